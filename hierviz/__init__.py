@@ -1,0 +1,59 @@
+"""Classification when the classes form a tree. The names here are the public interface; all else is private."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hierviz.errors import InputError
+
+if TYPE_CHECKING:
+    from hierviz.data.reading import read_dataset
+    from hierviz.evaluation.metrics import log_probability
+    from hierviz.hierarchy.reading import read_hierarchy
+    from hierviz.hierarchy.tree import Hierarchy
+    from hierviz.models.logit.estimators import MNL, CorMNL, TreeMNL
+    from hierviz.models.logit.priors import GammaPrior, SharedPrior
+    from hierviz.models.rbm.estimators import ClassRBM, HierarchicalRBM, TopDownRBM
+    from hierviz.models.simulation import simulate
+    from hierviz.runs.file import load_run
+
+__all__ = [
+    "MNL",
+    "ClassRBM",
+    "CorMNL",
+    "GammaPrior",
+    "HierarchicalRBM",
+    "Hierarchy",
+    "InputError",
+    "SharedPrior",
+    "TopDownRBM",
+    "TreeMNL",
+    "load_run",
+    "log_probability",
+    "read_dataset",
+    "read_hierarchy",
+    "simulate",
+]
+
+# Each name is imported when it is first used, so that the app can paint before scikit-learn and Numba have loaded.
+_HOMES = {
+    "data.reading": ("read_dataset",),
+    "evaluation.metrics": ("log_probability",),
+    "hierarchy.reading": ("read_hierarchy",),
+    "hierarchy.tree": ("Hierarchy",),
+    "models.logit.estimators": ("MNL", "CorMNL", "TreeMNL"),
+    "models.logit.priors": ("GammaPrior", "SharedPrior"),
+    "models.rbm.estimators": ("ClassRBM", "HierarchicalRBM", "TopDownRBM"),
+    "models.simulation": ("simulate",),
+    "runs.file": ("load_run",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"hierviz.{module}"), name)
+    raise AttributeError(f"module 'hierviz' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,27 @@
+"""The errors that hierviz raises on purpose."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The text tells a person what to fix."""
+
+
+class CancelledError(Exception):
+    """A training step was abandoned. The state that it started from is still good."""
+
+
+def listing(names: Iterable[object], most: int = 5) -> str:
+    """Quote the first few names for a message, and count the rest."""
+    items = [shorten(str(name)) for name in names]
+    shown = ", ".join(f"“{item}”" for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def shorten(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def count(n: int, noun: str, plural: str | None = None) -> str:
+    """`1 row`, `2,000 rows`."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"

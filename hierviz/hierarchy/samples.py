@@ -1,0 +1,24 @@
+"""The trees in `sample_trees/`."""
+
+from functools import cache
+
+from hierviz.folders import APP_FOLDER
+from hierviz.hierarchy.reading import parse_hierarchy
+from hierviz.hierarchy.tree import Hierarchy
+
+SAMPLES = {
+    "figure2.nwk": "Shahbaba & Neal, Figure 2",
+    "figure3.nwk": "Shahbaba & Neal, Figure 3",
+    "digits.nwk": "Digits",
+    "newsgroups.txt": "20 Newsgroups",
+    "penguins.csv": "Penguins",
+    "animals.txt": "Animals",
+    "groceries.json": "Groceries",
+    "instruments.csv": "Musical instruments",
+    "vehicles.txt": "Vehicles",
+}
+
+
+@cache
+def sample_tree(file_name: str) -> Hierarchy:
+    return parse_hierarchy((APP_FOLDER / "sample_trees" / file_name).read_bytes()).hierarchy

@@ -1,0 +1,43 @@
+"""From a file to bytes, from bytes to text, and from typed text to a name."""
+
+import os
+import re
+import unicodedata
+from pathlib import Path
+
+import charset_normalizer
+
+from hierviz import limits
+from hierviz.errors import InputError
+
+ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+
+_BREAKS = re.compile(r"\s*[\x00-\x1f\x7f\x85\u2028\u2029][\s\x00-\x1f]*")
+_INVISIBLE = re.compile(r"[\ufeff\u200b\ud800-\udfff]")
+_FENCED = re.compile(r"\A\s*```[^\n]*\n(.*)\n```\s*\Z", re.DOTALL)
+
+
+def read_bytes(path: str | os.PathLike[str], limit: int, subject: str) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            limits.check_size(os.fstat(file.fileno()).st_size, limit, subject)
+            return file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def decode(raw: bytes, encoding: str | None = None) -> tuple[str, str]:
+    """Return the text, with every line ending in a line feed and without a code fence around it, and its encoding."""
+    allowed = [encoding] if encoding else list(ENCODINGS)
+    match = charset_normalizer.from_bytes(raw, cp_isolation=allowed, threshold=10, enable_fallback=False).best()
+    if match is None:
+        names = " or ".join(ENCODINGS.get(name, name) for name in allowed)
+        raise InputError(f"The file is not text in {names}. Save it as UTF-8.")
+    text = str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    fenced = _FENCED.match(text)
+    return "\n" + fenced[1] if fenced else text, match.encoding
+
+
+def tidy(name: str) -> str:
+    """One spelling for what looks the same: accents composed, no space around it, and no line break inside."""
+    return unicodedata.normalize("NFC", _BREAKS.sub(" ", _INVISIBLE.sub("", name))).strip()
