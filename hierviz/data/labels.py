@@ -1,0 +1,76 @@
+"""Labels as the estimators take them: exact node names, or integers that name leaves."""
+
+import difflib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hierviz.arrays import Array
+from hierviz.errors import InputError, listing
+from hierviz.hierarchy.tree import Hierarchy
+
+
+def locate(y: Any, hierarchy: Hierarchy) -> Array:
+    """The node of each label."""
+    codes, labels = pd.factorize(_as_series(y))
+    if (codes < 0).any():
+        raise InputError(f"Row {np.argmax(codes < 0) + 1} has no label.")
+    index: dict[Any, int] = hierarchy.index
+    if _are_integers(labels):
+        index = dict(zip(_integer_leaves(hierarchy), hierarchy.leaf_nodes, strict=True))
+        keys: list[Any] = [int(label) for label in labels]
+    else:
+        keys = [str(label) for label in labels]
+    if missing := [str(key) for key in keys if key not in index]:
+        raise InputError(describe_missing(missing, hierarchy))
+    return np.array([index[key] for key in keys], dtype=np.int64)[codes]
+
+
+def leaf_classes(y: Any, hierarchy: Hierarchy) -> Array:
+    """Every leaf, in the tree's order, as the kind of value that `y` holds."""
+    labels = _as_series(y).dropna().unique()
+    return np.array(_integer_leaves(hierarchy)) if _are_integers(labels) else np.array(hierarchy.leaves, dtype=object)
+
+
+def leaf_positions(nodes: Array, hierarchy: Hierarchy) -> Array:
+    """Each node's position among the leaves, or -1 for a group of several classes."""
+    spans = hierarchy.spans[nodes]
+    return np.where(spans[:, 1] - spans[:, 0] == 1, spans[:, 0], -1)
+
+
+def describe_missing(missing: Sequence[str], hierarchy: Hierarchy) -> str:
+    subject = f"The label {listing(missing)} is" if len(missing) == 1 else f"The labels {listing(missing)} are"
+    near = suggest(missing[0], hierarchy)
+    advice = f"Did you mean {listing([near])}?" if near else f"Its classes are {listing(hierarchy.leaves)}."
+    return f"{subject} not in the hierarchy. {advice}"
+
+
+def suggest(label: str, hierarchy: Hierarchy) -> str | None:
+    """The class that a label nearly names."""
+    spelled = {hierarchy.labels[node].casefold(): hierarchy.names[node] for node in reversed(hierarchy.leaf_nodes)}
+    near = difflib.get_close_matches(label.casefold()[:200], spelled, n=1, cutoff=0.75)
+    return spelled[near[0]] if near else None
+
+
+def _as_series(y: Any) -> pd.Series:
+    values = np.asarray(y, dtype=object if isinstance(y, list) else None)
+    if values.ndim != 1 and values.shape[1:] != (1,):
+        raise InputError("y must hold one label a row.")
+    return pd.Series(values.ravel()).infer_objects()
+
+
+def _are_integers(labels: Any) -> bool:
+    kind = np.asarray(labels).dtype.kind
+    return kind in "iu" or (kind == "f" and bool((np.asarray(labels) % 1 == 0).all()))
+
+
+def _integer_leaves(hierarchy: Hierarchy) -> list[int]:
+    labels = [hierarchy.labels[node] for node in hierarchy.leaf_nodes]
+    if worded := [label for label in labels if not label.removeprefix("-").isdecimal()]:
+        raise InputError(f"The labels are integers, but the hierarchy has the class {listing(worded)}.")
+    numbers = [int(label) for label in labels]
+    if len(set(numbers)) < len(numbers):
+        raise InputError("The labels are integers, but two classes spell the same number. Give the labels as text.")
+    return numbers

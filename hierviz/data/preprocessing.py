@@ -1,0 +1,146 @@
+"""From raw columns to a matrix of numbers. Everything is learnt from the training rows, and can be stored as JSON."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from hierviz import limits
+from hierviz.arrays import Array
+from hierviz.errors import InputError, listing
+
+Scaling = Literal["none", "standard", "unit"]
+"""`standard` gives mean 0 and, but for indicators, standard deviation 1. `unit` divides by the largest value."""
+
+LARGEST_VALUE = 1e15
+"""After scaling. Kernels work in float32, where the square of anything much larger overflows."""
+
+
+@dataclass(frozen=True)
+class Preprocessor:
+    columns: list[str]
+    named: bool
+    """Whether the training columns had names. If so, later columns are matched by name."""
+    categories: dict[str, list[str]]
+    """The levels of each text column. Each becomes an indicator, after the numeric columns."""
+    fill: list[float]
+    offset: list[float]
+    scale: list[float]
+
+    @classmethod
+    def learn(cls, X: Any, scaling: Scaling) -> Preprocessor:
+        if sparse.issparse(X):
+            n = X.shape[1]
+            limits.check_count(n, limits.FEATURES, "The table", "features")
+            largest = float(abs(X).max()) if scaling == "unit" else 1.0
+            return cls([f"x{i + 1}" for i in range(n)], False, {}, [0.0] * n, [0.0] * n, [max(largest, 1.0)] * n)
+
+        frame = as_frame(X)
+        text = [name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
+        categories = {str(name): sorted(set(_as_text(frame[name]).dropna())) for name in text}
+        n_numeric, n_indicators = frame.shape[1] - len(text), sum(map(len, categories.values()))
+        limits.check_count(n_numeric + n_indicators, limits.FEATURES, "After encoding, the table", "features")
+        limits.check_fit_memory(8 * len(frame) * (n_numeric + n_indicators))
+        named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+
+        values = cls(list(frame.columns), named, categories, [], [], [])._encode(frame)
+        fill = pd.DataFrame(values, copy=False).median().fillna(0.0).to_numpy()
+        np.copyto(values, fill, where=np.isnan(values))
+        offset, scale = np.zeros(len(fill)), np.ones(len(fill))
+        if scaling == "standard":
+            size = np.maximum(np.abs(values).max(axis=0), 1e-300)  # so that squares neither overflow nor vanish
+            values /= size
+            offset, spread = values.mean(axis=0) * size, values.std(axis=0)
+            scale = np.where(spread > 1e-14, spread * size, np.maximum(size, 1.0))
+            scale[n_numeric:] = 1.0  # a rare level would otherwise become an outlier
+        elif scaling == "unit" and n_numeric:
+            scale[:n_numeric] = max(values[:, :n_numeric].max(), 1.0)
+        return cls(list(frame.columns), named, categories, fill.tolist(), offset.tolist(), scale.tolist())
+
+    @property
+    def numeric(self) -> list[str]:
+        return [name for name in self.columns if name not in self.categories]
+
+    @property
+    def features(self) -> list[str]:
+        """The names of the encoded columns."""
+        return self.numeric + [f"{name} = {level}" for name, levels in self.categories.items() for level in levels]
+
+    def transform(self, X: Any, *, keep_sparse: bool = False) -> Any:
+        if sparse.issparse(X):
+            self._check_width(X.shape[1])
+            if not keep_sparse or any(self.offset):
+                return self.transform(X.toarray())
+            matrix = sparse.csr_array(X, dtype=np.float32, copy=True)
+            matrix.sum_duplicates()
+            if not np.isfinite(matrix.data).all():
+                raise InputError("The sparse matrix holds an infinite or missing value.")
+            matrix.data /= np.array(self.scale, dtype=np.float32)[matrix.indices]
+            return matrix
+
+        values = self._encode(self._aligned(X))
+        np.copyto(values, np.array(self.fill), where=np.isnan(values))
+        values -= self.offset
+        values /= self.scale
+        if (huge := np.abs(values).max(axis=0, initial=0) > LARGEST_VALUE).any():
+            raise InputError(f"Column {listing(np.array(self.features)[huge])} holds values too large to fit on.")
+        return values
+
+    def _aligned(self, X: Any) -> pd.DataFrame:
+        frame = as_frame(X)
+        if self.named and isinstance(X, pd.DataFrame):
+            if missing := [name for name in self.columns if name not in frame.columns]:
+                raise InputError(f"The model needs the column {listing(missing)}, which the table lacks.")
+            return frame
+        self._check_width(frame.shape[1])
+        return frame.set_axis(self.columns, axis=1)
+
+    def _check_width(self, width: int) -> None:
+        if width != len(self.columns):
+            raise InputError(f"The model was fitted on {len(self.columns)} features, but these rows have {width}.")
+
+    def _encode(self, frame: pd.DataFrame) -> Array:
+        """Numbers, with NaN for empty cells, then indicators. An empty or unseen level sets none of them."""
+        numeric = self.numeric
+        values = np.zeros((len(frame), len(numeric) + sum(map(len, self.categories.values()))))
+        try:
+            values[:, : len(numeric)] = frame[numeric].to_numpy(dtype=float, na_value=np.nan)
+        except (TypeError, ValueError) as error:
+            worded = [name for name in numeric if not pd.api.types.is_numeric_dtype(frame[name])]
+            raise InputError(f"Column {listing(worded)} held numbers in training, but now holds text.") from error
+        if np.isinf(values).any():
+            row, column = np.argwhere(np.isinf(values))[0]
+            raise InputError(f"Column {listing([numeric[column]])} has an infinite value in row {row + 1}.")
+        start = len(numeric)
+        for name, levels in self.categories.items():
+            codes = pd.Index(levels).get_indexer(pd.Index(_as_text(frame[name])))
+            values[np.flatnonzero(codes >= 0), start + codes[codes >= 0]] = 1.0
+            start += len(levels)
+        return values
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    if not isinstance(X, pd.DataFrame):
+        table = np.asarray(X, dtype=object if isinstance(X, list) else None)
+        if table.ndim != 2:
+            raise InputError("X must be a table, with one row a case and one column a feature.")
+        X = pd.DataFrame(table, columns=[f"x{i + 1}" for i in range(table.shape[1])], copy=False)
+    frame: pd.DataFrame = X.infer_objects().rename(columns=str)
+    if frame.shape[1] == 0:
+        raise InputError("The table has no feature columns.")
+    if frame.columns.has_duplicates:
+        raise InputError(f"Two columns are called {listing(frame.columns[frame.columns.duplicated()])}.")
+    return frame
+
+
+def take_rows(X: Any, rows: Any) -> Any:
+    """Rows of a data frame, array or sparse matrix."""
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    return column.astype("string")

@@ -1,0 +1,228 @@
+"""From a table to a data set: which columns are the label, the features, the groups and the split."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hierviz import limits
+from hierviz.arrays import Array
+from hierviz.data.dataset import Dataset, as_labels
+from hierviz.data.matching import align, match_labels
+from hierviz.data.screening import gives_label_away, reason_to_leave_out
+from hierviz.data.table import Column, ReadOptions, Table, parse_table
+from hierviz.errors import InputError, count, listing
+from hierviz.hierarchy.formats import paths
+from hierviz.hierarchy.formats.builder import Builder
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.text import read_bytes
+
+STRAY_WORDS = ("refuse", "empty", "categories")
+_SIDES = {"train": False, "training": False, "test": True, "testing": True, "holdout": True}
+_SIDES |= {"val": True, "valid": True, "validation": True}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the columns are for. Exactly one of `label`, `levels` and `paths` is set."""
+
+    label: str | None = None
+    levels: Sequence[str] = ()
+    paths: str | None = None
+    features: Sequence[str] | None = None
+    """None means every other column that makes a usable feature."""
+    exclude: Sequence[str] = ()
+    group: str | None = None
+    split: str | None = None
+    stray_words: str = "refuse"
+
+    @property
+    def taken(self) -> list[str]:
+        return [name for name in (self.label, *self.levels, self.paths, self.group, self.split) if name is not None]
+
+
+def read_dataset(
+    path: str | os.PathLike[str],
+    label: str | None = None,
+    hierarchy: Hierarchy | None = None,
+    *,
+    levels: Sequence[str] | None = None,
+    paths: str | None = None,
+    features: Sequence[str] | None = None,
+    group: str | None = None,
+    split: str | None = None,
+    stray_words: str = "refuse",
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header_row: int | None = None,
+    sheet: str | None = None,
+) -> Dataset:
+    """Read a CSV, TSV, xlsx or Parquet table.
+
+    Name the `label` column, or the `levels` from the widest down, or a column of `paths`. The last two also give the
+    tree; a label with no `hierarchy` gives a flat one. `features` defaults to every usable column. `group` names a
+    column whose rows must stay together in a split, and `split` one that says "train" or "test".
+
+    A word in a numeric column is refused, unless `stray_words` is "empty" or "categories". The remaining arguments
+    correct how the file was read; `header_row` counts from 1, with 0 for none. What the reader left out or had to
+    assume comes as warnings, and stays in `notices`.
+    """
+    roles = Roles(label, levels or (), paths, features, (), group, split, stray_words)
+    data = load_dataset(path, roles, hierarchy, ReadOptions(encoding, delimiter, decimal, header_row, sheet))
+    for notice in data.notices:
+        warnings.warn(notice, stacklevel=2)
+    return data
+
+
+def load_dataset(
+    path: str | os.PathLike[str], roles: Roles, hierarchy: Hierarchy | None, options: ReadOptions
+) -> Dataset:
+    table = parse_table(read_bytes(path, limits.TABLE_BYTES, "The table"), options)
+    data = build_dataset(table, roles, Path(path).name)
+    return align(data, match_labels(data, hierarchy or data.hierarchy))
+
+
+def build_dataset(table: Table, roles: Roles, name: str) -> Dataset:
+    """The data set with its labels as written, on the tree that the table itself implies."""
+    if roles.stray_words not in STRAY_WORDS:
+        raise InputError(f"`stray_words` must be one of {listing(STRAY_WORDS)}.")
+    labels, hierarchy = _labels(table, roles)
+    notices = list(table.notices)
+    rows = np.flatnonzero(pd.notna(labels))
+    if len(rows) < len(labels):
+        notices.append(f"Set aside, with no label: {count(len(labels) - len(rows), 'row')}.")
+
+    names, left_out = choose_features(table, roles)
+    notices += [f"Left out {listing(columns)}: {_about(columns, reason)}." for reason, columns in left_out.items()]
+    if not names:
+        raise InputError(" ".join(["The table has no usable feature columns.", *notices]))
+    X = pd.DataFrame({name: _feature(table, table.columns[name], roles, rows, notices) for name in names})
+    text = [name for name in names if isinstance(X[name].dtype, pd.CategoricalDtype)]
+    n_encoded = len(names) + sum(len(X[name].cat.categories) - 1 for name in text)
+    limits.check_count(n_encoded, limits.FEATURES, "After encoding, the table", "features")
+    if text:
+        notices.append(f"Text in {listing(text)} is encoded as categories.")
+    if (empty := X.isna().sum()).any():
+        where = listing(empty.index[empty > 0], 3)
+        notices.append(f"{count(int(empty.sum()), 'empty cell')} in {where} will be imputed from the training rows.")
+
+    y = as_labels(labels[rows])
+    if giveaways := find_giveaways(X, y):
+        notices.append(f"{listing(giveaways, 10)} may give the label away, so that scores would look better than they are.")
+    groups = None if roles.group is None else _groups(table, roles.group, rows)
+    is_test = None if roles.split is None else _sides(table, roles.split, rows)
+    return Dataset(X, y, hierarchy, groups, is_test, notices=tuple(notices), name=name)
+
+
+def choose_features(table: Table, roles: Roles) -> tuple[list[str], dict[str, list[str]]]:
+    """The feature columns, and those left out under each reason."""
+    taken = {table.column(name).name for name in (*roles.taken, *roles.exclude)}
+    if roles.features is not None:
+        return [name for name in (table.column(name).name for name in roles.features) if name not in taken], {}
+    names: list[str] = []
+    left_out: dict[str, list[str]] = {}
+    for position, (name, column) in enumerate(table.columns.items()):
+        if name not in taken:
+            reason = reason_to_leave_out(column, is_first=position == 0)
+            (left_out.setdefault(reason, []) if reason else names).append(name)
+    return names, left_out
+
+
+def find_giveaways(X: pd.DataFrame, y: pd.Series) -> list[str]:
+    codes = pd.factorize(y)[0]
+    return [str(name) for name in X.columns if gives_label_away(X[name], codes)]
+
+
+def guess_label(table: Table) -> str:
+    """A column with a telling name, else the last text column with few values, else the last."""
+    columns = list(table.columns.values())
+    for word in ("label", "class", "target", "species", "category", "y", "type"):
+        if named := [column.name for column in columns if column.name.casefold() == word]:
+            return named[0]
+    text = [c.name for c in columns if c.numbers is None and not reason_to_leave_out(c, is_first=False)]
+    return text[-1] if text else columns[-1].name
+
+
+def _about(columns: Sequence[str], reason: str) -> str:
+    return f"it {reason}" if len(columns) == 1 else f"each {reason}"
+
+
+def _labels(table: Table, roles: Roles) -> tuple[Array, Hierarchy]:
+    """Each row's node name, or None, and the tree."""
+    if (roles.label is not None) + bool(roles.levels) + (roles.paths is not None) != 1:
+        raise InputError("Name the label column, or the level columns, or a column of paths: exactly one of these.")
+    sources = [name for name in (roles.label, roles.paths) if name is not None] or list(roles.levels)
+    columns = [table.column(name).text().add_categories([""]).fillna("").tolist() for name in sources]
+    lines = table.lines.tolist()
+    row_paths: Sequence[Sequence[str]]
+    if roles.levels:
+        row_paths = paths.from_levels([(line, cells) for line, *cells in zip(lines, *columns, strict=True)])
+    else:
+        first_lines = dict(zip(reversed(columns[0]), reversed(lines), strict=True))
+        separator = paths.find_separator(list(first_lines)) if roles.paths is not None else None
+        limits.check_count(len(first_lines), limits.HIERARCHY_NODES, f"Column {listing(sources)}", "classes")
+        split = {text: tuple(paths.split(text, separator, line)) if text else () for text, line in first_lines.items()}
+        row_paths = [split[text] for text in columns[0]]
+
+    distinct = [path for path in dict.fromkeys(map(tuple, row_paths)) if path]
+    if len(distinct) < 2:
+        found = f"a single class, {listing(distinct[0][-1:])}" if distinct else "no labels"
+        raise InputError(f"Column {listing(sources[-1:])} holds {found}. A classifier needs at least two.")
+    builder = Builder()
+    for path in sorted(distinct, key=lambda path: [(not step.isdecimal(), step.zfill(20 * step.isdecimal())) for step in path]):
+        builder.add_path(path)
+    tree = builder.finish()
+    skip = int(builder.parents.count(-1) == 1)  # a lone top-level name became the root
+    nodes = {tuple(tree.labels[step] for step in tree.path(node)): node for node in range(len(tree))}
+    names = {path: tree.names[nodes[path[skip:]]] for path in distinct}
+    return np.array([names.get(tuple(path)) for path in row_paths], dtype=object), tree
+
+
+def _feature(table: Table, column: Column, roles: Roles, rows: Array, notices: list[str]) -> Array | pd.Categorical:
+    def cell(row: int) -> str:
+        return f"Column {listing([column.name])} has {listing([column.cells[int(row)].as_py()])} in row {table.lines[row]}"
+
+    strays = np.intersect1d(column.strays, rows)
+    if column.numbers is None or (len(strays) and roles.stray_words == "categories"):
+        return column.text()[rows].remove_unused_categories()
+    if len(strays):
+        found = f"{cell(strays[0])}, among numbers" + (f" ({len(strays):,} such cells)" if len(strays) > 1 else "")
+        if roles.stray_words == "refuse":
+            raise InputError(f"{found}. Correct it, leave the column out, or have stray words read as empty cells.")
+        notices.append(f"{found}. Such cells were read as empty.")
+    if column.doubt is not None:
+        raise InputError(f"{cell(column.doubt)}. Its comma could mark decimals or thousands: choose the decimal mark.")
+    values = column.numbers[rows]
+    if np.isinf(values).any():
+        raise InputError(f"{cell(rows[np.isinf(values).argmax()])}, an infinite value. Correct it or empty the cell.")
+    return values
+
+
+def _groups(table: Table, name: str, rows: Array) -> Array:
+    groups = table.column(name).text()[rows]
+    if groups.isna().any():
+        raise InputError(f"The group column {listing([name])} is empty in row {table.lines[rows[groups.isna().argmax()]]}.")
+    if len(groups.unique()) < 2:
+        raise InputError(f"The group column {listing([name])} holds a single group, which cannot be split.")
+    return np.asarray(groups, dtype=object)
+
+
+def _sides(table: Table, name: str, rows: Array) -> Array:
+    """Words, or yes and no under a name that says which side is meant."""
+    meanings: Mapping[str, bool] = _SIDES
+    if ("test" in name.casefold()) != ("train" in name.casefold()):
+        yes = "test" in name.casefold()
+        meanings = _SIDES | dict.fromkeys(("1", "true", "yes"), yes) | dict.fromkeys(("0", "false", "no"), not yes)
+    words = [word.casefold() for word in table.column(name).cells.take(rows).to_pylist()]
+    for row, word in zip(rows, words, strict=True):
+        if word not in meanings:
+            raise InputError(f"Column {listing([name])} has {listing([word])} in row {table.lines[row]}, not “train” or “test”.")
+    is_test = np.array([meanings[word] for word in words])
+    if is_test.all():
+        raise InputError(f"Column {listing([name])} marks no row for training.")
+    return is_test

@@ -1,0 +1,54 @@
+"""Which columns make poor features, and which give the label away."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from hierviz.arrays import Array
+from hierviz.data.table import Column
+
+_ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|uuid)$|[a-z]I[Dd]$|^(?i:id[\W_]|index$|unnamed: \d+$)")
+_MANY_LEVELS = 20
+
+
+def reason_to_leave_out(column: Column, *, is_first: bool) -> str | None:
+    """The end of the sentence "It was left out because it …", or None for a usable column."""
+    if column.numbers is not None:
+        if len(column.strays):
+            return "looks like an ID" if _ID_NAME.search(column.name) else None
+        values = column.numbers[~np.isnan(column.numbers)]
+        if len(values) == 0:
+            return "is empty"
+        if values.min() == values.max() and np.isfinite(values[0]):
+            return "is constant"
+        if (values != np.round(values)).any():
+            return None
+        counts_rows = len(values) >= _MANY_LEVELS and is_first and bool((np.diff(np.sort(values)) == 1).all())
+        is_index = column.unnamed and is_first and len(np.unique(values)) == len(column.numbers)
+        return "looks like an ID" if _ID_NAME.search(column.name) or counts_rows or is_index else None
+
+    text = column.text()
+    n_levels, n_filled = len(text.categories), int(text.notna().sum())
+    if n_levels <= 1 and (n_filled == len(text) or n_levels == 0):
+        return "is constant"
+    if (n_levels > _MANY_LEVELS and n_levels > n_filled / 2) or n_levels == len(text):
+        has_sentences = np.mean([level.count(" ") for level in text.categories[:1000]]) >= 2
+        return "holds free text" if has_sentences else "looks like an ID"
+    return "looks like an ID" if _ID_NAME.search(column.name) else None
+
+
+def gives_label_away(values: pd.Series, labels: Array) -> bool:
+    """Whether the column follows from the label, or the label from it, over too many repeats for chance.
+
+    `labels` are integer codes.
+    """
+    codes, distinct = pd.factorize(values)
+    known = codes >= 0
+    codes, labels = codes[known], labels[known]
+    n_values, n_labels = len(distinct), len(pd.unique(labels))
+    if n_values < 2 or n_labels < 2 or n_values > len(codes) / 3:
+        return False
+    n_pairs = len(pd.unique(codes.astype(np.int64) * (labels.max() + 1) + labels))
+    commonest = np.bincount(codes).max()
+    return n_pairs in (n_values, n_labels) and len(codes) - n_pairs >= 10 and len(codes) - commonest >= 5
