@@ -1,0 +1,68 @@
+"""How kernels are compiled: cached on disk, without the GIL, and with float32 loops that LLVM can vectorise."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+import platformdirs
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Numba compiles a kernel once more for each literal that it is called with. These are not literals.
+YES: Any = np.True_
+NO: Any = np.False_
+
+# Sums may be reordered and fused. NaN and infinity keep their meaning in comparisons, which divergence checks rely
+# on, but `np.isfinite` is optimised away.
+_RELAXED = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def _cache_folder() -> Path:
+    """One folder for each version of the kernels: Numba alone misses a change to a helper in another file."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    digest = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source))
+    base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("hierviz")
+    return Path(base, "kernels-" + digest.hexdigest()[:12])
+
+
+CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    config: Any = numba.config
+    usual, config.CACHE_DIR = config.CACHE_DIR, str(CACHE_FOLDER)  # read once, when the function is wrapped
+    try:
+        compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_RELAXED, no_cfunc_wrapper=True)
+        return cast(Function, compile_(function))
+    finally:
+        config.CACHE_DIR = usual
+
+
+@intrinsic
+def _float_from_bits(_context: Any, _bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
+
+    return numba.float32(numba.int32), generate
+
+
+@kernel
+def fast_exp(x: np.float32) -> np.float32:
+    """exp(x) for x ≤ 0, to a few parts in a million, in a form that vectorises. Below -40 it stays at exp(-40).
+
+    That floor keeps later products clear of subnormal numbers, which are very slow.
+    """
+    power = max(x, np.float32(-40.0)) * np.float32(1.4426950408889634)
+    whole = np.floor(power + np.float32(0.5))
+    r = (power - whole) * np.float32(0.6931471805599453)
+    series = np.float32(1 / 120) + r * np.float32(1 / 720)
+    series = np.float32(1 / 24) + r * series
+    series = np.float32(1 / 6) + r * series
+    series = np.float32(0.5) + r * series
+    series = np.float32(1.0) + r * (np.float32(1.0) + r * series)
+    return series * _float_from_bits(np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)))  # type: ignore

@@ -1,0 +1,123 @@
+"""Warm-up for the default sampler: learn its coordinates and metric from the draws and gradients of a window.
+
+Under the posterior, the covariance of the gradients is the mean curvature. Its eigenvectors across branches and
+across features give two rotations that undo most correlations at the cost of two small products. In that basis each
+spread is the geometric mean of what the draws and the gradients suggest.
+"""
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.models.logit.design import Design
+from hierviz.models.logit.hmc import Tuning
+from hierviz.models.logit.scales import ScalePrior, add_by_scale, log_prior, spread_scales
+
+WINDOWS = ((0.06, 0.12), (0.16, 0.26), (0.28, 0.46), (0.46, 0.82))
+"""Start and end of each window, as shares of warm-up. The rest settles the step size."""
+
+LARGEST_ROTATION = 160
+"""Beyond this many branches or features, a rotation costs more than it saves."""
+
+CENTRING_RATE = 0.03
+"""A weight is half centred when the data give it 1 / 0.03 times its prior precision.
+
+A normal likelihood would call for a rate of 1. The logistic one flattens as weights grow, and mixes far better when
+only the firmly pinned weights are centred.
+"""
+
+DURATION = 5.0
+FIRST_STEP_SIZE = 0.15
+
+_NO_BRANCH_ROTATION = np.zeros((0, 0), dtype=np.float32)
+_NO_FEATURE_ROTATION = np.zeros((0, 0, 0), dtype=np.float32)
+
+
+def first_tuning(design: Design, prior: ScalePrior, log_scales: Array) -> Tuning:
+    """A cautious guess from the size of the features, good enough to reach the bulk of the posterior."""
+    typical = deviations(design, prior, log_scales)
+    squares = np.einsum("ij,ij->j", design.X, design.X, dtype=np.float64)
+    information = typical.astype(float) ** 2 * squares / (4 * len(design.outputs))
+    return Tuning(
+        *_centring(typical, information),
+        _NO_BRANCH_ROTATION,
+        _NO_FEATURE_ROTATION,
+        spread=_flat(1 / np.sqrt(1 + information)),
+        scale_spread=np.full(len(log_scales), 0.1),
+        duration=DURATION / 2,
+        growth_spread=0.1,
+    )
+
+
+def learn_tuning(
+    design: Design, prior: ScalePrior, weights: Array, gradients: Array, log_scales: Array, *, rotate_features: bool
+) -> Tuning:
+    """`weights` and the log-likelihood's `gradients` are shaped (draws, branches, 1 + features)."""
+    typical = deviations(design, prior, log_scales.mean(axis=0))
+    inverse_typical, pinning = _centring(typical, (typical * gradients).var(axis=0, dtype=float))
+
+    # The draws and gradients again, as `posterior.log_posterior` would give them in the new coordinates.
+    s = np.array([deviations(design, prior, draw) for draw in log_scales])
+    lambda_, rho = pinning.reshape(typical.shape), s * inverse_typical.reshape(typical.shape)
+    narrowing = 1 / np.sqrt(1 - lambda_ + lambda_ * rho**2)
+    units = np.divide(weights, s, out=np.zeros_like(s), where=s > 0)
+    units[:, ~design.has_intercept, 0] = (-1) ** np.arange(len(s))[:, None]  # unused, so as wide as their prior
+    x, x_gradient = units / narrowing, (s * gradients - units) * narrowing
+    freedom = (1 - lambda_) * narrowing**2
+    scale_terms = freedom * gradients * weights + (1 - freedom) * (units**2 - 1)
+    scale_gradient = np.empty_like(log_scales)
+    for draw in range(len(log_scales)):
+        log_prior(prior, log_scales[draw], scale_gradient[draw])
+        add_by_scale(design, prior.n_nodes, scale_terms[draw], scale_gradient[draw])
+
+    _, n_branches, n_columns = x.shape
+    largest = min(LARGEST_ROTATION, len(design.X))
+    branch_rotation, feature_rotation = _NO_BRANCH_ROTATION, _NO_FEATURE_ROTATION
+    if n_branches <= largest:
+        branch_rotation = principal_axes(x_gradient.transpose(0, 2, 1).reshape(-1, n_branches))
+        x, x_gradient = branch_rotation @ x, branch_rotation @ x_gradient
+    if rotate_features and n_columns <= largest:
+        axes = principal_axes(x_gradient.reshape(-1, n_columns))
+        feature_rotation = np.array([axes, axes.T])
+        x, x_gradient = x @ axes.T, x_gradient @ axes.T
+
+    growth_information = (gradients * weights).sum(axis=(1, 2), dtype=float).var() + 4 * prior.n_nodes
+    return Tuning(
+        inverse_typical,
+        pinning,
+        branch_rotation,
+        feature_rotation,
+        spread=_flat(_spread(x, x_gradient)),
+        scale_spread=_spread(log_scales, scale_gradient),
+        duration=DURATION,
+        growth_spread=float(2.4 / np.sqrt(growth_information)),
+    )
+
+
+def deviations(design: Design, prior: ScalePrior, log_scales: Array) -> Array:
+    result = np.empty((len(design.above), design.X.shape[1]), dtype=np.float32)
+    spread_scales(design, prior.n_nodes, log_scales, result)
+    return result
+
+
+def principal_axes(samples: Array) -> Array:
+    """A rotation whose rows are the eigenvectors of the samples' second moments."""
+    samples = samples / max(np.abs(samples).max(), 1e-30)
+    return np.ascontiguousarray(np.linalg.eigh((samples.T @ samples).astype(float))[1].T, dtype=np.float32)
+
+
+def _centring(typical: Array, information: Array) -> tuple[Array, Array]:
+    odds = CENTRING_RATE * information
+    inverse = np.divide(1, typical, out=np.zeros_like(typical), where=typical > 0)
+    return _flat(inverse), _flat(np.minimum(odds / (1 + odds), 0.9999))
+
+
+def _spread(draws: Array, gradients: Array) -> Array:
+    """A chain that stood still for a whole window falls back on the size of its gradients."""
+    width, slope = draws.std(axis=0, dtype=float), gradients.std(axis=0, dtype=float)
+    fallback = 1 / np.sqrt(1 + np.square(gradients, dtype=float).mean(axis=0))
+    moved = width * slope > 1e-3
+    return np.where(moved, np.sqrt(width / np.where(moved, slope, 1)), fallback)
+
+
+def _flat(values: Array) -> Array:
+    return values.astype(np.float32).ravel()

@@ -1,0 +1,149 @@
+"""Priors on the scales: τ₀ for the intercepts, a τ for each inner node, and with ARD a σ for each feature."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from hierviz.arrays import Array
+from hierviz.errors import InputError, listing
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.base import check_number
+from hierviz.models.logit.scales import ScalePrior
+
+Pair = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Prior(ABC):
+    """A pair of numbers for each scale. `tau` goes by depth and its last entry repeats; `nodes` overrides it."""
+
+    intercept: Pair
+    tau: Sequence[Pair]
+    ard: Pair | None = None
+    nodes: Mapping[str, Pair] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        by_depth = self.tau if len(self.tau) and np.ndim(self.tau[0]) else [self.tau]
+        tidy = {
+            "intercept": _pair("intercept", self.intercept),
+            "tau": tuple(_pair("tau", pair) for pair in by_depth),
+            "ard": None if self.ard is None else _pair("ard", self.ard),
+            "nodes": {str(name): _pair(f"node {name}", pair) for name, pair in (self.nodes or {}).items()},
+        }
+        for name, value in tidy.items():
+            object.__setattr__(self, name, value)
+
+    @abstractmethod
+    def _density(self, pairs: Array, n_nodes: int) -> ScalePrior: ...
+
+    @abstractmethod
+    def _draw(self, pairs: Array, n_nodes: int, n: int, rng: np.random.Generator) -> Array:
+        """Independent draws of the log scales, one a row."""
+
+    def _pairs(self, hierarchy: Hierarchy, fitted: Hierarchy, n_features: int) -> Array:
+        """One row a scale, for a model that sees `hierarchy` as the collapsed or flattened tree `fitted`."""
+        groups = {hierarchy.names[node] for node in hierarchy.inner_nodes}
+        if unknown := [name for name in self.nodes if name not in groups]:
+            raise InputError(f"The prior names {listing(unknown)}, which is not an inner node of the hierarchy.")
+        overrides = {}
+        for name in sorted(self.nodes, key=hierarchy.index.__getitem__):
+            node = hierarchy.index[name]
+            while len(hierarchy.children[node]) == 1:  # a chain goes by its lowest node
+                node += 1
+            overrides[hierarchy.names[node]] = self.nodes[name]
+        taus = [
+            overrides.get(fitted.names[node], self.tau[min(fitted.depths[node], len(self.tau) - 1)])
+            for node in fitted.inner_nodes
+        ]
+        return np.array([self.intercept, *taus, *([self.ard] * n_features if self.ard else [])])
+
+
+@dataclass(frozen=True)
+class GammaPrior(Prior):
+    """Shahbaba and Neal's prior. Each pair is the shape and the scale of a Gamma distribution on a precision, τ⁻²."""
+
+    intercept: Pair = (1.0, 10.0)
+    tau: Sequence[Pair] = ((1.0, 5.0), (1.0, 100.0))
+
+    def _density(self, pairs: Array, n_nodes: int) -> ScalePrior:
+        zeros = np.zeros(len(pairs))
+        return ScalePrior(2 * pairs[:, 0], 1 / pairs[:, 1], zeros, zeros, zeros, 0.0, n_nodes)
+
+    def _draw(self, pairs: Array, n_nodes: int, n: int, rng: np.random.Generator) -> Array:
+        return -0.5 * np.log(np.maximum(rng.gamma(pairs[:, 0], pairs[:, 1], (n, len(pairs))), 1e-60))
+
+
+@dataclass(frozen=True)
+class SharedPrior(Prior):
+    """The default. Each pair is the median of a scale and the standard deviation of its logarithm.
+
+    Every τ is one shared factor, whose logarithm has standard deviation `shared`, times a log-normal deviation of its
+    own. So a node with few rows borrows its scale from the rest of the tree. The density of each τ is then damped by
+    exp(−τ² / 2·ceiling²): without that, separable classes drive τ up until sampling crawls.
+    """
+
+    intercept: Pair = (1.0, 0.7)
+    tau: Sequence[Pair] = ((0.7, 0.5),)
+    shared: float = 1.0
+    ceiling: float | None = 2.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("shared", self.shared, zero=True)
+        if self.ceiling is not None:
+            check_number("ceiling", self.ceiling)
+
+    def _density(self, pairs: Array, n_nodes: int) -> ScalePrior:
+        zeros, ceiling = np.zeros(len(pairs)), np.zeros(len(pairs))
+        ceiling[1 : n_nodes + 1] = self._damping
+        return ScalePrior(zeros, zeros, ceiling, pairs[:, 1] ** -2, np.log(pairs[:, 0]), float(self.shared), n_nodes)
+
+    def _draw(self, pairs: Array, n_nodes: int, n: int, rng: np.random.Generator) -> Array:
+        """By inverting distribution functions on a grid, because the damping has no closed form."""
+        draws = rng.normal(np.log(pairs[:, 0]), pairs[:, 1], (n, len(pairs)))
+        kinds, kind_of_node = np.unique(pairs[1 : n_nodes + 1], axis=0, return_inverse=True)
+        offsets, normal = np.linspace(-6, 6, 241 if self.shared else 1), np.linspace(-30, 6, 721)
+
+        def log_tau(kind: Array, offset: Array | float, deviation: Array) -> Array:
+            return np.log(kind[0]) + self.shared * offset + kind[1] * deviation
+
+        def log_weights(kind: Array, offset: Array | float) -> Array:
+            return -(normal**2) / 2 - self._damping * np.exp(2 * np.minimum(log_tau(kind, offset, normal), 100))
+
+        log_mass = -(offsets**2) / 2
+        for index, kind in enumerate(kinds):
+            log_mass += np.sum(kind_of_node == index) * logsumexp(log_weights(kind, offsets[:, None]), axis=1)
+        chosen = rng.choice(offsets, n, p=softmax(log_mass))
+        for offset in np.unique(chosen):
+            rows = np.flatnonzero(chosen == offset)
+            for index, kind in enumerate(kinds):
+                columns = 1 + np.flatnonzero(kind_of_node == index)
+                mass = softmax(log_weights(kind, offset))
+                deviations = np.interp(rng.random((len(rows), len(columns))), mass.cumsum() - mass / 2, normal)
+                draws[np.ix_(rows, columns)] = log_tau(kind, offset, deviations)
+        return draws
+
+    @property
+    def _damping(self) -> float:
+        return 0.0 if self.ceiling is None else 0.5 / self.ceiling**2
+
+
+def _pair(name: str, value: Any) -> Pair:
+    try:
+        first, second = map(float, value)
+    except (TypeError, ValueError):
+        first = second = np.nan
+    if not (0 < first < np.inf and 0 < second < np.inf):
+        raise InputError(f"The prior's {name} must be a pair of positive numbers, not {value!r}.")
+    return first, second
+
+
+DEFAULT_PRIOR = SharedPrior()
+DEFAULT_ARD = (1.0, 0.7)
+PAPER_ARD = (1.0, 10.0)

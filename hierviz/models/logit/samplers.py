@@ -1,0 +1,91 @@
+"""Each sampler as a resumable step over a dictionary of arrays: `units`, `log_scales`, `step`, and its own tuning."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from hierviz.arrays import Array, Arrays
+from hierviz.models.logit import adaptation
+from hierviz.models.logit.design import Design
+from hierviz.models.logit.hmc import Kept, Trace, Tuning, run_hmc
+from hierviz.models.logit.likelihood import make_scratch
+from hierviz.models.logit.posterior import make_point
+from hierviz.models.logit.scales import ScalePrior
+
+WINDOW_VALUES = 2_000_000
+"""A warm-up window keeps about this many weights at most, by skipping draws."""
+
+
+class Sampler(Protocol):
+    def start(self, log_scales: Array, rng: np.random.Generator) -> Arrays: ...
+
+    def longest_chunk(self, step: int) -> float:
+        """How many iterations can be run in one go from here."""
+
+    def run(self, state: Arrays, trace: Trace, kept: Kept, rng: np.random.Generator, cancel: Array) -> Arrays:
+        """Fill `trace` and `kept`, and return the state after them. `units` and `log_scales` may be overwritten."""
+
+
+@dataclass(frozen=True)
+class AdaptiveHMC:
+    design: Design
+    prior: ScalePrior
+    warmup: int
+    rotate_features: bool
+
+    def start(self, log_scales: Array, rng: np.random.Generator) -> Arrays:
+        tuning = adaptation.first_tuning(self.design, self.prior, log_scales)
+        shape = (len(self.design.above), self.design.X.shape[1])
+        units = (rng.standard_normal(tuning.spread.shape, dtype=np.float32) * tuning.spread).reshape(shape)
+        return {"units": units, "log_scales": log_scales} | _retuned(tuning)
+
+    def longest_chunk(self, step: int) -> float:
+        ends = [window.stop for window in self._windows()] + [self.warmup]
+        return min((end - step for end in ends if end > step), default=np.inf)
+
+    def run(self, state: Arrays, trace: Trace, kept: Kept, rng: np.random.Generator, cancel: Array) -> Arrays:
+        units, log_scales, step_size = state["units"], state["log_scales"], state["step_size"].copy()
+        first = int(state["step"])
+        iterations = range(first, first + len(kept.slots))
+        if first >= self.warmup:
+            step_size[1] = -1
+        window = next((window for window in self._windows() if window.stop > first), None)
+        if window is not None:
+            # Each slot is written once, always with the same draw, so successive states can share these arrays.
+            state = self._empty_window(len(window), state) | state
+            slots = np.array([window.index(i) if i in window else -1 for i in iterations])
+            kept = Kept(slots, state["window_weights"], state["window_gradients"])
+
+        tuning = Tuning(*(state[name].item() if state[name].ndim == 0 else state[name] for name in Tuning._fields))  # type: ignore[arg-type]
+        point, scratch = make_point(units.shape, len(log_scales)), make_scratch(self.design)
+        run_hmc(self.design, self.prior, tuning, units, log_scales, step_size, point, scratch, trace, kept, rng, cancel)
+        state = state | {"step_size": step_size}
+        if window is None or cancel[0]:
+            return state
+
+        state["window_scales"][kept.slots[kept.slots >= 0]] = trace.log_scales[kept.slots >= 0]
+        if iterations.stop == window.stop:
+            draws = [state.pop(f"window_{name}") for name in ("weights", "gradients", "scales")]
+            learnt = adaptation.learn_tuning(self.design, self.prior, *draws, rotate_features=self.rotate_features)
+            state |= _retuned(learnt)
+        return state
+
+    def _windows(self) -> list[range]:
+        most = max(WINDOW_VALUES // (len(self.design.above) * self.design.X.shape[1]), 20)
+        bounds = [(int(start * self.warmup), int(stop * self.warmup)) for start, stop in adaptation.WINDOWS]
+        return [range(start, stop, -((start - stop) // most)) for start, stop in bounds if stop - start >= 8]
+
+    @staticmethod
+    def _empty_window(length: int, state: Arrays) -> Arrays:
+        shape = (length, *state["units"].shape)
+        return {
+            "window_weights": np.zeros(shape, dtype=np.float32),
+            "window_gradients": np.zeros(shape, dtype=np.float32),
+            "window_scales": np.zeros((length, len(state["log_scales"]))),
+        }
+
+
+def _retuned(tuning: Tuning) -> Arrays:
+    step_size = np.array([np.log(adaptation.FIRST_STEP_SIZE), 0.0])
+    return {name: np.asarray(value) for name, value in tuning._asdict().items()} | {"step_size": step_size}

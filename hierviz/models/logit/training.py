@@ -1,0 +1,115 @@
+"""Chains of a logit model: what they record, which whole draws they keep, and when they have drawn enough."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hierviz.arrays import Array, Arrays
+from hierviz.errors import CancelledError
+from hierviz.models.convergence import Convergence, diagnose
+from hierviz.models.logit.design import Design
+from hierviz.models.logit.hmc import Kept, Trace, weigh
+from hierviz.models.logit.samplers import Sampler
+from hierviz.models.logit.scales import ScalePrior
+from hierviz.models.training import Training
+
+FIRST_DRAWS = 500
+MOST_DRAWS = 6_000
+"""Left to choose, a chain takes `FIRST_DRAWS`, then half as many again until it converges or passes this."""
+
+KEPT_DRAWS = (400, 4_000)
+KEPT_VALUES = 4_000_000
+"""Predictions average over whole draws of the weights. All chains together keep this many numbers, within
+`KEPT_DRAWS`. Scales and the log-likelihood are never thinned."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    chains: int
+    warmup: int
+    draws: int | None
+    capacity: int
+    """The most whole draws that one chain keeps."""
+    seed: int
+
+
+class LogitTraining(Training):
+    def __init__(
+        self, design: Design, prior: ScalePrior, sampler: Sampler, plan: Plan, origin: Array, axes: Array | None
+    ) -> None:
+        """Chains start near the log scales `origin`. `axes` is the rotation that was applied to the features."""
+        super().__init__(plan.chains, plan.warmup + (plan.draws or FIRST_DRAWS), plan.seed)
+        self.design, self.prior, self.sampler, self.plan = design, prior, sampler, plan
+        self.origin, self.axes = origin, axes
+
+    def start(self, lane: int, rng: np.random.Generator) -> Arrays:
+        return self.sampler.start(self.origin + rng.uniform(-0.7, 0.7, len(self.origin)), rng)
+
+    def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
+        first = int(state["step"])
+        n = int(min(n, self.sampler.longest_chunk(first)))
+        draws = np.arange(first, first + n) - self.plan.warmup
+        keep = (draws >= 0) & (draws % self._stride(draws[-1] + 1) == 0)
+        shape = state["units"].shape
+        weights = np.empty((keep.sum(), *shape), dtype=np.float32)
+        kept = Kept(np.where(keep, keep.cumsum() - 1, -1), weights, np.empty((0, *shape), dtype=np.float32))
+        trace = Trace(np.empty((n, len(self.origin))), np.empty(n), np.zeros(n, bool), np.zeros(n, np.int64))
+
+        state = state | {name: state[name].copy() for name in ("units", "log_scales")}
+        state = self.sampler.run(state, trace, kept, rng, cancel)
+        if cancel[0]:
+            raise CancelledError
+        return state | {"step": np.array(first + n)}, trace._asdict() | {"weights": weights, "kept": draws[keep]}
+
+    def trim(self, records: Arrays) -> Arrays:
+        keep = records["kept"] % self._stride(len(records["diverged"]) - self.plan.warmup) == 0
+        return records if keep.all() else records | {name: records[name][keep] for name in ("weights", "kept")}
+
+    def results(self) -> Arrays:
+        """Traces are (chains, iterations, …) with warm-up, and weights are (chains, draws, branches, 1 + features).
+
+        Chains are cut to the shortest. Until they all have a draw, their current weights stand in.
+        """
+        lanes = [lane for lane in self.lanes if lane is not None]
+        length = min(len(lane.records["diverged"]) for lane in lanes)
+        results = {name: np.array([lane.records[name][:length] for lane in lanes]) for name in Trace._fields}
+        n_kept = min(len(lane.records["weights"]) for lane in lanes)
+        weights = np.array([lane.records["weights"][:n_kept] if n_kept else self._now(lane.state) for lane in lanes])
+        if self.axes is not None:
+            features = weights.reshape(-1, weights.shape[-1])[:, 1:]
+            features[:] = features @ self.axes
+        return results | {"weights": weights, "warmup": np.array(self.plan.warmup)}
+
+    def describe(self) -> str:
+        step, warmup = min(map(self.steps_taken, range(len(self.lanes)))), self.plan.warmup
+        if step < warmup:
+            return f"Warming up, {step:,} of {warmup:,}"
+        return f"Draw {step - warmup:,} of {self.n_steps - warmup:,}"
+
+    def extend(self) -> None:
+        self.n_steps += max((self.n_steps - self.plan.warmup) // 100 * 50, 100)
+
+    def wants_more(self) -> bool:
+        if self.plan.draws is not None or self.n_steps - self.plan.warmup >= MOST_DRAWS:
+            return False
+        records = [lane.records for lane in self.lanes if lane is not None]
+        traces = {name: np.array([chain[name] for chain in records]) for name in Trace._fields}
+        found = diagnose_chains(traces, self.plan.warmup, [""] * self.prior.n_nodes)
+        return found is not None and not found.has_mixed and not found.is_stuck
+
+    def _stride(self, n_draws: int) -> int:
+        """A power of two, so that the draws kept by a longer chain are among those kept by a shorter one."""
+        return 1 << (max(int(n_draws) - 1, 0) // self.plan.capacity).bit_length()
+
+    def _now(self, state: Arrays) -> Array:
+        weights = np.empty((1, *state["units"].shape), dtype=np.float32)
+        weigh(self.design, self.prior.n_nodes, state["units"], state["log_scales"], weights[0])
+        return weights
+
+
+def diagnose_chains(traces: Arrays, warmup: int, nodes: list[str]) -> Convergence | None:
+    """Diagnose the log-likelihood, log τ₀ and every log τ."""
+    scales = np.moveaxis(traces["log_scales"][:, warmup:, : len(nodes) + 1], 2, 0)
+    draws = np.concatenate([traces["log_likelihood"][None, :, warmup:], scales])
+    names = ["the log-likelihood", "τ₀", *(f"τ at “{node}”" for node in nodes)]
+    return diagnose(names, draws, traces["diverged"][:, warmup:])
