@@ -1,0 +1,103 @@
+"""Held-out scores. Rows labelled with a group, not a class, are left out of all of them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from hierviz.arrays import Array
+from hierviz.data.labels import leaf_positions, locate
+from hierviz.errors import InputError
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.base import TreeClassifier
+
+SMALLEST_PROBABILITY = 1e-300
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """What scores need of each scored row. Classes are positions in `hierarchy.leaves`."""
+
+    truth: Array
+    predicted: Array
+    log_probability: Array
+    """Of the true class; NaN for a model that gives labels alone."""
+    confidence: Array
+    """The probability of the predicted class."""
+
+    @classmethod
+    def of(cls, model: TreeClassifier, X: Any, y: Any) -> Predictions:
+        truth = leaf_positions(locate(y, model.hierarchy), model.hierarchy)
+        parts = []
+        for rows, probabilities in model._probability_chunks(X):
+            own = probabilities[np.arange(len(probabilities)), truth[rows]]
+            parts.append((probabilities.argmax(axis=1), own, probabilities.max(axis=1)))
+        predicted, own, confidence = (np.concatenate(part)[truth >= 0] for part in zip(*parts, strict=True))
+        if not model._gives_probabilities():
+            own = confidence = np.full(len(own), np.nan)
+        return cls(truth[truth >= 0], predicted, np.log(np.maximum(own, SMALLEST_PROBABILITY)), confidence)
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @property
+    def mean_log_probability(self) -> float:
+        return float(self.log_probability.mean())
+
+    @property
+    def error_rate(self) -> float:
+        return float((self.truth != self.predicted).mean())
+
+    def mistake_distance(self, tree: Hierarchy) -> float:
+        """The mean number of branches between the true and the predicted class, over mistakes. Siblings are 2 apart."""
+        pairs, counts = np.unique(np.column_stack([self.truth, self.predicted]), axis=0, return_counts=True)
+        wrong = pairs[:, 0] != pairs[:, 1]
+        if not wrong.any():
+            return float("nan")
+        tree = tree.collapsed
+        distances = [tree.distance(tree.leaf_nodes[a], tree.leaf_nodes[b]) for a, b in pairs[wrong]]
+        return float(np.average(distances, weights=counts[wrong]))
+
+    def confusion(self, tree: Hierarchy, depth: int) -> Array:
+        """Counts of true (rows) against predicted (columns) nodes of `tree.level(depth)`."""
+        starts = tree.spans[tree.level(depth), 0]
+        counts = np.zeros((len(starts), len(starts)), dtype=np.int64)
+        np.add.at(counts, tuple(np.searchsorted(starts, c, side="right") - 1 for c in (self.truth, self.predicted)), 1)
+        return counts
+
+    def node_accuracy(self, tree: Hierarchy) -> dict[int, tuple[int, int]]:
+        """For each group that splits: how many of its rows the prediction kept in it, and how many of those went on
+        to the right child."""
+        tallies = {}
+        for node in tree.inner_nodes:
+            start, stop = tree.spans[node]
+            inside = (np.minimum(self.truth, self.predicted) >= start) & (np.maximum(self.truth, self.predicted) < stop)
+            if len(tree.children[node]) > 1 and inside.any():
+                starts = tree.spans[list(tree.children[node]), 0]
+                true, chosen = (np.searchsorted(starts, c[inside], side="right") for c in (self.truth, self.predicted))
+                tallies[node] = (int(inside.sum()), int((true == chosen).sum()))
+        return tallies
+
+
+def fold(probabilities: Array, tree: Hierarchy, depth: int) -> Array:
+    """Leaf probabilities summed to the nodes of `tree.level(depth)`."""
+    return np.add.reduceat(probabilities, tree.spans[tree.level(depth), 0], axis=-1)
+
+
+def log_probability(model: Any, X: Any, y: Any) -> float:
+    """The mean log-probability of the true classes. It serves as `scoring`, also when a fold lacks a class."""
+    model = getattr(model, "best_estimator_", model)
+    if isinstance(model, Pipeline):
+        return log_probability(model[-1], model[:-1].transform(X) if len(model) > 1 else X, y)
+    if not isinstance(model, TreeClassifier):
+        own = (model.predict_proba(X) * (np.asarray(y)[:, None] == model.classes_)).sum(axis=1)
+        return float(np.log(np.maximum(own, SMALLEST_PROBABILITY)).mean())
+    if not model._gives_probabilities():
+        raise InputError("This model gives labels, not probabilities, so it has no log-probability.")
+    predictions = Predictions.of(model, X, y)
+    if not len(predictions):
+        raise InputError("No row is labelled with a class, so there is nothing to score.")
+    return predictions.mean_log_probability

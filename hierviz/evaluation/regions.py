@@ -1,0 +1,115 @@
+"""Decision regions: a plane through feature space, and a model's probabilities over it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hierviz.arrays import Array
+from hierviz.data.preprocessing import take_rows
+from hierviz.models.base import TreeClassifier
+
+MOST_POINTS = 800
+GRID_OPERATIONS = 150_000_000
+"""Roughly what one map may cost, however long the run or wide the data."""
+
+
+@dataclass(frozen=True)
+class Plane:
+    """The point (a, b) stands for the encoded row `origin + a·directions[0] + b·directions[1]`."""
+
+    origin: Array
+    directions: Array
+    points: Array
+    """Where the shown rows lie."""
+    bounds: Array
+    """(2 axes, low and high)"""
+    titles: tuple[str, str]
+    note: str
+
+    @property
+    def resolution(self) -> int:
+        return 72 if len(self.origin) <= 500 else 32
+
+    def axes(self) -> Array:
+        return np.linspace(self.bounds[:, 0], self.bounds[:, 1], self.resolution).T
+
+    def probabilities(self, model: TreeClassifier) -> Array:
+        """Shaped (down, across, leaves)."""
+        grid = np.stack(np.meshgrid(*self.axes()), axis=-1).reshape(-1, 2)
+        light = model._lightened(GRID_OPERATIONS // len(grid))
+        return light._probabilities(self.origin + grid @ self.directions).reshape(*[self.resolution] * 2, -1)
+
+
+def shown_rows(n_rows: int) -> Array:
+    return np.sort(np.random.default_rng(0).permutation(n_rows)[:MOST_POINTS])
+
+
+def feature_plane(model: TreeClassifier, X: Any, across: int, up: int) -> Plane:
+    """Two features in their own units, with the others at their training medians."""
+    encoder, pair = model._preprocessor, [across, up]
+    offset, scale = np.array(encoder.offset), np.array(encoder.scale)
+    origin = (np.array(encoder.fill) - offset) / scale
+    origin[pair] = -offset[pair] / scale[pair]
+    directions = np.zeros((2, len(origin)))
+    directions[[0, 1], pair] = 1 / scale[pair]
+    points = _encoded(model, X)[:, pair] * scale[pair] + offset[pair]
+    titles = (encoder.features[across], encoder.features[up])
+    if across == up:  # a single feature: spread its points out, over a direction that means nothing
+        directions[1], points[:, 1], titles = 0, np.random.default_rng(0).random(len(points)), (titles[0], "")
+    note = "The other features are held at their medians, so a point can lie off its colour." if len(origin) > 2 else ""
+    return Plane(origin, directions, points, _bounds(points), titles, note)
+
+
+def projected_plane(model: TreeClassifier, X: Any, classes: Array) -> Plane:
+    """The two directions that best separate the class means, by ridge discriminant analysis.
+
+    A point of the plane stands for the row that a linear regression on its two coordinates expects.
+    """
+    features = _encoded(model, X)
+    origin = features.mean(axis=0)
+    left, sizes, _ = np.linalg.svd(features - origin, full_matrices=False)
+    whitened = left * (sizes / np.sqrt(sizes**2 + 0.1 * np.mean(sizes**2) + 1e-300))
+    present, counts = np.unique(classes, return_counts=True)
+    means = np.array([whitened[classes == k].mean(axis=0) for k in present]) * np.sqrt(counts)[:, None]
+    scatter = means.T @ means + 1e-3 * np.diag(sizes**2) / (sizes[0] ** 2 + 1e-300)  # two classes give one direction
+    points = whitened @ np.linalg.eigh(scatter)[1][:, :-3:-1] * np.sqrt(len(features))
+    directions = np.linalg.lstsq(points, features - origin)[0]
+    note = f"This is a projection of {len(origin):,} features, so a point can lie off its colour."
+    return Plane(origin, directions, points, _bounds(points), ("projection 1", "projection 2"), note)
+
+
+def boundaries(probabilities: Array, axes: Array) -> Array:
+    """Lines where the likeliest class changes, as (x, y) points with NaN between segments."""
+    logs = np.log(np.maximum(probabilities, 1e-300))
+    best, grid = logs.argmax(axis=-1), np.stack(np.meshgrid(*axes), axis=-1)
+    low, high = slice(None, -1), slice(1, None)
+    corners = [(low, low), (low, high), (high, high), (high, low)]
+    crossings = []
+    for a, b in zip(corners, [*corners[1:], corners[0]], strict=True):
+        rivals = np.stack([best[a], best[b]], axis=-1)
+        lead_a, lead_b = (np.diff(np.take_along_axis(logs[end], rivals, axis=-1)) for end in (a, b))
+        share = np.divide(lead_a, lead_a - lead_b, out=np.full(lead_a.shape, np.nan), where=lead_a != lead_b)
+        crossings.append((grid[a] + share * (grid[b] - grid[a])).reshape(-1, 2))
+    edges = np.stack(crossings, axis=1)  # (cells, 4 edges, 2)
+    edges = edges[~np.isnan(edges[..., 0]).all(axis=1)]
+    centres = np.broadcast_to(np.nanmean(edges, axis=1, keepdims=True), edges.shape)
+    crossed = ~np.isnan(edges[..., 0])
+    return np.stack([edges[crossed], centres[crossed], np.full_like(edges[crossed], np.nan)], axis=1).reshape(-1, 2)
+
+
+def _encoded(model: TreeClassifier, X: Any) -> Array:
+    features = model._encode(take_rows(X, shown_rows(X.shape[0])))
+    return np.asarray(features.toarray() if sparse.issparse(features) else features, dtype=float)
+
+
+def _bounds(points: Array) -> Array:
+    """Room for all but far outliers."""
+    low, high = np.quantile(points, [0.01, 0.99], axis=0)
+    reach = 0.3 * (high - low)
+    low, high = np.maximum(points.min(axis=0), low - reach), np.minimum(points.max(axis=0), high + reach)
+    margin = np.where(high > low, 0.05 * (high - low), 1.0)
+    return np.column_stack([low - margin, high + margin])

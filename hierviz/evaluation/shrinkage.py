@@ -1,0 +1,110 @@
+"""What the data said about each node's τ, and how that pulls its children's coefficients together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.models.logit.estimators import LogitModel
+from hierviz.models.logit.predict import path_sums
+
+QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
+PRIOR_DRAWS = 4_000
+
+UNMOVED = "hardly moved by the data"
+POOLED = "children share strength"
+DISTINCT = "children differ widely"
+
+
+@dataclass(frozen=True)
+class NodeScale:
+    name: str
+    prior: Array
+    posterior: Array
+    """Both at `QUANTILES`."""
+    reading: str
+    """`UNMOVED`, `POOLED`, `DISTINCT`, or nothing."""
+
+    @property
+    def median(self) -> float:
+        return float(self.posterior[2])
+
+
+def log_scale_draws(model: LogitModel) -> Array:
+    """One row a draw. During warm-up, the latest half of it stands in."""
+    trace = model._results["log_scales"]
+    warmup = int(model._results["warmup"])
+    return trace[:, warmup if trace.shape[1] > warmup + 10 else trace.shape[1] // 2 :].reshape(-1, trace.shape[2])
+
+
+def prior_log_taus(model: LogitModel) -> Array:
+    n_draws = int(np.clip(1_000_000 // len(model._branches.starts), 200, PRIOR_DRAWS))
+    return model._draw_log_scales(0, n_draws, np.random.default_rng(0))[:, 1:]
+
+
+def node_scales(model: LogitModel, prior: Array) -> list[NodeScale]:
+    """`prior` holds draws of every log τ.
+
+    A node is unmoved if its τ is where the prior and the other nodes alone would put it. Otherwise it is compared
+    with the other nodes, because a τ has meaning only beside the scale of the features and of any σ.
+    """
+    names = model._branches.group_names
+    draws = log_scale_draws(model)[:, 1 : len(names) + 1]
+    centres, spreads = draws.mean(axis=0), draws.std(axis=0)
+    expected, allowed = _without_own_data(prior, draws)
+    unmoved = (spreads > 0.8 * allowed) & (np.abs(centres - expected) < 0.5 * allowed)
+    typical = (centres.max() + centres.min()) / 2
+    readings = np.select([unmoved, centres < typical - 0.25, centres > typical + 0.25], [UNMOVED, POOLED, DISTINCT], "")
+    before, after = (np.exp(np.quantile(values, QUANTILES, axis=0)).T for values in (prior, draws))
+    return [NodeScale(*fields) for fields in zip(names, before, after, readings.tolist(), strict=True)]
+
+
+def _without_own_data(prior: Array, draws: Array) -> tuple[Array, Array]:
+    """Each log τ's mean and spread under the prior, given the mean of the others: a regression on prior draws."""
+    if prior.shape[1] == 1:
+        return prior.mean(axis=0), prior.std(axis=0)
+    others, others_now = ((values.sum(axis=1, keepdims=True) - values) for values in (prior, draws))
+    centred = others - others.mean(axis=0)
+    slope = (centred * prior).mean(axis=0) / centred.var(axis=0)
+    variance = (prior - slope * others).var(axis=0) + slope**2 * others_now.var(axis=0)
+    return prior.mean(axis=0) + slope * (others_now.mean(axis=0) - others.mean(axis=0)), np.sqrt(variance)
+
+
+@dataclass(frozen=True)
+class Family:
+    """Posterior means for the features on which a node's children differ most."""
+
+    features: list[str]
+    children: list[str]
+    parent: Array
+    coefficients: Array
+    """(children, features)"""
+    reach: Array
+    """Twice the prior standard deviation of a child about its parent."""
+
+
+def family_coefficients(model: LogitModel, group: int, n_features: int = 8) -> Family:
+    branches = model._branches
+    own = branches.of_group(group)
+    weights = model._weight_draws.mean(axis=0)[:, 1:]
+    above = branches.above[own.start]
+    parent = np.zeros(weights.shape[1]) if model._nested or above < 0 else path_sums(weights[None], branches)[0, above]
+    chosen = np.argsort(-weights[own].std(axis=0))[:n_features]
+    scales = log_scale_draws(model)
+    sigma = scales[:, len(branches.starts) + chosen] if model._prior.ard else np.zeros((1, len(chosen)))
+    features = model._preprocessor.features
+    return Family(
+        [features[feature] for feature in chosen],
+        [branches.tree.names[node] for node in branches.nodes[own]],
+        parent[chosen],
+        parent[chosen] + weights[own][:, chosen],
+        2 * np.exp(np.median(scales[:, [1 + group]] + sigma, axis=0)),
+    )
+
+
+def ranked_features(model: LogitModel, n_features: int = 15) -> tuple[list[str], Array]:
+    """The features with the largest ARD scales, and those scales at `QUANTILES`."""
+    draws = log_scale_draws(model)[:, len(model._branches.starts) :]
+    quantiles = np.exp(np.quantile(draws[:: max(len(draws) // 500, 1)], QUANTILES, axis=0)).T
+    order, features = np.argsort(-quantiles[:, 2])[:n_features], model._preprocessor.features
+    return [features[feature] for feature in order], quantiles[order]

@@ -1,0 +1,92 @@
+"""What all figures share. A figure is a plain dictionary, which is ten times cheaper than a `go.Figure`.
+
+Text and grid colours are left to the browser, which knows the theme.
+"""
+
+import base64
+import html
+import io
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from hierviz.arrays import Array
+from hierviz.errors import shorten
+
+Figure = dict[str, Any]
+Trace = dict[str, Any]
+
+ACCENT = "#3b7dd8"
+CONTRAST = "#e0661b"
+MUTED = "#8a8f98"
+FAINT = "rgba(138,143,152,0.22)"
+INK = "currentColor"
+"""Replaced in the browser by the theme's text colour."""
+SERIES = ("#3b7dd8", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a8f98", "#8661c5")
+
+
+def figure(traces: list[Trace], height: int, **layout: Any) -> Figure:
+    base = {"height": height, "margin": {"l": 8, "r": 8, "t": 8, "b": 8}, "showlegend": False, "hovermode": "closest"}
+    return {"data": traces, "layout": base | layout}
+
+
+def axis(title: str = "", **options: Any) -> dict[str, Any]:
+    return {"title": {"text": title, "standoff": 6}, "automargin": True, "zeroline": False} | options
+
+
+def log_axis(title: str, low: float, high: float, **options: Any) -> dict[str, Any]:
+    """An axis for positive values, with round ticks that suit the range that they cover."""
+    decades = np.log10(high / low)
+    powers = np.arange(np.floor(np.log10(low)) - 1, np.ceil(np.log10(high)) + 1, max(int(decades // 4), 1))
+    steps = [1] if decades > 2.2 else [1, 3] if decades > 1.2 else [1, 2, 5] if decades > 0.6 else [1, 1.5, 2, 3, 5, 7]
+    ticks = np.outer(10.0**powers, steps).ravel()
+    return axis(title, type="log", tickvals=ticks.tolist(), ticktext=[f"{tick:g}" for tick in ticks], **options)
+
+
+def named_axis(names: Iterable[str], title: str = "", **options: Any) -> dict[str, Any]:
+    """Names at 0, 1, 2 … On a category axis, Plotly would merge `1` and `01`, and read some names as dates."""
+    texts = [text(name, 26) for name in names]
+    return axis(title, tickvals=list(range(len(texts))), ticktext=texts, showgrid=False, **options)
+
+
+def hidden_axis(**options: Any) -> dict[str, Any]:
+    return {"visible": False, "fixedrange": True} | options
+
+
+def top_legend() -> dict[str, Any]:
+    return {"showlegend": True, "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}}}
+
+
+def text(name: object, most: int = 80) -> str:
+    """A user's words, safe from Plotly's own HTML. Pass them through `text`, never through `hovertemplate`."""
+    return html.escape(shorten(str(name), most), quote=False)
+
+
+def packed(values: Any) -> dict[str, str]:
+    """Numbers as one of Plotly's typed arrays, which also carries NaN."""
+    return {"dtype": "f4", "bdata": base64.b64encode(np.asarray(values, dtype="<f4").tobytes()).decode()}
+
+
+def line(x: Any, y: Any, colour: str, width: float = 1.5, dash: str = "solid", **options: Any) -> Trace:
+    style = {"color": colour, "width": width, "dash": dash}
+    return {"type": "scatter", "mode": "lines", "x": packed(x), "y": packed(y), "line": style, "hoverinfo": "skip"} | options
+
+
+def bars(low: Any, high: Any, y: Any, colour: str, width: float, **options: Any) -> Trace:
+    """Horizontal intervals, as one trace."""
+    gaps = np.full(len(y), np.nan)
+    return line(np.column_stack([low, high, gaps]).ravel(), np.column_stack([y, y, gaps]).ravel(), colour, width, **options)
+
+
+def dots(x: Any, y: Any, hover: list[str] | str, marker: dict[str, Any], **options: Any) -> Trace:
+    trace = {"type": "scatter", "mode": "markers", "x": packed(x), "y": packed(y), "marker": marker}
+    return trace | {"hovertext": hover, "hoverinfo": "text"} | options
+
+
+def png(pixels: Array) -> str:
+    """A data address for an array of bytes shaped (rows, columns, 3 or 4)."""
+    buffer = io.BytesIO()
+    Image.fromarray(pixels.astype(np.uint8)).save(buffer, "PNG", compress_level=3)
+    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()

@@ -1,0 +1,43 @@
+"""The confusion matrix, in the tree's order."""
+
+import numpy as np
+
+from hierviz.evaluation.metrics import Predictions
+from hierviz.figures.common import INK, Figure, figure, named_axis, packed, text
+from hierviz.figures.palette import palette_of
+from hierviz.hierarchy.tree import Hierarchy
+
+MOST_NODES = 150
+_MOST_LABELS = 30
+
+
+def confusion_figure(predictions: Predictions, tree: Hierarchy, depth: int, height: int) -> Figure:
+    level, counts = tree.level(depth), predictions.confusion(tree, depth)
+    names, palette = [tree.names[node] for node in level], palette_of(tree)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    hover = [[f"{n:,} of {text(names[i])}<br>taken for {text(names[j])}" if n else "" for j, n in enumerate(row)] for i, row in enumerate(counts)]
+    colours = [[0, "rgba(59,125,216,0)"], [0.001, "rgba(59,125,216,0.15)"], [1, "rgba(59,125,216,0.8)"]]
+    traces = [
+        {"type": "heatmap", "z": shares.round(3).tolist(), "text": hover, "hoverinfo": "text", "showscale": False}
+        | {"colorscale": colours, "zmin": 0, "zmax": 1}
+    ]
+    if len(level) <= 16:
+        true, predicted = np.nonzero(counts)
+        numbers = {"x": packed(predicted), "y": packed(true), "text": [str(n) for n in counts[true, predicted]]}
+        traces.append({"type": "scatter", "mode": "text", "hoverinfo": "skip", "textfont": {"color": INK}} | numbers)
+
+    branches = [branch for branch in tree.children[0] if depth > 1]
+    edges = np.searchsorted(tree.spans[level, 0], tree.spans[branches]) - 0.5
+    frames = [
+        {"type": "rect", "x0": a, "x1": b, "y0": a, "y1": b, "line": {"color": palette.colours[branch], "width": 1.5}}
+        for branch, (a, b) in zip(branches, edges.tolist(), strict=True)
+        if b - a > 1
+    ]
+    ticks: dict[str, object] = {"tickfont": {"size": 11}}
+    if len(level) > _MOST_LABELS:  # name the top-level branches, at their middles; hovering names the classes
+        names = [tree.names[branch] for branch in branches] if len(branches) <= _MOST_LABELS else []
+    x = named_axis(names, "predicted", range=[-0.55, len(level) - 0.45], **ticks)
+    y = named_axis(names, "true", range=[len(level) - 0.45, -0.55], **ticks)
+    if len(level) > _MOST_LABELS:
+        x["tickvals"] = y["tickvals"] = edges.mean(axis=1).tolist()[: len(names)]
+    return figure(traces, height, xaxis=x, yaxis=y, shapes=frames)

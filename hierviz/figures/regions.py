@@ -1,0 +1,72 @@
+"""Decision regions, with the data points and any boundaries over them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.evaluation.metrics import fold
+from hierviz.evaluation.regions import Plane, boundaries
+from hierviz.figures.common import INK, Figure, Trace, axis, dots, figure, line, png, text
+from hierviz.figures.palette import palette_of
+from hierviz.hierarchy.tree import Hierarchy
+
+MOST_IN_LEGEND = 12
+
+
+def region_figure(
+    plane: Plane,
+    tree: Hierarchy,
+    depth: int,
+    probabilities: Array,
+    nodes: Array,
+    height: int,
+    *,
+    draws: Sequence[Array] = (),
+    truth: Array | None = None,
+    bare: bool = False,
+) -> Figure:
+    """Probabilities are over the plane's grid and the leaves. `nodes` labels the plane's points."""
+    level, axes = tree.level(depth), plane.axes()
+    traces = [region_image(fold(probabilities, tree, depth), palette_of(tree).rgb[level], axes)]
+    for draw in draws:
+        traces.append(line(*boundaries(fold(draw, tree, depth), axes).T, INK, 1, opacity=0.35))
+    if truth is not None:
+        traces.append(line(*boundaries(fold(truth, tree, depth), axes).T, INK, 1.5, opacity=0.8))
+    traces += _points(plane.points, nodes, tree, level)
+    x, y = (
+        axis("" if bare else text(title, 50), range=bounds.tolist(), showgrid=False, showticklabels=not bare, scaleanchor=False)
+        for title, bounds in zip(plane.titles, plane.bounds, strict=True)
+    )
+    return figure(traces, height, xaxis=x, yaxis=y, showlegend=not bare, legend={"font": {"size": 11}, "itemsizing": "constant"})
+
+
+def region_image(probabilities: Array, colours: Array, axes: Array) -> Trace:
+    """The likeliest class gives the colour, and its lead over a blind guess the strength."""
+    best, chance = probabilities.max(axis=-1, keepdims=True), 1 / max(probabilities.shape[-1], 2)
+    weights = (probabilities / best) ** 12  # blends only at the boundary, which smooths it
+    opacity = 12 + 150 * np.clip((best - chance) / (1 - chance), 0, 1)
+    pixels = np.concatenate([weights @ colours / weights.sum(axis=-1, keepdims=True), opacity], axis=-1)
+    (x0, y0), (dx, dy) = axes[:, 0].tolist(), (axes[:, 1] - axes[:, 0]).tolist()
+    placed = {"x0": x0, "y0": y0, "dx": dx, "dy": dy}
+    return {"type": "image", "source": png(pixels), "zsmooth": "fast", "hoverinfo": "skip"} | placed
+
+
+def _points(points: Array, nodes: Array, tree: Hierarchy, level: list[int]) -> list[Trace]:
+    """One trace for each legend entry: a node of the level, or its top-level branch if the level has too many."""
+    palette = palette_of(tree)
+    shown = np.minimum(nodes, np.array(level)[np.searchsorted(tree.spans[level, 0], tree.spans[nodes, 0], side="right") - 1])
+    entries = shown if len(level) <= MOST_IN_LEGEND else np.array([(tree.path(node) or [0])[0] for node in shown])
+    traces = []
+    for entry in np.unique(entries):
+        own = entries == entry
+        marker = {
+            "color": [palette.colours[node] for node in shown[own]],
+            "symbol": [palette.symbols[node] for node in shown[own]],
+            "size": 7 if len(points) <= 300 else 5,
+            "opacity": 1,
+            "line": {"width": 0.6, "color": "rgba(20,20,25,0.7)"},
+        }
+        hover = [text(tree.names[node]) for node in nodes[own]]
+        traces.append(dots(*points[own].T, hover, marker, name=text(tree.names[entry], 18)))
+    return traces

@@ -1,0 +1,69 @@
+"""The logit models' pictures of shrinkage: τ on the tree, children about their parent, and features by σ."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.evaluation.shrinkage import UNMOVED, Family, NodeScale
+from hierviz.figures.common import (
+    ACCENT, CONTRAST, FAINT, INK, MUTED, Figure, axis, bars, dots, figure, log_axis, named_axis, text, top_legend,
+)  # fmt: skip
+from hierviz.figures.palette import palette_of
+from hierviz.figures.tree import Outline, marker_sizes
+from hierviz.hierarchy.tree import Hierarchy
+
+
+def shrinkage_figure(tree: Hierarchy, scales: list[NodeScale], truth: Mapping[str, float], selected: str) -> Figure:
+    outline = Outline.of(tree)
+    drawn = {tree.index[scale.name]: scale for scale in scales if tree.index[scale.name] in outline.rows}
+    rows = np.array([outline.rows[node] for node in drawn])
+    prior, posterior = (np.reshape([getattr(s, side) for s in drawn.values()], (-1, 5)) for side in ("prior", "posterior"))
+    hover = [
+        f"{text(s.name)}<br>τ = {s.median:.3g} (95%: {s.posterior[0]:.2g} to {s.posterior[4]:.2g})<br>{s.reading}"
+        for s in drawn.values()
+    ]
+    marker = {"size": 10, "color": ACCENT, "symbol": ["circle-open" if s.reading == UNMOVED else "circle" for s in drawn.values()]}
+    true_rows = {outline.rows[node]: truth[s.name] for node, s in drawn.items() if s.name in truth}
+    beside = [
+        bars(prior[:, 0], prior[:, 4], rows, FAINT, 16, name="prior, 95%"),
+        bars(posterior[:, 0], posterior[:, 4], rows, ACCENT, 2.5, name="posterior, 95%"),
+        dots(posterior[:, 2], rows, hover, marker, customdata=[s.name for s in drawn.values()]),
+        dots(list(true_rows.values()), list(true_rows), "true τ", {"size": 10, "color": CONTRAST, "symbol": "x-thin", "line": {"width": 2.5, "color": CONTRAST}}, name="true τ"),
+    ]
+    ends = np.concatenate([prior[:, [0, 4]].ravel(), posterior[:, [0, 4]].ravel(), list(true_rows.values()), [1.0]])
+    return outline.figure(
+        [trace | {"xaxis": "x2"} for trace in beside],
+        {node: f"<b>τ {scale.median:.2g}</b>" for node, scale in drawn.items()},
+        marker_sizes({node: scale.median for node, scale in drawn.items()}),
+        tree.index.get(selected),
+        xaxis2=log_axis("← alike     τ     distinct →", ends.min(), ends.max(), domain=[0.53, 1], anchor="y"),
+        **top_legend(),
+    )
+
+
+def family_figure(family: Family, tree: Hierarchy) -> Figure:
+    rows, palette = np.arange(len(family.features)), palette_of(tree)
+    tick = {"symbol": "line-ns", "size": 16, "line": {"width": 2, "color": INK}}
+    traces = [
+        bars(family.parent - family.reach, family.parent + family.reach, rows, FAINT, 18, name="±2τ"),
+        dots(family.parent, rows, "parent", tick, name="parent"),
+    ]
+    for child, coefficients in list(zip(family.children, family.coefficients, strict=True))[:40]:
+        node = tree.index[child]
+        marker = {"color": palette.colours[node], "symbol": palette.symbols[node], "size": 9}
+        legend = {"name": text(child, 20)} if len(family.children) <= 8 else {}
+        traces.append(dots(coefficients, rows, [f"{text(child)}: {value:.3g}" for value in coefficients], marker, **legend))
+    features = named_axis(family.features, range=[len(rows) - 0.5, -0.5])
+    return figure(traces, max(110 + 28 * len(rows), 220), xaxis=axis("coefficient", zeroline=True), yaxis=features, **top_legend())
+
+
+def relevance_figure(features: list[str], quantiles: Array) -> Figure:
+    rows = np.arange(len(features))
+    hover = [f"{text(name)}: σ = {median:.3g}" for name, median in zip(features, quantiles[:, 2], strict=True)]
+    traces = [
+        bars(quantiles[:, 0], quantiles[:, 4], rows, MUTED, 1.5),
+        dots(quantiles[:, 2], rows, hover, {"color": ACCENT, "size": 9}),
+    ]
+    sigma = log_axis("σ", quantiles.min(), quantiles.max())
+    return figure(traces, max(70 + 20 * len(rows), 220), xaxis=sigma, yaxis=named_axis(features, range=[len(rows) - 0.5, -0.5]))

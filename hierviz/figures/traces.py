@@ -1,0 +1,75 @@
+"""Panels of lines over one shared axis: chains by iteration, or learning curves by epoch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.figures.common import FAINT, INK, MUTED, SERIES, Figure, axis, figure, line, log_axis, text, top_legend
+from hierviz.models.logit.estimators import LogitModel
+
+MOST_POINTS = 400
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    lines: Mapping[str, Array]
+    log: bool = False
+    truth: float | None = None
+
+
+def trace_figure(
+    model: LogitModel, nodes: Sequence[str], truth: Mapping[str, float], height: int, *, with_intercept: bool = True
+) -> Figure:
+    results, names = model._results, model._branches.group_names
+
+    def chains(values: Array) -> dict[str, Array]:
+        return {f"chain {chain + 1}": trace for chain, trace in enumerate(values)}
+
+    def scale(title: str, column: int, true_value: float | None) -> Panel:
+        return Panel(title, chains(np.exp(results["log_scales"][:, :, column])), log=True, truth=true_value)
+
+    panels = [scale(f"τ at {text(node, 30)}", 1 + names.index(node), truth.get(node)) for node in nodes]
+    if with_intercept:
+        panels.append(scale("τ₀, of the intercepts", 0, None))
+    panels.append(Panel("training log-likelihood", chains(results["log_likelihood"])))
+    return panel_figure(panels, "iteration", height, warmup=int(results["warmup"]))
+
+
+def panel_figure(panels: Sequence[Panel], x_title: str, height: int, *, warmup: int = 0, legend: bool = False) -> Figure:
+    traces, shapes, titles = [], [], []
+    layout: dict[str, Any] = {"xaxis": axis(x_title, anchor=f"y{len(panels)}".removesuffix("1" * (len(panels) == 1)), showgrid=False, rangemode="tozero")}
+    share, gap = 1 / len(panels), 20 / height
+    for position, panel in enumerate(panels):
+        suffix, top = str(position + 1) if position else "", 1 - position * share
+        length = max(map(len, panel.lines.values()))
+        stride = 1 << ((length - 1) // MOST_POINTS).bit_length()  # a power of two keeps old points in place
+        for number, (name, values) in enumerate(panel.lines.items()):
+            x = np.arange(len(values))[::stride] + 1
+            trace = line(x, values[::stride], SERIES[number % len(SERIES)], 2 if legend else 1, yaxis=f"y{suffix}")
+            labelled = {"name": name, "showlegend": legend and position == 0, "hoverinfo": "x+y+name"}
+            traces.append(trace | labelled | {"opacity": 1 if legend else 0.8})
+
+        # The first iterations can lie far from the rest, and would flatten it.
+        settled = np.concatenate([values[min(warmup, len(values)) // 4 :] for values in panel.lines.values()])
+        settled = np.append(settled[np.isfinite(settled)], [] if panel.truth is None else [panel.truth])
+        low, high = (settled.min(), settled.max()) if len(settled) else (1.0, 1.0)
+        options: dict[str, Any] = {"domain": [max(top - share, 0), top - gap], "tickfont": {"size": 10}, "nticks": 4}
+        if warmup and high > low:
+            ends = np.log10([low, high]) if panel.log else np.array([low, high])
+            options["range"] = (ends + np.ptp(ends) * np.array([-0.05, 0.05])).tolist()
+        layout[f"yaxis{suffix}"] = log_axis("", low, high, **options) if panel.log else axis(**options)
+        corner = {"xref": "paper", "yref": "paper", "showarrow": False, "yanchor": "bottom", "y": top - gap}
+        titles.append(corner | {"x": 0, "xanchor": "left", "text": panel.title, "font": {"size": 12}})
+        if panel.truth is not None:
+            traces.append(line([0, length], [panel.truth] * 2, INK, 1.5, "dash", yaxis=f"y{suffix}"))
+        if warmup:
+            area = {"type": "rect", "x0": 0, "x1": min(warmup, length), "yref": f"y{suffix} domain", "y0": 0, "y1": 1}
+            shapes.append(area | {"fillcolor": FAINT, "line": {"width": 0}, "layer": "below"})
+    if warmup:
+        note = {"xref": "paper", "yref": "paper", "x": 1, "y": 1 - gap, "xanchor": "right", "yanchor": "bottom"}
+        titles.append(note | {"text": "warm-up is shaded", "showarrow": False, "font": {"size": 11, "color": MUTED}})
+    return figure(traces, height, shapes=shapes, annotations=titles, **layout, **(top_legend() if legend else {}))

@@ -1,0 +1,96 @@
+"""The tree as an outline with one row a node, so that a chart of the nodes can stand beside it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hierviz.figures.common import INK, MUTED, Figure, Trace, dots, figure, hidden_axis, line, packed, text
+from hierviz.figures.palette import palette_of
+from hierviz.hierarchy.tree import Hierarchy
+
+MOST_ROWS = 60
+ROWS_WITH_LEAVES = 17
+_LEAF_DOTS = 14
+_TREE_WIDTH = 0.5
+
+
+@dataclass(frozen=True)
+class Outline:
+    tree: Hierarchy
+    rows: dict[int, int]
+    """The row of each node that is drawn."""
+
+    @classmethod
+    def of(cls, tree: Hierarchy, *, leaves: bool = False) -> "Outline":
+        """A larger tree shows its leaves as dots under their group, and a huge one only its upper groups."""
+        nodes = range(len(tree)) if leaves or len(tree) <= ROWS_WITH_LEAVES else tree.inner_nodes
+        upper = sorted(sorted(nodes, key=lambda node: tree.depths[node])[:MOST_ROWS])
+        return cls(tree, {node: row for row, node in enumerate(upper)})
+
+    def figure(
+        self,
+        beside: list[Trace],
+        captions: Mapping[int, str],
+        sizes: Mapping[int, float],
+        selected: int | None = None,
+        **layout: Any,
+    ) -> Figure:
+        """`beside` draws on the axis x2. Nodes with a size are filled, and report their name when clicked."""
+        has_dots = len(self.rows) < len(self.tree)
+        height = 70 + len(self.rows) * int(np.clip(330 / len(self.rows), 33 if has_dots else 21, 48))
+        band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
+        row = self.rows.get(-1 if selected is None else selected)
+        highlight = [] if row is None else [band | {"y0": row - 0.45, "y1": row + 0.55, "fillcolor": "rgba(59,125,216,0.1)"}]
+        return figure(
+            [*self._traces(captions, sizes), *beside],
+            height,
+            xaxis=hidden_axis(domain=[0, _TREE_WIDTH], range=[-0.05, 1]),
+            yaxis=hidden_axis(range=[len(self.rows) - 0.3, -0.6]),
+            shapes=highlight,
+            **layout,
+        )
+
+    def _traces(self, captions: Mapping[int, str], sizes: Mapping[int, float]) -> list[Trace]:
+        tree, rows, palette = self.tree, self.rows, palette_of(self.tree)
+        indent = min(0.085, 0.35 / max(max(tree.depths[node] for node in rows), 1))
+        x = {node: tree.depths[node] * indent for node in rows}
+        elbows = [
+            corner
+            for node in rows
+            if (parent := tree.parents[node]) >= 0
+            for corner in ((x[parent], rows[parent]), (x[parent], rows[node]), (x[node], rows[node]), (np.nan, np.nan))
+        ]
+        names = [tree.names[node] for node in rows]
+        marker = {
+            "size": [sizes.get(node, 8) for node in rows],
+            "color": [palette.colours[node] for node in rows],
+            "symbol": [
+                "circle" if node in sizes else "circle-open" if tree.children[node] else palette.symbols[node] for node in rows
+            ],
+            "opacity": 1,
+            "line": {"width": 0},
+        }
+        clicks = {"customdata": [name if node in sizes else None for node, name in zip(rows, names, strict=True)]}
+        labels = [f"{text(tree.names[node], 22)}  {captions.get(node, '')}" for node in rows]
+        words = {"type": "scatter", "mode": "text", "text": labels, "textposition": "middle right", "hoverinfo": "skip"}
+        hidden = [
+            (leaf, x[node] + 0.065 + 0.036 * position, rows[node] + 0.42)
+            for node in rows
+            for position, leaf in enumerate([c for c in tree.children[node] if not tree.children[c] and c not in rows][:_LEAF_DOTS])
+        ]
+        leaves = [leaf for leaf, *_ in hidden]
+        leaf_marker = {"size": 7, "color": [palette.colours[n] for n in leaves], "symbol": [palette.symbols[n] for n in leaves]}
+        return [
+            line(*np.reshape(elbows, (-1, 2)).T, MUTED, 1),
+            dots([h[1] for h in hidden], [h[2] for h in hidden], [text(tree.names[n]) for n in leaves], leaf_marker),
+            words | {"x": packed([at + 0.05 for at in x.values()]), "y": packed(list(rows.values())), "textfont": {"color": INK}},
+            dots(list(x.values()), list(rows.values()), [text(name) for name in names], marker, **clicks),
+        ]
+
+
+def marker_sizes(values: Mapping[int, float]) -> dict[int, float]:
+    """Area grows with the value."""
+    largest = max(max(values.values(), default=1.0), 1e-30)
+    return {node: 6 + 16 * float(np.sqrt(value / largest)) for node, value in values.items()}

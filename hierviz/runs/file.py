@@ -1,0 +1,100 @@
+"""A run as one file."""
+
+import io
+import os
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from hierviz.data.splits import Split
+from hierviz.errors import InputError
+from hierviz.evaluation.metrics import Predictions
+from hierviz.models.training import Lane
+from hierviz.runs.archive import read_archive, write_archive
+from hierviz.runs.codec import Json, decode_dataset, decode_model, decode_settings, encode_dataset, encode_model, encode_settings
+from hierviz.runs.job import Job, Status
+from hierviz.runs.run import Checkpoint, Run, Snapshot
+
+KIND = "hierviz run"
+SUFFIX = ".hierviz"
+
+
+def load_run(path: str | os.PathLike[str]) -> Run:
+    """Open a run that the app or `hierviz fit --out` wrote. Its `model` is the fitted estimator."""
+    return read_run(Path(path))
+
+
+def run_bytes(run: Run, *, with_rows: bool = False) -> bytes:
+    buffer = io.BytesIO()
+    write_archive(buffer, KIND, encode_run(run, with_rows=with_rows))
+    return buffer.getvalue()
+
+
+def encode_run(run: Run, *, with_rows: bool, with_checkpoint: bool = False) -> Json:
+    snapshot, checkpoint = run.snapshot, run.checkpoint if with_checkpoint else None
+    held_out, best = (snapshot.held_out, snapshot.best) if snapshot else (None, None)
+    content = encode_job(run) | {
+        "provenance": run.provenance,
+        "fit": encode_model(snapshot.model if snapshot else run.estimator),
+        "asked": encode_settings(run.estimator._resolved_params()),
+        "held_out": asdict(held_out) if held_out else None,
+        "best": asdict(best) if best else None,
+        "scores": [held_out.mean_log_probability, held_out.error_rate] if held_out else None,
+    }
+    if with_rows and run.data is not None and run.split is not None:
+        content |= {"data": encode_dataset(run.data), "split": run.split._asdict()}
+    if checkpoint:
+        content["checkpoint"] = checkpoint._asdict()
+    return content
+
+
+def read_run(source: Path | bytes, *, own: bool = False) -> Run:
+    """Kernels trust a checkpoint's shapes, so one is taken only from the app's `own` store."""
+    with read_archive(source, KIND) as content:
+        model = decode_model(content["fit"])
+        data = decode_dataset(content["data"]) if "data" in content else None
+        split = None if data is None else Split(**content["split"])
+        estimator = decode_model(content["fit"] | {"results": None}).set_params(**decode_settings(content["asked"]))
+        run = Run(estimator, data, split, "")
+        restore_job(run, content)
+        run.provenance = dict(content["provenance"])
+        if data is not None and split is not None:
+            data._take(np.concatenate(split))  # raises if the split names rows that are not there
+        if content["fit"]["results"] is not None:
+            held_out, best = (content[name] and Predictions(**content[name]) for name in ("held_out", "best"))
+            if held_out:
+                held_out.mistake_distance(model.hierarchy)  # raises if it names classes that are not there
+            run.snapshot = Snapshot(model, model._convergence(), held_out, best)
+        elif not own:
+            raise InputError("The run was saved before it had any results.")
+        saved = content.get("checkpoint") if own else None
+        lanes = [lane and Lane(*lane) for lane in saved["lanes"]] if saved else []
+        checkpoint = Checkpoint(lanes, saved["n_steps"], saved["version"]) if saved else None
+        run.restore(checkpoint, float(content["progress"]), str(content["description"]))
+        return run
+
+
+def encode_job(job: Job) -> Json:
+    return {
+        "id": job.id,
+        "name": job.name,
+        "created": job.created.isoformat(),
+        "status": str(job.status),
+        "progress": job.progress,
+        "description": job.describe(),
+        "seconds": job.seconds,
+        "memory": job.memory,
+        "error": job.error,
+    }
+
+
+def restore_job(job: Job, content: Json) -> None:
+    """A job that was under way comes back paused."""
+    job.id, job.name, job.error = str(content["id"]), str(content["name"]), str(content["error"])
+    job.created, job.seconds = datetime.fromisoformat(content["created"]), float(content["seconds"])
+    job.status, job.memory = Status(content["status"]), int(content["memory"])
+    if job.status in (Status.WAITING, Status.RUNNING):
+        job.status = Status.PAUSED
+        job.notices.append("The server stopped while this was running. Resume it to go on from where it was saved.")

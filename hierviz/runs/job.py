@@ -1,0 +1,122 @@
+"""What the runner runs: anything that can hand out short tasks, and be paused between them."""
+
+import math
+import secrets
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from datetime import datetime
+from enum import StrEnum
+from functools import partial
+from typing import NamedTuple
+
+from hierviz.models.training import new_cancel_flag
+
+
+class Status(StrEnum):
+    WAITING = "waiting"
+    RUNNING = "running"
+    PAUSED = "paused"
+    STOPPED = "stopped"
+    DONE = "done"
+    FAILED = "failed"
+    DISCARDED = "discarded"
+
+
+class Task(NamedTuple):
+    key: Hashable
+    """Two tasks with one key never run at once."""
+    work: Callable[[], object]
+
+
+class Job(ABC):
+    def __init__(self, name: str, memory: int) -> None:
+        self.id = secrets.token_hex(6)
+        self.name = name
+        self.created = datetime.now().astimezone()
+        self.memory = memory
+        """Bytes that it needs while it runs."""
+        self.status = Status.WAITING
+        self.error = ""
+        self.notices: list[str] = []
+        self.passing = False
+        """A Playground fit: it never waits for a turn, and is dropped once nobody watches it."""
+        self.last_seen = time.monotonic()
+        self.save: Callable[[Job], None] = lambda _job: None
+        self.saving = threading.Lock()
+        self.seconds = 0.0
+        """Time spent running."""
+        self.busy: set[Hashable] = set()
+        self.cancel = new_cancel_flag()
+        self._settled = True
+        self._next_due: dict[str, float] = {}
+        self._pace: list[tuple[float, float]] = []
+
+    @property
+    @abstractmethod
+    def progress(self) -> float: ...
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Where it stands, in a few words."""
+
+    @abstractmethod
+    def _claim(self) -> Task | None:
+        """The next task of a running job, or None if it must wait for those in `busy`."""
+
+    @abstractmethod
+    def _settle(self) -> None:
+        """Bring results up to date and let go of working memory, now that no task runs."""
+
+    @property
+    def is_active(self) -> bool:
+        """Whether it will still change without anyone asking."""
+        return self.status in (Status.WAITING, Status.RUNNING) or not self._settled or bool(self.busy)
+
+    @property
+    def seconds_left(self) -> float | None:
+        """From the pace of the last few seconds."""
+        now, progress = time.monotonic(), self.progress
+        self._pace = [*((t, p) for t, p in self._pace if now - t < 15 and p <= progress), (now, progress)]
+        then, before = self._pace[0]
+        left = (1 - progress) * (now - then) / (progress - before) if progress > before else math.inf
+        return left if self.status == Status.RUNNING and left < math.inf else None
+
+    def claim(self) -> Task | None:
+        """Called by the runner, under its lock."""
+        if self.status == Status.RUNNING:
+            self._settled = False
+            return self._periodic("save", 2.0, lambda: self.save(self)) or self._claim()
+        return Task("settle", self._come_to_rest) if not self._settled and not self.busy else None
+
+    def halt(self, status: Status) -> None:
+        """Pause, stop, fail or discard. Steps under way are abandoned, and what came before them is kept."""
+        if self.status in (Status.WAITING, Status.RUNNING, Status.PAUSED) or status == Status.DISCARDED:
+            self.status = status
+            self.cancel[0] = 1
+            self._settled = False
+
+    def prepare_to_resume(self) -> None:
+        self.cancel, self.error, self._pace = new_cancel_flag(), "", []
+        self.notices = []
+        self.status = Status.WAITING
+
+    def _come_to_rest(self) -> None:
+        try:
+            if self.status != Status.DISCARDED:
+                self._settle()
+                self.save(self)
+        finally:
+            self._settled = True
+
+    def _periodic(self, key: str, interval: float, work: Callable[[], object]) -> Task | None:
+        """A chore that is due every `interval` seconds, or less often if it would take over a tenth of the time."""
+        if key in self.busy or time.monotonic() < self._next_due.get(key, 0):
+            return None
+        return Task(key, partial(self._timed, key, interval, work))
+
+    def _timed(self, key: str, interval: float, work: Callable[[], object]) -> None:
+        began = time.thread_time()
+        work()
+        self._next_due[key] = time.monotonic() + max(interval, 10 * (time.thread_time() - began))

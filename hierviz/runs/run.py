@@ -1,0 +1,191 @@
+"""A run: one model being fitted to one split of a data set, and what is known about it so far."""
+
+from __future__ import annotations
+
+import copy
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from hierviz.data.dataset import Dataset
+from hierviz.data.splits import Split
+from hierviz.errors import InputError
+from hierviz.evaluation.metrics import Predictions
+from hierviz.models.base import TreeClassifier
+from hierviz.models.convergence import Convergence
+from hierviz.models.training import Lane, Training
+from hierviz.runs.job import Job, Status, Task
+
+SNAPSHOT_SECONDS = 0.4
+LIVE_TEST_ROWS = 1_000
+LIVE_OPERATIONS = 100_000_000
+"""Scores during a run use this many test rows and about this much work. The final ones use everything."""
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """All that a page draws from. Workers replace it; nobody changes it."""
+
+    model: TreeClassifier
+    convergence: Convergence | None
+    held_out: Predictions | None
+    best: Predictions | None = None
+    """Of the true model, for simulated data."""
+    _derived: dict[Hashable, tuple[Any, Any]] = field(default_factory=dict)
+
+    def cached(self, name: Hashable, options: object, compute: Callable[[], Value]) -> Value:
+        """Remember one value a name, for as long as its options stay the same."""
+        if name not in self._derived or self._derived[name][0] != options:
+            self._derived[name] = (options, compute())
+        return self._derived[name][1]  # type: ignore[no-any-return]
+
+
+class Checkpoint(NamedTuple):
+    lanes: list[Lane | None]
+    n_steps: int
+    version: int
+
+
+class Run(Job):
+    """A fit and its results. `model` is the fitted estimator."""
+
+    def __init__(self, estimator: TreeClassifier, data: Dataset | None, split: Split | None, name: str) -> None:
+        super().__init__(name, memory=0)
+        self.estimator = estimator
+        """With its settings as they were asked for."""
+        self.data, self.split = data, split
+        """None for a run that was shared without its rows."""
+        self.provenance: dict[str, Any] = {}
+        """Where the rows came from, as JSON."""
+        self.snapshot: Snapshot | None = None
+        self.allowance: Callable[[float], float] | None = None
+        """The most steps to have taken after so many seconds, for a run that is slowed down to be watched."""
+        self.pause_at: int | None = None
+        self._training: Training | None = None
+        self._checkpoint: Checkpoint | None = None
+        self._extend = False
+        self._standing = (0.0, "")
+
+    @classmethod
+    def plan(cls, estimator: TreeClassifier, data: Dataset, split: Split, name: str) -> Run:
+        """Check the settings and the data, so that bad input is refused before anything waits."""
+        run = cls(copy.copy(estimator), data, split, name)
+        train = data._take(split.train)
+        run.memory = run.estimator._prepare(train.X, train.y)
+        run.provenance = {"data": data.name, "train_rows": len(split.train), "test_rows": len(split.test)}
+        return run
+
+    @property
+    def model(self) -> TreeClassifier:
+        if self.snapshot is None:
+            raise InputError("This run has no results yet.")
+        return self.snapshot.model
+
+    @property
+    def progress(self) -> float:
+        training = self._training
+        return self._standing[0] if training is None else training.progress
+
+    @property
+    def checkpoint(self) -> Checkpoint | None:
+        training = self._training
+        return self._checkpoint if training is None else Checkpoint(list(training.lanes), training.n_steps, training.version)
+
+    @property
+    def steps_taken(self) -> int:
+        checkpoint = self.checkpoint
+        return min(int(lane.state["step"]) if lane else 0 for lane in checkpoint.lanes) if checkpoint else 0
+
+    @property
+    def resident_bytes(self) -> int:
+        """Of a run at rest: its results, and about as much again for its checkpoint."""
+        return 2 * sum(array.nbytes for array in self.snapshot.model._results.values()) if self.snapshot else 0
+
+    def describe(self) -> str:
+        training = self._training
+        return self._standing[1] if training is None else training.describe()
+
+    def restore(self, checkpoint: Checkpoint | None, progress: float, description: str) -> None:
+        self._checkpoint, self._standing = checkpoint, (progress, description)
+
+    def prepare_to_resume(self) -> None:
+        if self.data is None:
+            raise InputError("This run was saved without its training rows, so it cannot be continued.")
+        self._extend = self.status == Status.DONE
+        super().prepare_to_resume()
+
+    def complete(self, report: Callable[[], object] = lambda: None) -> None:
+        """Run to the end in the foreground, with the machine to itself."""
+        self._set_up()
+        assert self._training is not None
+        self.status, began = Status.RUNNING, time.monotonic()
+        self._training.run(report=report)
+        self.status, self.seconds = Status.DONE, time.monotonic() - began
+        self._settle()
+
+    def _claim(self) -> Task | None:
+        training = self._training
+        if training is None:
+            return None if "set up" in self.busy else Task("set up", self._set_up)
+        if self._extend:
+            self._extend = False
+            training.extend()
+        if training.has_results and (task := self._periodic("snapshot", SNAPSHOT_SECONDS, self._take_snapshot)):
+            return task
+
+        ready = [lane for lane in range(len(training.lanes)) if training.is_ready(lane)]
+        limit = self.pause_at or (int(self.allowance(self.seconds)) if self.allowance else training.n_steps)
+        if free := [lane for lane in ready if lane not in self.busy and training.steps_taken(lane) < limit]:
+            lane = min(free, key=training.steps_taken)
+            return Task(lane, partial(training.step, lane, self.cancel, most=limit - training.steps_taken(lane)))
+        if self.busy:
+            return None
+        if ready and self.pause_at:
+            self.halt(Status.PAUSED)
+        return None if ready else Task("review", partial(self._review, training))
+
+    def _set_up(self) -> None:
+        assert self.data is not None and self.split is not None
+        train = self.data._take(self.split.train)
+        training = self.estimator._begin(train.X, train.y, prepared=True)
+        if self._checkpoint and self._checkpoint.version == training.version:
+            training.lanes, training.n_steps = self._checkpoint.lanes, self._checkpoint.n_steps
+        elif self.snapshot:
+            self._extend = False
+            self.notices.append("This run has no checkpoint that this version can continue, so it started afresh.")
+        self._training = training
+
+    def _review(self, training: Training) -> None:
+        if training.wants_more():
+            training.extend()
+        else:
+            self.halt(Status.DONE)
+
+    def _settle(self) -> None:
+        training = self._training
+        if training is not None:
+            self.restore(self.checkpoint, training.progress, training.describe())
+            if training.has_results:
+                self._take_snapshot(final=True)
+            self._training, self.pause_at = None, None
+
+    def _take_snapshot(self, *, final: bool = False) -> None:
+        assert self._training is not None and self.data is not None and self.split is not None
+        model = self.estimator._with_results(self._training.results())
+        rows = self.split.test
+        if not final:
+            rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), LIVE_TEST_ROWS)).astype(int)]
+        held_out = best = None
+        if len(rows):
+            test = self.data._take(rows)
+            scorer = model if final and not self.passing else model._lightened(LIVE_OPERATIONS // len(rows))
+            held_out = Predictions.of(scorer, test.X, test.y) or None
+            if test.truth is not None and set(test.y) <= set(test.truth.hierarchy.index):
+                best = Predictions.of(test.truth, test.X, test.y)
+        self.snapshot = Snapshot(model, model._convergence() if final or not self.passing else None, held_out, best)

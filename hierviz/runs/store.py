@@ -1,0 +1,66 @@
+"""One owner's folder: a file for each run and comparison, and a few for the workspace."""
+
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from hierviz import limits
+from hierviz.errors import InputError
+from hierviz.runs.archive import read_archive, write_atomically
+from hierviz.runs.file import SUFFIX
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._lock = threading.Lock()
+        self._deleted: set[str] = set()
+        for leftover in folder.glob("*.part"):  # from a write that was killed
+            with suppress(OSError):
+                leftover.unlink()
+
+    def path(self, name: str) -> Path:
+        return self.folder / (name + SUFFIX)
+
+    def names(self, prefix: str) -> list[str]:
+        return [path.stem for path in self.folder.glob(f"{prefix}*{SUFFIX}")]
+
+    def size(self, name: str = "*") -> int:
+        total = 0
+        for path in self.folder.glob(name + SUFFIX):
+            with suppress(OSError):
+                total += path.stat().st_size
+        return total
+
+    def check_room(self) -> None:
+        """Asked before anything new is started. What is under way is always saved, and nothing is deleted unasked."""
+        if self.size() >= limits.disk_bytes():
+            raise InputError(
+                f"Saved work has reached the limit of {limits.disk_bytes() // limits.MB:,} MB (HIERVIZ_DISK_MB). "
+                "Delete some runs on the Runs page."
+            )
+
+    def write(self, name: str, kind: str, content: dict[str, Any]) -> None:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        except OSError as error:
+            raise InputError(f"Cannot save to {self.folder}: {error.strerror}.") from error
+        write_atomically(self.path(name), kind, content)
+        with self._lock:
+            if name in self._deleted:  # while it was being written
+                self.path(name).unlink(missing_ok=True)
+
+    def describe(self, name: str, kind: str) -> dict[str, Any]:
+        """A file's JSON, without reading its arrays."""
+        with read_archive(self.path(name), kind, arrays=False) as content:
+            return content
+
+    def delete(self, name: str, *, for_good: bool = True) -> None:
+        with self._lock:
+            if for_good:
+                self._deleted.add(name)
+            try:
+                self.path(name).unlink(missing_ok=True)
+            except OSError as error:
+                raise InputError(f"Cannot delete from {self.folder}: {error.strerror}.") from error
