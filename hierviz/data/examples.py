@@ -27,7 +27,9 @@ class Example:
         try:
             return self.build()
         except (OSError, HTTPException) as error:
-            raise InputError(f"{self.title} could not be downloaded. Check the network connection. ({error})") from error
+            raise InputError(
+                f"{self.title} could not be downloaded. Check the network connection. ({error})"
+            ) from error
 
 
 def _penguins() -> Dataset:

@@ -99,7 +99,9 @@ def align(data: Dataset, matching: Matching, *, drop_unmatched: bool = False) ->
         kept = np.flatnonzero(data.y.isin(list(names)))
         notices.append(f"Set aside, with labels that are not in the tree: {count(len(data) - len(kept), 'row')}.")
         data = data._take(kept)
-    return replace(data, y=as_labels(data.y.map(names)), hierarchy=matching.hierarchy, notices=(*data.notices, *notices))
+    return replace(
+        data, y=as_labels(data.y.map(names)), hierarchy=matching.hierarchy, notices=(*data.notices, *notices)
+    )
 
 
 def _loosely(text: str) -> str:

@@ -30,14 +30,20 @@ class Preprocessor:
     fill: list[float]
     offset: list[float]
     scale: list[float]
+    scaling: Scaling = "none"
 
     @classmethod
     def learn(cls, X: Any, scaling: Scaling) -> Preprocessor:
+        if sparse.issparse(X) and scaling == "standard":
+            limits.check_fit_memory(24 * X.shape[0] * X.shape[1])
+            X = X.toarray()
         if sparse.issparse(X):
             n = X.shape[1]
             limits.check_count(n, limits.FEATURES, "The table", "features")
             largest = float(abs(X).max()) if scaling == "unit" else 1.0
-            return cls([f"x{i + 1}" for i in range(n)], False, {}, [0.0] * n, [0.0] * n, [max(largest, 1.0)] * n)
+            return cls(
+                [f"x{i + 1}" for i in range(n)], False, {}, [0.0] * n, [0.0] * n, [max(largest, 1.0)] * n, scaling
+            )
 
         frame = as_frame(X)
         text = [name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
@@ -59,7 +65,7 @@ class Preprocessor:
             scale[n_numeric:] = 1.0  # a rare level would otherwise become an outlier
         elif scaling == "unit" and n_numeric:
             scale[:n_numeric] = max(values[:, :n_numeric].max(), 1.0)
-        return cls(list(frame.columns), named, categories, fill.tolist(), offset.tolist(), scale.tolist())
+        return cls(list(frame.columns), named, categories, fill.tolist(), offset.tolist(), scale.tolist(), scaling)
 
     @property
     def numeric(self) -> list[str]:
@@ -73,7 +79,7 @@ class Preprocessor:
     def transform(self, X: Any, *, keep_sparse: bool = False) -> Any:
         if sparse.issparse(X):
             self._check_width(X.shape[1])
-            if not keep_sparse or any(self.offset):
+            if not keep_sparse or self.scaling == "standard":
                 return self.transform(X.toarray())
             matrix = sparse.csr_array(X, dtype=np.float32, copy=True)
             matrix.sum_duplicates()

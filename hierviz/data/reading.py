@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,7 @@ _SIDES |= {"val": True, "valid": True, "validation": True}
 
 @dataclass(frozen=True)
 class Roles:
-    """What the columns are for. Exactly one of `label`, `levels` and `paths` is set."""
+    """What the columns are for. The classes come from `label`, `levels` or `paths`."""
 
     label: str | None = None
     levels: Sequence[str] = ()
@@ -91,6 +91,11 @@ def build_dataset(table: Table, roles: Roles, name: str) -> Dataset:
     """The data set with its labels as written, on the tree that the table itself implies."""
     if roles.stray_words not in STRAY_WORDS:
         raise InputError(f"`stray_words` must be one of {listing(STRAY_WORDS)}.")
+    if roles.levels and roles.label is not None:  # the label is the lowest level
+        label = table.column(roles.label).name
+        roles = replace(
+            roles, label=None, levels=[*(name for name in roles.levels if table.column(name).name != label), label]
+        )
     labels, hierarchy = _labels(table, roles)
     notices = list(table.notices)
     rows = np.flatnonzero(pd.notna(labels))
@@ -101,7 +106,9 @@ def build_dataset(table: Table, roles: Roles, name: str) -> Dataset:
     notices += [f"Left out {listing(columns)}: {_about(columns, reason)}." for reason, columns in left_out.items()]
     if not names:
         raise InputError(" ".join(["The table has no usable feature columns.", *notices]))
-    X = pd.DataFrame({name: _feature(table, table.columns[name], roles, rows, notices) for name in names})
+    X = pd.DataFrame(
+        {name: feature_values(table, table.columns[name], rows, roles.stray_words, notices) for name in names}
+    )
     text = [name for name in names if isinstance(X[name].dtype, pd.CategoricalDtype)]
     n_encoded = len(names) + sum(len(X[name].cat.categories) - 1 for name in text)
     limits.check_count(n_encoded, limits.FEATURES, "After encoding, the table", "features")
@@ -113,7 +120,9 @@ def build_dataset(table: Table, roles: Roles, name: str) -> Dataset:
 
     y = as_labels(labels[rows])
     if giveaways := find_giveaways(X, y):
-        notices.append(f"{listing(giveaways, 10)} may give the label away, so that scores would look better than they are.")
+        notices.append(
+            f"{listing(giveaways, 10)} may give the label away, so that scores would look better than they are."
+        )
     groups = None if roles.group is None else _groups(table, roles.group, rows)
     is_test = None if roles.split is None else _sides(table, roles.split, rows)
     return Dataset(X, y, hierarchy, groups, is_test, notices=tuple(notices), name=name)
@@ -155,7 +164,7 @@ def _about(columns: Sequence[str], reason: str) -> str:
 def _labels(table: Table, roles: Roles) -> tuple[Array, Hierarchy]:
     """Each row's node name, or None, and the tree."""
     if (roles.label is not None) + bool(roles.levels) + (roles.paths is not None) != 1:
-        raise InputError("Name the label column, or the level columns, or a column of paths: exactly one of these.")
+        raise InputError("Name the label column, or the level columns, or a column of paths.")
     sources = [name for name in (roles.label, roles.paths) if name is not None] or list(roles.levels)
     columns = [table.column(name).text().add_categories([""]).fillna("").tolist() for name in sources]
     lines = table.lines.tolist()
@@ -174,7 +183,9 @@ def _labels(table: Table, roles: Roles) -> tuple[Array, Hierarchy]:
         found = f"a single class, {listing(distinct[0][-1:])}" if distinct else "no labels"
         raise InputError(f"Column {listing(sources[-1:])} holds {found}. A classifier needs at least two.")
     builder = Builder()
-    for path in sorted(distinct, key=lambda path: [(not step.isdecimal(), step.zfill(20 * step.isdecimal())) for step in path]):
+    for path in sorted(
+        distinct, key=lambda path: [(not step.isdecimal(), step.zfill(20 * step.isdecimal())) for step in path]
+    ):
         builder.add_path(path)
     tree = builder.finish()
     skip = int(builder.parents.count(-1) == 1)  # a lone top-level name became the root
@@ -183,16 +194,20 @@ def _labels(table: Table, roles: Roles) -> tuple[Array, Hierarchy]:
     return np.array([names.get(tuple(path)) for path in row_paths], dtype=object), tree
 
 
-def _feature(table: Table, column: Column, roles: Roles, rows: Array, notices: list[str]) -> Array | pd.Categorical:
+def feature_values(
+    table: Table, column: Column, rows: Array, stray_words: str, notices: list[str]
+) -> Array | pd.Categorical:
     def cell(row: int) -> str:
-        return f"Column {listing([column.name])} has {listing([column.cells[int(row)].as_py()])} in row {table.lines[row]}"
+        return (
+            f"Column {listing([column.name])} has {listing([column.cells[int(row)].as_py()])} in row {table.lines[row]}"
+        )
 
     strays = np.intersect1d(column.strays, rows)
-    if column.numbers is None or (len(strays) and roles.stray_words == "categories"):
+    if column.numbers is None or (len(strays) and stray_words == "categories"):
         return column.text()[rows].remove_unused_categories()
     if len(strays):
         found = f"{cell(strays[0])}, among numbers" + (f" ({len(strays):,} such cells)" if len(strays) > 1 else "")
-        if roles.stray_words == "refuse":
+        if stray_words == "refuse":
             raise InputError(f"{found}. Correct it, leave the column out, or have stray words read as empty cells.")
         notices.append(f"{found}. Such cells were read as empty.")
     if column.doubt is not None:
@@ -206,7 +221,9 @@ def _feature(table: Table, column: Column, roles: Roles, rows: Array, notices: l
 def _groups(table: Table, name: str, rows: Array) -> Array:
     groups = table.column(name).text()[rows]
     if groups.isna().any():
-        raise InputError(f"The group column {listing([name])} is empty in row {table.lines[rows[groups.isna().argmax()]]}.")
+        raise InputError(
+            f"The group column {listing([name])} is empty in row {table.lines[rows[groups.isna().argmax()]]}."
+        )
     if len(groups.unique()) < 2:
         raise InputError(f"The group column {listing([name])} holds a single group, which cannot be split.")
     return np.asarray(groups, dtype=object)
@@ -221,7 +238,9 @@ def _sides(table: Table, name: str, rows: Array) -> Array:
     words = [word.casefold() for word in table.column(name).cells.take(rows).to_pylist()]
     for row, word in zip(rows, words, strict=True):
         if word not in meanings:
-            raise InputError(f"Column {listing([name])} has {listing([word])} in row {table.lines[row]}, not “train” or “test”.")
+            raise InputError(
+                f"Column {listing([name])} has {listing([word])} in row {table.lines[row]}, not “train” or “test”."
+            )
     is_test = np.array([meanings[word] for word in words])
     if is_test.all():
         raise InputError(f"Column {listing([name])} marks no row for training.")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from hierviz.arrays import Array
-from hierviz.data.preprocessing import take_rows
 from hierviz.models.base import TreeClassifier
 
 MOST_POINTS = 800
@@ -37,6 +36,12 @@ class Plane:
     def axes(self) -> Array:
         return np.linspace(self.bounds[:, 0], self.bounds[:, 1], self.resolution).T
 
+    def seen_by(self, other: TreeClassifier, own: TreeClassifier) -> Plane:
+        """The same plane for a model that scales the same features differently."""
+        ours, theirs = own._preprocessor, other._preprocessor
+        origin = (self.origin * ours.scale + ours.offset - theirs.offset) / theirs.scale
+        return replace(self, origin=origin, directions=self.directions * ours.scale / theirs.scale)
+
     def probabilities(self, model: TreeClassifier) -> Array:
         """Shaped (down, across, leaves)."""
         grid = np.stack(np.meshgrid(*self.axes()), axis=-1).reshape(-1, 2)
@@ -61,7 +66,7 @@ def feature_plane(model: TreeClassifier, X: Any, across: int, up: int) -> Plane:
     if across == up:  # a single feature: spread its points out, over a direction that means nothing
         directions[1], points[:, 1], titles = 0, np.random.default_rng(0).random(len(points)), (titles[0], "")
     note = "The other features are held at their medians, so a point can lie off its colour." if len(origin) > 2 else ""
-    return Plane(origin, directions, points, _bounds(points), titles, note)
+    return Plane(origin, directions, points, bounds_around(points), titles, note)
 
 
 def projected_plane(model: TreeClassifier, X: Any, classes: Array) -> Plane:
@@ -79,7 +84,7 @@ def projected_plane(model: TreeClassifier, X: Any, classes: Array) -> Plane:
     points = whitened @ np.linalg.eigh(scatter)[1][:, :-3:-1] * np.sqrt(len(features))
     directions = np.linalg.lstsq(points, features - origin)[0]
     note = f"This is a projection of {len(origin):,} features, so a point can lie off its colour."
-    return Plane(origin, directions, points, _bounds(points), ("projection 1", "projection 2"), note)
+    return Plane(origin, directions, points, bounds_around(points), ("projection 1", "projection 2"), note)
 
 
 def boundaries(probabilities: Array, axes: Array) -> Array:
@@ -102,11 +107,11 @@ def boundaries(probabilities: Array, axes: Array) -> Array:
 
 
 def _encoded(model: TreeClassifier, X: Any) -> Array:
-    features = model._encode(take_rows(X, shown_rows(X.shape[0])))
+    features = model._encode(X)
     return np.asarray(features.toarray() if sparse.issparse(features) else features, dtype=float)
 
 
-def _bounds(points: Array) -> Array:
+def bounds_around(points: Array) -> Array:
     """Room for all but far outliers."""
     low, high = np.quantile(points, [0.01, 0.99], axis=0)
     reach = 0.3 * (high - low)

@@ -33,7 +33,12 @@ def figure(traces: list[Trace], height: int, **layout: Any) -> Figure:
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
-    return {"title": {"text": title, "standoff": 6}, "automargin": True, "zeroline": False} | options
+    return {
+        "title": {"text": title, "standoff": 6, "font": {"size": 12.5}},
+        "automargin": True,
+        "ticks": "",
+        "zeroline": False,
+    } | options
 
 
 def log_axis(title: str, low: float, high: float, **options: Any) -> dict[str, Any]:
@@ -56,7 +61,10 @@ def hidden_axis(**options: Any) -> dict[str, Any]:
 
 
 def top_legend() -> dict[str, Any]:
-    return {"showlegend": True, "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}}}
+    return {
+        "showlegend": True,
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}},
+    }
 
 
 def text(name: object, most: int = 80) -> str:
@@ -71,13 +79,22 @@ def packed(values: Any) -> dict[str, str]:
 
 def line(x: Any, y: Any, colour: str, width: float = 1.5, dash: str = "solid", **options: Any) -> Trace:
     style = {"color": colour, "width": width, "dash": dash}
-    return {"type": "scatter", "mode": "lines", "x": packed(x), "y": packed(y), "line": style, "hoverinfo": "skip"} | options
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": packed(x),
+        "y": packed(y),
+        "line": style,
+        "hoverinfo": "skip",
+    } | options
 
 
 def bars(low: Any, high: Any, y: Any, colour: str, width: float, **options: Any) -> Trace:
     """Horizontal intervals, as one trace."""
     gaps = np.full(len(y), np.nan)
-    return line(np.column_stack([low, high, gaps]).ravel(), np.column_stack([y, y, gaps]).ravel(), colour, width, **options)
+    return line(
+        np.column_stack([low, high, gaps]).ravel(), np.column_stack([y, y, gaps]).ravel(), colour, width, **options
+    )
 
 
 def dots(x: Any, y: Any, hover: list[str] | str, marker: dict[str, Any], **options: Any) -> Trace:

@@ -29,11 +29,16 @@ def palette_of(tree: Hierarchy) -> Palette:
     rgb, symbols = np.full((len(tree), 3), 138), ["circle"] * len(tree)
     branches = tree.children[top]
     for number, (branch, stop) in enumerate(zip(branches, (*branches[1:], len(tree)), strict=False)):
-        hue, light, saturation = colorsys.rgb_to_hls(*(byte / 255 for byte in bytes.fromhex(_HUES[number % len(_HUES)])))
+        hue, light, saturation = colorsys.rgb_to_hls(
+            *(byte / 255 for byte in bytes.fromhex(_HUES[number % len(_HUES)]))
+        )
         first, last = tree.spans[branch]
         for node in range(branch, stop):
             position = (tree.spans[node].mean() - first) / (last - first) - 0.5  # from -0.5 to 0.5 across the branch
-            shade = light if last - first == 1 else (light + 0.52) / 2 + min(0.62, 0.48 + 0.6 / (last - first) ** 2) * position
-            rgb[node] = np.round(255 * np.array(colorsys.hls_to_rgb((hue - 0.06 * position) % 1, shade, saturation)))
+            turn = 0.12 if hue < 0.3 else -0.12  # lighter shades lean toward yellow, as they do in nature
+            shade = (hue + turn * position) % 1, 0.5 + 0.62 * position, min(saturation, 0.78)
+            rgb[node] = np.round(
+                255 * np.array(colorsys.hls_to_rgb(*(shade if position else (hue, light, saturation))))
+            )
             symbols[node] = _SYMBOLS[(tree.spans[node, 0] if not tree.children[node] else number) % len(_SYMBOLS)]
     return Palette(rgb, ["#" + bytes(colour.tolist()).hex() for colour in rgb], symbols)

@@ -18,7 +18,7 @@ def region_figure(
     plane: Plane,
     tree: Hierarchy,
     depth: int,
-    probabilities: Array,
+    probabilities: Array | None,
     nodes: Array,
     height: int,
     *,
@@ -28,17 +28,29 @@ def region_figure(
 ) -> Figure:
     """Probabilities are over the plane's grid and the leaves. `nodes` labels the plane's points."""
     level, axes = tree.level(depth), plane.axes()
-    traces = [region_image(fold(probabilities, tree, depth), palette_of(tree).rgb[level], axes)]
+    traces = (
+        []
+        if probabilities is None
+        else [region_image(fold(probabilities, tree, depth), palette_of(tree).rgb[level], axes)]
+    )
     for draw in draws:
         traces.append(line(*boundaries(fold(draw, tree, depth), axes).T, INK, 1, opacity=0.35))
     if truth is not None:
         traces.append(line(*boundaries(fold(truth, tree, depth), axes).T, INK, 1.5, opacity=0.8))
     traces += _points(plane.points, nodes, tree, level)
     x, y = (
-        axis("" if bare else text(title, 50), range=bounds.tolist(), showgrid=False, showticklabels=not bare, scaleanchor=False)
+        axis(
+            "" if bare else text(title, 50),
+            range=bounds.tolist(),
+            showgrid=False,
+            showticklabels=not bare,
+            scaleanchor=False,
+        )
         for title, bounds in zip(plane.titles, plane.bounds, strict=True)
     )
-    return figure(traces, height, xaxis=x, yaxis=y, showlegend=not bare, legend={"font": {"size": 11}, "itemsizing": "constant"})
+    return figure(
+        traces, height, xaxis=x, yaxis=y, showlegend=not bare, legend={"font": {"size": 11}, "itemsizing": "constant"}
+    )
 
 
 def region_image(probabilities: Array, colours: Array, axes: Array) -> Trace:
@@ -55,7 +67,11 @@ def region_image(probabilities: Array, colours: Array, axes: Array) -> Trace:
 def _points(points: Array, nodes: Array, tree: Hierarchy, level: list[int]) -> list[Trace]:
     """One trace for each legend entry: a node of the level, or its top-level branch if the level has too many."""
     palette = palette_of(tree)
-    shown = np.minimum(nodes, np.array(level)[np.searchsorted(tree.spans[level, 0], tree.spans[nodes, 0], side="right") - 1])
+    if not len(nodes):
+        return []
+    shown = np.minimum(
+        nodes, np.array(level)[np.searchsorted(tree.spans[level, 0], tree.spans[nodes, 0], side="right") - 1]
+    )
     entries = shown if len(level) <= MOST_IN_LEGEND else np.array([(tree.path(node) or [0])[0] for node in shown])
     traces = []
     for entry in np.unique(entries):

@@ -7,7 +7,20 @@ import numpy as np
 from hierviz.arrays import Array
 from hierviz.evaluation.shrinkage import UNMOVED, Family, NodeScale
 from hierviz.figures.common import (
-    ACCENT, CONTRAST, FAINT, INK, MUTED, Figure, axis, bars, dots, figure, log_axis, named_axis, text, top_legend,
+    ACCENT,
+    CONTRAST,
+    FAINT,
+    INK,
+    MUTED,
+    Figure,
+    axis,
+    bars,
+    dots,
+    figure,
+    log_axis,
+    named_axis,
+    text,
+    top_legend,
 )  # fmt: skip
 from hierviz.figures.palette import palette_of
 from hierviz.figures.tree import Outline, marker_sizes
@@ -18,26 +31,41 @@ def shrinkage_figure(tree: Hierarchy, scales: list[NodeScale], truth: Mapping[st
     outline = Outline.of(tree)
     drawn = {tree.index[scale.name]: scale for scale in scales if tree.index[scale.name] in outline.rows}
     rows = np.array([outline.rows[node] for node in drawn])
-    prior, posterior = (np.reshape([getattr(s, side) for s in drawn.values()], (-1, 5)) for side in ("prior", "posterior"))
+    prior, posterior = (
+        np.reshape([getattr(s, side) for s in drawn.values()], (-1, 5)) for side in ("prior", "posterior")
+    )
     hover = [
         f"{text(s.name)}<br>τ = {s.median:.3g} (95%: {s.posterior[0]:.2g} to {s.posterior[4]:.2g})<br>{s.reading}"
         for s in drawn.values()
     ]
-    marker = {"size": 10, "color": ACCENT, "symbol": ["circle-open" if s.reading == UNMOVED else "circle" for s in drawn.values()]}
+    marker = {
+        "size": 10,
+        "color": ACCENT,
+        "symbol": ["circle-open" if s.reading == UNMOVED else "circle" for s in drawn.values()],
+    }
     true_rows = {outline.rows[node]: truth[s.name] for node, s in drawn.items() if s.name in truth}
     beside = [
         bars(prior[:, 0], prior[:, 4], rows, FAINT, 16, name="prior, 95%"),
         bars(posterior[:, 0], posterior[:, 4], rows, ACCENT, 2.5, name="posterior, 95%"),
         dots(posterior[:, 2], rows, hover, marker, customdata=[s.name for s in drawn.values()]),
-        dots(list(true_rows.values()), list(true_rows), "true τ", {"size": 10, "color": CONTRAST, "symbol": "x-thin", "line": {"width": 2.5, "color": CONTRAST}}, name="true τ"),
+        dots(
+            list(true_rows.values()),
+            list(true_rows),
+            "true τ",
+            {"size": 10, "color": CONTRAST, "symbol": "x-thin", "line": {"width": 2.5, "color": CONTRAST}},
+            name="true τ",
+        ),
     ]
     ends = np.concatenate([prior[:, [0, 4]].ravel(), posterior[:, [0, 4]].ravel(), list(true_rows.values()), [1.0]])
+    span = np.log10([ends.min() / 1.15, ends.max() * 1.15])
     return outline.figure(
         [trace | {"xaxis": "x2"} for trace in beside],
         {node: f"<b>τ {scale.median:.2g}</b>" for node, scale in drawn.items()},
         marker_sizes({node: scale.median for node, scale in drawn.items()}),
         tree.index.get(selected),
-        xaxis2=log_axis("← alike     τ     distinct →", ends.min(), ends.max(), domain=[0.53, 1], anchor="y"),
+        xaxis2=log_axis(
+            "← alike     τ     distinct →", ends.min(), ends.max(), domain=[0.53, 1], anchor="y", range=span.tolist()
+        ),
         **top_legend(),
     )
 
@@ -53,9 +81,11 @@ def family_figure(family: Family, tree: Hierarchy) -> Figure:
         node = tree.index[child]
         marker = {"color": palette.colours[node], "symbol": palette.symbols[node], "size": 9}
         legend = {"name": text(child, 20)} if len(family.children) <= 8 else {}
-        traces.append(dots(coefficients, rows, [f"{text(child)}: {value:.3g}" for value in coefficients], marker, **legend))
+        traces.append(
+            dots(coefficients, rows, [f"{text(child)}: {value:.3g}" for value in coefficients], marker, **legend)
+        )
     features = named_axis(family.features, range=[len(rows) - 0.5, -0.5])
-    return figure(traces, max(110 + 28 * len(rows), 220), xaxis=axis("coefficient", zeroline=True), yaxis=features, **top_legend())
+    return figure(traces, 400, xaxis=axis("coefficient", zeroline=True), yaxis=features, **top_legend())
 
 
 def relevance_figure(features: list[str], quantiles: Array) -> Figure:
@@ -66,4 +96,6 @@ def relevance_figure(features: list[str], quantiles: Array) -> Figure:
         dots(quantiles[:, 2], rows, hover, {"color": ACCENT, "size": 9}),
     ]
     sigma = log_axis("σ", quantiles.min(), quantiles.max())
-    return figure(traces, max(70 + 20 * len(rows), 220), xaxis=sigma, yaxis=named_axis(features, range=[len(rows) - 0.5, -0.5]))
+    return figure(
+        traces, max(70 + 20 * len(rows), 220), xaxis=sigma, yaxis=named_axis(features, range=[len(rows) - 0.5, -0.5])
+    )

@@ -39,9 +39,15 @@ def trace_figure(
     return panel_figure(panels, "iteration", height, warmup=int(results["warmup"]))
 
 
-def panel_figure(panels: Sequence[Panel], x_title: str, height: int, *, warmup: int = 0, legend: bool = False) -> Figure:
+def panel_figure(
+    panels: Sequence[Panel], x_title: str, height: int, *, warmup: int = 0, legend: bool = False
+) -> Figure:
     traces, shapes, titles = [], [], []
-    layout: dict[str, Any] = {"xaxis": axis(x_title, anchor=f"y{len(panels)}".removesuffix("1" * (len(panels) == 1)), showgrid=False, rangemode="tozero")}
+    layout: dict[str, Any] = {
+        "xaxis": axis(
+            x_title, anchor=f"y{len(panels)}".removesuffix("1" * (len(panels) == 1)), showgrid=False, rangemode="tozero"
+        )
+    }
     share, gap = 1 / len(panels), 20 / height
     for position, panel in enumerate(panels):
         suffix, top = str(position + 1) if position else "", 1 - position * share

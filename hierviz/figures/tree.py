@@ -42,7 +42,9 @@ class Outline:
         height = 70 + len(self.rows) * int(np.clip(330 / len(self.rows), 33 if has_dots else 21, 48))
         band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
         row = self.rows.get(-1 if selected is None else selected)
-        highlight = [] if row is None else [band | {"y0": row - 0.45, "y1": row + 0.55, "fillcolor": "rgba(59,125,216,0.1)"}]
+        highlight = (
+            [] if row is None else [band | {"y0": row - 0.45, "y1": row + 0.55, "fillcolor": "rgba(59,125,216,0.1)"}]
+        )
         return figure(
             [*self._traces(captions, sizes), *beside],
             height,
@@ -67,7 +69,8 @@ class Outline:
             "size": [sizes.get(node, 8) for node in rows],
             "color": [palette.colours[node] for node in rows],
             "symbol": [
-                "circle" if node in sizes else "circle-open" if tree.children[node] else palette.symbols[node] for node in rows
+                "circle" if node in sizes else "circle-open" if tree.children[node] else palette.symbols[node]
+                for node in rows
             ],
             "opacity": 1,
             "line": {"width": 0},
@@ -78,14 +81,25 @@ class Outline:
         hidden = [
             (leaf, x[node] + 0.065 + 0.036 * position, rows[node] + 0.42)
             for node in rows
-            for position, leaf in enumerate([c for c in tree.children[node] if not tree.children[c] and c not in rows][:_LEAF_DOTS])
+            for position, leaf in enumerate(
+                [c for c in tree.children[node] if not tree.children[c] and c not in rows][:_LEAF_DOTS]
+            )
         ]
         leaves = [leaf for leaf, *_ in hidden]
-        leaf_marker = {"size": 7, "color": [palette.colours[n] for n in leaves], "symbol": [palette.symbols[n] for n in leaves]}
+        leaf_marker = {
+            "size": 7,
+            "color": [palette.colours[n] for n in leaves],
+            "symbol": [palette.symbols[n] for n in leaves],
+        }
         return [
             line(*np.reshape(elbows, (-1, 2)).T, MUTED, 1),
             dots([h[1] for h in hidden], [h[2] for h in hidden], [text(tree.names[n]) for n in leaves], leaf_marker),
-            words | {"x": packed([at + 0.05 for at in x.values()]), "y": packed(list(rows.values())), "textfont": {"color": INK}},
+            words
+            | {
+                "x": packed([at + 0.05 for at in x.values()]),
+                "y": packed(list(rows.values())),
+                "textfont": {"color": INK},
+            },
             dots(list(x.values()), list(rows.values()), [text(name) for name in names], marker, **clicks),
         ]
 

@@ -54,7 +54,9 @@ def parse_hierarchy(source: bytes | str, form: str | None = None, header: bool |
         raise InputError(f"{listing([form])} is not a hierarchy format. Choose from {listing(FORMATS, 10)}.")
     builder = Builder()
     if isinstance(source, bytes) and is_binary(source):
-        form = tabular.read_rows(tabular.rows_of(read_cells(source)), builder, None if form in _WHOLE_TEXT else form, header)
+        form = tabular.read_rows(
+            tabular.rows_of(read_cells(source)), builder, None if form in _WHOLE_TEXT else form, header
+        )
     else:
         text = decode(source)[0] if isinstance(source, bytes) else source
         if not text.strip():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import numbers
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
@@ -11,12 +12,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from hierviz import limits
 from hierviz.arrays import Array, Arrays
 from hierviz.data.labels import leaf_classes, leaf_positions, locate
-from hierviz.data.preprocessing import Preprocessor, Scaling, as_frame, take_rows
+from hierviz.data.preprocessing import Preprocessor, as_frame, take_rows
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.convergence import Convergence
@@ -29,7 +32,7 @@ PREDICTION_CELLS = 2_000_000
 class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
     """Inside hierviz, probabilities come in the order of `hierarchy.leaves`. Only the public methods sort them."""
 
-    keeps_sparse: ClassVar[bool] = False
+    _keeps_sparse: ClassVar[bool] = False
 
     hierarchy: Hierarchy
     random_state: Any
@@ -44,6 +47,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         training = self._begin(X, y)
         training.run()
         self._results = training.results()
+        if trouble := self._trouble():
+            warnings.warn(trouble, ConvergenceWarning, stacklevel=2)
         return self
 
     def predict_proba(self, X: Any) -> Array:
@@ -80,11 +85,11 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
     # What each family supplies.
 
     @abstractmethod
-    def _scaling(self, X: Any) -> Scaling: ...
+    def _learn_preprocessing(self, X: Any) -> Preprocessor: ...
 
     @abstractmethod
     def _check_settings(self, n_rows: int, n_features: int) -> int:
-        """Refuse bad settings, or a fit that is too large. Return the memory that it needs, in bytes."""
+        """Refuse bad settings. Return the bytes that training needs, beyond a few copies of the features."""
 
     @abstractmethod
     def _training(self, features: Any, nodes: Array) -> Training: ...
@@ -107,15 +112,19 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Fitted models that each hold one draw from the posterior, if there is one."""
         return []
 
+    def _trouble(self) -> str | None:
+        """What went wrong in training, and what to change."""
+        return None
+
     def _remarks(self) -> list[str]:
-        """What a person should know about how the fit went."""
+        """The choices that were made for the user."""
         return []
 
     @abstractmethod
     def _results_fit(self) -> bool:
         """Whether the results have the shapes that the tree and the features call for. Kernels do not check."""
 
-    def _lightened(self, budget: int) -> Self:
+    def _lightened(self, budget: int, fewest_draws: int = 8) -> Self:
         """A fitted model that predicts nearly as this one does, with about `budget` operations a row."""
         return self
 
@@ -134,14 +143,15 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         if len(np.unique(nodes)) < 2:
             only = listing([self.hierarchy.names[nodes[0]]])
             raise InputError(f"The training rows have a single class, {only}. A classifier needs at least two.")
-        if sparse.issparse(X) and not self._stays_sparse(X):
-            self._check_settings(*X.shape)
-            X = X.toarray()
         self.__dict__.pop("_results", None)
-        self._preprocessor = Preprocessor.learn(X, self._scaling(X))
+        self._preprocessor = self._learn_preprocessing(X)
         self._leaf_classes = leaf_classes(y, self.hierarchy)
         self._seed = resolve_seed(self.random_state)
-        return self._check_settings(X.shape[0], len(self._preprocessor.fill))
+        n_rows, n_features = X.shape[0], len(self._preprocessor.fill)
+        stays_sparse = sparse.issparse(X) and self._keeps_sparse and self._preprocessor.scaling != "standard"
+        needed = self._check_settings(n_rows, n_features) + 28 * (X.nnz if stays_sparse else n_rows * n_features)
+        limits.check_fit_memory(needed)
+        return needed
 
     def _begin(self, X: Any, y: Any, *, prepared: bool = False) -> Training:
         if not prepared:
@@ -153,11 +163,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         fitted._results = results
         return fitted
 
-    def _stays_sparse(self, X: Any) -> bool:
-        return self.keeps_sparse
-
     def _encode(self, X: Any) -> Any:
-        return self._preprocessor.transform(X, keep_sparse=self.keeps_sparse)
+        return self._preprocessor.transform(X, keep_sparse=self._keeps_sparse)
 
     def _leaf_probabilities(self, X: Any) -> Array:
         return np.concatenate([probabilities for _, probabilities in self._probability_chunks(X)])

@@ -12,9 +12,9 @@ def sum_down(above: Array, values: Array) -> None:
     """Replace each row by the sum over its path from the root."""
     for branch in range(len(above)):
         if above[branch] >= 0:
-            row, parent = values[branch], values[above[branch]]
-            for column in range(len(row)):
-                row[column] += parent[column]
+            parent = above[branch]
+            for column in range(values.shape[1]):
+                values[branch, column] += values[parent, column]
 
 
 @kernel
@@ -22,6 +22,6 @@ def gather_up(above: Array, values: Array) -> None:
     """Replace each row by the sum over its subtree. This is the transpose of `sum_down`, so it carries gradients."""
     for branch in range(len(above) - 1, -1, -1):
         if above[branch] >= 0:
-            row, parent = values[branch], values[above[branch]]
-            for column in range(len(row)):
-                parent[column] += row[column]
+            parent = above[branch]
+            for column in range(values.shape[1]):
+                values[parent, column] += values[branch, column]

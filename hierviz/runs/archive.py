@@ -54,7 +54,9 @@ def read_archive(source: Path | bytes, kind: str, *, arrays: bool = True) -> Ite
             if content["format"] != kind:
                 raise InputError(f"This is not a {kind} file.")
             if content["version"] > VERSION:
-                raise InputError(f"{subject} comes from a newer hierviz (format {content['version']}). Upgrade to open it.")
+                raise InputError(
+                    f"{subject} comes from a newer hierviz (format {content['version']}). Upgrade to open it."
+                )
             unread = set(archive.namelist())
 
             def fetch(value: dict[str, Any]) -> Any:
@@ -68,7 +70,17 @@ def read_archive(source: Path | bytes, kind: str, *, arrays: bool = True) -> Ite
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, LookupError, ValueError, TypeError, AttributeError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        OSError,
+        EOFError,
+        RuntimeError,
+        LookupError,
+        ValueError,
+        TypeError,
+        AttributeError,
+    ) as error:
         raise InputError(f"{subject} is damaged, or was not written by hierviz.") from error
 
 

@@ -13,7 +13,15 @@ from hierviz.errors import InputError
 from hierviz.evaluation.metrics import Predictions
 from hierviz.models.training import Lane
 from hierviz.runs.archive import read_archive, write_archive
-from hierviz.runs.codec import Json, decode_dataset, decode_model, decode_settings, encode_dataset, encode_model, encode_settings
+from hierviz.runs.codec import (
+    Json,
+    decode_dataset,
+    decode_model,
+    decode_settings,
+    encode_dataset,
+    encode_model,
+    encode_settings,
+)
 from hierviz.runs.job import Job, Status
 from hierviz.runs.run import Checkpoint, Run, Snapshot
 

@@ -30,9 +30,13 @@ class Task(NamedTuple):
     work: Callable[[], object]
 
 
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
 class Job(ABC):
     def __init__(self, name: str, memory: int) -> None:
-        self.id = secrets.token_hex(6)
+        self.id = new_id()
         self.name = name
         self.created = datetime.now().astimezone()
         self.memory = memory
@@ -67,12 +71,20 @@ class Job(ABC):
 
     @abstractmethod
     def _settle(self) -> None:
-        """Bring results up to date and let go of working memory, now that no task runs."""
+        """Bring results up to date, now that no task runs."""
+
+    @abstractmethod
+    def _release(self) -> None:
+        """Let go of working memory."""
 
     @property
     def is_active(self) -> bool:
         """Whether it will still change without anyone asking."""
         return self.status in (Status.WAITING, Status.RUNNING) or not self._settled or bool(self.busy)
+
+    @property
+    def can_start(self) -> bool:
+        return self.status == Status.WAITING and self._settled and not self.busy
 
     @property
     def seconds_left(self) -> float | None:
@@ -86,16 +98,20 @@ class Job(ABC):
     def claim(self) -> Task | None:
         """Called by the runner, under its lock."""
         if self.status == Status.RUNNING:
-            self._settled = False
-            return self._periodic("save", 2.0, lambda: self.save(self)) or self._claim()
-        return Task("settle", self._come_to_rest) if not self._settled and not self.busy else None
+            checkpoint = None if self.passing else self._periodic("save", 2.0, lambda: self.save(self))
+            return checkpoint or self._claim()
+        if self._settled or self.busy:
+            return None
+        self.busy.add("settle")  # before `_settled`, so that `is_active` never flickers
+        self._settled = True
+        return Task("settle", self._come_to_rest)
 
     def halt(self, status: Status) -> None:
         """Pause, stop, fail or discard. Steps under way are abandoned, and what came before them is kept."""
         if self.status in (Status.WAITING, Status.RUNNING, Status.PAUSED) or status == Status.DISCARDED:
+            self._settled = False
             self.status = status
             self.cancel[0] = 1
-            self._settled = False
 
     def prepare_to_resume(self) -> None:
         self.cancel, self.error, self._pace = new_cancel_flag(), "", []
@@ -106,9 +122,10 @@ class Job(ABC):
         try:
             if self.status != Status.DISCARDED:
                 self._settle()
-                self.save(self)
         finally:
-            self._settled = True
+            self._release()
+            if self.status != Status.DISCARDED:
+                self.save(self)
 
     def _periodic(self, key: str, interval: float, work: Callable[[], object]) -> Task | None:
         """A chore that is due every `interval` seconds, or less often if it would take over a tenth of the time."""

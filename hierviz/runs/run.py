@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import copy
+import math
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from hierviz.data.dataset import Dataset
 from hierviz.data.splits import Split
 from hierviz.errors import InputError
 from hierviz.evaluation.metrics import Predictions
+from hierviz.memo import Memo
 from hierviz.models.base import TreeClassifier
 from hierviz.models.convergence import Convergence
 from hierviz.models.training import Lane, Training
@@ -24,8 +26,6 @@ SNAPSHOT_SECONDS = 0.4
 LIVE_TEST_ROWS = 1_000
 LIVE_OPERATIONS = 100_000_000
 """Scores during a run use this many test rows and about this much work. The final ones use everything."""
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +37,7 @@ class Snapshot:
     held_out: Predictions | None
     best: Predictions | None = None
     """Of the true model, for simulated data."""
-    _derived: dict[Hashable, tuple[Any, Any]] = field(default_factory=dict)
-
-    def cached(self, name: Hashable, options: object, compute: Callable[[], Value]) -> Value:
-        """Remember one value a name, for as long as its options stay the same."""
-        if name not in self._derived or self._derived[name][0] != options:
-            self._derived[name] = (options, compute())
-        return self._derived[name][1]  # type: ignore[no-any-return]
+    cached: Memo = field(default_factory=Memo)
 
 
 class Checkpoint(NamedTuple):
@@ -65,8 +59,9 @@ class Run(Job):
         """Where the rows came from, as JSON."""
         self.snapshot: Snapshot | None = None
         self.allowance: Callable[[float], float] | None = None
-        """The most steps to have taken after so many seconds, for a run that is slowed down to be watched."""
+        """The largest share of its steps to have taken after so many seconds, to slow a run down for watching."""
         self.pause_at: int | None = None
+        self.cached = Memo()
         self._training: Training | None = None
         self._checkpoint: Checkpoint | None = None
         self._extend = False
@@ -95,7 +90,11 @@ class Run(Job):
     @property
     def checkpoint(self) -> Checkpoint | None:
         training = self._training
-        return self._checkpoint if training is None else Checkpoint(list(training.lanes), training.n_steps, training.version)
+        return (
+            self._checkpoint
+            if training is None
+            else Checkpoint(list(training.lanes), training.n_steps, training.version)
+        )
 
     @property
     def steps_taken(self) -> int:
@@ -127,7 +126,7 @@ class Run(Job):
         self.status, began = Status.RUNNING, time.monotonic()
         self._training.run(report=report)
         self.status, self.seconds = Status.DONE, time.monotonic() - began
-        self._settle()
+        self._come_to_rest()
 
     def _claim(self) -> Task | None:
         training = self._training
@@ -136,11 +135,15 @@ class Run(Job):
         if self._extend:
             self._extend = False
             training.extend()
-        if training.has_results and (task := self._periodic("snapshot", SNAPSHOT_SECONDS, self._take_snapshot)):
+        is_worth_showing = training.has_results and (
+            self.allowance is None or training.progress >= 0.9 * self.allowance(0)
+        )
+        if is_worth_showing and (task := self._periodic("snapshot", SNAPSHOT_SECONDS, self._take_snapshot)):
             return task
 
         ready = [lane for lane in range(len(training.lanes)) if training.is_ready(lane)]
-        limit = self.pause_at or (int(self.allowance(self.seconds)) if self.allowance else training.n_steps)
+        share = math.ceil(20 * self.allowance(self.seconds)) / 20 if self.allowance else 1.0  # in bursts, not drips
+        limit = self.pause_at or math.ceil(share * training.n_steps)
         if free := [lane for lane in ready if lane not in self.busy and training.steps_taken(lane) < limit]:
             lane = min(free, key=training.steps_taken)
             return Task(lane, partial(training.step, lane, self.cancel, most=limit - training.steps_taken(lane)))
@@ -148,6 +151,7 @@ class Run(Job):
             return None
         if ready and self.pause_at:
             self.halt(Status.PAUSED)
+            return self.claim()
         return None if ready else Task("review", partial(self._review, training))
 
     def _set_up(self) -> None:
@@ -168,12 +172,13 @@ class Run(Job):
             self.halt(Status.DONE)
 
     def _settle(self) -> None:
-        training = self._training
-        if training is not None:
-            self.restore(self.checkpoint, training.progress, training.describe())
-            if training.has_results:
-                self._take_snapshot(final=True)
-            self._training, self.pause_at = None, None
+        if self._training is not None and self._training.has_results:
+            self._take_snapshot(final=True)
+
+    def _release(self) -> None:
+        if self._training is not None:
+            self.restore(self.checkpoint, self._training.progress, self._training.describe())
+            self._training = None
 
     def _take_snapshot(self, *, final: bool = False) -> None:
         assert self._training is not None and self.data is not None and self.split is not None

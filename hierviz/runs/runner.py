@@ -129,7 +129,7 @@ class Runner:
 
     def _admit(self) -> None:
         """Start waiting jobs, oldest first, where they fit. With nothing running, one starts whatever is resident."""
-        waiting = [job for job in self._owners if job.status == Status.WAITING and not job.busy]
+        waiting = [job for job in self._owners if job.can_start]
         if not waiting:
             return
         running = [job for job in self._owners if job.status == Status.RUNNING]

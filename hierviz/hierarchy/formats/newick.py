@@ -49,7 +49,9 @@ def read(text: str, builder: Builder) -> None:
             if kind == "bare" and (length := _LENGTH.search(value)):
                 value, lengths = value[: length.start()], lengths + 1
             if kind == "bare" and "\n" in value.strip():
-                raise _error(text, token, f"has a line break inside the name {listing([tidy(value)])}, or lacks a comma")
+                raise _error(
+                    text, token, f"has a line break inside the name {listing([tidy(value)])}, or lacks a comma"
+                )
             if value.strip() and named:
                 raise _error(text, token, f"lacks a comma before {listing([tidy(value)])}")
             if value.strip():
@@ -77,7 +79,9 @@ def read(text: str, builder: Builder) -> None:
         raise InputError("The Newick text ends with a bracket still open: a “)” is missing.")
     _drop_support_values(builder, bare_groups, has_lengths=lengths > 0)
     if lengths:
-        builder.notices.append("Numbers after colons were taken as branch lengths, and ignored. Quote a name to keep one.")
+        builder.notices.append(
+            "Numbers after colons were taken as branch lengths, and ignored. Quote a name to keep one."
+        )
 
 
 def _drop_support_values(builder: Builder, groups: list[int], *, has_lengths: bool) -> None:
@@ -91,7 +95,9 @@ def _drop_support_values(builder: Builder, groups: list[int], *, has_lengths: bo
     if has_lengths or repeated or not numbered_classes:
         for node in numbered:
             builder.labels[node] = ""
-        builder.notices.append("Numbers on groups were taken as support values, and ignored. Quote one to make it a name.")
+        builder.notices.append(
+            "Numbers on groups were taken as support values, and ignored. Quote one to make it a name."
+        )
 
 
 def _error(text: str, token: re.Match[str], problem: str) -> InputError:

@@ -48,7 +48,9 @@ def read(rows: list[Row], builder: Builder, *, header: bool, child_first: bool |
         assert parent is not None
         parents = {cells[parent] for _, cells in rows}
         others = [column for column in range(len(words)) if column != parent]
-        child = max(others, key=lambda c: (len(parents & {cells[c] for _, cells in rows}), bool(_CHILD.match(words[c]))))
+        child = max(
+            others, key=lambda c: (len(parents & {cells[c] for _, cells in rows}), bool(_CHILD.match(words[c])))
+        )
         if name := [column for column in others if column != child and words[column].lower() in ("name", "label")]:
             names = {cells[child]: cells[name[0]] for _, cells in rows}
     _build(((line, cells[parent], cells[child]) for line, cells in rows), names, builder)

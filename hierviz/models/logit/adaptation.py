@@ -8,6 +8,7 @@ spread is the geometric mean of what the draws and the gradients suggest.
 import numpy as np
 
 from hierviz.arrays import Array
+from hierviz.models.jit import kernel
 from hierviz.models.logit.design import Design
 from hierviz.models.logit.hmc import Tuning
 from hierviz.models.logit.scales import ScalePrior, add_by_scale, log_prior, spread_scales
@@ -25,7 +26,8 @@ A normal likelihood would call for a rate of 1. The logistic one flattens as wei
 only the firmly pinned weights are centred.
 """
 
-DURATION = 5.0
+DURATION = (2.5, 5.0)
+"""A trajectory lasts the first figure times the width of the widest log τ, as the metric sees it, up to the second."""
 FIRST_STEP_SIZE = 0.15
 
 _NO_BRANCH_ROTATION = np.zeros((0, 0), dtype=np.float32)
@@ -34,7 +36,7 @@ _NO_FEATURE_ROTATION = np.zeros((0, 0, 0), dtype=np.float32)
 
 def first_tuning(design: Design, prior: ScalePrior, log_scales: Array) -> Tuning:
     """A cautious guess from the size of the features, good enough to reach the bulk of the posterior."""
-    typical = deviations(design, prior, log_scales)
+    [typical] = deviations(design, prior, log_scales[None])
     squares = np.einsum("ij,ij->j", design.X, design.X, dtype=np.float64)
     information = typical.astype(float) ** 2 * squares / (4 * len(design.outputs))
     return Tuning(
@@ -43,7 +45,7 @@ def first_tuning(design: Design, prior: ScalePrior, log_scales: Array) -> Tuning
         _NO_FEATURE_ROTATION,
         spread=_flat(1 / np.sqrt(1 + information)),
         scale_spread=np.full(len(log_scales), 0.1),
-        duration=DURATION / 2,
+        duration=DURATION[0],
         growth_spread=0.1,
     )
 
@@ -52,11 +54,11 @@ def learn_tuning(
     design: Design, prior: ScalePrior, weights: Array, gradients: Array, log_scales: Array, *, rotate_features: bool
 ) -> Tuning:
     """`weights` and the log-likelihood's `gradients` are shaped (draws, branches, 1 + features)."""
-    typical = deviations(design, prior, log_scales.mean(axis=0))
+    [typical] = deviations(design, prior, log_scales.mean(axis=0, keepdims=True))
     inverse_typical, pinning = _centring(typical, (typical * gradients).var(axis=0, dtype=float))
 
     # The draws and gradients again, as `posterior.log_posterior` would give them in the new coordinates.
-    s = np.array([deviations(design, prior, draw) for draw in log_scales])
+    s = deviations(design, prior, log_scales)
     lambda_, rho = pinning.reshape(typical.shape), s * inverse_typical.reshape(typical.shape)
     narrowing = 1 / np.sqrt(1 - lambda_ + lambda_ * rho**2)
     units = np.divide(weights, s, out=np.zeros_like(s), where=s > 0)
@@ -64,10 +66,7 @@ def learn_tuning(
     x, x_gradient = units / narrowing, (s * gradients - units) * narrowing
     freedom = (1 - lambda_) * narrowing**2
     scale_terms = freedom * gradients * weights + (1 - freedom) * (units**2 - 1)
-    scale_gradient = np.empty_like(log_scales)
-    for draw in range(len(log_scales)):
-        log_prior(prior, log_scales[draw], scale_gradient[draw])
-        add_by_scale(design, prior.n_nodes, scale_terms[draw], scale_gradient[draw])
+    scale_gradient = _scale_gradients(design, prior, log_scales, scale_terms)
 
     _, n_branches, n_columns = x.shape
     largest = min(LARGEST_ROTATION, len(design.X))
@@ -80,6 +79,8 @@ def learn_tuning(
         feature_rotation = np.array([axes, axes.T])
         x, x_gradient = x @ axes.T, x_gradient @ axes.T
 
+    scale_spread = _spread(log_scales, scale_gradient)
+    widest = (log_scales.std(axis=0) / scale_spread)[: prior.n_nodes + 1].max()
     growth_information = (gradients * weights).sum(axis=(1, 2), dtype=float).var() + 4 * prior.n_nodes
     return Tuning(
         inverse_typical,
@@ -87,15 +88,27 @@ def learn_tuning(
         branch_rotation,
         feature_rotation,
         spread=_flat(_spread(x, x_gradient)),
-        scale_spread=_spread(log_scales, scale_gradient),
-        duration=DURATION,
+        scale_spread=scale_spread,
+        duration=float(np.clip(DURATION[0] * widest, *DURATION)),
         growth_spread=float(2.4 / np.sqrt(growth_information)),
     )
 
 
+@kernel
 def deviations(design: Design, prior: ScalePrior, log_scales: Array) -> Array:
-    result = np.empty((len(design.above), design.X.shape[1]), dtype=np.float32)
-    spread_scales(design, prior.n_nodes, log_scales, result)
+    """The weights' prior standard deviations, for each row of log scales."""
+    result = np.empty((len(log_scales), len(design.above), design.X.shape[1]), dtype=np.float32)
+    for draw in range(len(log_scales)):
+        spread_scales(design, prior.n_nodes, log_scales[draw], result[draw])
+    return result
+
+
+@kernel
+def _scale_gradients(design: Design, prior: ScalePrior, log_scales: Array, terms: Array) -> Array:
+    result = np.empty_like(log_scales)
+    for draw in range(len(log_scales)):
+        log_prior(prior, log_scales[draw], result[draw])
+        add_by_scale(design, prior.n_nodes, terms[draw], result[draw])
     return result
 
 

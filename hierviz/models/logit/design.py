@@ -33,6 +33,10 @@ class Design(NamedTuple):
     group: Array
     """The inner node whose τ governs each branch."""
     has_intercept: Array
+    softmaxes: Array
+    """One line a softmax: start and stop of its blocks, and of the branches that feed it."""
+    reach: Array
+    """The start and stop of the logits that each branch adds to."""
 
 
 def build_design(X: Array, spans: Array, branches: Branches, *, nested: bool) -> Design:
@@ -49,12 +53,15 @@ def build_design(X: Array, spans: Array, branches: Branches, *, nested: bool) ->
         above, outputs = branches.above, branches.leaves
         softmaxes = [(0, slice(0, len(outputs)), spans)]
 
-    blocks, offset = [], 0
+    blocks: list[tuple[int, ...]] = []
+    extents, offset = [], 0
     for first_row, logits, targets in softmaxes:
+        first_block = len(blocks)
         size = _block_size((logits.stop - logits.start) * features.shape[1])
         for start in range(0, len(targets), size):
             stop = min(start + size, len(targets))
             blocks.append((first_row + start, first_row + stop, logits.start, logits.stop, offset + start))
+        extents.append((first_block, len(blocks), logits.start, logits.stop if nested else len(branches)))
         offset += len(targets)
     columns = np.empty(offset * features.shape[1], dtype=np.float32)
     for start, stop, _, _, at in blocks:
@@ -69,6 +76,8 @@ def build_design(X: Array, spans: Array, branches: Branches, *, nested: bool) ->
         targets=np.concatenate([targets for *_, targets in softmaxes]).astype(np.int32, order="C"),
         group=branches.group,
         has_intercept=np.isin(np.arange(len(branches)), outputs),
+        softmaxes=np.array(extents, dtype=np.int64),
+        reach=np.column_stack([outputs, outputs + 1]) if nested else branches.tree.spans[branches.nodes],
     )
 
 

@@ -8,20 +8,20 @@ import numpy as np
 
 from hierviz import limits
 from hierviz.arrays import Array
-from hierviz.data.preprocessing import Scaling
+from hierviz.data.preprocessing import Preprocessor
 from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.base import TreeClassifier, check_choice, check_whole
+from hierviz.models.base import TreeClassifier, check_choice, check_number, check_whole
 from hierviz.models.branches import Branches
 from hierviz.models.convergence import Convergence
 from hierviz.models.logit.adaptation import principal_axes
 from hierviz.models.logit.design import build_design
 from hierviz.models.logit.predict import mean_probabilities
 from hierviz.models.logit.priors import DEFAULT_PRIOR, Prior
-from hierviz.models.logit.samplers import WINDOW_VALUES, AdaptiveHMC
+from hierviz.models.logit.samplers import WINDOW_VALUES, AdaptiveHMC, PaperSampler, Sampler
 from hierviz.models.logit.training import KEPT_DRAWS, KEPT_VALUES, MOST_DRAWS, LogitTraining, Plan, diagnose_chains
 
-SAMPLERS = ("auto",)
+SAMPLERS = ("auto", "slice", "hmc")
 MOST_FEATURES_TO_ROTATE = 1_000
 
 
@@ -36,6 +36,7 @@ class LogitModel(TreeClassifier):
     sampler : "auto" tunes itself. "slice" and "hmc" are the paper's own two samplers.
     chains, warmup : the number of chains, and the iterations that each one discards.
     draws : draws a chain. None goes on drawing until the chains converge, within a cap.
+    step_size, leapfrog_steps : for sampler="hmc" alone. The defaults are the paper's.
     random_state : a seed fixes the result, whatever the number of threads.
     """
 
@@ -52,6 +53,8 @@ class LogitModel(TreeClassifier):
         chains: int = 4,
         draws: int | None = None,
         warmup: int = 250,
+        step_size: float = 0.02,
+        leapfrog_steps: int = 500,
         random_state: Any = None,
     ) -> None:
         self.hierarchy = hierarchy
@@ -61,6 +64,8 @@ class LogitModel(TreeClassifier):
         self.chains = chains
         self.draws = draws
         self.warmup = warmup
+        self.step_size = step_size
+        self.leapfrog_steps = leapfrog_steps
         self.random_state = random_state
 
     @property
@@ -105,8 +110,8 @@ class LogitModel(TreeClassifier):
     def _convergence(self) -> Convergence | None:
         return diagnose_chains(self._results, int(self._results["warmup"]), self._branches.group_names)
 
-    def _scaling(self, X: Any) -> Scaling:
-        return "standard" if self.standardize else "none"
+    def _learn_preprocessing(self, X: Any) -> Preprocessor:
+        return Preprocessor.learn(X, "standard" if self.standardize else "none")
 
     def _check_settings(self, n_rows: int, n_features: int) -> int:
         if not isinstance(self._prior, Prior):
@@ -114,18 +119,17 @@ class LogitModel(TreeClassifier):
         check_choice("sampler", self.sampler, SAMPLERS)
         check_whole("chains", self.chains, 1, 64)
         check_whole("warmup", self.warmup, 0)
+        check_whole("leapfrog_steps", self.leapfrog_steps, 1)
+        check_number("step_size", self.step_size)
         iterations = self.warmup + (MOST_DRAWS if self.draws is None else check_whole("draws", self.draws, 1))
         branches = self._branches
         n_scales = len(self._prior._pairs(self.hierarchy, branches.tree, n_features))
 
         n_weights = len(branches) * (n_features + 1)
-        row_copies = 1 + (np.mean(np.array(branches.tree.depths)[list(branches.tree.leaf_nodes)]) if self._nested else 1)
-        data = n_rows * (n_features + 1) * (16 + 4 * row_copies)
+        node_copies = 4 * n_rows * (n_features + 1) * (branches.tree.height - 1) * self._nested
         window = 4 * min(100 * n_weights, max(WINDOW_VALUES, 20 * n_weights)) * (2 * self.chains + 20)
         traces = 16 * self.chains * iterations * (n_scales + 3)
-        needed = int(data + traces + max(window, 12 * n_weights * self.chains * self._capacity(n_weights)))
-        limits.check_fit_memory(needed)
-        return needed
+        return node_copies + traces + max(window, 12 * n_weights * self.chains * self._capacity(n_weights))
 
     def _capacity(self, n_weights: int) -> int:
         affordable = limits.fit_bytes() // (24 * n_weights)
@@ -143,7 +147,10 @@ class LogitModel(TreeClassifier):
         prior = self._prior._density(pairs, len(branches.group_names))
         origin = np.median(self._draw_log_scales(n_features, 101, np.random.default_rng(0)), axis=0).clip(-12, 1)
         plan = Plan(self.chains, self.warmup, self.draws, self._capacity(len(branches) * (n_features + 1)), self._seed)
-        sampler = AdaptiveHMC(design, prior, self.warmup, rotate_features=axes is None)
+        sampler: Sampler = AdaptiveHMC(design, prior, self.warmup, rotate_features=axes is None)
+        if self.sampler != "auto":
+            n_steps = self.leapfrog_steps if self.sampler == "hmc" else 0
+            sampler = PaperSampler(design, prior, float(self.step_size), int(n_steps))
         return LogitTraining(design, prior, sampler, plan, origin, axes)
 
     def _probabilities(self, features: Array) -> Array:
@@ -155,9 +162,11 @@ class LogitModel(TreeClassifier):
             params["draws"] = draws
         return params
 
-    def _lightened(self, budget: int) -> Self:
+    def _lightened(self, budget: int, fewest_draws: int = 8) -> Self:
         weights = self._weight_draws
-        n_draws = int(np.clip(budget // (weights[0].size + 30 * len(weights[0])), min(8, len(weights)), len(weights)))
+        n_draws = int(
+            np.clip(budget // (weights[0].size + 30 * len(weights[0])), min(fewest_draws, len(weights)), len(weights))
+        )
         return self._with_draws(np.linspace(0, len(weights) - 1, n_draws).astype(int))
 
     def _single_draws(self, n: int) -> list[Self]:

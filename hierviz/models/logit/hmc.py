@@ -14,9 +14,10 @@ import numpy as np
 from hierviz.arrays import Array
 from hierviz.models.jit import NO, YES, kernel
 from hierviz.models.logit.design import Design
-from hierviz.models.logit.likelihood import Scratch, copy, log_likelihood
+from hierviz.models.logit.likelihood import Scratch, log_likelihood
 from hierviz.models.logit.posterior import Centring, Point, log_posterior, place, read_units
 from hierviz.models.logit.scales import ScalePrior, log_prior, spread_scales, trade_scales, update_scales
+from hierviz.models.loops import copy, sum_of_squares
 
 MAX_STEPS = 200
 MAX_STEP_SIZE = 0.28
@@ -149,7 +150,7 @@ def _trajectory(
         momentum[i] = rng.standard_normal()
     for i in range(len(scale_momentum)):
         scale_momentum[i] = rng.standard_normal()
-    kinetic = _kinetic_energy(motion)
+    kinetic = (sum_of_squares(momentum) + sum_of_squares(scale_momentum)) / 2
 
     centring = Centring(tuning.inverse_typical, tuning.pinning)
     place(design, prior.n_nodes, centring, units, log_scales, point)
@@ -164,17 +165,8 @@ def _trajectory(
         _kick(tuning, point, motion, step_size / 2 if at_an_end else step_size)
         if step < n_steps:
             _drift(tuning, point, motion, step_size)
-    return end[0] - start[0] + kinetic - _kinetic_energy(motion), start[1], end[1]
-
-
-@kernel
-def _kinetic_energy(motion: Motion) -> float:
-    total, momentum = 0.0, motion.momentum.ravel()
-    for i in range(len(momentum)):
-        total += np.float64(momentum[i]) ** 2
-    for value in motion.scale_momentum:
-        total += value**2
-    return total / 2
+    kinetic -= (sum_of_squares(momentum) + sum_of_squares(scale_momentum)) / 2
+    return end[0] - start[0] + kinetic, start[1], end[1]
 
 
 @kernel

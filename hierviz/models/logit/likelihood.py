@@ -14,6 +14,7 @@ import numpy as np
 from hierviz.arrays import Array
 from hierviz.models.jit import fast_exp, kernel
 from hierviz.models.logit.design import BLOCK_ROWS, Design
+from hierviz.models.loops import copy, sum_of_logs
 from hierviz.models.passes import gather_up, sum_down
 
 
@@ -41,9 +42,9 @@ def log_likelihood(design: Design, weights: Array, gradient: Array, scratch: Scr
     copy(weights, gradient)
     sum_down(design.above, gradient)
     for output in range(len(outputs)):
-        source, target = gradient[outputs[output]], coefficients[output]
-        for column in range(len(source)):
-            target[column] = source[column]
+        branch = outputs[output]
+        for column in range(weights.shape[1]):
+            coefficients[output, column] = gradient[branch, column]
     slopes.fill(0)
 
     value = 0.0
@@ -61,9 +62,9 @@ def log_likelihood(design: Design, weights: Array, gradient: Array, scratch: Scr
 
     gradient.fill(0)
     for output in range(len(outputs)):
-        source, target = slopes[output], gradient[outputs[output]]
-        for column in range(len(source)):
-            target[column] = source[column]
+        branch = outputs[output]
+        for column in range(weights.shape[1]):
+            gradient[branch, column] = slopes[output, column]
     gather_up(design.above, gradient)
     return value
 
@@ -82,7 +83,10 @@ def _to_residuals(logits: Array, targets: Array, scratch: Scratch, with_value: b
     value = 0.0
     if with_value:
         for row in range(n_rows):
-            value += _label_logit(logits, row, targets[row, 0], targets[row, 1]) - peak[row]
+            label_logit = np.float64(logits[targets[row, 0], row])
+            for k in range(targets[row, 0] + 1, targets[row, 1]):
+                label_logit = np.logaddexp(label_logit, np.float64(logits[k, row]))
+            value += label_logit - peak[row]
 
     for k in range(n_classes):
         for row in range(n_rows):
@@ -90,8 +94,7 @@ def _to_residuals(logits: Array, targets: Array, scratch: Scratch, with_value: b
             logits[k, row] = odds
             total[row] += odds
     if with_value:
-        for row in range(n_rows):
-            value -= np.log(total[row])
+        value -= sum_of_logs(total[:n_rows])
     for row in range(n_rows):
         total[row] = np.float32(-1.0) / total[row]
     for k in range(n_classes):
@@ -109,20 +112,3 @@ def _to_residuals(logits: Array, targets: Array, scratch: Scratch, with_value: b
             for k in range(first, last):
                 logits[k, row] += logits[k, row] / share
     return value
-
-
-@kernel
-def _label_logit(logits: Array, row: int, first: int, last: int) -> float:
-    """log Σ exp over the classes that a row's label allows."""
-    value = np.float64(logits[first, row])
-    for k in range(first + 1, last):
-        value = np.logaddexp(value, np.float64(logits[k, row]))
-    return value
-
-
-@kernel
-def copy(source: Array, target: Array) -> None:
-    """Numba's own `target[:] = source` is slow to compile and to run."""
-    flat_source, flat_target = source.ravel(), target.ravel()
-    for i in range(len(flat_source)):
-        flat_target[i] = flat_source[i]

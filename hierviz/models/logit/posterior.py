@@ -19,6 +19,7 @@ from hierviz.models.jit import kernel
 from hierviz.models.logit.design import Design
 from hierviz.models.logit.likelihood import Scratch, log_likelihood
 from hierviz.models.logit.scales import ScalePrior, add_by_scale, log_prior, spread_scales
+from hierviz.models.loops import sum_of_logs
 
 ONE = np.float32(1)
 
@@ -91,7 +92,11 @@ def log_posterior(
         terms[i] = freedom * dw[i] * s[i] * u + (ONE - freedom) * (u * u - ONE)
     value = likelihood + log_prior(prior, point.log_scales, point.scale_gradient)
     add_by_scale(design, prior.n_nodes, point.scale_terms, point.scale_gradient)
-    return (value + _log_unit_density(x, narrowing) if with_value else 0.0), likelihood
+    if not with_value:
+        return 0.0, 0.0
+    for i in range(len(x)):
+        value -= 0.5 * np.float64(narrowing[i] * x[i]) ** 2
+    return value + sum_of_logs(narrowing), likelihood  # with the Jacobian of u
 
 
 @kernel
@@ -102,16 +107,3 @@ def _follow_scales(design: Design, n_nodes: int, centring: Centring, point: Poin
     for i in range(len(s)):
         rho = s[i] * inverse_typical[i]
         narrowing[i] = ONE / np.sqrt((ONE - pinning[i]) + pinning[i] * rho * rho)
-
-
-@kernel
-def _log_unit_density(x: Array, narrowing: Array) -> float:
-    """The normal prior on the units, with its Jacobian. Eight factors share one logarithm, the costly part."""
-    total = 0.0
-    for start in range(0, len(x), 8):
-        product = 1.0
-        for i in range(start, min(start + 8, len(x))):
-            product *= narrowing[i]
-            total -= 0.5 * np.float64(narrowing[i] * x[i]) ** 2
-        total += np.log(product)
-    return total

@@ -89,8 +89,8 @@ class SharedPrior(Prior):
     """
 
     intercept: Pair = (1.0, 0.7)
-    tau: Sequence[Pair] = ((0.7, 0.5),)
-    shared: float = 1.0
+    tau: Sequence[Pair] = ((1.0, 0.5),)
+    shared: float = 0.7
     ceiling: float | None = 2.0
 
     def __post_init__(self) -> None:
@@ -145,5 +145,3 @@ def _pair(name: str, value: Any) -> Pair:
 
 
 DEFAULT_PRIOR = SharedPrior()
-DEFAULT_ARD = (1.0, 0.7)
-PAPER_ARD = (1.0, 10.0)

@@ -10,6 +10,7 @@ from hierviz.models.logit import adaptation
 from hierviz.models.logit.design import Design
 from hierviz.models.logit.hmc import Kept, Trace, Tuning, run_hmc
 from hierviz.models.logit.likelihood import make_scratch
+from hierviz.models.logit.paper_samplers import run_paper_sampler
 from hierviz.models.logit.posterior import make_point
 from hierviz.models.logit.scales import ScalePrior
 
@@ -36,8 +37,7 @@ class AdaptiveHMC:
 
     def start(self, log_scales: Array, rng: np.random.Generator) -> Arrays:
         tuning = adaptation.first_tuning(self.design, self.prior, log_scales)
-        shape = (len(self.design.above), self.design.X.shape[1])
-        units = (rng.standard_normal(tuning.spread.shape, dtype=np.float32) * tuning.spread).reshape(shape)
+        units = _first_units(self.design, self.prior, log_scales, rng)
         return {"units": units, "log_scales": log_scales} | _retuned(tuning)
 
     def longest_chunk(self, step: int) -> float:
@@ -84,6 +84,35 @@ class AdaptiveHMC:
             "window_gradients": np.zeros(shape, dtype=np.float32),
             "window_scales": np.zeros((length, len(state["log_scales"]))),
         }
+
+
+@dataclass(frozen=True)
+class PaperSampler:
+    """Fixed-step HMC, or with no leapfrog steps, slice sampling. Neither has anything to tune."""
+
+    design: Design
+    prior: ScalePrior
+    step_size: float
+    leapfrog_steps: int
+
+    def start(self, log_scales: Array, rng: np.random.Generator) -> Arrays:
+        return {"units": _first_units(self.design, self.prior, log_scales, rng), "log_scales": log_scales}
+
+    def longest_chunk(self, step: int) -> float:
+        return np.inf
+
+    def run(self, state: Arrays, trace: Trace, kept: Kept, rng: np.random.Generator, cancel: Array) -> Arrays:
+        position, scratch = (state["units"], state["log_scales"]), make_scratch(self.design)
+        run_paper_sampler(
+            self.design, self.prior, self.step_size, self.leapfrog_steps, *position, scratch, trace, kept, rng, cancel
+        )
+        return state
+
+
+def _first_units(design: Design, prior: ScalePrior, log_scales: Array, rng: np.random.Generator) -> Array:
+    """A draw from the prior, narrowed where large features would make its logits absurd."""
+    spread = adaptation.first_tuning(design, prior, log_scales).spread
+    return (rng.standard_normal(len(spread), dtype=np.float32) * spread).reshape(len(design.above), -1)
 
 
 def _retuned(tuning: Tuning) -> Arrays:

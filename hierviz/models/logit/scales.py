@@ -83,13 +83,12 @@ def add_by_scale(design: Design, n_nodes: int, values: Array, totals: Array) -> 
         if design.has_intercept[branch]:
             totals[0] += values[branch, 0]
         by_row = np.float32(0.0)
-        features, feature_totals = values[branch, 1:], by_column[1:]
-        for feature in range(len(features)):
-            by_row += features[feature]
-            feature_totals[feature] += features[feature]
+        for feature in range(n_columns - 1):
+            by_row += values[branch, feature + 1]
+            by_column[feature] += values[branch, feature + 1]
         totals[1 + design.group[branch]] += by_row
     for column in range(1, len(totals) - n_nodes):
-        totals[n_nodes + column] += by_column[column]
+        totals[n_nodes + column] += by_column[column - 1]
 
 
 @kernel
@@ -119,7 +118,9 @@ def update_scales(
             if gibbs and prior.rate[i] > 0:
                 step = -0.5 * np.log(rng.standard_gamma(slope / 2) / rate)
             else:
-                step = _slice_step(slope, rate, prior.ceiling[i] * np.exp(2 * log_scales[i]), prior.precision[i], centre, rng)
+                step = _slice_step(
+                    slope, rate, prior.ceiling[i] * np.exp(2 * log_scales[i]), prior.precision[i], centre, rng
+                )
             log_scales[i] += step
             change[i] = -step
         spread_scales(design, n_nodes, change, work)

@@ -68,7 +68,8 @@ class LogitTraining(Training):
     def results(self) -> Arrays:
         """Traces are (chains, iterations, …) with warm-up, and weights are (chains, draws, branches, 1 + features).
 
-        Chains are cut to the shortest. Until they all have a draw, their current weights stand in.
+        `kept` gives the iteration of each draw. Chains are cut to the shortest.
+        Until they all have a draw, their current weights stand in.
         """
         lanes = [lane for lane in self.lanes if lane is not None]
         length = min(len(lane.records["diverged"]) for lane in lanes)
@@ -78,7 +79,12 @@ class LogitTraining(Training):
         if self.axes is not None:
             features = weights.reshape(-1, weights.shape[-1])[:, 1:]
             features[:] = features @ self.axes
-        return results | {"weights": weights, "warmup": np.array(self.plan.warmup)}
+        kept = self.plan.warmup + lanes[0].records["kept"][:n_kept] if n_kept else np.array([length - 1])
+        return results | {
+            "weights": weights,
+            "kept": np.minimum(kept, length - 1),
+            "warmup": np.array(self.plan.warmup),
+        }
 
     def describe(self) -> str:
         step, warmup = min(map(self.steps_taken, range(len(self.lanes)))), self.plan.warmup

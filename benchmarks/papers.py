@@ -1,0 +1,27 @@
+"""The papers' experiments at full size, on the public copies of their data, as Markdown. Name some to run only those."""
+
+import time
+from functools import partial
+
+from benchmarks import common
+from hierviz.experiments.papers import EXPERIMENTS
+
+DATA = {
+    None: lambda: None,
+    "digits": partial(common.table, "imclef07d"),
+    "mnist": common.mnist,
+    "newsgroups": common.newsgroups,
+}
+
+
+def run(name: str) -> None:
+    experiment, began = EXPERIMENTS[name], time.process_time()
+    comparison = common.complete(experiment.plan(DATA[experiment.example](), True, 0))
+    print(f"\n## {comparison.study.title} ({time.process_time() - began:.0f} CPU seconds)")
+    for table in comparison.report.tables:
+        common.show(table.as_text(), table.title)
+    print("", *comparison.report.notes, *comparison.report.warnings, sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    common.chosen({name: partial(run, name) for name in EXPERIMENTS})

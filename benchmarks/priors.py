@@ -1,0 +1,111 @@
+"""The default prior. `choose` compares candidates away from any test rows; `score` tests the one that shipped."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import common
+from hierviz import MNL, CorMNL, SharedPrior, log_probability, simulate
+from hierviz.data.examples import EXAMPLES
+from hierviz.models.baselines import Baseline
+from hierviz.models.logit.presets import paper_prior, with_ard
+from hierviz.models.logit.samplers import AdaptiveHMC
+
+SIZES = {"glass": 100, "anuran": 50, "imclef07d": 200, "imclef07a": 200, "iras_lrs": 200}
+SEEDS = range(5)
+
+
+@dataclass(frozen=True)
+class HalfNormal(SharedPrior):
+    """Independent half-normal(1) priors on every τ, which can switch a node off."""
+
+    def _density(self, pairs, n_nodes):
+        density, taus = super()._density(pairs, n_nodes), slice(1, n_nodes + 1)
+        slope = np.zeros(len(pairs))
+        slope[taus], density.ceiling[taus], density.precision[taus] = -1.0, 0.5, 0.0
+        return density._replace(slope=slope, shared=0.0)
+
+
+class HalfTSampler(AdaptiveHMC):
+    """A half-t with 3 degrees of freedom is a half-normal whose precision is redrawn from a Gamma each iteration."""
+
+    def longest_chunk(self, step):
+        return 1
+
+    def run(self, state, trace, kept, rng, cancel):
+        taus = slice(1, self.prior.n_nodes + 1)
+        self.prior.ceiling[taus] = rng.gamma(2, 2 / (3 + np.exp(2 * state["log_scales"][taus]))) / 2
+        return super().run(state, trace, kept, rng, cancel)
+
+
+class HalfTCorMNL(CorMNL):
+    def _training(self, features, nodes):
+        training = super()._training(features, nodes)
+        training.sampler = HalfTSampler(**vars(training.sampler))
+        return training
+
+
+CANDIDATES = {
+    "shared, with ceiling (default)": (CorMNL, SharedPrior()),
+    "shared, no ceiling": (CorMNL, replace(SharedPrior(), ceiling=None)),
+    "shared, with ceiling and ARD": (CorMNL, with_ard(SharedPrior(), True)),
+    "half-normal": (CorMNL, HalfNormal()),
+    "half-t": (HalfTCorMNL, HalfNormal()),
+    "paper, section 4": (CorMNL, paper_prior("section 4", flat=False)),
+}
+
+
+def validation_sets(seed):
+    tree, groups = common.even_tree(4, 5), {f"g{group}": 0.2 for group in range(4)}
+    yield (
+        "from corMNL",
+        *common.first_rows(simulate(CorMNL(tree), 700, 10, 100 + seed, tau={"root": 1} | groups), 100, seed),
+    )
+    yield "from MNL", *common.first_rows(simulate(MNL(tree), 700, 10, 100 + seed, tau={"root": 1}), 100, seed)
+    for name, data, n in (
+        ("digits", EXAMPLES["digits"].load(), 100),
+        ("penguins", EXAMPLES["penguins"].load(), 60),
+        ("mice", common.table("mice_protein"), 100),
+    ):
+        yield name, *common.first_rows(data, n, 100 + seed)
+    for name, n in SIZES.items():  # within the rows that `score` trains on
+        yield name, *common.first_rows(common.first_rows(common.table(name), n, seed)[0], n * 7 // 10, seed)
+
+
+def choose() -> None:
+    rows = []
+    for seed in SEEDS:
+        for name, train, test in validation_sets(seed):
+            for candidate, (kind, prior) in CANDIDATES.items():
+                model = kind(train.hierarchy, prior=prior, chains=1, warmup=100, draws=200, random_state=seed).fit(
+                    train.X, train.y
+                )
+                rows.append(
+                    (candidate, name, log_probability(model, test.X, test.y), model._results["evaluations"].mean())
+                )
+    frame = pd.DataFrame(rows, columns=["prior", "set", "score", "gradients"])
+    scores = frame.pivot_table("score", "prior", "set", sort=False)
+    scores = (scores - scores.loc["paper, section 4"]).assign(mean=lambda table: table.mean(axis=1)).round(3)
+    scores["gradients a draw"] = frame.groupby("prior").gradients.mean().round()
+    common.show(scores.reset_index(), "corMNL's validation log-probability, less that under the paper's prior")
+
+
+def score() -> None:
+    rows = []
+    for name, n in SIZES.items():
+        data, found = common.table(name), []
+        for seed in SEEDS:
+            train, test = common.first_rows(data, n, seed)
+            models = (kind(data.hierarchy, random_state=seed).fit(train.X, train.y) for kind in (Baseline, MNL, CorMNL))
+            found.append([log_probability(model, test.X, test.y) for model in models])
+        rows.append(
+            {"set": f"{name}, {n}"}
+            | dict(zip(("tuned logistic", "MNL", "corMNL"), np.mean(found, axis=0).round(3), strict=True))
+        )
+        common.show(rows[-1:])
+    common.show(rows, "Held-out log-probability at default settings, seeds 0 to 4")
+
+
+if __name__ == "__main__":
+    common.chosen({"choose": choose, "score": score})

@@ -1,0 +1,3 @@
+from hierviz.cli.main import main
+
+raise SystemExit(main())

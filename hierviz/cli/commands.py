@@ -1,0 +1,159 @@
+"""What each command does: a thin front on the code that the pages call."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+
+from tqdm import tqdm
+
+from hierviz import limits
+from hierviz.data.dataset import Dataset
+from hierviz.data.examples import EXAMPLES
+from hierviz.data.reading import Roles, load_dataset
+from hierviz.data.splits import hold_out
+from hierviz.data.table import ReadOptions, parse_table
+from hierviz.errors import InputError
+from hierviz.experiments import verdict
+from hierviz.experiments.comparison import Comparison
+from hierviz.experiments.papers import EXPERIMENTS
+from hierviz.experiments.study import Study
+from hierviz.exports import summary
+from hierviz.exports.predictions import predict_table
+from hierviz.exports.tables import csv_text
+from hierviz.hierarchy.reading import parse_hierarchy
+from hierviz.models.base import check_choice, check_whole
+from hierviz.models.catalogue import CATALOGUE
+from hierviz.models.logit.presets import with_ard
+from hierviz.models.logit.priors import DEFAULT_PRIOR
+from hierviz.models.warm_up import is_compiled
+from hierviz.runs import file as run_file
+from hierviz.runs.archive import write_atomically
+from hierviz.runs.job import Job, Status
+from hierviz.runs.run import Run
+from hierviz.runs.runner import Runner
+from hierviz.text import read_bytes
+
+
+def fit(options: Namespace) -> int:
+    check_choice("--model", options.model, tuple(CATALOGUE))
+    entry, (data, notices) = CATALOGUE[options.model], _read(options)
+    if options.ard and not entry.has_prior:
+        raise InputError(f"--ard is for the logit models, not {entry.title}.")
+    if options.out and not Path(options.out).parent.is_dir():
+        raise InputError(f"Cannot write {options.out}: its folder does not exist.")
+    settings = {"prior": with_ard(DEFAULT_PRIOR, True)} if options.ard else {}
+    split = hold_out(data, options.test_share, check_whole("--seed", options.seed, 0))
+    run = Run.plan(entry.build(data.hierarchy, random_state=options.seed, **settings), data, split, entry.title)
+    _tell(notices)
+    with _progress_bar(run) as report:
+        run.complete(report)
+    print(json.dumps(summary.run_summary(run), indent=1) if options.json else summary.run_text(run))
+    if options.out:
+        write_atomically(Path(options.out), run_file.KIND, run_file.encode_run(run, with_rows=options.with_rows))
+    return 0
+
+
+def predict(options: Namespace) -> int:
+    model = run_file.load_run(options.run).model
+    table = parse_table(read_bytes(options.data, limits.TABLE_BYTES, "The table"), _read_options(options))
+    predictions, notices = predict_table(model, table, options.confidence)
+    _tell([*table.notices, *notices])
+    sys.stdout.write(csv_text(predictions))
+    return 0
+
+
+def compare(options: Namespace) -> int:
+    data, notices = _read(options)
+    settings = {
+        name: getattr(options, name) for name in ("train_size", "splits", "margin", "seed", "suggest", "thorough")
+    }
+    return _study(verdict.plan(data, options.model, **settings), notices, options)
+
+
+def reproduce(options: Namespace) -> int:
+    if options.name not in EXPERIMENTS:
+        raise InputError(f"There is no experiment “{options.name}”. Choose from {', '.join(EXPERIMENTS)}.")
+    experiment, data, notices = EXPERIMENTS[options.name], None, list[str]()
+    if experiment.example is None and (options.data or options.example):
+        raise InputError(f"{experiment.title} simulates its own data.")
+    if options.data:
+        data, notices = _read(options)
+    elif experiment.example:
+        check_choice("--example", key := options.example or experiment.example, tuple(EXAMPLES))
+        _tell([f"Downloading {EXAMPLES[key].download}, unless it is here already."] * bool(EXAMPLES[key].download))
+        data = EXAMPLES[key].load()
+    return _study(experiment.plan(data, options.full, check_whole("--seed", options.seed, 0)), notices, options)
+
+
+def _study(study: Study, notices: list[str], options: Namespace) -> int:
+    """On Ctrl-C or a failure, the fits that have finished are still reported."""
+    comparison, runner = Comparison.plan(study, study.title, options.scheduler), Runner()
+    _tell(notices)
+    runner.submit(comparison)
+    with _progress_bar(comparison) as report:
+        runner.wait(comparison, report)
+    if comparison.outcomes:
+        print(
+            json.dumps(summary.comparison_summary(comparison), indent=1)
+            if options.json
+            else summary.comparison_text(comparison)
+        )
+    if comparison.status == Status.FAILED:
+        raise InputError(comparison.error)
+    return 0 if comparison.status == Status.DONE else 130
+
+
+def _read(options: Namespace) -> tuple[Dataset, list[str]]:
+    tree, notices = None, list[str]()
+    if options.tree:
+        reading = parse_hierarchy(
+            read_bytes(options.tree, limits.HIERARCHY_BYTES, "The hierarchy file"),
+            options.tree_format,
+            options.tree_header,
+        )
+        tree, notices = reading.hierarchy, list(reading.notices)
+    levels, exclude = (
+        [name.strip() for name in names.split(",")] if names else [] for names in (options.levels, options.exclude)
+    )
+    roles = Roles(
+        options.label,
+        levels,
+        options.paths,
+        None,
+        exclude,
+        options.group,
+        getattr(options, "split", None),
+        options.stray_words,
+    )
+    data = load_dataset(options.data, roles, tree, _read_options(options))
+    return data, [*notices, *data.notices]
+
+
+def _read_options(options: Namespace) -> ReadOptions:
+    return ReadOptions(**{field.name: getattr(options, field.name) for field in fields(ReadOptions)})
+
+
+def _tell(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+@contextmanager
+def _progress_bar(job: Job) -> Iterator[Callable[[], None]]:
+    first = "Starting" if is_compiled() else "Starting (a first run compiles for about half a minute)"
+    layout = "{percentage:3.0f}% |{bar:30}| {desc} [{elapsed}, {remaining} left]"
+    with tqdm(
+        total=1.0, desc=first, bar_format=layout, miniters=0, mininterval=0.2 if sys.stderr.isatty() else 5
+    ) as bar:
+
+        def report() -> None:
+            bar.set_description_str(job.describe(), refresh=False)
+            bar.n = job.progress
+            bar.update(0)
+
+        yield report
+        report()

@@ -1,0 +1,137 @@
+"""The command line. With no command, it starts the app."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from hierviz.errors import InputError
+from hierviz.folders import APP_FOLDER
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+        return _serve(arguments)
+    options = _parser().parse_args(arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
+
+    from hierviz.cli import commands  # slow to import
+
+    try:
+        return int(getattr(commands, options.command)(options))
+    except InputError as error:
+        print(f"hierviz: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _serve(flags: list[str]) -> int:
+    from streamlit.web import cli
+
+    return int(cli.main(["run", str(APP_FOLDER / "app.py"), *flags], prog_name="hierviz") or 0)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "hierviz", description="With no command, start the app. Streamlit's flags, such as --server.port, pass through."
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    fit = commands.add_parser("fit", help="fit a model and score it on held-out rows")
+    _add_data(fit)
+    fit.add_argument(
+        "--model",
+        default="cormnl",
+        help="cormnl (the default), treemnl, mnl, hierarchical-rbm, rbm, drbm, hdrbm, hrbms, hrbmh or hhrbm",
+    )
+    fit.add_argument("--ard", action="store_true", help="give each feature a scale of its own, in a logit model")
+    fit.add_argument("--split", metavar="COL", help='a column that says "train" or "test"')
+    fit.add_argument("--test-share", type=float, default=0.25, metavar="SHARE", help="of the rows, to hold out (0.25)")
+    fit.add_argument("--out", metavar="RUN", help="write the run to this file")
+    fit.add_argument("--with-rows", action="store_true", help="include the data in that file")
+    _add_common(fit)
+
+    predict = commands.add_parser("predict", help="predict new rows with a saved run, as CSV on standard output")
+    predict.add_argument("run", metavar="RUN")
+    predict.add_argument("data", metavar="DATA")
+    predict.add_argument("--confidence", type=float, default=0.8, help="that the sure node must reach (0.8)")
+    _add_reading(predict)
+
+    compare = commands.add_parser("compare", help="does the tree help?")
+    _add_data(compare)
+    compare.add_argument("--model", default="cormnl", help="the model that uses the tree (cormnl)")
+    compare.add_argument("--suggest", action="store_true", help="test a tree clustered from each split's training rows")
+    compare.add_argument(
+        "--train-size", type=int, metavar="N", help="training rows (three quarters of all, up to 1,000)"
+    )
+    compare.add_argument("--splits", type=int, default=10, metavar="N", help="repeated splits (10)")
+    compare.add_argument(
+        "--margin", type=float, default=0.02, help="the log-probability that counts as negligible (0.02)"
+    )
+    compare.add_argument("--thorough", action="store_true", help="run every fit until it converges")
+    _add_common(compare, cluster=True)
+
+    reproduce = commands.add_parser("reproduce", help="rerun an experiment from the papers")
+    reproduce.add_argument(
+        "name",
+        metavar="NAME",
+        help="shahbaba-table1 to -table4, chen-table1, chen-table2, chen-figure4a or chen-figure4b",
+    )
+    reproduce.add_argument("--full", action="store_true", help="run the full size, not the quick one")
+    reproduce.add_argument(
+        "--example", metavar="NAME", help="use this example's data: penguins, digits, mnist or newsgroups"
+    )
+    _add_data(reproduce, optional=True)
+    _add_common(reproduce, cluster=True)
+    return parser
+
+
+def _add_data(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
+    parser.add_argument("--data" if optional else "data", metavar="DATA", help="a CSV, TSV, xlsx or Parquet table")
+    parser.add_argument("--label", metavar="COL", help="the column of classes")
+    parser.add_argument("--tree", metavar="FILE", help="the hierarchy, in any format")
+    parser.add_argument(
+        "--levels", metavar="A,B,C", help="columns from the widest group down to the class, which give the tree"
+    )
+    parser.add_argument("--paths", metavar="COL", help="a column of paths, which give the tree")
+    parser.add_argument("--group", metavar="COL", help="rows of one group stay on one side of a split")
+    parser.add_argument("--exclude", metavar="A,B", help="columns that are not features")
+    reading = _add_reading(parser)
+    reading.add_argument(
+        "--stray-words", choices=("refuse", "empty", "categories"), default="refuse", help="in a numeric column"
+    )
+    reading.add_argument(
+        "--tree-format",
+        metavar="FORMAT",
+        help="newick, outline, paths, levels, parent-child, child-parent, json or list",
+    )
+    reading.add_argument(
+        "--tree-header", action=argparse.BooleanOptionalAction, help="whether the tree's first row names its columns"
+    )
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("to correct how a file is read")
+    group.add_argument("--encoding")
+    group.add_argument("--delimiter")
+    group.add_argument("--decimal", choices=(".", ","), metavar="MARK")
+    group.add_argument("--header-row", type=int, metavar="LINE", help="counted from 1; 0 if there is none")
+    group.add_argument("--sheet")
+    return group
+
+
+def _add_common(parser: argparse.ArgumentParser, *, cluster: bool = False) -> None:
+    parser.add_argument("--seed", type=int, default=0, metavar="N")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    if cluster:
+        parser.add_argument(
+            "--scheduler", metavar="ADDRESS", help="run the fits on this Dask cluster (or set HIERVIZ_SCHEDULER)"
+        )

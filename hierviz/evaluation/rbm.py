@@ -1,0 +1,47 @@
+"""Looking inside an RBM: its branch vectors, its filters, and what it dreams."""
+
+import numpy as np
+from scipy.special import expit
+
+from hierviz.arrays import Array
+from hierviz.models.rbm.estimators import RBMModel
+from hierviz.models.rbm.kernels import label_weights
+from hierviz.models.rbm.sampling import dream
+
+DREAM_SWEEPS = 200
+
+
+def branch_geometry(model: RBMModel) -> tuple[Array, Array]:
+    """Each branch's length, and its mean |cosine| with the branches above it (NaN at the top)."""
+    [machine], above = model._machines, model._branches.above
+    norms = np.linalg.norm(machine.branch_weights, axis=1)
+    directions = machine.branch_weights / np.maximum(norms, 1e-30)[:, None]
+    total, count, ancestors = np.zeros(len(above)), np.zeros(len(above)), above
+    while (has := ancestors >= 0).any():
+        total += has * np.abs((directions * directions[ancestors]).sum(axis=1))
+        count += has
+        ancestors = np.where(has, above[ancestors], -1)
+    return norms, total / np.where(count, count, np.nan)
+
+
+def strongest_filters(model: RBMModel, n: int) -> Array:
+    """The first RBM's weights for the hidden units whose label weights vary most, one a row."""
+    machine, wiring = model._machines[0], model._network.sites[0].wiring
+    return machine.weights.T[np.argsort(-label_weights(machine, wiring).std(axis=0))[:n]]
+
+
+def branch_images(model: RBMModel) -> Array:
+    """Each branch's share of the filters: their sum, weighted by its vector."""
+    [machine] = model._machines
+    return machine.branch_weights @ machine.weights.T
+
+
+def dreams(model: RBMModel, leaf: int, n: int) -> Array:
+    """Chains start from noise at each pixel's usual level, and run with the class held fixed."""
+    [machine], [site], rng = model._machines, model._network.sites, np.random.default_rng(0)
+    shape = (n, site.n_visible)
+    start = rng.standard_normal(shape) if site.wiring.gaussian else rng.random(shape) < expit(machine.visible_bias)
+    encoder = model._preprocessor
+    return (
+        dream(machine, site.wiring, leaf, start.astype(np.float32), DREAM_SWEEPS, rng) * encoder.scale + encoder.offset
+    )

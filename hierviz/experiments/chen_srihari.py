@@ -1,0 +1,122 @@
+"""The experiments of Chen and Srihari (2014), beside their published figures."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hierviz.data.dataset import Dataset
+from hierviz.experiments import protocols, what_if
+from hierviz.experiments.report import Outcomes, Report, Table, convergence_warnings, mean_and_error
+from hierviz.experiments.study import Arm, Cell, Study
+from hierviz.models.catalogue import PAPER_RBM
+
+_ERRATUM = (
+    "Erratum: the orthogonality penalty as printed has no lower bound and diverges. This uses its absolute value."
+)
+_TREE = "The paper's tree is in a figure that we have not seen, so a model-made tree stands in."
+_NO_NUMBERS = "The paper gives this result only as a plot, in which the hierarchical RBM errs less throughout."
+
+
+def table_1(data: Dataset, full: bool, seed: int) -> Study:
+    rbm = PAPER_RBM | {"epochs": 100 if full else 15}
+    logit = {"chains": 2, "warmup": 60, "draws": 50} if full else {"chains": 2, "warmup": 10, "draws": 20}
+    rows = [
+        ("SVM", "svm", {}, 10.8),
+        ("MNL", "mnl", logit, 10.6),
+        ("corMNL", "cormnl", logit, 8.97),
+        ("HRBMh", "hrbmh", rbm, 12.1),
+        ("HRBMs", "hrbms", rbm, 7.95),
+        ("HHRBM", "hhrbm", rbm | {"n_hidden": [100, 50, 25, 20]}, 11.1),
+        ("RBM", "rbm", rbm, 8.22),
+        ("Hierarchical RBM", "hierarchical-rbm", rbm | {"orthogonality": 0.1}, 7.91),
+    ]
+    size = f"RBMs: 100 hidden units and {rbm['epochs']} epochs. MNL and corMNL: short chains under the default prior."
+    return _table("Table 1", data, rows, 3 if full else 1, seed, size)
+
+
+def table_2(data: Dataset, full: bool, seed: int) -> Study:
+    """The paper's sizes, up to 2,000 hidden units for 200 epochs, would take many hours on two cores."""
+    hidden, epochs, words = (500, 20, 1_000) if full else (100, 4, 200)
+    rbm = PAPER_RBM | {"n_hidden": hidden, "epochs": epochs}
+    logit = {"chains": 2, "warmup": 40 if full else 10, "draws": 20, "standardize": False}
+    network = {"n_hidden": hidden, "epochs": max(epochs // 2, 2)}
+    rows = [
+        ("RBM", "rbm", rbm, 24.9),
+        ("DRBM", "drbm", rbm, 27.6),
+        ("RBM + NNet", "rbm-network", network, 26.8),
+        ("HDRBM", "hdrbm", rbm, 23.8),
+        ("HRBMh", "hrbmh", rbm, 30.6),
+        ("HRBMs", "hrbms", rbm, 63.7),
+        ("HHRBM", "hhrbm", rbm | {"n_hidden": [hidden // 2, hidden // 4, hidden // 10]}, 32.0),
+        ("Hierarchical RBM, C = 0", "hierarchical-rbm", rbm | {"orthogonality": 0.0}, 30.1),
+        ("Hierarchical RBM, C = 0.1", "hierarchical-rbm", rbm | {"orthogonality": 0.1}, 23.6),
+        ("MNL", "mnl", logit, 30.8),
+        ("corMNL", "cormnl", logit, 79.3),
+        ("SVM", "svm", {}, 32.8),
+        ("NNet", "network", network, 28.2),
+    ]
+    size = (
+        f"Smaller than the paper's: {hidden} hidden units and {epochs} epochs at a rate of 0.1, against 1,500 to "
+        f"2,000 units and 100 to 200 epochs. MNL and corMNL take short chains on the {words:,} commonest words. The "
+        "paper's 79.3% and 63.7% are not targets."
+    )
+    study = _table("Table 2", data, rows, 1, seed, size)
+    is_sparse = hasattr(data.X, "nnz")
+    return replace(
+        study,
+        arms=tuple(replace(arm, most_features=words) if is_sparse and "MNL" in arm.name else arm for arm in study.arms),
+    )
+
+
+def figure_4a(data: Dataset, full: bool, seed: int) -> Study:
+    available = min(len(protocols.fixed(data, None, 0, seed, {}).train), 5_000)
+    sizes = tuple(available * fifths // 5 for fifths in ((1, 2, 3, 4, 5) if full else (1, 3, 5)))
+    options = {"across": "training rows", "notes": [_NO_NUMBERS, _ERRATUM, _TREE]}
+    title = f"Chen & Srihari, Figure 4a, on {data.name}"
+    return Study("curve", title, data, _rivals(data, full), "balanced", sizes, 3 if full else 1, seed, options)
+
+
+def figure_4b(data: Dataset, full: bool, seed: int) -> Study:
+    study = what_if.rare_classes(data, _rivals(data, full), (10, 30, 100) if full else (10, 50), seed)
+    options = {**study.options, "notes": [_NO_NUMBERS, _ERRATUM, _TREE]}
+    return replace(study, title=f"Chen & Srihari, Figure 4b, on {data.name}", options=options)
+
+
+def _rivals(data: Dataset, full: bool) -> tuple[Arm, ...]:
+    settings = PAPER_RBM | {"epochs": 100 if full else 15}
+    return Arm("RBM", "rbm", data.hierarchy, settings), Arm(
+        "Hierarchical RBM", "hierarchical-rbm", data.hierarchy, settings
+    )
+
+
+def _table(name: str, data: Dataset, rows: list[Any], repeats: int, seed: int, size: str) -> Study:
+    arms = tuple(Arm(title, key, data.hierarchy, settings) for title, key, settings, _ in rows)
+    options = {"published": [error for *_, error in rows], "notes": [size, _ERRATUM, _TREE]}
+    return Study(
+        "chen-srihari", f"Chen & Srihari, {name}, on {data.name}", data, arms, "fixed", (None,), repeats, seed, options
+    )
+
+
+def report(study: Study, outcomes: Outcomes) -> Report:
+    rows = []
+    for index, (arm, published) in enumerate(zip(study.arms, study.options["published"], strict=True)):
+        own = [
+            outcomes[cell].predictions
+            for repeat in range(study.repeats)
+            if (cell := Cell(index, 0, repeat)) in outcomes
+        ]
+        error, between_seeds = mean_and_error(100 * np.array([predictions.error_rate for predictions in own]))
+        from_rows = float(np.sqrt(error * (100 - error) / len(own[0]))) if own else np.nan
+        rows.append(
+            {
+                "model": arm.name,
+                "error %": error,
+                "s.e. of seeds %": between_seeds,
+                "s.e. of test rows %": from_rows,
+                "paper %": published,
+            }
+        )
+    return Report(
+        "", None, study.options["notes"], convergence_warnings(study, outcomes), [], [Table("Test error", rows)]
+    )

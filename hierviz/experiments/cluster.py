@@ -1,0 +1,79 @@
+"""A study's fits on a Dask cluster. Each is one task, and gives the same outcome as it would here."""
+
+import secrets
+from collections.abc import Iterable
+
+from hierviz.errors import InputError
+from hierviz.experiments.study import Cell, Outcome, Study
+from hierviz.models.training import new_cancel_flag, single_threaded_blas
+
+
+class Cluster:
+    def __init__(self, address: str, study: Study, cells: Iterable[Cell]) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise InputError("A cluster needs Dask. Install hierviz with its `dask` extra.") from None
+        try:
+            self._client = distributed.Client(address, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address}.") from error
+        name = f"hierviz-{secrets.token_hex(8)}"
+        # As a task, not scattered data, the study can be made again after the worker that held it dies.
+        self._study = self._client.submit(_unbox, _Box(study), key=name)
+        self._futures = {
+            cell: self._client.submit(
+                _fit, self._study, *cell, f"{name}-stop", key=f"{name}-fit-{order}", priority=-order
+            )
+            for order, cell in enumerate(cells)
+        }
+        self._stop = distributed.Event(f"{name}-stop", self._client)
+
+    def collect(self) -> dict[Cell, Outcome]:
+        """The fits that have finished since the last call. One that a dead worker held is made again by Dask."""
+        if self._client.status != "running":
+            raise InputError("The connection to the Dask scheduler was lost.")
+        finished = {}
+        for cell, future in list(self._futures.items()):
+            if future.done():
+                try:
+                    finished[cell] = future.result(timeout=2)
+                except TimeoutError:
+                    continue
+                except Exception:
+                    if finished:  # hand these over first; the next call raises
+                        break
+                    raise
+                del self._futures[cell]
+        return finished
+
+    def close(self) -> None:
+        """Cancelling a future does not stop a running task, so tasks also watch an event."""
+        if self._futures and self._client.status == "running":
+            self._stop.set()
+            self._client.cancel(list(self._futures.values()))
+        self._client.close()
+
+
+class _Box:
+    """Keeps Dask from looking inside a dataclass for futures, which would rebuild it."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+
+
+def _unbox(box: _Box) -> Study:
+    return box.study
+
+
+def _fit(study: Study, arm: int, level: int, repeat: int, stop_name: str) -> Outcome | None:
+    import distributed
+
+    stop, steps = distributed.Event(stop_name), study.fit(Cell(arm, level, repeat), new_cancel_flag())
+    with single_threaded_blas():
+        try:
+            while not stop.is_set():
+                next(steps)
+        except StopIteration as finished:
+            return finished.value
+    return None

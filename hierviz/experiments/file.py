@@ -1,0 +1,57 @@
+"""A comparison as one file: its study, with the data, and the fits that have finished."""
+
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+
+from hierviz.evaluation.metrics import Predictions
+from hierviz.experiments.comparison import Comparison
+from hierviz.experiments.study import Arm, Cell, Outcome, Study
+from hierviz.hierarchy.edits import from_lists, to_lists
+from hierviz.runs.archive import read_archive
+from hierviz.runs.codec import Json, decode_dataset, decode_settings, encode_dataset, encode_settings
+from hierviz.runs.file import encode_job, restore_job
+
+KIND = "hierviz comparison"
+_BY_ROW = [field.name for field in fields(Predictions)]
+
+
+def encode_comparison(comparison: Comparison) -> Json:
+    """The rows of all outcomes are joined, because a study can have thousands."""
+    study, outcomes = comparison.study, dict(comparison.outcomes)
+    arms = [
+        vars(arm) | {"tree": to_lists(arm.tree), "settings": encode_settings(dict(arm.settings))} for arm in study.arms
+    ]
+    content = encode_job(comparison) | {
+        "provenance": comparison.provenance,
+        "study": vars(study) | {"data": study.data and encode_dataset(study.data), "arms": arms},
+        "fits": [[*cell, len(outcome.rows), outcome.converged] for cell, outcome in outcomes.items()],
+    }
+    if outcomes:
+        content["train_counts"] = np.array([outcome.train_counts for outcome in outcomes.values()])
+        content["rows"] = np.concatenate([outcome.rows for outcome in outcomes.values()])
+        content |= {name: np.concatenate([getattr(o.predictions, name) for o in outcomes.values()]) for name in _BY_ROW}
+    return content
+
+
+def read_comparison(path: Path) -> Comparison:
+    with read_archive(path, KIND) as content:
+        stored = content["study"]
+        arms = tuple(
+            Arm(**arm | {"tree": from_lists(arm["tree"]), "settings": decode_settings(arm["settings"])})
+            for arm in stored["arms"]
+        )
+        data = stored["data"] and decode_dataset(stored["data"])
+        comparison = Comparison(Study(**stored | {"data": data, "arms": arms, "levels": tuple(stored["levels"])}), "")
+        restore_job(comparison, content)
+        comparison.provenance = content["provenance"]
+        start = 0
+        for index, (*cell, n_rows, converged) in enumerate(content["fits"]):
+            own, start = slice(start, start + n_rows), start + n_rows
+            predictions = Predictions(*(content[name][own] for name in _BY_ROW))
+            comparison.outcomes[Cell(*cell)] = Outcome(
+                predictions, content["rows"][own], content["train_counts"][index], converged
+            )
+        comparison.update_report()
+        return comparison

@@ -1,0 +1,76 @@
+"""A fitted model's predictions for the rows of a table, beside those rows."""
+
+import numpy as np
+import pandas as pd
+
+from hierviz import limits
+from hierviz.arrays import Array
+from hierviz.data.reading import feature_values
+from hierviz.data.table import Table
+from hierviz.errors import InputError, listing
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.base import TreeClassifier
+
+CONFIDENCE = 0.8
+
+
+def predict_table(
+    model: TreeClassifier, table: Table, confidence: float = CONFIDENCE
+) -> tuple[pd.DataFrame, list[str]]:
+    """The user's columns as written, then the class, the deepest sure node, and every node's probability; and notices."""
+    if not 0 < confidence <= 1:
+        raise InputError(f"The confidence must be above 0 and at most 1, not {confidence:g}.")
+    tree = model.hierarchy
+    limits.check_fit_memory(40 * len(table.lines) * len(tree))
+    X, notices = _features(model, table)
+    leaves = model._leaf_probabilities(X)
+    running = np.pad(leaves.cumsum(axis=1), ((0, 0), (1, 0)))
+    nodes = running[:, tree.spans[:, 1]] - running[:, tree.spans[:, 0]]
+    nodes[:, list(tree.leaf_nodes)] = leaves
+
+    added = {"predicted class": np.array(tree.leaves, dtype=object)[leaves.argmax(axis=1)]}
+    if model._gives_probabilities():
+        sure = deepest_sure_node(nodes, tree, confidence)
+        added |= {
+            "probability": leaves.max(axis=1).round(6),
+            "sure node": np.array(tree.names, dtype=object)[sure],
+            "sure node's probability": nodes[np.arange(len(sure)), sure].round(6),
+        }
+        by_level = sorted(range(1, len(tree)), key=lambda node: tree.depths[node])
+        added |= {f"p({tree.names[node]})": nodes[:, node].round(6) for node in by_level}
+    own = {name: column.cells.to_pandas() for name, column in table.columns.items()}
+    return pd.DataFrame(own | {_unused(name, table): values for name, values in added.items()}), notices
+
+
+def deepest_sure_node(probabilities: Array, tree: Hierarchy, confidence: float) -> Array:
+    """For each row, the deepest node whose probability reaches the confidence; among equals, the likeliest."""
+    reaches = probabilities >= confidence - 1e-9
+    return np.where(reaches, np.array(tree.depths) + probabilities / 2, -1).argmax(axis=1)
+
+
+def _features(model: TreeClassifier, table: Table) -> tuple[pd.DataFrame, list[str]]:
+    encoder, rows = model._preprocessor, np.arange(len(table.lines))
+    present = {name.casefold() for name in table.columns}
+    if missing := [name for name in encoder.columns if name.casefold() not in present]:
+        raise InputError(f"The table lacks the column {listing(missing)}, which the model needs.")
+    features: dict[str, object] = {}
+    notices: list[str] = []
+    for name in encoder.columns:
+        column = table.column(name)
+        if name in encoder.categories:
+            features[name] = text = column.text()
+            if unseen := sorted(set(text.categories) - set(encoder.categories[name])):
+                notices.append(
+                    f"Column {listing([name])} holds {listing(unseen)}, unseen in training, and taken as empty."
+                )
+        elif column.numbers is None:
+            raise InputError(f"Column {listing([name])} held numbers in training, but here it holds text.")
+        else:
+            features[name] = feature_values(table, column, rows, "refuse", notices)
+    return pd.DataFrame(features), notices
+
+
+def _unused(name: str, table: Table) -> str:
+    while name in table.columns:
+        name += " (new)"
+    return name

@@ -1,0 +1,78 @@
+"""One HTML file with the charts, the verdict and the method. It needs no network."""
+
+import json
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from string import Template
+
+import pandas as pd
+
+from hierviz.experiments.comparison import Comparison
+from hierviz.exports.summary import run_text
+from hierviz.figures.comparison import chart_figure
+from hierviz.figures.library import PLOTLY_JS, THEME_JS
+from hierviz.figures.views import views_of
+from hierviz.figures.views.base import Drawing
+from hierviz.hierarchy.formats import outline
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.catalogue import entry_of
+from hierviz.runs.run import Run
+
+_TEMPLATE = Path(__file__).with_name("report.html")
+
+
+def run_report(run: Run) -> str:
+    model, snapshot = run.model, run.snapshot
+    assert snapshot is not None
+    drawings = [
+        view.draw(run, snapshot, {control.name: control.default for control in view.controls(run, snapshot, {})})
+        for view in views_of(run, snapshot).values()
+    ]
+    findings = [line for line in run_text(run).split("\n") if not line.startswith("τ at")]
+    settings = pd.DataFrame(
+        [(name, str(value)) for name, value in model._resolved_params().items() if name != "hierarchy"],
+        columns=["setting", "value"],
+    )
+    method = [
+        entry_of(model).summary,
+        "Imputing, encoding and scaling were learnt from the training rows alone.",
+        *(run.data.notices if run.data else ()),
+    ]
+    return _page(run.name, findings, drawings, {"Settings": settings}, method, model.hierarchy)
+
+
+def comparison_report(comparison: Comparison) -> str:
+    report = comparison.report
+    drawings = [Drawing(chart.title, chart.how_to_read, chart_figure(chart)) for chart in report.charts]
+    findings = [report.headline or comparison.describe(), *report.warnings]
+    tables = {table.title: table.as_text() for table in report.tables}
+    return _page(comparison.study.title, findings, drawings, tables, report.notes, comparison.study.tree)
+
+
+def _page(
+    title: str,
+    findings: Sequence[str],
+    drawings: Sequence[Drawing],
+    tables: dict[str, pd.DataFrame],
+    method: Sequence[str],
+    tree: Hierarchy,
+) -> str:
+    sections = [
+        f'<section><h2>{escape(d.title)}</h2><p class="hint">{escape(d.how_to_read)}</p><div class="chart"></div><p class="hint">{escape(d.finding)}</p></section>'
+        for d in drawings
+    ]
+    return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(
+        title=escape(title),
+        findings="".join(f"<p>{escape(line)}</p>" for line in findings),
+        charts="".join(sections),
+        tables="".join(
+            f"<h2>{escape(name)}</h2>{frame.to_html(index=False, border=0, justify='left')}"
+            for name, frame in tables.items()
+        ),
+        method="".join(f"<p>{escape(line)}</p>" for line in method),
+        tree=escape(outline.write(tree)),
+        figures=json.dumps([json.dumps(drawing.figure) for drawing in drawings]).replace("<", "\\u003c"),
+        plotly=PLOTLY_JS.read_text(encoding="utf-8"),
+        theme=THEME_JS.read_text(encoding="utf-8"),
+    )

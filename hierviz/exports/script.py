@@ -1,0 +1,80 @@
+"""A short Python script that repeats a run through the public interface, with the tree and rows that it needs."""
+
+import io
+import zipfile
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from hierviz.errors import InputError
+from hierviz.hierarchy.formats import nested_json
+from hierviz.models.logit.priors import Prior
+from hierviz.runs.run import Run
+
+# Only settings go into the script, each through `repr`. Names from the data stay in the data files.
+_SCRIPT = '''"""Repeats a hierviz run. Keep it beside the files that came with it."""
+
+from pathlib import Path
+
+import pandas as pd
+{imports}
+import hierviz
+
+here = Path(__file__).parent
+tree = hierviz.read_hierarchy(here / "tree.json")
+{read_features}
+rows = pd.read_parquet(here / "rows.parquet")
+y, train = rows["label"].to_numpy(), rows["train"].to_numpy()
+
+model = hierviz.{estimator}(
+    tree,
+{settings}
+).fit(X[train], y[train])
+
+{score}
+'''
+
+
+def script_bundle(run: Run) -> bytes:
+    """A zip. Parquet keeps every number and name exactly, which a CSV would not."""
+    if run.data is None or run.split is None:
+        raise InputError("This run was saved without its rows, so no script can repeat it.")
+    data = run.data._take(np.concatenate(run.split))
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as bundle:
+        bundle.writestr("repeat.py", script_text(run))
+        bundle.writestr("tree.json", nested_json.write(run.model.hierarchy))
+        rows = pd.DataFrame({"label": data.y, "train": np.arange(len(data)) < len(run.split.train)})
+        bundle.writestr("rows.parquet", rows.to_parquet())
+        if sparse.issparse(data.X):
+            with bundle.open("features.npz", "w") as member:
+                sparse.save_npz(member, data.X)
+        else:
+            bundle.writestr("features.parquet", data.X.to_parquet())
+    return buffer.getvalue()
+
+
+def script_text(run: Run) -> str:
+    model, is_sparse = run.model, run.data is not None and sparse.issparse(run.data.X)
+    settings = {name: value for name, value in model._resolved_params().items() if name != "hierarchy"}
+    score = ['print("error rate", 1 - model.score(X[~train], y[~train]))']
+    if model._gives_probabilities():
+        score.append('print("log-probability", hierviz.log_probability(model, X[~train], y[~train]))')
+    return _SCRIPT.format(
+        imports="from scipy import sparse\n" * is_sparse,
+        read_features='X = sparse.load_npz(here / "features.npz")'
+        if is_sparse
+        else 'X = pd.read_parquet(here / "features.parquet")',
+        estimator=type(model).__name__,
+        settings="\n".join(f"    {name}={_literal(value)}," for name, value in settings.items()),
+        score="\n".join(score) if run.snapshot and run.snapshot.held_out else "print(model)",
+    )
+
+
+def _literal(value: object) -> str:
+    if not isinstance(value, Prior):
+        return repr(value.item() if isinstance(value, np.generic) else value)
+    arguments = ", ".join(f"{field.name}={getattr(value, field.name)!r}" for field in fields(value))
+    return f"hierviz.{type(value).__name__}({arguments})"

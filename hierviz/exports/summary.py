@@ -1,0 +1,97 @@
+"""A run or a comparison as JSON values, and as text for a terminal."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from hierviz.experiments.comparison import Comparison
+from hierviz.models.catalogue import entry_of, key_of
+from hierviz.runs.codec import encode_settings
+from hierviz.runs.run import Run
+
+SCORE_NAMES = {
+    "log_probability": "Held-out log-probability",
+    "error_rate": "Error rate",
+    "mistake_distance": "Tree distance of mistakes",
+}
+
+
+def run_summary(run: Run) -> dict[str, Any]:
+    model, snapshot = run.model, run.snapshot
+    assert snapshot is not None
+    summary = {
+        "model": key_of(model),
+        "settings": encode_settings(model._resolved_params()),
+        "classes": list(model.hierarchy.leaves),
+    }
+    summary |= {name: run.provenance.get(name) for name in ("data", "train_rows", "test_rows")} | {
+        "seconds": run.seconds
+    }
+    if scores := snapshot.held_out:
+        summary |= dict(
+            zip(
+                SCORE_NAMES,
+                (scores.mean_log_probability, scores.error_rate, scores.mistake_distance(model.hierarchy)),
+                strict=True,
+            )
+        )
+    if found := snapshot.convergence:
+        summary |= {"converged": found.converged, "convergence": found.verdict, "max_rhat": float(found.rhat.max())}
+        summary |= {"min_ess": found.least_ess, "divergent_share": found.divergent_share}
+    taus = {name: draws for name, draws in getattr(model, "tau_", {}).items() if draws.size}
+    if taus:
+        summary["tau"] = {
+            name: dict(zip(("low", "median", "high"), np.quantile(draws, [0.025, 0.5, 0.975]).tolist(), strict=True))
+            for name, draws in taus.items()
+        }
+    summary["notices"] = [*(run.data.notices if run.data else ()), *model._remarks(), *filter(None, [model._trouble()])]
+    return _without_nan(summary)
+
+
+def run_text(run: Run) -> str:
+    summary = run_summary(run)
+    lines = [
+        f"{entry_of(run.model).title} on {summary['data']}: "
+        f"{summary['train_rows']:,} training rows, {summary['test_rows']:,} held out."
+    ]
+    lines += filter(None, [summary.get("convergence"), *run.model._remarks(), run.model._trouble()])
+    lines += [
+        f"{title}: {summary[name]:{'.1%' if name == 'error_rate' else '.3f'}}"
+        for name, title in SCORE_NAMES.items()
+        if summary.get(name) is not None
+    ]
+    lines += [
+        f"τ at {name}: {tau['median']:.3g} (95%: {tau['low']:.3g} to {tau['high']:.3g})"
+        for name, tau in summary.get("tau", {}).items()
+    ]
+    return "\n".join(lines)
+
+
+def comparison_summary(comparison: Comparison) -> dict[str, Any]:
+    report = comparison.report
+    summary = {"title": comparison.study.title, "complete": comparison.progress == 1}
+    if comparison.study.kind == "verdict":
+        summary |= {"verdict": report.verdict, "explanation": report.headline}
+    return _without_nan(
+        summary
+        | {"notes": report.notes, "warnings": report.warnings, "tables": [asdict(table) for table in report.tables]}
+    )
+
+
+def comparison_text(comparison: Comparison) -> str:
+    report = comparison.report
+    tables = [f"{table.title}\n{table.as_text().to_string(index=False)}" for table in report.tables]
+    return "\n\n".join(
+        filter(None, [comparison.study.title, *tables, *report.notes, *report.warnings, report.headline])
+    )
+
+
+def _without_nan(value: Any) -> Any:
+    """JSON has no NaN."""
+    if isinstance(value, dict):
+        return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,27 @@
+"""Tables for spreadsheets."""
+
+import re
+
+import pandas as pd
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front. Numbers are left alone."""
+    columns = [
+        column if pd.api.types.is_numeric_dtype(column) else column.astype(object).map(_as_text)
+        for _, column in frame.items()
+    ]
+    safe = pd.concat(columns, axis=1) if columns else frame
+    return safe.to_csv(index=False, header=[_as_text(name) for name in frame.columns], lineterminator="\n")
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """With a byte-order mark, without which Excel garbles accents."""
+    return csv_text(frame).encode("utf-8-sig")
+
+
+def _as_text(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value

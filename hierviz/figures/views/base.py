@@ -1,0 +1,40 @@
+"""A view: a chart of a run, with the words that go with it and the choices that it offers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hierviz.figures.common import Figure
+from hierviz.runs.run import Run, Snapshot
+
+Choices = Mapping[str, Any]
+HEIGHT = 400
+
+
+@dataclass(frozen=True)
+class Control:
+    """A drop-down list, or a switch if it has no options. One without a label is shown by another view."""
+
+    name: str
+    label: str
+    options: Mapping[Any, str] | None
+    default: Any
+
+    def value(self, choices: Choices) -> Any:
+        value = choices.get(self.name, self.default)
+        return value if self.options is None or value in self.options else self.default
+
+
+@dataclass(frozen=True)
+class Drawing:
+    title: str
+    how_to_read: str
+    figure: Figure
+    finding: str = ""
+
+
+@dataclass(frozen=True)
+class View:
+    draw: Callable[[Run, Snapshot, Choices], Drawing]
+    controls: Callable[[Run, Snapshot, Choices], list[Control]] = lambda run, snapshot, choices: []
+    applies: Callable[[Run, Snapshot], bool] = lambda run, snapshot: True

@@ -1,0 +1,99 @@
+"""Views that any model can show: decision regions, and where held-out rows went."""
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.data.labels import locate
+from hierviz.evaluation.regions import Plane, feature_plane, projected_plane, shown_rows
+from hierviz.figures.confusion import MOST_NODES, confusion_figure
+from hierviz.figures.regions import region_figure
+from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, View
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.base import TreeClassifier
+from hierviz.models.catalogue import entry_of
+from hierviz.runs.run import Run, Snapshot
+
+PROJECTION = -1
+MOST_AXES = 1_000
+SINGLE_DRAWS = 6
+
+
+def true_probabilities(truth: TreeClassifier | None, model: TreeClassifier, plane: Plane) -> Array | None:
+    """The generating model over the same plane, with its classes in the order of this model's leaves."""
+    if truth is None or set(truth.hierarchy.leaves) != set(model.hierarchy.leaves):
+        return None
+    order = [truth.hierarchy.leaves.index(leaf) for leaf in model.hierarchy.leaves]
+    return plane.seen_by(truth, model).probabilities(truth)[..., order]
+
+
+def _level_control(name: str, tree: Hierarchy, most: float = np.inf) -> Control:
+    sizes = {depth: len(tree.level(depth)) for depth in range(tree.height, 0, -1)}
+    titles = {
+        depth: "Classes" if depth == tree.height else f"Level {depth} ({n} groups)"
+        for depth, n in sizes.items()
+        if n <= most
+    }
+    return Control(name, "Level" if len(titles) > 1 else "", titles, next(iter(titles)))
+
+
+def _region_controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
+    model = snapshot.model
+    features = dict(enumerate(model._preprocessor.features[:MOST_AXES]))
+    controls = [_level_control("region_level", model.hierarchy)]
+    if len(features) > 2:
+        controls.append(Control("across", "Across", {PROJECTION: "Projection"} | features, PROJECTION))
+        if (across := controls[-1].value(choices)) != PROJECTION:
+            del features[across]
+            controls.append(Control("up", "Up", features, next(iter(features))))
+    if entry_of(model).has_prior:
+        controls.append(Control("single_draws", "Single draws", None, False))
+    return controls
+
+
+def _regions(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+    model, data, split = snapshot.model, run.data, run.split
+    assert data is not None and split is not None
+    pair = (choices.get("across", 0), choices.get("up", min(1, len(model._preprocessor.fill) - 1)))
+
+    def lay_plane() -> tuple[Plane, Array, Array | None]:
+        shown = data._take(split.train[shown_rows(len(split.train))])
+        nodes = locate(shown.y, model.hierarchy)
+        plane = (
+            projected_plane(model, shown.X, nodes) if pair[0] == PROJECTION else feature_plane(model, shown.X, *pair)
+        )
+        return plane, nodes, true_probabilities(data.truth, model, plane)
+
+    plane, nodes, truth = run.cached("plane", pair, lay_plane)
+    draws = model._single_draws(SINGLE_DRAWS) if choices.get("single_draws") else []
+    figure = region_figure(
+        plane, model.hierarchy, choices["region_level"], plane.probabilities(model), nodes, HEIGHT,
+        draws=[plane.probabilities(draw) for draw in draws], truth=truth,
+    )  # fmt: skip
+    lines = " Faint lines are single draws." * bool(draws) + " Solid lines are the true boundaries." * (
+        truth is not None
+    )
+    return Drawing(
+        "Decision regions",
+        f"Colour is the likeliest class, and fades with doubt. Marks are training rows.{lines}",
+        figure,
+        plane.note,
+    )
+
+
+def _confusion(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+    assert snapshot.held_out is not None
+    return Drawing(
+        "Held-out confusion",
+        "Each row shows where one class went. Mistakes inside a frame stay within a top-level group.",
+        confusion_figure(snapshot.held_out, snapshot.model.hierarchy, choices["confusion_level"], HEIGHT),
+    )
+
+
+VIEWS = {
+    "regions": View(_regions, _region_controls, lambda run, snapshot: run.data is not None),
+    "confusion": View(
+        _confusion,
+        lambda run, snapshot, choices: [_level_control("confusion_level", snapshot.model.hierarchy, MOST_NODES)],
+        lambda run, snapshot: snapshot.held_out is not None and len(snapshot.model.hierarchy.level(1)) <= MOST_NODES,
+    ),
+}

@@ -1,0 +1,133 @@
+"""Views of the RBMs."""
+
+import numpy as np
+
+from hierviz.evaluation import rbm
+from hierviz.figures.rbm import branch_figure, node_accuracy_figure, tile_figure
+from hierviz.figures.traces import Panel, panel_figure
+from hierviz.figures.views.base import Choices, Control, Drawing, View
+from hierviz.models.rbm.estimators import RBMModel
+from hierviz.runs.run import Run, Snapshot
+
+TILES = (4, 8)
+
+
+def curve_panels(model: RBMModel) -> list[Panel]:
+    curves = model._curves().dropna(axis=1, how="all")
+    panels = [
+        Panel(
+            title,
+            {
+                side: scale * curves[f"{stem}_{measure}"].to_numpy()
+                for side, stem in _SIDES.items()
+                if f"{stem}_{measure}" in curves
+            },
+        )
+        for title, measure, scale in (("error, %", "error", 100), ("log-probability", "log_probability", 1))
+    ]
+    if "reconstruction" in curves:
+        panels.append(Panel("reconstruction error", {"training": curves["reconstruction"].to_numpy()}))
+    if "penalty" in curves and curves["penalty"].any():
+        panels.append(Panel("orthogonality penalty", {"training": curves["penalty"].to_numpy()}))
+    return panels
+
+
+_SIDES = {"training": "train", "validation": "validation"}
+
+
+def _model(snapshot: Snapshot) -> RBMModel:
+    assert isinstance(snapshot.model, RBMModel)
+    return snapshot.model
+
+
+def _image_shape(run: Run) -> tuple[int, int] | None:
+    """Also for an uploaded table whose many binary-looking columns make a square."""
+    if run.data is None or run.data.image_shape:
+        return run.data and run.data.image_shape  # type: ignore[return-value]
+    encoder = run.estimator._preprocessor
+    side = round(len(encoder.fill) ** 0.5)
+    return (
+        (side, side)
+        if side >= 8 and side**2 == len(encoder.fill) and encoder.scaling == "unit" and encoder.named
+        else None
+    )
+
+
+def _has_images(run: Run, snapshot: Snapshot) -> bool:
+    return _image_shape(run) is not None
+
+
+def _curves(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+    model = _model(snapshot)
+    pooled = " They are pooled over the nodes' RBMs." * (len(model._network.sites) > 1)
+    return Drawing(
+        "Learning curves",
+        f"Validation curves that turn worse while training curves improve mean overfitting.{pooled}",
+        panel_figure(curve_panels(model), "epoch", 450, legend=True),
+    )
+
+
+def _branches(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+    model = _model(snapshot)
+    branches, (norms, cosines) = model._branches, rbm.branch_geometry(model)
+    is_flat = bool(np.isnan(cosines).all())
+    return Drawing(
+        "Branch vectors",
+        "Size and number give each branch's length."
+        + " A cosine near 0 means that it adds something new." * (not is_flat),
+        branch_figure(branches.tree, [branches.tree.names[node] for node in branches.nodes], norms, cosines),
+        "" if is_flat else f"Mean |cosine|: {np.nanmean(cosines):.3f}.",
+    )
+
+
+def _node_accuracy(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+    assert snapshot.held_out is not None
+    tree = snapshot.model.hierarchy
+    return Drawing(
+        "Where mistakes start",
+        "Of the held-out rows that were sent rightly to a group, the share that went on to the right child.",
+        node_accuracy_figure(tree, snapshot.held_out.node_accuracy(tree)),
+    )
+
+
+def _filters(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+    filters = rbm.strongest_filters(_model(snapshot), TILES[0] * TILES[1])
+    how = "The hidden units that matter most for the class. Ink on blue turns one on, and ink on orange turns it off."
+    return Drawing("Learnt filters", how, tile_figure(filters, _image_shape(run) or (1, 1), TILES[1], 300))
+
+
+def _shares(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+    model = _model(snapshot)
+    order = np.argsort(model._branches.nodes)[:21]
+    names = [model._branches.tree.names[node] for node in model._branches.nodes[order]]
+    how = "The filters, weighted by each branch's vector. A class looks for its own picture plus its group's."
+    return Drawing(
+        "Each branch's share",
+        how,
+        tile_figure(rbm.branch_images(model)[order], _image_shape(run) or (1, 1), 7, 300, names),
+    )
+
+
+def _dream_controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
+    leaves = snapshot.model.hierarchy.leaves
+    return [Control("dream", "Class to dream", {leaf: leaf for leaf in leaves}, leaves[0])]
+
+
+def _dreams(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+    model = _model(snapshot)
+    samples = rbm.dreams(model, model.hierarchy.leaves.index(choices["dream"]), 3 * TILES[1])
+    how = f"{rbm.DREAM_SWEEPS} Gibbs steps from noise, with the class held fixed."
+    caveat = "" if model._recipe.generative else "A discriminative RBM never learns p(x), so it dreams noise."
+    return Drawing("Dreamt samples", how, tile_figure(samples, _image_shape(run) or (1, 1), TILES[1], 240), caveat)
+
+
+VIEWS = {
+    "curves": View(
+        _curves, applies=lambda run, snapshot: bool(_model(snapshot)._curves()["train_error"].notna().any())
+    ),
+    "branches": View(_branches),
+    "node_accuracy": View(_node_accuracy, applies=lambda run, snapshot: snapshot.held_out is not None),
+    "filters": View(_filters, applies=_has_images),
+    "shares": View(_shares, applies=_has_images),
+    "dreams": View(_dreams, _dream_controls, _has_images),
+}

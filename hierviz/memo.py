@@ -1,0 +1,27 @@
+"""Remembering derived values."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from hierviz.errors import InputError
+
+Value = TypeVar("Value")
+
+
+class Memo:
+    """Holds one result a name, for as long as its inputs stay the same. A refusal is remembered too."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, tuple[object, Any]] = {}
+
+    def __call__(self, name: Hashable, inputs: object, compute: Callable[[], Value]) -> Value:
+        known = self._known.get(name)
+        if known is None or known[0] != inputs:
+            try:
+                known = (inputs, compute())
+            except InputError as error:
+                known = (inputs, InputError(str(error)))  # without the traceback, which would hold on to the input
+            self._known[name] = known
+        if isinstance(known[1], InputError):
+            raise InputError(str(known[1]))
+        return known[1]

@@ -1,0 +1,263 @@
+"""Gradient steps for a classification RBM (Chen and Srihari, 2014). With visible x, hidden h and class y,
+
+    −energy = xᵀW h + b·x + c·h + d[y] + U[y]·h    (less ½‖x‖² for Gaussian units),
+
+and U[y] is the sum of the branch vectors down the path to y. Summing out h gives the paper's equation 3:
+
+    log p(y | x) = d[y] + Σⱼ softplus(cⱼ + U[y]ⱼ + (xᵀW)ⱼ) + constant.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.models.jit import kernel
+from hierviz.models.passes import gather_up, sum_down
+from hierviz.models.rbm.rows import Rows, add_outer, compress, expand, project, select
+from hierviz.models.rbm.units import activate, normalise, sample_bits, sigmoid, softplus
+
+
+class Machine(NamedTuple):
+    weights: Array
+    """W, (visible, hidden)"""
+    visible_bias: Array
+    hidden_bias: Array
+    class_bias: Array
+    branch_weights: Array
+    """The paper's A, (branches, hidden)"""
+
+
+class Wiring(NamedTuple):
+    above: Array
+    leaves: Array
+    """The branch that ends in each class."""
+    gaussian: bool
+
+
+class Recipe(NamedTuple):
+    learning_rate: float
+    generative: float
+    discriminative: float
+    """The weights of log p(x, y) and of log p(y | x) in the objective."""
+    orthogonality: float
+    cd_steps: int
+    batch_size: int
+
+
+@kernel
+def train(
+    machine: Machine,
+    wiring: Wiring,
+    recipe: Recipe,
+    rows: Rows,
+    y: Array,
+    order: Array,
+    rng: np.random.Generator,
+    cancel: Array,
+) -> float:
+    """Take one step for each batch of `order`, in place. Return the summed squared error of reconstructions."""
+    error = 0.0
+    for start in range(0, len(order), recipe.batch_size):
+        if cancel[0]:
+            break
+        chosen = order[start : start + recipe.batch_size]
+        error += _step(machine, wiring, recipe, select(rows, chosen), y[chosen], rng)
+    return error
+
+
+@kernel
+def _step(machine: Machine, wiring: Wiring, recipe: Recipe, batch: Rows, y: Array, rng: np.random.Generator) -> float:
+    U = label_weights(machine, wiring)
+    drive = project(batch, machine.weights, machine.hidden_bias)
+    # Changes are gathered first, so that every term sees the same machine.
+    drive_change, U_change, class_change = np.zeros_like(drive), np.zeros_like(U), np.zeros_like(machine.class_bias)
+    rate, error = recipe.learning_rate / len(y), 0.0
+
+    if recipe.discriminative > 0:
+        _discriminate(
+            drive, U, machine.class_bias, y, rate * recipe.discriminative, drive_change, U_change, class_change
+        )
+    if recipe.generative > 0:
+        rate *= recipe.generative
+        hidden = _hidden_given(drive, U, y)
+        _count(hidden, y, rate, drive_change, U_change, class_change)
+        data = expand(batch, len(machine.weights))
+        fantasy, fantasy_y, hidden, error = _run_chain(machine, wiring, U, data, hidden, recipe.cd_steps, rate, rng)
+        fantasy_change = np.zeros_like(drive)
+        _count(hidden, fantasy_y, -rate, fantasy_change, U_change, class_change)
+        _apply(machine, fantasy, fantasy_change)
+    _apply(machine, batch, drive_change)
+
+    branch_change = np.zeros_like(machine.branch_weights)
+    for k in range(len(U)):
+        machine.class_bias[k] += class_change[k]
+        _add(U_change[k], 1.0, branch_change[wiring.leaves[k]])
+    gather_up(wiring.above, branch_change)
+    penalty(machine.branch_weights, wiring.above, -recipe.learning_rate * recipe.orthogonality, branch_change)
+    _add(branch_change.ravel(), 1.0, machine.branch_weights.ravel())
+    return error
+
+
+@kernel
+def label_weights(machine: Machine, wiring: Wiring) -> Array:
+    sums = machine.branch_weights.copy()
+    sum_down(wiring.above, sums)
+    U = np.zeros((len(wiring.leaves), sums.shape[1]), dtype=np.float32)
+    for k in range(len(U)):
+        _add(sums[wiring.leaves[k]], 1.0, U[k])
+    return U
+
+
+@kernel
+def class_probabilities(drive: Array, U: Array, class_bias: Array) -> Array:
+    """Equation 3, from `drive` = xᵀW + c."""
+    probabilities = np.empty((len(drive), len(U)))
+    for i in range(len(drive)):
+        for k in range(len(U)):
+            total = np.float32(0)
+            for j in range(U.shape[1]):  # less a part that all classes share, which keeps the float32 sum small
+                total += softplus(drive[i, j] + U[k, j]) - max(drive[i, j], np.float32(0))
+            probabilities[i, k] = np.float64(total) + class_bias[k]
+        normalise(probabilities[i])
+    return probabilities
+
+
+@kernel
+def penalty(branch_weights: Array, above: Array, factor: float, change: Array) -> float:
+    """Σ |A·A′| over each branch and those above it. Adds `factor` times its gradient to `change`.
+
+    The paper prints the signed product, which has no lower bound.
+    """
+    total = 0.0
+    for branch in range(len(above)):
+        ancestor = above[branch]
+        while ancestor >= 0:
+            overlap = np.float32(0)
+            for j in range(branch_weights.shape[1]):
+                overlap += branch_weights[branch, j] * branch_weights[ancestor, j]
+            total += abs(overlap)
+            _add(branch_weights[ancestor], factor * np.sign(overlap), change[branch])
+            _add(branch_weights[branch], factor * np.sign(overlap), change[ancestor])
+            ancestor = above[ancestor]
+    return total
+
+
+@kernel
+def _discriminate(
+    drive: Array,
+    U: Array,
+    class_bias: Array,
+    y: Array,
+    rate: float,
+    drive_change: Array,
+    U_change: Array,
+    class_change: Array,
+) -> None:
+    """The exact gradient of log p(y | x)."""
+    probabilities = class_probabilities(drive, U, class_bias)
+    for i in range(len(drive)):
+        for k in range(len(U)):
+            residual = (k == y[i]) - probabilities[i, k]
+            if abs(residual) > 1e-6:  # most classes, once training is under way, add nothing that float32 could hold
+                weight = np.float32(rate * residual)
+                class_change[k] += weight
+                for j in range(U.shape[1]):
+                    change = weight * sigmoid(drive[i, j] + U[k, j])
+                    drive_change[i, j] += change
+                    U_change[k, j] += change
+
+
+@kernel
+def _run_chain(
+    machine: Machine,
+    wiring: Wiring,
+    U: Array,
+    data: Array,
+    hidden: Array,
+    n_steps: int,
+    rate: float,
+    rng: np.random.Generator,
+) -> tuple[Rows, Array, Array, float]:
+    """Gibbs steps from the data. Update the visible bias, and return the last x, y and hidden probabilities."""
+    y, visible, error = np.empty(len(data), dtype=np.int64), np.empty_like(data), 0.0
+    bits, step = np.empty_like(hidden), 0
+    while True:
+        sample_bits(hidden, bits, rng)
+        scores = np.dot(bits, U.T)
+        for i in range(len(y)):
+            y[i] = _draw_class(scores[i], machine.class_bias, rng)
+        means = np.dot(bits, machine.weights.T)
+        for i in range(len(y)):
+            _add(machine.visible_bias, 1.0, means[i])
+        if wiring.gaussian:
+            for i in range(len(y)):
+                for j in range(data.shape[1]):
+                    visible[i, j] = means[i, j] + rng.standard_normal()
+        else:
+            activate(means)
+            sample_bits(means, visible, rng)
+        if step == 0:
+            error = _squared_distance(data.ravel(), means.ravel())
+        fantasy = compress(visible)
+        hidden = _hidden_given(project(fantasy, machine.weights, machine.hidden_bias), U, y)
+        step += 1
+        if step == n_steps:
+            break
+    for i in range(len(y)):
+        _add(data[i], rate, machine.visible_bias)
+        _add(visible[i], -rate, machine.visible_bias)
+    return fantasy, y, hidden, error
+
+
+@kernel
+def _draw_class(scores: Array, class_bias: Array, rng: np.random.Generator) -> int:
+    probabilities = np.empty(len(scores))
+    for k in range(len(scores)):
+        probabilities[k] = scores[k] + class_bias[k]
+    normalise(probabilities)
+    left = rng.random()
+    for k in range(len(scores)):
+        left -= probabilities[k]
+        if left < 0:
+            return k
+    return len(scores) - 1
+
+
+@kernel
+def _hidden_given(drive: Array, U: Array, y: Array) -> Array:
+    hidden = drive.copy()
+    for i in range(len(y)):
+        _add(U[y[i]], 1.0, hidden[i])
+    activate(hidden)
+    return hidden
+
+
+@kernel
+def _count(hidden: Array, y: Array, rate: float, drive_change: Array, U_change: Array, class_change: Array) -> None:
+    """One phase of equation 4."""
+    for i in range(len(y)):
+        _add(hidden[i], rate, drive_change[i])
+        _add(hidden[i], rate, U_change[y[i]])
+        class_change[y[i]] += rate
+
+
+@kernel
+def _apply(machine: Machine, rows: Rows, drive_change: Array) -> None:
+    add_outer(rows, drive_change, machine.weights)
+    for i in range(len(drive_change)):
+        _add(drive_change[i], 1.0, machine.hidden_bias)
+
+
+@kernel
+def _add(source: Array, factor: float, target: Array) -> None:
+    for i in range(len(source)):
+        target[i] += np.float32(factor) * source[i]
+
+
+@kernel
+def _squared_distance(a: Array, b: Array) -> float:
+    total = np.float32(0)
+    for i in range(len(a)):
+        total += (a[i] - b[i]) * (a[i] - b[i])
+    return np.float64(total)

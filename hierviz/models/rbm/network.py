@@ -1,0 +1,104 @@
+"""One RBM, or one for each inner node, and how their outputs make up the classes' probabilities."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from hierviz.arrays import Array, Arrays
+from hierviz.models.branches import Branches
+from hierviz.models.rbm.kernels import Machine, Wiring, class_probabilities, label_weights
+
+
+@dataclass(frozen=True)
+class Site:
+    """The place of one RBM in a network."""
+
+    wiring: Wiring
+    n_visible: int
+    n_hidden: int
+    source: int = -1
+    """The site whose hidden activations are its input, or -1 for the features."""
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        n_classes, n_branches = len(self.wiring.leaves), len(self.wiring.above)
+        shapes = [
+            (self.n_visible, self.n_hidden),
+            (self.n_visible,),
+            (self.n_hidden,),
+            (n_classes,),
+            (n_branches, self.n_hidden),
+        ]
+        return dict(zip(Machine._fields, shapes, strict=True))
+
+    def blank(self) -> Machine:
+        return Machine(*(np.zeros(shape, dtype=np.float32) for shape in self.shapes().values()))
+
+    def probabilities(self, machine: Machine, drive: Array) -> Array:
+        return class_probabilities(drive.astype(np.float32), label_weights(machine, self.wiring), machine.class_bias)
+
+
+@dataclass(frozen=True)
+class Network:
+    branches: Branches
+    sites: list[Site]
+    routing: str | None = None
+    """None for one RBM over all the classes."""
+
+    @classmethod
+    def single(cls, branches: Branches, n_features: int, n_hidden: int, *, gaussian: bool) -> Network:
+        return cls(branches, [Site(Wiring(branches.above, branches.leaves, gaussian), n_features, n_hidden)])
+
+    @classmethod
+    def top_down(
+        cls, branches: Branches, n_features: int, sizes: list[int], routing: str, *, gaussian: bool
+    ) -> Network:
+        """`sizes` gives the hidden units by depth, and its last entry repeats."""
+        sites: list[Site] = []
+        for group, node in enumerate(branches.tree.inner_nodes):
+            n_children, above = len(branches.tree.children[node]), branches.above[branches.starts[group]]
+            source = int(branches.group[above]) if routing == "hidden" and above >= 0 else -1
+            wiring = Wiring(np.full(n_children, -1), np.arange(n_children), gaussian and source < 0)
+            n_visible = n_features if source < 0 else sites[source].n_hidden
+            sites.append(Site(wiring, n_visible, sizes[min(branches.tree.depths[node], len(sizes) - 1)], source))
+        return cls(branches, sites, routing)
+
+    def targets(self, site: int, spans: Array) -> Array:
+        """Each row's class at a site, or -1 if it has none. Rows labelled with a group are left out everywhere."""
+        own = spans[:, 0] if self.routing is None else self.branches.route(site, spans)
+        return np.where(spans[:, 1] - spans[:, 0] == 1, own, -1)
+
+    def inputs(self, site: int, machines: list[Machine], features: Any) -> Any:
+        """Hidden activations are computed without the label, in training and in prediction alike."""
+        source = self.sites[site].source
+        return features if source < 0 else expit(drive(machines[source], self.inputs(source, machines, features)))
+
+    def probabilities(self, machines: list[Machine], features: Any) -> Array:
+        if self.routing is None:
+            return self.sites[0].probabilities(machines[0], drive(machines[0], features))
+        branches = self.branches
+        reach = np.empty((features.shape[0], len(branches)))
+        for group, (site, machine) in enumerate(zip(self.sites, machines, strict=True)):
+            own = branches.of_group(group)
+            chances = site.probabilities(machine, drive(machine, self.inputs(group, machines, features)))
+            if self.routing == "hard":
+                chances = np.eye(chances.shape[1])[chances.argmax(axis=1)]
+            reach[:, own] = chances * (reach[:, [branches.above[own.start]]] if group else 1.0)
+        return reach[:, branches.leaves]
+
+    def machines(self, results: Arrays) -> list[Machine]:
+        return [Machine(*(results[f"{name}/{site}"] for name in Machine._fields)) for site in range(len(self.sites))]
+
+
+def drive(machine: Machine, inputs: Any) -> Array:
+    """xᵀW + c, in float64 for dense rows, so that a row's result does not depend on the rows beside it."""
+    return np.asarray(inputs @ machine.weights) + machine.hidden_bias
+
+
+def stored(machines: list[Machine]) -> Arrays:
+    return {
+        f"{name}/{site}": array for site, machine in enumerate(machines) for name, array in machine._asdict().items()
+    }

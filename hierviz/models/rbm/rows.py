@@ -1,0 +1,110 @@
+"""Rows of visible units, kept as their non-zero entries, and their two products with the weights.
+
+Pixels, words and binary samples are mostly zero, and skipping the zeros beats BLAS. Dense rows go to BLAS.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from hierviz.arrays import Array
+from hierviz.models.jit import kernel
+
+DENSE_SHARE = 0.4
+
+
+class Rows(NamedTuple):
+    """Row i has `values[starts[i]:stops[i]]` in those `columns`."""
+
+    starts: Array
+    stops: Array
+    columns: Array
+    values: Array
+
+
+def as_rows(features: Any) -> Rows:
+    matrix = sparse.csr_array(features, dtype=np.float32)
+    bounds = matrix.indptr.astype(np.int64)
+    return Rows(bounds[:-1], bounds[1:], matrix.indices.astype(np.uint32), matrix.data)
+
+
+@kernel
+def select(rows: Rows, chosen: Array) -> Rows:
+    starts, stops = np.empty(len(chosen), dtype=np.int64), np.empty(len(chosen), dtype=np.int64)
+    for i in range(len(chosen)):
+        starts[i], stops[i] = rows.starts[chosen[i]], rows.stops[chosen[i]]
+    return Rows(starts, stops, rows.columns, rows.values)
+
+
+@kernel
+def compress(dense: Array) -> Rows:
+    starts, stops = np.empty(len(dense), dtype=np.int64), np.empty(len(dense), dtype=np.int64)
+    columns, values = np.empty(dense.size + 1, dtype=np.uint32), np.empty(dense.size + 1, dtype=np.float32)
+    used = np.uint64(0)
+    for i in range(len(dense)):
+        starts[i], row = used, dense[i]
+        for j in range(len(row)):
+            columns[used], values[used] = j, row[j]
+            used += np.uint64(row[j] != 0)  # no branch to mispredict
+        stops[i] = used
+    return Rows(starts, stops, columns, values)
+
+
+@kernel
+def expand(rows: Rows, n_columns: int) -> Array:
+    dense = np.zeros((len(rows.starts), n_columns), dtype=np.float32)
+    for i in range(len(dense)):
+        for at in range(rows.starts[i], rows.stops[i]):
+            dense[i, rows.columns[at]] = rows.values[at]
+    return dense
+
+
+@kernel
+def _is_dense(rows: Rows, n_columns: int) -> bool:
+    filled = 0
+    for i in range(len(rows.starts)):
+        filled += rows.stops[i] - rows.starts[i]
+    return filled > DENSE_SHARE * len(rows.starts) * n_columns
+
+
+@kernel
+def project(rows: Rows, weights: Array, bias: Array) -> Array:
+    """rows @ weights + bias"""
+    n_rows, n_hidden = len(rows.starts), len(bias)
+    dense = _is_dense(rows, len(weights))
+    result = np.zeros((n_rows, n_hidden), dtype=np.float32)
+    if dense:
+        np.dot(expand(rows, len(weights)), weights, result)
+    columns, values = rows.columns, rows.values
+    for i in range(n_rows):
+        at, stop = rows.stops[i] if dense else rows.starts[i], rows.stops[i]
+        while at + 4 <= stop:  # four at a time, which saves three passes over the result
+            a, b, c, d = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
+            p, q, r, s = values[at], values[at + 1], values[at + 2], values[at + 3]
+            for j in range(n_hidden):
+                result[i, j] += p * weights[a, j] + q * weights[b, j] + r * weights[c, j] + s * weights[d, j]
+            at += 4
+        for last in range(at, stop):
+            a, p = columns[last], values[last]
+            for j in range(n_hidden):
+                result[i, j] += p * weights[a, j]
+        for j in range(n_hidden):
+            result[i, j] += bias[j]
+    return result
+
+
+@kernel
+def add_outer(rows: Rows, changes: Array, weights: Array) -> None:
+    """weights += rowsᵀ @ changes"""
+    if _is_dense(rows, len(weights)):
+        flat, change = weights.ravel(), np.dot(expand(rows, len(weights)).T, changes).ravel()
+        for i in range(len(flat)):
+            flat[i] += change[i]
+        return
+    columns, values, n_hidden = rows.columns, rows.values, weights.shape[1]
+    for i in range(len(changes)):
+        for at in range(rows.starts[i], rows.stops[i]):
+            column, value = columns[at], values[at]
+            for j in range(n_hidden):
+                weights[column, j] += value * changes[i, j]

@@ -1,0 +1,154 @@
+"""A scenario as the query of a link, and back. One table drives both ways.
+
+Links are stored by users, so version 1's names and meanings never change.
+"""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from hierviz.errors import InputError, listing
+from hierviz.hierarchy.formats import newick
+from hierviz.hierarchy.reading import parse_hierarchy
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.catalogue import CATALOGUE
+from hierviz.models.logit.estimators import SAMPLERS
+from hierviz.models.logit.presets import PRESETS
+from hierviz.playground.scenario import CONTROLS, MOST_MODELS, MOST_POINTS, WORLDS, Point, Scenario, check_tree
+
+VERSION = 1
+LONGEST_LINK = 4_000
+"""Characters. Proxies commonly refuse addresses of 8,000, and mail programs break shorter ones."""
+LARGEST_FILE = 100_000
+RANGES: dict[str, tuple[Any, Any]] = {
+    "rows": (10, 1_000),
+    "features": (2, 20),
+    "seed": (0, 999_999),
+    "orthogonality": (0.0, 1.0),
+}
+FARTHEST_POINT = 100.0
+
+
+class _Field(NamedTuple):
+    read: Callable[[str], Any]
+    write: Callable[[Any], str] = str
+
+
+def _one_of(options: Iterable[str]) -> _Field:
+    return _Field({option: option for option in options}.__getitem__)
+
+
+def _some_of(options: Iterable[str]) -> _Field:
+    read = _one_of(options).read
+    return _Field(lambda text: tuple(dict.fromkeys(map(read, filter(None, text.split(","))))), ",".join)
+
+
+def _tree(text: str) -> Hierarchy:
+    tree = parse_hierarchy(text, "newick").hierarchy
+    check_tree(tree)
+    return tree
+
+
+def _number(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
+_TREE = _Field(_tree, lambda tree: newick.write(tree).strip())
+_FIELDS = {
+    "tree": _TREE,
+    "true_tree": _TREE,
+    "source": _one_of(CATALOGUE),
+    "world": _one_of(WORLDS),
+    "rows": _Field(int),
+    "features": _Field(int),
+    "absent": _Field(str),
+    "seed": _Field(int),
+    "models": _some_of(CATALOGUE),
+    "prior": _one_of(PRESETS),
+    "sampler": _one_of(SAMPLERS),
+    "orthogonality": _Field(_number),
+    "hidden": _some_of(CONTROLS),
+}
+
+
+def to_query(scenario: Scenario) -> dict[str, str]:
+    """Defaults are written too, so that a link keeps its meaning if they change."""
+    query = {"v": str(VERSION)} | {name: field.write(getattr(scenario, name)) for name, field in _FIELDS.items()}
+    if scenario.true_tree == scenario.tree:
+        del query["true_tree"]
+    query = {name: text for name, text in query.items() if text}
+    if scenario.points is not None:
+        query["points"] = (
+            "~".join(f"{x:g}_{y:g}_{scenario.tree.leaves.index(name)}" for x, y, name in scenario.points) or "none"
+        )
+    return query
+
+
+def fits_in_link(query: Mapping[str, str]) -> bool:
+    return len(urlencode(query)) <= LONGEST_LINK
+
+
+def from_query(query: Mapping[str, str]) -> tuple[Scenario, list[str]]:
+    """The scenario, and notices of values that were held to the limits."""
+    version = query.get("v", "")
+    if version != str(VERSION):
+        raise InputError(
+            "It comes from a newer hierviz." if version.isdecimal() and version != "0" else "It has no version."
+        )
+    values = {}
+    for name in (name for name in _FIELDS if name in query):
+        try:
+            values[name] = _FIELDS[name].read(query[name])
+        except InputError:
+            raise
+        except (KeyError, ValueError):
+            raise InputError(f"Its “{name}” cannot be {listing([query[name]])}.") from None
+
+    notices = []
+    for name, (low, high) in RANGES.items():
+        if name in values and not low <= values[name] <= high:
+            values[name] = min(max(values[name], low), high)
+            notices.append(f"The link's “{name}” was held to the Playground's limit of {values[name]:,}.")
+    if "tree" in values:
+        values.setdefault("true_tree", values["tree"])
+    scenario = Scenario(**values)
+    leaves = scenario.tree.leaves
+    if set(leaves) != set(scenario.true_tree.leaves) or scenario.absent not in ("", *leaves):
+        raise InputError("Its trees and classes do not belong together.")
+    if not 1 <= len(scenario.models) <= MOST_MODELS:
+        raise InputError(f"It must name from 1 to {MOST_MODELS} models.")
+    if "points" in query:
+        listed = [] if query["points"] == "none" else [point.split("_") for point in query["points"].split("~")]
+        scenario = replace(scenario, points=read_points(listed, leaves), features=2)
+    return scenario, notices
+
+
+def read_points(listed: Any, leaves: tuple[str, ...]) -> tuple[Point, ...]:
+    """From triples of x, y and a position among the leaves."""
+    names = {str(position): leaf for position, leaf in enumerate(leaves)}
+    try:
+        points = tuple((round(_number(x), 2), round(_number(y), 2), names[str(k)]) for x, y, k in listed)
+    except (KeyError, ValueError, TypeError):
+        raise InputError("Its painted points are damaged.") from None
+    if len(points) > MOST_POINTS or any(max(abs(x), abs(y)) > FARTHEST_POINT for x, y, _ in points):
+        raise InputError(f"The Playground takes up to {MOST_POINTS:,} points, within ±{FARTHEST_POINT:g}.")
+    return points
+
+
+def to_file(scenario: Scenario) -> str:
+    return json.dumps(to_query(scenario), ensure_ascii=False, indent=1)
+
+
+def from_file(raw: bytes) -> tuple[Scenario, list[str]]:
+    try:
+        query = json.loads(raw) if len(raw) <= LARGEST_FILE else None
+    except (ValueError, RecursionError):
+        query = None
+    if not isinstance(query, dict):
+        raise InputError("This is not a Playground set-up file.")
+    return from_query({name: str(value) for name, value in query.items()})

@@ -1,0 +1,139 @@
+"""A Playground set-up. Its data and its fits follow from it alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hierviz.data.dataset import Dataset, as_labels
+from hierviz.errors import InputError
+from hierviz.hierarchy.reading import parse_hierarchy
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.base import TreeClassifier
+from hierviz.models.catalogue import CATALOGUE
+from hierviz.models.logit.presets import preset_prior
+from hierviz.models.simulation import simulate
+
+MOST_NODES = 60
+MOST_POINTS = 1_000
+MOST_MODELS = 3
+TEST_ROWS = 1_000
+
+WORLDS = {
+    "mixed": "First group alike, others distinct",
+    "alike": "Alike within every group",
+    "distinct": "Distinct within every group",
+    "prior": "Drawn from the prior",
+}
+ALIKE, DISTINCT = 0.1, 2.0
+CONTROLS = {
+    "models": "Models",
+    "rows": "Training rows",
+    "prior": "Prior",
+    "data": "Data and sampler",
+    "tree": "Editing the tree",
+    "paint": "Painting",
+}
+
+BIRDS = parse_hierarchy(
+    "((linnet,twite,siskin,redpoll,serin)finches,(puffin,gannet,tern,skua,fulmar)seabirds)birds;"
+).hierarchy
+
+Point = tuple[float, float, str]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    tree: Hierarchy = BIRDS
+    """The tree that the models are given."""
+    true_tree: Hierarchy = BIRDS
+    """The tree that generates the data. It has the same classes."""
+    source: str = "cormnl"
+    world: str = "mixed"
+    rows: int = 200
+    features: int = 2
+    absent: str = ""
+    """A class with no training rows."""
+    seed: int = 5
+    """The default is one whose map shows both groups."""
+    points: tuple[Point, ...] | None = None
+    """Painted rows, which replace the simulated ones."""
+    models: tuple[str, ...] = ("cormnl",)
+    prior: str = "wide"
+    sampler: str = "auto"
+    orthogonality: float = 0.1
+    hidden: tuple[str, ...] = ()
+    """Keys of `CONTROLS` that a lecturer has hidden."""
+
+    def with_tree(self, tree: Hierarchy) -> Scenario:
+        """Moving classes about leaves the data alone. Other classes need other data, so the tree becomes the truth."""
+        check_tree(tree)
+        if set(tree.leaves) == set(self.tree.leaves):
+            return replace(self, tree=tree)
+        is_renaming = tree.parents == self.tree.parents
+        names = (
+            dict(zip(self.tree.leaves, tree.leaves, strict=True))
+            if is_renaming
+            else {leaf: leaf for leaf in tree.leaves}
+        )
+        points = self.points and tuple((x, y, names[name]) for x, y, name in self.points if name in names)
+        return replace(self, tree=tree, true_tree=tree, points=points, absent=names.get(self.absent, ""))
+
+    def simulated(self) -> Dataset:
+        prior = self.prior if self.world == "prior" else "default"
+        return _simulate(
+            self.true_tree, self.source, self.world, prior, self.rows, self.features, self.absent, self.seed
+        )
+
+    def data(self) -> Dataset:
+        if self.points is None:
+            return replace(self.simulated(), hierarchy=self.tree, name="Playground")
+        X = pd.DataFrame([point[:2] for point in self.points], columns=["x1", "x2"], dtype=float)
+        return Dataset(
+            X, as_labels(name for *_, name in self.points), self.tree, is_test=np.zeros(len(X), bool), name="Painted"
+        )
+
+    def estimator(self, key: str) -> TreeClassifier:
+        """Features are used as they are, so that a fitted τ can be read against the true one."""
+        entry = CATALOGUE[key]
+        settings: dict[str, Any] = {
+            "n_hidden": 24,
+            "epochs": int(np.clip(40_000 // self.rows, 40, 400)),
+            "validation_share": 0.15,
+        }
+        if entry.has_prior:
+            settings = {
+                "prior": preset_prior(self.prior, flat=entry.flat is None),
+                "standardize": False,
+                "sampler": self.sampler,
+            }
+            settings |= {"chains": 3, "warmup": 100, "draws": 600, "leapfrog_steps": 50}
+        elif any(setting.name == "orthogonality" for setting in entry.settings):
+            settings["orthogonality"] = self.orthogonality
+        return entry.build(self.tree, random_state=self.seed, **settings)
+
+
+def check_tree(tree: Hierarchy) -> None:
+    if len(tree) > MOST_NODES:
+        raise InputError(f"The Playground takes trees of up to {MOST_NODES} nodes. Use the Fit page for a larger one.")
+    if len(tree.leaves) < 2:
+        raise InputError("The tree needs at least two classes.")
+
+
+@lru_cache(maxsize=64)
+def _simulate(
+    tree: Hierarchy, source: str, world: str, prior: str, rows: int, features: int, absent: str, seed: int
+) -> Dataset:
+    entry = CATALOGUE[source]
+    model: Any = entry.build(
+        tree, **({"prior": preset_prior(prior, flat=entry.flat is None)} if entry.has_prior else {})
+    )
+    root, *groups = model._branches.group_names
+    alike = {"mixed": groups[:1], "alike": groups}.get(world, [])
+    scale = 1.0 if entry.has_prior else 1.5
+    tau = {} if world == "prior" else {name: scale * (ALIKE if name in alike else DISTINCT) for name in (root, *groups)}
+    return simulate(model, rows, features, seed, tau=tau, rare={absent: 0.0} if absent else None, n_test=TEST_ROWS)

@@ -1,0 +1,276 @@
+// The tree editor: what is selected, folded and being renamed, and the exchange with Python.
+
+import { COMMANDS, commandFor } from "./tree_commands.js";
+import { depth, Refusal, TreeModel } from "./tree_model.js";
+import { listenToPointer } from "./tree_pointer.js";
+import { TreeView } from "./tree_view.js";
+
+const MOST_UNFOLDED = 60; // a larger tree opens folded
+const FRAME = `
+  <div class="toolbar"><span class="spacer"></span>
+    <input class="search" type="search" placeholder="Search" aria-label="Search the tree"><span class="found"></span>
+    <details><summary title="Keys">?</summary><dl></dl></details></div>
+  <div class="canvas"><svg tabindex="0" role="tree" aria-label="Tree editor" aria-multiselectable="true"></svg>
+    <input class="rename" aria-label="Name" hidden><p class="message" role="status"></p>
+    <span class="exit" tabindex="-1"></span></div>
+  <div class="tray" hidden></div><div class="ghost"></div>`;
+
+const shape = ({ labels, parents }) => JSON.stringify([labels, parents]);
+
+function html(parent, tag, properties) {
+  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+}
+
+class Editor {
+  constructor({ parentElement, data }) {
+    this.frame = html(parentElement, "div", { className: "editor", innerHTML: FRAME });
+    const find = (selector) => this.frame.querySelector(selector);
+    Object.assign(this, { svg: find("svg"), search: find(".search"), input: find(".rename"), message: find(".message") });
+    Object.assign(this, { data, author: Math.random().toString(36).slice(2), edits: 0, target: null, renaming: null });
+    Object.assign(this, { model: new TreeModel(data.tree), view: new TreeView(this.svg), cut: new Set(), looks: new Map() });
+    this.open();
+    this.buildToolbar(find(".toolbar"), find(".spacer"), find("dl"));
+    this.listenToKeys();
+    listenToPointer(this);
+    new ResizeObserver(() => this.render()).observe(this.svg);
+    document.fonts.ready.then(() => (this.view.widths.clear(), this.render()));
+  }
+
+  update({ data, setStateValue }) {
+    const replaced = data.epoch !== this.data.epoch && data.author !== this.author;
+    Object.assign(this, { data, setStateValue });
+    if (replaced && shape(data.tree) !== shape(this.model.lists())) {
+      this.endRename(false);
+      this.model.edit(() => this.model.load(data.tree));
+      this.open();
+    }
+    if (shape(data.tree) === shape(this.model.lists())) {
+      const look = (i) => ({ colour: data.colours[i], note: data.notes[i], size: data.sizes[i], name: data.names[i] });
+      this.looks = new Map(this.model.nodes().map((node, i) => [node.id, look(i)]));
+    }
+    const seen = JSON.stringify(data);
+    if (seen === this.seen) return;
+    this.seen = seen;
+    this.frame.style.height = `${data.height}px`;
+    this.frame.classList.toggle("compact", data.compact);
+    this.frame.classList.toggle("locked", data.locked);
+    this.fillTray();
+    this.render();
+  }
+
+  // Start at the root, with as many levels unfolded as stay legible.
+  open() {
+    const nodes = this.model.nodes();
+    let level = 1;
+    const rows = (limit) => this.model.nodes((node) => depth(node) < limit).length;
+    while (rows(level) < nodes.length && rows(level + 1) <= MOST_UNFOLDED) level++;
+    this.folded = new Set(nodes.filter((node) => node.children.length && depth(node) >= level).map((node) => node.id));
+    [this.moved, this.cursorId, this.selected] = [false, this.model.root.id, new Set([this.model.root.id])];
+  }
+
+  get cursor() {
+    return this.model.nodes().find((node) => node.id === this.cursorId) ?? this.model.root;
+  }
+
+  get selection() {
+    const chosen = this.model.nodes().filter((node) => this.selected.has(node.id));
+    return chosen.length ? chosen : [this.cursor];
+  }
+
+  select(node, extend = false, toggle = false) {
+    if (!extend) this.selected.clear();
+    if (!(extend && toggle && this.selected.delete(node.id))) this.selected.add(node.id);
+    for (let above = node.parent; above; above = above.parent) this.folded.delete(above.id);
+    [this.cursorId, this.wanted] = [node.id, node];
+  }
+
+  toggle(node) {
+    if (node.children.length && !this.folded.delete(node.id)) this.folded.add(node.id);
+    this.select(node);
+  }
+
+  leave() {
+    this.cut.clear();
+    this.frame.querySelector(".canvas > .exit").focus(); // Tab goes on from here, and no longer adds a child
+  }
+
+  // Edits.
+
+  change(edit, merge = false) {
+    try {
+      const node = this.model.edit(edit, merge);
+      if (node) this.select(node);
+      this.send();
+      return true;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.say(error.message);
+      return false;
+    }
+  }
+
+  send() {
+    const { labels, parents } = this.model.lists();
+    this.say(labels.length > 1 ? "" : "Press Tab, or Add child, to add the first class.");
+    if (labels.length > 1) this.setStateValue("edit", { tree: { labels, parents }, author: this.author, number: ++this.edits });
+  }
+
+  say(words) {
+    this.message.textContent = words;
+  }
+
+  travel(direction) {
+    this.model[direction]();
+    this.send();
+  }
+
+  create(edit) {
+    if (this.change(edit)) this.rename(this.cursor, true);
+  }
+
+  // On a group, nodes go inside it. On a class they go beside it, so that a class never becomes a group by accident.
+  destination({ node, below }) {
+    if (node.children.length || !node.parent) return [node, null];
+    const { children } = node.parent;
+    return [node.parent, below ? (children[children.indexOf(node) + 1] ?? null) : node];
+  }
+
+  drop(nodes, target) {
+    this.change(() => (this.model.move(nodes, ...this.destination(target)), nodes[0]));
+  }
+
+  adopt(label, target) {
+    const [parent, before] = this.destination(target ?? { node: this.cursor, below: true });
+    this.change(() => this.model.add(parent, before ? parent.children.indexOf(before) : undefined, label));
+    this.fillTray();
+  }
+
+  rename(node, isNew = false) {
+    this.select(node);
+    this.renaming = { id: node.id, isNew };
+    this.render();
+    Object.assign(this.input, { hidden: false, value: node.label });
+    this.input.focus({ preventScroll: true });
+    this.input.select();
+  }
+
+  endRename(keep) {
+    const { renaming } = this;
+    if (!renaming) return true;
+    this.renaming = null;
+    const node = this.model.nodes().find(({ id }) => id === renaming.id);
+    const label = this.input.value.replace(/[\t\n]/g, " ").trim().normalize("NFC") || (node.parent ? "" : "root");
+    const done = !keep || label === node.label || this.change(() => void (node.label = label), renaming.isNew);
+    const focused = this.input.matches(":focus");
+    this.input.hidden = true;
+    if (focused) this.svg.focus({ preventScroll: true });
+    this.render();
+    return done;
+  }
+
+  // The page.
+
+  run(command, event) {
+    if (this.data.locked && !command.viewing) return;
+    command.run(this, event);
+    this.render();
+  }
+
+  buildToolbar(toolbar, spacer, help) {
+    for (const command of COMMANDS) {
+      const { label, icon, symbol, keys } = command;
+      if (keys.length) {
+        html(help, "dt", { textContent: keys[0].replace("Arrow", "") });
+        html(help, "dd", { textContent: label ?? command.help });
+      }
+      if (!label) continue;
+      const title = keys.length ? `${label} (${keys[0]})` : label;
+      const text = (this.data.compact && icon) || symbol || label;
+      const button = html(toolbar, "button", { textContent: text, title, ariaLabel: label, className: icon ? "" : "roomy" });
+      button.onclick = (event) => (this.svg.focus({ preventScroll: true }), this.run(command, event));
+      spacer.before(button);
+    }
+  }
+
+  listenToKeys() {
+    // Streamlit has one-letter shortcuts of its own.
+    for (const type of ["keydown", "keyup", "keypress"]) this.frame.addEventListener(type, (event) => event.stopPropagation());
+    this.svg.onkeydown = (event) => {
+      const command = commandFor(event);
+      if (!command) return;
+      event.preventDefault();
+      this.run(command, event);
+    };
+    this.input.onblur = () => this.endRename(true);
+    this.input.onkeydown = (event) => {
+      if (event.isComposing || !["Enter", "Tab", "Escape"].includes(event.key)) return;
+      event.preventDefault();
+      if (this.endRename(event.key !== "Escape") && event.key === "Tab") this.svg.onkeydown(event);
+    };
+    this.search.oninput = () => this.find(0);
+    this.search.onkeydown = (event) => {
+      if (event.key === "Enter") this.find(1);
+      if (event.key === "Escape") (event.preventDefault(), this.svg.focus());
+    };
+  }
+
+  matches(node) {
+    return this.search.value !== "" && node.label.toLowerCase().includes(this.search.value.toLowerCase());
+  }
+
+  find(onward) {
+    const found = this.model.nodes().filter((node) => this.matches(node));
+    const index = onward ? (found.indexOf(this.cursor) + 1) % found.length : 0;
+    if (found.length) this.select(found[index]);
+    this.frame.querySelector(".found").textContent = this.search.value && (found.length ? `${index + 1} of ${found.length}` : "none");
+    this.render();
+  }
+
+  fillTray() {
+    const tray = this.frame.querySelector(".tray");
+    const labels = new Set(this.model.nodes().map((node) => node.label));
+    const waiting = this.data.tray.filter(([label]) => !labels.has(label));
+    tray.hidden = !waiting.length;
+    tray.replaceChildren("Not in the tree yet. Drag one in, or click to add it at the selection:");
+    for (const [label, note] of waiting) {
+      const chip = html(tray, "button", { className: "chip", textContent: label, title: note });
+      chip.dataset.label = label;
+      chip.onclick = (event) => event.detail === 0 && (this.adopt(label), this.svg.focus(), this.render()); // by keyboard
+    }
+  }
+
+  render() {
+    const { view, data } = this;
+    const describe = (node) => {
+      const { colour = "#8a8f98", note = "", size = 9, name } = this.looks.get(node.id) ?? {};
+      const folded = this.folded.has(node.id) && node.children.length > 0;
+      return { text: node.label, title: node.label || name || "unnamed group", colour, note, size, folded };
+    };
+    view.layout(this.model.nodes((node) => !this.folded.has(node.id)), describe, data.compact ? 22 : undefined);
+    if (!this.moved) view.fit();
+    if (view.boxes.has(this.wanted)) {
+      const { x, y } = view.camera;
+      view.reveal(this.wanted);
+      this.moved ||= x !== view.camera.x || y !== view.camera.y;
+    }
+    this.wanted = null;
+    const target = this.target && this.destination(this.target)[0];
+    view.draw((node) =>
+      [
+        this.selected.has(node.id) && "selected",
+        this.cut.has(node.id) && "cut",
+        this.matches(node) && "match",
+        node === target && "target",
+      ].filter(Boolean),
+    );
+    this.svg.setAttribute("aria-activedescendant", `node-${this.cursorId}`);
+    if (this.renaming) {
+      const { left, top, width, height } = view.onScreen(this.cursor);
+      this.input.style.cssText = `left:${left}px;top:${top}px;width:${Math.max(width, 130)}px;height:${height}px`;
+    }
+  }
+}
+
+export default function (component) {
+  (component.parentElement.editor ??= new Editor(component)).update(component);
+}

@@ -1,0 +1,144 @@
+// Lays a tree out from left to right, one row a leaf, and draws the part that is in view.
+
+const ROW = 28;
+const PILL = 22;
+const GAP = 26;
+const MOST_LETTERS = 30;
+const SMALLEST_FIT = 0.7;
+
+const ruler = document.createElement("canvas").getContext("2d");
+
+function element(parent, tag, attributes = {}, text = "") {
+  const made = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.textContent = text;
+  return made;
+}
+
+export class TreeView {
+  constructor(svg) {
+    this.svg = svg;
+    this.scene = element(svg, "g");
+    this.camera = { x: 0, y: 0, scale: 1 };
+    this.boxes = new Map();
+    this.widths = new Map();
+  }
+
+  measure(text) {
+    if (!this.widths.has(text)) {
+      ruler.font = `13.5px ${getComputedStyle(this.svg).fontFamily}`;
+      this.widths.set(text, ruler.measureText(text).width);
+    }
+    return this.widths.get(text);
+  }
+
+  // `describe` gives a node's text, note, colour, dot size, and whether it is folded.
+  layout(nodes, describe, gap = GAP) {
+    this.boxes = new Map();
+    const columns = [];
+    let row = 0;
+    for (const node of nodes) {
+      const box = { node, ...describe(node), level: node.parent ? this.boxes.get(node.parent).level + 1 : 0 };
+      if (box.text.length > MOST_LETTERS) box.text = `${box.text.slice(0, MOST_LETTERS - 1)}…`;
+      box.noteAt = 23 + this.measure(box.text) + (box.text && box.note ? 5 : 0);
+      box.width = box.noteAt + this.measure(box.note) + 8;
+      box.open = node.children.length > 0 && !box.folded;
+      if (box.open) columns[box.level] = Math.max(columns[box.level] ?? 0, box.width);
+      else box.y = ROW * row++;
+      this.boxes.set(node, box);
+    }
+    for (const box of [...this.boxes.values()].reverse()) {
+      const { children } = box.node;
+      if (box.open) box.y = (this.boxes.get(children[0]).y + this.boxes.get(children.at(-1)).y) / 2;
+    }
+    this.size = { width: 0, height: ROW * row };
+    for (const box of this.boxes.values()) {
+      const parent = this.boxes.get(box.node.parent);
+      box.x = parent ? parent.x + columns[parent.level] + gap : 0;
+      this.size.width = Math.max(this.size.width, box.x + box.width + 16);
+    }
+  }
+
+  // Show it all if it stays legible, and otherwise start from the root.
+  fit() {
+    const { clientWidth: width, clientHeight: height } = this.svg;
+    const whole = Math.min((width - 12) / this.size.width, (height - 8) / this.size.height, 1.15);
+    const scale = Math.max(whole, SMALLEST_FIT);
+    const [root] = this.boxes.values();
+    const middle = this.size.height * scale <= height ? (this.size.height - ROW) / 2 : root.y;
+    this.camera = { scale, x: Math.min(Math.max((width - this.size.width * scale) / 2, 6), 40), y: height / 2 - middle * scale };
+  }
+
+  zoom(factor, x = this.svg.clientWidth / 2, y = this.svg.clientHeight / 2) {
+    const { camera } = this;
+    const change = Math.min(Math.max(camera.scale * factor, 0.08), 3) / camera.scale;
+    this.camera = { scale: camera.scale * change, x: x + (camera.x - x) * change, y: y + (camera.y - y) * change };
+  }
+
+  onScreen(node) {
+    const [box, { x, y, scale }] = [this.boxes.get(node), this.camera];
+    return { left: x + box.x * scale, top: y + (box.y - PILL / 2) * scale, width: box.width * scale, height: PILL * scale };
+  }
+
+  reveal(node) {
+    const { left, top, width, height } = this.onScreen(node);
+    const nudge = (start, size, room) => Math.max(4 - start, Math.min(0, room - 4 - start - size));
+    this.camera.x += nudge(left, width, this.svg.clientWidth);
+    this.camera.y += nudge(top, height, this.svg.clientHeight);
+  }
+
+  // The node under a point of the window, and whether the point is on its top or bottom edge, or its fold button.
+  hit(clientX, clientY) {
+    const [frame, { camera }] = [this.svg.getBoundingClientRect(), this];
+    if (clientX < frame.left || clientX > frame.right || clientY < frame.top || clientY > frame.bottom) return null;
+    const [x, y] = [(clientX - frame.left - camera.x) / camera.scale, (clientY - frame.top - camera.y) / camera.scale];
+    for (const box of this.boxes.values()) {
+      const beyond = x - box.x - box.width;
+      if (x >= box.x && beyond <= 13 && Math.abs(y - box.y) <= ROW / 2) {
+        return { node: box.node, below: y > box.y, toggle: beyond > 0 && box.node.children.length > 0 };
+      }
+    }
+    return null;
+  }
+
+  // `classesOf` gives the CSS classes that mark a node as selected, found and so on.
+  draw(classesOf) {
+    const { x, y, scale } = this.camera;
+    const [top, bottom] = [-y / scale - ROW, (this.svg.clientHeight - y) / scale + ROW];
+    this.scene.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
+    this.scene.replaceChildren();
+    const links = element(this.scene, "path", { class: "link" });
+    let path = "";
+    for (const box of this.boxes.values()) {
+      const parent = this.boxes.get(box.node.parent);
+      if (parent && Math.max(box.y, parent.y) > top && Math.min(box.y, parent.y) < bottom) {
+        path += `M${parent.x + parent.width} ${parent.y}H${box.x - 8}V${box.y}H${box.x}`;
+      }
+      if (box.y > top && box.y < bottom) this.drawNode(box, classesOf(box.node));
+    }
+    links.setAttribute("d", path);
+  }
+
+  drawNode(box, classes) {
+    const { node } = box;
+    const group = element(this.scene, "g", {
+      id: `node-${node.id}`,
+      class: ["node", node.children.length ? "group" : "leaf", ...classes].join(" "),
+      transform: `translate(${box.x} ${box.y})`,
+      role: "treeitem",
+      "aria-label": box.title,
+      "aria-level": box.level + 1,
+      "aria-selected": classes.includes("selected"),
+      ...(node.children.length && { "aria-expanded": box.open }),
+    });
+    element(group, "title", {}, box.title);
+    element(group, "rect", { y: -PILL / 2, width: box.width, height: PILL, rx: PILL / 2 });
+    element(group, "circle", { cx: 12, r: box.size / 2, fill: box.colour });
+    element(group, "text", { x: 23, class: node.label ? "label" : "label unnamed" }, box.text);
+    element(group, "text", { x: box.noteAt, class: "note" }, box.note);
+    if (node.children.length) {
+      element(group, "circle", { cx: box.width + 6, r: 5.5, class: "toggle" });
+      element(group, "text", { x: box.width + 6, class: "sign" }, box.open ? "−" : "+");
+    }
+  }
+}

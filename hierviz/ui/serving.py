@@ -1,0 +1,108 @@
+"""The web server around the pages: static files, who owns a visit, and what happens at start-up."""
+
+import hashlib
+import os
+import re
+import secrets
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import streamlit as st
+from starlette.datastructures import MutableHeaders
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Mount
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from hierviz.figures.library import PLOTLY_JS, THEME_JS
+
+SHELL = str(Path(__file__).with_name("shell.py"))
+ASSETS = Path(__file__).with_name("assets")
+COOKIE = "hierviz_owner"
+COOKIE_SECONDS = 365 * 24 * 3600
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+kernels_ready = threading.Event()
+
+
+def is_classroom() -> bool:
+    """Whether others can reach the server, directly or through a proxy."""
+    return os.environ.get("HIERVIZ_CLASSROOM", "") not in ("", "0") or st.get_option("server.address") not in LOOPBACK
+
+
+def owner() -> str:
+    """The name of the visitor's workspace. It is a hash, so that a folder's name does not give the cookie away."""
+    if not is_classroom():
+        return "local"
+    cookie = st.context.cookies.get(COOKIE, "")
+    if not _is_token(cookie):  # cookies are off, so the workspace lasts as long as the tab's session
+        cookie = st.session_state.setdefault("stand-in cookie", secrets.token_hex(16))
+    return hashlib.sha256(cookie.encode()).hexdigest()[:32]
+
+
+def routes() -> list[BaseRoute]:
+    base = ("/" + st.get_option("server.baseUrlPath").strip("/")).rstrip("/")
+    return [
+        Mount(f"{base}/hierviz-assets/plotly", StaticFiles(directory=PLOTLY_JS.parent)),
+        Mount(f"{base}/hierviz-assets/figures", _RevalidatedFiles(directory=THEME_JS.parent)),
+        Mount(f"{base}/hierviz-assets", _RevalidatedFiles(directory=ASSETS)),
+    ]
+
+
+def middleware() -> list[Middleware]:
+    """On loopback there is no cookie, so a page from elsewhere must not get in under a host name of its own."""
+    if is_classroom():
+        return [Middleware(_OwnerCookie)]
+    return [Middleware(TrustedHostMiddleware, allowed_hosts=[*LOOPBACK, "[::1]"])]
+
+
+@asynccontextmanager
+async def lifespan(_app: object) -> AsyncIterator[None]:
+    threading.Thread(target=_warm_up, name="hierviz-warm-up", daemon=True).start()
+    yield
+
+
+def _warm_up() -> None:
+    try:
+        from hierviz.models.warm_up import warm_up
+
+        warm_up(kernels_ready.set)
+    finally:
+        kernels_ready.set()
+
+
+def _is_token(cookie: object) -> bool:
+    return isinstance(cookie, str) and bool(re.fullmatch(r"[0-9a-f]{32}", cookie))
+
+
+class _RevalidatedFiles(StaticFiles):
+    """Browsers ask whether these have changed, so that an upgrade never meets a stale script."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["cache-control"] = "no-cache"
+        return response
+
+
+class _OwnerCookie:
+    """Give a random cookie to each browser that opens a page without one."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_cookie(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                if headers.get("content-type", "").startswith("text/html") or message["status"] == 304:
+                    flags = f"Max-Age={COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
+                    headers.append("set-cookie", f"{COOKIE}={secrets.token_hex(16)}; {flags}")
+            await send(message)
+
+        is_new = scope["type"] == "http" and not _is_token(HTTPConnection(scope).cookies.get(COOKIE))
+        await self.app(scope, receive, send_with_cookie if is_new else send)

@@ -1,0 +1,30 @@
+"""The frame around every page. It imports little, so that it paints while the models load."""
+
+import streamlit as st
+
+from hierviz.folders import APP_FOLDER
+from hierviz.ui.serving import ASSETS
+
+PAGES = {
+    "playground": "toys",
+    "hierarchy": "account_tree",
+    "data": "table",
+    "fit": "monitoring",
+    "compare": "balance",
+    "runs": "folder_open",
+    "learn": "school",
+}
+
+st.set_page_config(page_title="hierviz", page_icon=str(ASSETS / "icon.svg"), layout="wide")
+st.logo(str(ASSETS / "logo.svg"))
+st.html(ASSETS / "page.css")
+pages = [
+    st.Page(APP_FOLDER / "pages" / f"{name}.py", title=name.title(), icon=f":material/{icon}:", url_path=name)
+    for name, icon in PAGES.items()
+]
+# The home page has no address of its own in Streamlit, so the Playground is also listed, unseen, under its name.
+home = st.Page(
+    APP_FOLDER / "pages" / "playground.py", title="Playground", icon=pages[0].icon, url_path="home", default=True
+)
+pages[0] = st.Page(APP_FOLDER / "pages" / "playground.py", url_path="playground", visibility="hidden")
+st.navigation([home, *pages], position="top").run()

@@ -1,0 +1,57 @@
+"""What one server process shares among its visitors: the runner, and a workspace for each owner."""
+
+import threading
+import time
+from pathlib import Path
+
+from hierviz import limits
+from hierviz.errors import InputError
+from hierviz.runs.runner import Runner
+from hierviz.runs.store import Store
+from hierviz.workspace.workspace import Workspace
+
+IDLE_SECONDS = 600.0
+"""A workspace that nobody has used for this long leaves memory. It comes back from the store."""
+UPLOAD_GROWTH = 12
+"""Reading a table takes about this many times its size, at the peak."""
+
+
+class Server:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._workspaces: dict[str, Workspace] = {}
+        self._lock = threading.Lock()
+        self.runner = Runner(resident=self.resident_bytes)
+
+    def workspace(self, owner: str) -> Workspace:
+        with self._lock:
+            if owner not in self._workspaces:
+                fresh = Workspace(Store(self._folder / "workspaces" / owner), self.runner, owner)
+                self._workspaces = self._workspaces | {owner: fresh}
+            self._workspaces[owner].last_seen = time.monotonic()
+            self._evict(IDLE_SECONDS)
+            return self._workspaces[owner]
+
+    def resident_bytes(self) -> int:
+        return sum(workspace.resident_bytes for workspace in self._workspaces.values())
+
+    def check_room(self, upload_bytes: int) -> None:
+        """Refuse an upload that the memory budget cannot take, after letting go of what is not in use."""
+
+        def fits() -> bool:
+            running = sum(job.memory for job in self.runner.jobs() if job.status == "running")
+            return self.resident_bytes() + running + UPLOAD_GROWTH * upload_bytes <= limits.server_bytes()
+
+        if not fits():
+            with self._lock:
+                self._evict(IDLE_SECONDS / 10)
+        if not fits():
+            raise InputError("The server's memory budget (HIERVIZ_SERVER_MEMORY_MB) has no room for this file now.")
+
+    def _evict(self, idle_seconds: float) -> None:
+        now = time.monotonic()
+        self._workspaces = {
+            owner: workspace
+            for owner, workspace in self._workspaces.items()
+            if now - workspace.last_seen <= idle_seconds or workspace.is_needed
+        }

@@ -1,0 +1,164 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hierviz import MNL, CorMNL, InputError, simulate
+from hierviz.data.dataset import Dataset
+from hierviz.evaluation.metrics import Predictions
+from hierviz.experiments import verdict, what_if
+from hierviz.experiments.comparison import Comparison
+from hierviz.experiments.intervals import Difference, paired_difference
+from hierviz.experiments.papers import EXPERIMENTS
+from hierviz.experiments.study import Arm, Cell, Outcome
+from hierviz.exports.report import comparison_report
+from hierviz.exports.summary import comparison_text
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.runs.job import Status
+from tests.helpers import FIGURE_2, blobs, tree_of, until
+
+TREE = tree_of("((a,b,c,d,e)g0,(f,g,h,i,j)g1,(k,l,m,n,o)g2,(p,q,r,s,t)g3)root;")
+
+
+def complete(runner, study, **options):
+    comparison = Comparison.plan(study, study.title, **options)
+    runner.submit(comparison)
+    runner.wait(comparison)
+    assert comparison.status == Status.DONE, comparison.error
+    return comparison
+
+
+def interval(low, high, floor=None):
+    return Difference(np.array([(low + high) / 2]), (high - low) / 2, (high - low) / 2 if floor is None else floor)
+
+
+@pytest.mark.parametrize(
+    ("over_flat", "over_shuffled", "expected", "words"),
+    [
+        (interval(0.01, 0.1), interval(0.01, 0.1), "helps", "beats shuffled"),
+        (interval(-0.2, -0.1), interval(-0.2, -0.1), "hurts", "tree itself"),
+        (interval(-0.2, -0.1), interval(-0.1, 0.1), "hurts", "prior's form"),
+        (interval(-0.01, 0.015), interval(-0.1, 0.1), "negligible", "within ±0.02"),
+        (interval(0.05, 0.1), interval(-0.1, 0.1), "unclear", "only more data"),
+        (interval(-0.01, 0.11, 0.02), interval(0.1, 0.2), "unclear", "more splits"),
+    ],
+)
+def test_the_rule(over_flat, over_shuffled, expected, words):
+    assert verdict.decide(over_flat, over_shuffled, 0.02) == expected
+    assert words in verdict.explain(over_flat, over_shuffled, 0.02)
+
+
+@pytest.mark.parametrize("n_train", [40, 150])
+def test_intervals_cover_despite_overlapping_splits(n_train):
+    """The score of a row is x − (the training mean of x)², whose expectation is known."""
+    rng, data, covered, naive = np.random.default_rng(0), blobs(n=200), [], []
+    for _ in range(300):
+        x, pairs = rng.normal(size=200), []
+        for order in (rng.permutation(200) for _ in range(10)):
+            train, test = order[:n_train], order[n_train:]
+            scores = (x[test] - 5 * x[train].mean() ** 2, 0 * x[test])
+            pairs.append(tuple(Outcome(Predictions(test, test, s, s), test, np.array([n_train]), True) for s in scores))
+        found = paired_difference(data, pairs, "log_probability")
+        covered.append(found.low < -5 / n_train < found.high)
+        naive.append(abs(found.mean + 5 / n_train) < 2.26 * found.by_split.std(ddof=1) / np.sqrt(10))
+    assert np.mean(covered) > 0.92 and np.mean(naive) < 0.85
+
+
+def test_a_real_tree_helps_and_an_irrelevant_one_does_not(runner):
+    real = simulate(CorMNL(TREE), 500, 10, 0, tau={"root": 1} | {f"g{g}": 0.2 for g in range(4)})
+    flat = simulate(MNL(TREE), 500, 10, 0, tau={"root": 1})
+    found = [complete(runner, verdict.plan(data, train_size=100, splits=6)).report.verdict for data in (real, flat)]
+    assert found[0] == "helps" != found[1]
+
+
+def test_arms_share_splits_and_trees_are_fresh_in_each():
+    data = blobs(TREE, 200)
+    study = verdict.plan(replace(data, groups=np.arange(200) // 3), train_size=60, suggest=True)
+    fits = {(arm, repeat): study.prepare(Cell(arm, 0, repeat)) for arm in range(3) for repeat in range(2)}
+    assert list(fits[0, 0][3]) == list(fits[2, 0][3]) != list(fits[0, 1][3])
+    assert not set(fits[0, 0][1].groups) & set(fits[0, 0][2].groups)
+    assert fits[1, 0][0].hierarchy != fits[1, 1][0].hierarchy
+    assert fits[2, 0][0].hierarchy.parents == fits[1, 0][0].hierarchy.parents
+    scrambled = data.X.copy()
+    scrambled.iloc[fits[1, 0][3]] = 0.0
+    unseen = replace(study, data=replace(study.data, X=scrambled))
+    assert unseen.prepare(Cell(1, 0, 0))[0].hierarchy == fits[1, 0][0].hierarchy
+
+
+def test_unconverged_fits_are_flagged_and_unseen_classes_stand_apart(runner):
+    study = verdict.plan(blobs(TREE, 100), train_size=12, splits=3)
+    hasty = replace(
+        study, arms=tuple(replace(arm, settings={"warmup": 0, "draws": 20, "sampler": "slice"}) for arm in study.arms)
+    )
+    report = complete(runner, hasty).report
+    assert "did not converge" in report.warnings[0]
+    assert report.tables[2].rows[0]["unseen rows"] == 3 * 8 * 5
+
+
+def test_a_flat_tree_and_a_bad_size_are_refused():
+    data = blobs()
+    with pytest.raises(InputError, match="flat"):
+        verdict.plan(Dataset(data.X, data.y, Hierarchy.flat(FIGURE_2.leaves)))
+    with pytest.raises(InputError, match="from 2 to 119"):
+        Comparison.plan(verdict.plan(data, train_size=120), "")
+
+
+def test_what_if_studies_report(runner):
+    data, other = blobs(), tree_of("((a,c),(b,d));")
+    brief = {"chains": 2, "warmup": 40, "draws": 40}
+    arms = [
+        Arm("frequencies", "frequencies", FIGURE_2),
+        Arm("other tree", "cormnl", other, brief),
+        Arm("labels only", "svm", FIGURE_2),
+    ]
+    side = complete(runner, what_if.side_by_side(data, arms, [60], 3, 0))
+    blind, fitted, _ = side.report.tables[0].rows
+    assert blind["log-probability"] == pytest.approx(np.log(0.25)) and fitted["error, %"] < 30
+    curve = complete(runner, what_if.side_by_side(data, arms[:2], [8, 80], 3, 0)).report.tables[0].rows
+    assert curve[3]["log-probability"] > curve[1]["log-probability"]
+    rare = complete(runner, what_if.rare_classes(data, arms[:2], [0, 20], 0))
+    assert rare.report.tables[0].rows[1]["error, %"] == 100 > rare.report.tables[0].rows[3]["error, %"]
+    assert all("Plotly.newPlot" in comparison_report(comparison) for comparison in (side, rare))
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_every_experiment_runs_beside_its_published_figures(runner, name):
+    experiment = EXPERIMENTS[name]
+    study = experiment.plan(blobs(n=80) if experiment.example else None, False, 0)
+    text = comparison_text(complete(runner, replace(study, repeats=min(study.repeats, 2))))
+    known = {
+        "shahbaba-table1": "−0.796",
+        "shahbaba-table2": "−0.684",
+        "shahbaba-table3": "−0.400",
+        "shahbaba-table4": "−0.544",
+    }
+    assert (known | {"chen-table1": "7.9", "chen-table2": "23.6"}).get(name, "Hierarchical RBM") in text
+
+
+def test_a_stopped_comparison_keeps_its_fits_and_resumes_to_the_same_result(runner):
+    study = verdict.plan(blobs(), splits=8)
+    comparison = Comparison.plan(study, "")
+    runner.submit(comparison)
+    until(lambda: len(comparison.outcomes) >= 3)
+    runner.halt(comparison, Status.STOPPED)
+    runner.wait(comparison)
+    assert 3 <= len(comparison.outcomes) < 24
+    runner.submit(comparison)
+    runner.wait(comparison)
+    assert comparison.report == complete(runner, study).report
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_result(runner):
+    distributed = pytest.importorskip("distributed")
+    study = verdict.plan(blobs(), splits=20)
+    local = complete(runner, study)
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        comparison = Comparison.plan(study, "", cluster.scheduler_address)
+        runner.submit(comparison)
+        until(lambda: len(comparison.outcomes) >= 3 or comparison.error)
+        cluster.workers[0].process.process.kill()
+        assert len(comparison.outcomes) < 60
+        runner.wait(comparison)
+    assert (comparison.error, comparison.report) == ("", local.report)

@@ -1,0 +1,74 @@
+import io
+import json
+import runpy
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hierviz import InputError, SharedPrior
+from hierviz.data.dataset import Dataset
+from hierviz.data.table import parse_table
+from hierviz.exports.draws import arviz_json
+from hierviz.exports.predictions import deepest_sure_node, predict_table
+from hierviz.exports.script import script_bundle
+from hierviz.exports.tables import csv_text
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.catalogue import CATALOGUE
+from hierviz.runs.file import read_run, run_bytes
+from tests.helpers import AWKWARD, FIGURE_2, blobs, finished
+
+
+@pytest.mark.parametrize("key", CATALOGUE)
+def test_the_exported_script_gives_the_same_result(key, tmp_path):
+    tree = Hierarchy(("r", '"""\\', *AWKWARD), (-1, 0, 1, 1, 0, 0))
+    data = blobs(tree)
+    data = Dataset(data.X.assign(kind=pd.Categorical(["u", None, "NA"] * 40)), data.y, tree)
+    settings = (
+        {"prior": SharedPrior(nodes={'"""\\': (1, 1)}), "draws": None} if CATALOGUE[key].has_prior else {"epochs": None}
+    )
+    run = finished(key, data, random_state=None, **settings)
+    zipfile.ZipFile(io.BytesIO(script_bundle(read_run(run_bytes(run, with_rows=True))))).extractall(tmp_path)
+    repeated = runpy.run_path(str(tmp_path / "repeat.py"))["model"]
+    np.testing.assert_array_equal(repeated.predict_proba(data.X), run.model.predict_proba(data.X))
+
+
+def test_predictions_keep_the_rows_and_match_columns_by_name():
+    model = finished().model
+    table = parse_table(b"note,F2,f1,f0\n007,1,2,3\nhello,,0.5,-1\n")
+    found, _ = predict_table(model, table)
+    chances = model.predict_proba(pd.DataFrame({"f0": [3, -1], "f1": [2, 0.5], "f2": [1, np.nan]}))
+    assert list(found["note"]) == ["007", "hello"]
+    np.testing.assert_allclose(
+        found[["p(a)", "p(left)"]], np.column_stack([chances[:, 0], chances[:, :2].sum(axis=1)]), atol=1e-6
+    )
+    with pytest.raises(InputError, match="lacks the column “f1”"):
+        predict_table(model, parse_table(b"f0,f2\n1,2\n"))
+
+
+def test_an_unsure_row_gets_a_group():
+    rows = np.array(
+        [[1, 0.95, 0.9, 0.05, 0.05, 0.05, 0], [1, 0.9, 0.5, 0.4, 0.1, 0.1, 0], [1, 0.5, 0.5, 0, 0.5, 0.5, 0]]
+    )
+    assert [FIGURE_2.names[node] for node in deepest_sure_node(rows, FIGURE_2, 0.8)] == ["a", "left", "root"]
+
+
+def test_a_name_that_looks_like_a_formula_stays_text():
+    frame = pd.DataFrame({"=a": ["=1+1", "-1.5", "@x", "+cmd"], "n": [-1.0, 2, 3, 4]})
+    assert csv_text(frame) == "'=a,n\n'=1+1,-1.0\n-1.5,2.0\n'@x,3.0\n'+cmd,4.0\n"
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_arviz_opens_the_draws(tmp_path):
+    arviz = pytest.importorskip("arviz")
+    model = finished(prior=SharedPrior(ard=(1, 1))).model
+    (tmp_path / "draws.json").write_text(arviz_json(model))
+    if hasattr(arviz, "from_json"):
+        posterior = arviz.from_json(tmp_path / "draws.json").posterior
+    else:
+        content = json.loads(arviz_json(model))
+        arrays = {name: np.array(draws) for name, draws in content["posterior"].items()}
+        posterior = arviz.from_dict({"posterior": arrays}, coords=content["coords"], dims=content["dims"]).posterior
+    np.testing.assert_array_equal(posterior["tau"].sel(node="left"), model.tau_["left"])
+    assert posterior["sigma"].shape == (2, 60, 3)

@@ -1,0 +1,98 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import parse_qsl, urlencode
+
+import numpy as np
+import pytest
+
+from hierviz import Hierarchy, InputError
+from hierviz.figures.playground import map_figure, progress_figure, tree_marks
+from hierviz.models.catalogue import CATALOGUE
+from hierviz.playground import link
+from hierviz.playground.lessons import LESSONS
+from hierviz.playground.scenario import Scenario
+from hierviz.playground.stage import Stage
+from hierviz.runs.job import Status
+from tests.helpers import AWKWARD, tree_of, until
+
+ODD = Hierarchy.flat([*AWKWARD, "a&b c"])
+PAINTED = Scenario(tree=ODD, true_tree=ODD, points=((0.5, -1.25, "$x$"), (2.0, 0.0, "a&b c")), hidden=("prior", "tree"))
+
+
+@pytest.mark.parametrize(
+    "scenario", [Scenario(), PAINTED, replace(PAINTED, points=()), *(lesson.scenario for lesson in LESSONS.values())]
+)
+def test_a_link_and_a_file_reproduce_the_scenario(scenario):
+    assert link.from_query(dict(parse_qsl(urlencode(link.to_query(scenario))))) == (scenario, [])
+    assert link.from_file(link.to_file(scenario).encode()) == (scenario, [])
+
+
+def test_a_version_1_set_up_still_gives_the_same_data():
+    scenario, _ = link.from_file((Path(__file__).parents[1] / "stored" / "v1" / "playground.json").read_bytes())
+    expected = json.loads((Path(__file__).parents[1] / "stored" / "v1" / "expected.json").read_text())["playground"]
+    assert list(scenario.data().y[:20]) == expected
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"v": "2"},
+        {"v": ""},
+        {"tree": "((a,b"},
+        {"rows": "many"},
+        {"models": "gpt"},
+        {"points": "1_2_99"},
+        {"points": "nan_0_0"},
+        {"true_tree": "(x,y);"},
+        {"orthogonality": "nan"},
+    ],
+)
+def test_a_mangled_link_is_refused(change):
+    with pytest.raises(InputError):
+        link.from_query(link.to_query(Scenario()) | change)
+
+
+def test_values_are_held_to_the_limits():
+    scenario, notices = link.from_query({"v": "1", "rows": "999999999"})
+    assert scenario.rows == 1000 and "limit" in notices[0]
+    assert not link.fits_in_link(link.to_query(replace(PAINTED, points=PAINTED.points * 400)))
+
+
+def test_moving_a_leaf_leaves_the_data_alone_and_more_rows_only_add():
+    first = Scenario()
+    moved = first.with_tree(tree_of("((linnet,twite,siskin,redpoll),(serin,puffin,gannet,tern,skua,fulmar));"))
+    assert moved.data().X.equals(first.data().X)
+    assert replace(first, rows=400).data().X[:200].equals(first.data().X[:200])
+
+
+def test_twenty_quick_changes_leave_one_fit_running(runner):
+    stage = Stage(runner, "visitor")
+    for rows in range(100, 300, 10):
+        stage.show(Scenario(rows=rows))
+        assert runner.jobs() == stage.runs
+    until(lambda: stage.watch() or not stage.is_active)
+    assert [(len(run.split.train), run.status) for run in stage.runs] == [(290, Status.DONE)]
+
+
+def test_reset_step_and_play_end_in_the_same_draws(runner):
+    stage, direct = Stage(runner, "visitor"), Scenario()
+    stage.show(direct)
+    for act, steps in ((stage.reset, 1), (stage.step, 15), (stage.play, 700)):
+        act()
+        until(lambda: stage.watch() or not stage.is_active)
+        assert stage.runs[0].steps_taken == steps
+    train = direct.data()._take(np.arange(direct.rows))
+    np.testing.assert_array_equal(stage.runs[0].model.tau0_, direct.estimator("cormnl").fit(train.X, train.y).tau0_)
+
+
+@pytest.mark.parametrize("key", CATALOGUE)
+def test_every_model_generates_fits_and_draws(runner, key):
+    stage, scenario = Stage(runner, "visitor"), Scenario(source=key, models=(key,), features=2 + len(key) % 2)
+    stage.show(scenario)
+    [run] = stage.runs
+    until(lambda: stage.watch() or run.snapshot or run.error)
+    stage.pause()
+    assert map_figure(scenario, run, 300, with_truth=True)["data"][0]["type"] == "image"
+    assert progress_figure(run, 300)[2]["data"]
+    assert bool(tree_marks(run.model)[0]) == (CATALOGUE[key].has_prior or key == "hierarchical-rbm")

@@ -1,0 +1,67 @@
+import io
+import json
+
+import pandas as pd
+import pytest
+
+from hierviz import load_run
+from hierviz.cli.main import main
+from hierviz.hierarchy.formats import newick
+from tests.helpers import FIGURE_2, blobs
+
+
+@pytest.fixture
+def files(tmp_path):
+    data = blobs()
+    data.X.assign(label=data.y).to_csv(tmp_path / "data.csv", index=False)
+    (tmp_path / "tree.nwk").write_text(newick.write(FIGURE_2))
+    return [str(tmp_path / "data.csv"), "--label", "label", "--tree", str(tmp_path / "tree.nwk")]
+
+
+def test_fit_then_predict(files, tmp_path, capsys):
+    out = str(tmp_path / "run.hierviz")
+    assert main(["fit", *files, "--json", "--out", out]) == 0
+    printed = capsys.readouterr()
+    summary = json.loads(printed.out)
+    assert summary["converged"] and summary["error_rate"] < 0.3 and "100%" in printed.err
+    assert main(["predict", out, files[0]]) == 0
+    predictions = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert list(predictions["predicted class"]) == list(load_run(out).model.predict(predictions))
+
+
+def test_compare_gives_a_verdict(files, capsys):
+    assert main(["compare", *files, "--train-size", "40", "--splits", "3", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["verdict"] in ("helps", "hurts", "negligible", "unclear")
+
+
+def test_reproduce_takes_any_data(files, capsys):
+    assert main(["reproduce", "shahbaba-table4", "--data", *files]) == 0
+    assert "−0.544" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("extra", "cause"),
+    [
+        (["--label", "nope"], "no column “nope”"),
+        (["--model", "x"], "--model"),
+        (["--tree", "absent"], "Cannot read"),
+        (["--seed", "-1"], "--seed"),
+        (["--test-share", "2"], "test share"),
+    ],
+)
+def test_bad_input_exits_with_2_and_one_message(files, capsys, extra, cause):
+    assert main(["fit", *files, *extra]) == 2
+    printed = capsys.readouterr()
+    assert cause in printed.err and printed.err.count("\n") == 1 and not printed.out
+
+
+def test_level_columns_fit_with_no_tree_file_split_by_recording(public, capsys):
+    table = str(public / "data" / "anuran" / "with_levels.csv")
+    assert (
+        main(
+            ["fit", table, "--levels", "family,genus,species", "--group", "recording", "--test-share", "0.9", "--json"]
+        )
+        == 0
+    )
+    summary = json.loads(capsys.readouterr().out)
+    assert len(summary["classes"]) == 10 and summary["error_rate"] < 0.5
