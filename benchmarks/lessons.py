@@ -1,4 +1,4 @@
-"""Each lesson's claim, and the Playground's opening picture, over 40 seeds."""
+"""Each lesson's claim, and the Playground's opening picture, over 25 seeds."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.playground.lessons import LESSONS
 from hierviz.playground.scenario import Scenario
 
-SEEDS = range(40)
+SEEDS = range(25)
 
 
 def fit(scenario, key):

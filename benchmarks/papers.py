@@ -1,4 +1,4 @@
-"""The papers' experiments at full size, on the public copies of their data, as Markdown. Name some to run only those."""
+"""The papers' experiments at full size, on the public copies of their data, as Markdown."""
 
 import time
 from functools import partial

@@ -18,7 +18,7 @@ import python_calamine
 from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.errors import InputError, listing
-from hierviz.text import decode, tidy
+from hierviz.text import decode
 
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar"}
 """In order of preference where two fit equally well, as with semicolons between decimal commas."""
@@ -51,7 +51,7 @@ class Cells:
 
 def is_binary(raw: bytes) -> bool:
     """Whether the file is Parquet, or a spreadsheet in a zip or an OLE container."""
-    return raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or raw.startswith(b"PAR1\x15")
+    return raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"))
 
 
 def read_cells(
@@ -177,14 +177,14 @@ def _cell_text(value: object) -> str:
 
 def _read_parquet(raw: bytes) -> Cells:
     file = pq.ParquetFile(io.BytesIO(raw))
-    names = ["" if name.startswith("__index_level_") else tidy(name) for name in file.schema_arrow.names]
+    names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]  # pandas' row numbers
     _check_shape(file.metadata.num_rows, len(names))
     stored = sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
     limits.check_size(stored, limits.TABLE_BYTES, "Unpacked, the file")
     if nested := [field.name for field in file.schema_arrow if pa.types.is_nested(field.type)]:
         raise InputError(f"Column {listing(nested)} holds lists or records. Give each value a column of its own.")
     chunks, size = [[pa.array([name])] for name in names], 0
-    for batch in file.iter_batches(batch_size=1024):
+    for batch in file.iter_batches(batch_size=1024, columns=names):
         size += batch.nbytes
         limits.check_size(size, limits.TABLE_BYTES, "Unpacked, the file")
         for parts, column in zip(chunks, batch.columns, strict=True):

@@ -29,7 +29,8 @@ def read_bytes(path: str | os.PathLike[str], limit: int, subject: str) -> bytes:
 def decode(raw: bytes, encoding: str | None = None) -> tuple[str, str]:
     """Return the text, with every line ending in a line feed and without a code fence around it, and its encoding."""
     allowed = [encoding] if encoding else list(ENCODINGS)
-    match = charset_normalizer.from_bytes(raw, cp_isolation=allowed, threshold=10, enable_fallback=False).best()
+    matches = charset_normalizer.from_bytes(raw, cp_isolation=allowed, threshold=100, enable_fallback=False)
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)  # almost any bytes pass as that
     if match is None:
         names = " or ".join(ENCODINGS.get(name, name) for name in allowed)
         raise InputError(f"The file is not text in {names}. Save it as UTF-8.")

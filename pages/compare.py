@@ -16,5 +16,6 @@ with st.container(horizontal=True, vertical_alignment="center"):
 with st.container():
     LAUNCHERS[kind](space)
 
-if chosen := fit.chosen(space, space.comparisons, "comparison"):
+if found := fit.chosen(space, space.comparisons, "comparison"):
+    chosen = found
     live(lambda: comparison.follow(space, chosen), lambda: chosen.is_active, interval=1.0)

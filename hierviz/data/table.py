@@ -110,7 +110,7 @@ def _find_header(cells: Cells) -> int:
         return 0
     rows = cells.rows(_HEADER_SEARCH)
     filled = np.array([[bool(cell) for cell in row] for row in rows])
-    in_use = filled[len(rows) // 2 :].any(axis=0)
+    in_use = filled[len(rows) // 2 :].mean(axis=0) > 0.5
     named = filled[:, in_use].sum(axis=1)
     whole = (named + ~filled[:, in_use.argmax()] >= in_use.sum()) & (named >= min(2, in_use.sum()))
     most = (named > in_use.sum() / 2) & (named >= 2)
@@ -130,7 +130,7 @@ def _is_data(row: list[str], below: list[list[str]]) -> bool:
         return False  # a word above a number
     recurs = any(row[c] == later[c] for c in np.flatnonzero(~is_number & ~spelling.missing) for later in below)
     numbers = spelling.values(spelling.evident_mark or ".")[is_number]
-    return recurs or not (np.diff(numbers) > 0).all() or (is_number.all() and bool((numbers % 1).any()))
+    return bool(recurs or not (np.diff(numbers) > 0).all() or (is_number.all() and (numbers % 1).any()))
 
 
 def _header_names(cells: Cells, header: int) -> list[str]:
@@ -141,9 +141,9 @@ def _header_names(cells: Cells, header: int) -> list[str]:
     overflow = np.zeros(len(widths), dtype=bool)
     for column in cells.columns[width:]:
         overflow |= pc.not_equal(column[first:], "").to_numpy(zero_copy_only=False)
-    if overflow.any() and (widths == width + 1).all() and len(cells.columns[0][first:].unique()) == len(widths):
-        if cells.delimiter != ",":
-            return ["", *names[:-1]]  # R's write.table leaves out the cell above its row names
+    is_one_short = overflow.any() and (widths == width + 1).all() and cells.delimiter != ","
+    if is_one_short and len(cells.columns[0][first:].unique()) == len(widths):
+        return ["", *names[:-1]]  # R's write.table leaves out the cell above its row names
     needed = max((position + 1 for position, name in enumerate(names) if name), default=width)
     if (uneven := overflow | (widths < needed)).any():
         row = int(uneven.argmax())

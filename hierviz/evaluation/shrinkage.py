@@ -52,7 +52,7 @@ def node_scales(model: LogitModel, prior: Array) -> list[NodeScale]:
     draws = log_scale_draws(model)[:, 1 : len(names) + 1]
     centres, spreads = draws.mean(axis=0), draws.std(axis=0)
     expected, allowed = _without_own_data(prior, draws)
-    unmoved = (spreads > 0.8 * allowed) & (np.abs(centres - expected) < 0.5 * allowed)
+    unmoved = (spreads > 0.75 * allowed) & (np.abs(centres - expected) < allowed)
     typical = (centres.max() + centres.min()) / 2
     readings = np.select([unmoved, centres < typical - 0.25, centres > typical + 0.25], [UNMOVED, POOLED, DISTINCT], "")
     before, after = (np.exp(np.quantile(values, QUANTILES, axis=0)).T for values in (prior, draws))

@@ -32,7 +32,7 @@ def table_1(data: Dataset, full: bool, seed: int) -> Study:
         ("Hierarchical RBM", "hierarchical-rbm", rbm | {"orthogonality": 0.1}, 7.91),
     ]
     size = f"RBMs: 100 hidden units and {rbm['epochs']} epochs. MNL and corMNL: short chains under the default prior."
-    return _table("Table 1", data, rows, 3 if full else 1, seed, size)
+    return _table("Table 1", data, rows, 2 if full else 1, seed, size)
 
 
 def table_2(data: Dataset, full: bool, seed: int) -> Study:

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterable
+from typing import Any
 
 from hierviz.errors import InputError
 from hierviz.experiments.study import Cell, Outcome, Study
@@ -33,7 +34,7 @@ class Cluster:
         """The fits that have finished since the last call. One that a dead worker held is made again by Dask."""
         if self._client.status != "running":
             raise InputError("The connection to the Dask scheduler was lost.")
-        finished = {}
+        finished: dict[Cell, Any] = {}
         for cell, future in list(self._futures.items()):
             if future.done():
                 try:

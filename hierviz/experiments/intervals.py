@@ -44,6 +44,9 @@ class Difference:
     def high(self) -> float:
         return self.mean + self.half_width
 
+    def at_best(self) -> "Difference":
+        return Difference(self.by_split, self.floor, self.floor)
+
 
 def row_scores(outcome: Outcome, measure: str) -> Array:
     predictions = outcome.predictions

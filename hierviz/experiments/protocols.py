@@ -47,7 +47,7 @@ def rare(data: Dataset, n_rare: int, repeat: int, seed: int, options: Options) -
     """One class keeps a few training rows, and only its test rows are scored (the second paper's Figure 4b)."""
     pool, test = fixed(data, None, repeat, seed, options)
     name = options["classes"][repeat]
-    quota = dict.fromkeys(data.hierarchy.leaves, options["most_per_class"]) | {name: n_rare}
+    quota = dict.fromkeys(data.hierarchy.leaves, int(options["most_per_class"])) | {name: n_rare}
     return Split(
         _by_quota(data, pool, quota, np.random.default_rng([seed, repeat])), test[data.y.to_numpy()[test] == name]
     )

@@ -129,7 +129,7 @@ class Study:
         level = self.levels[cell.level]
         if self.data is not None:
             return self.data, protocols.PROTOCOLS[self.protocol](self.data, level, cell.repeat, self.seed, self.options)
-        source, n_rows, distribution = self.arms[level[0]], *level[1:]
+        source, n_rows, distribution = self.arms[level[0]], level[1], level[2]
         model = entry_named(source.model).build(source.tree, **source.settings)
         rng = np.random.default_rng([self.seed, level[0], cell.repeat])
         while True:  # a classifier needs two classes

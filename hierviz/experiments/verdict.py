@@ -21,7 +21,7 @@ from hierviz.experiments.report import (
     whole_repeats,
 )
 from hierviz.experiments.study import Arm, Outcome, Study
-from hierviz.experiments.what_if import score_table
+from hierviz.experiments.what_if import INTERVALS, score_table
 from hierviz.hierarchy.edits import to_lists
 from hierviz.models.base import check_number, check_whole
 from hierviz.models.catalogue import entry_named
@@ -95,11 +95,10 @@ def explain(over_flat: Difference, over_shuffled: Difference, margin: float) -> 
         case "hurts" if over_shuffled.high < 0:
             return f"The tree hurts, by {gain}, and the tree itself is to blame: shuffled trees do better."
         case "hurts":
-            return f"The tree hurts, by {gain}, but shuffled trees do not do clearly better, so the prior's form is the likelier cause."
-    endless = (replace(difference, half_width=difference.floor) for difference in (over_flat, over_shuffled))
-    remedy = (
-        "only more data could settle it" if decide(*endless, margin) == "unclear" else "more splits could settle it"
-    )  # type: ignore[call-arg]
+            cause = "shuffled trees do not do clearly better, so the prior's form is the likelier cause"
+            return f"The tree hurts, by {gain}, but {cause}."
+    endless = decide(over_flat.at_best(), over_shuffled.at_best(), margin)
+    remedy = "only more data could settle it" if endless == "unclear" else "more splits could settle it"
     doubt = " but is not clearly better than shuffled trees," if over_flat.low > 0 else ""
     return f"It is unclear: the tree scores {gain} against the flat model,{doubt} and {remedy}."
 
@@ -168,7 +167,7 @@ def _difference_chart(
     return Chart(
         "differences",
         title,
-        f"{direction} Small dots are splits; bars are 95% intervals.{band}",
+        f"{direction} {INTERVALS}{band}",
         {"rows": rows, "margin": margin},
     )
 

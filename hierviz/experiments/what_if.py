@@ -20,9 +20,10 @@ from hierviz.experiments.report import (
     mean_and_error,
     scores,
     whole_repeats,
-)  # fmt: skip
+)
 from hierviz.experiments.study import Arm, Outcome, Study
 
+INTERVALS = "Small dots are splits; bars are 95% intervals."
 CALIBRATION_BINS = 10
 MOST_RARE_CLASSES = 10
 
@@ -98,7 +99,7 @@ def report(study: Study, outcomes: Outcomes) -> Report:
                 shown.append({"name": name, "splits": (scale * found.by_split).tolist()} | ends)
                 rows.append({"measure": title, "model": name, "mean": scale * found.mean} | ends)
         if shown:
-            how = f"{'Left' if measure == 'error' else 'Right'} of zero is better. Small dots are splits; bars are 95% intervals."
+            how = f"{'Left' if measure == 'error' else 'Right'} of zero is better. {INTERVALS}"
             charts.append(Chart("differences", f"Against {names[0]}: {title}", how, {"rows": shown, "margin": 0.0}))
     calibration = {name: _calibration(own) for name, own in zip(names, by_arm, strict=True)}
     how = "A model whose confidence can be trusted follows the diagonal. Below it, the model is overconfident."

@@ -17,7 +17,7 @@ CONFIDENCE = 0.8
 def predict_table(
     model: TreeClassifier, table: Table, confidence: float = CONFIDENCE
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The user's columns as written, then the class, the deepest sure node, and every node's probability; and notices."""
+    """The user's columns then the class, the deepest sure node and every node's probability; and notices."""
     if not 0 < confidence <= 1:
         raise InputError(f"The confidence must be above 0 and at most 1, not {confidence:g}.")
     tree = model.hierarchy

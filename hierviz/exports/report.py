@@ -59,7 +59,8 @@ def _page(
     tree: Hierarchy,
 ) -> str:
     sections = [
-        f'<section><h2>{escape(d.title)}</h2><p class="hint">{escape(d.how_to_read)}</p><div class="chart"></div><p class="hint">{escape(d.finding)}</p></section>'
+        f'<section><h2>{escape(d.title)}</h2><p class="hint">{escape(d.how_to_read)}</p>'
+        f'<div class="chart"></div><p class="hint">{escape(d.finding)}</p></section>'
         for d in drawings
     ]
     return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(

@@ -21,7 +21,7 @@ SCORE_NAMES = {
 def run_summary(run: Run) -> dict[str, Any]:
     model, snapshot = run.model, run.snapshot
     assert snapshot is not None
-    summary = {
+    summary: dict[str, Any] = {
         "model": key_of(model),
         "settings": encode_settings(model._resolved_params()),
         "classes": list(model.hierarchy.leaves),

@@ -89,6 +89,12 @@ def line(x: Any, y: Any, colour: str, width: float = 1.5, dash: str = "solid", *
     } | options
 
 
+def polyline(points: Any, colour: str, width: float, **options: Any) -> Trace:
+    """Through (x, y) points, with a gap at each NaN."""
+    x, y = np.reshape(points, (-1, 2)).T
+    return line(x, y, colour, width, **options)
+
+
 def bars(low: Any, high: Any, y: Any, colour: str, width: float, **options: Any) -> Trace:
     """Horizontal intervals, as one trace."""
     gaps = np.full(len(y), np.nan)

@@ -21,7 +21,7 @@ from hierviz.figures.common import (
     packed,
     text,
     top_legend,
-)  # fmt: skip
+)
 from hierviz.figures.tree import Outline
 from hierviz.hierarchy.edits import from_lists
 
@@ -114,7 +114,7 @@ def _calibration(values: dict[str, Any]) -> Figure:
 def _curves(values: dict[str, Any]) -> Figure:
     traces = []
     for number, (name, (means, errors)) in enumerate(values["lines"].items()):
-        options = {
+        options: dict[str, Any] = {
             "mode": "lines+markers",
             "name": text(name),
             "hoverinfo": "x+y",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hierviz.evaluation.metrics import Predictions
-from hierviz.figures.common import INK, Figure, figure, named_axis, packed, text
+from hierviz.figures.common import INK, Figure, Trace, figure, named_axis, packed, text
 from hierviz.figures.palette import palette_of
 from hierviz.hierarchy.tree import Hierarchy
 
@@ -26,7 +26,7 @@ def confusion_figure(predictions: Predictions, tree: Hierarchy, depth: int, heig
     ]
     if len(level) <= 16:
         true, predicted = np.nonzero(counts)
-        numbers = {"x": packed(predicted), "y": packed(true), "text": [str(n) for n in counts[true, predicted]]}
+        numbers: Trace = {"x": packed(predicted), "y": packed(true), "text": [str(n) for n in counts[true, predicted]]}
         traces.append({"type": "scatter", "mode": "text", "hoverinfo": "skip", "textfont": {"color": INK}} | numbers)
 
     branches = [branch for branch in tree.children[0] if depth > 1]

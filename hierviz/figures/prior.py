@@ -28,7 +28,8 @@ HEIGHT = 260
 
 def density_figure(names: Sequence[str], log_taus: Array) -> Figure:
     """One curve for each column of draws."""
-    edges = np.linspace(*np.quantile(log_taus, [0.002, 0.995]) + np.array([-0.3, 0.3]), 121)
+    low, high = np.quantile(log_taus, [0.002, 0.995])
+    edges = np.linspace(low - 0.3, high + 0.3, 121)
     traces = []
     for number, (name, draws) in enumerate(zip(names, log_taus.T, strict=True)):
         density = gaussian_filter1d(np.histogram(draws, edges, density=True)[0], 4)

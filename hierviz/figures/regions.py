@@ -7,7 +7,7 @@ import numpy as np
 from hierviz.arrays import Array
 from hierviz.evaluation.metrics import fold
 from hierviz.evaluation.regions import Plane, boundaries
-from hierviz.figures.common import INK, Figure, Trace, axis, dots, figure, line, png, text
+from hierviz.figures.common import INK, Figure, Trace, axis, dots, figure, png, polyline, text
 from hierviz.figures.palette import palette_of
 from hierviz.hierarchy.tree import Hierarchy
 
@@ -34,9 +34,9 @@ def region_figure(
         else [region_image(fold(probabilities, tree, depth), palette_of(tree).rgb[level], axes)]
     )
     for draw in draws:
-        traces.append(line(*boundaries(fold(draw, tree, depth), axes).T, INK, 1, opacity=0.35))
+        traces.append(polyline(boundaries(fold(draw, tree, depth), axes), INK, 1, opacity=0.35))
     if truth is not None:
-        traces.append(line(*boundaries(fold(truth, tree, depth), axes).T, INK, 1.5, opacity=0.8))
+        traces.append(polyline(boundaries(fold(truth, tree, depth), axes), INK, 1.5, opacity=0.8))
     traces += _points(plane.points, nodes, tree, level)
     x, y = (
         axis(
@@ -84,5 +84,5 @@ def _points(points: Array, nodes: Array, tree: Hierarchy, level: list[int]) -> l
             "line": {"width": 0.6, "color": "rgba(20,20,25,0.7)"},
         }
         hover = [text(tree.names[node]) for node in nodes[own]]
-        traces.append(dots(*points[own].T, hover, marker, name=text(tree.names[entry], 18)))
+        traces.append(dots(points[own, 0], points[own, 1], hover, marker, name=text(tree.names[entry], 18)))
     return traces

@@ -21,7 +21,7 @@ from hierviz.figures.common import (
     named_axis,
     text,
     top_legend,
-)  # fmt: skip
+)
 from hierviz.figures.palette import palette_of
 from hierviz.figures.tree import Outline, marker_sizes
 from hierviz.hierarchy.tree import Hierarchy

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hierviz.figures.common import INK, MUTED, Figure, Trace, dots, figure, hidden_axis, line, packed, text
+from hierviz.figures.common import INK, MUTED, Figure, Trace, dots, figure, hidden_axis, packed, polyline, text
 from hierviz.figures.palette import palette_of
 from hierviz.hierarchy.tree import Hierarchy
 
@@ -92,7 +92,7 @@ class Outline:
             "symbol": [palette.symbols[n] for n in leaves],
         }
         return [
-            line(*np.reshape(elbows, (-1, 2)).T, MUTED, 1),
+            polyline(elbows, MUTED, 1),
             dots([h[1] for h in hidden], [h[2] for h in hidden], [text(tree.names[n]) for n in leaves], leaf_marker),
             words
             | {

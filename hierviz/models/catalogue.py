@@ -127,6 +127,8 @@ _ORTHOGONALITY = Setting(
 _LEVELS = Setting(
     "n_hidden", "Hidden units by level", "Such as 100, 50, 25. The last repeats.", range=(1, 10_000), per_level=True
 )
+_HIERARCHICAL: dict[str, Any] = _RBM | {"settings": (_HIDDEN, _ORTHOGONALITY, *_RBM_SETTINGS)}
+_STACKED: dict[str, Any] = _TOP_DOWN | {"settings": (_LEVELS, *_RBM_SETTINGS)}
 
 CATALOGUE: dict[str, Entry] = {
     "cormnl": Entry(
@@ -141,7 +143,7 @@ CATALOGUE: dict[str, Entry] = {
         "One RBM whose label weights are summed down the tree.",
         HierarchicalRBM,
         flat="hdrbm",
-        **_RBM | {"settings": (_HIDDEN, _ORTHOGONALITY, *_RBM_SETTINGS)},
+        **_HIERARCHICAL,
     ),
     "rbm": Entry(
         "RBM", "A flat RBM, trained by contrastive divergence.", ClassRBM, fixed={"objective": "generative"}, **_RBM
@@ -165,7 +167,7 @@ CATALOGUE: dict[str, Entry] = {
         "An RBM at every group, reading its parent's hidden units.",
         TopDownRBM,
         fixed={"routing": "hidden"},
-        **_TOP_DOWN | {"settings": (_LEVELS, *_RBM_SETTINGS)},
+        **_STACKED,
     ),
 }
 

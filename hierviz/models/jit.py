@@ -20,6 +20,8 @@ NO: Any = np.False_
 # Sums may be reordered and fused. NaN and infinity keep their meaning in comparisons, which divergence checks rely
 # on, but `np.isfinite` is optimised away.
 _RELAXED = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": _RELAXED}
+_OPTIONS["no_cfunc_wrapper"] = True  # never used, and slow to compile
 
 
 def _cache_folder() -> Path:
@@ -37,8 +39,7 @@ def kernel(function: Function) -> Function:
     config: Any = numba.config
     usual, config.CACHE_DIR = config.CACHE_DIR, str(CACHE_FOLDER)  # read once, when the function is wrapped
     try:
-        compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_RELAXED, no_cfunc_wrapper=True)
-        return cast(Function, compile_(function))
+        return cast(Function, numba.njit(**_OPTIONS)(function))
     finally:
         config.CACHE_DIR = usual
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import entropy
 
 from hierviz import limits
 from hierviz.arrays import Array, Arrays
@@ -28,9 +29,10 @@ DISTRIBUTIONS = {
     "correlated": "Normal, correlated",
     "heavy": "Heavy-tailed",
 }
+LEAST_INFORMATION = 0.15
 SIMULATED_HIDDEN_UNITS = 8
-BRANCH_SCALE = 3.0
-"""Of an RBM's branch vectors at the root, with `SIMULATED_HIDDEN_UNITS`. It makes the classes differ visibly."""
+JOINT_SCALE, TOP_DOWN_SCALE = 9.0, 3.0
+"""Of an RBM's branch vectors at the root, with `SIMULATED_HIDDEN_UNITS`. They make the classes differ visibly."""
 
 
 def simulate(
@@ -50,6 +52,9 @@ def simulate(
     one uses a draw from its posterior, and its own features. `distribution` is that of the features, except that a
     single RBM draws them itself. `rare` maps a class to the share of its rows to keep, which may be 0. `n_test`
     more rows, with no class thinned, are marked in `is_test`.
+
+    A logit model with `prior=None` and no `tau` draws again if its classes would be hardly predictable. For draws
+    that follow the default prior exactly, as a calibration study needs, pass `prior=SharedPrior()`.
 
     The result's `truth` is a fitted model that holds the true parameters.
     """
@@ -117,10 +122,19 @@ def _from_prior(
     if isinstance(truth, RBMModel):
         truth.n_hidden = SIMULATED_HIDDEN_UNITS if truth.n_hidden is None else truth.n_hidden
     limits.check_fit_memory(truth._check_settings(1, n_features))
-    truth._results = (
-        _logit_parameters(truth, fixed, rng) if isinstance(truth, LogitModel) else _rbm_parameters(truth, fixed, rng)
-    )
+    if isinstance(truth, RBMModel):
+        return truth._with_results(_rbm_parameters(truth, fixed, rng))
+    for _ in range(100):
+        truth._results = _logit_parameters(truth, fixed, rng)
+        if truth.prior is not None or tau or _information(truth, rng) >= LEAST_INFORMATION:
+            break
     return truth
+
+
+def _information(truth: LogitModel, rng: np.random.Generator) -> float:
+    """How far the best attainable log-probability lies above that of the class frequencies."""
+    chances = truth._probabilities(_draw_features(truth, 300, "normal", rng))
+    return float(entropy(chances.mean(axis=0)) - entropy(chances, axis=1).mean())
 
 
 def _logit_parameters(model: LogitModel, fixed: Array, rng: np.random.Generator) -> Arrays:
@@ -150,7 +164,7 @@ def _rbm_parameters(model: RBMModel, fixed: Array, rng: np.random.Generator) -> 
     network, is_top_down = model._network, isinstance(model, TopDownRBM)
     branches = network.branches
     depths = np.array(branches.tree.depths)[list(branches.tree.inner_nodes)]
-    scales = np.where(np.isnan(fixed), BRANCH_SCALE * (1.0 if is_top_down else 0.8**depths), fixed)
+    scales = np.where(np.isnan(fixed), TOP_DOWN_SCALE if is_top_down else JOINT_SCALE * 0.8**depths, fixed)
     probe = _draw_features(model, 500, "normal", rng)
     machines = [site.blank() for site in network.sites]
     for number, (site, machine) in enumerate(zip(network.sites, machines, strict=True)):

@@ -134,6 +134,6 @@ def _simulate(
     )
     root, *groups = model._branches.group_names
     alike = {"mixed": groups[:1], "alike": groups}.get(world, [])
-    scale = 1.0 if entry.has_prior else 1.5
+    scale = 1.0 if entry.has_prior else 3.0
     tau = {} if world == "prior" else {name: scale * (ALIKE if name in alike else DISTINCT) for name in (root, *groups)}
     return simulate(model, rows, features, seed, tau=tau, rare={absent: 0.0} if absent else None, n_test=TEST_ROWS)

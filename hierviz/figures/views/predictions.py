@@ -66,9 +66,15 @@ def _regions(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     plane, nodes, truth = run.cached("plane", pair, lay_plane)
     draws = model._single_draws(SINGLE_DRAWS) if choices.get("single_draws") else []
     figure = region_figure(
-        plane, model.hierarchy, choices["region_level"], plane.probabilities(model), nodes, HEIGHT,
-        draws=[plane.probabilities(draw) for draw in draws], truth=truth,
-    )  # fmt: skip
+        plane,
+        model.hierarchy,
+        choices["region_level"],
+        plane.probabilities(model),
+        nodes,
+        HEIGHT,
+        draws=[plane.probabilities(draw) for draw in draws],
+        truth=truth,
+    )
     lines = " Faint lines are single draws." * bool(draws) + " Solid lines are the true boundaries." * (
         truth is not None
     )

@@ -48,6 +48,8 @@ def read(text: str, builder: Builder) -> None:
         else:
             label, children = _label_and_children(item)
             node = builder.add(label, parent)
+            if isinstance(item, dict):  # among nodes, an object is a node, even if it lacks a name
+                children = [{"name": None} | child if _lacks_name(child) else child for child in children]
             below = [(child, node) for child in children]
         stack.extend(reversed(below))
 
@@ -56,10 +58,14 @@ def _is_record(item: dict[str, Any]) -> bool:
     return not any(isinstance(value, list | dict) for value in item.values())
 
 
+def _lacks_name(item: Any) -> bool:
+    return isinstance(item, dict) and not item.keys() & set(_NAME_KEYS)
+
+
 def _is_node(item: dict[str, Any]) -> bool:
     children = item.get("children")
     has_nodes = isinstance(children, list) and any(isinstance(child, dict) for child in children)
-    return has_nodes or any(isinstance(item.get(key, ()), str | None) for key in _NAME_KEYS[: 4 if children else 2])
+    return has_nodes or any(isinstance(item.get(key, ()), str | None) for key in _NAME_KEYS)
 
 
 def _label_and_children(item: Any) -> tuple[str, list[Any]]:

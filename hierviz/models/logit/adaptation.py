@@ -17,7 +17,7 @@ WINDOWS = ((0.06, 0.12), (0.16, 0.26), (0.28, 0.46), (0.46, 0.82))
 """Start and end of each window, as shares of warm-up. The rest settles the step size."""
 
 LARGEST_ROTATION = 160
-"""Beyond this many branches or features, a rotation costs more than it saves."""
+"""Beyond this many branches or features, a rotation costs more than it saves. So it does with few rows."""
 
 CENTRING_RATE = 0.03
 """A weight is half centred when the data give it 1 / 0.03 times its prior precision.
@@ -28,6 +28,9 @@ only the firmly pinned weights are centred.
 
 DURATION = (2.5, 5.0)
 """A trajectory lasts the first figure times the width of the widest log τ, as the metric sees it, up to the second."""
+SCALE_HASTE = 1.4
+"""The step size is set by the many weights, which leaves room for the few scales to move this much faster."""
+
 FIRST_STEP_SIZE = 0.15
 
 _NO_BRANCH_ROTATION = np.zeros((0, 0), dtype=np.float32)
@@ -69,12 +72,11 @@ def learn_tuning(
     scale_gradient = _scale_gradients(design, prior, log_scales, scale_terms)
 
     _, n_branches, n_columns = x.shape
-    largest = min(LARGEST_ROTATION, len(design.X))
     branch_rotation, feature_rotation = _NO_BRANCH_ROTATION, _NO_FEATURE_ROTATION
-    if n_branches <= largest:
+    if n_branches <= min(LARGEST_ROTATION, len(design.X)):
         branch_rotation = principal_axes(x_gradient.transpose(0, 2, 1).reshape(-1, n_branches))
         x, x_gradient = branch_rotation @ x, branch_rotation @ x_gradient
-    if rotate_features and n_columns <= largest:
+    if rotate_features and n_columns <= min(LARGEST_ROTATION, len(design.X) // 20):
         axes = principal_axes(x_gradient.reshape(-1, n_columns))
         feature_rotation = np.array([axes, axes.T])
         x, x_gradient = x @ axes.T, x_gradient @ axes.T
@@ -88,7 +90,7 @@ def learn_tuning(
         branch_rotation,
         feature_rotation,
         spread=_flat(_spread(x, x_gradient)),
-        scale_spread=scale_spread,
+        scale_spread=SCALE_HASTE * scale_spread,
         duration=float(np.clip(DURATION[0] * widest, *DURATION)),
         growth_spread=float(2.4 / np.sqrt(growth_information)),
     )

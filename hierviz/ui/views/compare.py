@@ -71,9 +71,14 @@ def what_if_launcher(space: Workspace) -> None:
         )
     with right:
         chosen = kept(
-            st.multiselect, "Trees, for the models that use one", "compare.trees", ["current"], options=list(trees),
-            format_func=lambda key: trees[key][0], help="To compare before and after an edit: fit a run, edit the tree, and choose both.",
-        )  # fmt: skip
+            st.multiselect,
+            "Trees, for the models that use one",
+            "compare.trees",
+            ["current"],
+            options=list(trees),
+            format_func=lambda key: trees[key][0],
+            help="The trees of earlier runs are listed too.",
+        )
     with (bar := _bar()):
         design = choice("Experiment", "compare.design", _DESIGNS, width=190)
         size = _train_size(space) if design != "rare" else 0

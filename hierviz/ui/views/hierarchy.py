@@ -1,5 +1,6 @@
 """Where a tree comes from, the editor, and the outline beside it."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -124,6 +125,4 @@ def outline_editor(space: Workspace) -> None:
 def downloads(space: Workspace) -> None:
     with st.container(horizontal=True):
         for form, (write, suffix) in WRITERS.items():
-            st.download_button(
-                FORMATS[form], lambda write=write: write(space.tree), f"tree{suffix}", icon=":material/download:"
-            )  # type: ignore[misc]
+            st.download_button(FORMATS[form], partial(write, space.tree), f"tree{suffix}", icon=":material/download:")

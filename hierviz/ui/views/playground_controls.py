@@ -30,10 +30,16 @@ def controls(space: Workspace, scenario: Scenario, stage: Stage) -> None:
         _transport(stage)
         if "models" in shown:
             bound(
-                st.multiselect, "Models", "play.models", list(scenario.models),
+                st.multiselect,
+                "Models",
+                "play.models",
+                list(scenario.models),
                 lambda keys: change(models=tuple(keys)) if keys else None,
-                options=list(MODEL_TITLES), format_func=MODEL_TITLES.get, max_selections=MOST_MODELS, width=335,
-            )  # fmt: skip
+                options=list(MODEL_TITLES),
+                format_func=MODEL_TITLES.get,
+                max_selections=MOST_MODELS,
+                width=335,
+            )
         if "rows" in shown:
             stops = sorted({*ROW_STOPS, scenario.rows})
             _field(

@@ -1,5 +1,7 @@
 """Setting a prior, and seeing what it says."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
@@ -103,9 +105,16 @@ def _pair_row(space: Workspace, title: str, name: str, default: Pair, in_plain_u
         ):
             least = 0.05 if label == "Shape" else 1e-4
             bound(
-                st.number_input, label, f"{name}.{label}", max(shown[position], least), lambda value, p=position: change(p, value),  # type: ignore[misc]
-                min_value=least, step=0.1, format="%g", width=170,
-            )  # fmt: skip
+                st.number_input,
+                label,
+                f"{name}.{label}",
+                max(shown[position], least),
+                partial(change, position),
+                min_value=least,
+                step=0.1,
+                format="%g",
+                width=170,
+            )
         hint(
             f"τ⁻² ~ Gamma({first:.3g}, {second:.3g}). τ is about {median:.2g}, and 95% within {low:.2g} to {high:.2g}."
         )

@@ -1,7 +1,9 @@
 """Kept runs: the list, and what can be done with one."""
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -111,7 +113,8 @@ def _keep_rows(name: str, raw: bytes) -> None:
 def downloads(run: Run) -> None:
     has_rows = run.data is not None
     with_rows = st.toggle("Put the training and test rows in the run file", disabled=not has_rows)
-    offers = [
+    model: Any = run.model
+    offers: list[tuple[str, Callable[[], str | bytes], str, bool, str]] = [
         (
             "Run file",
             partial(run_bytes, run, with_rows=with_rows),
@@ -135,11 +138,11 @@ def downloads(run: Run) -> None:
         ),
         (
             "Draws for ArviZ",
-            partial(arviz_json, run.model),
+            partial(arviz_json, model),
             "draws.json",
             entry_of(run.model).has_prior,
             "Open it with arviz.from_json.",
-        ),  # type: ignore[arg-type]
+        ),
     ]
     for cell, (label, make, file_name, possible, meaning) in zip(st.columns(len(offers)), offers, strict=True):
         with cell:

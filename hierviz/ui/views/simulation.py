@@ -74,13 +74,10 @@ def _from_scratch(space: Workspace, *, with_tau: bool) -> tuple[TreeClassifier, 
         entry, settings = CATALOGUE[key], {}
         if entry.has_prior:
             preset = choice("Prior", "simulate.prior", PRESETS)
-            settings = {"prior": preset_prior(preset, flat=entry.flat is None)}
+            settings = {"prior": None if preset == "default" else preset_prior(preset, flat=entry.flat is None)}
         else:
-            settings = {
-                "visible": (
-                    preset := choice("Visible units", "simulate.visible", {"gaussian": "Gaussian", "binary": "Binary"})
-                )
-            }  # type: ignore[dict-item]
+            preset = choice("Visible units", "simulate.visible", {"gaussian": "Gaussian", "binary": "Binary"})
+            settings = {"visible": preset}
     model = entry.build(space.tree, **settings)
     return model, _taus(model, entry) if with_tau else {}, f"{key} {preset}"
 
@@ -97,8 +94,8 @@ def _taus(model: Any, entry: Entry) -> dict[str, float]:
         with label:
             plain(f"τ at {shorten(name, 30)}")
         with slider:
-            steps = [0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0]
-            default = 1.0 if entry.has_prior else 3.0
+            steps = [0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0]
+            default = 1.0 if entry.has_prior else 5.0
             taus[name] = kept(
                 st.select_slider, "τ", f"simulate.tau.{name}", default, options=steps, label_visibility="collapsed"
             )

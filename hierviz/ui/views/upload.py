@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import asdict, replace
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -60,7 +61,7 @@ def giveaway_button(space: Workspace) -> None:
         st.rerun()
 
 
-def _chosen(space: Workspace, name: str) -> object:
+def _chosen(space: Workspace, name: str) -> Any:
     value = space.settings.get(f"upload.{name}")
     return None if value == "" else value
 
@@ -85,9 +86,13 @@ def _roles(table: Table) -> Roles:
     others = [name for name in names if name not in roles.taken]
     unusable = [name for columns in choose_features(table, roles)[1].values() for name in columns]
     left_out = kept(
-        st.multiselect, "Columns to leave out", "upload.left_out", unusable, options=others,
+        st.multiselect,
+        "Columns to leave out",
+        "upload.left_out",
+        unusable,
+        options=others,
         placeholder="None: all the others are features",
-    )  # fmt: skip
+    )
     if any(len(table.columns[name].strays) for name in others):
         roles = replace(roles, stray_words=choice("Words in numeric columns", "upload.stray_words", _STRAYS))
     if set(unusable) <= set(left_out):
@@ -127,9 +132,16 @@ def _reading_controls(table: Table | None) -> None:
     with right:
         override("Decimal mark", "decimal", _DECIMALS)
         kept(
-            st.number_input, "Header on line", "upload.header_row", None, value=None, min_value=0, max_value=1000,
-            placeholder="Automatic" if table is None else f"Automatic ({used.header_row})", help="0 if there is none.",
-        )  # fmt: skip
+            st.number_input,
+            "Header on line",
+            "upload.header_row",
+            None,
+            value=None,
+            min_value=0,
+            max_value=1000,
+            placeholder="Automatic" if table is None else f"Automatic ({used.header_row})",
+            help="0 if there is none.",
+        )
     if table is not None:
         columns = list(table.columns.values())[:200]
         st.dataframe(pd.DataFrame({c.name: c.cells[:6].to_pylist() for c in columns}, index=table.lines[:6]))

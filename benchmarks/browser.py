@@ -1,0 +1,96 @@
+"""How long a person waits, in Chromium. Parts: edit, click, paint."""
+
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+from benchmarks import common
+from tests.browser.driver import CHROMIUM, App, Visitor
+
+# Times are taken in the page, from the event to the frame that shows its result.
+_WAIT = """([script, done]) => new Promise((resolve) => {
+    const [act, test] = [script, done].map((body) => new Function("memo", body)), memo = {}, began = performance.now();
+    act(memo);
+    const poll = () => (test(memo) ? resolve((performance.now() - began) / 1000) : requestAnimationFrame(poll));
+    poll();
+})"""
+_RERUN = [
+    "for (const type of ['keydown', 'keyup']) document.body.dispatchEvent(new KeyboardEvent(type, {key: 'r', keyCode: 82, bubbles: true}))",
+    "const idle = document.querySelector('[data-testid=stApp]').dataset.testScriptState === 'notRunning';"
+    "memo.ran ||= !idle; return memo.ran && idle",
+]
+_REGIONS = "document.querySelector('[data-chart=play-map-0]').data[0].source"
+_SHUFFLE = [
+    f"memo.before = {_REGIONS}; [...document.querySelectorAll('button')].find((b) => /Shuffle/.test(b.innerText)).click()",
+    f"return ![undefined, memo.before].includes({_REGIONS})",
+]
+ONE_CHART = "import streamlit as st\nst.button('x')\nst.plotly_chart({'data': [{'y': [1, 2]}]})\n"
+
+
+@contextmanager
+def served(script=None):
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        browser, options = playwright.chromium.launch(executable_path=CHROMIUM), {}
+        if script:
+            Path(folder, "one.py").write_text(script)
+            flags = ("--server.address=127.0.0.1", "--browser.gatherUsageStats=false")
+            options["command"] = (sys.executable, "-m", "streamlit", "run", "one.py", *flags)
+        began = time.perf_counter()
+        app = App(Path(folder), **options)
+        try:
+            yield Visitor(browser, app.url), began
+        finally:
+            app.kill()
+
+
+def median_wait(visitor, action, between) -> float:
+    waits = []
+    for _ in range(7):
+        between()
+        waits.append(visitor.page.evaluate(_WAIT, action))
+    return float(np.median(waits))
+
+
+def edit() -> None:
+    with served() as (visitor, _):
+        visitor.open()
+        rerun, change = (median_wait(visitor, a, lambda: visitor.sees("· R-hat").settle()) for a in (_RERUN, _SHUFFLE))
+    common.show([{"edit to new regions s": change, "idle rerun s": rerun, "ratio": change / rerun}], "The Playground")
+
+
+def click() -> None:
+    with served() as (visitor, _):
+        visitor.open("data").tab("Examples").choose("Example", "Digits").press("Use this example and its tree")
+        idle = median_wait(visitor, _RERUN, visitor.settle)
+        visitor.switch("Fit").set(Draws_a_chain=50_000).press("Fit").sees("Still drawing").switch("Data")
+        busy = median_wait(visitor, _RERUN, visitor.settle)
+    common.show([{"idle s": idle, "beside a fit s": busy, "ratio": busy / idle}], "A rerun of the Data page")
+
+
+def paint() -> None:
+    """From launching the server, with compiled kernels in the cache."""
+    rows = {}
+    for name, script, first in (
+        ("hierviz", None, "[data-testid=stTopNavLink]"),
+        ("one chart", ONE_CHART, "button >> text=x"),
+    ):
+        times = []
+        for _ in range(3):
+            with served(script) as (visitor, began):
+                visitor.page.goto(visitor.url, wait_until="commit")
+                visitor.page.locator(first).locator("visible=true").first.wait_for()
+                painted = time.perf_counter() - began
+                visitor.page.locator(".js-plotly-plot .scatterlayer .trace").first.wait_for(state="attached")
+                times.append((painted, time.perf_counter() - began))
+        rows[name] = np.median(times, axis=0)
+    rows["ratio"] = rows["hierviz"] / rows["one chart"]
+    common.show({"app": name, "first paint s": first, "first chart s": chart} for name, (first, chart) in rows.items())
+
+
+if __name__ == "__main__":
+    common.chosen({"edit": edit, "click": click, "paint": paint})

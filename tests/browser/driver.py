@@ -1,0 +1,159 @@
+"""A real server on loopback, and what a person does in a page. The browser benchmarks use this too."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import urllib.request
+
+from playwright.sync_api import expect
+
+from hierviz.folders import APP_FOLDER
+from tests.helpers import until
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+PATIENCE = 120_000
+"""Milliseconds. It allows for a first compilation on a busy machine, and measures nothing."""
+PAGES = ("", "playground", "hierarchy", "data", "fit", "compare", "runs", "learn")
+
+
+class App:
+    def __init__(
+        self, folder, command=(sys.executable, "-m", "streamlit", "run", str(APP_FOLDER / "app.py")), **environment
+    ):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.url, self.folder, self.log = f"http://127.0.0.1:{self.port}/", folder, folder / "server.log"
+        self._command = [*command, "--server.port", str(self.port), "--server.headless", "true"]
+        self._environment = os.environ | {"HIERVIZ_DATA_DIR": str(folder)} | environment
+        self.start()
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                self._command, env=self._environment, cwd=self.folder, stdout=log, stderr=log
+            )
+        until(self._answers)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log.read_text()
+        try:
+            return urllib.request.urlopen(self.url + "_stcore/health", timeout=5).status == 200
+        except OSError:
+            return False
+
+
+class Visitor:
+    """One browser context."""
+
+    def __init__(self, browser, url, **options):
+        self.url, self.errors, self.hosts = url, [], set()
+        self.page = browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options).new_page()
+        self.page.set_default_timeout(PATIENCE)
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("request", lambda request: self.hosts.update(re.findall(r"^https?://([^/:]+)", request.url)))
+
+    def open(self, path=""):
+        self.page.goto(self.url + path)
+        self.page.locator("[data-testid=stMain] :is(button, .notice)").first.wait_for()
+        return self.settle()
+
+    def settle(self):
+        """Wait until the script has been idle for a moment."""
+        self.page.evaluate("window.idleSince = performance.now()")
+        self.page.wait_for_function(
+            """() => {
+                const state = document.querySelector("[data-testid=stApp]").dataset.testScriptState;
+                if (state !== "notRunning") window.idleSince = performance.now();
+                return performance.now() - window.idleSince > 200;
+            }"""
+        )
+        assert self.page.locator("[data-testid=stException]").all_inner_texts() == []
+        return self
+
+    def switch(self, title):
+        self.page.locator("[data-testid=stTopNavLink]", has_text=title).locator("visible=true").click()
+        return self.settle()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=re.compile(rf"(^|\s){re.escape(name)}$")).locator(
+            "visible=true"
+        ).last.click()
+        return self.settle()
+
+    def tab(self, name):
+        self.page.locator("[data-testid=stButtonGroup] button", has_text=name).first.click()
+        return self.settle()
+
+    def choose(self, label, option):
+        box = self.page.get_by_role("combobox", name=label).first
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option", name=option, exact=True).click()
+        return self.settle()
+
+    def set(self, **settings):
+        """Number fields of the Settings panel, by label."""
+        self.press("Settings")
+        for label, value in settings.items():
+            field = self.page.get_by_role("spinbutton", name=label.replace("_", " "))
+            field.fill(str(value))
+            field.press("Enter")
+            self.settle()
+        self.page.keyboard.press("Escape")
+        return self
+
+    def upload(self, path, label=None):
+        area = self.page.locator("[data-testid=stFileUploader]", has_text=label)
+        area.locator("input[type=file]").set_input_files(path)
+        self.page.wait_for_timeout(500)
+        return self.settle()
+
+    def download(self, name):
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name=name).last.click()
+        return download.value.path()
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible(timeout=PATIENCE)
+        return self
+
+    def chart(self, name):
+        return self.page.locator(f"[data-chart='{name}']")
+
+    def stamp(self, name):
+        """Changes whenever the chart is drawn anew."""
+        return self.chart(name).get_attribute("data-stamp")
+
+    def sees_change(self, name, stamp):
+        expect(self.chart(name)).not_to_have_attribute("data-stamp", stamp, timeout=PATIENCE)
+
+    def node(self, name):
+        return self.page.get_by_role("treeitem", name=name, exact=True)
+
+    def centre(self, locator):
+        box = until(locator.bounding_box)  # None if it was just redrawn
+        return box["x"] + min(box["width"] / 2, 30), box["y"] + box["height"] / 2
+
+    def drag(self, start, end):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=6)
+        self.page.mouse.up()
+
+    def drawn(self):
+        """The editor's tree, as (level, name) in reading order."""
+        items = self.page.get_by_role("treeitem")
+        items.first.wait_for()
+        return [
+            tuple(item)
+            for item in items.evaluate_all(
+                "nodes => nodes.map(n => [+n.ariaLevel - 1, n.querySelector('.label').textContent])"
+            )
+        ]

@@ -1,0 +1,96 @@
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from hierviz.hierarchy.formats import newick
+from hierviz.hierarchy.tree import Hierarchy
+from tests.browser.driver import PATIENCE
+from tests.helpers import AWKWARD, blobs
+
+
+def test_a_fit_survives_a_refresh_keeps_its_zoom_and_converges(visitor):
+    page = visitor.open("fit").set(Draws_a_chain=100_000).press("Fit").sees("Still drawing").page
+    page.reload()
+    traces = visitor.sees("Still drawing").chart("fit-traces")
+    traces.scroll_into_view_if_needed()
+    box = traces.locator(".nsewdrag").first.bounding_box()
+    visitor.drag((box["x"] + 60, box["y"] + 15), (box["x"] + 200, box["y"] + 16))
+    zoom = traces.evaluate("plot => (plot.marked = true, plot.layout.xaxis.range)")
+    visitor.sees_change("fit-traces", visitor.stamp("fit-traces"))
+    assert zoom[0] > 0
+    assert traces.evaluate("plot => plot.marked && plot.layout.xaxis.range") == zoom
+    visitor.press("Stop and keep").sees("Converged")
+
+    visitor.chart("fit-shrinkage").scroll_into_view_if_needed()
+    page.mouse.click(*visitor.centre(visitor.chart("fit-shrinkage").locator(".subplot.x2y .point").nth(3)), delay=50)
+    visitor.sees("The children of “Gentoo”")
+    visitor.press("Discard").press("Discard it for good").sees("Press Fit to start")
+
+
+def test_uploaded_glass_converges_under_all_three_models(visitor, public):
+    visitor.open("data").upload(public / "data" / "glass" / "data.csv").sees("214 rows")
+    visitor.switch("Hierarchy").upload(public / "data" / "glass" / "tree.nwk").sees("6 classes in 3 levels").switch(
+        "Fit"
+    )
+    for model in ("corMNL", "treeMNL", "MNL"):
+        visitor.choose("Model", model).press("Fit").sees("Finished in").sees("Converged")
+
+
+def test_an_rbm_trains_on_digits_pauses_and_resumes(visitor):
+    visitor.open("data").tab("Examples").choose("Example", "Digits").press("Use this example and its tree")
+    visitor.switch("Fit").choose("Model", "Hierarchical RBM").set(Epochs=5000).press("Fit").sees("Learnt filters")
+    visitor.press("Pause").sees("Paused · Epoch").sees("Dreamt samples")
+    paused = visitor.settle().stamp("fit-curves")
+    visitor.press("Resume").sees_change("fit-curves", paused)
+    visitor.press("Stop and keep").sees("Stopped · Epoch")
+
+
+def test_simulated_data_bring_their_truth_and_the_prior_can_be_seen(visitor):
+    visitor.open("data").tab("Simulate").tab("From my τ values").press("Simulate").sees("In use: Simulation")
+    visitor.switch("Fit").choose("Prior", "My own").tab("Per node").sees("Correlation between classes")
+    visitor.press("Fit").sees("best attainable").sees("true τ").sees("true boundaries")
+
+
+@pytest.fixture
+def awkward(tmp_path):
+    tree = Hierarchy(("root", "<i>g</i>", *AWKWARD[:2], "</script>", *AWKWARD[2:]), (-1, 0, 1, 1, 0, 4, 4))
+    data = blobs(tree)
+    data.X.assign(label=data.y).to_csv(tmp_path / "data.csv", index=False)
+    (tmp_path / "tree.nwk").write_text(newick.write(tree))
+    return tmp_path
+
+
+def assert_literal(locator):
+    for name in AWKWARD:
+        expect(locator).to_contain_text(name, timeout=PATIENCE)
+
+
+def test_from_an_upload_to_a_verdict_a_report_and_predictions_with_awkward_names(visitor, awkward):
+    visitor.open("data").upload(awkward / "data.csv").sees("120 rows")
+    visitor.switch("Hierarchy").choose("Sample tree", "Animals").switch("Data")
+    assert_literal(visitor.page.get_by_role("alert"))
+    visitor.switch("Hierarchy").upload(awkward / "tree.nwk")
+    assert_literal(visitor.page.get_by_role("tree"))
+    visitor.switch("Fit").press("Fit").sees("Converged")
+    for name in ("shrinkage", "regions", "confusion"):
+        assert_literal(visitor.chart(f"fit-{name}"))
+    visitor.chart("fit-shrinkage").hover()
+    with visitor.page.expect_download() as svg:
+        visitor.chart("fit-shrinkage").get_by_role("button", name="Download as SVG").click()
+    assert "<b>x</b>" in "".join(ElementTree.parse(svg.value.path()).getroot().itertext())
+
+    visitor.switch("Compare").press("Does my tree help?").sees("30 of 30 fits").sees("in log-probability (95%")
+    assert_literal(visitor.chart("compare-gains-2"))
+
+    visitor.switch("Runs").upload(awkward / "data.csv", "Rows to predict")
+    assert "'=1+1" in set(pd.read_csv(visitor.download("Download predictions"))["predicted class"])
+    run_file = visitor.tab("Take it away").download("Run file")
+    report = visitor.download("Report").rename(awkward / "report.html")
+    visitor.upload(run_file, "Open a run file").tab("Side by side")
+    assert_literal(visitor.chart("side1-confusion"))
+
+    visitor.page.context.set_offline(True)
+    visitor.page.goto(report.as_uri())
+    assert_literal(visitor.page.locator(".chart").first)

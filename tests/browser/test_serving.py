@@ -1,0 +1,61 @@
+import shutil
+import subprocess
+import urllib.error
+import urllib.request
+
+import pytest
+from sklearn.base import clone
+
+from hierviz import load_run
+from hierviz.folders import APP_FOLDER
+from tests.browser.driver import PAGES, App
+from tests.helpers import assert_same_arrays, blobs, until
+
+
+def test_two_browsers_in_a_classroom_see_nothing_of_each_other(arrive, classroom, tmp_path):
+    data = blobs()
+    data.X.assign(label=data.y).to_csv(tmp_path / "private.csv", index=False)
+    owner, other = arrive(classroom), arrive(classroom)
+    owner.open("data").upload(tmp_path / "private.csv").switch("Fit").press("Fit").sees("Finished in")
+    assert "?" not in owner.page.url
+    for page in ("data", "hierarchy", "fit", "runs"):
+        assert "private" not in other.open(page).page.content()
+    other.sees("There are no runs yet")
+    owner.open("data").sees("In use: private.csv")
+
+
+def test_a_killed_server_resumes_to_the_draws_of_an_unbroken_run(arrive, tmp_path):
+    app = App(tmp_path)
+    try:
+        with pytest.raises(urllib.error.HTTPError):  # a page from elsewhere, under its own host name
+            urllib.request.urlopen(urllib.request.Request(app.url, headers={"Host": "elsewhere.example"}))
+        visitor = arrive(app).open("fit").set(Draws_a_chain=20_000).press("Fit")
+        [path] = until(lambda: list(tmp_path.glob("workspaces/local/run-*.hierviz")))
+        until(lambda: path.stat().st_size > 300_000)
+        app.kill()
+        assert load_run(path).progress < 1
+        app.start()
+        visitor.open("fit").sees("The server stopped while this was running").press("Resume").sees("Finished in")
+    finally:
+        app.kill()
+    run = load_run(path)
+    train = run.data._take(run.split.train)
+    assert_same_arrays(run.model._results, clone(run.model).fit(train.X, train.y)._results)
+
+
+def test_an_installed_wheel_serves_every_page_on_a_cold_link(arrive, tmp_path):
+    if not (uv := shutil.which("uv")):
+        pytest.skip("uv is not on the PATH")
+    subprocess.run(
+        [uv, "pip", "install", "--quiet", "--no-deps", "--target", tmp_path / "site", APP_FOLDER], check=True
+    )
+    app = App(tmp_path, [str(tmp_path / "site" / "bin" / "hierviz")], PYTHONPATH=str(tmp_path / "site"))
+    try:
+        visitor = arrive(app)
+        for page in PAGES:
+            assert "Page not found" not in visitor.open(page).page.content()
+        visitor.open("hierarchy").choose("Sample tree", "Groceries").sees("11 classes")
+    finally:
+        app.kill()
+    assert f"URL: {app.url[:-1]}" in app.log.read_text() and "Traceback" not in app.log.read_text()
+    assert list((tmp_path / "site" / "hierviz" / "_app").glob("sample_trees/*.json"))
