@@ -151,7 +151,7 @@ def _read_workbook(raw: bytes, sheet: str | None) -> Cells:
     sheets = tuple(book.sheet_names)
     if sheet is not None and sheet not in sheets:
         raise InputError(f"The workbook has no sheet {listing([sheet])}. It has {listing(sheets)}.")
-    sheet = sheet or next((name for name in sheets if book.get_sheet_by_name(name).height), sheets[0])
+    sheet = sheet or max(sheets, key=lambda name: book.get_sheet_by_name(name).height)
     rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
     cells = _collect((line, [_cell_text(value) for value in row]) for line, row in enumerate(rows, start=1))
     return replace(cells, kind="spreadsheet", sheets=sheets, sheet=sheet)

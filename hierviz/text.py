@@ -3,16 +3,18 @@
 import os
 import re
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 
 import charset_normalizer
 
 from hierviz import limits
-from hierviz.errors import InputError
+from hierviz.errors import InputError, listing
 
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 
 _BREAKS = re.compile(r"\s*[\x00-\x1f\x7f\x85\u2028\u2029][\s\x00-\x1f]*")
+_SPACES = re.compile(r"[\xa0\u2000-\u200a\u202f]")
 _INVISIBLE = re.compile(r"[\ufeff\u200b\ud800-\udfff]")
 _FENCED = re.compile(r"\A\s*```[^\n]*\n(.*)\n```\s*\Z", re.DOTALL)
 
@@ -40,5 +42,14 @@ def decode(raw: bytes, encoding: str | None = None) -> tuple[str, str]:
 
 
 def tidy(name: str) -> str:
-    """One spelling for what looks the same: accents composed, no space around it, and no line break inside."""
-    return unicodedata.normalize("NFC", _BREAKS.sub(" ", _INVISIBLE.sub("", name))).strip()
+    """One spelling for what looks the same: accents composed, no space around it, and only plain ones inside."""
+    return unicodedata.normalize("NFC", _SPACES.sub(" ", _BREAKS.sub(" ", _INVISIBLE.sub("", name)))).strip()
+
+
+def lookalike_notices(names: Iterable[str]) -> list[str]:
+    """Names are text, so `Cat` and `cat.` stay apart. But they are more often a slip than two things."""
+    alike: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        alike.setdefault(" ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip("."), []).append(name)
+    groups = [group for group in alike.values() if len(group) > 1]
+    return [f"{listing(group)} look alike, but were kept apart. Correct them if they are one." for group in groups[:3]]

@@ -19,7 +19,7 @@ from hierviz.errors import InputError, count, listing
 from hierviz.hierarchy.formats import paths
 from hierviz.hierarchy.formats.builder import Builder
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.text import read_bytes
+from hierviz.text import lookalike_notices, read_bytes
 
 STRAY_WORDS = ("refuse", "empty", "categories")
 _SIDES = {"train": False, "training": False, "test": True, "testing": True, "holdout": True}
@@ -97,7 +97,7 @@ def build_dataset(table: Table, roles: Roles, name: str) -> Dataset:
             roles, label=None, levels=[*(name for name in roles.levels if table.column(name).name != label), label]
         )
     labels, hierarchy = _labels(table, roles)
-    notices = list(table.notices)
+    notices = [*table.notices, *lookalike_notices(hierarchy.labels)]
     rows = np.flatnonzero(pd.notna(labels))
     if len(rows) < len(labels):
         notices.append(f"Set aside, with no label: {count(len(labels) - len(rows), 'row')}.")
@@ -211,7 +211,9 @@ def feature_values(
             raise InputError(f"{found}. Correct it, leave the column out, or have stray words read as empty cells.")
         notices.append(f"{found}. Such cells were read as empty.")
     if column.doubt is not None:
-        raise InputError(f"{cell(column.doubt)}. Its comma could mark decimals or thousands: choose the decimal mark.")
+        raise InputError(
+            f"{cell(column.doubt)}. Its mark could separate decimals or thousands: choose the decimal mark."
+        )
     values = column.numbers[rows]
     if np.isinf(values).any():
         raise InputError(f"{cell(rows[np.isinf(values).argmax()])}, an infinite value. Correct it or empty the cell.")

@@ -39,7 +39,7 @@ class Column:
     strays: Array = field(default_factory=lambda: np.empty(0, dtype=int))
     """The rows of a numeric column that hold something else."""
     doubt: int | None = None
-    """A row like 1,234, where nothing in the file tells a decimal comma from thousands."""
+    """A row like 1,234, where nothing in the file tells decimals from thousands."""
     unnamed: bool = False
 
     def text(self) -> pd.Categorical:
@@ -164,7 +164,8 @@ def _typed_columns(
     spellings = [Spelling.of(column) for _, column in body]
     evidence = {spelling.evident_mark for spelling in spellings if spelling.is_numeric} - {None}
     usual = decimal or ("," if evidence == {","} and cells.kind == "text" else ".")
-    settled = decimal is not None or len(evidence) == 1
+    # A mark before three digits could also group thousands. Say which marks the file leaves in doubt.
+    doubtful = "" if decimal or evidence == {usual} else ",." if "," in evidence else ","
 
     columns, taken = {}, {name for name, _ in body}
     for position, ((name, text), spelling) in enumerate(zip(body, spellings, strict=True)):
@@ -176,7 +177,8 @@ def _typed_columns(
         column = Column(own_name, text, None, unnamed=not name)
         if spelling.is_numeric:
             mark = decimal or spelling.evident_mark or usual
-            doubt = None if settled or spelling.evident_mark else spelling.first_with(",")
+            doubts = [spelling.first_with(sign) for sign in doubtful if not spelling.evident_mark]
+            doubt = next((row for row in doubts if row is not None), None)
             strays = np.flatnonzero(~spelling.valid[mark] & ~spelling.missing)
             column = replace(column, numbers=spelling.values(mark), strays=strays, doubt=doubt)
         columns[own_name] = column

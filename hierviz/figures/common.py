@@ -53,7 +53,7 @@ def log_axis(title: str, low: float, high: float, **options: Any) -> dict[str, A
 def named_axis(names: Iterable[str], title: str = "", **options: Any) -> dict[str, Any]:
     """Names at 0, 1, 2 … On a category axis, Plotly would merge `1` and `01`, and read some names as dates."""
     texts = [text(name, 26) for name in names]
-    return axis(title, tickvals=list(range(len(texts))), ticktext=texts, showgrid=False, **options)
+    return axis(title, tickvals=list(range(len(texts))), ticktext=texts, showgrid=False, ticklabelstandoff=4, **options)
 
 
 def hidden_axis(**options: Any) -> dict[str, Any]:

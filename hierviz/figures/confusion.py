@@ -38,9 +38,10 @@ def confusion_figure(predictions: Predictions, tree: Hierarchy, depth: int, heig
     ]
     ticks: dict[str, object] = {"tickfont": {"size": 11}}
     if len(level) > _MOST_LABELS:  # name the top-level branches, at their middles; hovering names the classes
-        names = [tree.names[branch] for branch in branches] if len(branches) <= _MOST_LABELS else []
+        widths = zip(branches, np.ptp(edges, axis=1), strict=True)
+        names = [tree.names[branch] if width * _MOST_LABELS >= len(level) else "" for branch, width in widths]
     x = named_axis(names, "predicted", range=[-0.55, len(level) - 0.45], **ticks)
     y = named_axis(names, "true", range=[len(level) - 0.45, -0.55], **ticks)
     if len(level) > _MOST_LABELS:
-        x["tickvals"] = y["tickvals"] = edges.mean(axis=1).tolist()[: len(names)]
+        x["tickvals"] = y["tickvals"] = edges.mean(axis=1).tolist()
     return figure(traces, height, xaxis=x, yaxis=y, shapes=frames)

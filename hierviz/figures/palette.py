@@ -36,7 +36,7 @@ def palette_of(tree: Hierarchy) -> Palette:
         for node in range(branch, stop):
             position = (tree.spans[node].mean() - first) / (last - first) - 0.5  # from -0.5 to 0.5 across the branch
             turn = 0.12 if hue < 0.3 else -0.12  # lighter shades lean toward yellow, as they do in nature
-            shade = (hue + turn * position) % 1, 0.5 + 0.62 * position, min(saturation, 0.78)
+            shade = (hue + turn * position) % 1, 0.55 + 0.54 * position, min(saturation, 0.78)
             rgb[node] = np.round(
                 255 * np.array(colorsys.hls_to_rgb(*(shade if position else (hue, light, saturation))))
             )

@@ -24,7 +24,7 @@ def branch_figure(tree: Hierarchy, names: Sequence[str], norms: Array, cosines: 
     lengths = {node: float(norms[branch]) for node, branch in drawn.items()}
     return outline.figure(
         [trace | {"xaxis": "x2"} for trace in beside],
-        {node: f"<b>{length:.1f}</b>" for node, length in lengths.items()},
+        {node: f"· length <b>{length:.1f}</b>" for node, length in lengths.items()},
         marker_sizes(lengths),
         xaxis2=axis(
             title, domain=[0.53, 1], anchor="y", **({"range": [-0.03, 1]} if has_ancestors else {"rangemode": "tozero"})

@@ -57,8 +57,9 @@ def region_image(probabilities: Array, colours: Array, axes: Array) -> Trace:
     """The likeliest class gives the colour, and its lead over a blind guess the strength."""
     best, chance = probabilities.max(axis=-1, keepdims=True), 1 / max(probabilities.shape[-1], 2)
     weights = (probabilities / best) ** 12  # blends only at the boundary, which smooths it
-    opacity = 12 + 150 * np.clip((best - chance) / (1 - chance), 0, 1)
-    pixels = np.concatenate([weights @ colours / weights.sum(axis=-1, keepdims=True), opacity], axis=-1)
+    tints = 0.8 * colours + 45  # lighter than the marks, and clear of a dark page
+    opacity = 15 + 165 * np.clip((best - chance) / (1 - chance), 0, 1) ** 0.7
+    pixels = np.concatenate([weights @ tints / weights.sum(axis=-1, keepdims=True), opacity], axis=-1)
     (x0, y0), (dx, dy) = axes[:, 0].tolist(), (axes[:, 1] - axes[:, 0]).tolist()
     placed = {"x0": x0, "y0": y0, "dx": dx, "dy": dy}
     return {"type": "image", "source": png(pixels), "zsmooth": "fast", "hoverinfo": "skip"} | placed

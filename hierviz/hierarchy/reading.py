@@ -10,7 +10,7 @@ from hierviz.errors import InputError, listing
 from hierviz.hierarchy.formats import nested_json, newick, outline, pairs, tabular
 from hierviz.hierarchy.formats.builder import Builder
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.text import decode, read_bytes
+from hierviz.text import decode, lookalike_notices, read_bytes
 
 FORMATS = {
     "newick": "Newick",
@@ -66,7 +66,7 @@ def parse_hierarchy(source: bytes | str, form: str | None = None, header: bool |
             _WHOLE_TEXT[form](text, builder)
         else:
             form = tabular.read_text(text, builder, form, header)
-    return TreeReading(builder.finish(), str(form), tuple(builder.notices))
+    return TreeReading(builder.finish(), str(form), (*builder.notices, *lookalike_notices(builder.labels)))
 
 
 def _recognise(text: str) -> str | None:

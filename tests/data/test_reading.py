@@ -102,6 +102,24 @@ def test_a_refusal_names_the_cause(read, content, cause):
         read(content)
 
 
+def test_the_longest_sheet_is_read_and_doubtful_text_numbers_are_refused(read):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("data")
+    for row in (["x", "mass", "label"], ["0,5", "7.642", "a"], ["1,25", "900", "b"]):
+        sheet.append(row)
+    book.save(buffer)
+    with pytest.raises(InputError, match="decimals or thousands"):
+        read(buffer.getvalue())
+    assert list(read(buffer.getvalue(), decimal=",").X["mass"]) == [7642, 900]
+
+
+def test_labels_that_look_alike_stay_apart_with_a_notice(read):
+    data = read("x,label\n1,sea gull\n2,sea\xa0gull\n3,Sea gull.\n4,owl")
+    assert len(data.hierarchy.leaves) == 3
+    assert "look alike" in data.notices[0]
+
+
 def test_each_choice_can_be_corrected(read):
     assert list(read('x,label\n"1,234",a\n"2,500",b', decimal=".").X["x"]) == [1234, 2500]
     assert list(read('x,label\n"1,234",a\n"2,500",b', decimal=",").X["x"]) == [1.234, 2.5]

@@ -33,6 +33,7 @@ SPELLINGS = {
     "paths, dots": "bird.owl\nbird.sea gull\nfish.cod\nfish.eel",
     "paths, in a column": "id,path,n\n1,bird > owl,3\n2,bird > sea gull,1\n3,fish > cod,2\n4,fish > eel,9",
     "pairs": "root,bird\nroot,fish\nbird,owl\nbird,sea gull\nfish,cod\nfish,eel",
+    "pairs, odd spaces": "root,bird\nroot,fish\nbird\u200b,owl\nbird,sea\xa0gull\nfish,cod\nfish,eel",
     "pairs, child first": "bird\troot\nfish\troot\nowl\tbird\nsea gull\tbird\ncod\tfish\neel\tfish",
     "pairs, header": "child;parent\nbird;\nfish;\nowl;bird\nsea gull;bird\ncod;fish\neel;fish",
     "pairs, odd header": "oben,unten\nroot,bird\nroot,fish\nbird,owl\nbird,sea gull\nfish,cod\nfish,eel",

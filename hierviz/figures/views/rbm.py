@@ -73,7 +73,7 @@ def _branches(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     is_flat = bool(np.isnan(cosines).all())
     return Drawing(
         "Branch vectors",
-        "Size and number give each branch's length."
+        "A long vector sets its branch far apart."
         + " A cosine near 0 means that it adds something new." * (not is_flat),
         branch_figure(branches.tree, [branches.tree.names[node] for node in branches.nodes], norms, cosines),
         "" if is_flat else f"Mean |cosine|: {np.nanmean(cosines):.3f}.",

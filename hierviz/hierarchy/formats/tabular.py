@@ -6,6 +6,7 @@ from hierviz.cells import Cells, split_text
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.formats import pairs, paths
 from hierviz.hierarchy.formats.builder import Builder, Row
+from hierviz.text import tidy
 
 _HEADING = re.compile(
     r"(?i)(?:(?:sub|super|top|main|full|coarse|fine)?[-_ ]?"
@@ -47,7 +48,7 @@ def read_rows(rows: list[Row], builder: Builder, form: str | None, header: bool 
         rows, has_heading = _from_heading(rows)
         header = header or has_heading or None
     used = [c for c in range(len(rows[0][1])) if any(cells[c] for _, cells in rows) and not _is_index(rows, c)]
-    rows = [(line, [cells[column] for column in used]) for line, cells in rows]
+    rows = [(line, [tidy(cells[column]) for column in used]) for line, cells in rows]
     words, body = (rows[0][1], rows[1:]) if header else ([], rows)
     if not body:
         raise InputError("The hierarchy file has a header, but nothing below it.")

@@ -247,7 +247,7 @@ class Editor {
       return { text: node.label, title: node.label || name || "unnamed group", colour, note, size, folded };
     };
     view.layout(this.model.nodes((node) => !this.folded.has(node.id)), describe, data.compact ? 22 : undefined);
-    if (!this.moved) view.fit();
+    if (!this.moved) view.fit(data.compact ? 0.65 : 0.85);
     if (view.boxes.has(this.wanted)) {
       const { x, y } = view.camera;
       view.reveal(this.wanted);

@@ -4,7 +4,6 @@ const ROW = 28;
 const PILL = 22;
 const GAP = 26;
 const MOST_LETTERS = 30;
-const SMALLEST_FIT = 0.7;
 
 const ruler = document.createElement("canvas").getContext("2d");
 
@@ -60,10 +59,10 @@ export class TreeView {
   }
 
   // Show it all if it stays legible, and otherwise start from the root.
-  fit() {
+  fit(smallest) {
     const { clientWidth: width, clientHeight: height } = this.svg;
     const whole = Math.min((width - 12) / this.size.width, (height - 8) / this.size.height, 1.15);
-    const scale = Math.max(whole, SMALLEST_FIT);
+    const scale = Math.max(whole, smallest);
     const [root] = this.boxes.values();
     const middle = this.size.height * scale <= height ? (this.size.height - ROW) / 2 : root.y;
     this.camera = { scale, x: Math.min(Math.max((width - this.size.width * scale) / 2, 6), 40), y: height / 2 - middle * scale };

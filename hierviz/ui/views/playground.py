@@ -9,7 +9,7 @@ from hierviz.errors import InputError, listing
 from hierviz.figures.palette import palette_of
 from hierviz.figures.playground import map_figure, progress_figure, tree_marks
 from hierviz.hierarchy.edits import from_lists
-from hierviz.models.catalogue import entry_of
+from hierviz.models.catalogue import entry_of, key_of
 from hierviz.playground.link import read_points
 from hierviz.playground.scenario import MOST_POINTS, Scenario
 from hierviz.playground.stage import Stage
@@ -34,7 +34,12 @@ def picture(scenario: Scenario, stage: Stage) -> None:
             notice(COMPILING)
     tree, maps, traces = st.columns(_WIDTHS[len(scenario.models)])
     with_results = [run for run in stage.runs if run.snapshot]
-    lead = next((run for run in with_results if entry_of(run.model).flat), with_results[0] if with_results else None)
+    # The tree and the traces follow the generating model if it is here, and otherwise one that uses the tree.
+    lead = max(
+        with_results,
+        key=lambda run: (bool(entry_of(run.model).flat), key_of(run.model) == scenario.source),
+        default=None,
+    )
     with tree:
         _tree(scenario, lead)
     with maps, refusals():
