@@ -20,13 +20,15 @@ _WAIT = """([script, done]) => new Promise((resolve) => {
     poll();
 })"""
 _RERUN = [
-    "for (const type of ['keydown', 'keyup']) document.body.dispatchEvent(new KeyboardEvent(type, {key: 'r', keyCode: 82, bubbles: true}))",
+    "for (const type of ['keydown', 'keyup'])"
+    "  document.body.dispatchEvent(new KeyboardEvent(type, {key: 'r', keyCode: 82, bubbles: true}))",
     "const idle = document.querySelector('[data-testid=stApp]').dataset.testScriptState === 'notRunning';"
     "memo.ran ||= !idle; return memo.ran && idle",
 ]
 _REGIONS = "document.querySelector('[data-chart=play-map-0]').data[0].source"
 _SHUFFLE = [
-    f"memo.before = {_REGIONS}; [...document.querySelectorAll('button')].find((b) => /Shuffle/.test(b.innerText)).click()",
+    f"memo.before = {_REGIONS};"
+    "[...document.querySelectorAll('button')].find((b) => /Shuffle/.test(b.innerText)).click()",
     f"return ![undefined, memo.before].includes({_REGIONS})",
 ]
 ONE_CHART = "import streamlit as st\nst.button('x')\nst.plotly_chart({'data': [{'y': [1, 2]}]})\n"

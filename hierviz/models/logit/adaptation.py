@@ -29,7 +29,7 @@ only the firmly pinned weights are centred.
 DURATION = (2.5, 5.0)
 """A trajectory lasts the first figure times the width of the widest log τ, as the metric sees it, up to the second."""
 SCALE_HASTE = 1.4
-"""The step size is set by the many weights, which leaves room for the few scales to move this much faster."""
+"""Where many weights set a small step size, there is room for the few scales to move up to this much faster."""
 
 FIRST_STEP_SIZE = 0.15
 
@@ -90,7 +90,7 @@ def learn_tuning(
         branch_rotation,
         feature_rotation,
         spread=_flat(_spread(x, x_gradient)),
-        scale_spread=SCALE_HASTE * scale_spread,
+        scale_spread=np.clip((x[0].size / 20) ** 0.125, 1, SCALE_HASTE) * scale_spread,
         duration=float(np.clip(DURATION[0] * widest, *DURATION)),
         growth_spread=float(2.4 / np.sqrt(growth_information)),
     )
