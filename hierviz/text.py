@@ -20,6 +20,8 @@ _FENCED = re.compile(r"\A\s*```[^\n]*\n(.*)\n```\s*\Z", re.DOTALL)
 
 
 def read_bytes(path: str | os.PathLike[str], limit: int, subject: str) -> bytes:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"{subject} must be given as a path, not as {type(path).__name__}.")
     try:
         with Path(path).open("rb") as file:
             limits.check_size(os.fstat(file.fileno()).st_size, limit, subject)
@@ -50,6 +52,8 @@ def lookalike_notices(names: Iterable[str]) -> list[str]:
     """Names are text, so `Cat` and `cat.` stay apart. But they are more often a slip than two things."""
     alike: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
-        alike.setdefault(" ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip("."), []).append(name)
+        alike.setdefault(
+            " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".0").rstrip("."), []
+        ).append(name)
     groups = [group for group in alike.values() if len(group) > 1]
     return [f"{listing(group)} look alike, but were kept apart. Correct them if they are one." for group in groups[:3]]

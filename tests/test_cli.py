@@ -29,6 +29,12 @@ def test_fit_then_predict(files, tmp_path, capsys):
     assert list(predictions["predicted class"]) == list(load_run(out).model.predict(predictions))
 
 
+def test_out_never_overwrites_anything_but_a_run(files, capsys):
+    assert main(["fit", *files, "--out", files[0]]) == 2
+    assert "not a run file" in capsys.readouterr().err
+    assert len(pd.read_csv(files[0])) == 120
+
+
 def test_compare_gives_a_verdict(files, capsys):
     assert main(["compare", *files, "--train-size", "40", "--splits", "3", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["verdict"] in ("helps", "hurts", "negligible", "unclear")

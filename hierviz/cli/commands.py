@@ -31,7 +31,7 @@ from hierviz.models.logit.presets import with_ard
 from hierviz.models.logit.priors import DEFAULT_PRIOR
 from hierviz.models.warm_up import is_compiled
 from hierviz.runs import file as run_file
-from hierviz.runs.archive import write_atomically
+from hierviz.runs.archive import read_archive, write_atomically
 from hierviz.runs.job import Job, Status
 from hierviz.runs.run import Run
 from hierviz.runs.runner import Runner
@@ -43,8 +43,8 @@ def fit(options: Namespace) -> int:
     entry, (data, notices) = CATALOGUE[options.model], _read(options)
     if options.ard and not entry.has_prior:
         raise InputError(f"--ard is for the logit models, not {entry.title}.")
-    if options.out and not Path(options.out).parent.is_dir():
-        raise InputError(f"Cannot write {options.out}: its folder does not exist.")
+    if options.out:
+        _check_target(Path(options.out))
     settings = {"prior": with_ard(DEFAULT_PRIOR, True)} if options.ard else {}
     split = hold_out(data, options.test_share, check_whole("--seed", options.seed, 0))
     run = Run.plan(entry.build(data.hierarchy, random_state=options.seed, **settings), data, split, entry.title)
@@ -105,6 +105,18 @@ def _study(study: Study, notices: list[str], options: Namespace) -> int:
     if comparison.status == Status.FAILED:
         raise InputError(comparison.error)
     return 0 if comparison.status == Status.DONE else 130
+
+
+def _check_target(path: Path) -> None:
+    """Before the fit, so that none is wasted, and so that a slip cannot overwrite the data."""
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: its folder does not exist.")
+    if path.exists() and (path.is_dir() or path.stat().st_size):
+        try:
+            with read_archive(path, run_file.KIND, arrays=False):
+                pass
+        except InputError:
+            raise InputError(f"{path} exists and is not a run file, so it will not be overwritten.") from None
 
 
 def _read(options: Namespace) -> tuple[Dataset, list[str]]:

@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from hierviz.arrays import Array
 
-_MISSING = pa.array(["", "na", "n/a", "n.a.", "nan", "null", "none", "#n/a", "<na>", "?", "-", "--", "–", "—", "."])
+MISSING_MARKS = ("", "na", "n/a", "n.a.", "nan", "null", "none", "#n/a", "<na>", "?", "-", "--", "–", "—", ".")
+_MISSING = pa.array(MISSING_MARKS)
 
 
 def _pattern(decimal: str, group: str) -> str:

@@ -47,6 +47,8 @@ class Preprocessor:
 
         frame = as_frame(X)
         text = [name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
+        for name in text:
+            _refuse_stray_words(frame[name])
         categories = {str(name): sorted(set(_as_text(frame[name]).dropna())) for name in text}
         n_numeric, n_indicators = frame.shape[1] - len(text), sum(map(len, categories.values()))
         limits.check_count(n_numeric + n_indicators, limits.FEATURES, "After encoding, the table", "features")
@@ -149,4 +151,22 @@ def take_rows(X: Any, rows: Any) -> Any:
 
 
 def _as_text(column: pd.Series) -> pd.Series:
+    """1 and 1.0 are one level, because an empty cell turns a column of whole numbers into floats."""
+    if pd.api.types.is_float_dtype(getattr(column.dtype, "categories", column)):
+        return column.astype("string").str.removesuffix(".0")
     return column.astype("string")
+
+
+def _refuse_stray_words(column: pd.Series) -> None:
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        is_number, filled = pd.to_numeric(column, errors="coerce").notna().to_numpy(), column.notna().to_numpy()
+        if is_number.sum() > filled.sum() / 2:
+            words = np.flatnonzero(filled & ~is_number)
+            found = (
+                f"{listing([column.iloc[words[0]]])} in row {words[0] + 1}, among numbers"
+                if len(words)
+                else "numbers as text"
+            )
+            raise InputError(
+                f"Column {listing([column.name])} has {found}. Make it numeric, or of pandas' category type."
+            )

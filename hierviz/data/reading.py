@@ -13,6 +13,7 @@ from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.matching import align, match_labels
+from hierviz.data.numbers import MISSING_MARKS
 from hierviz.data.screening import gives_label_away, reason_to_leave_out
 from hierviz.data.table import Column, ReadOptions, Table, parse_table
 from hierviz.errors import InputError, count, listing
@@ -72,6 +73,10 @@ def read_dataset(
     correct how the file was read; `header_row` counts from 1, with 0 for none. What the reader left out or had to
     assume comes as warnings, and stays in `notices`.
     """
+    if hierarchy is not None and not isinstance(hierarchy, Hierarchy):
+        raise InputError("`hierarchy` must be a tree, as `read_hierarchy` returns it.")
+    if isinstance(levels, str) or isinstance(features, str):
+        raise InputError("`levels` and `features` must be lists of column names.")
     roles = Roles(label, levels or (), paths, features, (), group, split, stray_words)
     data = load_dataset(path, roles, hierarchy, ReadOptions(encoding, delimiter, decimal, header_row, sheet))
     for notice in data.notices:
@@ -101,6 +106,9 @@ def build_dataset(table: Table, roles: Roles, name: str) -> Dataset:
     rows = np.flatnonzero(pd.notna(labels))
     if len(rows) < len(labels):
         notices.append(f"Set aside, with no label: {count(len(labels) - len(rows), 'row')}.")
+
+    if marks := [label for label in dict.fromkeys(hierarchy.labels) if label.lower() in MISSING_MARKS]:
+        notices.append(f"{listing(marks)} was read as a class. If it means “unknown”, empty those cells.")
 
     names, left_out = choose_features(table, roles)
     notices += [f"Left out {listing(columns)}: {_about(columns, reason)}." for reason, columns in left_out.items()]

@@ -95,9 +95,23 @@ def parse_table(raw: bytes, options: ReadOptions = ReadOptions()) -> Table:
         notices.append(f"The header is on line {cells.lines[header]}. The {count(header, 'row')} above it went unread.")
     if len(cells.sheets) > 1:
         notices.append(f"The workbook has {len(cells.sheets)} sheets. {listing([cells.sheet])} was read.")
+    notices += _swallowed_rows(cells)
     header_row = int(cells.lines[header]) if header >= 0 else 0
     used = ReadOptions(cells.encoding, cells.delimiter, decimal, header_row, cells.sheet)
     return Table(columns, cells.lines[first:], cells.kind, used, cells.sheets, tuple(notices))
+
+
+def _swallowed_rows(cells: Cells) -> list[str]:
+    """A stray quotation mark, such as a ditto mark, joins all lines up to the next one into a single cell."""
+    if cells.delimiter and (np.diff(cells.lines) > 1).any():
+        for column in cells.columns:
+            joined = pc.and_(pc.match_substring(column, "\n"), pc.match_substring(column, cells.delimiter))
+            if (row := pc.index(joined, True).as_py()) >= 0:
+                return [
+                    f"A quoted cell on line {cells.lines[row]} runs over several lines. If those are rows, remove the "
+                    "quotation mark."
+                ]
+    return []
 
 
 def _row_at(cells: Cells, line: int) -> int:
@@ -165,7 +179,7 @@ def _typed_columns(
     evidence = {spelling.evident_mark for spelling in spellings if spelling.is_numeric} - {None}
     usual = decimal or ("," if evidence == {","} and cells.kind == "text" else ".")
     # A mark before three digits could also group thousands. Say which marks the file leaves in doubt.
-    doubtful = "" if decimal or evidence == {usual} else ",." if "," in evidence else ","
+    doubtful = "" if decimal or evidence == {usual} else ",." if "," in evidence or cells.delimiter == ";" else ","
 
     columns, taken = {}, {name for name, _ in body}
     for position, ((name, text), spelling) in enumerate(zip(body, spellings, strict=True)):

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from hierviz.arrays import Array
-from hierviz.data.labels import leaf_positions, locate
+from hierviz.data.labels import leaf_positions
 from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.base import TreeClassifier
@@ -30,7 +30,7 @@ class Predictions:
 
     @classmethod
     def of(cls, model: TreeClassifier, X: Any, y: Any) -> Predictions:
-        truth = leaf_positions(locate(y, model.hierarchy), model.hierarchy)
+        truth = leaf_positions(model._locate(X, y), model.hierarchy)
         parts = []
         for rows, probabilities in model._probability_chunks(X):
             own = probabilities[np.arange(len(probabilities)), truth[rows]]

@@ -20,6 +20,7 @@ FORMATS = {
     "pairs": "Parent and child pairs",
     "parent-child": "Pairs, parent first",
     "child-parent": "Pairs, child first",
+    "families": "A parent, then its children",
     "json": "JSON",
     "list": "List of classes",
     "obo": "OBO ontology",

@@ -61,7 +61,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy over the rows that are labelled with a class, not a group."""
-        truth = leaf_positions(locate(y, self.hierarchy), self.hierarchy)
+        truth = leaf_positions(self._locate(X, y), self.hierarchy)
         weights = (truth >= 0) * (1.0 if sample_weight is None else np.asarray(sample_weight))
         return float(np.average(self._leaf_probabilities(X).argmax(axis=1) == truth, weights=weights))
 
@@ -137,9 +137,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         X = _as_table(X)
         if X.shape[0] == 0:
             raise InputError("The table has no rows to fit on.")
-        nodes = locate(y, self.hierarchy)
-        if X.shape[0] != len(nodes):
-            raise InputError(f"There are {X.shape[0]:,} rows of features but {len(nodes):,} labels.")
+        nodes = self._locate(X, y)
         if len(np.unique(nodes)) < 2:
             only = listing([self.hierarchy.names[nodes[0]]])
             raise InputError(f"The training rows have a single class, {only}. A classifier needs at least two.")
@@ -152,6 +150,12 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         needed = self._check_settings(n_rows, n_features) + 28 * (X.nnz if stays_sparse else n_rows * n_features)
         limits.check_fit_memory(needed)
         return needed
+
+    def _locate(self, X: Any, y: Any) -> Array:
+        nodes, n_rows = locate(y, self.hierarchy), X.shape[0] if hasattr(X, "shape") else len(X)
+        if n_rows != len(nodes):
+            raise InputError(f"There are {n_rows:,} rows of features but {len(nodes):,} labels.")
+        return nodes
 
     def _begin(self, X: Any, y: Any, *, prepared: bool = False) -> Training:
         if not prepared:

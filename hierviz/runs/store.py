@@ -16,7 +16,10 @@ class Store:
         self.folder = folder
         self._lock = threading.Lock()
         self._deleted: set[str] = set()
-        for leftover in folder.glob("*.part"):  # from a write that was killed
+
+    def remove_leftovers(self) -> None:
+        """Of writes that were killed."""
+        for leftover in self.folder.glob("*.part"):
             with suppress(OSError):
                 leftover.unlink()
 

@@ -21,6 +21,11 @@ def workspace() -> Workspace:
 
 def open_page() -> Workspace:
     """The first call of every page."""
+    try:
+        SERVER.claim_folder()
+    except InputError as error:
+        notice(str(error), "error")
+        st.stop()
     space = workspace()
     if space.problems:
         notice(list(dict.fromkeys(space.problems.values())), "error")

@@ -4,6 +4,8 @@ import threading
 import time
 from pathlib import Path
 
+import filelock
+
 from hierviz import limits
 from hierviz.errors import InputError
 from hierviz.runs.runner import Runner
@@ -21,7 +23,24 @@ class Server:
         self._folder = folder
         self._workspaces: dict[str, Workspace] = {}
         self._lock = threading.Lock()
+        self._folder_lock = filelock.FileLock(folder / "server.lock", timeout=0, thread_local=False)
         self.runner = Runner(resident=self.resident_bytes)
+
+    def claim_folder(self) -> None:
+        """Two servers on one folder would overwrite each other's work. A read-only one needs no lock."""
+        try:
+            with self._lock:
+                if not self._folder_lock.is_locked:
+                    self._folder_lock.acquire()
+                    for folder in self._folder.glob("workspaces/*"):
+                        Store(folder).remove_leftovers()
+        except filelock.Timeout:
+            raise InputError(
+                f"Another hierviz is using {self._folder}. Use that one or stop it, or set HIERVIZ_DATA_DIR to "
+                "another folder."
+            ) from None
+        except OSError:
+            pass
 
     def workspace(self, owner: str) -> Workspace:
         with self._lock:

@@ -63,7 +63,7 @@ class Workspace:
         self.upload: Upload | None = None
         self.tree = self.source.hierarchy
         self.tree_origin = "data"
-        """"data" if the tree came with the data, "suggested" if it was clustered from them, else "user"."""
+        """Where the tree came from: the "data", a "sample", "suggested" by clustering, or the "user"."""
         self.earlier_tree: Hierarchy | None = None
         """The user's own tree, if something has since replaced it."""
         self.tree_epoch, self.tree_author = 0, ""
@@ -82,11 +82,12 @@ class Workspace:
 
     def set_data(self, source: Dataset, provenance: dict[str, Any], *, with_tree: bool) -> None:
         """The data's own tree replaces the current one if it is a real tree, or if the current one is of no use."""
+        if set(source.y) != set(self.source.y):
+            self.settings = self.settings | {"rename": {}, "drop_unmatched": False}
         self.source, self.provenance = source, provenance
         self.source_id = hashlib.sha256(repr(sorted(provenance.items())).encode()).hexdigest()[:16]
-        self.settings = self.settings | {"rename": {}, "drop_unmatched": False}
         self._save("data", {"data": encode_dataset(source), "id": self.source_id, "provenance": provenance})
-        if with_tree or (self.tree_origin != "user" and self.matching.problem):
+        if with_tree or (self.tree_origin in ("data", "suggested") and self.matching.problem):
             self.set_tree(source.hierarchy, "data")
         else:
             self._follow_split()

@@ -90,6 +90,7 @@ def test_x_is_raw(read):
         ("x,y,label\n1,2,a\n2,b\n3,4,a", "Line 3 has 2 cells"),
         ('x,label\n1,a\n2,"b\n3,a\n', "Line 3 opens a quotation mark"),
         ('x,label\n"1,234",a\n"2,500",b', "decimals or thousands"),
+        ("x;label\n1.200;a\n950;b", "decimals or thousands"),
         ("x,x,label\n1,2,a\n3,4,b", "two columns “x”"),
         ("x,label\n1,a\n1,b", "no usable feature"),
         (b"PK\x03\x04broken", "damaged"),
@@ -155,6 +156,13 @@ def test_levels_and_paths_give_the_tree(read):
     by_paths = read("x,p\n1,bird/owl\n2,bird/other\n3,fish/other\n4,fish/cod\n5,bird\n6,fish/cod", None, paths="p")
     assert list(by_levels.y) == list(by_paths.y) == ["owl", "bird/other", "fish/other", "cod", "bird", "cod"]
     assert by_levels.hierarchy == by_paths.hierarchy
+
+
+def test_a_missing_parent_invents_no_class_and_oddities_get_a_notice(read):
+    data = read("w,f,s\n1,A,x\n2,B,z\n3,,x\n4,A,y\n5,B,q", None, levels=["f", "s"])
+    assert list(data.y) == ["x", "z", "x", "y", "q"]
+    assert "line 2 runs over" in read('w,n,label\n1,",a\n2,x,b\n3,",a\n4,x,b\n5,x,a').notices[0]
+    assert "“NA” was read as a class" in read("w,label\n1,a\n2,NA").notices[0]
 
 
 def test_group_and_split_columns(read):

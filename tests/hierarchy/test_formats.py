@@ -39,6 +39,9 @@ SPELLINGS = {
     "pairs, odd header": "oben,unten\nroot,bird\nroot,fish\nbird,owl\nbird,sea gull\nfish,cod\nfish,eel",
     "pairs, ids": "id,name,parent_id\n1,bird,\n2,fish,\n3,owl,1\n4,sea gull,1\n5,cod,2\n6,eel,2",
     "pairs, ids under 0": "id,name,parent_id\n1,bird,0\n2,fish,0\n3,owl,1\n4,sea gull,1\n5,cod,2\n6,eel,2",
+    "pairs, ids as floats": "id,name,parent\n1,bird,\n2,fish,\n3,owl,1.0\n4,sea gull,1.0\n5,cod,2.0\n6,eel,2.0",
+    "families": "bird: owl, sea gull\nfish: cod, eel",
+    "json, class to group": '{"owl": "bird", "sea gull": "bird", "cod": "fish", "eel": "fish"}',
     "levels": "family,species\nbird,owl\nbird,sea gull\nfish,cod\nfish,eel",
     "levels, no header": "bird,owl\nbird,sea gull\nfish,cod\nfish,eel",
     "levels, finest first": "owl,bird\nsea gull,bird\ncod,fish\neel,fish",
@@ -65,6 +68,22 @@ def test_a_spreadsheet_of_levels():
     buffer = io.BytesIO()
     pd.DataFrame(sorted(PATHS), columns=["family", "species"]).to_excel(buffer, index=False)
     assert paths_of(tree_of(buffer.getvalue())) == PATHS
+
+
+@pytest.mark.parametrize(
+    ("text", "leaves"),
+    [
+        ("Category,Subcategory\nFood,Fruit\nFood,Other\nOther,Gift\nOther,Fee", ("Fruit", "Food/Other", "Gift", "Fee")),
+        (
+            "Food > Fruit\nFood > Tea\nFood > Bread, rolls\nFood > Bread, loaves",
+            ("Fruit", "Tea", "Bread, rolls", "Bread, loaves"),
+        ),
+        ("species,genus,family\ncat,Felis,F\nlion,Panthera,F\nwolf,,C\nfox,Vulpes,C", ("cat", "lion", "wolf", "fox")),
+        ("E. coli\nS. aureus\nS. enterica", ("E. coli", "S. aureus", "S. enterica")),
+    ],
+)
+def test_files_that_resemble_another_format(text, leaves):
+    assert tree_of(text).leaves == leaves
 
 
 def test_ragged_levels():
@@ -98,6 +117,9 @@ def test_numbers_on_groups_are_support_values_unless_the_classes_are_numbered():
         ("a,b\nb,c\nc,a", "cycle"),
         ("a,a\na,b\nb,c", "cycle through “a”"),
         ("r,a\nr,b\na,x\nb,x\na,y\nb,z", "“x” has several parents"),
+        ("mammal,cat,dog\nbird,owl,crow", "format is unclear"),
+        ("animals(mammals(cat,dog),birds(owl,crow))", "format is unclear"),
+        ("id,name,parent\n1,a,\n2,b,7", "“7”, which no row defines"),
         ("a > b\na >  > c", "line 2"),
         ('{"a": ["b",]}', "line 1"),
         ('{"a": ["b"], "a": ["c"]}', "twice"),

@@ -110,8 +110,16 @@ def test_results_go_stale_and_a_users_tree_is_never_lost(restart):
     before = space.fingerprint
     space.set_tree(RAGGED)
     assert space.fingerprint != before
+    space.set_tree(FIGURE_2, "sample")
     space.set_data(blobs(), {"example": "blobs"}, with_tree=True)
     assert (space.tree, space.earlier_tree) == (FIGURE_2, RAGGED)
+
+
+def test_a_second_server_on_one_folder_is_refused(tmp_path):
+    first = Server(tmp_path)
+    first.claim_folder()
+    with pytest.raises(InputError, match="Another hierviz"):
+        Server(tmp_path).claim_folder()
 
 
 def test_an_idle_workspace_leaves_memory_unless_it_is_busy(tmp_path, monkeypatch):

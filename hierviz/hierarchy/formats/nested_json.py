@@ -40,6 +40,11 @@ def read(text: str, builder: Builder) -> None:
             pairs.read(list(enumerate([keys, *records])), builder, header=True)
             return
 
+    if _maps_classes_to_groups(value):
+        builder.notices.append("Each key was taken as a class, and its value as that class's group.")
+        pairs.read([(0, list(entry)) for entry in value.items()], builder, header=False, child_first=True)
+        return
+
     stack: list[tuple[Any, int]] = [(item, -1) for item in reversed(value if isinstance(value, list) else [value])]
     while stack:
         item, parent = stack.pop()
@@ -52,6 +57,11 @@ def read(text: str, builder: Builder) -> None:
                 children = [{"name": None} | child if _lacks_name(child) else child for child in children]
             below = [(child, node) for child in children]
         stack.extend(reversed(below))
+
+
+def _maps_classes_to_groups(value: Any) -> bool:
+    names = list(value.values()) if isinstance(value, dict) else []
+    return all(type(name) is str and name for name in names) and len(set(names)) < len(names)
 
 
 def _is_record(item: dict[str, Any]) -> bool:

@@ -37,7 +37,7 @@ def read(rows: list[Row], builder: Builder, *, header: bool, child_first: bool |
     words, rows = (rows[0][1], rows[1:]) if header else ([], rows)
     parent, names = parent_column(words), {}
     if parent is None and any(len(cells) > 2 for _, cells in rows):
-        _build(((line, cells[0], child) for line, cells in rows for child in cells[1:] if child), {}, builder)
+        read_families(rows, builder)
         return
     if child_first is None and parent is None:
         distinct = [len({cells[column] for _, cells in rows}) for column in (0, 1)]
@@ -53,7 +53,26 @@ def read(rows: list[Row], builder: Builder, *, header: bool, child_first: bool |
         )
         if name := [column for column in others if column != child and words[column].lower() in ("name", "label")]:
             names = {cells[child]: cells[name[0]] for _, cells in rows}
-    _build(((line, cells[parent], cells[child]) for line, cells in rows), names, builder)
+    edges = ((line, _defined_parent(line, cells[parent], names), cells[child]) for line, cells in rows)
+    _build(edges, names, builder)
+
+
+def read_families(rows: list[Row], builder: Builder) -> None:
+    """Each row is a parent and then its children. A class that no row expands may recur under several parents."""
+    parents = {cells[0] for _, cells in rows}
+    edges = [(line, cells[0], child) for line, cells in rows for child in cells[1:] if child]
+    keys = {edge: edge[2] if edge[2] in parents else f"{edge[1]}\n{edge[2]}" for edge in edges}
+    _build(((*edge[:2], key) for edge, key in keys.items()), {key: edge[2] for edge, key in keys.items()}, builder)
+
+
+def _defined_parent(line: int, parent: str, names: dict[str, str]) -> str:
+    """Where ids have names, a parent must be one of them. pandas writes 1 as 1.0 in a column with an empty cell."""
+    if not names or parent in names:
+        return parent
+    whole = parent.removesuffix(".0")
+    if whole not in names and whole.lower() not in {*_NO_PARENT, "0", "na"}:
+        raise InputError(f"Line {line} names the parent {listing([parent])}, which no row defines.")
+    return whole if whole in names else ""
 
 
 def read_obo(text: str, builder: Builder) -> None:

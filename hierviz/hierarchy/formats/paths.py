@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.formats.builder import Row
@@ -15,7 +14,7 @@ def find_separator(texts: Sequence[str], among: Sequence[str] = SEPARATORS) -> s
     """The first separator that splits at least half of the texts, or any of them if it is an arrow between spaces."""
     texts = [text for text in texts[:5000] if text]
     for separator in among:
-        n_split = sum(separator in text.strip(separator) for text in texts)
+        n_split = sum(separator in text.replace(". ", " ").strip(separator) for text in texts)
         if n_split >= max(len(texts) / 2, 1) or (separator in ARROWS and any(f" {separator} " in t for t in texts)):
             is_decimal = separator == "." and all(re.fullmatch(r"-?\d*\.?\d+", text) for text in texts)
             return None if is_decimal else separator
@@ -37,14 +36,16 @@ def from_levels(rows: Sequence[Row]) -> list[tuple[str, ...]]:
     Blank cells before it repeat the row above, if the sheet writes each parent once. If it writes them on every row,
     they are just missing, and another row must tell where this one belongs.
     """
-    written_once = not any(above[0] and above[0] == below[0] for (_, above), (_, below) in pairwise(rows))
+    tops = [cells[0] for _, cells in rows if cells[0]]
+    written_once = len(set(tops)) == len(tops)
     complete: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
     if not written_once:
         for whole in {tuple(cells) for _, cells in rows if cells[0]}:
             for start in range(1, len(whole)):
                 complete.setdefault(whole[start:], set()).add(whole)
 
-    paths, previous = [], ()
+    paths = []
+    previous: tuple[str, ...] = ()
     for line, cells in rows:
         row = tuple(cells)
         first = next((column for column, cell in enumerate(row) if cell), 0)
@@ -55,5 +56,5 @@ def from_levels(rows: Sequence[Row]) -> list[tuple[str, ...]]:
                 raise InputError(f"Line {line} leaves the parent of {listing([row[first]])} blank. Fill it in.")
             [row] = candidates
         paths.append(tuple(cell for cell in row if cell))
-        previous = row if any(row) else previous  # type: ignore[assignment]
+        previous = row if any(row) else previous
     return paths

@@ -15,6 +15,8 @@ _HEADING = re.compile(
     r"|hierarchy|source|target|from|to|coarse|fine|continent|country|region|state|city)s?[-_ ]?){1,2}\d*|l\d"
 )
 _NOT_A_LEVEL = re.compile(r"(?i)n|id|index|count|value|size|weight|total|rows|description|notes?|comments?|remarks?")
+_EDGE_ENDS = {"source", "target", "from", "to"}
+_FAMILY = re.compile(r"[^:,\t>]+: [^:\t>]+")
 _NUMBER = re.compile(r"-?\d*[.,]?\d*")
 
 
@@ -24,11 +26,16 @@ def read_text(text: str, builder: Builder, form: str | None, header: bool | None
     lines = [(number, [line.strip()]) for number, line in enumerate(text.split("\n"), start=1) if line.strip()]
     if form == "list":
         return read_rows(lines, builder, form, header)
+    if form in (None, "families") and lines and all(_FAMILY.fullmatch(line) for _, (line,) in lines):
+        families = [(number, re.split(r"\s*[:,]\s*", line)) for number, (line,) in lines]
+        pairs.read_families(families, builder)
+        return "families"
     cells = split_text(text)
     rows = rows_of(cells)
-    has_arrows = paths.find_separator([line for _, (line,) in lines], paths.ARROWS)
+    arrow = paths.find_separator([line for _, (line,) in lines], paths.ARROWS)
+    path_widths = {width for width, (_, row) in zip(cells.widths, rows, strict=True) if arrow and arrow in "".join(row)}
     n_single = int((cells.widths == 1).sum())
-    if len(cells.columns) > 1 and (n_single > len(rows) / 2 or (has_arrows and len(set(cells.widths[3:])) > 1)):
+    if len(cells.columns) > 1 and (n_single > len(rows) / 2 or len(path_widths) > 1):
         rows = lines  # the commas belong to the names
     elif len(cells.columns) == 1 and form != "paths":
         spaced = [(number, line.split()) for number, (line,) in rows]
@@ -44,6 +51,7 @@ def rows_of(cells: Cells) -> list[Row]:
 def read_rows(rows: list[Row], builder: Builder, form: str | None, header: bool | None) -> str:
     if not rows:
         raise InputError("The hierarchy file is empty.")
+    has_heading = False
     if header is not False:
         rows, has_heading = _from_heading(rows)
         header = header or has_heading or None
@@ -55,23 +63,33 @@ def read_rows(rows: list[Row], builder: Builder, form: str | None, header: bool 
 
     column, separator = _path_column(body, words, insist=form == "paths")
     names_parent = len(used) > 1 and pairs.parent_column(words) is not None
+    is_guess = form is None
     if form is None:
         if separator and not names_parent:
             form = "paths"
         elif len(used) == 1:
             form = "list"
         else:
-            form = "pairs" if names_parent or pairs.looks_like(body) else "levels"
+            names_levels = bool(words) and has_heading and not {word.lower() for word in words} & _EDGE_ENDS
+            form = "pairs" if names_parent or (not names_levels and pairs.looks_like(body)) else "levels"
 
     if form in ("paths", "list"):
         numbered = all(re.match(r"\d+ - ", cells[column]) for _, cells in body)
         for line, cells in body:
             if text := cells[column].partition(" - ")[2] if numbered else cells[column]:
                 builder.add_path(paths.split(text, separator if form == "paths" else None, line))
+        if len(used) > 1:
+            builder.notices.append(
+                f"Only one column was read, the one that starts with {listing([body[0][1][column]])}."
+            )
     elif form == "levels":
         _read_levels(body, words, builder, sure_of_header=header is not None)
+        if is_guess and not words:
+            _check_levels_make_sense(builder)
     elif len(used) < 2:
         raise InputError("Pairs need two columns, parent and child, but this file has one.")
+    elif form == "families":
+        pairs.read_families(body, builder)
     else:
         child_first = {"parent-child": False, "child-parent": True}.get(form)
         header = pairs.has_header(rows) if header is None else header
@@ -117,9 +135,9 @@ def _read_levels(body: list[Row], words: list[str], builder: Builder, *, sure_of
     if not levels:
         raise InputError(f"None of the columns {listing(words)} holds class names.")
     distinct = [len({cells[column] for _, cells in body}) for column in levels]
-    if all(all(cells[column] for column in levels) for _, cells in body) and distinct[0] > distinct[-1]:
+    if all(cells[levels[0]] and cells[levels[-1]] for _, cells in body) and distinct[0] > distinct[-1]:
         finest_first = len({cells[levels[0]] for _, cells in body}) == len({tuple(cells) for _, cells in body})
-        if finest_first and distinct == sorted(distinct, reverse=True):
+        if finest_first and distinct[0] == max(distinct):
             levels.reverse()
             builder.notices.append("The columns were taken to run from the classes up to the widest groups.")
     found = paths.from_levels([(line, [cells[column] for column in levels]) for line, cells in body])
@@ -127,3 +145,13 @@ def _read_levels(body: list[Row], words: list[str], builder: Builder, *, sure_of
         builder.add_path(path)
     if not sure_of_header and len(found) > 2 and not any(path[:1] == found[0][:1] for path in found[1:]):
         builder.notices.append(f"The first row, {listing(found[0])}, was read as a class. If it is a header, say so.")
+
+
+def _check_levels_make_sense(builder: Builder) -> None:
+    """Columns are the reading of last resort. They must branch somewhere, and not cut through brackets."""
+    children = [parent for parent in builder.parents if parent >= 0]
+    if len(set(children)) == len(children) or any(name.count("(") != name.count(")") for name in builder.labels):
+        raise InputError(
+            "The format is unclear: as one column a level, these lines make no real groups. Choose the format, "
+            "or write the tree as an indented outline, or as lines like “birds: owl, crow”."
+        )

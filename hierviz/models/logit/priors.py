@@ -29,7 +29,11 @@ class Prior(ABC):
     nodes: Mapping[str, Pair] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        by_depth = self.tau if len(self.tau) and np.ndim(self.tau[0]) else [self.tau]
+        by_depth = (
+            self.tau
+            if isinstance(self.tau, Sequence | np.ndarray) and len(self.tau) and np.ndim(self.tau[0])
+            else [self.tau]
+        )
         tidy = {
             "intercept": _pair("intercept", self.intercept),
             "tau": tuple(_pair("tau", pair) for pair in by_depth),

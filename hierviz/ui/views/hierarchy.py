@@ -25,7 +25,7 @@ _HEADERS = {None: "Decide by content", True: "Names the columns", False: "Holds 
 def sample_picker(space: Workspace) -> None:
     def pick() -> None:
         if name := st.session_state["sample tree"]:
-            space.set_tree(sample_tree(name))
+            space.set_tree(sample_tree(name), "sample")
         st.session_state["sample tree"] = st.session_state["tree file"] = None
 
     st.selectbox(
