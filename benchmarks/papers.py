@@ -1,6 +1,7 @@
 """The papers' experiments at full size, on the public copies of their data, as Markdown."""
 
 import time
+from dataclasses import replace
 from functools import partial
 
 from benchmarks import common
@@ -12,11 +13,13 @@ DATA = {
     "mnist": common.mnist,
     "newsgroups": common.newsgroups,
 }
+FEWER_REPEATS = {"shahbaba-table2": 30}
 
 
 def run(name: str) -> None:
     experiment, began = EXPERIMENTS[name], time.process_time()
-    comparison = common.complete(experiment.plan(DATA[experiment.example](), True, 0))
+    study = experiment.plan(DATA[experiment.example](), True, 0)
+    comparison = common.complete(replace(study, repeats=FEWER_REPEATS.get(name, study.repeats)))
     print(f"\n## {comparison.study.title} ({time.process_time() - began:.0f} CPU seconds)")
     for table in comparison.report.tables:
         common.show(table.as_text(), table.title)

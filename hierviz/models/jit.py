@@ -9,7 +9,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
-from numba.extending import intrinsic
+
+from hierviz.models.intrinsics import float_from_bits
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,7 +28,7 @@ _OPTIONS["no_cfunc_wrapper"] = True  # never used, and slow to compile
 def _cache_folder() -> Path:
     """One folder for each version of the kernels: Numba alone misses a change to a helper in another file."""
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    digest = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source))
+    digest = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source or b"@_primitive" in source))
     base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("hierviz")
     return Path(base, "kernels-" + digest.hexdigest()[:12])
 
@@ -44,14 +45,6 @@ def kernel(function: Function) -> Function:
         config.CACHE_DIR = usual
 
 
-@intrinsic
-def _float_from_bits(_context: Any, _bits: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
-
-    return numba.float32(numba.int32), generate
-
-
 @kernel
 def fast_exp(x: np.float32) -> np.float32:
     """exp(x) for x ≤ 0, to a few parts in a million, in a form that vectorises. Below -40 it stays at exp(-40).
@@ -66,4 +59,4 @@ def fast_exp(x: np.float32) -> np.float32:
     series = np.float32(1 / 6) + r * series
     series = np.float32(0.5) + r * series
     series = np.float32(1.0) + r * (np.float32(1.0) + r * series)
-    return series * _float_from_bits(np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)))  # type: ignore
+    return series * float_from_bits(np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hierviz.arrays import Array
+from hierviz.models.intrinsics import raveled
 from hierviz.models.jit import kernel
 
 
@@ -29,6 +30,6 @@ def sum_of_squares(values: Array) -> float:
 @kernel
 def copy(source: Array, target: Array) -> None:
     """Numba's own `target[:] = source` is slow to compile and to run."""
-    flat_source, flat_target = source.ravel(), target.ravel()
+    flat_source, flat_target = raveled(source), raveled(target)
     for i in range(len(flat_source)):
         flat_target[i] = flat_source[i]

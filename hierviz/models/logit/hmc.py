@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hierviz.arrays import Array
+from hierviz.models.intrinsics import borrowed, raveled
 from hierviz.models.jit import NO, YES, kernel
 from hierviz.models.logit.design import Design
 from hierviz.models.logit.likelihood import Scratch, log_likelihood
@@ -78,6 +79,7 @@ def run_hmc(
     log_scales: Array,
     step: Array,
     point: Point,
+    motion: Motion,
     scratch: Scratch,
     trace: Trace,
     kept: Kept,
@@ -88,7 +90,8 @@ def run_hmc(
 
     `step` is the log step size and the number of times it has been adapted. A negative count freezes it.
     """
-    motion = Motion(np.empty_like(units), np.empty_like(log_scales), np.empty_like(units), np.empty_like(units))
+    design, prior, tuning = borrowed(design), borrowed(prior), borrowed(tuning)
+    point, motion, scratch = borrowed(point), borrowed(motion), borrowed(scratch)
     for i in range(len(kept.slots)):
         step_size = np.exp(step[0]) * (0.75 + 0.5 * rng.random())
         n_steps = int(min(tuning.duration / step_size, MAX_STEPS) * (0.5 + rng.random())) + 1
@@ -124,7 +127,7 @@ def run_hmc(
 @kernel
 def weigh(design: Design, n_nodes: int, units: Array, log_scales: Array, weights: Array) -> None:
     spread_scales(design, n_nodes, log_scales, weights)
-    flat_weights, flat_units = weights.ravel(), units.ravel()
+    flat_weights, flat_units = raveled(weights), raveled(units)
     for i in range(len(flat_units)):
         flat_weights[i] *= flat_units[i]
 
@@ -145,7 +148,7 @@ def _trajectory(
     cancel: Array,
 ) -> tuple[float, float, float]:
     """Leave the proposal in `point`. Return the log acceptance ratio, and the log-likelihood at start and end."""
-    momentum, scale_momentum = motion.momentum.ravel(), motion.scale_momentum
+    momentum, scale_momentum = raveled(motion.momentum), motion.scale_momentum
     for i in range(len(momentum)):
         momentum[i] = rng.standard_normal()
     for i in range(len(scale_momentum)):
@@ -176,7 +179,7 @@ def _kick(tuning: Tuning, point: Point, motion: Motion, time: float) -> None:
         force = np.dot(tuning.branch_rotation, force, motion.first)
     if len(tuning.feature_rotation):
         force = np.dot(force, tuning.feature_rotation[1], motion.second)
-    flat_force, momentum, spread = force.ravel(), motion.momentum.ravel(), tuning.spread
+    flat_force, momentum, spread = raveled(force), raveled(motion.momentum), tuning.spread
     for i in range(len(spread)):
         momentum[i] += np.float32(time) * spread[i] * flat_force[i]
     scale_momentum = motion.scale_momentum
@@ -187,14 +190,14 @@ def _kick(tuning: Tuning, point: Point, motion: Motion, time: float) -> None:
 @kernel
 def _drift(tuning: Tuning, point: Point, motion: Motion, time: float) -> None:
     move, spare = motion.first, motion.second
-    flat_move, momentum, spread = move.ravel(), motion.momentum.ravel(), tuning.spread
+    flat_move, momentum, spread = raveled(move), raveled(motion.momentum), tuning.spread
     for i in range(len(spread)):
         flat_move[i] = np.float32(time) * spread[i] * momentum[i]
     if len(tuning.feature_rotation):
         move, spare = np.dot(move, tuning.feature_rotation[0], spare), move
     if len(tuning.branch_rotation):
         move = np.dot(tuning.branch_rotation.T, move, spare)
-    flat_move, x = move.ravel(), point.x.ravel()
+    flat_move, x = raveled(move), raveled(point.x)
     for i in range(len(x)):
         x[i] += flat_move[i]
     log_scales = point.log_scales

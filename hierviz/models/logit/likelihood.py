@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hierviz.arrays import Array
+from hierviz.models.intrinsics import raveled
 from hierviz.models.jit import fast_exp, kernel
 from hierviz.models.logit.design import BLOCK_ROWS, Design
 from hierviz.models.loops import copy, sum_of_logs
@@ -56,7 +57,7 @@ def log_likelihood(design: Design, weights: Array, gradient: Array, scratch: Scr
         np.dot(coefficients[first:last], columns, logits)
         value += _to_residuals(logits, design.targets[offset : offset + len(X)], scratch, with_value)
         np.dot(logits, X, scratch.block_slopes[first:last])
-        total, part = slopes[first:last].ravel(), scratch.block_slopes[first:last].ravel()
+        total, part = raveled(slopes[first:last]), raveled(scratch.block_slopes[first:last])
         for i in range(len(total)):
             total[i] += part[i]
 

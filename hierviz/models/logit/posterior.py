@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hierviz.arrays import Array
+from hierviz.models.intrinsics import raveled
 from hierviz.models.jit import kernel
 from hierviz.models.logit.design import Design
 from hierviz.models.logit.likelihood import Scratch, log_likelihood
@@ -59,14 +60,14 @@ def place(design: Design, n_nodes: int, centring: Centring, units: Array, log_sc
     for i in range(len(log_scales)):
         point.log_scales[i] = log_scales[i]
     _follow_scales(design, n_nodes, centring, point)
-    u, x, narrowing = units.ravel(), point.x.ravel(), point.narrowing.ravel()
+    u, x, narrowing = raveled(units), raveled(point.x), raveled(point.narrowing)
     for i in range(len(u)):
         x[i] = u[i] / narrowing[i]
 
 
 @kernel
 def read_units(point: Point, units: Array) -> None:
-    u, x, narrowing = units.ravel(), point.x.ravel(), point.narrowing.ravel()
+    u, x, narrowing = raveled(units), raveled(point.x), raveled(point.narrowing)
     for i in range(len(u)):
         u[i] = x[i] * narrowing[i]
 
@@ -77,13 +78,13 @@ def log_posterior(
 ) -> tuple[float, float]:
     """Fill in `point` from its position. If asked, return the log posterior and the log-likelihood."""
     _follow_scales(design, prior.n_nodes, centring, point)
-    s, x, narrowing, w = point.deviations.ravel(), point.x.ravel(), point.narrowing.ravel(), point.weights.ravel()
+    s, x, narrowing, w = raveled(point.deviations), raveled(point.x), raveled(point.narrowing), raveled(point.weights)
     for i in range(len(x)):
         w[i] = s[i] * narrowing[i] * x[i]
 
     likelihood = log_likelihood(design, point.weights, point.weight_gradient, scratch, with_value)
 
-    dw, dx, terms = point.weight_gradient.ravel(), point.x_gradient.ravel(), point.scale_terms.ravel()
+    dw, dx, terms = raveled(point.weight_gradient), raveled(point.x_gradient), raveled(point.scale_terms)
     pinning = centring.pinning
     for i in range(len(x)):
         u = narrowing[i] * x[i]
@@ -103,7 +104,7 @@ def log_posterior(
 def _follow_scales(design: Design, n_nodes: int, centring: Centring, point: Point) -> None:
     spread_scales(design, n_nodes, point.log_scales, point.deviations)
     inverse_typical, pinning = centring
-    s, narrowing = point.deviations.ravel(), point.narrowing.ravel()
+    s, narrowing = raveled(point.deviations), raveled(point.narrowing)
     for i in range(len(s)):
         rho = s[i] * inverse_typical[i]
         narrowing[i] = ONE / np.sqrt((ONE - pinning[i]) + pinning[i] * rho * rho)

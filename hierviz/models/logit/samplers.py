@@ -8,7 +8,7 @@ import numpy as np
 from hierviz.arrays import Array, Arrays
 from hierviz.models.logit import adaptation
 from hierviz.models.logit.design import Design
-from hierviz.models.logit.hmc import Kept, Trace, Tuning, run_hmc
+from hierviz.models.logit.hmc import Kept, Motion, Trace, Tuning, run_hmc
 from hierviz.models.logit.likelihood import make_scratch
 from hierviz.models.logit.paper_samplers import run_paper_sampler
 from hierviz.models.logit.posterior import make_point
@@ -58,8 +58,9 @@ class AdaptiveHMC:
             kept = Kept(slots, state["window_weights"], state["window_gradients"])
 
         tuning = Tuning(*(state[name].item() if state[name].ndim == 0 else state[name] for name in Tuning._fields))  # type: ignore[arg-type]
-        point, scratch = make_point(units.shape, len(log_scales)), make_scratch(self.design)
-        run_hmc(self.design, self.prior, tuning, units, log_scales, step_size, point, scratch, trace, kept, rng, cancel)
+        motion = Motion(*map(np.empty_like, (units, log_scales, units, units)))
+        working = make_point(units.shape, len(log_scales)), motion, make_scratch(self.design)
+        run_hmc(self.design, self.prior, tuning, units, log_scales, step_size, *working, trace, kept, rng, cancel)
         state = state | {"step_size": step_size}
         if window is None or cancel[0]:
             return state
