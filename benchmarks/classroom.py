@@ -25,22 +25,24 @@ VISITORS, EDITS, WATCH_SECONDS, MOST_SECONDS = 20, 25, 3.0, 900
 
 class Session:
     def __init__(self, socket):
-        self.socket, self.fragment, self.errors = socket, "", 0
+        self.socket, self.page_hash, self.fragment, self.errors = socket, "", "", 0
 
     async def rerun(self, page="", query="", fragment="", widgets=()):
         """Return the elements that the run drew."""
         request = BackMsg()
         state = request.rerun_script
         state.page_name, state.query_string, state.fragment_id = page, query, fragment
-        state.is_auto_rerun = bool(fragment)
+        state.page_script_hash, state.is_auto_rerun = self.page_hash, bool(fragment)
         for widget in widgets:
             state.widget_states.widgets.add(**widget)
         await self.socket.send(request.SerializeToString())
         elements = []
         while True:
             message = ForwardMsg.FromString(await self.socket.recv())
-            if message.HasField("new_session") and not message.new_session.fragment_ids_this_run:
+            if message.HasField("stop_auto_rerun") or (message.HasField("new_session") and not fragment):
                 self.fragment = ""
+            elif message.HasField("navigation"):
+                self.page_hash = message.navigation.page_script_hash
             elif message.HasField("auto_rerun"):
                 self.fragment = message.auto_rerun.fragment_id
             elif message.HasField("page_info_changed"):

@@ -38,7 +38,7 @@ def palette_of(tree: Hierarchy) -> Palette:
             turn = 0.12 if hue < 0.3 else -0.12  # lighter shades lean toward yellow, as they do in nature
             shade = (hue + turn * position) % 1, 0.55 + 0.54 * position, min(saturation, 0.78)
             rgb[node] = np.round(
-                255 * np.array(colorsys.hls_to_rgb(*(shade if position else (hue, light, saturation))))
+                255 * np.array(colorsys.hls_to_rgb(*(shade if last - first > 1 else (hue, light, saturation))))
             )
             symbols[node] = _SYMBOLS[(tree.spans[node, 0] if not tree.children[node] else number) % len(_SYMBOLS)]
     return Palette(rgb, ["#" + bytes(colour.tolist()).hex() for colour in rgb], symbols)

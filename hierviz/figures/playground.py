@@ -30,7 +30,7 @@ def tree_marks(model: TreeClassifier) -> tuple[dict[int, str], dict[int, float],
     if isinstance(model, LogitModel):
         names = model._branches.group_names
         taus = dict(zip(names, np.exp(np.median(log_scale_draws(model)[:, 1 : len(names) + 1], axis=0)), strict=True))
-        sizes = {index[name]: float(np.clip(13 * tau**0.4, 4, 21)) for name, tau in taus.items()}
+        sizes = {index[name]: float(np.clip(12 * tau**0.4, 4, 18)) for name, tau in taus.items()}
         return (
             {index[name]: f"τ {tau:.2f}" for name, tau in taus.items()},
             sizes,
