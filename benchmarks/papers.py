@@ -1,4 +1,4 @@
-"""The papers' experiments at full size, on the public copies of their data, as Markdown."""
+"""The papers' experiments as Markdown, at full size but for `FEWER_REPEATS`. Name some to run only those."""
 
 import time
 from dataclasses import replace
@@ -13,7 +13,7 @@ DATA = {
     "mnist": common.mnist,
     "newsgroups": common.newsgroups,
 }
-FEWER_REPEATS = {"shahbaba-table2": 30}
+FEWER_REPEATS = {"shahbaba-table2": 30, "chen-table1": 1, "chen-figure4a": 2}
 
 
 def run(name: str) -> None:

@@ -4,7 +4,6 @@ import streamlit as st
 
 from hierviz.ui.session import open_page, tabs
 from hierviz.ui.views import compare, comparison, fit
-from hierviz.ui.views.jobs import live
 
 LAUNCHERS = {"verdict": compare.verdict_launcher, "what if": compare.what_if_launcher, "papers": compare.paper_launcher}
 
@@ -16,6 +15,5 @@ with st.container(horizontal=True, vertical_alignment="center"):
 with st.container():
     LAUNCHERS[kind](space)
 
-if found := fit.chosen(space, space.comparisons, "comparison"):
-    chosen = found
-    live(lambda: comparison.follow(space, chosen), lambda: chosen.is_active, interval=1.0)
+if chosen := fit.chosen(space, space.comparisons, "comparison"):
+    comparison.show(space, chosen)

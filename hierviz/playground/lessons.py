@@ -21,8 +21,8 @@ _THREE_GROUPS = parse_hierarchy(
     "((linnet,twite,siskin,redpoll)finches,(puffin,gannet,tern,skua)seabirds,(hobby,merlin,kestrel,saker)falcons)birds;"
 ).hierarchy
 _MIXED_UP = parse_hierarchy(
-    "((linnet,twite,puffin,hobby)'group A',(siskin,gannet,tern,merlin)'group B',(redpoll,skua,kestrel,saker)'group "
-    "C')birds;"
+    "((linnet,twite,puffin,hobby)'group A',(siskin,gannet,tern,merlin)'group B',"
+    "(redpoll,skua,kestrel,saker)'group C')birds;"
 ).hierarchy
 _FAMILIES = Scenario(tree=_THREE_GROUPS, true_tree=_THREE_GROUPS, world="alike")
 
@@ -82,7 +82,7 @@ LESSONS = {
     "orthogonal": Lesson(
         "Why should an RBM's branches be orthogonal?",
         "A class's label weights are a sum of branch vectors, and gradient steps push a group and its children the "
-        "same way, so they end up as copies. The penalty drives their cosine to nearly zero: each branch then holds "
+        "same way, so they overlap heavily. The penalty drives their cosine to nearly zero: each branch then holds "
         "only what is new at its level, and can be read on its own. It makes the model easier to read. Here it does "
         "not make it more accurate.",
         r"\text{loss} = -\log p(x, y) + C \sum_{b} \sum_{a \text{ above } b} \lvert A_a \cdot A_b \rvert",

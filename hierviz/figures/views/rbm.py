@@ -42,8 +42,8 @@ def _model(snapshot: Snapshot) -> RBMModel:
 
 def _image_shape(run: Run) -> tuple[int, int] | None:
     """Also for an uploaded table whose many binary-looking columns make a square."""
-    if run.data is None or run.data.image_shape:
-        return run.data and run.data.image_shape  # type: ignore[return-value]
+    if run.data is not None and run.data.image_shape:
+        return run.data.image_shape
     encoder = run.estimator._preprocessor
     side = round(len(encoder.fill) ** 0.5)
     return (

@@ -12,14 +12,18 @@ from hierviz.figures.comparison import chart_figure
 from hierviz.ui.components import chart
 from hierviz.ui.text import Tone, heading, hint, notice, table
 from hierviz.ui.views.fit import STALE
-from hierviz.ui.views.jobs import COMPILING, is_compiling, job_controls
+from hierviz.ui.views.jobs import COMPILING, is_compiling, job_controls, live
 from hierviz.workspace.workspace import Workspace
 
 LONGEST_PLAIN_TABLE = 30
 _TONES: dict[str | None, Tone] = {"helps": "good", "hurts": "error"}
 
 
-def follow(space: Workspace, comparison: Comparison) -> None:
+def show(space: Workspace, comparison: Comparison) -> None:
+    live(lambda: _follow(space, comparison), lambda: comparison.is_active, interval=1.0)
+
+
+def _follow(space: Workspace, comparison: Comparison) -> None:
     report = comparison.report
     with st.container():
         job_controls(comparison, space.comparisons, None)
