@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from hierviz.data.dataset import Dataset
-from hierviz.errors import InputError
+from hierviz.errors import InputError, count
 from hierviz.experiments.report import Outcomes, Report, Table, convergence_warnings, mean_and_error, scores
 from hierviz.experiments.study import Arm, Study
 from hierviz.hierarchy.samples import sample_tree
@@ -151,7 +151,7 @@ def report(study: Study, outcomes: Outcomes) -> Report:
             )
     source = "the true model" if study.data is None else "corMNL"
     notes = [
-        f"{study.repeats} repeats. Differences are from {source}, and p is from a paired t-test.",
+        f"{count(study.repeats, 'repeat')}. Differences are from {source}, and p is from a paired t-test.",
         *study.options["notes"],
     ]
     return Report(
