@@ -15,7 +15,7 @@ _ERRATUM = (
     "Erratum: the orthogonality penalty as printed has no lower bound and diverges. This uses its absolute value."
 )
 _TREE = "The paper's tree is in a figure that we have not seen, so a model-made tree stands in."
-_NO_NUMBERS = "The paper gives this result only as a plot, in which the hierarchical RBM errs less throughout."
+_NO_NUMBERS = "The paper gives this result only as a plot, and says that the hierarchical RBM does better."
 
 
 def table_1(data: Dataset, full: bool, seed: int) -> Study:

@@ -40,11 +40,11 @@ def test_the_default_sampler(problem, key):
     assert model._convergence().converged
 
 
-@pytest.mark.parametrize("sampler", ["slice", "hmc"])
+@pytest.mark.parametrize(("sampler", "length"), [("slice", 8000), ("hmc", 3000)])
 @pytest.mark.parametrize("key", MODELS)
 @pytest.mark.parametrize("problem", PROBLEMS)
-def test_the_papers_samplers(problem, key, sampler):
-    _, scales, gaps = fit_reference(problem, key, sampler=sampler, leapfrog_steps=50, draws=3000)
+def test_the_papers_samplers(problem, key, sampler, length):
+    _, scales, gaps = fit_reference(problem, key, sampler=sampler, leapfrog_steps=50, draws=length)
     for draws, known in scales:
         for method, found, wanted in (("mean", draws.mean(), known["mean_log"]), ("sd", draws.std(), known["sd_log"])):
             error = np.hypot(array_stats.mcse(draws, method=method), known["sd_log"] / np.sqrt(known["ess"]))
