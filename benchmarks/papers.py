@@ -1,4 +1,4 @@
-"""The papers' experiments as Markdown, at full size but for `FEWER_REPEATS`. Name some to run only those."""
+"""The papers' experiments as Markdown, at full size but for `FEWER_REPEATS` and `QUICK`. Name some to run those."""
 
 import time
 from dataclasses import replace
@@ -14,11 +14,12 @@ DATA = {
     "newsgroups": common.newsgroups,
 }
 FEWER_REPEATS = {"shahbaba-table2": 30, "chen-table1": 1, "chen-figure4a": 2}
+QUICK = {"chen-table2"}
 
 
 def run(name: str) -> None:
     experiment, began = EXPERIMENTS[name], time.process_time()
-    study = experiment.plan(DATA[experiment.example](), True, 0)
+    study = experiment.plan(DATA[experiment.example](), name not in QUICK, 0)
     comparison = common.complete(replace(study, repeats=FEWER_REPEATS.get(name, study.repeats)))
     print(f"\n## {comparison.study.title} ({time.process_time() - began:.0f} CPU seconds)")
     for table in comparison.report.tables:
