@@ -1,7 +1,8 @@
 """Twenty visitors use the Playground beside one long fit, on a server that this starts on loopback.
 
 Two cores cannot run twenty browsers as well, so the visitors speak Streamlit's own protocol, polling as a page does.
-Each opens a new scenario, watches it for a few seconds, and goes on to the next: 500 passing fits in all.
+Each opens a new scenario, watches it for a few seconds, and goes on to the next.
+Parts: waits, and memory, which follows one process through 500 passing fits.
 """
 
 import asyncio
@@ -18,9 +19,13 @@ from websockets.asyncio.client import connect
 
 from benchmarks import common
 from hierviz import load_run
+from hierviz.figures.playground import map_figure
+from hierviz.playground.scenario import Scenario
+from hierviz.playground.stage import Stage
+from hierviz.runs.runner import Runner
 from tests.browser.driver import App
 
-VISITORS, EDITS, WATCH_SECONDS, MOST_SECONDS = 20, 25, 3.0, 900
+VISITORS, EDITS, WATCH_SECONDS, MOST_SECONDS = 20, 4, 3.0, 300
 
 
 class Session:
@@ -60,7 +65,7 @@ def visit(app):
     return connect(address, subprotocols=["streamlit"], additional_headers=headers, max_size=None, ping_timeout=None)
 
 
-async def student(app, number, memory):
+async def student(app, number):
     async with visit(app) as socket:
         session, waits = Session(socket), []
         await asyncio.sleep(number * WATCH_SECONDS / VISITORS)
@@ -72,7 +77,6 @@ async def student(app, number, memory):
                 await asyncio.sleep(0.5)
                 elements = await session.rerun(query=session.query, fragment=session.fragment)
             waits.append(time.monotonic() - began)
-            memory.append(psutil.Process(app.process.pid).memory_info().rss / 1e6)
             until = time.monotonic() + WATCH_SECONDS
             while time.monotonic() < until:
                 await asyncio.sleep(0.5)
@@ -94,19 +98,16 @@ async def start_long_fit(app):
 
 async def main(app):
     await start_long_fit(app)
-    memory, began = [], time.monotonic()
-    found = await asyncio.wait_for(asyncio.gather(*(student(app, n, memory) for n in range(VISITORS))), MOST_SECONDS)
+    began = time.monotonic()
+    found = await asyncio.wait_for(asyncio.gather(*(student(app, n) for n in range(VISITORS))), MOST_SECONDS)
     waits, [long_fit] = np.array([waits for waits, _ in found]), app.folder.glob("workspaces/*/run-*.hierviz")
     row = {"fits": waits.size, "seconds": time.monotonic() - began, "errors": sum(errors for _, errors in found)}
     row |= {"median wait s": np.median(waits), "95th s": np.quantile(waits, 0.95), "longest s": waits.max()}
     row |= {"slowest visitor's median s": np.median(waits, axis=1).max(), "long fit": load_run(long_fit).describe()}
     common.show([row], "From an edit to its first result")
-    common.show(
-        [{f"MB after {n} fits": round(np.median(memory[n - 50 : n])) for n in range(100, len(memory) + 1, 100)}]
-    )
 
 
-if __name__ == "__main__":
+def waits() -> None:
     with tempfile.TemporaryDirectory() as folder:
         server = App(Path(folder), HIERVIZ_CLASSROOM="1")
         try:
@@ -114,3 +115,18 @@ if __name__ == "__main__":
         finally:
             server.kill()
         print("Tracebacks in the server's log:", server.log.read_text().count("Traceback"))
+
+
+def memory() -> None:
+    stage, sizes = Stage(Runner(), "visitor"), {}
+    for seed in range(1, 501):
+        stage.show(scenario := Scenario(seed=seed))
+        for run in stage.runs:
+            map_figure(scenario, run, 400, with_truth=False)
+        if seed % 100 == 0:
+            sizes[f"MB after {seed} fits"] = round(psutil.Process().memory_info().rss / 1e6)
+    common.show([sizes])
+
+
+if __name__ == "__main__":
+    common.chosen({"waits": waits, "memory": memory})
