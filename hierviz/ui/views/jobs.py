@@ -21,6 +21,20 @@ def is_compiling() -> bool:
     return not kernels_ready.is_set() and not is_compiled()
 
 
+def wait_for_kernels() -> None:
+    """For a page that calls a kernel itself. It would wait for the compiler, and show nothing until then."""
+
+    @st.fragment(run_every=POLL_SECONDS)
+    def waiting() -> None:
+        if not is_compiling():
+            st.rerun()
+        notice(COMPILING)
+
+    if is_compiling():
+        waiting()
+        st.stop()
+
+
 def live(
     draw: Callable[[], None],
     is_active: Callable[[], bool],

@@ -17,7 +17,6 @@ from hierviz.runs.job import Status
 from hierviz.runs.run import Run
 from hierviz.ui.components import chart, tree_editor
 from hierviz.ui.text import heading, hint, notice, plain, refusals
-from hierviz.ui.views.jobs import COMPILING, is_compiling
 from hierviz.ui.views.playground_state import adopt, change, current, epoch
 
 HEIGHT = 440
@@ -30,8 +29,6 @@ def picture(scenario: Scenario, stage: Stage) -> None:
     with st.container():
         failures = [f"{run.name} failed. {run.error}" for run in stage.runs if run.status == Status.FAILED]
         notice([*st.session_state.get("scenario notices", []), *filter(None, [stage.problem]), *failures], "warning")
-        if is_compiling():
-            notice(COMPILING)
     tree, maps, traces = st.columns(_WIDTHS[len(scenario.models)])
     with_results = [run for run in stage.runs if run.snapshot]
     # The tree and the traces follow the generating model if it is here, and otherwise one that uses the tree.
