@@ -45,7 +45,7 @@ def served(script=None):
         began = time.perf_counter()
         app = App(Path(folder), **options)
         try:
-            yield Visitor(browser, app.url), began
+            yield Visitor(browser, app), began
         finally:
             app.kill()
 

@@ -66,6 +66,17 @@ def read_cells(
         raise InputError(f"The file is damaged, or is not a spreadsheet or Parquet table ({error}).") from error
 
 
+def sheet_names(raw: bytes) -> tuple[str, ...]:
+    """Of a workbook, even one whose chosen sheet cannot be read. Empty for any other file."""
+    if not is_binary(raw) or raw.startswith(b"PAR1"):
+        return ()
+    try:
+        _check_workbook(raw)
+        return tuple(python_calamine.load_workbook(io.BytesIO(raw)).sheet_names)
+    except (InputError, OSError, zipfile.BadZipFile, python_calamine.CalamineError):
+        return ()
+
+
 def split_text(text: str, delimiter: str | None = None) -> Cells:
     if declared := re.match(r'\s*"?sep=(.)"?\n', text):  # Excel's way to name the delimiter
         text, delimiter = "\n" + text[declared.end() :], delimiter or declared[1]
@@ -145,8 +156,7 @@ def _check_shape(n_rows: int, n_columns: int) -> None:
 
 
 def _read_workbook(raw: bytes, sheet: str | None) -> Cells:
-    if raw.startswith(b"PK"):
-        _check_workbook(raw)
+    _check_workbook(raw)
     book = python_calamine.load_workbook(io.BytesIO(raw))
     sheets = tuple(book.sheet_names)
     if sheet is not None and sheet not in sheets:
@@ -159,6 +169,8 @@ def _read_workbook(raw: bytes, sheet: str | None) -> Cells:
 
 def _check_workbook(raw: bytes) -> None:
     """Calamine allocates the whole rectangle around a sheet's values, so one far-off cell could exhaust memory."""
+    if not raw.startswith(b"PK"):
+        return
     with zipfile.ZipFile(io.BytesIO(raw)) as archive:
         limits.check_size(sum(item.file_size for item in archive.infolist()), limits.TABLE_BYTES, "Unpacked, the file")
         for name in archive.namelist():

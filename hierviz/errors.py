@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Bad input. The text tells a person what to fix."""
 
 
+class StaleError(InputError):
+    """An edit was made on a revision that something else has since replaced."""
+
+
 class CancelledError(Exception):
     """A training step was abandoned. The state that it started from is still good."""
 

@@ -14,6 +14,10 @@ class Memo:
     def __init__(self) -> None:
         self._known: dict[Hashable, tuple[object, Any]] = {}
 
+    def call(self, function: Callable[..., Value], *inputs: object) -> Value:
+        """For a pure function, which can read nothing but what it is cached on."""
+        return self(function, inputs, lambda: function(*inputs))
+
     def __call__(self, name: Hashable, inputs: object, compute: Callable[[], Value]) -> Value:
         known = self._known.get(name)
         if known is None or known[0] != inputs:

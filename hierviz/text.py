@@ -10,6 +10,7 @@ import charset_normalizer
 
 from hierviz import limits
 from hierviz.errors import InputError, listing
+from hierviz.notices import Notice, Remedy
 
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 
@@ -48,7 +49,7 @@ def tidy(name: str) -> str:
     return unicodedata.normalize("NFC", _SPACES.sub(" ", _BREAKS.sub(" ", _INVISIBLE.sub("", name)))).strip()
 
 
-def lookalike_notices(names: Iterable[str]) -> list[str]:
+def lookalike_notices(names: Iterable[str]) -> list[Notice]:
     """Names are text, so `Cat` and `cat.` stay apart. But they are more often a slip than two things."""
     alike: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
@@ -56,4 +57,7 @@ def lookalike_notices(names: Iterable[str]) -> list[str]:
             " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".0").rstrip("."), []
         ).append(name)
     groups = [group for group in alike.values() if len(group) > 1]
-    return [f"{listing(group)} look alike, but were kept apart. Correct them if they are one." for group in groups[:3]]
+    remedies = {Remedy.MERGE: "If they are one, give them one class under “All labels and their classes”."}
+    return [
+        Notice(f"{listing(group)} look alike, but were kept apart.", "info", group, remedies) for group in groups[:3]
+    ]

@@ -2,18 +2,19 @@
 
 import streamlit as st
 
-from hierviz.ui.session import open_page, tabs
-from hierviz.ui.views import compare, comparison, fit
+from hierviz.ui.controls import view_tabs
+from hierviz.ui.page import open_page
+from hierviz.ui.views import compare, comparison, jobs
 
 LAUNCHERS = {"verdict": compare.verdict_launcher, "what if": compare.what_if_launcher, "papers": compare.paper_launcher}
 
-space = open_page()
+tab = open_page("compare")
 with st.container(horizontal=True, vertical_alignment="center"):
-    kind = tabs("Question", "compare.kind", {"verdict": "My tree", "what if": "What if", "papers": "The papers"})
+    kind = view_tabs("Question", {"verdict": "My tree", "what if": "What if", "papers": "The papers"})
     st.space("stretch")
-    fit.picker(space.comparisons, "Comparison", "comparison", width=420, label_visibility="collapsed")
+    jobs.picker(tab, tab.space.comparisons, width=420, label_visibility="collapsed")
 with st.container():
-    LAUNCHERS[kind](space)
+    LAUNCHERS[kind](tab)
 
-if chosen := fit.chosen(space, space.comparisons, "comparison"):
-    comparison.show(space, chosen)
+if chosen := jobs.chosen(tab, tab.space.comparisons):
+    comparison.show(tab, chosen)

@@ -1,10 +1,9 @@
 """Pick a model and a prior, start it, and watch."""
 
-from hierviz.ui.session import open_page
-from hierviz.ui.views import fit
-from hierviz.ui.views.jobs import is_compiling, live
+from hierviz.ui.page import live, open_page
+from hierviz.ui.views import fit, jobs
 
-space = open_page()
-fit.launcher(space)
-run = fit.chosen(space, space.runs, "run")
-live(lambda: fit.follow(space, run), lambda: is_compiling() or (run is not None and run.is_active))
+tab = open_page("fit")
+fit.launcher(tab)
+run = jobs.chosen(tab, tab.space.runs)
+live(lambda: fit.follow(tab, run), lambda: jobs.is_compiling() or (run is not None and run.is_active))

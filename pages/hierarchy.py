@@ -2,24 +2,22 @@
 
 import streamlit as st
 
-from hierviz.ui.session import open_page
-from hierviz.ui.text import heading
+from hierviz.ui.page import open_page
 from hierviz.ui.views import hierarchy
 
-space = open_page()
+tab = open_page("hierarchy")
 drawing, side = st.columns([5, 2], gap="medium")
 
 with drawing:
-    hierarchy.editor(space)
+    hierarchy.editor(tab)
 
 with side:
     start, text = st.tabs(["Open and save", "Outline"])
     with start:
-        hierarchy.sample_picker(space)
-        hierarchy.file_reader(space)
-        heading("From the data", space.source.name)
-        hierarchy.starters(space)
-        heading("Download")
-        hierarchy.downloads(space)
+        hierarchy.sample_picker(tab)
+        with st.container():
+            hierarchy.file_reader(tab)
+        hierarchy.from_the_data(tab)
+        hierarchy.downloads(tab)
     with text:
-        hierarchy.outline_editor(space)
+        hierarchy.outline_editor(tab)

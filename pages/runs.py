@@ -2,30 +2,29 @@
 
 import streamlit as st
 
-from hierviz.ui.session import open_page, tabs
+from hierviz.ui.controls import view_tabs
+from hierviz.ui.page import open_page
 from hierviz.ui.text import hint
-from hierviz.ui.views import fit, runs
+from hierviz.ui.views import jobs, run_uses, runs
 
-space = open_page()
+TASKS = {"predict": run_uses.predictor, "export": run_uses.downloads, "beside": run_uses.side_by_side}
+
+tab = open_page("runs")
 table, upload = st.columns([3, 1], gap="medium")
 with table:
-    runs.listing(space)
+    runs.listing(tab)
+    runs.deleted(tab)
 with upload:
-    runs.importer(space)
+    runs.importer(tab)
 
-if space.runs.cards():
+if key := jobs.chosen_key(tab, tab.space.runs):
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        runs.management(space, fit.picker(space.runs, "Run", "run", width=320))
+        jobs.picker(tab, tab.space.runs, width=320)
+        runs.management(tab, key)
         st.space("stretch")
-        task = tabs(
-            "Task", "runs.task", {"predict": "Predict new rows", "export": "Take it away", "beside": "Side by side"}
-        )
-    run = fit.chosen(space, space.runs, "run")
+        task = view_tabs("Task", {"predict": "Predict new rows", "export": "Take it away", "beside": "Side by side"})
+    run = jobs.chosen(tab, tab.space.runs)
     if run is None or run.snapshot is None:
         hint("This run has no results.")
-    elif task == "predict":
-        runs.predictor(run)
-    elif task == "export":
-        runs.downloads(run)
     else:
-        runs.side_by_side(space, run)
+        TASKS[task](tab, run)

@@ -1,4 +1,5 @@
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.runs.run import Run
 
+FAULTS = Path(__file__).with_name("faults")
+STORED = Path(__file__).with_name("stored")
 AWKWARD = ["<b>x</b>", "![a](b)", "$x$", "=1+1"]
 
 
@@ -58,3 +61,13 @@ def assert_same_arrays(first, second):
     assert first.keys() == second.keys()
     for name in first:
         np.testing.assert_array_equal(first[name], second[name], err_msg=name)
+
+
+def apply(space, change, *args, **options):
+    """One of `workspace.changes`, on the present revision."""
+    space.change(space.history.revision, lambda now: change(now, *args, **options))
+    return space.inputs
+
+
+def csv_of(data):
+    return data.X.assign(label=data.y).to_csv(index=False).encode()

@@ -32,6 +32,7 @@ from hierviz.models.logit.priors import DEFAULT_PRIOR
 from hierviz.models.warm_up import is_compiled
 from hierviz.runs import file as run_file
 from hierviz.runs.archive import read_archive, write_atomically
+from hierviz.runs.findings import cautions
 from hierviz.runs.job import Job, Status
 from hierviz.runs.run import Run
 from hierviz.runs.runner import Runner
@@ -58,10 +59,10 @@ def fit(options: Namespace) -> int:
 
 
 def predict(options: Namespace) -> int:
-    model = run_file.load_run(options.run).model
+    run = run_file.load_run(options.run)
     table = parse_table(read_bytes(options.data, limits.TABLE_BYTES, "The table"), _read_options(options))
-    predictions, notices = predict_table(model, table, options.confidence)
-    _tell([*table.notices, *notices])
+    predictions, notices = predict_table(run.model, table, options.confidence, cautions(run))
+    _tell([*cautions(run), *table.notices, *notices])
     sys.stdout.write(csv_text(predictions))
     return 0
 

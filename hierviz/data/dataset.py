@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
+from pandas.util import hash_array, hash_pandas_object
 
 from hierviz.arrays import Array
 from hierviz.data.preprocessing import take_rows
+from hierviz.digests import digest
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.notices import Notice
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,7 +30,7 @@ class Dataset:
     """A split that came with the data."""
     truth: Any = None
     """For simulated data, the model that generated them, with its true parameters."""
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     name: str = field(default="data", kw_only=True)
     image_shape: tuple[int, int] | None = field(default=None, kw_only=True)
 
@@ -35,6 +39,18 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self):,} rows and {self.X.shape[1]:,} features>"
+
+    @cached_property
+    def _digest(self) -> str:
+        """Names the rows by their content: features, labels and groups."""
+        if isinstance(self.X, pd.DataFrame):
+            numbers, text = self.X.select_dtypes("number"), self.X.select_dtypes(exclude="number")
+            hashed = [hash_pandas_object(column, index=False).to_numpy() for _, column in text.items()]
+            features = digest(list(self.X.columns), numbers.to_numpy(dtype=float).T, *hashed)
+        else:
+            features = digest(self.X.data, self.X.indices.astype(int), self.X.indptr.astype(int))
+        groups = None if self.groups is None else hash_array(self.groups)
+        return digest(features, hash_array(self.y.to_numpy()), groups)
 
     def _take(self, rows: Array) -> Dataset:
         X = take_rows(self.X, rows)

@@ -1,7 +1,7 @@
 """Match labels, as people spell them, to the nodes of a tree."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,15 +11,20 @@ from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.labels import describe_missing
 from hierviz.errors import InputError, count, listing
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.notices import Notice, Remedy
+
+MOST_NAMED = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Matching:
     hierarchy: Hierarchy
     counts: dict[str, int]
     """Rows for each label."""
     candidates: dict[str, list[int]]
-    """The nodes that each label could mean. A match is exactly one."""
+    """The nodes that each label could mean. A match is exactly one. Labels that were set aside have no entry."""
+    chosen: Mapping[str, str | None]
+    """The labels that were given a class by hand, or set aside."""
 
     @cached_property
     def matched(self) -> dict[str, int]:
@@ -34,36 +39,67 @@ class Matching:
         for label, nodes in self.candidates.items():
             if len(nodes) > 1:
                 options = listing(self.hierarchy.names[node] for node in nodes)
-                return f"The label {listing([label])} could mean any of {options}. Write it as one of those."
+                return f"The label {listing([label])} could mean any of {options}."
+        if not self.candidates:
+            return "Every label is set aside."
         return describe_missing(self.unmatched, self.hierarchy) if self.unmatched else None
 
+    def unsettled(self, notices: Iterable[Notice]) -> list[Notice]:
+        """Without those that ask to merge labels which now have one class."""
+
+        def is_merged(labels: Sequence[str]) -> bool:
+            return set(labels) <= set(self.matched) and len({self.matched[label] for label in labels}) == 1
+
+        return [found for found in notices if not (Remedy.MERGE in found.remedies and is_merged(found.subject))]
+
     @property
-    def notices(self) -> list[str]:
+    def notices(self) -> list[Notice]:
         tree, notices = self.hierarchy, []
         respelled = {a: b for a, b in self.matched.items() if a not in (tree.names[b], tree.labels[b])}
-        if respelled:
-            label, node = next(iter(respelled.items()))
-            others = f", and {count(len(respelled) - 1, 'other label')} likewise" if len(respelled) > 1 else ""
-            notices.append(f"The label {listing([label])} was matched to {listing([tree.names[node]])}{others}.")
+        if by_spelling := [label for label in respelled if label not in self.chosen]:
+            label, rest = by_spelling[0], len(by_spelling) - 1
+            others = f", and {count(rest, 'other label')} likewise" if rest else ""
+            target = listing([tree.names[respelled[label]]])
+            notices.append(
+                Notice(f"The label {listing([label])} was matched to {target}{others}.", "info", by_spelling)
+            )
+        for label in [label for label in respelled if label in self.chosen][:MOST_NAMED]:
+            words = f"As you chose, {listing([label])} is read as {listing([tree.names[respelled[label]]])}"
+            if label in tree.leaves:
+                notices.append(Notice(f"{words}, though the tree has a class of its own name.", "warning", [label]))
+            else:
+                notices.append(Notice(f"{words}.", "info", [label]))
         if groups := [label for label, node in self.matched.items() if tree.children[node]]:
             n_rows = sum(self.counts[label] for label in groups)
-            notices.append(
+            words = (
                 f"Labelled with a group, not a class: {count(n_rows, 'row')} ({listing(groups)}). The logit models "
                 "train on them. Other models and all scores leave them out."
             )
+            notices.append(Notice(words, "info", groups))
         return notices
 
 
-def match_labels(data: Dataset, tree: Hierarchy, rename: Mapping[str, str] | None = None) -> Matching:
-    """Try ever looser spellings, and take the first under which a label fits any node. Classes beat groups."""
-    counts = {str(label): int(n) for label, n in data.y.value_counts(sort=False).items()}
+def count_labels(data: Dataset) -> dict[str, int]:
+    return {str(label): int(n) for label, n in data.y.value_counts(sort=False).items()}
+
+
+def match_labels(data: Dataset, tree: Hierarchy, chosen: Mapping[str, str | None] | None = None) -> Matching:
+    """Try ever looser spellings, and take the first under which a label fits any node. Classes beat groups.
+
+    `chosen` names a label's node by hand, or sets the label aside with None. A node that the tree lacks is passed over.
+    """
+    counts = count_labels(data)
+    chosen = {label: name for label, name in (chosen or {}).items() if name is None or name in tree.index}
     candidates: dict[str, list[int]] = {label: [] for label in counts}
+    for label, name in chosen.items():
+        if name is None:
+            candidates.pop(label, None)
+        elif label in candidates:
+            candidates[label] = [_end_of_chain(tree, tree.index[name])]
     own = data.hierarchy
 
     def spellings(label: str) -> list[str]:
         """A label from level columns also goes by its whole path, and by its last step."""
-        if rename and label in rename:
-            return [rename[label]]
         node = own.index.get(label)
         return [label] if node is None else [label, _path(own, node), own.labels[node]]
 
@@ -86,7 +122,7 @@ def match_labels(data: Dataset, tree: Hierarchy, rename: Mapping[str, str] | Non
                 leaves = [node for node in nodes if not tree.children[node]]
                 exact = [node for node in leaves if tree.names[node] == spelling]
                 candidates[label] = exact or leaves or nodes
-    return Matching(tree, counts, candidates)
+    return Matching(tree, counts, candidates, chosen)
 
 
 def align(data: Dataset, matching: Matching, *, drop_unmatched: bool = False) -> Dataset:
@@ -95,12 +131,16 @@ def align(data: Dataset, matching: Matching, *, drop_unmatched: bool = False) ->
     if matching.problem and not (drop_unmatched and matching.matched):
         raise InputError(matching.problem)
     names = {label: matching.hierarchy.names[node] for label, node in matching.matched.items()}
-    if matching.unmatched:
+    if aside := [label for label in matching.counts if label not in names]:
         kept = np.flatnonzero(data.y.isin(list(names)))
-        notices.append(f"Set aside, with labels that are not in the tree: {count(len(data) - len(kept), 'row')}.")
+        words = f"Set aside: {count(len(data) - len(kept), 'row')}, labelled {listing(aside)}."
+        notices.append(Notice(words, "info", aside))
         data = data._take(kept)
     return replace(
-        data, y=as_labels(data.y.map(names)), hierarchy=matching.hierarchy, notices=(*data.notices, *notices)
+        data,
+        y=as_labels(data.y.map(names)),
+        hierarchy=matching.hierarchy,
+        notices=(*matching.unsettled(data.notices), *notices),
     )
 
 

@@ -20,6 +20,7 @@ from hierviz.errors import InputError, count, listing
 from hierviz.hierarchy.formats import paths
 from hierviz.hierarchy.formats.builder import Builder
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.notices import Notice, Remedy, as_notices
 from hierviz.text import lookalike_notices, read_bytes
 
 STRAY_WORDS = ("refuse", "empty", "categories")
@@ -80,7 +81,7 @@ def read_dataset(
     roles = Roles(label, levels or (), paths, features, (), group, split, stray_words)
     data = load_dataset(path, roles, hierarchy, ReadOptions(encoding, delimiter, decimal, header_row, sheet))
     for notice in data.notices:
-        warnings.warn(notice, stacklevel=2)
+        warnings.warn(str(notice), stacklevel=2)
     return data
 
 
@@ -117,23 +118,22 @@ def build_dataset(table: Table, roles: Roles, name: str) -> Dataset:
     X = pd.DataFrame(
         {name: feature_values(table, table.columns[name], rows, roles.stray_words, notices) for name in names}
     )
-    text = [name for name in names if isinstance(X[name].dtype, pd.CategoricalDtype)]
-    n_encoded = len(names) + sum(len(X[name].cat.categories) - 1 for name in text)
+    worded = [name for name in names if isinstance(X[name].dtype, pd.CategoricalDtype)]
+    n_encoded = len(names) + sum(len(X[name].cat.categories) - 1 for name in worded)
     limits.check_count(n_encoded, limits.FEATURES, "After encoding, the table", "features")
-    if text:
-        notices.append(f"Text in {listing(text)} is encoded as categories.")
+    if worded:
+        notices.append(f"Text in {listing(worded)} is encoded as categories.")
     if (empty := X.isna().sum()).any():
         where = listing(empty.index[empty > 0], 3)
         notices.append(f"{count(int(empty.sum()), 'empty cell')} in {where} will be imputed from the training rows.")
 
     y = as_labels(labels[rows])
     if giveaways := find_giveaways(X, y):
-        notices.append(
-            f"{listing(giveaways, 10)} may give the label away, so that scores would look better than they are."
-        )
+        text = f"{listing(giveaways, 10)} may give the label away, so that scores would look better than they are."
+        notices.append(Notice(text, "warning", giveaways, {Remedy.LEAVE_OUT: "Leave such columns out."}))
     groups = None if roles.group is None else _groups(table, roles.group, rows)
     is_test = None if roles.split is None else _sides(table, roles.split, rows)
-    return Dataset(X, y, hierarchy, groups, is_test, notices=tuple(notices), name=name)
+    return Dataset(X, y, hierarchy, groups, is_test, notices=as_notices(notices), name=name)
 
 
 def choose_features(table: Table, roles: Roles) -> tuple[list[str], dict[str, list[str]]]:

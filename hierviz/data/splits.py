@@ -7,7 +7,7 @@ import pandas as pd
 
 from hierviz.arrays import Array
 from hierviz.data.dataset import Dataset
-from hierviz.errors import InputError
+from hierviz.errors import InputError, count
 
 TEST_SHARE = 0.25
 
@@ -23,11 +23,15 @@ def hold_out(data: Dataset, share: float, seed: int) -> Split:
         return Split(np.flatnonzero(~data.is_test), np.flatnonzero(data.is_test))
     if not 0 <= share < 1:
         raise InputError(f"The test share must be at least 0 and below 1, not {share}.")
-    return random_split(data, max(len(data) - round(share * len(data)), 1), np.random.default_rng(seed))
+    n_train = max(len(data) - round(share * len(data)), 1)
+    return random_split(data, n_train, np.random.default_rng(seed), whole_groups=share <= 0.5)
 
 
-def random_split(data: Dataset, n_train: int, rng: np.random.Generator) -> Split:
-    """With groups, whole groups go to training until it has about `n_train` rows, and it is cut to no more."""
+def random_split(data: Dataset, n_train: int, rng: np.random.Generator, *, whole_groups: bool = False) -> Split:
+    """With groups, at least half of them go to training, so that a small training set still meets many.
+
+    Their rows are then cut to `n_train`, unless `whole_groups`. The rows that are cut are on neither side.
+    """
     classes = pd.factorize(data.y, sort=True)[0]
     if data.groups is None or n_train >= len(data):
         train = stratified_sample(classes, n_train, rng)
@@ -36,11 +40,30 @@ def random_split(data: Dataset, n_train: int, rng: np.random.Generator) -> Split
     groups = pd.factorize(data.groups, sort=True)[0]
     first_rows = np.unique(groups, return_index=True)[1]
     n_groups = len(first_rows)
+    if n_groups < 2:
+        raise InputError("The rows that are left belong to a single group, which cannot be split.")
     share = max(n_train / len(data), 0.5)
     chosen = stratified_sample(classes[first_rows], int(np.clip(round(share * n_groups), 1, n_groups - 1)), rng)
     is_training = np.isin(groups, chosen)
-    pool = np.flatnonzero(is_training)
-    return Split(pool[stratified_sample(classes[pool], min(n_train, len(pool)), rng)], np.flatnonzero(~is_training))
+    train = np.flatnonzero(is_training)
+    if not whole_groups:
+        train = train[stratified_sample(classes[train], min(n_train, len(train)), rng)]
+    return Split(train, np.flatnonzero(~is_training))
+
+
+def describe_split(data: Dataset, split: Split) -> str:
+    """What a fit receives, in a sentence."""
+    if data.is_test is not None:
+        how = "as the data mark them"
+    else:
+        how = "at random within classes" if data.groups is None else "by group"
+    words = (
+        f"{data.name}: {count(data.X.shape[1], 'feature')}, {count(len(split.train), 'training row')} and "
+        f"{len(split.test):,} held out, {how}."
+    )
+    if unused := len(data) - len(split.train) - len(split.test):
+        words += f" Unused, because their groups are in training: {count(unused, 'row')}."
+    return words
 
 
 def stratified_sample(classes: Array, n: int, rng: np.random.Generator) -> Array:

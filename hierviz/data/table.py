@@ -50,7 +50,7 @@ class Column:
         return pd.Categorical.from_codes(codes[encoded.indices.to_numpy()], pd.Index(distinct))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     columns: dict[str, Column]
     lines: Array

@@ -40,8 +40,24 @@ class Predictions:
             own = confidence = np.full(len(own), np.nan)
         return cls(truth[truth >= 0], predicted, np.log(np.maximum(own, SMALLEST_PROBABILITY)), confidence)
 
+    @classmethod
+    def by_guessing(cls, train_counts: Array, truth: Array) -> Predictions:
+        """Of a model that knows only how common each class was in training, and so always names the commonest."""
+        chances = (train_counts + 1 / len(train_counts)) / (train_counts.sum() + 1)
+        everywhere = np.ones(len(truth), dtype=int)
+        return cls(truth, everywhere * chances.argmax(), np.log(chances[truth]), everywhere * chances.max())
+
     def __len__(self) -> int:
         return len(self.truth)
+
+    def clearly_beats(self, other: Predictions) -> tuple[bool, bool]:
+        """In errors and in log-probability, each by two standard errors of the difference on the same rows."""
+        fewer_errors = (other.truth != other.predicted).astype(float) - (self.truth != self.predicted)
+        in_errors, in_probability = (
+            bool(gain.mean() > 2 * gain.std() / np.sqrt(len(gain)))
+            for gain in (fewer_errors, self.log_probability - other.log_probability)
+        )
+        return in_errors, in_probability
 
     @property
     def mean_log_probability(self) -> float:

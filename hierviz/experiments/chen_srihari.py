@@ -7,19 +7,26 @@ import numpy as np
 
 from hierviz.data.dataset import Dataset
 from hierviz.experiments import protocols, what_if
-from hierviz.experiments.report import Outcomes, Report, Table, convergence_warnings, mean_and_error
+from hierviz.experiments.report import GUESSING, Outcomes, Report, Table, convergence_warnings, guessing, mean_and_error
 from hierviz.experiments.study import Arm, Cell, Study
+from hierviz.hierarchy.samples import sample_tree
 from hierviz.models.catalogue import PAPER_RBM
+from hierviz.models.rbm.estimators import suits_binary_units
 
 _ERRATUM = (
     "Erratum: the orthogonality penalty as printed has no lower bound and diverges. This uses its absolute value."
 )
 _TREE = "The paper's tree is in a figure that we have not seen, so a model-made tree stands in."
+_STAND_INS = ("digits.nwk", "newsgroups.txt")
+_GAUSSIAN = (
+    "These features are not bits or ink, so the RBMs have Gaussian units. They take their automatic learning rate, "
+    "because the paper's 0.1 makes such units diverge."
+)
 _NO_NUMBERS = "The paper gives this result only as a plot, and says that the hierarchical RBM does better."
 
 
 def table_1(data: Dataset, full: bool, seed: int) -> Study:
-    rbm = PAPER_RBM | {"epochs": 100 if full else 15}
+    rbm = _rbm_settings(data) | {"epochs": 100 if full else 15}
     logit = {"chains": 2, "warmup": 60, "draws": 50} if full else {"chains": 2, "warmup": 10, "draws": 20}
     rows = [
         ("SVM", "svm", {}, 10.8),
@@ -38,8 +45,9 @@ def table_1(data: Dataset, full: bool, seed: int) -> Study:
 def table_2(data: Dataset, full: bool, seed: int) -> Study:
     """The paper's sizes, up to 2,000 hidden units for 200 epochs, would take many hours on two cores."""
     hidden, epochs, words = (500, 20, 1_000) if full else (100, 4, 200)
-    rbm = PAPER_RBM | {"n_hidden": hidden, "epochs": epochs}
-    logit = {"chains": 2, "warmup": 40 if full else 10, "draws": 20, "standardize": False}
+    is_sparse = hasattr(data.X, "nnz")
+    rbm = _rbm_settings(data) | {"n_hidden": hidden, "epochs": epochs}
+    logit = {"chains": 2, "warmup": 40 if full else 10, "draws": 20, "standardize": not is_sparse}
     network = {"n_hidden": hidden, "epochs": max(epochs // 2, 2)}
     rows = [
         ("RBM", "rbm", rbm, 24.9),
@@ -56,13 +64,12 @@ def table_2(data: Dataset, full: bool, seed: int) -> Study:
         ("SVM", "svm", {}, 32.8),
         ("NNet", "network", network, 28.2),
     ]
+    on_words = f" on the {words:,} commonest words" if is_sparse else ""
     size = (
-        f"Smaller than the paper's: {hidden} hidden units and {epochs} epochs at a rate of 0.1, against 1,500 to "
-        f"2,000 units and 100 to 200 epochs. MNL and corMNL take short chains on the {words:,} commonest words. The "
-        "paper's 79.3% and 63.7% are not targets."
+        f"Smaller than the paper's: {hidden} hidden units and {epochs} epochs, against 1,500 to 2,000 units and 100 "
+        f"to 200 epochs. MNL and corMNL take short chains{on_words}. The paper's 79.3% and 63.7% are not targets."
     )
     study = _table("Table 2", data, rows, 1, seed, size)
-    is_sparse = hasattr(data.X, "nnz")
     return replace(
         study,
         arms=tuple(replace(arm, most_features=words) if is_sparse and "MNL" in arm.name else arm for arm in study.arms),
@@ -72,19 +79,33 @@ def table_2(data: Dataset, full: bool, seed: int) -> Study:
 def figure_4a(data: Dataset, full: bool, seed: int) -> Study:
     available = min(len(protocols.fixed(data, None, 0, seed, {}).train), 5_000)
     sizes = tuple(available * fifths // 5 for fifths in ((1, 2, 3, 4, 5) if full else (1, 3, 5)))
-    options = {"across": "training rows", "notes": [_NO_NUMBERS, _ERRATUM, _TREE]}
+    options = {"across": "training rows", "notes": [_NO_NUMBERS, *_notes(data)]}
     title = f"Chen & Srihari, Figure 4a, on {data.name}"
     return Study("curve", title, data, _rivals(data, full), "balanced", sizes, 3 if full else 1, seed, options)
 
 
 def figure_4b(data: Dataset, full: bool, seed: int) -> Study:
     study = what_if.rare_classes(data, _rivals(data, full), (10, 30, 100) if full else (10, 50), seed)
-    options = {**study.options, "notes": [_NO_NUMBERS, _ERRATUM, _TREE]}
+    options = {**study.options, "notes": [_NO_NUMBERS, *_notes(data)]}
     return replace(study, title=f"Chen & Srihari, Figure 4b, on {data.name}", options=options)
 
 
+def _rbm_settings(data: Dataset) -> dict[str, Any]:
+    is_binary, _ = suits_binary_units(data.X)
+    return PAPER_RBM | ({"visible": "binary"} if is_binary else {"visible": "gaussian", "learning_rate": None})
+
+
+def _notes(data: Dataset) -> list[str]:
+    notes = [_ERRATUM]
+    if data.hierarchy in map(sample_tree, _STAND_INS):
+        notes.append(_TREE)
+    if _rbm_settings(data)["visible"] == "gaussian":
+        notes.append(_GAUSSIAN)
+    return notes
+
+
 def _rivals(data: Dataset, full: bool) -> tuple[Arm, ...]:
-    settings = PAPER_RBM | {"epochs": 100 if full else 15}
+    settings = _rbm_settings(data) | {"epochs": 100 if full else 15}
     return Arm("RBM", "rbm", data.hierarchy, settings), Arm(
         "Hierarchical RBM", "hierarchical-rbm", data.hierarchy, settings
     )
@@ -92,7 +113,7 @@ def _rivals(data: Dataset, full: bool) -> tuple[Arm, ...]:
 
 def _table(name: str, data: Dataset, rows: list[Any], repeats: int, seed: int, size: str) -> Study:
     arms = tuple(Arm(title, key, data.hierarchy, settings) for title, key, settings, _ in rows)
-    options = {"published": [error for *_, error in rows], "notes": [size, _ERRATUM, _TREE]}
+    options = {"published": [error for *_, error in rows], "notes": [size, *_notes(data)]}
     return Study(
         "chen-srihari", f"Chen & Srihari, {name}, on {data.name}", data, arms, "fixed", (None,), repeats, seed, options
     )
@@ -117,6 +138,7 @@ def report(study: Study, outcomes: Outcomes) -> Report:
                 "paper %": published,
             }
         )
+    rows.append({"model": GUESSING, "error %": mean_and_error(guessing(study, outcomes, 0, "error"))[0]})
     return Report(
         "", None, study.options["notes"], convergence_warnings(study, outcomes), [], [Table("Test error", rows)]
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Generator
+from dataclasses import replace
 from functools import partial
 
 from hierviz.experiments import chen_srihari, shahbaba_neal, verdict, what_if
@@ -28,7 +29,7 @@ class Comparison(Job):
         super().__init__(name, memory=0)
         self.study = study
         self.scheduler = scheduler or os.environ.get("HIERVIZ_SCHEDULER")
-        self.provenance: dict[str, str] = {"data": study.data.name if study.data else ""}
+        self.provenance = {"data": study.data.name if study.data else ""}
         self.outcomes: dict[Cell, Outcome] = {}
         self.report = Report()
         self._cells = study.cells
@@ -49,10 +50,11 @@ class Comparison(Job):
         return len(self.outcomes) / len(self._cells)
 
     def describe(self) -> str:
-        return f"{len(self.outcomes):,} of {len(self._cells):,} fits" + " on the cluster" * bool(self._cluster)
+        return f"{len(self.outcomes):,} of {len(self._cells):,} fits" + (" on the cluster" if self._cluster else "")
 
     def update_report(self) -> None:
-        self.report = REPORTS[self.study.kind](self.study, dict(self.outcomes))
+        report = REPORTS[self.study.kind](self.study, dict(self.outcomes))
+        self.report = replace(report, warnings=[*self.provenance.get("cautions", ()), *report.warnings])
 
     def _claim(self) -> Task | None:
         if len(self.outcomes) == len(self._cells):

@@ -12,6 +12,7 @@ from hierviz.hierarchy.edits import from_lists, to_lists
 from hierviz.runs.archive import read_archive
 from hierviz.runs.codec import Json, decode_dataset, decode_settings, encode_dataset, encode_settings
 from hierviz.runs.file import encode_job, restore_job
+from hierviz.runs.run import inputs_of
 
 KIND = "hierviz comparison"
 _BY_ROW = [field.name for field in fields(Predictions)]
@@ -46,6 +47,8 @@ def read_comparison(path: Path) -> Comparison:
         comparison = Comparison(Study(**stored | {"data": data, "arms": arms, "levels": tuple(stored["levels"])}), "")
         restore_job(comparison, content)
         comparison.provenance = content["provenance"]
+        if comparison.provenance.pop("fingerprint", None):  # version 1's mark of a study on the workspace's data
+            comparison.provenance["inputs"] = inputs_of(data, None)
         start = 0
         for index, (*cell, n_rows, converged) in enumerate(content["fits"]):
             own, start = slice(start, start + n_rows), start + n_rows

@@ -55,17 +55,22 @@ def row_scores(outcome: Outcome, measure: str) -> Array:
     ).astype(float)
 
 
-def paired_difference(data: Dataset, pairs: Sequence[tuple[Outcome, Outcome]], measure: str) -> Difference:
-    """The first of each pair less the second, in "log_probability" or "error"."""
+def paired_difference(
+    data: Dataset, pairs: Sequence[tuple[Outcome, Outcome]], measure: str, *, same_test_rows: bool = False
+) -> Difference:
+    """The first of each pair less the second, in "log_probability" or "error".
+
+    With `same_test_rows` in every split, N counts only those.
+    """
     by_row = [row_scores(first, measure) - row_scores(second, measure) for first, second in pairs]
     by_split = np.array([values.mean() for values in by_row])
     if len(pairs) < 2:
         return Difference(by_split, np.inf, 0.0)
 
     units = np.arange(len(data)) if data.groups is None else pd.factorize(data.groups)[0]
-    n_units = int(units.max()) + 1
     rows = pd.Series(np.concatenate(by_row)).groupby(np.concatenate([first.rows for first, _ in pairs])).mean()
     totals = (rows - rows.mean()).groupby(units[rows.index]).sum()
+    n_units = max(len(totals), 2) if same_test_rows else int(units.max()) + 1
     unit_variance = float((totals**2).sum() / max(len(totals) - 1, 1) / (len(rows) / len(totals)) ** 2)
     n_test = np.mean([len(np.unique(units[first.rows])) for first, _ in pairs])
     n_train = np.mean([first.train_counts.sum() for first, _ in pairs])

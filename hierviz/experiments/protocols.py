@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from hierviz.arrays import Array
 from hierviz.data.dataset import Dataset
-from hierviz.data.splits import TEST_SHARE, Split, hold_out, random_split
+from hierviz.data.splits import TEST_SHARE, Split, hold_out, random_split, stratified_sample
 from hierviz.errors import InputError
 
 MOST_TEST_ROWS = 3_000
@@ -25,6 +26,18 @@ def repeated(data: Dataset, n_train: int, repeat: int, seed: int, options: Optio
     return Split(train, np.sort(rng.permutation(test)[:MOST_TEST_ROWS]))
 
 
+def unseen(data: Dataset, n_train: int, repeat: int, seed: int, options: Options) -> Split:
+    """Fresh training rows, but always the data's own test rows: for a tree that was learnt from the others."""
+    pool, test = fixed(data, None, repeat, seed, options)
+    if not len(test):
+        raise InputError("This tree was learnt from all the rows, so none are left to test it on.")
+    if not 2 <= n_train <= len(pool):
+        raise InputError(f"The training size must be from 2 to {len(pool):,}, the rows that are not held out.")
+    classes = pd.factorize(data.y.iloc[pool], sort=True)[0]
+    train = pool[stratified_sample(classes, n_train, np.random.default_rng([seed, repeat]))]
+    return Split(train, np.sort(np.random.default_rng(seed).permutation(test)[:MOST_TEST_ROWS]))
+
+
 def fixed(data: Dataset, level: None, repeat: int, seed: int, options: Options) -> Split:
     """One split for all repeats, which differ only in the models' seeds."""
     return hold_out(data, TEST_SHARE, seed)
@@ -32,8 +45,12 @@ def fixed(data: Dataset, level: None, repeat: int, seed: int, options: Options) 
 
 def disjoint(data: Dataset, n_train: int, repeat: int, seed: int, options: Options) -> Split:
     """Training sets that do not overlap, and one test set of other rows (the first paper's Tables 3 and 4)."""
-    order = np.random.default_rng(seed).permutation(len(data))
-    return Split(order[repeat * n_train :][:n_train], order[options["n_sets"] * n_train :][: options["n_test"]])
+    rng, n_all = np.random.default_rng(seed), options["n_sets"] * n_train
+    if data.groups is None:
+        pool, test = np.split(rng.permutation(len(data)), [n_all])
+    else:
+        pool, test = map(rng.permutation, random_split(data, n_all, rng))
+    return Split(np.array_split(pool, options["n_sets"])[repeat], test[: options["n_test"]])
 
 
 def balanced(data: Dataset, n_train: int, repeat: int, seed: int, options: Options) -> Split:
@@ -60,5 +77,5 @@ def _by_quota(data: Dataset, pool: Array, quota: Mapping[str, int], rng: np.rand
 
 
 PROTOCOLS: dict[str, Callable[[Dataset, Any, int, int, Options], Split]] = {
-    protocol.__name__: protocol for protocol in (repeated, fixed, disjoint, balanced, rare)
+    protocol.__name__: protocol for protocol in (repeated, unseen, fixed, disjoint, balanced, rare)
 }

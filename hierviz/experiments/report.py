@@ -1,7 +1,8 @@
 """What a study found, as plain values that a page, a terminal, a file or JSON can each present."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,15 @@ import pandas as pd
 
 from hierviz.arrays import Array
 from hierviz.errors import count
-from hierviz.experiments.intervals import row_scores
-from hierviz.experiments.study import BRIEF_RHAT_LIMIT, Cell, Outcome, Study
+from hierviz.evaluation.metrics import Predictions
+from hierviz.experiments.intervals import Difference, paired_difference, row_scores
+from hierviz.experiments.study import BRIEF_RHAT_LIMIT, Arm, Cell, Outcome, Study
+from hierviz.models.catalogue import entry_named
 
 Outcomes = Mapping[Cell, Outcome]
 MEASURES = {"log_probability": "log-probability", "error": "error, %"}
 SCALE = {"log_probability": 1.0, "error": 100.0}
+GUESSING = "Guessing the commonest class"
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,38 @@ def scores(study: Study, outcomes: Outcomes, level: int, measure: str) -> Array:
     return SCALE[measure] * np.reshape(means, (-1, len(study.arms)))
 
 
+def guessing(study: Study, outcomes: Outcomes, level: int, measure: str) -> Array:
+    """What the class frequencies alone score in each whole repeat, as `scores` gives it."""
+    firsts = [arms[0] for arms in whole_repeats(study, outcomes, level)]
+    guesses = [replace(o, predictions=Predictions.by_guessing(o.train_counts, o.predictions.truth)) for o in firsts]
+    return SCALE[measure] * np.array([row_scores(guess, measure).mean() for guess in guesses])
+
+
+def difference(study: Study, first: Sequence[Outcome], second: Sequence[Outcome], measure: str) -> Difference:
+    assert study.data is not None
+    pairs = list(zip(first, second, strict=True))
+    return paired_difference(study.data, pairs, measure, same_test_rows=study.protocol == "unseen")
+
+
+def describe_splits(study: Study, outcomes: Sequence[Outcome]) -> str:
+    """The rows that one arm's fits really had."""
+    data = study.data
+    assert data is not None
+    n_train, n_test = np.mean([(outcome.train_counts.sum(), len(outcome.rows)) for outcome in outcomes], axis=0)
+    how = "at random" if study.protocol == "disjoint" else "stratified by class"
+    if data.groups is not None:
+        how = "by group"
+    words = (
+        f"{count(len(outcomes), 'split')} of {data.name}, {how}: of {len(data):,} rows, {n_train:,.0f} trained and "
+        f"{n_test:,.0f} were scored in each, on average."
+    )
+    if study.protocol == "unseen":
+        words += " The tree was learnt from training rows, so only the held-out rows, which it never saw, were scored."
+    if any(arm.suggest for arm in study.arms):
+        words += " The suggested tree was learnt again from each split's training rows."
+    return words
+
+
 def mean_and_error(values: Array) -> tuple[float, float]:
     """The mean and its standard error, or NaN where there are too few values."""
     mean = float(values.mean()) if len(values) else np.nan
@@ -81,13 +117,17 @@ def mean_and_error(values: Array) -> tuple[float, float]:
 
 
 def convergence_warnings(study: Study, outcomes: Outcomes) -> list[str]:
-    failed = pd.Series(
-        [study.arms[cell.arm].name for cell, outcome in outcomes.items() if not outcome.converged], dtype=object
-    )
-    if failed.empty:
+    failed = [study.arms[cell.arm] for cell, outcome in outcomes.items() if not outcome.converged]
+    if not failed:
         return []
-    where = ", ".join(f"{name}: {n}" for name, n in failed.value_counts().items())
-    return [
+    where = ", ".join(f"{name}: {n}" for name, n in sorted(Counter(arm.name for arm in failed).items()))
+    words = (
         f"{len(failed)} of {count(len(outcomes), 'fit')} did not converge ({where}): R-hat was above "
-        f"{BRIEF_RHAT_LIMIT}, or they diverged. Their scores are included. Thorough fits would settle it."
-    ]
+        f"{BRIEF_RHAT_LIMIT}, or they diverged. Their scores are included."
+    )
+    return [f"{words} Thorough fits would settle it." if any(map(_is_brief, failed)) else words]
+
+
+def _is_brief(arm: Arm) -> bool:
+    """Wherever such fits can be asked for, so can thorough ones."""
+    return bool(arm.settings) and arm.settings == entry_named(arm.model).brief

@@ -7,7 +7,18 @@ from scipy import stats
 
 from hierviz.data.dataset import Dataset
 from hierviz.errors import InputError, count
-from hierviz.experiments.report import Outcomes, Report, Table, convergence_warnings, mean_and_error, scores
+from hierviz.experiments.report import (
+    GUESSING,
+    Outcomes,
+    Report,
+    Table,
+    convergence_warnings,
+    describe_splits,
+    guessing,
+    mean_and_error,
+    scores,
+    whole_repeats,
+)
 from hierviz.experiments.study import Arm, Study
 from hierviz.hierarchy.samples import sample_tree
 from hierviz.hierarchy.tree import Hierarchy
@@ -132,10 +143,10 @@ def report(study: Study, outcomes: Outcomes) -> Report:
         logs, errors = (scores(study, outcomes, index, measure) for measure in ("log_probability", "error"))
         simulated = study.data is None
         reference = level[0] if simulated else 2
-        title = f"N = {level[1]}, features {DISTRIBUTIONS[level[2]].lower()}" if simulated else f"N = {level:,}"
+        title = f"N = {level[1]}, features {DISTRIBUTIONS[level[2]].lower()}" if simulated else "Held-out scores"
+        source = {"data from": study.arms[reference].name} if simulated else {}
         for arm, (paper_log, paper_error) in enumerate(published if len(logs) else []):
-            row: dict[str, Any] = {"data from": study.arms[reference].name} if simulated else {}
-            row |= {
+            row: dict[str, Any] = source | {
                 "model": study.arms[arm].name,
                 **dict(zip(("log-prob.", "s.e."), mean_and_error(logs[:, arm]), strict=True)),
             }
@@ -149,11 +160,16 @@ def report(study: Study, outcomes: Outcomes) -> Report:
             tables.setdefault(title, []).append(
                 row | {"error %": error, "s.e. %": uncertainty, "paper's error %": paper_error}
             )
-    source = "the true model" if study.data is None else "corMNL"
+        if len(logs):
+            log, error = (guessing(study, outcomes, index, name).mean() for name in ("log_probability", "error"))
+            tables[title].append(source | {"model": GUESSING, "log-prob.": log, "error %": error})
+    origin = "the true model" if study.data is None else "corMNL"
     notes = [
-        f"{count(study.repeats, 'repeat')}. Differences are from {source}, and p is from a paired t-test.",
+        f"{count(study.repeats, 'repeat')}. Differences are from {origin}, and p is from a paired t-test.",
         *study.options["notes"],
     ]
+    if study.data is not None and (repeats := whole_repeats(study, outcomes)):
+        notes.insert(0, describe_splits(study, [arms[0] for arms in repeats]))
     return Report(
         "",
         None,

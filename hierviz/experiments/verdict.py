@@ -8,8 +8,8 @@ import numpy as np
 
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import TEST_SHARE
-from hierviz.errors import InputError, count
-from hierviz.experiments.intervals import Difference, paired_difference
+from hierviz.errors import InputError
+from hierviz.experiments.intervals import Difference
 from hierviz.experiments.report import (
     MEASURES,
     SCALE,
@@ -18,6 +18,8 @@ from hierviz.experiments.report import (
     Report,
     Table,
     convergence_warnings,
+    describe_splits,
+    difference,
     whole_repeats,
 )
 from hierviz.experiments.study import Arm, Outcome, Study
@@ -46,6 +48,7 @@ def plan(
     seed: int = 0,
     suggest: bool = False,
     thorough: bool = False,
+    protocol: str = "repeated",
 ) -> Study:
     entry, tree = entry_named(model), data.hierarchy
     if entry.flat is None or not entry.build(tree)._gives_probabilities():
@@ -67,7 +70,7 @@ def plan(
         title,
         data,
         arms,
-        "repeated",
+        protocol,
         (size,),
         check_whole("splits", splits, 2, 200),
         check_whole("seed", seed, 0),
@@ -110,10 +113,7 @@ def report(study: Study, outcomes: Outcomes) -> Report:
     flat, tree, shuffle = zip(*repeats, strict=True)
     contrasts = {"tree − flat": (tree, flat), "tree − shuffled": (tree, shuffle), "shuffled − flat": (shuffle, flat)}
     found = {
-        measure: {
-            name: paired_difference(data, list(zip(*arms, strict=True)), measure) for name, arms in contrasts.items()
-        }
-        for measure in MEASURES
+        measure: {name: difference(study, *arms, measure) for name, arms in contrasts.items()} for measure in MEASURES
     }
     over_flat, over_shuffled, _ = found["log_probability"].values()
     margin = study.options["margin"]
@@ -128,13 +128,10 @@ def report(study: Study, outcomes: Outcomes) -> Report:
         for name, d in differences.items()
     ]
     gains = _gains_by_node(study, list(zip(tree, flat, strict=True)))
-    method = (
-        f"{count(len(repeats), 'split')} of {data.name}, "
-        f"{'by group' if data.groups is not None else 'stratified by class'}, with "
-        f"{np.mean([o.train_counts.sum() for o in flat]):,.0f} of {len(data):,} rows for training. The answer holds "
-        "for that size: a tree usually matters less with more rows."
-    )
-    notes = [method, *["The suggested tree was learnt again from each split's training rows."] * study.arms[1].suggest]
+    notes = [
+        describe_splits(study, flat),
+        "The answer holds for that size: a tree usually matters less with more rows.",
+    ]
     charts = [
         _difference_chart("Gain in log-probability", "Right of zero is better.", found["log_probability"], 1.0, margin),
         _difference_chart("Change in error, in points", "Left of zero is better.", found["error"], 100.0, 0.0),

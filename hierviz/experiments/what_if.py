@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from hierviz.data.dataset import Dataset
-from hierviz.errors import InputError, count, listing
+from hierviz.errors import InputError, listing
 from hierviz.experiments import protocols
-from hierviz.experiments.intervals import paired_difference
 from hierviz.experiments.report import (
+    GUESSING,
     MEASURES,
     SCALE,
     Chart,
@@ -17,6 +17,9 @@ from hierviz.experiments.report import (
     Report,
     Table,
     convergence_warnings,
+    describe_splits,
+    difference,
+    guessing,
     mean_and_error,
     scores,
     whole_repeats,
@@ -28,33 +31,32 @@ CALIBRATION_BINS = 10
 MOST_RARE_CLASSES = 10
 
 
-def side_by_side(data: Dataset, arms: Sequence[Arm], sizes: Sequence[int], splits: int, seed: int) -> Study:
+def side_by_side(
+    data: Dataset, arms: Sequence[Arm], sizes: Sequence[int], splits: int, seed: int, protocol: str = "repeated"
+) -> Study:
     """Several training sizes make a learning curve."""
     _check_arms(data, arms)
     if len(sizes) > 1:
-        return Study(
-            "curve",
-            "Learning curves",
-            data,
-            tuple(arms),
-            "repeated",
-            tuple(sizes),
-            splits,
-            seed,
-            {"across": "training rows"},
-        )
-    return Study("side by side", "Side by side", data, tuple(arms), "repeated", tuple(sizes), splits, seed)
+        options = {"across": "training rows"}
+        return Study("curve", "Learning curves", data, tuple(arms), protocol, tuple(sizes), splits, seed, options)
+    return Study("side by side", "Side by side", data, tuple(arms), protocol, tuple(sizes), splits, seed)
 
 
 def rare_classes(
     data: Dataset, arms: Sequence[Arm], sizes: Sequence[int], seed: int, most_per_class: int = 500
 ) -> Study:
-    """Each of the commonest classes in turn keeps only a few training rows."""
+    """Each of the commonest classes in turn keeps only a few training rows. No size passes what they all have."""
     _check_arms(data, arms)
-    tested = data.y.iloc[protocols.fixed(data, None, 0, seed, {}).test].value_counts()
-    classes = [name for name in tested.index if name in data.hierarchy.leaves][:MOST_RARE_CLASSES]
+    train, test = protocols.fixed(data, None, 0, seed, {})
+    tested = set(data.y.iloc[test]) & set(data.hierarchy.leaves)
+    available = data.y.iloc[train].value_counts()
+    available = available[available.index.isin(tested)][:MOST_RARE_CLASSES]
+    if available.empty:
+        raise InputError("No class has both training and test rows.")
+    levels = tuple(sorted({min(size, int(available.median())) for size in sizes}))
+    classes = list(available.index[available >= levels[-1]])
     options = {"classes": classes, "most_per_class": most_per_class, "across": "training rows of the rare class"}
-    return Study("curve", "Rare classes", data, tuple(arms), "rare", tuple(sizes), len(classes), seed, options)
+    return Study("curve", "Rare classes", data, tuple(arms), "rare", levels, len(classes), seed, options)
 
 
 def curve_sizes(largest: int, n: int = 5) -> list[int]:
@@ -81,23 +83,24 @@ def score_table(study: Study, outcomes: Outcomes, level: int) -> Table:
         | {"unconverged fits": sum(not arms[index].converged for arms in repeats)}
         for index, arm in enumerate(study.arms)
     ]
-    return Table("Mean held-out scores", rows)
+    guess = {MEASURES[measure]: mean_and_error(guessing(study, outcomes, level, measure))[0] for measure in MEASURES}
+    return Table("Mean held-out scores", [*rows, {"model": GUESSING} | guess | {"unconverged fits": 0}])
 
 
 def report(study: Study, outcomes: Outcomes) -> Report:
-    repeats, data = whole_repeats(study, outcomes), study.data
-    if not repeats or data is None:
+    repeats = whole_repeats(study, outcomes)
+    if not repeats:
         return Report()
     by_arm, names = list(zip(*repeats, strict=True)), [arm.name for arm in study.arms]
     charts, rows = [], []
     for measure, title in MEASURES.items():
         shown = []
         for name, own in zip(names[1:], by_arm[1:], strict=True):
-            found, scale = paired_difference(data, list(zip(own, by_arm[0], strict=True)), measure), SCALE[measure]
+            found, scale = difference(study, own, by_arm[0], measure), SCALE[measure]
             if np.isfinite(found.mean):
                 ends = {"low": scale * found.low, "high": scale * found.high}
                 shown.append({"name": name, "splits": (scale * found.by_split).tolist()} | ends)
-                rows.append({"measure": title, "model": name, "mean": scale * found.mean} | ends)
+                rows.append({"measure": title, "model": name, "less": names[0], "mean": scale * found.mean} | ends)
         if shown:
             how = f"{'Left' if measure == 'error' else 'Right'} of zero is better. {INTERVALS}"
             charts.append(Chart("differences", f"Against {names[0]}: {title}", how, {"rows": shown, "margin": 0.0}))
@@ -110,29 +113,32 @@ def report(study: Study, outcomes: Outcomes) -> Report:
     )
     tables = [
         score_table(study, outcomes, 0),
-        *[Table(f"Paired differences from {names[0]}, with 95% intervals", rows)] * bool(rows),
+        Table("Paired differences, with 95% intervals", rows),
     ]
-    note = f"{count(len(repeats), 'split')} of {data.name}, each with {study.levels[0]:,} training rows."
-    return Report("", None, [note], convergence_warnings(study, outcomes), charts, tables)
+    note = describe_splits(study, by_arm[0])
+    return Report("", None, [note], convergence_warnings(study, outcomes), charts, [t for t in tables if t.rows])
 
 
 def curve_report(study: Study, outcomes: Outcomes) -> Report:
     across, levels = study.options["across"], range(len(study.levels))
-    rows: list[dict[str, Any]] = [{across: size, "model": arm.name} for size in study.levels for arm in study.arms]
+    sizes = [_rows_used(study, outcomes, level) for level in levels]
+    names = [*(arm.name for arm in study.arms), GUESSING]
+    rows: list[dict[str, Any]] = [{across: size, "model": name} for size in sizes for name in names]
     charts = []
     for measure, title in MEASURES.items():
-        found = np.array(
-            [[mean_and_error(column) for column in scores(study, outcomes, level, measure).T] for level in levels]
-        )
+        by_level = [
+            [*scores(study, outcomes, level, measure).T, guessing(study, outcomes, level, measure)] for level in levels
+        ]
+        found = np.array([[mean_and_error(column) for column in columns] for columns in by_level])
         for row, (mean, error) in zip(rows, found.reshape(-1, 2).tolist(), strict=True):
             row |= {title: mean, f"± {title}": error}
         lines = {
-            arm.name: found[:, index].T.tolist()
-            for index, arm in enumerate(study.arms)
+            name: found[:, index].T.tolist()
+            for index, name in enumerate(names)
             if np.isfinite(found[:, index, 0]).any()
         }
         if lines:
-            values = {"x": list(study.levels), "across": across, "up": title, "lines": lines}
+            values = {"x": sizes, "across": across, "up": title, "lines": lines}
             charts.append(
                 Chart("curves", f"Held-out {title}", "Means, with one standard error between repeats.", values)
             )
@@ -143,6 +149,17 @@ def curve_report(study: Study, outcomes: Outcomes) -> Report:
             "scored."
         )
     return Report("", None, notes, convergence_warnings(study, outcomes), charts, [Table(study.title, rows)])
+
+
+def _rows_used(study: Study, outcomes: Outcomes, level: int) -> int:
+    """The mean over the finished fits. Small classes and whole groups can leave it short of what was asked for."""
+    used = []
+    for cell, outcome in outcomes.items():
+        if cell.level == level and study.protocol == "rare":
+            used.append(outcome.train_counts[study.tree.leaves.index(study.options["classes"][cell.repeat])])
+        elif cell.level == level:
+            used.append(outcome.train_counts.sum())
+    return round(float(np.mean(used))) if used else int(study.levels[level])
 
 
 def _calibration(outcomes: Sequence[Outcome]) -> dict[str, list[float]]:

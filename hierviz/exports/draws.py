@@ -1,13 +1,15 @@
 """A logit model's draws, in the JSON layout that `arviz.from_json` and `arviz.from_dict` read."""
 
 import json
+from collections.abc import Sequence
 
 import numpy as np
 
 from hierviz.models.logit.estimators import LogitModel
 
 
-def arviz_json(model: LogitModel) -> str:
+def arviz_json(model: LogitModel, cautions: Sequence[str] = ()) -> str:
+    """The run's `cautions` become the attribute `warning`."""
     warmup = int(model._results["warmup"])
     posterior = {"tau": np.stack(list(model.tau_.values()), axis=-1), "tau0": model.tau0_}
     coords, dims = {"node": list(model.tau_)}, {"tau": ["node"]}
@@ -18,4 +20,5 @@ def arviz_json(model: LogitModel) -> str:
         "posterior": {name: draws.tolist() for name, draws in posterior.items()},
         "sample_stats": {name: values[:, warmup:].tolist() for name, values in stats.items()},
     }
-    return json.dumps(groups | {"coords": coords, "dims": dims})
+    attrs = {"attrs": {"warning": " ".join(cautions)}} if cautions else {}
+    return json.dumps(attrs | groups | {"coords": coords, "dims": dims})

@@ -1,5 +1,7 @@
 """A fitted model's predictions for the rows of a table, beside those rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from hierviz.arrays import Array
 from hierviz.data.reading import feature_values
 from hierviz.data.table import Table
 from hierviz.errors import InputError, listing
+from hierviz.exports.tables import unused_name
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.base import TreeClassifier
 
@@ -15,9 +18,12 @@ CONFIDENCE = 0.8
 
 
 def predict_table(
-    model: TreeClassifier, table: Table, confidence: float = CONFIDENCE
+    model: TreeClassifier, table: Table, confidence: float = CONFIDENCE, cautions: Sequence[str] = ()
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The user's columns then the class, the deepest sure node and every node's probability; and notices."""
+    """The user's columns then the class, the deepest sure node and every node's probability; and notices.
+
+    The run's `cautions` fill a last column, because a table has no other place that stays with its rows.
+    """
     if not 0 < confidence <= 1:
         raise InputError(f"The confidence must be above 0 and at most 1, not {confidence:g}.")
     tree = model.hierarchy
@@ -38,8 +44,10 @@ def predict_table(
         }
         by_level = sorted(range(1, len(tree)), key=lambda node: tree.depths[node])
         added |= {f"p({tree.names[node]})": nodes[:, node].round(6) for node in by_level}
+    if cautions:
+        added["warning"] = np.full(len(leaves), " ".join(cautions), dtype=object)
     own = {name: column.cells.to_pandas() for name, column in table.columns.items()}
-    return pd.DataFrame(own | {_unused(name, table): values for name, values in added.items()}), notices
+    return pd.DataFrame(own | {unused_name(name, table.columns): values for name, values in added.items()}), notices
 
 
 def deepest_sure_node(probabilities: Array, tree: Hierarchy, confidence: float) -> Array:
@@ -68,9 +76,3 @@ def _features(model: TreeClassifier, table: Table) -> tuple[pd.DataFrame, list[s
         else:
             features[name] = feature_values(table, column, rows, "refuse", notices)
     return pd.DataFrame(features), notices
-
-
-def _unused(name: str, table: Table) -> str:
-    while name in table.columns:
-        name += " (new)"
-    return name

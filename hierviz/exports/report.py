@@ -9,7 +9,7 @@ from string import Template
 import pandas as pd
 
 from hierviz.experiments.comparison import Comparison
-from hierviz.exports.summary import run_text
+from hierviz.exports.summary import run_headlines
 from hierviz.figures.comparison import chart_figure
 from hierviz.figures.library import PLOTLY_JS, THEME_JS
 from hierviz.figures.views import views_of
@@ -29,7 +29,6 @@ def run_report(run: Run) -> str:
         view.draw(run, snapshot, {control.name: control.default for control in view.controls(run, snapshot, {})})
         for view in views_of(run, snapshot).values()
     ]
-    findings = [line for line in run_text(run).split("\n") if not line.startswith("τ at")]
     settings = pd.DataFrame(
         [(name, str(value)) for name, value in model._resolved_params().items() if name != "hierarchy"],
         columns=["setting", "value"],
@@ -39,7 +38,7 @@ def run_report(run: Run) -> str:
         "Imputing, encoding and scaling were learnt from the training rows alone.",
         *(run.data.notices if run.data else ()),
     ]
-    return _page(run.name, findings, drawings, {"Settings": settings}, method, model.hierarchy)
+    return _page(run.name, run_headlines(run), drawings, {"Settings": settings}, method, model.hierarchy)
 
 
 def comparison_report(comparison: Comparison) -> str:

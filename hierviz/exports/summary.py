@@ -7,15 +7,10 @@ from typing import Any
 import numpy as np
 
 from hierviz.experiments.comparison import Comparison
-from hierviz.models.catalogue import entry_of, key_of
+from hierviz.models.catalogue import key_of
 from hierviz.runs.codec import encode_settings
+from hierviz.runs.findings import cautions, description, findings
 from hierviz.runs.run import Run
-
-SCORE_NAMES = {
-    "log_probability": "Held-out log-probability",
-    "error_rate": "Error rate",
-    "mistake_distance": "Tree distance of mistakes",
-}
 
 
 def run_summary(run: Run) -> dict[str, Any]:
@@ -29,14 +24,13 @@ def run_summary(run: Run) -> dict[str, Any]:
     summary |= {name: run.provenance.get(name) for name in ("data", "train_rows", "test_rows")} | {
         "seconds": run.seconds
     }
-    if scores := snapshot.held_out:
-        summary |= dict(
-            zip(
-                SCORE_NAMES,
-                (scores.mean_log_probability, scores.error_rate, scores.mistake_distance(model.hierarchy)),
-                strict=True,
-            )
-        )
+    if (scores := snapshot.held_out) and (guess := snapshot.guess):
+        summary |= {
+            "log_probability": scores.mean_log_probability,
+            "error_rate": scores.error_rate,
+            "mistake_distance": scores.mistake_distance(model.hierarchy),
+            "guessing": {"log_probability": guess.mean_log_probability, "error_rate": guess.error_rate},
+        }
     if found := snapshot.convergence:
         summary |= {"converged": found.converged, "convergence": found.verdict, "max_rhat": float(found.rhat.max())}
         summary |= {"min_ess": found.least_ess, "divergent_share": found.divergent_share}
@@ -46,27 +40,31 @@ def run_summary(run: Run) -> dict[str, Any]:
             name: dict(zip(("low", "median", "high"), np.quantile(draws, [0.025, 0.5, 0.975]).tolist(), strict=True))
             for name, draws in taus.items()
         }
-    summary["notices"] = [*(run.data.notices if run.data else ()), *model._remarks(), *filter(None, [model._trouble()])]
+    summary["notices"] = [*(run.data.notices if run.data else ()), *model._remarks(), *cautions(run)]
     return _without_nan(summary)
 
 
+def run_headlines(run: Run) -> list[str]:
+    """What was fitted, how far to trust it, and its scores beside guessing."""
+    lines, snapshot = [description(run), *findings(run)], run.snapshot
+    if snapshot and (scores := snapshot.held_out) and (guess := snapshot.guess):
+        tree = run.model.hierarchy
+        for title, form, own, guessed in (
+            ("Held-out log-probability", ".3f", scores.mean_log_probability, guess.mean_log_probability),
+            ("Error rate", ".1%", scores.error_rate, guess.error_rate),
+            ("Tree distance of mistakes", ".3f", scores.mistake_distance(tree), guess.mistake_distance(tree)),
+        ):
+            if not math.isnan(own):
+                lines.append(f"{title}: {own:{form}} (guessing: {guessed:{form}})")
+    return lines
+
+
 def run_text(run: Run) -> str:
-    summary = run_summary(run)
-    lines = [
-        f"{entry_of(run.model).title} on {summary['data']}: "
-        f"{summary['train_rows']:,} training rows, {summary['test_rows']:,} held out."
-    ]
-    lines += filter(None, [summary.get("convergence"), *run.model._remarks(), run.model._trouble()])
-    lines += [
-        f"{title}: {summary[name]:{'.1%' if name == 'error_rate' else '.3f'}}"
-        for name, title in SCORE_NAMES.items()
-        if summary.get(name) is not None
-    ]
-    lines += [
+    taus = [
         f"τ at {name}: {tau['median']:.3g} (95%: {tau['low']:.3g} to {tau['high']:.3g})"
-        for name, tau in summary.get("tau", {}).items()
+        for name, tau in run_summary(run).get("tau", {}).items()
     ]
-    return "\n".join(lines)
+    return "\n".join([*run_headlines(run), *taus])
 
 
 def comparison_summary(comparison: Comparison) -> dict[str, Any]:

@@ -1,8 +1,12 @@
 """Tables for spreadsheets."""
 
 import re
+from collections.abc import Container
 
+import numpy as np
 import pandas as pd
+
+from hierviz.data.dataset import Dataset
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
@@ -25,3 +29,17 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
 
 def _as_text(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+
+
+def dataset_csv(data: Dataset) -> bytes:
+    """The features, the labels, and the side of each row if the data have a split of their own."""
+    added = {"label": data.y.to_numpy()}
+    if data.is_test is not None:
+        added["set"] = np.where(data.is_test, "test", "train")
+    return csv_bytes(data.X.assign(**{unused_name(name, data.X.columns): values for name, values in added.items()}))
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += " (new)"
+    return name

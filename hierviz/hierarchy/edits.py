@@ -1,9 +1,10 @@
-"""New trees from old ones."""
+"""New trees from old ones, and how two trees compare."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from hierviz.digests import digest
 from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.text import tidy
@@ -36,3 +37,57 @@ def from_lists(value: object) -> Hierarchy:
         ):
             return Hierarchy.from_parents([tidy(label) for label in labels], parents)
     raise InputError("The stored tree is damaged.")
+
+
+def stamp(tree: Hierarchy | None) -> str:
+    """Names a tree by all that it holds, its names and their order included."""
+    return "" if tree is None else digest(tree.labels, tree.parents)
+
+
+def members(tree: Hierarchy, node: int) -> frozenset[str]:
+    return frozenset(tree.leaves[slice(*tree.spans[node])])
+
+
+def same_groups(first: Hierarchy, second: Hierarchy) -> bool:
+    """Whether a model would see one tree in both, whatever their groups are called and however they are ordered."""
+    return first == second or _grouping(first) == _grouping(second)
+
+
+def with_names_of(tree: Hierarchy, other: Hierarchy) -> Hierarchy:
+    """Groups that `other` also has take its names for them."""
+    names = {members(other, node): other.labels[node] for node in other.inner_nodes}
+    labels = list(tree.labels)
+    for node in tree.inner_nodes:
+        labels[node] = names.get(members(tree, node), labels[node])
+    return Hierarchy(tuple(labels), tree.parents)
+
+
+def with_renamed_classes(tree: Hierarchy, names: Mapping[str, str]) -> Hierarchy:
+    labels = list(tree.names)
+    for node in tree.leaf_nodes:
+        labels[node] = names.get(labels[node], labels[node])
+    return Hierarchy(tuple(labels), tree.parents)
+
+
+def with_classes_of(tree: Hierarchy, other: Hierarchy) -> Hierarchy:
+    """Keep the groups, but hold the classes of `other`. A new class joins its nearest relative there."""
+    labels, parents = list(tree.names), list(tree.parents)
+    kept = [other.index[leaf] for leaf in tree.leaves if leaf in other.leaves]
+    wanted = {0}
+    for node in other.leaf_nodes:
+        if node in kept:
+            wanted.update(tree.path(tree.index[other.names[node]]))
+            continue
+        relative = min(kept, key=lambda known: other.distance(known, node), default=None)
+        parent = 0 if relative is None else tree.parents[tree.index[other.names[relative]]]
+        wanted.add(len(labels))
+        labels.append(other.names[node])
+        parents.append(parent)
+    position = {node: number for number, node in enumerate(sorted(wanted))}
+    return Hierarchy.from_parents(
+        [labels[node] for node in position], [position.get(parents[node], -1) for node in position]
+    )
+
+
+def _grouping(tree: Hierarchy) -> set[frozenset[str]]:
+    return {members(tree, node) for node in range(len(tree))}

@@ -45,7 +45,7 @@ def read_hierarchy(path: str | os.PathLike[str], *, format: str | None = None, h
     """
     reading = parse_hierarchy(read_bytes(path, limits.HIERARCHY_BYTES, "The hierarchy file"), format, header)
     for notice in reading.notices:
-        warnings.warn(notice, stacklevel=2)
+        warnings.warn(str(notice), stacklevel=2)
     return reading.hierarchy
 
 

@@ -23,7 +23,8 @@ from hierviz.data.preprocessing import Preprocessor, as_frame, take_rows
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.convergence import Convergence
-from hierviz.models.training import Training
+from hierviz.models.training import Training, single_threaded_blas
+from hierviz.notices import Notice, Remedy
 
 PREDICTION_CELLS = 2_000_000
 """Rows are encoded and predicted in chunks of about this many numbers."""
@@ -48,7 +49,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         training.run()
         self._results = training.results()
         if trouble := self._trouble():
-            warnings.warn(trouble, ConvergenceWarning, stacklevel=2)
+            warnings.warn(str(trouble.advising(Remedy.SETTINGS)), ConvergenceWarning, stacklevel=2)
         return self
 
     def predict_proba(self, X: Any) -> Array:
@@ -112,9 +113,13 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Fitted models that each hold one draw from the posterior, if there is one."""
         return []
 
-    def _trouble(self) -> str | None:
+    def _trouble(self) -> Notice | None:
         """What went wrong in training, and what to change."""
         return None
+
+    def _can_train_more(self) -> bool:
+        """False once training has ended for a reason that more steps would not change."""
+        return True
 
     def _remarks(self) -> list[str]:
         """The choices that were made for the user."""
@@ -160,7 +165,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _begin(self, X: Any, y: Any, *, prepared: bool = False) -> Training:
         if not prepared:
             self._prepare(X, y)
-        return self._training(self._encode(X), locate(y, self.hierarchy))
+        with single_threaded_blas():  # threads change its rounding, and with that every draw
+            return self._training(self._encode(X), locate(y, self.hierarchy))
 
     def _with_results(self, results: Arrays) -> Self:
         fitted = copy.copy(self)

@@ -26,6 +26,11 @@ class Setting:
     when: tuple[str, str] | None = None
     """The value of an earlier setting under which this one matters."""
 
+    @staticmethod
+    def parse_levels(text: str) -> list[int | str] | None:
+        """A value `per_level`, as it is typed. Whatever is not a number is left for the estimator to refuse."""
+        return [int(size) if size.isdecimal() else size for size in text.replace(",", " ").split()] or None
+
 
 @dataclass(frozen=True)
 class Entry:

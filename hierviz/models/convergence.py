@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hierviz.arrays import Array
+from hierviz.notices import Notice, Remedy
 
 RHAT_LIMIT = 1.01
 ESS_NEEDED = 400
@@ -41,30 +42,37 @@ class Convergence:
         return self.n_chains > 1 and self.has_mixed and self.divergent_share < DIVERGENCE_LIMIT
 
     @property
-    def verdict(self) -> str:
-        """A sentence or two: what the numbers say, and what to do next."""
+    def verdict(self) -> Notice:
+        """What the numbers say, with what to do next as its remedies."""
+
+        def warning(words: str, remedy: Remedy, advice: str) -> Notice:
+            return Notice(words, "warning", remedies={remedy: advice})
+
         if self.is_stuck:
             name = self.names[int(np.argmax(np.isinf(self.rhat)))]
-            return f"Not converged: a chain is stuck on {name}. Standardise the features, or lower the step size."
+            advice = "Standardise the features, or lower the step size."
+            return warning(f"Not converged: a chain is stuck on {name}.", Remedy.SETTINGS, advice)
         if self.n_chains == 1:
-            return "Cannot tell: one chain has no other to agree with. Fit again with four chains."
+            advice = "Fit again with four chains."
+            return warning("Cannot tell: one chain has no other to agree with.", Remedy.SETTINGS, advice)
         if self.divergent_share >= DIVERGENCE_LIMIT:
-            return (
-                f"Not converged: {self.divergent_share:.1%} of the trajectories diverged, so the draws may be biased. "
-                "Standardise the features, or choose a prior with a lighter tail, such as the default."
+            return warning(
+                f"Not converged: {self.divergent_share:.1%} of the trajectories diverged, so the draws may be biased.",
+                Remedy.SETTINGS,
+                "Standardise the features, or choose a prior with a lighter tail, such as the default.",
             )
         if self.rhat.max() > RHAT_LIMIT:
             name = self.names[int(self.rhat.argmax())]
-            return f"Not converged yet: the chains disagree on {name} (R-hat {self.rhat.max():.3f}). Draw more."
+            words = f"Not converged yet: the chains disagree on {name} (R-hat {self.rhat.max():.3f})."
+            return warning(words, Remedy.CONTINUE, "It needs more draws.")
         if self.least_ess < ESS_NEEDED:
             name = self.names[int(np.minimum(self.bulk_ess, self.tail_ess).argmin())]
-            return (
-                f"Not converged yet: {name} has {self.least_ess:.0f} effective draws, and needs {ESS_NEEDED}. "
-                "Draw more."
-            )
-        return (
+            words = f"Not converged yet: {name} has {self.least_ess:.0f} effective draws, and needs {ESS_NEEDED}."
+            return warning(words, Remedy.CONTINUE, "It needs more draws.")
+        return Notice(
             f"Converged: the chains agree (R-hat at most {self.rhat.max():.3f}), with {self.least_ess:,.0f} or more "
-            f"effective draws and {self.divergent_share:.1%} divergences."
+            f"effective draws and {self.divergent_share:.1%} divergences.",
+            "good",
         )
 
 

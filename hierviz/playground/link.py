@@ -124,13 +124,13 @@ def from_query(query: Mapping[str, str]) -> tuple[Scenario, list[str]]:
         raise InputError(f"It must name from 1 to {MOST_MODELS} models.")
     if "points" in query:
         listed = [] if query["points"] == "none" else [point.split("_") for point in query["points"].split("~")]
-        scenario = replace(scenario, points=read_points(listed, leaves), features=2)
+        by_position = {str(position): leaf for position, leaf in enumerate(leaves)}
+        scenario = replace(scenario, points=read_points(listed, by_position), features=2)
     return scenario, notices
 
 
-def read_points(listed: Any, leaves: tuple[str, ...]) -> tuple[Point, ...]:
-    """From triples of x, y and a position among the leaves."""
-    names = {str(position): leaf for position, leaf in enumerate(leaves)}
+def read_points(listed: Any, names: Mapping[str, str]) -> tuple[Point, ...]:
+    """From triples of x, y and a key of `names`, which gives the class."""
     try:
         points = tuple((round(_number(x), 2), round(_number(y), 2), names[str(k)]) for x, y, k in listed)
     except (KeyError, ValueError, TypeError):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.errors import InputError
+from hierviz.hierarchy.edits import same_groups, with_classes_of, with_renamed_classes
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.base import TreeClassifier
@@ -69,19 +71,36 @@ class Scenario:
     hidden: tuple[str, ...] = ()
     """Keys of `CONTROLS` that a lecturer has hidden."""
 
-    def with_tree(self, tree: Hierarchy) -> Scenario:
-        """Moving classes about leaves the data alone. Other classes need other data, so the tree becomes the truth."""
+    @property
+    def has_true_tree(self) -> bool:
+        return same_groups(self.tree, self.true_tree)
+
+    def with_tree(self, tree: Hierarchy, earlier: Iterable[Scenario] = ()) -> Scenario:
+        """Moving classes about leaves the data alone. Other classes need other data, so the truth follows.
+
+        Classes that one of the `earlier` scenarios had, the latest first, get their truth and their points back.
+        """
         check_tree(tree)
-        if set(tree.leaves) == set(self.tree.leaves):
+        old, new = set(self.tree.leaves), set(tree.leaves)
+        if old == new:
             return replace(self, tree=tree)
-        is_renaming = tree.parents == self.tree.parents
-        names = (
-            dict(zip(self.tree.leaves, tree.leaves, strict=True))
-            if is_renaming
-            else {leaf: leaf for leaf in tree.leaves}
-        )
-        points = self.points and tuple((x, y, names[name]) for x, y, name in self.points if name in names)
-        return replace(self, tree=tree, true_tree=tree, points=points, absent=names.get(self.absent, ""))
+        if names := _renamed_classes(self.tree, tree):
+            points = self.points and tuple((x, y, names[name]) for x, y, name in self.points)
+            true_tree = with_renamed_classes(self.true_tree, names)
+            return replace(self, tree=tree, true_tree=true_tree, points=points, absent=names.get(self.absent, ""))
+
+        points = self.points and tuple(point for point in self.points if point[2] in new)
+        absent = self.absent if self.absent in new else ""
+        if (before := next((other for other in earlier if set(other.tree.leaves) == new), None)) is None:
+            true_tree = tree if self.has_true_tree else with_classes_of(self.true_tree, tree)
+            return replace(self, tree=tree, true_tree=true_tree, points=points, absent=absent)
+        if points is not None and before.points is not None:
+            is_untouched = points == tuple(point for point in before.points if point[2] in old)
+            returning = tuple(point for point in before.points if point[2] not in old)
+            points = before.points if is_untouched else (points + returning)[:MOST_POINTS]
+        if before.absent not in old:
+            absent = absent or before.absent
+        return replace(self, tree=tree, true_tree=before.true_tree, points=points, absent=absent)
 
     def simulated(self) -> Dataset:
         prior = self.prior if self.world == "prior" else "default"
@@ -115,6 +134,12 @@ class Scenario:
         elif any(setting.name == "orthogonality" for setting in entry.settings):
             settings["orthogonality"] = self.orthogonality
         return entry.build(self.tree, random_state=self.seed, **settings)
+
+
+def _renamed_classes(old: Hierarchy, new: Hierarchy) -> dict[str, str]:
+    """Each class's new name, if the trees differ in names alone and no name has moved."""
+    names = dict(zip(old.leaves, new.leaves, strict=True)) if old.parents == new.parents else {}
+    return {} if any(was != now and now in names for was, now in names.items()) else names
 
 
 def check_tree(tree: Hierarchy) -> None:

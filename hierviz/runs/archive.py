@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from cattrs.errors import CattrsError
 
 from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.errors import InputError
 
-VERSION = 1
+VERSION = 2
 DOCUMENT = "hierviz.json"
 DOCUMENT_BYTES = 50 * limits.MB
 
@@ -80,6 +81,7 @@ def read_archive(source: Path | bytes, kind: str, *, arrays: bool = True) -> Ite
         ValueError,
         TypeError,
         AttributeError,
+        CattrsError,
     ) as error:
         raise InputError(f"{subject} is damaged, or was not written by hierviz.") from error
 

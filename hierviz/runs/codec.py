@@ -14,6 +14,7 @@ from hierviz.hierarchy.edits import from_lists, to_lists
 from hierviz.models.base import TreeClassifier
 from hierviz.models.catalogue import CATALOGUE, key_of
 from hierviz.models.logit.priors import GammaPrior, Prior, SharedPrior
+from hierviz.notices import as_notices
 
 Json = dict[str, Any]
 _PRIORS = {"GammaPrior": GammaPrior, "SharedPrior": SharedPrior}
@@ -101,7 +102,7 @@ def decode_dataset(content: Json) -> Dataset:
         None if content["groups"] is None else np.asarray(_decode_text(content["groups"]), dtype=object),
         content["is_test"],
         None if content["truth"] is None else decode_model(content["truth"]),
-        tuple(content["notices"]),
+        as_notices(content["notices"]),
         name=content["name"],
         image_shape=content["image_shape"] and tuple(content["image_shape"]),
     )

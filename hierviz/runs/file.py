@@ -22,8 +22,9 @@ from hierviz.runs.codec import (
     encode_model,
     encode_settings,
 )
+from hierviz.runs.findings import flaw
 from hierviz.runs.job import Job, Status
-from hierviz.runs.run import Checkpoint, Run, Snapshot
+from hierviz.runs.run import Checkpoint, Run, Snapshot, provenance_of
 
 KIND = "hierviz run"
 SUFFIX = ".hierviz"
@@ -42,14 +43,17 @@ def run_bytes(run: Run, *, with_rows: bool = False) -> bytes:
 
 def encode_run(run: Run, *, with_rows: bool, with_checkpoint: bool = False) -> Json:
     snapshot, checkpoint = run.snapshot, run.checkpoint if with_checkpoint else None
-    held_out, best = (snapshot.held_out, snapshot.best) if snapshot else (None, None)
+    held_out, best, guess = (snapshot.held_out, snapshot.best, snapshot.guess) if snapshot else (None, None, None)
     content = encode_job(run) | {
         "provenance": run.provenance,
         "fit": encode_model(snapshot.model if snapshot else run.estimator),
         "asked": encode_settings(run.estimator._resolved_params()),
         "held_out": asdict(held_out) if held_out else None,
         "best": asdict(best) if best else None,
+        "guess": asdict(guess) if guess else None,
         "scores": [held_out.mean_log_probability, held_out.error_rate] if held_out else None,
+        "guess_scores": [guess.mean_log_probability, guess.error_rate] if guess else None,
+        "flaw": flaw(run),
     }
     if with_rows and run.data is not None and run.split is not None:
         content |= {"data": encode_dataset(run.data), "split": run.split._asdict()}
@@ -70,11 +74,15 @@ def read_run(source: Path | bytes, *, own: bool = False) -> Run:
         run.provenance = dict(content["provenance"])
         if data is not None and split is not None:
             data._take(np.concatenate(split))  # raises if the split names rows that are not there
+            run.provenance = provenance_of(data, split) | run.provenance  # version 1 recorded less
         if content["fit"]["results"] is not None:
-            held_out, best = (content[name] and Predictions(**content[name]) for name in ("held_out", "best"))
+            held_out, best, guess = (
+                Predictions(**content[name]) if content.get(name) else None for name in ("held_out", "best", "guess")
+            )
             if held_out:
                 held_out.mistake_distance(model.hierarchy)  # raises if it names classes that are not there
-            run.snapshot = Snapshot(model, model._convergence(), held_out, best)
+                guess = guess or run.guess(held_out)
+            run.snapshot = Snapshot(model, model._convergence(), held_out, best, guess)
         elif not own:
             raise InputError("The run was saved before it had any results.")
         saved = content.get("checkpoint") if own else None

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from datetime import datetime
 from enum import StrEnum
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hierviz.models.training import new_cancel_flag
 
@@ -44,6 +44,10 @@ class Job(ABC):
         self.status = Status.WAITING
         self.error = ""
         self.notices: list[str] = []
+        self.save_problem: str | None = None
+        """Why its last state is not in the store."""
+        self.provenance: dict[str, Any] = {}
+        """What it was made from, as JSON. `inputs` names the data, tree and split by their content."""
         self.passing = False
         """A Playground fit: it never waits for a turn, and is dropped once nobody watches it."""
         self.last_seen = time.monotonic()

@@ -13,13 +13,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hierviz.data.dataset import Dataset
-from hierviz.data.splits import Split
+from hierviz.data.splits import Split, describe_split
+from hierviz.digests import digest
 from hierviz.errors import InputError
 from hierviz.evaluation.metrics import Predictions
+from hierviz.hierarchy.edits import stamp
 from hierviz.memo import Memo
 from hierviz.models.base import TreeClassifier
 from hierviz.models.convergence import Convergence
-from hierviz.models.training import Lane, Training
+from hierviz.models.training import Lane, Training, single_threaded_blas
 from hierviz.runs.job import Job, Status, Task
 
 SNAPSHOT_SECONDS = 0.4
@@ -37,6 +39,8 @@ class Snapshot:
     held_out: Predictions | None
     best: Predictions | None = None
     """Of the true model, for simulated data."""
+    guess: Predictions | None = None
+    """Of the class frequencies, on the rows of `held_out`."""
     cached: Memo = field(default_factory=Memo)
 
 
@@ -55,8 +59,6 @@ class Run(Job):
         """With its settings as they were asked for."""
         self.data, self.split = data, split
         """None for a run that was shared without its rows."""
-        self.provenance: dict[str, Any] = {}
-        """Where the rows came from, as JSON."""
         self.snapshot: Snapshot | None = None
         self.allowance: Callable[[float], float] | None = None
         """The largest share of its steps to have taken after so many seconds, to slow a run down for watching."""
@@ -73,8 +75,14 @@ class Run(Job):
         run = cls(copy.copy(estimator), data, split, name)
         train = data._take(split.train)
         run.memory = run.estimator._prepare(train.X, train.y)
-        run.provenance = {"data": data.name, "train_rows": len(split.train), "test_rows": len(split.test)}
+        run.provenance = provenance_of(data, split)
         return run
+
+    def afresh(self, name: str) -> Run:
+        """A new run on the same rows, with the same settings."""
+        if self.data is None or self.split is None:
+            raise InputError("This run was saved without its training rows, so it cannot be fitted again.")
+        return Run.plan(self.estimator, self.data, self.split, name)
 
     @property
     def model(self) -> TreeClassifier:
@@ -97,6 +105,14 @@ class Run(Job):
         )
 
     @property
+    def can_continue(self) -> bool:
+        """Whether going on would add to its results. Without a checkpoint it could only replace them."""
+        if self.data is None:
+            return False
+        checkpoint = self.checkpoint
+        return self.snapshot is None or (checkpoint is not None and checkpoint.version == Training.version)
+
+    @property
     def steps_taken(self) -> int:
         checkpoint = self.checkpoint
         return min(int(lane.state["step"]) if lane else 0 for lane in checkpoint.lanes) if checkpoint else 0
@@ -114,8 +130,8 @@ class Run(Job):
         self._checkpoint, self._standing = checkpoint, (progress, description)
 
     def prepare_to_resume(self) -> None:
-        if self.data is None:
-            raise InputError("This run was saved without its training rows, so it cannot be continued.")
+        if not self.can_continue:
+            raise InputError("This run was saved without the state of its training, so it cannot be continued.")
         self._extend = self.status == Status.DONE
         super().prepare_to_resume()
 
@@ -126,7 +142,8 @@ class Run(Job):
         self.status, began = Status.RUNNING, time.monotonic()
         self._training.run(report=report)
         self.status, self.seconds = Status.DONE, time.monotonic() - began
-        self._come_to_rest()
+        with single_threaded_blas():  # as in the background, so that both give the same scores
+            self._come_to_rest()
 
     def _claim(self) -> Task | None:
         training = self._training
@@ -160,9 +177,6 @@ class Run(Job):
         training = self.estimator._begin(train.X, train.y, prepared=True)
         if self._checkpoint and self._checkpoint.version == training.version:
             training.lanes, training.n_steps = self._checkpoint.lanes, self._checkpoint.n_steps
-        elif self.snapshot:
-            self._extend = False
-            self.notices.append("This run has no checkpoint that this version can continue, so it started afresh.")
         self._training = training
 
     def _review(self, training: Training) -> None:
@@ -193,4 +207,30 @@ class Run(Job):
             held_out = Predictions.of(scorer, test.X, test.y) or None
             if test.truth is not None and set(test.y) <= set(test.truth.hierarchy.index):
                 best = Predictions.of(test.truth, test.X, test.y)
-        self.snapshot = Snapshot(model, model._convergence() if final or not self.passing else None, held_out, best)
+        convergence = model._convergence() if final or not self.passing else None
+        self.snapshot = Snapshot(model, convergence, held_out, best, held_out and self.guess(held_out))
+
+    def guess(self, held_out: Predictions) -> Predictions:
+        """Without the training rows, the held-out classes stand in for their frequencies."""
+        tree = self.estimator.hierarchy
+        if self.data is None or self.split is None:
+            return Predictions.by_guessing(np.bincount(held_out.truth, minlength=len(tree.leaves)), held_out.truth)
+        labels = self.data.y.iloc[self.split.train]
+        counts = self.cached("counts", None, lambda: labels.value_counts().reindex(tree.leaves, fill_value=0))
+        return Predictions.by_guessing(counts.to_numpy(), held_out.truth)
+
+
+def provenance_of(data: Dataset, split: Split) -> dict[str, Any]:
+    return {
+        "data": data.name,
+        "train_rows": len(split.train),
+        "test_rows": len(split.test),
+        "rows": describe_split(data, split),
+        "inputs": inputs_of(data, split),
+    }
+
+
+def inputs_of(data: Dataset, split: Split | None) -> dict[str, str]:
+    """A result is stale once any of these differs from the set-up's."""
+    inputs = {"data": data._digest, "tree": stamp(data.hierarchy)}
+    return inputs if split is None else inputs | {"split": digest(*split)}

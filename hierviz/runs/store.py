@@ -1,7 +1,8 @@
 """One owner's folder: a file for each run and comparison, and a few for the workspace."""
 
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from hierviz import limits
 from hierviz.errors import InputError
 from hierviz.runs.archive import read_archive, write_atomically
 from hierviz.runs.file import SUFFIX
+
+BINNED = ".deleted"
 
 
 class Store:
@@ -41,14 +44,12 @@ class Store:
         if self.size() >= limits.disk_bytes():
             raise InputError(
                 f"Saved work has reached the limit of {limits.disk_bytes() // limits.MB:,} MB (HIERVIZ_DISK_MB). "
-                "Delete some runs on the Runs page."
+                "Delete some runs for good on the Runs page."
             )
 
     def write(self, name: str, kind: str, content: dict[str, Any]) -> None:
-        try:
+        with self._failing_to("save to"):
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        except OSError as error:
-            raise InputError(f"Cannot save to {self.folder}: {error.strerror}.") from error
         write_atomically(self.path(name), kind, content)
         with self._lock:
             if name in self._deleted:  # while it was being written
@@ -60,10 +61,33 @@ class Store:
             return content
 
     def delete(self, name: str, *, for_good: bool = True) -> None:
-        with self._lock:
+        """`for_good` also undoes a write that is under way, and any later one."""
+        with self._lock, self._failing_to("delete from"):
             if for_good:
                 self._deleted.add(name)
-            try:
-                self.path(name).unlink(missing_ok=True)
-            except OSError as error:
-                raise InputError(f"Cannot delete from {self.folder}: {error.strerror}.") from error
+            self.path(name).unlink(missing_ok=True)
+            self._mark(name).unlink(missing_ok=True)
+
+    def set_binned(self, name: str, is_binned: bool) -> None:
+        """A binned file stays where it is, with an empty mark beside it, so that it can be restored."""
+        with self._failing_to("change"):
+            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            if is_binned:
+                self._mark(name).touch()
+            else:
+                self._mark(name).unlink(missing_ok=True)
+
+    def binned(self, prefix: str) -> list[str]:
+        """The last to be binned comes last."""
+        marks = self.folder.glob(f"{prefix}*{BINNED}")
+        return [mark.stem for mark in sorted(marks, key=lambda mark: mark.stat().st_mtime_ns)]
+
+    def _mark(self, name: str) -> Path:
+        return self.folder / (name + BINNED)
+
+    @contextmanager
+    def _failing_to(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"Cannot {verb} {self.folder}: {error.strerror}.") from error

@@ -3,18 +3,21 @@
 `st.plotly_chart` remounts whenever its figure changes, so it flickers and loses the zoom.
 """
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import streamlit as st
 
+from hierviz.digests import digest
 from hierviz.figures.common import Figure
 from hierviz.figures.palette import palette_of
-from hierviz.hierarchy.edits import to_lists
+from hierviz.hierarchy.edits import from_lists, stamp, to_lists
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.notices import Notice
 from hierviz.ui.serving import ASSETS
+from hierviz.ui.tab import Action, Message, this_tab
 
 
 def _component(name: str, **options: Any) -> Callable[..., Any]:
@@ -31,66 +34,100 @@ _editor = _component("tree_editor", css=(ASSETS / "tree_editor.css").read_text(e
 def chart(
     figure: Figure,
     key: str,
+    file: str,
     *,
     view: object = None,
     on_click: Callable[[str], None] | None = None,
     paint: Mapping[str, Any] | None = None,
     on_paint: Callable[[Any], None] | None = None,
 ) -> None:
-    """The zoom is kept for as long as `view` stays the same. A click reports a point's `customdata`."""
+    """The zoom is kept for as long as `view` stays the same. A click reports a point's `customdata`.
+
+    `file` names the picture when it is downloaded.
+    """
     encoded = json.dumps(figure, separators=(",", ":"))
-    stamp = hashlib.sha1(encoded.encode(), usedforsecurity=False).hexdigest()
+    data = {"figure": encoded, "stamp": digest(encoded.encode()), "view": str(view), "name": key, "file": file}
     _chart(
         key=key,
-        data={"figure": encoded, "stamp": stamp, "view": str(view), "name": key, "paint": paint},
+        data=data | {"paint": paint},
         height=figure["layout"]["height"],
-        on_clicked_change=lambda: (
-            on_click and (state := st.session_state[key].get("clicked")) and on_click(state["name"])
-        ),
-        on_points_change=lambda: (
-            on_paint and (state := st.session_state[key].get("points")) and on_paint(state["points"])
-        ),
+        on_clicked_change=_queue(key, "clicked", on_click and (lambda state: on_click(state["name"]))),
+        on_points_change=_queue(key, "points", on_paint and (lambda state: on_paint(state["points"]))),
     )
 
 
+class _Answered(NamedTuple):
+    """The last edit that an editor sent."""
+
+    author: str = ""
+    number: int = 0
+    result: str | None = None
+    """The stamp of the tree that it led to, if it was applied."""
+
+
 def tree_editor(
-    tree: Hierarchy,
     key: str,
-    on_edit: Callable[[Any, str], None],
+    get_tree: Callable[[], Hierarchy | None],
+    on_edit: Callable[[Hierarchy | None], None],
     *,
-    epoch: int,
-    author: str,
     height: int,
     notes: Mapping[int, str] | None = None,
     sizes: Mapping[int, float] | None = None,
+    vacant: list[int] | None = None,
     tray: Sequence[tuple[str, str]] = (),
     compact: bool = False,
     locked: bool = False,
 ) -> None:
-    """The browser owns the working copy, and sends the whole tree after each edit, so that no edit can be lost.
+    """The browser owns a working copy, and sends the whole tree after each edit until it is answered.
 
-    It takes this tree instead when `epoch` changes, unless it is the `author` of that change.
+    An edit names the tree that it was made on, and is not applied if something else has replaced that. None is a
+    tree with no classes. `vacant` are the classes with no rows, if that is known. A drop may turn one into a group.
     """
+    tab, tree = this_tab(), get_tree()
 
-    def edited() -> None:
-        if state := st.session_state[key].get("edit"):
-            on_edit(state.get("tree"), str(state.get("author")))
+    def receive(edit: Mapping[str, Any]) -> None:
+        last, this = tab.held.get(key, _Answered()), _Answered(str(edit["author"]), int(edit["number"]))
+        is_same_author = this.author == last.author
+        if is_same_author and this.number <= last.number:
+            return
+        tab.held[key] = this
+        edited, present = edit["tree"] and from_lists(edit["tree"]), stamp(get_tree())
+        if present in (edit["base"], stamp(edited)) or (is_same_author and present == last.result):
+            on_edit(edited)
+            tab.held[key] = this._replace(result=stamp(get_tree()))
+        else:
+            words = "The tree had been changed elsewhere, so your last edit was not applied."
+            tab.message = Message(Notice(words, "warning"), "Use my version", partial(on_edit, edited))
 
+    answered = tab.held.get(key, _Answered())
     _editor(
         key=key,
         data={
-            "tree": to_lists(tree),
-            "epoch": epoch,
-            "author": author,
-            "names": [name if not label else "" for name, label in zip(tree.names, tree.labels, strict=True)],
-            "colours": palette_of(tree).colours,
+            "tree": tree and to_lists(tree),
+            "stamp": stamp(tree),
+            "answered": {"author": answered.author, "number": answered.number},
+            "names": []
+            if tree is None
+            else [n if not own else "" for n, own in zip(tree.names, tree.labels, strict=True)],
+            "colours": [] if tree is None else palette_of(tree).colours,
             "notes": {str(node): note for node, note in (notes or {}).items()},
             "sizes": {str(node): round(size, 1) for node, size in (sizes or {}).items()},
+            "vacant": vacant,
             "tray": [list(item) for item in tray],
             "height": height,
             "compact": compact,
             "locked": locked,
         },
         height=height,
-        on_edit_change=edited,
+        on_edit_change=_queue(key, "edit", receive),
     )
+
+
+def _queue(key: str, field: str, act: Callable[[Any], None] | None) -> Callable[[], None]:
+    """A callback for one field of a component's state."""
+
+    def report(state: Mapping[str, Any]) -> None:
+        if act is not None and state.get(field):
+            act(state[field])
+
+    return partial(this_tab().pending.append, Action(key, report))

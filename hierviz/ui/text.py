@@ -3,20 +3,25 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
-from typing import Literal
 
 import pandas as pd
 import streamlit as st
 
 from hierviz.errors import InputError
+from hierviz.notices import Kind, Notice
 
-Tone = Literal["info", "good", "warning", "error"]
 
-
-def notice(message: str | Sequence[str], tone: Tone = "info") -> None:
+def notice(message: str | Sequence[str], kind: Kind = "info") -> None:
     if lines := [message] if isinstance(message, str) else message:
         body = "".join(f"<p>{escape(line)}</p>" for line in lines)
-        st.html(f'<div class="notice {tone}" role="{"alert" if tone == "error" else "status"}">{body}</div>')
+        st.html(f'<div class="notice {kind}" role="{"alert" if kind == "error" else "status"}">{body}</div>')
+
+
+def notices(found: Sequence[Notice]) -> None:
+    """One box for each kind, the gravest first."""
+    kinds: tuple[Kind, ...] = ("error", "warning", "good", "info")
+    for kind in kinds:
+        notice([line for line in found if line.kind == kind], kind)
 
 
 def plain(words: str) -> None:

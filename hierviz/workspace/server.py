@@ -51,6 +51,10 @@ class Server:
             self._evict(IDLE_SECONDS)
             return self._workspaces[owner]
 
+    def peek(self, owner: str) -> Workspace | None:
+        """A workspace that is in memory. This does not count as using it."""
+        return self._workspaces.get(owner)
+
     def resident_bytes(self) -> int:
         return sum(workspace.resident_bytes for workspace in self._workspaces.values())
 

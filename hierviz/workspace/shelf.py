@@ -9,13 +9,15 @@ from typing import Any, Generic, TypeVar
 from hierviz.errors import InputError
 from hierviz.hierarchy.edits import from_lists
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.runs.archive import VERSION
 from hierviz.runs.job import Job, Status, new_id
 from hierviz.runs.runner import Runner
 from hierviz.runs.store import Store
 from hierviz.text import tidy
 
 KEPT_OPEN = 3
-_UNSAVED = "This is not saved, and will be lost when the server stops. "
+KEPT_DELETED = 10
+LONGEST_NAME = 100
 
 Kept = TypeVar("Kept", bound=Job)
 
@@ -27,8 +29,12 @@ class Format(Generic[Kept]):
     read: Callable[[Path], Kept]
 
     @property
+    def noun(self) -> str:
+        return self.kind.removeprefix("hierviz ")
+
+    @property
     def prefix(self) -> str:
-        return self.kind.removeprefix("hierviz ") + "-"
+        return self.noun + "-"
 
 
 @dataclass(frozen=True)
@@ -40,38 +46,55 @@ class Card:
     status: str
     data: str = ""
     scores: list[float] | None = None
+    guess_scores: list[float] | None = None
+    flaw: str = ""
     tree: Hierarchy | None = None
+    has_learnt_tree: bool = False
 
     @classmethod
     def of(cls, content: dict[str, Any]) -> "Card":
-        data = content.get("provenance", {}).get("data", "")
-        tree = from_lists(content["fit"]["tree"]) if "fit" in content else None
-        return cls(content["name"], content["created"], content["status"], data, content.get("scores"), tree)
+        provenance = content.get("provenance", {})
+        return cls(
+            content["name"],
+            content["created"],
+            content["status"],
+            provenance.get("data", ""),
+            content.get("scores"),
+            content.get("guess_scores"),
+            content.get("flaw", ""),
+            from_lists(content["fit"]["tree"]) if "fit" in content else None,
+            provenance.get("learnt_tree", False),
+        )
+
+    @property
+    def title(self) -> str:
+        return self.name if self.data in self.name else f"{self.name} · {self.data}"
 
 
 class Shelf(Generic[Kept]):
     def __init__(self, store: Store, runner: Runner, owner: str, form: Format[Kept]) -> None:
         self._store, self._runner, self._owner, self._format = store, runner, owner, form
+        self.noun = form.noun
         self._lock = threading.RLock()
         self._open: dict[str, Kept] = {}
-        self._cards: dict[str, Card] = {}
-        for name in store.names(form.prefix):
-            try:
-                card = Card.of(store.describe(name, form.kind))
-            except (InputError, KeyError):
-                card = Card(name, "", "unreadable")
-            self._cards[name.removeprefix(form.prefix)] = card
+        self._cards = {name.removeprefix(form.prefix): self._read_card(name) for name in store.names(form.prefix)}
+        binned = (name.removeprefix(form.prefix) for name in store.binned(form.prefix))
+        self._deleted = [key for key in binned if key in self._cards]
 
     def cards(self) -> dict[str, Card]:
         """By id, newest first."""
         with self._lock:
-            return dict(sorted(self._cards.items(), key=lambda item: item[1].created, reverse=True))
+            listed = [(key, card) for key, card in self._cards.items() if key not in self._deleted]
+        return dict(sorted(listed, key=lambda item: item[1].created, reverse=True))
 
-    def status(self, key: str) -> str:
-        if job := self._open.get(key):
-            return job.status
-        status = self._cards[key].status
-        return Status.PAUSED if status in (Status.RUNNING, Status.WAITING) else status
+    def deleted_cards(self) -> dict[str, Card]:
+        """Those that can be restored, the last deleted first."""
+        with self._lock:
+            return {key: self._cards[key] for key in reversed(self._deleted)}
+
+    def standings(self) -> dict[str, str]:
+        """Each one's status, with its gravest flaw once it is at rest."""
+        return {key: _standing(card, self._open.get(key)) for key, card in self.cards().items()}
 
     def opened(self) -> list[Kept]:
         return list(self._open.values())  # without the lock, because the runner asks while it holds its own
@@ -81,6 +104,8 @@ class Shelf(Generic[Kept]):
 
     def open(self, key: str) -> Kept:
         with self._lock:
+            if key not in self._cards or key in self._deleted:
+                raise InputError("That has been deleted.")
             job = self._open.pop(key, None) or self._format.read(self._store.path(self._format.prefix + key))
             job.id = key
             self._hold(job)
@@ -97,8 +122,8 @@ class Shelf(Generic[Kept]):
             self._save(job)
 
     def add(self, job: Kept) -> None:
-        """Keep a job that is at rest, under a new id."""
-        job.id, job.notices = new_id(), []
+        """Keep a job that is at rest, under a new id and a name that no other has."""
+        job.id, job.name, job.notices = new_id(), self.fresh_name(job.name), []
         self._store.check_room()
         self._save(job)
         with self._lock:
@@ -108,26 +133,62 @@ class Shelf(Generic[Kept]):
         self._runner.halt(job, status, self._owner)
 
     def rename(self, key: str, name: str) -> None:
-        job = self.open(key)
-        job.name = tidy(name)[:100] or job.name
-        self._save(job)
+        job, name = self.open(key), tidy(name)[:LONGEST_NAME]
+        if name and name != job.name:
+            job.name = self.fresh_name(name)
+            self._save(job)
 
     def delete(self, key: str) -> None:
-        self._store.delete(self._format.prefix + key)
+        """It can be restored, until `KEPT_DELETED` others have followed it. One that is running pauses."""
         with self._lock:
+            if key not in self._cards or key in self._deleted:
+                return
+            self._store.set_binned(self._format.prefix + key, True)
+            self._deleted.append(key)
+            job, oldest = self._open.get(key), self._deleted[:-KEPT_DELETED]
+        if job is not None and job.status in (Status.RUNNING, Status.WAITING):
+            self.halt(job, Status.PAUSED)
+        for old in oldest:
+            self.destroy(old)
+
+    def restore(self, key: str) -> None:
+        with self._lock:
+            if key not in self._cards:
+                raise InputError("That has been deleted for good.")
+            self._store.set_binned(self._format.prefix + key, False)
+            self._deleted = [other for other in self._deleted if other != key]
+
+    def destroy(self, key: str) -> None:
+        """Only what is already deleted."""
+        with self._lock:
+            if key not in self._deleted:
+                return
+            self._store.delete(self._format.prefix + key)
+            self._deleted.remove(key)
+            del self._cards[key]
             if job := self._open.pop(key, None):
                 self.halt(job, Status.DISCARDED)
-            self._cards.pop(key, None)
 
     def fresh_name(self, title: str) -> str:
-        taken = {card.name for card in self.cards().values()}
+        """Deleted jobs keep their names, in case they are restored."""
+        with self._lock:
+            taken = {card.name for card in self._cards.values()}
         return next(name for name in (title, *(f"{title} ({n + 2})" for n in range(len(taken)))) if name not in taken)
+
+    def _read_card(self, name: str) -> Card:
+        try:
+            content = self._store.describe(name, self._format.kind)
+            if content["version"] < VERSION and "fit" in content:  # it lacks the baseline and the flaw
+                content = self._format.encode(self._format.read(self._store.path(name)))
+            return Card.of(content)
+        except (InputError, KeyError):
+            return Card(name, "", "unreadable")
 
     def _hold(self, job: Kept) -> None:
         job.save = self._save
         self._open[job.id] = job
         for other in list(self._open.values())[:-KEPT_OPEN]:
-            if not other.is_active and not is_unsaved(other):
+            if not other.is_active and other.save_problem is None:
                 del self._open[other.id]
 
     def _save(self, job: Any) -> None:
@@ -135,14 +196,18 @@ class Shelf(Generic[Kept]):
             content = self._format.encode(job)
             try:
                 self._store.write(self._format.prefix + job.id, self._format.kind, content)
-                problem = []
+                job.save_problem = None
             except InputError as error:
-                problem = [_UNSAVED + str(error)]
-            job.notices = [notice for notice in job.notices if not notice.startswith(_UNSAVED)] + problem
+                job.save_problem = f"This is not saved, and will be lost when the server stops. {error}"
             with self._lock:
                 if job.status != Status.DISCARDED:
                     self._cards[job.id] = Card.of(content)
 
 
-def is_unsaved(job: Job) -> bool:
-    return any(notice.startswith(_UNSAVED) for notice in job.notices)
+def _standing(card: Card, job: Job | None) -> str:
+    status = job.status if job else card.status
+    if status in (Status.RUNNING, Status.WAITING):
+        return str(status if job else Status.PAUSED)
+    if status == Status.DONE:
+        return card.flaw or str(status)
+    return f"{status}, {card.flaw}" if card.flaw else str(status)

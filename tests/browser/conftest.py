@@ -30,7 +30,7 @@ def arrive(browser):
     visitors = []
 
     def arrive(app, **options):
-        visitors.append(Visitor(browser, app.url, **options))
+        visitors.append(Visitor(browser, app, **options))
         return visitors[-1]
 
     yield arrive
@@ -42,3 +42,12 @@ def arrive(browser):
 @pytest.fixture
 def visitor(arrive, classroom):
     return arrive(classroom)
+
+
+@pytest.fixture
+def own_app(browser, tmp_path):
+    """A server on loopback, for a test that stops it."""
+    app = App(tmp_path)
+    yield app
+    app.kill()
+    assert "Traceback" not in app.log.read_text()

@@ -1,5 +1,6 @@
 """A real server on loopback, and what a person does in a page. The browser benchmarks use this too."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -7,14 +8,16 @@ import socket
 import subprocess
 import sys
 import urllib.request
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
 from hierviz.folders import APP_FOLDER
+from hierviz.runs.file import read_run
 from tests.helpers import until
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-PATIENCE = 120_000
+PATIENCE = int(os.environ.get("HIERVIZ_TEST_PATIENCE", 120_000))
 """Milliseconds. It allows for a first compilation on a busy machine, and measures nothing."""
 PAGES = ("", "playground", "hierarchy", "data", "fit", "compare", "runs", "learn")
 
@@ -50,22 +53,63 @@ class App:
 
 
 class Visitor:
-    """One browser context."""
+    """One tab, of a browser context of its own unless it is given one."""
 
-    def __init__(self, browser, url, **options):
-        self.url, self.errors, self.hosts = url, [], set()
-        self.page = browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options).new_page()
+    def __init__(self, browser, app, context=None, **options):
+        self.app, self.errors, self.hosts, self._hurries = app, [], set(), False
+        context = context or browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options)
+        self.page = context.new_page()
         self.page.set_default_timeout(PATIENCE)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("request", lambda request: self.hosts.update(re.findall(r"^https?://([^/:]+)", request.url)))
 
+    def second_tab(self):
+        other = Visitor(None, self.app, self.page.context)
+        other.errors, other.hosts = self.errors, self.hosts
+        return other
+
+    @contextmanager
+    def hurrying(self):
+        """Nothing waits for the page to settle."""
+        self._hurries = True
+        yield self
+        self._hurries = False
+        self.settle()
+
+    @property
+    def folder(self):
+        """Where the server stores this visitor's workspace."""
+        cookies = [cookie["value"] for cookie in self.page.context.cookies() if cookie["name"] == "hierviz_owner"]
+        owner = hashlib.sha256(cookies[0].encode()).hexdigest()[:32] if cookies else "local"
+        return self.app.folder / "workspaces" / owner
+
+    def runs(self):
+        """As they are stored, oldest first, so that a test can check what a fit received."""
+        runs = [read_run(path, own=True) for path in self.folder.glob("run-*.hierviz")]
+        return sorted(runs, key=lambda run: run.created)
+
+    def fit(self):
+        """Press Fit, and return the run once it has ended."""
+        before = len(self.runs())
+        self.press("Fit")
+
+        def ended():
+            self.page.wait_for_timeout(100)
+            return [run for run in self.runs()[before:] if run.status == "done"]
+
+        run = until(ended, PATIENCE / 1000)[-1]
+        self.sees("Finished in")
+        return run
+
     def open(self, path=""):
-        self.page.goto(self.url + path)
+        self.page.goto(self.app.url + path)
         self.page.locator("[data-testid=stMain] :is(button, .notice)").first.wait_for()
         return self.settle()
 
     def settle(self):
         """Wait until the script has been idle for a moment."""
+        if self._hurries:
+            return self
         self.page.evaluate("window.idleSince = performance.now()")
         self.page.wait_for_function(
             """() => {
@@ -102,12 +146,37 @@ class Visitor:
         """Number fields of the Settings panel, by label."""
         self.press("Settings")
         for label, value in settings.items():
-            field = self.page.get_by_role("spinbutton", name=label.replace("_", " "))
-            field.fill(str(value))
-            field.press("Enter")
+            self.enter(label.replace("_", " "), value)
+        self.page.keyboard.press("Escape")
+        return self
+
+    def field(self, label):
+        return self.page.get_by_role("spinbutton", name=label)
+
+    def enter(self, label, value):
+        self.field(label).fill(str(value))
+        self.field(label).press("Enter")
+        return self.settle()
+
+    def pick(self, label, *options):
+        """Add to a list of several choices."""
+        box = self.page.get_by_role("combobox", name=label).first
+        box.click()
+        for option in options:
+            self.page.keyboard.type(option)
+            self.page.get_by_role("option", name=option, exact=True).click()
             self.settle()
         self.page.keyboard.press("Escape")
         return self
+
+    def tool(self, name):
+        """A button of the tree editor."""
+        self.page.locator(".toolbar").get_by_role("button", name=name, exact=True).click()
+        return self
+
+    def undo(self):
+        self.page.locator(".st-key-undo").get_by_role("button", name="Undo").click()
+        return self.settle()
 
     def upload(self, path, label=None):
         area = self.page.locator("[data-testid=stFileUploader]", has_text=label)
@@ -118,10 +187,15 @@ class Visitor:
     def download(self, name):
         with self.page.expect_download() as download:
             self.page.get_by_role("button", name=name).last.click()
+        self.last_download = download.value.suggested_filename
         return download.value.path()
 
     def sees(self, text):
         expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible(timeout=PATIENCE)
+        return self
+
+    def does_not_see(self, text):
+        expect(self.page.get_by_text(text).locator("visible=true")).to_have_count(0, timeout=PATIENCE)
         return self
 
     def chart(self, name):

@@ -1,7 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from hierviz import read_hierarchy
 from hierviz.hierarchy.samples import sample_tree
+from tests.helpers import FAULTS
 
 FIGURE_3 = sample_tree("figure3.nwk")
 
@@ -11,20 +13,16 @@ def assert_is_figure_3(visitor):
     assert (saved.parents, saved.leaves) == (FIGURE_3.parents, FIGURE_3.leaves)
 
 
-def tool(visitor, name):
-    visitor.page.locator(".toolbar").get_by_role("button", name=name, exact=True).click()
-
-
 def test_drawing_by_mouse_undoing_a_drag_and_finding_it_again(visitor):
     page = visitor.open("hierarchy").page
-    tool(visitor, "Clear")
+    visitor.tool("Clear")
     for number in range(1, 9):
-        tool(visitor, "Add child" if number == 1 else "Add sibling")
+        visitor.tool("Add child" if number == 1 else "Add sibling")
         page.keyboard.type(f"{number}\n")
     for members, name in ((["1", "2"], "A"), (["3", "4"], "B"), (["A", "B"], "C"), (["6", "7"], "D")):
         for position, member in enumerate(members):
             visitor.node(member).click(modifiers=["Shift"] if position else [])
-        tool(visitor, "Group")
+        visitor.tool("Group")
         page.keyboard.type(f"{name}\n")
     visitor.drag(visitor.centre(visitor.node("5")), visitor.centre(visitor.node("B")))
     drawn = visitor.drawn()
@@ -33,7 +31,7 @@ def test_drawing_by_mouse_undoing_a_drag_and_finding_it_again(visitor):
     assert visitor.drawn() == drawn
     visitor.drag(visitor.centre(visitor.node("A")), visitor.centre(visitor.node("D")))
     assert visitor.drawn() != drawn
-    tool(visitor, "Undo")
+    visitor.tool("Undo")
     assert_is_figure_3(visitor)
     assert visitor.switch("Data").switch("Hierarchy").drawn() == drawn
     assert visitor.open("hierarchy").drawn() == drawn
@@ -71,3 +69,55 @@ def test_an_outline_can_be_pasted_and_a_broken_file_loses_nothing(visitor, tmp_p
     page.get_by_role("tab", name="Outline").click()
     page.get_by_role("textbox", name="One node a line").fill("pets\n\tcat\n\tdog")
     assert visitor.press("Use this tree").sees("2 classes").drawn() == [(0, "pets"), (1, "cat"), (1, "dog")]
+
+
+def test_a_double_click_renames(visitor):
+    before = visitor.open("hierarchy").drawn()
+    visitor.page.mouse.dblclick(*visitor.centre(visitor.node("Gentoo")), delay=30)
+    visitor.page.keyboard.type("gu gu\n")  # each letter is also a shortcut
+    assert visitor.settle().open("hierarchy").drawn() == [
+        (level, "gu gu" if n == "Gentoo" else n) for level, n in before
+    ]
+
+
+def test_after_clear_the_labels_wait_in_the_tray_and_fill_a_new_group(visitor):
+    page = visitor.open("data").upload(FAULTS / "leak.csv").switch("Hierarchy").tool("Clear").settle().page
+    assert visitor.open("hierarchy").drawn() == [(0, "root")]
+    for group, members in (("birds", ["owl", "gull"]), ("fish", ["cod"])):
+        visitor.node("root").click()
+        visitor.tool("Add child").page.keyboard.type(f"{group}\n")
+        for label in members:
+            visitor.drag(visitor.centre(page.get_by_role("button", name=label)), visitor.centre(visitor.node(group)))
+    tree = read_hierarchy(visitor.sees("3 classes").download("JSON"))
+    assert (tree.labels, tree.parents) == (("root", "birds", "owl", "gull", "fish", "cod"), (-1, 0, 1, 1, 0, 4))
+    expect(page.locator(".chip")).to_have_count(3)
+
+
+@pytest.fixture
+def tall(visitor, tmp_path):
+    (tmp_path / "tall.txt").write_text("\n".join(f"group {i // 10} > leaf_{i}" for i in range(50)))
+    return visitor.open("hierarchy").upload(tmp_path / "tall.txt").sees("50 classes")
+
+
+def test_the_wheel_cannot_scroll_the_tree_out_of_sight(tall):
+    tall.page.mouse.move(*tall.centre(tall.node("root")))
+    for across, down, last in ((0, 9_000, "leaf_49"), (9_000, -18_000, "leaf_0")):
+        tall.page.mouse.wheel(across, down)
+        expect(tall.node(last)).to_be_in_viewport()
+
+
+def test_a_drag_that_rests_at_the_edge_scrolls(tall):
+    box, mouse = tall.page.get_by_role("tree").bounding_box(), tall.page.mouse
+    mouse.move(*tall.centre(tall.node("leaf_25")))
+    mouse.down()
+    mouse.move(box["x"] + 300, box["y"] + 10, steps=3)
+    expect(tall.node("leaf_0")).to_be_in_viewport(ratio=1)
+    mouse.move(*tall.centre(tall.node("group 0")), steps=2)
+    mouse.up()
+    tree = read_hierarchy(tall.settle().download("JSON"))
+    assert tree.names[tree.parents[tree.index["leaf_25"]]] == "group 0"
+
+
+def test_a_search_with_a_space_finds_an_underscore(tall):
+    tall.page.get_by_role("searchbox").fill("Leaf 49")
+    expect(tall.node("leaf_49")).to_be_in_viewport()

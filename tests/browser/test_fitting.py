@@ -26,7 +26,7 @@ def test_a_fit_survives_a_refresh_keeps_its_zoom_and_converges(visitor):
     visitor.chart("fit-shrinkage").scroll_into_view_if_needed()
     page.mouse.click(*visitor.centre(visitor.chart("fit-shrinkage").locator(".subplot.x2y .point").nth(3)), delay=50)
     visitor.sees("The children of “Gentoo”")
-    visitor.press("Discard").press("Discard it for good").sees("Press Fit to start")
+    visitor.press("Discard").press("Discard it").sees("Press Fit to start")
 
 
 def test_uploaded_glass_converges_under_all_three_models(visitor, public):

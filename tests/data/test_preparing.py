@@ -9,7 +9,7 @@ from hierviz import InputError
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.preprocessing import Preprocessor
-from hierviz.data.splits import hold_out, stratified_sample
+from hierviz.data.splits import describe_split, hold_out, stratified_sample
 from hierviz.data.suggestion import suggest_hierarchy
 from tests.helpers import FIGURE_2, blobs
 
@@ -70,3 +70,11 @@ def test_downloads_become_data_sets_on_their_trees(monkeypatch):
     news, mnist = EXAMPLES["newsgroups"].load(), EXAMPLES["mnist"].load()
     assert (news.X.shape, list(news.y[news.is_test])) == ((4, 3), ["alt.atheism", "talk.religion.misc"])
     assert (mnist.X.shape, mnist.is_test.sum(), mnist.image_shape) == ((6000, 784), 1000, (28, 28))
+
+
+def test_a_split_by_group_uses_every_row_or_says_how_many_it_leaves():
+    data = blobs()
+    grouped = Dataset(data.X, data.y, FIGURE_2, groups=np.repeat(np.arange(8), [50, 30, 10, 10, 5, 5, 5, 5]))
+    assert {sum(map(len, hold_out(grouped, 0.25, seed))) for seed in range(20)} == {120}
+    train, test = split = hold_out(grouped, 0.9, 0)
+    assert f"training: {120 - len(train) - len(test)} rows" in describe_split(grouped, split)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hierviz import MNL, CorMNL, InputError, simulate
+from hierviz import MNL, CorMNL, InputError, read_dataset, read_hierarchy, simulate
 from hierviz.data.dataset import Dataset
 from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments import verdict, what_if
@@ -112,12 +112,13 @@ def test_what_if_studies_report(runner):
         Arm("labels only", "svm", FIGURE_2),
     ]
     side = complete(runner, what_if.side_by_side(data, arms, [60], 3, 0))
-    blind, fitted, _ = side.report.tables[0].rows
+    blind, fitted, _, guess = side.report.tables[0].rows
+    assert guess["log-probability"] == pytest.approx(blind["log-probability"])
     assert blind["log-probability"] == pytest.approx(np.log(0.25)) and fitted["error, %"] < 30
     curve = complete(runner, what_if.side_by_side(data, arms[:2], [8, 80], 3, 0)).report.tables[0].rows
-    assert curve[3]["log-probability"] > curve[1]["log-probability"]
+    assert curve[4]["log-probability"] > curve[1]["log-probability"]
     rare = complete(runner, what_if.rare_classes(data, arms[:2], [0, 20], 0))
-    assert rare.report.tables[0].rows[1]["error, %"] == 100 > rare.report.tables[0].rows[3]["error, %"]
+    assert rare.report.tables[0].rows[1]["error, %"] == 100 > rare.report.tables[0].rows[4]["error, %"]
     assert all("Plotly.newPlot" in comparison_report(comparison) for comparison in (side, rare))
 
 
@@ -162,3 +163,30 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(runner):
         assert len(comparison.outcomes) < 60
         runner.wait(comparison)
     assert (comparison.error, comparison.report) == ("", local.report)
+
+
+def test_rare_classes_report_the_rows_that_they_had(runner):
+    data = blobs(n=36)  # about seven training rows a class
+    comparison = complete(runner, what_if.rare_classes(data, [Arm("blind", "frequencies", FIGURE_2)], [0, 5, 20], 0))
+    assert {row["training rows of the rare class"] for row in comparison.report.tables[0].rows} == {0, 5, 7}
+    for cell, outcome in comparison.outcomes.items():
+        rare = FIGURE_2.leaves.index(comparison.study.options["classes"][cell.repeat])
+        assert outcome.train_counts[rare] == comparison.study.levels[cell.level]
+
+
+@pytest.mark.parametrize("name", [name for name, experiment in EXPERIMENTS.items() if experiment.example])
+def test_every_experiment_keeps_groups_on_one_side(name):
+    study = EXPERIMENTS[name].plan(replace(blobs(n=240), groups=np.arange(240) // 8), False, 0)
+    for repeat in range(study.repeats):
+        _, train, test, _ = study.prepare(Cell(0, 0, repeat))
+        assert len(train) and len(test) and not set(train.groups) & set(test.groups)
+
+
+def test_a_papers_experiment_on_my_data_makes_no_false_claim(runner, public):
+    glass = public / "data" / "glass"
+    data = read_dataset(glass / "data.csv", "label", read_hierarchy(glass / "tree.nwk"))
+    comparison = complete(runner, EXPERIMENTS["chen-table1"].plan(data, False, 0))
+    text = comparison_text(comparison)
+    assert "did not converge" in text and "Thorough" not in text and "stands in" not in text
+    arms = comparison.study.arms
+    assert all(outcome.converged for cell, outcome in comparison.outcomes.items() if "RBM" in arms[cell.arm].name)

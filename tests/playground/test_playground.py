@@ -10,11 +10,13 @@ from hierviz import Hierarchy, InputError
 from hierviz.figures.playground import map_figure, progress_figure, tree_marks
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.playground import link
+from hierviz.playground.drafts import Drafts
 from hierviz.playground.lessons import LESSONS
 from hierviz.playground.scenario import Scenario
 from hierviz.playground.stage import Stage
 from hierviz.runs.job import Status
-from tests.helpers import AWKWARD, tree_of, until
+from hierviz.runs.store import Store
+from tests.helpers import AWKWARD, STORED, tree_of, until
 
 ODD = Hierarchy.flat([*AWKWARD, "a&b c"])
 PAINTED = Scenario(tree=ODD, true_tree=ODD, points=((0.5, -1.25, "$x$"), (2.0, 0.0, "a&b c")), hidden=("prior", "tree"))
@@ -26,6 +28,11 @@ PAINTED = Scenario(tree=ODD, true_tree=ODD, points=((0.5, -1.25, "$x$"), (2.0, 0
 def test_a_link_and_a_file_reproduce_the_scenario(scenario):
     assert link.from_query(dict(parse_qsl(urlencode(link.to_query(scenario))))) == (scenario, [])
     assert link.from_file(link.to_file(scenario).encode()) == (scenario, [])
+
+
+def test_a_stored_draft_opens():
+    scenario, _ = Drafts(Store(STORED / "v2" / "workspace")).read("abc")
+    assert scenario == Scenario(points=((0.5, 1.0, "linnet"),))
 
 
 def test_a_version_1_set_up_still_gives_the_same_data():
@@ -96,3 +103,13 @@ def test_every_model_generates_fits_and_draws(runner, key):
     assert map_figure(scenario, run, 300, with_truth=True)["data"][0]["type"] == "image"
     assert progress_figure(run, 300)[2]["data"]
     assert bool(tree_marks(run.model)[0]) == (CATALOGUE[key].has_prior or key == "hierarchical-rbm")
+
+
+def test_the_truth_follows_the_classes_and_a_wrong_tree_stays_wrong():
+    true = tree_of("((a,b,c)x,(d,e)y)r;")
+    wrong = Scenario(tree=tree_of("((a,d,c)x,(b,e)y)r;"), true_tree=true)
+    assert wrong.with_tree(tree_of("((a,d)x,(b,e)y)r;")).true_tree == tree_of("((a,b)x,(d,e)y)r;")
+    assert wrong.with_tree(tree_of("((a,d,c)x,(b,e,f)y)r;")).true_tree == tree_of("((a,b,c,f)x,(d,e)y)r;")
+    renamed = wrong.with_tree(tree_of("((a,dee,c)x,(b,e)y)r;"))
+    assert renamed.true_tree == tree_of("((a,b,c)x,(dee,e)y)r;") and renamed.data().X.equals(wrong.data().X)
+    assert wrong.with_tree(tree_of("((e,d)fish,(c,a,b)birds)all;")).has_true_tree

@@ -1,7 +1,6 @@
 import io
 import json
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,10 +9,9 @@ import pytest
 from hierviz import InputError, load_run
 from hierviz.data.dataset import Dataset
 from hierviz.models.catalogue import CATALOGUE
+from hierviz.runs.archive import VERSION
 from hierviz.runs.file import read_run, run_bytes
-from tests.helpers import RAGGED, blobs, finished
-
-STORED = Path(__file__).parents[1] / "stored"
+from tests.helpers import RAGGED, STORED, blobs, finished
 
 
 def with_text():
@@ -68,7 +66,7 @@ def test_damaged_oversized_and_newer_files_are_refused(monkeypatch, tmp_path):
         with pytest.raises(InputError, match="damaged"):
             read_run(content)
     with pytest.raises(InputError, match="newer hierviz"):
-        read_run(rewritten(raw, lambda document: document.update(version=2)))
+        read_run(rewritten(raw, lambda document: document.update(version=VERSION + 1)))
     with pytest.raises(InputError, match="Cannot read"):
         load_run(tmp_path / "absent")
     monkeypatch.setenv("HIERVIZ_FIT_MEMORY_MB", "0")

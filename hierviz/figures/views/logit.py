@@ -8,6 +8,7 @@ from hierviz.figures.shrinkage import family_figure, relevance_figure, shrinkage
 from hierviz.figures.traces import trace_figure
 from hierviz.figures.tree import MOST_ROWS
 from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, View
+from hierviz.hierarchy.edits import members, same_groups
 from hierviz.models.logit.estimators import LogitModel
 from hierviz.runs.run import Run, Snapshot
 
@@ -23,9 +24,13 @@ def node_scales(run: Run, snapshot: Snapshot) -> list[shrinkage.NodeScale]:
 def true_taus(run: Run, model: LogitModel) -> dict[str, float]:
     """The generating model's τ, where it means the same thing in this model."""
     truth = run.data.truth if run.data else None
-    if type(truth) is not type(model) or truth._branches.tree != model._branches.tree or model._prior.ard:
+    if type(truth) is not type(model) or model._prior.ard:
         return {}
-    return {name: float(draws.mean()) for name, draws in truth.tau_.items()}
+    true_tree, tree = truth._branches.tree, model._branches.tree
+    if not same_groups(true_tree, tree):
+        return {}
+    taus = {members(true_tree, true_tree.index[name]): float(draws.mean()) for name, draws in truth.tau_.items()}
+    return {tree.names[node]: taus[members(tree, node)] for node in tree.inner_nodes}
 
 
 def _model(snapshot: Snapshot) -> LogitModel:

@@ -18,7 +18,8 @@ from hierviz.models.base import TreeClassifier, check_choice, check_number, chec
 from hierviz.models.branches import Branches
 from hierviz.models.rbm.kernels import Machine, Recipe
 from hierviz.models.rbm.network import Network
-from hierviz.models.rbm.training import CONVERGED, CURVES, DIVERGED, RBMTraining, Schedule
+from hierviz.models.rbm.training import CONVERGED, CURVES, DIVERGED, RUNNING, RBMTraining, Schedule
+from hierviz.notices import Notice, Remedy
 
 OBJECTIVES = ("hybrid", "generative", "discriminative")
 UNITS = ("auto", "binary", "gaussian")
@@ -184,12 +185,16 @@ class RBMModel(TreeClassifier):
             for name, shape in wanted.items()
         )
 
-    def _trouble(self) -> str | None:
+    def _trouble(self) -> Notice | None:
         if (self._results["outcome"] != DIVERGED).all():
             return None
         rate = self._recipe.learning_rate
         advice = f"Lower the learning rate from {rate:g} to {rate / 5:.2g}."
-        return f"Training diverged, so it stopped and kept the last good weights. {advice}"
+        words = "Training diverged, so it stopped and kept the last good weights."
+        return Notice(words, "error", remedies={Remedy.SETTINGS: advice})
+
+    def _can_train_more(self) -> bool:
+        return bool((self._results["outcome"] == RUNNING).any())
 
     def _remarks(self) -> list[str]:
         units = (

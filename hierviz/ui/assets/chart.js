@@ -50,18 +50,18 @@ class Chart {
       const { data, layout } = themed(figure, { ink, font: this.colour("--st-font") });
       for (const [axis, range] of Object.entries(this.zoom)) Object.assign(layout[axis], { range, autorange: false });
       Object.assign(layout, { width, uirevision: this.component.data.view }, paint && { dragmode: false });
-      await Plotly.react(this.plot, data, layout, this.config(Plotly, name));
+      await Plotly.react(this.plot, data, layout, this.config(Plotly));
       if (!this.drawn) this.listen();
       this.drawn = wanted;
       Object.assign(this.plot.dataset, { chart: name, stamp });
     }
     if (this.drawn && (paint || this.painter)) {
-      this.painter ??= new Painter(this.plot, (points) => this.component.setStateValue("points", { points }));
+      this.painter ??= new Painter(this.plot, (points) => this.component.setStateValue("points", { points, at: Date.now() }));
       this.painter.update(paint, stamp);
     }
   }
 
-  config(Plotly, name) {
+  config(Plotly) {
     const save = (format, icon) => ({
       name: format,
       title: `Download as ${format.toUpperCase()}`,
@@ -69,7 +69,7 @@ class Chart {
       click: ({ data, layout }) => {
         const opaque = { ...layout, paper_bgcolor: this.colour("--st-background-color") };
         const size = { width: layout.width, height: layout.height, scale: format === "png" ? 2 : 1 };
-        Plotly.downloadImage({ data, layout: opaque }, { format, filename: name, ...size });
+        Plotly.downloadImage({ data, layout: opaque }, { format, filename: this.component.data.file, ...size });
       },
     });
     const reset = { name: "reset", title: "Reset the zoom", icon: Plotly.Icons.home, click: () => this.resetZoom() };

@@ -1,4 +1,4 @@
-// Paint, drag and erase data points on a chart. A point is [x, y, class]; the whole list is sent after each stroke.
+// Paint, drag and erase data points on a chart. A point is [x, y, class name]; the whole list is sent after each stroke.
 // Plotly has no public way to turn pixels into data, so this reads its private _fullLayout.
 
 const REACH = 9; // pixels within which a press takes hold of a point

@@ -1,5 +1,7 @@
 // Everything that the editor can do, in one table that drives its toolbar, its keys and its help.
 
+import { EMPTY } from "./tree_model.js";
+
 const step = (by) => (editor, event) => {
   const shown = [...editor.view.boxes.keys()];
   editor.select(shown[shown.indexOf(editor.cursor) + by] ?? editor.cursor, event.shiftKey);
@@ -13,7 +15,7 @@ const addSibling = (editor) => {
 const paste = (editor) => {
   const nodes = editor.model.nodes().filter((node) => editor.cut.has(node.id));
   editor.cut = new Set();
-  if (nodes.length) editor.drop(nodes, { node: editor.cursor, below: true });
+  if (nodes.length) editor.drop(nodes, { node: editor.cursor, offset: 0 });
 };
 
 const zoom = (factor) => (editor) => {
@@ -31,7 +33,7 @@ export const COMMANDS = [
   { label: "Delete", icon: "✕", keys: ["Delete", "Backspace"], run: (e) => e.change(() => e.model.remove(e.selection)) },
   { label: "Undo", icon: "↶", keys: ["Ctrl+z"], run: (e) => e.travel("undo") },
   { label: "Redo", icon: "↷", keys: ["Ctrl+y", "Ctrl+Shift+z"], run: (e) => e.travel("redo") },
-  { label: "Clear", keys: [], run: (e) => e.change(() => e.model.load({ labels: ["root"], parents: [-1] })) },
+  { label: "Clear", keys: [], run: (e) => e.change(() => e.model.load(EMPTY)) },
   { help: "Pick up, to move", keys: ["Ctrl+x"], run: (e) => (e.cut = new Set(e.selected)) },
   { help: "Put down here", keys: ["Ctrl+v"], run: paste },
   { help: "Swap with the one above", keys: ["Alt+ArrowUp"], run: (e) => e.change(() => e.model.shift(e.cursor, -1)) },

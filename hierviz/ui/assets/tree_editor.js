@@ -1,17 +1,20 @@
 // The tree editor: what is selected, folded and being renamed, and the exchange with Python.
 
 import { COMMANDS, commandFor } from "./tree_commands.js";
-import { depth, Refusal, TreeModel } from "./tree_model.js";
+import { Exchange } from "./tree_exchange.js";
+import { depth, destination, EMPTY, matches, Refusal, TreeModel } from "./tree_model.js";
 import { listenToPointer } from "./tree_pointer.js";
 import { TreeView } from "./tree_view.js";
 
 const MOST_UNFOLDED = 60; // a larger tree opens folded
+const PATIENCE = 2000; // milliseconds before an edit with no answer is sent again, and shown as not saved
 const FRAME = `
   <div class="toolbar"><span class="spacer"></span>
     <input class="search" type="search" placeholder="Search" aria-label="Search the tree"><span class="found"></span>
     <details><summary title="Keys">?</summary><dl></dl></details></div>
   <div class="canvas"><svg tabindex="0" role="tree" aria-label="Tree editor" aria-multiselectable="true"></svg>
     <input class="rename" aria-label="Name" hidden><p class="message" role="status"></p>
+    <p class="unsaved" role="alert" hidden>Not saved yet: waiting for the server. Keep this tab open.</p>
     <span class="exit" tabindex="-1"></span></div>
   <div class="tray" hidden></div><div class="ghost"></div>`;
 
@@ -26,26 +29,30 @@ class Editor {
     this.frame = html(parentElement, "div", { className: "editor", innerHTML: FRAME });
     const find = (selector) => this.frame.querySelector(selector);
     Object.assign(this, { svg: find("svg"), search: find(".search"), input: find(".rename"), message: find(".message") });
-    Object.assign(this, { data, author: Math.random().toString(36).slice(2), edits: 0, target: null, renaming: null });
-    Object.assign(this, { model: new TreeModel(data.tree), view: new TreeView(this.svg), cut: new Set(), looks: new Map() });
+    Object.assign(this, { data, unsaved: find(".unsaved"), target: null, renaming: null, added: new Set() });
+    this.exchange = new Exchange(Math.random().toString(36).slice(2), (edit) => this.setStateValue("edit", edit));
+    Object.assign(this, { model: new TreeModel(data.tree ?? EMPTY), view: new TreeView(this.svg), cut: new Set(), looks: new Map() });
     this.open();
     this.buildToolbar(find(".toolbar"), find(".spacer"), find("dl"));
     this.listenToKeys();
     listenToPointer(this);
+    addEventListener("beforeunload", (event) => this.frame.isConnected && !this.unsaved.hidden && event.preventDefault());
     new ResizeObserver(() => this.render()).observe(this.svg);
     document.fonts.ready.then(() => (this.view.widths.clear(), this.render()));
   }
 
   update({ data, setStateValue }) {
-    const replaced = data.epoch !== this.data.epoch && data.author !== this.author;
     Object.assign(this, { data, setStateValue });
-    if (replaced && shape(data.tree) !== shape(this.model.lists())) {
-      this.endRename(false);
-      this.model.edit(() => this.model.load(data.tree));
-      this.open();
-    }
-    if (shape(data.tree) === shape(this.model.lists())) {
-      const look = (i) => ({ colour: data.colours[i], note: data.notes[i], size: data.sizes[i], name: data.names[i] });
+    const tree = data.tree ?? EMPTY;
+    if (this.exchange.receive(data)) {
+      this.unsaved.hidden = true;
+      if (shape(tree) !== shape(this.model.lists())) {
+        this.endRename(false);
+        this.model.edit(() => this.model.load(tree));
+        this.open();
+      }
+      const vacant = data.vacant && new Set(data.vacant);
+      const look = (i) => ({ colour: data.colours[i], note: data.notes[i], size: data.sizes[i], name: data.names[i], vacant: vacant?.has(i) });
       this.looks = new Map(this.model.nodes().map((node, i) => [node.id, look(i)]));
     }
     const seen = JSON.stringify(data);
@@ -111,8 +118,20 @@ class Editor {
 
   send() {
     const { labels, parents } = this.model.lists();
-    this.say(labels.length > 1 ? "" : "Press Tab, or Add child, to add the first class.");
-    if (labels.length > 1) this.setStateValue("edit", { tree: { labels, parents }, author: this.author, number: ++this.edits });
+    this.say("");
+    this.fillTray();
+    this.exchange.send(labels.length > 1 ? { labels, parents } : null);
+    this.timer ??= setInterval(() => this.chase(), PATIENCE);
+    this.sentAt = performance.now();
+  }
+
+  chase() {
+    if (!this.exchange.waiting || !this.frame.isConnected) {
+      this.timer = clearInterval(this.timer);
+    } else if (performance.now() - this.sentAt >= PATIENCE / 2) {
+      this.unsaved.hidden = false;
+      this.exchange.repeat();
+    }
   }
 
   say(words) {
@@ -125,14 +144,14 @@ class Editor {
   }
 
   create(edit) {
-    if (this.change(edit)) this.rename(this.cursor, true);
+    if (!this.change(edit)) return;
+    this.added.add(this.cursorId);
+    this.rename(this.cursor, true);
   }
 
-  // On a group, nodes go inside it. On a class they go beside it, so that a class never becomes a group by accident.
-  destination({ node, below }) {
-    if (node.children.length || !node.parent) return [node, null];
-    const { children } = node.parent;
-    return [node.parent, below ? (children[children.indexOf(node) + 1] ?? null) : node];
+  // A class with no rows may be a group that is still empty. Where rows are not known, that is one just added.
+  destination({ node, offset }) {
+    return destination(node, offset, this.looks.get(node.id)?.vacant ?? this.added.has(node.id));
   }
 
   drop(nodes, target) {
@@ -140,9 +159,8 @@ class Editor {
   }
 
   adopt(label, target) {
-    const [parent, before] = this.destination(target ?? { node: this.cursor, below: true });
+    const [parent, before] = this.destination(target ?? { node: this.cursor, offset: 0 });
     this.change(() => this.model.add(parent, before ? parent.children.indexOf(before) : undefined, label));
-    this.fillTray();
   }
 
   rename(node, isNew = false) {
@@ -215,7 +233,7 @@ class Editor {
   }
 
   matches(node) {
-    return this.search.value !== "" && node.label.toLowerCase().includes(this.search.value.toLowerCase());
+    return matches(node.label, this.search.value);
   }
 
   find(onward) {
@@ -254,6 +272,7 @@ class Editor {
       this.moved ||= x !== view.camera.x || y !== view.camera.y;
     }
     this.wanted = null;
+    if (this.moved) view.keepInSight();
     const target = this.target && this.destination(this.target)[0];
     view.draw((node) =>
       [

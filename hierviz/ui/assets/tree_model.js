@@ -4,6 +4,8 @@
 export class Refusal extends Error {}
 
 const HISTORY = 200;
+const MIDDLE = 0.27;
+export const EMPTY = { labels: ["root"], parents: [-1] };
 
 export class TreeModel {
   constructor(lists) {
@@ -135,6 +137,20 @@ export class TreeModel {
     const taken = new Set(this.nodes().map((node) => node.label));
     for (let n = 1; ; n++) if (!taken.has(`${word} ${n}`)) return `${word} ${n}`;
   }
+}
+
+// Where a drop on a node goes, as a parent and the child to go before. `offset` is the drop's height in the node's
+// row, from -0.5 to 0.5. A group takes it in. A class has it beside, unless the class is vacant and it hits the middle.
+export function destination(node, offset, isVacant) {
+  if (node.children.length || !node.parent || (isVacant && Math.abs(offset) < MIDDLE)) return [node, null];
+  const { children } = node.parent;
+  return [node.parent, offset >= 0 ? (children[children.indexOf(node) + 1] ?? null) : node];
+}
+
+// As labels are matched to classes: case, spaces and underscores make no difference.
+export function matches(label, query) {
+  const loosely = (text) => text.normalize("NFC").toLowerCase().replace(/[\s_]+/g, "");
+  return loosely(query) !== "" && loosely(label).includes(loosely(query));
 }
 
 export function contains(ancestor, node) {

@@ -3,12 +3,15 @@
 import { contains } from "./tree_model.js";
 
 const SLACK = 4; // pixels that a press may wander and still be a click
-const EDGE = 24; // a drag this near the edge scrolls the tree
+const EDGE = 28; // a drag this near the edge scrolls the tree
+const EDGE_SPEED = 0.5; // pixels a millisecond
+const DOUBLE_CLICK = 500; // milliseconds
 
 export function listenToPointer(editor) {
   const { svg, view, frame } = editor;
   const ghost = frame.querySelector(".ghost");
   let gesture = null;
+  let lastClick = null;
 
   frame.addEventListener("pointerdown", (event) => {
     const chip = event.target.closest(".chip");
@@ -29,8 +32,9 @@ export function listenToPointer(editor) {
     gesture.dragging ||= Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > SLACK;
     gesture.last = event;
     if (!gesture.dragging) return;
-    gesture.carrying = !editor.data.locked && (label !== undefined || (hit && hit.node.parent));
-    if (gesture.carrying) {
+    if (!editor.data.locked && (label !== undefined || hit?.node.parent)) {
+      if (!gesture.carrying) requestAnimationFrame(scrollAtEdge.bind(null, gesture, performance.now()));
+      gesture.carrying = true;
       carry(event);
     } else {
       pan(event.clientX - last.clientX, event.clientY - last.clientY);
@@ -42,20 +46,43 @@ export function listenToPointer(editor) {
     editor.moved = true;
     view.camera.x += x;
     view.camera.y += y;
+    view.keepInSight();
   }
 
   function carry(event) {
-    const [outer, inner] = [frame.getBoundingClientRect(), svg.getBoundingClientRect()];
+    const hit = view.hit(event.clientX, event.clientY);
+    const isOwnPart = gesture.label === undefined && editor.selection.some((node) => contains(node, hit?.node));
+    editor.target = isOwnPart ? null : hit;
     const count = editor.selected.size;
-    ghost.textContent = gesture.label ?? (count > 1 ? `${count} nodes` : gesture.hit.node.label || "group");
+    const carried = gesture.label ?? (count > 1 ? `${count} nodes` : gesture.hit.node.label || "group");
+    const parent = editor.target && editor.destination(editor.target)[0];
+    ghost.textContent = parent ? `${carried} → in ${parent.label || "this group"}` : carried;
+    const outer = frame.getBoundingClientRect();
     ghost.style.cssText = `display:block;left:${event.clientX - outer.left + 10}px;top:${event.clientY - outer.top + 8}px`;
-    if (view.size.height * view.camera.scale > inner.height) {
-      if (event.clientY < inner.top + EDGE) pan(0, 14);
-      else if (event.clientY > inner.bottom - EDGE && event.clientY < inner.bottom) pan(0, -14);
+  }
+
+  // For as long as the drag lasts, also while the pointer rests. A label that is still in the tray scrolls nothing.
+  function scrollAtEdge(own, then, now) {
+    if (gesture !== own) return;
+    const [box, { clientX, clientY }] = [svg.getBoundingClientRect(), own.last];
+    own.hasEntered ||= clientY < box.bottom;
+    const push = (at, start, end, length) => (length <= end - start ? 0 : (at < start + EDGE) - (at > end - EDGE));
+    const across = push(clientX, box.left, box.right, view.size.width * view.camera.scale);
+    const down = push(clientY, box.top, box.bottom, view.size.height * view.camera.scale);
+    if (own.hasEntered && (across || down)) {
+      const [distance, { x, y }] = [Math.max(now - then, 0) * EDGE_SPEED, view.camera];
+      pan(across * distance, down * distance);
+      if (Math.hypot(view.camera.x - x, view.camera.y - y) > 0.01) (carry(own.last), editor.render());
     }
-    const target = view.hit(event.clientX, event.clientY);
-    const ownPart = gesture.label === undefined && editor.selection.some((node) => contains(node, target?.node));
-    editor.target = ownPart ? null : target;
+    requestAnimationFrame(scrollAtEdge.bind(null, own, now));
+  }
+
+  // The browser reports no double click here, because the first press redraws the node that it landed on.
+  function click(node, { timeStamp }) {
+    const isDouble = lastClick?.id === node.id && timeStamp - lastClick.timeStamp < DOUBLE_CLICK;
+    lastClick = isDouble ? null : { id: node.id, timeStamp };
+    if (isDouble && !editor.data.locked) editor.rename(node);
+    else editor.select(node);
   }
 
   function end(event) {
@@ -66,18 +93,13 @@ export function listenToPointer(editor) {
       if (label !== undefined && (target || !dragging)) editor.adopt(label, target);
       else if (target) editor.drop(editor.selection, target);
       else if (hit?.toggle && !dragging) editor.toggle(hit.node);
-      else if (hit && !dragging && !extend) editor.select(hit.node);
+      else if (hit && !dragging && !extend) click(hit.node, event);
     }
     editor.render();
   }
 
   svg.addEventListener("pointerup", end);
   svg.addEventListener("pointercancel", end);
-
-  svg.addEventListener("dblclick", (event) => {
-    const hit = view.hit(event.clientX, event.clientY);
-    if (hit && !hit.toggle && !editor.data.locked) editor.rename(hit.node);
-  });
 
   const wheel = (event) => {
     const box = svg.getBoundingClientRect();

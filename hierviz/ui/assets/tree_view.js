@@ -4,6 +4,7 @@ const ROW = 28;
 const PILL = 22;
 const GAP = 26;
 const MOST_LETTERS = 30;
+const MARGIN = 48; // pixels of empty canvas that panning may show past an end of the tree
 
 const ruler = document.createElement("canvas").getContext("2d");
 
@@ -74,6 +75,18 @@ export class TreeView {
     this.camera = { scale: camera.scale * change, x: x + (camera.x - x) * change, y: y + (camera.y - y) * change };
   }
 
+  // Along each axis, a tree that fits stays whole in view, and one that does not keeps the view filled.
+  keepInSight() {
+    const { camera, size, svg } = this;
+    const held = (start, length, room) => {
+      const [low, high] = length <= room ? [0, room - length] : [room - length - MARGIN, MARGIN];
+      return Math.min(Math.max(start, low), high);
+    };
+    const above = (ROW / 2) * camera.scale; // the first row is centred on zero
+    camera.x = held(camera.x, size.width * camera.scale, svg.clientWidth);
+    camera.y = held(camera.y - above, size.height * camera.scale, svg.clientHeight) + above;
+  }
+
   onScreen(node) {
     const [box, { x, y, scale }] = [this.boxes.get(node), this.camera];
     return { left: x + box.x * scale, top: y + (box.y - PILL / 2) * scale, width: box.width * scale, height: PILL * scale };
@@ -86,7 +99,7 @@ export class TreeView {
     this.camera.y += nudge(top, height, this.svg.clientHeight);
   }
 
-  // The node under a point of the window, and whether the point is on its top or bottom edge, or its fold button.
+  // The node under a point of the window, how far down its row the point is, and whether it is on the fold button.
   hit(clientX, clientY) {
     const [frame, { camera }] = [this.svg.getBoundingClientRect(), this];
     if (clientX < frame.left || clientX > frame.right || clientY < frame.top || clientY > frame.bottom) return null;
@@ -94,7 +107,7 @@ export class TreeView {
     for (const box of this.boxes.values()) {
       const beyond = x - box.x - box.width;
       if (x >= box.x && beyond <= 13 && Math.abs(y - box.y) <= ROW / 2) {
-        return { node: box.node, below: y > box.y, toggle: beyond > 0 && box.node.children.length > 0 };
+        return { node: box.node, offset: (y - box.y) / ROW, toggle: beyond > 0 && box.node.children.length > 0 };
       }
     }
     return null;

@@ -1,88 +1,95 @@
 """Starting a fit, and following the chosen one."""
 
-from typing import Any
+from functools import partial
 
 import streamlit as st
 
+from hierviz.data.splits import describe_split
 from hierviz.errors import InputError
 from hierviz.models.catalogue import CATALOGUE, entry_of
+from hierviz.notices import Remedy
+from hierviz.runs.findings import description
+from hierviz.runs.job import Status
 from hierviz.runs.run import Run
-from hierviz.ui.session import choice, page_file
+from hierviz.ui import controls
+from hierviz.ui.page import page_file
+from hierviz.ui.tab import Tab
 from hierviz.ui.text import hint, notice, refusals
+from hierviz.ui.views import jobs
 from hierviz.ui.views import prior as prior_view
 from hierviz.ui.views import run as run_view
-from hierviz.ui.views.data import describe_split
-from hierviz.ui.views.jobs import COMPILING, is_compiling, job_controls
-from hierviz.ui.views.settings import MODEL_TITLES, model_settings
-from hierviz.workspace.shelf import Kept, Shelf
-from hierviz.workspace.workspace import Workspace
-
-STALE = "Stale: the tree, the data or the split has changed since this was started."
+from hierviz.ui.views.settings import MODEL_TITLES, departures, model_settings
+from hierviz.workspace import changes, fitting
 
 
-def data_are_ready(space: Workspace) -> bool:
+def data_are_ready(tab: Tab) -> bool:
     """Say what stands in the way of a fit, if anything does."""
-    if space.settings.get("source") == "upload" and (problem := space.settings.get("upload.problem")):
-        notice([problem, f"So the data in use are still {space.source.name}."], "warning")
     try:
-        return bool(space.data.hierarchy.collapsed)
+        return bool(tab.now.data.hierarchy.collapsed and tab.now.split)
     except InputError as error:
         notice(str(error), "error")
-        st.page_link(page_file("data"), label="Match the labels on the Data page", icon=":material/table:")
+        st.page_link(page_file("data"), label="Mend it on the Data page", icon=":material/table:")
         return False
 
 
-def launcher(space: Workspace) -> None:
-    bar, below = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
+def launcher(tab: Tab) -> None:
+    def start() -> None:
+        tab.look("run", tab.space.start_run(tab.shown_inputs()).id)
+
+    now = tab.now
+    fit, entry = now.setup.fit, CATALOGUE[now.setup.fit.model]
+    bar, below = st.container(horizontal=True, vertical_alignment="bottom"), st.container(gap="xsmall")
     with below:
-        ready = data_are_ready(space)
+        is_ready = data_are_ready(tab)
     with bar:
-        entry = CATALOGUE[choice("Model", "fit.model", MODEL_TITLES, width=210)]
-        preset = prior_view.preset_controls() if entry.has_prior else None
-        with st.popover("Settings", icon=":material/tune:"), st.container(width=520):
-            settings = model_settings(entry, space.tree)
-        pressed = st.button("Fit", type="primary", icon=":material/play_arrow:", disabled=not ready)
+        controls.select("Model", fit.model, MODEL_TITLES, tab.setter(changes.choose_fit, "model"), width=210)
+        if entry.has_prior:
+            prior_view.preset_controls(tab)
+        with st.popover("Settings", icon=":material/tune:", key="fit settings"), st.container(width=520):
+            model_settings(tab)
+        controls.button("Fit", start, type="primary", icon=":material/play_arrow:", disabled=not is_ready)
         st.space("stretch")
-        picker(space.runs, "Run", "run")
+        jobs.picker(tab, tab.space.runs)
     with below, refusals():
-        if ready:
-            hint(f"{entry.summary} {describe_split(space)}")
-            if preset is not None:
-                settings["prior"] = prior_view.prior_panel(space, entry, *preset)
-        if pressed:
-            space.start_run(entry.build(space.tree, **settings), entry.title)
-            st.rerun()
+        with st.container(gap=None):
+            if is_ready:
+                hint(f"{entry.summary} The next fit gets {describe_split(now.data, now.split)}")
+            departures(fitting.departures(fit), partial(tab.change, changes.reset_fit))
+        if is_ready and entry.has_prior:
+            prior_view.prior_panel(tab)
 
 
-def picker(shelf: Shelf[Any], label: str, name: str, width: int = 260, **options: Any) -> str:
-    titles = {key: card.name + f" · {card.data}" * (card.data not in card.name) for key, card in shelf.cards().items()}
-    return choice(label, name, titles, width=width, **options) if titles else ""
-
-
-def chosen(space: Workspace, shelf: Shelf[Kept], name: str) -> Kept | None:
-    """The job that a picker shows, or None."""
-    cards, key = shelf.cards(), space.settings.get(name)
-    if cards:
-        with refusals():
-            return shelf.open(key if key in cards else next(iter(cards)))
-    return None
-
-
-def follow(space: Workspace, run: Run | None) -> None:
+def follow(tab: Tab, run: Run | None) -> None:
     with st.container():
-        if is_compiling():
-            notice(COMPILING)
+        if jobs.is_compiling():
+            notice(jobs.COMPILING)
         elif run is None:
             notice("Press Fit to start. The charts appear here, and update while it runs.")
     if run is None:
         return
     with st.container():
-        job_controls(run, space.runs, entry_of(run.estimator).more, can_resume=run.data is not None)
-        if run.provenance.get("fingerprint") not in (None, space.fingerprint):
-            notice(STALE, "warning")
+        jobs.job_controls(tab, run, tab.space.runs, description(run), partial(_going_on, tab, run))
+        jobs.staleness(tab, run)
     if (snapshot := run.snapshot) is not None:
         with st.container():
-            run_view.verdict(run, snapshot)
+            run_view.verdict(run, Remedy.SETTINGS, *([Remedy.CONTINUE] if run.can_continue else []))
             run_view.scores(snapshot)
-        run_view.charts(run, snapshot)
+        run_view.charts(tab, run, snapshot)
         run_view.diagnostics(snapshot)
+
+
+def _going_on(tab: Tab, run: Run) -> None:
+    """The button that takes a run at rest further, if anything would come of it."""
+
+    def afresh() -> None:
+        tab.look("run", tab.space.start_afresh(run).id)
+
+    go_on = partial(jobs.resume, tab.space.runs, run.id)
+    if not run.can_continue:
+        if run.data is not None:
+            meaning = "This run came without the state of its training. It stays as it is, and a new one starts."
+            controls.button("Fit it again", afresh, f"again {run.id}", icon=":material/replay:", help=meaning)
+    elif run.status != Status.DONE:
+        controls.button("Resume", go_on, f"resume {run.id}", icon=":material/play_arrow:")
+    elif run.snapshot and run.model._can_train_more():
+        controls.button(entry_of(run.estimator).more, go_on, f"more {run.id}", icon=":material/add:")

@@ -1,5 +1,6 @@
 """Where a tree comes from, the editor, and the outline beside it."""
 
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -7,122 +8,150 @@ import numpy as np
 import streamlit as st
 
 from hierviz import limits
+from hierviz.digests import digest
 from hierviz.errors import InputError, count
-from hierviz.hierarchy.edits import from_lists
+from hierviz.exports.names import file_name
 from hierviz.hierarchy.formats import outline
-from hierviz.hierarchy.reading import FORMATS, WRITERS, parse_hierarchy
-from hierviz.hierarchy.samples import SAMPLES, sample_tree
+from hierviz.hierarchy.reading import FORMATS, WRITERS, TreeReading, parse_hierarchy
+from hierviz.hierarchy.samples import SAMPLES
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.ui import controls
 from hierviz.ui.components import tree_editor
-from hierviz.ui.session import on_upload
-from hierviz.ui.text import hint, notice, refusals
-from hierviz.workspace.workspace import Workspace
+from hierviz.ui.tab import Tab
+from hierviz.ui.text import heading, hint, notice
+from hierviz.workspace import changes
+from hierviz.workspace.inputs import Inputs
 
 MOST_IN_TRAY = 200
 _HEADERS = {None: "Decide by content", True: "Names the columns", False: "Holds classes"}
+_ORIGINS = {
+    "suggested": "This tree was suggested from the training rows. The verdict learns it again in every split.",
+    "reworked": "This tree began as a suggestion from the training rows, so the verdict scores held-out rows only.",
+}
 
 
-def sample_picker(space: Workspace) -> None:
-    def pick() -> None:
-        if name := st.session_state["sample tree"]:
-            space.set_tree(sample_tree(name), "sample")
-        st.session_state["sample tree"] = st.session_state["tree file"] = None
+@dataclass(frozen=True)
+class _TreeFile:
+    """It stays at hand, so that its format can be corrected."""
 
-    st.selectbox(
-        "Sample tree", SAMPLES, None, SAMPLES.__getitem__, key="sample tree", on_change=pick, placeholder="Choose one"
-    )
+    name: str
+    raw: bytes
+    format: str | None = None
+    header: bool | None = None
+    reading: TreeReading | None = None
+    problem: str = ""
 
 
-def file_reader(space: Workspace) -> None:
-    """A file that cannot be read leaves the tree as it was, and stays at hand so that its format can be corrected."""
+def sample_picker(tab: Tab) -> None:
+    pick = tab.changer(changes.use_sample_tree)
+    controls.select("Sample tree", None, SAMPLES, pick, placeholder="Choose one")
 
-    def read(name: str, raw: bytes, form: str | None = None, header: bool | None = None) -> None:
-        file: dict[str, Any] = {"name": name, "raw": raw, "format": form, "header": header, "problem": None}
+
+def file_reader(tab: Tab) -> None:
+    """A file that cannot be read leaves the tree as it was."""
+
+    def read(file: _TreeFile) -> None:
         try:
-            reading = parse_hierarchy(raw, form, header)
-            space.set_tree(reading.hierarchy)
-            file |= {"format": reading.format, "notices": reading.notices}
+            reading = parse_hierarchy(file.raw, file.format, file.header)
         except InputError as error:
-            file["problem"] = f"{name}: {error}"
-        st.session_state["tree file"] = file
+            tab.held["tree file"] = replace(file, reading=None, problem=f"{file.name}: {error}")
+            return
+        tab.change(changes.use_tree_file, reading.hierarchy, file.name, digest(file.raw))
+        tab.held["tree file"] = replace(file, reading=reading, problem="")
 
-    on_upload(
-        "Hierarchy file", "tree", read, limits.HIERARCHY_BYTES, help="Newick, an outline, paths, pairs, levels or JSON."
+    def correct(**choice: Any) -> None:
+        read(replace(tab.held["tree file"], **choice))
+
+    formats = "Newick, an outline, paths, pairs, levels or JSON."
+    controls.uploader(
+        "Hierarchy file", lambda name, raw: read(_TreeFile(name, raw)), limits.HIERARCHY_BYTES, help=formats
     )
-    if not (file := st.session_state.get("tree file")):
+    file: _TreeFile | None = tab.held.get("tree file")
+    if file is None or (file.reading and file.reading.hierarchy != tab.now.drawing.hierarchy):
         return
-    if file["problem"]:
-        notice(file["problem"], "error")
+    if file.reading:
+        notice([f"{file.name} was read as: {FORMATS[file.reading.format]}.", *file.reading.notices], "good")
     else:
-        notice([f"{file['name']} was read as: {FORMATS[file['format']]}.", *file["notices"]], "good")
-    formats = {None: "Decide by content"} | FORMATS
-    form = st.selectbox("Format", formats, list(formats).index(file["format"]), formats.__getitem__)
-    header = file["header"]
+        notice(file.problem, "error")
+    form = file.reading.format if file.reading else file.format
+    controls.select("Format", form, {None: "Decide by content", **FORMATS}, lambda new: correct(format=new))
     if form not in ("newick", "json", "outline", "obo"):
-        header = st.selectbox("First row", _HEADERS, list(_HEADERS).index(header), _HEADERS.__getitem__)
-    if (form, header) != (file["format"], file["header"]):
-        read(file["name"], file["raw"], form, header)
-        st.rerun()
+        controls.select("First row", file.header, _HEADERS, lambda new: correct(header=new))
 
 
-def starters(space: Workspace) -> None:
+def starters(tab: Tab) -> None:
     """Trees made from the data, and the way back to one's own."""
-    with st.container(horizontal=True), refusals():
-        if st.button("Flat tree", help="Every label of the data, directly under the root."):
-            labels = space.matching.counts
-            space.set_tree(Hierarchy.flat([name for name in space.source.hierarchy.leaves if name in labels]), "data")
-            st.rerun()
-        if st.button("Suggest a tree", help="Group the classes whose training rows look alike."):
-            space.suggest_tree()
-            st.rerun()
-        if space.earlier_tree and st.button("Restore my last tree"):
-            space.set_tree(space.earlier_tree)
-            st.rerun()
+    flat, suggest = (partial(tab.change, change) for change in (changes.use_flat_tree, changes.suggest_tree))
+    controls.button("Flat tree", flat, help="Every label of the data, directly under the root.")
+    controls.button("Suggest a tree", suggest, help="Group the classes whose training rows look alike.")
+    if (last := tab.now.setup.last_tree) and last.hierarchy != tab.now.drawing.hierarchy:
+        controls.button("Restore my last tree", partial(tab.change, changes.restore_tree))
 
 
-def editor(space: Workspace) -> None:
-    def edited(lists: Any, author: str) -> None:
-        try:
-            space.set_tree(from_lists(lists), author=author)
-        except InputError as error:
-            st.session_state["edit problem"] = f"That edit was not saved. {error}"
+def from_the_data(tab: Tab) -> None:
+    try:
+        heading("From the data", tab.now.source.name)
+    except InputError:
+        heading("From the data", "They cannot be used yet. The Data page says why.")
+    with st.container(horizontal=True):
+        starters(tab)
 
-    tree, matching = space.tree, space.matching
-    rows = np.zeros(len(tree), dtype=int)
-    for label, node in matching.matched.items():
-        rows[[0, *tree.path(node)]] += matching.counts[label]
+
+def editor(tab: Tab) -> None:
+    def edit(tree: Hierarchy | None) -> None:
+        tab.revision = tab.history.revision  # the editor checks the tree itself, and nothing else matters to it
+        tab.change(changes.edit_tree, tree)
+
+    now = tab.now
+    tree, (rows, waiting) = now.drawing.hierarchy, _rows_and_tray(now)
     tree_editor(
-        tree,
         "editor",
-        edited,
-        epoch=space.tree_epoch,
-        author=space.tree_author,
+        lambda: tab.now.drawing.hierarchy,
+        edit,
         height=540,
-        notes={node: f"{n:,}" for node, n in enumerate(rows)} if matching.matched else None,
-        tray=[(label, count(matching.counts[label], "row")) for label in matching.unmatched[:MOST_IN_TRAY]],
+        notes={node: f"{n:,}" for node, n in enumerate(rows)},
+        vacant=[node for node, n in enumerate(rows) if not n] if rows else None,
+        tray=[(label, count(n, "row")) for label, n in waiting.items()][:MOST_IN_TRAY],
     )
-    counted = f" Numbers count the rows of {space.source.name}." if matching.matched else ""
+    if tree is None:
+        hint("The tree is empty. Add groups with “Add child”, and drag labels into them. “?” lists the keys.")
+        return
+    counted = f" Numbers count the rows of {now.source.name}." if rows else ""
     hint(
         f"{count(len(tree.leaves), 'class', 'classes')} in {count(tree.height, 'level')}.{counted} Drag a node onto "
         "its new parent, double-click to rename, and Shift-click to select several. “?” lists the keys."
     )
-    if problem := st.session_state.pop("edit problem", None):
-        notice(problem, "error")
+    notice(_ORIGINS.get(now.drawing.origin, []))
 
 
-def outline_editor(space: Workspace) -> None:
-    with st.form("outline", border=False):
-        key = f"outline {space.tree_epoch}"
-        text = st.text_area(
-            "One node a line, indented. Any other format can be pasted too.", outline.write(space.tree), 430, key=key
-        )
-        if st.form_submit_button("Use this tree"):
-            with refusals():
-                space.set_tree(parse_hierarchy(text).hierarchy)
-                st.rerun()
+def _rows_and_tray(now: Inputs) -> tuple[list[int], dict[str, int]]:
+    """The rows under each node, if any label matches; and the labels that the tree lacks, with their rows."""
+    try:
+        if now.drawing.hierarchy is None:
+            return [], now.label_counts
+        tree, matching = now.tree, now.matching
+    except InputError:
+        return [], {}
+    rows = np.zeros(len(tree), dtype=int)
+    for label, node in matching.matched.items():
+        rows[[0, *tree.path(node)]] += matching.counts[label]
+    return rows.tolist() if rows.any() else [], {label: matching.counts[label] for label in matching.unmatched}
 
 
-def downloads(space: Workspace) -> None:
+def outline_editor(tab: Tab) -> None:
+    def use(text: str) -> None:
+        tab.change(changes.paste_tree, parse_hierarchy(text).hierarchy)
+
+    tree = tab.now.drawing.hierarchy
+    label = "One node a line, indented. Any other format can be pasted too."
+    controls.text_form(label, "" if tree is None else outline.write(tree), "Use this tree", use, "outline", 430)
+
+
+def downloads(tab: Tab) -> None:
+    if (tree := tab.now.drawing.hierarchy) is None:
+        return
+    heading("Download")
     with st.container(horizontal=True):
         for form, (write, suffix) in WRITERS.items():
-            st.download_button(FORMATS[form], partial(write, space.tree), f"tree{suffix}", icon=":material/download:")
+            name = file_name(tree.names[0], f"{len(tree.leaves)} classes", suffix=suffix)
+            controls.download(FORMATS[form], partial(write, tree), name)

@@ -1,19 +1,21 @@
-"""The progress bar and the buttons of a run or a comparison."""
+"""What runs and comparisons share on a page: choosing one, its progress, its buttons, and whether it is stale."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from hierviz.errors import listing
 from hierviz.models.warm_up import is_compiled
 from hierviz.runs.job import Job, Status
+from hierviz.ui import controls
+from hierviz.ui.page import POLL_SECONDS
 from hierviz.ui.serving import kernels_ready
-from hierviz.ui.session import workspace
-from hierviz.ui.text import duration, notice, refusals
-from hierviz.workspace.shelf import Shelf
+from hierviz.ui.tab import Tab
+from hierviz.ui.text import duration, heading, notice, plain, refusals
+from hierviz.workspace.shelf import Kept, Shelf
 
-POLL_SECONDS = 0.5
-"""Any faster only saturates the browser."""
 COMPILING = "First start: compiling the samplers, which takes about half a minute. Later starts skip this."
 
 
@@ -35,24 +37,29 @@ def wait_for_kernels() -> None:
         st.stop()
 
 
-def live(
-    draw: Callable[[], None],
-    is_active: Callable[[], bool],
-    inputs: Callable[[], object] = tuple,
-    *,
-    interval: float = POLL_SECONDS,
-) -> None:
-    """Redraw a part of the page for as long as it is active, and the whole page when that or `inputs` changes."""
-    was_active, before = is_active(), inputs()
+def chosen_key(tab: Tab, shelf: Shelf[Any]) -> str | None:
+    """The job that this tab looks at. It stays on it when another tab adds a newer one."""
+    tab.view[shelf.noun] = controls.viewed(tab, shelf.noun, list(shelf.cards()))
+    return tab.view[shelf.noun]
 
-    @st.fragment(run_every=interval if was_active else None)
-    def part() -> None:
-        workspace()  # counts as a visit
-        if is_active() != was_active or inputs() != before:
-            st.rerun()
-        draw()
 
-    part()
+def chosen(tab: Tab, shelf: Shelf[Kept]) -> Kept | None:
+    if key := chosen_key(tab, shelf):
+        with refusals():
+            return shelf.open(key)
+    return None
+
+
+def picker(tab: Tab, shelf: Shelf[Any], width: int = 260, **options: Any) -> None:
+    if titles := {key: card.title for key, card in shelf.cards().items()}:
+        look = partial(tab.look, shelf.noun)
+        controls.select(shelf.noun.title(), chosen_key(tab, shelf), titles, look, width=width, **options)
+
+
+def staleness(tab: Tab, job: Job) -> None:
+    if changed := tab.now.changed_since(job):
+        parts = " and ".join(f"the {part}" for part in changed)
+        notice(f"Stale: this was not made with {parts} now in use.", "warning")
 
 
 def standing(job: Job) -> str:
@@ -69,34 +76,48 @@ def standing(job: Job) -> str:
     return f"{job.status.title()} · {job.describe()}"
 
 
-def job_controls(job: Job, shelf: Shelf[Any], more: str | None, *, can_resume: bool = True) -> None:
-    """`more` labels the button that extends a finished job."""
-    bar, buttons = st.columns([2, 3], vertical_alignment="bottom")
+def job_controls(tab: Tab, job: Job, shelf: Shelf[Any], about: str, going_on: Callable[[], None]) -> None:
+    """`going_on` draws the button that takes the job further, for when it is at rest."""
+
+    def halt(status: Status) -> None:
+        shelf.halt(shelf.open(job.id), status)
+
+    title, bar, buttons = st.columns([9, 5, 7], vertical_alignment="center")
+    with title:
+        heading(job.name, about)
     bar.progress(min(max(job.progress, 0.0), 1.0), standing(job))
-    running, problems = job.status in (Status.RUNNING, Status.WAITING), st.container()
-    actions: list[tuple[str, str, bool, Callable[[], None]]] = [
-        ("Pause", "pause", running, lambda: shelf.halt(job, Status.PAUSED)),
-        (
-            "Resume",
-            "play_arrow",
-            can_resume and job.status in (Status.PAUSED, Status.STOPPED, Status.FAILED),
-            lambda: shelf.start(job),
-        ),
-        ("Stop and keep", "stop", running or job.status == Status.PAUSED, lambda: shelf.halt(job, Status.STOPPED)),
-        (more or "", "add", can_resume and bool(more) and job.status == Status.DONE, lambda: shelf.start(job)),
-    ]
+    is_running = job.status in (Status.RUNNING, Status.WAITING)
     with buttons.container(horizontal=True, horizontal_alignment="right"):
-        for label, icon, shown, act in actions:
-            if shown and st.button(label, icon=f":material/{icon}:", key=f"{label} {job.id}"):
-                with problems, refusals():
-                    act()
-                    st.rerun()
-        with st.popover("Discard", icon=":material/delete:", key=f"discard {job.id}"):
-            if st.button("Discard it for good", type="primary", key=f"really discard {job.id}"):
-                with problems, refusals():
-                    shelf.delete(job.id)
-                    st.rerun()
-    with problems:
+        if is_running:
+            controls.button("Pause", partial(halt, Status.PAUSED), f"pause {job.id}", icon=":material/pause:")
+        else:
+            going_on()
+        if is_running or job.status == Status.PAUSED:
+            controls.button("Stop and keep", partial(halt, Status.STOPPED), f"stop {job.id}", icon=":material/stop:")
+        delete_button(tab, shelf, job.id, "Discard")
+    with st.container():
         if job.status == Status.FAILED:
             notice(f"{job.name} failed. {job.error}", "error")
-        notice(job.notices, "warning")
+        notice([*job.notices, *filter(None, [job.save_problem])], "warning")
+
+
+def resume(shelf: Shelf[Any], key: str) -> None:
+    shelf.start(shelf.open(key))
+
+
+def delete_button(tab: Tab, shelf: Shelf[Any], key: str, verb: str) -> None:
+    """It asks first, so that the second half of a double click cannot reach the next job in the list."""
+    if (card := shelf.cards().get(key)) is None:
+        return
+
+    def restore() -> None:
+        shelf.restore(key)
+        tab.look(shelf.noun, key)
+
+    def delete() -> None:
+        shelf.delete(key)
+        tab.tell(f"Deleted {listing([card.title])}.", "Undo", restore)
+
+    with st.popover(verb, icon=":material/delete:", key=f"{verb} {key}"):
+        plain(f"{verb} {listing([card.title])}? You can undo this.")
+        controls.button(f"{verb} it", delete, f"really {verb} {key}", type="primary")

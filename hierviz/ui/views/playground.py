@@ -1,34 +1,38 @@
 """The Playground's picture: the tree, a map for each model, and traces."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from hierviz.errors import InputError, listing
+from hierviz.errors import listing
+from hierviz.exports.names import file_name
 from hierviz.figures.palette import palette_of
 from hierviz.figures.playground import map_figure, progress_figure, tree_marks
-from hierviz.hierarchy.edits import from_lists
 from hierviz.models.catalogue import entry_of, key_of
 from hierviz.playground.link import read_points
 from hierviz.playground.scenario import MOST_POINTS, Scenario
-from hierviz.playground.stage import Stage
 from hierviz.runs.job import Status
-from hierviz.runs.run import Run
+from hierviz.runs.run import Run, Snapshot
+from hierviz.ui import controls
 from hierviz.ui.components import chart, tree_editor
+from hierviz.ui.tab import Tab
 from hierviz.ui.text import heading, hint, notice, plain, refusals
-from hierviz.ui.views.playground_state import adopt, change, current, epoch
+from hierviz.ui.views.playground_state import Playground, playground_of
 
 HEIGHT = 440
 _TOOLS = {"look": "Look", "paint": "Paint", "move": "Move", "erase": "Erase"}
 _WIDTHS = {1: [10, 13, 9], 2: [9, 17, 7], 3: [8, 20, 6]}
 
 
-def picture(scenario: Scenario, stage: Stage) -> None:
+def picture(tab: Tab) -> None:
+    play = playground_of(tab)
+    scenario, stage = play.scenario, play.stage
     stage.watch()
     with st.container():
         failures = [f"{run.name} failed. {run.error}" for run in stage.runs if run.status == Status.FAILED]
-        notice([*st.session_state.get("scenario notices", []), *filter(None, [stage.problem]), *failures], "warning")
+        notice([*play.notices, *filter(None, [stage.problem]), *failures], "warning")
     tree, maps, traces = st.columns(_WIDTHS[len(scenario.models)])
     with_results = [run for run in stage.runs if run.snapshot]
     # The tree and the traces follow the generating model if it is here, and otherwise one that uses the tree.
@@ -38,75 +42,65 @@ def picture(scenario: Scenario, stage: Stage) -> None:
         default=None,
     )
     with tree:
-        _tree(scenario, lead)
+        _tree(play, lead)
     with maps, refusals():
-        _maps(scenario, stage)
+        _maps(tab, play)
     with traces:
         if lead is not None and lead.snapshot is not None:
             title, how, figure = lead.snapshot.cached("progress", None, lambda: progress_figure(lead, HEIGHT))
             heading(f"{title} of {lead.name}", how)
-            chart(figure, "play-traces", view=lead.id)
+            chart(figure, "play-traces", file_name("Playground", lead.name, title), view=lead.id)
             found = lead.snapshot.convergence
             hint(lead.describe() + (f" · R-hat {found.rhat.max():.2f} · ESS {found.least_ess:,.0f}" if found else ""))
 
 
-def _tree(scenario: Scenario, lead: Run | None) -> None:
-    def edited(lists: Any, author: str) -> None:
-        try:
-            adopt(current().with_tree(from_lists(lists)), author=author)
-        except InputError as error:
-            adopt(current(), [str(error)])
-
+def _tree(play: Playground, lead: Run | None) -> None:
+    scenario, is_locked = play.scenario, "tree" in play.scenario.hidden
     notes, sizes, meaning = tree_marks(lead.model) if lead else ({}, {}, "")
-    locked, (changes, author) = "tree" in scenario.hidden, epoch()
     heading("The tree", meaning or "Classes are its leaves.")
-    tree_editor(
-        scenario.tree,
-        "play-tree",
-        edited,
-        epoch=changes,
-        author=author,
-        height=HEIGHT,
-        notes=notes,
-        sizes=sizes,
-        compact=True,
-        locked=locked,
-    )
-    if scenario.tree != scenario.true_tree and scenario.points is None:
-        st.button(
+    looks: dict[str, Any] = {"height": HEIGHT, "notes": notes, "sizes": sizes, "compact": True, "locked": is_locked}
+    tree_editor("play-tree", lambda: play.scenario.tree, play.edit_tree, **looks)
+    if not scenario.has_true_tree and scenario.points is None:
+        controls.button(
             "Back to the true tree",
+            lambda: play.change("Went back to the true tree", tree=play.scenario.true_tree),
             type="tertiary",
             icon=":material/undo:",
-            on_click=lambda: change(tree=current().true_tree),
-            disabled=locked,
+            disabled=is_locked,
         )
-    elif not locked:
+    elif not is_locked:
         hint("Drag a class to another group.")
 
 
-def _maps(scenario: Scenario, stage: Stage) -> None:
-    n = len(scenario.models)
-    runs: list[Run | None] = list(stage.runs) or [None] * n
-    with_truth, paint = bool(st.session_state.get("play.truth")), _paint_settings(scenario)
+def _maps(tab: Tab, play: Playground) -> None:
+    def painted(listed: Any) -> None:
+        """A class may have gone while the stroke was on its way."""
+        names = {leaf: leaf for leaf in play.scenario.tree.leaves}
+        play.change("Painted", points=read_points([point for point in listed if point[2] in names], names))
+
+    scenario, n = play.scenario, len(play.scenario.models)
+    runs: list[Run | None] = list(play.stage.runs) or [None] * n
+    with_truth, paint = tab.view.get("true boundaries", False), _paint_settings(tab, scenario)
     for number, (cell, run) in enumerate(zip(st.columns(n, gap="xsmall"), runs, strict=True)):
         with cell:
-            snapshot, height = run.snapshot if run else None, HEIGHT - 60 * (n > 1)
-            heading(run.name if run else "No fit", _score(run) if n == 1 else "")
-
-            def draw(run: Run | None = run, height: int = height) -> Any:
-                return map_figure(scenario, run, height, with_truth=with_truth)
-
-            figure = snapshot.cached("map", with_truth, draw) if snapshot else draw()
+            snapshot, height = run.snapshot if run else None, HEIGHT if n == 1 else HEIGHT - 85
+            name = run.name if run else "No fit"
+            heading(name, _score(run) if n == 1 else "")
+            draw = partial(map_figure, scenario, run, height, with_truth=with_truth)
             chart(
-                figure,
+                snapshot.cached("map", with_truth, draw) if snapshot else draw(),
                 f"play-map-{number}",
+                file_name("Playground", name, "map"),
                 view=(scenario.seed, scenario.source, scenario.features),
                 paint=paint,
-                on_paint=_painted,
+                on_paint=painted,
             )
             if n > 1:
                 plain(_score(run, scenario.absent, brief=True))
-    _map_tools(scenario)
+    if n > 1:
+        scored = next((run.snapshot for run in runs if run and run.snapshot and run.snapshot.held_out), None)
+        hint("Held-out log-probability: {}. Error: {}.".format(*_marks(scored)) if scored else "\u00a0")
+    _map_tools(tab, play)
 
 
 def _score(run: Run | None, absent: str = "", *, brief: bool = False) -> str:
@@ -114,75 +108,59 @@ def _score(run: Run | None, absent: str = "", *, brief: bool = False) -> str:
     if snapshot is None or snapshot.held_out is None:
         return "Colour is the likeliest class. Painted rows are not scored." if snapshot and not brief else "\u00a0"
     scores, words = snapshot.held_out, []
+    log_marks, error_marks = ("", "") if brief else (f" ({marks})" for marks in _marks(snapshot))
     if not np.isnan(scores.mean_log_probability):
-        best = (
-            ""
-            if brief or not snapshot.best or np.isnan(snapshot.best.mean_log_probability)
-            else f" (best {snapshot.best.mean_log_probability:.2f})"
-        )
-        words.append(
-            f"{'log-prob.' if brief else 'log-probability'} {scores.mean_log_probability:.2f}{best}".replace(" -", " −")
-        )
+        words.append(f"log-prob. {_signed(scores.mean_log_probability)}{log_marks}")
         if absent and (own := scores.truth == snapshot.model.hierarchy.leaves.index(absent)).any():
-            words.append(f"on {listing([absent])} −{-scores.log_probability[own].mean():.2f}")
-    return ("" if brief else "Held out: ") + " · ".join([*words, f"error {scores.error_rate:.0%}"])
+            words.append(f"on {listing([absent])} {_signed(scores.log_probability[own].mean())}")
+    return ("" if brief else "Held out: ") + " · ".join([*words, f"error {scores.error_rate:.0%}{error_marks}"])
 
 
-def _can_paint(scenario: Scenario) -> bool:
-    return "paint" not in scenario.hidden and scenario.features == 2
+def _marks(snapshot: Snapshot) -> tuple[str, str]:
+    """What to judge the log-probability by, and the error."""
+    marks = {name: mark for name, mark in (("guessing", snapshot.guess), ("best", snapshot.best)) if mark}
+    logs = ", ".join(f"{name} {_signed(mark.mean_log_probability)}" for name, mark in marks.items())
+    return logs, f"guessing {marks['guessing'].error_rate:.0%}"
 
 
-def _paint_settings(scenario: Scenario) -> dict[str, Any] | None:
-    tool, tree = st.session_state.get("play.tool") or "look", scenario.tree
-    if tool == "look" or not _can_paint(scenario):
+def _signed(log_probability: float) -> str:
+    return "–" if np.isnan(log_probability) else f"{log_probability:.2f}".replace("-", "−")
+
+
+def _tool(tab: Tab, scenario: Scenario) -> str | None:
+    """None where there is no painting."""
+    can_paint = "paint" not in scenario.hidden and scenario.features == 2
+    return controls.viewed(tab, "tool", _TOOLS) if can_paint else None
+
+
+def _paint_settings(tab: Tab, scenario: Scenario) -> dict[str, Any] | None:
+    tool, tree = _tool(tab, scenario), scenario.tree
+    if tool in (None, "look"):
         return None
-    data, brush = scenario.data(), st.session_state.get("play.brush")
+    data, brush = scenario.data(), controls.viewed(tab, "brush", tree.leaves)
     train = data._take(np.flatnonzero(~np.asarray(data.is_test)))
-    position = tree.leaves.index(brush) if brush in tree.leaves else 0
-    points = [
-        [x, y, tree.leaves.index(name)]
-        for (x, y), name in zip(train.X.round(2).to_numpy().tolist(), train.y, strict=True)
-    ]
-    return {
-        "tool": tool,
-        "brush": position,
-        "colour": palette_of(tree).colours[tree.leaf_nodes[position]],
-        "points": points,
-        "most": MOST_POINTS,
-    }
+    points = [[x, y, name] for (x, y), name in zip(train.X.round(2).to_numpy().tolist(), train.y, strict=True)]
+    colour = palette_of(tree).colours[tree.index[brush]]
+    return {"tool": tool, "brush": brush, "colour": colour, "points": points, "most": MOST_POINTS}
 
 
-def _painted(listed: Any) -> None:
-    try:
-        change(points=read_points(listed, current().tree.leaves))
-    except InputError as error:
-        adopt(current(), [str(error)])
-
-
-def _map_tools(scenario: Scenario) -> None:
+def _map_tools(tab: Tab, play: Playground) -> None:
+    scenario, tool = play.scenario, _tool(tab, play.scenario)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        tool = "look"
-        if _can_paint(scenario):
-            tool = st.segmented_control(
-                "Tool",
-                _TOOLS,
-                default="look",
-                required=True,
-                format_func=_TOOLS.__getitem__,
-                key="play.tool",
-                label_visibility="collapsed",
-            )
+        if tool is not None:
+            controls.segments("Tool", tool, _TOOLS, partial(tab.look, "tool"))
         elif scenario.features > 2:
             hint(f"A projection of {scenario.features} features.")
         if tool == "paint":
-            st.selectbox(
-                "Class to paint", scenario.tree.leaves, key="play.brush", label_visibility="collapsed", width=125
+            brush, look = controls.view_choice("brush", scenario.tree.leaves)
+            controls.select(
+                "Class to paint", brush, scenario.tree.leaves, look, label_visibility="collapsed", width=125
             )
         elif tool == "erase":
-            st.button("Erase all", on_click=lambda: change(points=()))
+            controls.button("Erase all", partial(play.change, "Erased all points", points=()))
         elif scenario.points is None:
-            st.toggle("True boundaries", key="play.truth")
+            show = partial(tab.look, "true boundaries")
+            controls.toggle("True boundaries", tab.view.get("true boundaries", False), show)
         if scenario.points is not None and "paint" not in scenario.hidden:
-            st.button(
-                "Unpaint", type="tertiary", help="Go back to the simulated rows.", on_click=lambda: change(points=None)
-            )
+            unpaint = partial(play.change, "Went back to the simulated rows", points=None)
+            controls.button("Unpaint", unpaint, type="tertiary", help="Go back to the simulated rows.")

@@ -1,151 +1,144 @@
 """The Playground's row of controls."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
 import numpy as np
 import streamlit as st
 
+from hierviz.digests import digest
+from hierviz.errors import InputError, listing
+from hierviz.exports.names import file_name
 from hierviz.hierarchy.edits import shuffled
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.logit.presets import PRESETS
 from hierviz.playground import link
-from hierviz.playground.scenario import CONTROLS, MOST_MODELS, WORLDS, Scenario
+from hierviz.playground.scenario import CONTROLS, MOST_MODELS, WORLDS
 from hierviz.playground.stage import Stage
 from hierviz.runs.file import read_run, run_bytes
-from hierviz.ui.session import bound, on_upload
-from hierviz.ui.text import hint, notice, refusals
-from hierviz.ui.views.playground_state import adopt, change, current
+from hierviz.ui import controls
+from hierviz.ui.tab import Tab
+from hierviz.ui.text import hint, notice
+from hierviz.ui.views.playground_state import Playground, playground_of
 from hierviz.ui.views.settings import MODEL_TITLES
-from hierviz.workspace.workspace import Workspace
 
 ROW_STOPS = (10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400, 600, 800, 1000)
 
 
-def controls(space: Workspace, scenario: Scenario, stage: Stage) -> None:
-    shown = set(CONTROLS) - set(scenario.hidden)
+def control_row(tab: Tab) -> None:
+    play = playground_of(tab)
+    scenario, shown = play.scenario, set(CONTROLS) - set(play.scenario.hidden)
+
+    def choose_models(keys: tuple[str, ...]) -> None:
+        if not keys:
+            raise InputError("The Playground needs a model. Add another before you remove this one.")
+        play.change("Changed the models", models=keys)
+
+    def shuffle() -> None:
+        play.change("Shuffled the tree", tree=shuffled(play.scenario.tree, np.random.default_rng()))
+
     with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
-        _transport(stage)
+        _transport(play.stage)
         if "models" in shown:
-            bound(
-                st.multiselect,
-                "Models",
-                "play.models",
-                list(scenario.models),
-                lambda keys: change(models=tuple(keys)) if keys else None,
-                options=list(MODEL_TITLES),
-                format_func=MODEL_TITLES.get,
-                max_selections=MOST_MODELS,
-                width=335,
-            )
+            looks: dict[str, Any] = {"max_selections": MOST_MODELS, "width": 335}
+            controls.multiselect("Models", scenario.models, MODEL_TITLES, choose_models, **looks)
         if "rows" in shown:
-            stops = sorted({*ROW_STOPS, scenario.rows})
-            _field(
-                st.select_slider,
-                "Training rows",
-                "rows",
-                options=stops,
-                width=170,
-                disabled=scenario.points is not None,
-            )
+            looks = {"width": 170, "disabled": scenario.points is not None}
+            controls.stops("Training rows", scenario.rows, ROW_STOPS, play.setter("Training rows", "rows"), **looks)
         if "prior" in shown:
-            _choice("Prior", "prior", PRESETS, width=200)
+            _select(play, "Prior", "prior", PRESETS, width=200)
         st.space("stretch")
         if "tree" in shown:
-            st.button(
-                "Shuffle",
-                icon=":material/shuffle:",
-                help="Deal the classes to the leaves at random.",
-                on_click=_shuffle,
+            controls.button(
+                "Shuffle", shuffle, icon=":material/shuffle:", help="Deal the classes to the leaves at random."
             )
         if "data" in shown and (panel := st.popover("Data", key="play.data", on_change="rerun")).open:
             with panel, st.container(width=520):
-                _data_controls(scenario)
+                _data_controls(play)
         if (panel := st.popover("Share", key="play.share", on_change="rerun")).open:
             with panel, st.container(width=440):
-                _share(space, scenario, stage)
+                _share(tab, play)
 
 
 def _transport(stage: Stage) -> None:
-    playing = stage.is_active
     buttons = [
-        ("Pause", "pause", stage.pause) if playing else ("Play", "play_arrow", stage.play),
+        ("Pause", "pause", stage.pause) if stage.is_active else ("Play", "play_arrow", stage.play),
         ("Step", "skip_next", stage.step),
         ("Reset", "replay", stage.reset),
     ]
     with st.container(horizontal=True, gap="xxsmall", width="content"):
         for number, (name, icon, act) in enumerate(buttons):
-            kind: Any = "secondary" if number else "primary"
-            st.button(
-                "",
-                key=f"play-{name.lower()}",
-                icon=f":material/{icon}:",
-                help=name,
-                type=kind,
-                on_click=act,
-                disabled=not stage.runs,
-            )
+            looks = {"icon": f":material/{icon}:", "help": name, "type": "secondary" if number else "primary"}
+            controls.button("", act, f"play-{name.lower()}", disabled=not stage.runs, **looks)
 
 
-def _field(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
-    bound(widget, label, f"play.{name}", getattr(current(), name), lambda value: change(**{name: value}), **options)
+def _select(play: Playground, label: str, name: str, options: controls.Options, **more: Any) -> None:
+    controls.select(label, getattr(play.scenario, name), options, play.setter(label, name), **more)
 
 
-def _choice(label: str, name: str, titles: Mapping[str, str], **options: Any) -> None:
-    _field(st.selectbox, label, name, options=list(titles), format_func=titles.get, **options)
+def _number(play: Playground, label: str, name: str, **more: Any) -> None:
+    controls.number(label, getattr(play.scenario, name), link.RANGES[name], play.setter(label, name), **more)
 
 
-def _shuffle() -> None:
-    change(tree=shuffled(current().tree, np.random.default_rng()))
-
-
-def _data_controls(scenario: Scenario) -> None:
-    painted, (left, right) = scenario.points is not None, st.columns(2)
-
-    def number(label: str, name: str, **options: Any) -> None:
-        _field(st.number_input, label, name, min_value=link.RANGES[name][0], max_value=link.RANGES[name][1], **options)
-
+def _data_controls(play: Playground) -> None:
+    scenario, (left, right) = play.scenario, st.columns(2)
+    is_painted = scenario.points is not None
     with left:
-        _choice("Generating model", "source", MODEL_TITLES, disabled=painted)
-        number("Features", "features", disabled=painted, help="With more than two, the map is a projection.")
-        _choice(
-            "Class with no training rows",
-            "absent",
-            {"": "None"} | {leaf: leaf for leaf in scenario.tree.leaves},
-            disabled=painted,
-        )
-        _choice("Sampler", "sampler", CATALOGUE["cormnl"].settings[0].options)
+        _select(play, "Generating model", "source", MODEL_TITLES, disabled=is_painted)
+        _number(play, "Features", "features", disabled=is_painted, help="With more than two, the map is a projection.")
+        classes = {"": "None"} | {leaf: leaf for leaf in scenario.tree.leaves}
+        _select(play, "Class with no training rows", "absent", classes, disabled=is_painted)
+        _select(play, "Sampler", "sampler", CATALOGUE["cormnl"].settings[0].options)
     with right:
-        _choice("Its classes are", "world", WORLDS, disabled=painted)
-        number("Seed", "seed")
-        number("Orthogonality", "orthogonality", step=0.05, help="Of the hierarchical RBM.")
+        _select(play, "Its classes are", "world", WORLDS, disabled=is_painted)
+        _number(play, "Seed", "seed")
+        _number(play, "Orthogonality", "orthogonality", step=0.05, help="Of the hierarchical RBM.")
         st.space("small")
-        same = scenario.tree == scenario.true_tree
-        st.button(
-            "Generate from the drawn tree", on_click=lambda: change(true_tree=current().tree), disabled=same or painted
+        controls.button(
+            "Generate from the drawn tree",
+            lambda: play.change("Generated from the drawn tree", true_tree=play.scenario.tree),
+            disabled=scenario.has_true_tree or is_painted,
         )
 
 
-def _share(space: Workspace, scenario: Scenario, stage: Stage) -> None:
-    shared = scenario
-    if not scenario.hidden:
-        hidden = st.multiselect("Hide from students", CONTROLS, format_func=CONTROLS.__getitem__, placeholder="Nothing")
-        shared = replace(scenario, hidden=tuple(hidden))
+def _share(tab: Tab, play: Playground) -> None:
+    shared = play.scenario
+    if not shared.hidden:
+        shared = replace(shared, hidden=tab.view.get("hidden", ()))
+        hide = partial(tab.look, "hidden")
+        controls.multiselect("Hide from students", shared.hidden, CONTROLS, hide, placeholder="Nothing")
     query = link.to_query(shared)
     if link.fits_in_link(query):
         hint("This link reproduces the tree, the data and the fits.")
         st.code(f"{(st.context.url or '').partition('?')[0]}?{urlencode(query)}", language=None)
     else:
         notice("This set-up is too large for a link. Share it as a file.")
-    with st.container(horizontal=True), refusals():
-        st.download_button("Set-up file", link.to_file(shared), "playground.json", icon=":material/download:")
-        finished = [run for run in stage.runs if run.snapshot]
-        if st.button(
-            "Keep these fits", icon=":material/bookmark:", disabled=not finished, help="Copy them to the Runs page."
-        ):
-            for run in finished:
-                space.keep(read_run(run_bytes(run, with_rows=True)), f"Playground {run.name}")
-            st.toast("They are on the Runs page.")
-    on_upload("Open a set-up file", "scenario", lambda _name, raw: adopt(*link.from_file(raw)), 1_000_000)
+    with st.container(horizontal=True):
+        name = file_name("Playground", shared.tree.names[0], digest(query)[:6], suffix=".json")
+        controls.download("Set-up file", partial(link.to_file, shared), name)
+        controls.button(
+            "Keep these fits",
+            partial(_keep, tab, play.stage),
+            icon=":material/bookmark:",
+            disabled=not play.stage.runs,
+            help="Copy them to the Runs page.",
+        )
+    controls.uploader("Open a set-up file", lambda _name, raw: play.open(*link.from_file(raw)), 1_000_000)
+
+
+def _keep(tab: Tab, stage: Stage) -> None:
+    """A fit that has been kept, and has not moved on since, is not kept twice."""
+    kept: dict[object, str] = tab.held.setdefault("kept fits", {})
+    shelf, names = tab.space.runs, []
+    for run in stage.runs:
+        state = (run.id, run.steps_taken)
+        if run.snapshot and kept.get(state) not in shelf.cards():
+            copy = read_run(run_bytes(run, with_rows=True))
+            copy.name = f"Playground {run.name}"
+            shelf.add(copy)
+            kept[state] = copy.id
+        if state in kept:
+            names.append(shelf.cards()[kept[state]].name)
+    tab.tell(f"On the Runs page: {listing(names)}." if names else "There are no results to keep yet.")

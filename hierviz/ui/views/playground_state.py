@@ -1,56 +1,94 @@
-"""The scenario of this browser tab, kept in step with its address."""
+"""The scenario of this browser tab, with its history, kept in step with the address."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from hierviz.errors import InputError
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.history import History, Step
 from hierviz.playground import link
 from hierviz.playground.scenario import Scenario
 from hierviz.playground.stage import Stage
-from hierviz.workspace.workspace import Workspace
+from hierviz.ui.tab import Tab
 
 _STREAMLITS_OWN = ("embed", "embed_options")
+_REMEMBERED_ADDRESSES = 100
 
 
-def current() -> Scenario:
-    return st.session_state.get("scenario") or Scenario()
+class Playground:
+    def __init__(self, tab: Tab) -> None:
+        self._tab = tab
+        self.history = History(Scenario())
+        self.stage = Stage(tab.space.runner, tab.owner)
+        self.notices: Sequence[str] = ()
+        """About the link or the file that was last opened."""
+        self._address = link.to_query(self.scenario)
+        self._written: list[Mapping[str, str]] = []
 
+    @property
+    def scenario(self) -> Scenario:
+        return self.history.present
 
-def epoch() -> tuple[int, str]:
-    """Counts the changes, and names the tree editor if the last one came from it."""
-    return st.session_state.get("scenario epoch", (0, ""))
+    def open(self, scenario: Scenario, notices: Sequence[str] = ()) -> None:
+        self._move(self.history.then(Step("Opened another set-up", scenario)))
+        self.notices = notices
 
+    def change(self, title: str, **values: Any) -> None:
+        self._move(self.history.then(Step(title, replace(self.scenario, **values))))
 
-def adopt(scenario: Scenario, notices: list[str] | None = None, author: str = "") -> None:
-    st.session_state["scenario"], st.session_state["scenario notices"] = scenario, notices or []
-    st.session_state["scenario epoch"] = (epoch()[0] + 1, author)
+    def setter(self, label: str, name: str) -> Callable[[Any], None]:
+        return lambda value: self.change(f"Changed “{label}”", **{name: value})
 
+    def edit_tree(self, tree: Hierarchy | None) -> None:
+        if tree is None:
+            raise InputError("The tree needs at least two classes.")
+        earlier = [step.value for step in reversed(self.history.past)]
+        self._move(self.history.then(Step("Edited the tree", self.scenario.with_tree(tree, earlier))))
 
-def change(**values: Any) -> None:
-    adopt(replace(current(), **values))
+    def undo(self) -> None:
+        self._move(self.history.undone())
 
+    def redo(self) -> None:
+        self._move(self.history.redone())
 
-def follow_address() -> Scenario:
-    """An address that this tab did not write is a link to open. Then the address is made to show the scenario."""
-    query = {name: value for name, value in st.query_params.to_dict().items() if name not in _STREAMLITS_OWN}
-    # While controls move quickly, the browser can report an address that is a few changes old.
-    written = st.session_state.setdefault("addresses", [])
-    if query and query not in written:
+    def follow_address(self) -> None:
+        """An address that this tab did not write is a link to open. Then the address is made to show the scenario."""
+        query = {name: value for name, value in st.query_params.to_dict().items() if name not in _STREAMLITS_OWN}
+        # While controls move quickly, the browser can report an address that is a few changes old.
+        if query and query not in self._written:
+            self._open_address(query)
+        self._written = [*self._written[-_REMEMBERED_ADDRESSES:], query, self._address]
+        if self._address != query:
+            st.query_params.from_dict(self._address)
+
+    def _open_address(self, query: dict[str, str]) -> None:
         try:
-            adopt(*link.from_query(query))
+            is_draft = "draft" in query
+            scenario, self.notices = self._tab.space.drafts.read(query["draft"]) if is_draft else link.from_query(query)
         except InputError as error:
-            adopt(Scenario(), [f"That link could not be read, so this is the default. {error}"])
-    wanted = link.to_query(current())
-    wanted = wanted if link.fits_in_link(wanted) else {}
-    st.session_state["addresses"] = [*written[-50:], wanted]
-    if wanted != query:
-        st.query_params.from_dict(wanted)
-    return current()
+            scenario, self.notices = Scenario(), [f"That link could not be read, so this is the default. {error}"]
+        # A first link is where the history starts, so that no undo can bring back controls that it hides.
+        self.history = self.history.then(Step("Opened a link", scenario)) if self._written else History(scenario)
+        whole = link.to_query(scenario)
+        self._address = whole if link.fits_in_link(whole) else query
+
+    def _move(self, history: History[Scenario]) -> None:
+        """A scenario that is too large for the address is stored, so that it too outlasts a reload."""
+        if history is self.history:
+            return
+        self.history, self.notices, self._address = history, (), link.to_query(history.present)
+        if not link.fits_in_link(self._address):
+            self._address = {"draft": self._tab.token}
+            try:
+                self._tab.space.drafts.write(self._tab.token, self.scenario)
+            except InputError as error:
+                self.notices = [f"A reload would lose this set-up. Save it as a file, under Share. {error}"]
 
 
-def stage_of(space: Workspace) -> Stage:
-    if "stage" not in st.session_state:
-        st.session_state["stage"] = Stage(space.runner, space.owner)
-    return st.session_state["stage"]
+def playground_of(tab: Tab) -> Playground:
+    if "playground" not in tab.held:
+        tab.held["playground"] = Playground(tab)
+    return tab.held["playground"]

@@ -1,6 +1,7 @@
 """Setting a prior, and seeing what it says."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -8,131 +9,90 @@ import streamlit as st
 from hierviz.errors import listing
 from hierviz.evaluation.prior import GALLERY_PLANE, class_correlation, gallery
 from hierviz.evaluation.shrinkage import prior_log_taus
+from hierviz.exports.names import file_name
 from hierviz.figures.common import Figure
 from hierviz.figures.prior import correlation_figure, density_figure, gallery_figure
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.catalogue import Entry
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.logit.estimators import LogitModel
-from hierviz.models.logit.presets import PRESETS, gamma_from_plain, gamma_quantiles, preset_prior, with_ard
-from hierviz.models.logit.priors import GammaPrior, Pair, Prior
+from hierviz.models.logit.presets import PRESETS, gamma_from_plain, gamma_quantiles
+from hierviz.models.logit.priors import Prior
+from hierviz.ui import controls
 from hierviz.ui.components import chart
-from hierviz.ui.session import bound, choice, kept, tabs
+from hierviz.ui.tab import Tab
 from hierviz.ui.text import heading, hint, plain
-from hierviz.workspace.workspace import Workspace
+from hierviz.workspace import changes, fitting
+from hierviz.workspace.inputs import Inputs
 
-OWN = "own"
-FIRST_PAIR = (2.0, 1.0)
 MOST_CLASSES_SHOWN = 150
+_SCOPES = {"tree": "Whole tree", "depth": "By depth", "node": "Per node"}
 
 
-def preset_controls(name: str = "fit") -> tuple[str, bool]:
-    preset = choice("Prior", f"{name}.prior", PRESETS | {OWN: "My own"}, width=210)
-    always = preset != OWN and bool(preset_prior(preset, flat=False).ard)
-    ard = kept(
-        st.toggle,
-        "ARD",
-        f"{name}.ard.{always}",
-        always,
-        help="Automatic relevance determination: a scale σ for each feature.",
-    )
-    return preset, ard
+def preset_controls(tab: Tab) -> None:
+    fit, setter = tab.now.setup.fit, partial(tab.setter, changes.choose_fit)
+    controls.select("Prior", fit.prior, PRESETS | {fitting.OWN: "My own"}, setter("prior"), width=210)
+    meaning = "Automatic relevance determination: a scale σ for each feature."
+    controls.toggle("ARD", fitting.has_ard(fit), setter("ard"), help=meaning)
 
 
-def prior_panel(space: Workspace, entry: Entry, preset: str, ard: bool) -> Prior:
-    """Return the prior. Its pictures are drawn only while the panel is open."""
-    title = "Set and see the prior" if preset == OWN else "See the prior"
-    panel = st.expander(title, preset == OWN, key=title, type="compact", on_change="rerun")
+def prior_panel(tab: Tab) -> None:
+    """Its pictures are drawn only while it is open."""
+    now = tab.now
+    fit, is_own = now.setup.fit, now.setup.fit.prior == fitting.OWN
+    title = "Set and see the prior" if is_own else "See the prior"
+    panel = st.expander(title, is_own, key=title, type="compact", on_change="rerun")
     with panel:
-        model = entry.build(space.tree)
-        assert isinstance(model, LogitModel)
-        chosen = (
-            _own_prior(space, model._branches.tree) if preset == OWN else preset_prior(preset, flat=entry.flat is None)
-        )
-        prior = with_ard(chosen, ard)
+        if is_own:
+            _own_prior(tab)
         if panel.open:
-            _pictures(space, model.set_params(prior=prior))
-    return prior
+            pictures = now.memo.call(_draw, fit.model, now.tree, fitting.prior(fit, now.tree))
+            for column, (name, how, figure) in zip(st.columns(3), pictures, strict=False):
+                with column:
+                    heading(name, how)
+                    chart(figure, f"prior-{name.split()[0].lower()}", file_name("prior", fit.prior, name))
 
 
-def _own_prior(space: Workspace, tree: Hierarchy) -> GammaPrior:
+def _own_prior(tab: Tab) -> None:
     """Gamma priors on the precisions. Each is stored as shape and scale, whichever units it was typed in."""
+    fit, tree, setter = tab.now.setup.fit, tab.now.tree, partial(tab.setter, changes.choose_own_prior)
     with st.container(horizontal=True):
-        scope = tabs("Scope", "prior.scope", {"tree": "Whole tree", "depth": "By depth", "node": "Per node"})
-        in_plain_units = (
-            tabs("Units", "prior.units", {"plain": "Median and range", "gamma": "Shape and scale"}) == "plain"
-        )
-
-    def row(title: str, name: str, default: Pair = FIRST_PAIR) -> Pair:
-        return _pair_row(space, title, f"prior.{name}", default, in_plain_units)
-
-    depths = range(min(tree.height, 6))
-    if scope == "depth":
-        tau = [
-            row(
-                f"Depth {depth}" + " (the root)" * (depth == 0) + " and below" * (depth == depths[-1]), f"depth.{depth}"
-            )
-            for depth in depths
-        ]
-    else:
-        tau = [row("Every node" if scope == "tree" else "Other nodes", "all")]
-    nodes = {}
-    if scope == "node":
-        groups = [tree.names[node] for node in tree.inner_nodes]
-        chosen = kept(st.multiselect, "Nodes with a prior of their own", "prior.nodes", groups[:1], options=groups)
-        nodes = {name: row(name, f"node.{name}", tau[0]) for name in chosen}
-    return GammaPrior(intercept=row("Intercepts (τ₀)", "intercept"), tau=tau, nodes=nodes)
+        controls.segments("Scope", fit.own_prior.scope, _SCOPES, setter("scope"))
+        units = controls.view_tabs("Units", {"plain": "Median and range", "gamma": "Shape and scale"})
+    if fit.own_prior.scope == "node":
+        nodes, groups = fitting.own_nodes(fit, tree), fitting.prior_groups(fit, tree)
+        controls.multiselect("Nodes with a prior of their own", nodes, groups, setter("nodes"))
+    for row in fitting.prior_rows(fit, tree):
+        _pair_row(tab, row, in_plain_units=units == "plain")
 
 
-def _pair_row(space: Workspace, title: str, name: str, default: Pair, in_plain_units: bool) -> Pair:
-    first, second = space.settings.get(name, default)
-    low, median, high = gamma_quantiles((first, second))
-    shown = [float(f"{value:.3g}") for value in ((median, high) if in_plain_units else (first, second))]
-
-    def change(position: int, value: float) -> None:
-        if not in_plain_units:
-            pair = (value, second) if position == 0 else (first, value)
-        elif position == 0:  # the range moves with the median
-            pair = (first, second * (median / value) ** 2)
-        else:
+def _pair_row(tab: Tab, row: fitting.PriorRow, *, in_plain_units: bool) -> None:
+    def change(now: Inputs, label: str, value: float) -> changes.Change:
+        shape, scale = next((r for r in fitting.prior_rows(now.setup.fit, now.tree) if r.key == row.key), row).pair
+        _, median, _ = gamma_quantiles((shape, scale))
+        if label == "Median τ":  # the range moves with it
+            pair = (shape, scale * (median / value) ** 2)
+        elif label == "Top of its 95% range":
             pair = gamma_from_plain(median, float(np.clip(value, 1.02 * median, 9e3 * median)))
-        space.remember(**{name: list(pair)})
+        else:
+            pair = (value, scale) if label == "Shape" else (shape, value)
+        return changes.set_prior_pair(now, row.key, pair)
 
+    (shape, scale), (low, median, high) = row.pair, gamma_quantiles(row.pair)
+    fields = {"Median τ": median, "Top of its 95% range": high} if in_plain_units else {"Shape": shape, "Scale": scale}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container(width=200):
-            plain(title)
-        for position, label in enumerate(
-            ("Median τ", "Top of its 95% range") if in_plain_units else ("Shape", "Scale")
-        ):
-            least = 0.05 if label == "Shape" else 1e-4
-            bound(
-                st.number_input,
-                label,
-                f"{name}.{label}",
-                max(shown[position], least),
-                partial(change, position),
-                min_value=least,
-                step=0.1,
-                format="%g",
-                width=170,
-            )
-        hint(
-            f"τ⁻² ~ Gamma({first:.3g}, {second:.3g}). τ is about {median:.2g}, and 95% within {low:.2g} to {high:.2g}."
-        )
-    return first, second
+            plain(row.title)
+        for label, value in fields.items():
+            bounds, shown = (0.05 if label == "Shape" else 1e-4, None), float(f"{value:.3g}")
+            looks: dict[str, Any] = {"step": 0.1, "format": "%g", "width": 170}
+            controls.number(label, shown, bounds, tab.changer(change, label), f"{row.key} {label}", **looks)
+        hint(f"τ⁻² ~ Gamma({shape:.3g}, {scale:.3g}). τ is about {median:.2g}, and 95% within {low:.2g} to {high:.2g}.")
 
 
-def _pictures(space: Workspace, model: LogitModel) -> None:
-    inputs = (type(model), model.hierarchy, model.prior)
-    for column, (title, how, figure) in zip(
-        st.columns(3), space.derive("prior pictures", inputs, lambda: _draw(model)), strict=False
-    ):
-        with column:
-            heading(title, how)
-            chart(figure, f"prior-{title.split()[0].lower()}")
-
-
-def _draw(model: LogitModel) -> list[tuple[str, str, Figure]]:
-    tree, draws = model.hierarchy, prior_log_taus(model)
+def _draw(key: str, tree: Hierarchy, prior: Prior) -> list[tuple[str, str, Figure]]:
+    model = CATALOGUE[key].build(tree, prior=prior)
+    assert isinstance(model, LogitModel)
+    draws = prior_log_taus(model)
     pairs = model._prior._pairs(tree, model._branches.tree, 0)[1:]
     firsts = np.sort(np.unique(pairs, axis=0, return_index=True)[1])[:8]
     groups = np.array(model._branches.group_names, dtype=object)

@@ -1,108 +1,95 @@
 """A run on a page: its verdict, its scores, and the charts that its catalogue entry names."""
 
 import math
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
+from hierviz.exports.names import file_name
 from hierviz.figures.views import views_of
 from hierviz.figures.views.base import Choices, View
-from hierviz.models.catalogue import entry_of
-from hierviz.runs.job import Status
+from hierviz.notices import Remedy
+from hierviz.runs.findings import findings
 from hierviz.runs.run import Run, Snapshot
+from hierviz.ui import controls
 from hierviz.ui.components import chart
-from hierviz.ui.session import choice, kept, workspace
-from hierviz.ui.text import heading, hint, notice
+from hierviz.ui.tab import Tab
+from hierviz.ui.text import heading, hint, notices
 
 
-def verdict(run: Run, snapshot: Snapshot) -> None:
-    found = snapshot.convergence
-    if found is not None and run.status == Status.RUNNING:
-        agreement = "" if math.isnan(found.rhat.max()) else f"R-hat {found.rhat.max():.3f} and "
-        notice(f"Still drawing. So far, at worst: {agreement}{found.least_ess:,.0f} effective draws.")
-    elif found is not None:
-        notice(found.verdict, "good" if found.converged else "warning")
-    elif entry_of(snapshot.model).has_prior:
-        notice("Too few draws to judge convergence" + (" yet." if run.is_active else ". Resume to draw more."))
-    else:
-        trouble = snapshot.model._trouble()
-        notice(trouble or snapshot.model._remarks(), "error" if trouble else "info")
+def download_name(run: Run, what: str, suffix: str = "") -> str:
+    return file_name(run.name, run.provenance["data"], what, suffix=suffix)
+
+
+def verdict(run: Run, *offered: Remedy) -> None:
+    notices([found.advising(*offered) for found in findings(run)])
 
 
 def scores(snapshot: Snapshot, *, columns: int = 4) -> None:
-    held_out, best = snapshot.held_out, snapshot.best
+    """Each beside guessing the commonest class and, for simulated data, the best attainable."""
+    held_out, tree = snapshot.held_out, snapshot.model.hierarchy
     if held_out is None:
         hint("No labelled rows were held out, so there are no scores.")
         return
-
-    def show(value: float, form: str) -> str:
-        return "–" if math.isnan(value) else format(value, form).replace("-", "−")
-
-    metrics = [
+    measures = [
         (
             "Held-out log-probability",
-            show(held_out.mean_log_probability, ".3f"),
-            best and show(best.mean_log_probability, ".3f"),
-            "The mean for the true class. 0 is perfect; higher is better.",
+            lambda scored: _figure(scored.mean_log_probability, ".3f"),
+            "The mean for the true class. 0 is perfect; higher is better. Guessing goes by the class frequencies.",
         ),
         (
             "Error rate",
-            show(held_out.error_rate, ".1%"),
-            best and show(best.error_rate, ".1%"),
-            "How often the likeliest class is wrong.",
+            lambda scored: _figure(scored.error_rate, ".1%"),
+            "How often the likeliest class is wrong. Guessing always names the commonest training class.",
         ),
         (
             "Tree distance of mistakes",
-            show(held_out.mistake_distance(snapshot.model.hierarchy), ".2f"),
-            None,
+            lambda scored: _figure(scored.mistake_distance(tree), ".2f"),
             "Mean branches from the true to the predicted class. Siblings are 2 apart.",
-        ),
-        (
-            "Rows scored",
-            f"{len(held_out):,}",
-            None,
-            "Held-out rows that are labelled with a class. During a run, a sample of them.",
         ),
     ]
     cells = st.columns(columns)
-    for position, (label, value, attainable, meaning) in enumerate(metrics):
-        delta = f"best attainable {attainable}" if attainable else None
-        cells[position % columns].metric(label, value, delta, delta_color="off", delta_arrow="off", help=meaning)
+    for position, (label, measure, meaning) in enumerate(measures):
+        marks = {"guessing": snapshot.guess, "best attainable": snapshot.best if position < 2 else None}
+        beside = " · ".join(f"{name} {measure(scored)}" for name, scored in marks.items() if scored)
+        cell = cells[position % columns]
+        cell.metric(label, measure(held_out), beside, delta_color="off", delta_arrow="off", help=meaning)
+    meaning = "Held-out rows that are labelled with a class. During a run, a sample of them."
+    cells[-1].metric("Rows scored", f"{len(held_out):,}", help=meaning)
 
 
-def charts(run: Run, snapshot: Snapshot, *, columns: int = 2, key: str = "fit") -> None:
-    """Two to a row. A view's controls come below it, and are read before anything is drawn."""
+def _figure(value: float, form: str) -> str:
+    return "–" if math.isnan(value) else format(value, form).replace("-", "−")
+
+
+def charts(tab: Tab, run: Run, snapshot: Snapshot, *, columns: int = 2, key: str = "fit") -> None:
+    """Two to a row, each with its controls below it."""
     views = views_of(run, snapshot)
     cells = [cell for _ in range(0, len(views), columns) for cell in st.columns(columns, gap="medium")]
-    settings = workspace().settings
-    choices: Choices = {
-        name.removeprefix("view."): value for name, value in settings.items() if name.startswith("view.")
-    }
     for cell, (name, view) in zip(cells, views.items(), strict=False):
         with cell:
-            _chart(run, snapshot, name, view, choices, key)
+            _chart(tab, run, snapshot, name, view, key)
 
 
-def _chart(run: Run, snapshot: Snapshot, name: str, view: View, choices: Choices, key: str) -> None:
-    controls = view.controls(run, snapshot, choices)
-    own = {control.name: control.value(choices) for control in controls}
+def _chart(tab: Tab, run: Run, snapshot: Snapshot, name: str, view: View, key: str) -> None:
+    choices: Choices = tab.view
+    offered = view.controls(run, snapshot, choices)
+    own = {control.name: control.value(choices) for control in offered}
     drawing = snapshot.cached(name, own, lambda: view.draw(run, snapshot, own))
     heading(drawing.title, drawing.how_to_read)
-    chart(
-        drawing.figure,
-        f"{key}-{name}",
-        view=(run.id, own),
-        on_click=lambda node: workspace().remember(**{"view.node": node}),
-    )
+    file = download_name(run, name)
+    chart(drawing.figure, f"{key}-{name}", file, view=(run.id, own), on_click=partial(tab.look, "node"))
     if drawing.finding:
         hint(drawing.finding)
-    if key == "fit" and (shown := [control for control in controls if control.label]):
+    if key == "fit" and (shown := [control for control in offered if control.label]):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             for control in shown:
+                value, look = own[control.name], partial(tab.look, control.name)
                 if control.options is None:
-                    kept(st.toggle, control.label, f"view.{control.name}", control.default)
+                    controls.toggle(control.label, value, look, control.name)
                 else:
-                    choice(control.label, f"view.{control.name}", control.options, control.default, width=190)
+                    controls.select(control.label, value, control.options, look, control.name, width=190)
 
 
 def diagnostics(snapshot: Snapshot) -> None:

@@ -1,49 +1,54 @@
-"""Choosing a model, and the controls for its settings, made from the catalogue."""
+"""The controls for a model's settings, made from the catalogue."""
 
+from collections.abc import Callable, Sequence
 from itertools import cycle
 from typing import Any
 
 import streamlit as st
 
-from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.catalogue import CATALOGUE, Entry, Setting
-from hierviz.ui.session import choice, kept
+from hierviz.models.catalogue import CATALOGUE
+from hierviz.ui import controls
+from hierviz.ui.tab import Tab
+from hierviz.ui.text import plain
+from hierviz.workspace import changes, fitting
 
 MODEL_TITLES = {key: entry.title for key, entry in CATALOGUE.items()}
 
 
-def model_settings(entry: Entry, tree: Hierarchy) -> dict[str, Any]:
-    """Values are remembered for each family and preset, so that they carry over between similar models."""
-    preset = choice("Start from", f"fit.{entry.family}.preset", list(entry.presets)) if entry.presets else ""
-    values = entry.build(tree, **entry.presets.get(preset, {})).get_params(deep=False)
-    del values["hierarchy"]
+def model_settings(tab: Tab) -> None:
+    fit = tab.now.setup.fit
+    if presets := list(CATALOGUE[fit.model].presets):
+        controls.select("Start from", fitting.preset(fit), presets, tab.changer(changes.start_from))
     cells = cycle(st.columns(2))
-    for setting in entry.settings:
-        if setting.name not in entry.fixed and (setting.when is None or values[setting.when[0]] == setting.when[1]):
-            with next(cells):
-                name = f"fit.{entry.family}.{preset}.{setting.name}{'s' * setting.per_level}"
-                values[setting.name] = _control(setting, name, values[setting.name])
+    for field in fitting.fields(fit):
+        with next(cells):
+            _control(field, tab.changer(changes.set_fit_value, field.key))
     with next(cells):
-        values["random_state"] = kept(st.number_input, "Seed", "fit.seed", 0, min_value=0, max_value=2**31)
-    return values
+        controls.number("Seed", fit.seed, controls.SEEDS, tab.setter(changes.choose_fit, "seed"))
 
 
-def _control(setting: Setting, name: str, default: Any) -> Any:
+def departures(found: Sequence[str], reset: Callable[[], object]) -> None:
+    """Settings are folded away, so any that is not at its default is said in the open."""
+    if found:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            with st.container(width="content"):
+                plain("Not at their defaults: " + " · ".join(found))
+            controls.button("Reset to defaults", reset, type="tertiary", icon=":material/restart_alt:")
+
+
+def _control(field: fitting.Field, change: controls.OnChange) -> None:
+    setting, value = field.setting, field.value
+    common: dict[str, Any] = {"name": field.key, "help": setting.help}
     if setting.options:
-        return choice(setting.label, name, setting.options, default, help=setting.help)
-    if setting.range is None:
-        return kept(st.toggle, setting.label, name, default, help=setting.help)
-    if setting.per_level:
-        listed = ", ".join(map(str, default)) if isinstance(default, list | tuple) else str(default or "")
-        sizes = (
-            kept(st.text_input, setting.label, name, listed, help=setting.help, placeholder="Automatic")
-            .replace(",", " ")
-            .split()
-        )
-        return [int(size) if size.isdecimal() else size for size in sizes] or None
-    low, high = setting.range
-    fine = {} if isinstance(low, int) else {"format": "%g", "step": 0.01}
-    empty = {"value": None, "placeholder": "Automatic"} if default is None else {}
-    return kept(
-        st.number_input, setting.label, name, default, min_value=low, max_value=high, help=setting.help, **fine, **empty
-    )
+        controls.select(setting.label, value, setting.options, change, **common)
+    elif setting.range is None:
+        controls.toggle(setting.label, value, change, **common)
+    elif setting.per_level:
+        listed = ", ".join(map(str, value)) if isinstance(value, list) else str(value or "")
+        common["placeholder"] = "Automatic"
+        controls.text(setting.label, listed, lambda typed: change(setting.parse_levels(typed)), **common)
+    else:
+        if isinstance(setting.range[0], float):
+            common |= {"format": "%g", "step": 0.01}
+        control = controls.optional_number if field.default is None else controls.number
+        control(setting.label, value, setting.range, change, **common)

@@ -1,110 +1,84 @@
 """Simulating a data set on the current tree."""
 
-from typing import Any
+from functools import partial
 
 import streamlit as st
 
-from hierviz.errors import InputError, shorten
-from hierviz.models.base import TreeClassifier
-from hierviz.models.catalogue import CATALOGUE, Entry
-from hierviz.models.logit.presets import PRESETS, preset_prior
-from hierviz.models.simulation import DISTRIBUTIONS, simulate
-from hierviz.ui.session import choice, kept, tabs
+from hierviz.errors import shorten
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.catalogue import CATALOGUE
+from hierviz.models.logit.presets import PRESETS
+from hierviz.models.simulation import DISTRIBUTIONS
+from hierviz.ui import controls
+from hierviz.ui.tab import Tab
 from hierviz.ui.text import hint, plain, refusals
 from hierviz.ui.views.settings import MODEL_TITLES
-from hierviz.workspace.workspace import Workspace
+from hierviz.workspace import changes, simulating
 
-RARE_SHARE = 0.1
-MOST_SLIDERS = 12
 _ORIGINS = {"prior": "From the prior", "tau": "From my τ values", "run": "From a fitted run"}
+_TAUS = (0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0)
 
 
-def simulated_source(space: Workspace) -> None:
-    origin = tabs("Parameters", "simulate.origin", _ORIGINS)
+def simulated_source(tab: Tab) -> None:
+    settings, setter = tab.now.setup.simulation, partial(tab.setter, changes.choose_simulation)
+
+    def simulate() -> None:
+        tab.change(lambda now: changes.use_simulation(now, simulating.simulated(now, tab.space.runs)))
+
+    controls.segments("Parameters", settings.origin, _ORIGINS, setter("origin"))
     with refusals():
-        model, tau, described = _from_run(space) if origin == "run" else _from_scratch(space, with_tau=origin == "tau")
+        with st.container():
+            _model_controls(tab)
+            tree = simulating.generating_model(tab.now, tab.space.runs).hierarchy
+            if settings.origin == "tau":
+                _tau_controls(tab, tree)
         rows, test, features = st.columns(3)
         with rows:
-            n_rows = kept(
-                st.number_input, "Training rows", "simulate.rows", 100, min_value=4, max_value=200_000, step=50
-            )
-            distribution = choice(
-                "Features are", "simulate.distribution", DISTRIBUTIONS, help="A single RBM draws its own."
-            )
+            controls.number("Training rows", settings.rows, (4, 200_000), setter("rows"), step=50)
+            meaning = "A single RBM draws its own."
+            controls.select("Features are", settings.distribution, DISTRIBUTIONS, setter("distribution"), help=meaning)
         with test:
-            n_test = kept(st.number_input, "Test rows", "simulate.test", 1000, min_value=10, max_value=50_000, step=500)
-            seed = kept(st.number_input, "Seed", "simulate.seed", 0, min_value=0, max_value=2**31)
+            controls.number("Test rows", settings.test_rows, (10, 50_000), setter("test_rows"), step=500)
+            controls.number("Seed", settings.seed, controls.SEEDS, setter("seed"))
         with features:
-            n_features = kept(
-                st.number_input,
-                "Features",
-                "simulate.features",
-                2,
-                min_value=1,
-                max_value=1000,
-                disabled=origin == "run",
-            )
-        leaves, (left, right) = list(model.hierarchy.leaves), st.columns(2)
+            if settings.origin != "run":
+                controls.number("Features", settings.features, (1, 1_000), setter("features"))
+        left, right = st.columns(2)
         with left:
-            scarce = kept(
-                st.multiselect,
-                "Rare in training",
-                "simulate.rare",
-                [],
-                options=leaves,
-                help="They keep a tenth of their rows.",
-            )
+            meaning = "They keep a tenth of their rows."
+            controls.multiselect("Rare in training", settings.rare, tree.leaves, setter("rare"), help=meaning)
         with right:
-            empty = kept(st.multiselect, "Absent from training", "simulate.empty", [], options=leaves)
-
-        if st.button("Simulate", type="primary"):
-            rare = dict.fromkeys(scarce, RARE_SHARE) | dict.fromkeys(empty, 0.0)
-            options: dict[str, Any] = {"tau": tau, "distribution": distribution, "rare": rare, "n_test": n_test}
-            with st.spinner("Simulating"):
-                data = simulate(model, n_rows, n_features, seed, **options)
-            recipe = [described, repr(model.hierarchy.names), n_rows, n_features, seed, options]
-            space.set_data(data, {"simulation": recipe}, with_tree=model.hierarchy != space.tree)
-            st.rerun()
+            controls.multiselect("Absent from training", settings.absent, tree.leaves, setter("absent"))
+        controls.button("Simulate", simulate, type="primary")
     hint("The truth travels with the data: a fit shows the true τ, the true boundaries and the best attainable score.")
 
 
-def _from_scratch(space: Workspace, *, with_tau: bool) -> tuple[TreeClassifier, dict[str, float], str]:
+def _model_controls(tab: Tab) -> None:
+    settings, setter = tab.now.setup.simulation, partial(tab.setter, changes.choose_simulation)
+    if settings.origin == "run":
+        cards = tab.space.runs.cards()
+        titles = {key: card.title for key, card in cards.items()}
+        controls.select("Run", simulating.chosen_run(settings, cards), titles, setter("run"))
+        return
     with st.container(horizontal=True):
-        key = choice("Generating model", "simulate.model", MODEL_TITLES)
-        entry, settings = CATALOGUE[key], {}
-        if entry.has_prior:
-            preset = choice("Prior", "simulate.prior", PRESETS)
-            settings = {"prior": None if preset == "default" else preset_prior(preset, flat=entry.flat is None)}
+        controls.select("Generating model", settings.model, MODEL_TITLES, setter("model"))
+        if CATALOGUE[settings.model].has_prior:
+            controls.select("Prior", settings.prior, PRESETS, setter("prior"))
         else:
-            preset = choice("Visible units", "simulate.visible", {"gaussian": "Gaussian", "binary": "Binary"})
-            settings = {"visible": preset}
-    model = entry.build(space.tree, **settings)
-    return model, _taus(model, entry) if with_tau else {}, f"{key} {preset}"
+            units = {"gaussian": "Gaussian", "binary": "Binary"}
+            controls.select("Visible units", settings.visible, units, setter("visible"))
 
 
-def _taus(model: Any, entry: Entry) -> dict[str, float]:
-    groups = model._branches.group_names
-    if len(groups) > MOST_SLIDERS:
-        groups = kept(
-            st.multiselect, "Nodes to set; the prior draws the rest", "simulate.nodes", groups[:3], options=groups
-        )
-    taus = {}
-    for name in groups:
+def _tau_controls(tab: Tab, tree: Hierarchy) -> None:
+    settings = tab.now.setup.simulation
+    groups, taus = simulating.groups(settings, tree), simulating.taus(settings, tree)
+    if len(groups) > simulating.MOST_SLIDERS:
+        choose = tab.setter(changes.choose_simulation, "nodes")
+        controls.multiselect("Nodes to set; the prior draws the rest", taus, groups, choose)
+    for name, tau in taus.items():
         label, slider = st.columns([1, 2], vertical_alignment="center")
         with label:
             plain(f"τ at {shorten(name, 30)}")
         with slider:
-            steps = [0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0]
-            default = 1.0 if entry.has_prior else 5.0
-            taus[name] = kept(
-                st.select_slider, "τ", f"simulate.tau.{name}", default, options=steps, label_visibility="collapsed"
-            )
-    return taus
-
-
-def _from_run(space: Workspace) -> tuple[TreeClassifier, dict[str, float], str]:
-    cards = space.runs.cards()
-    if not cards:
-        raise InputError("There are no runs yet. Fit a model first.")
-    key = choice("Run", "simulate.run", {key: f"{card.name} · {card.data}" for key, card in cards.items()})
-    return space.runs.open(key).model, {}, key
+            set_tau = tab.changer(changes.set_simulated_tau, name)
+            controls.stops("τ", tau, _TAUS, set_tau, f"τ at {name}", label_visibility="collapsed")

@@ -1,145 +1,114 @@
-"""An uploaded table: how it was read, and what its columns are for."""
+"""An uploaded table: how it is read, and what its columns are for."""
 
-import hashlib
-from dataclasses import asdict, replace
-from typing import Any
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from hierviz import limits
-from hierviz.cells import DELIMITERS
-from hierviz.data.reading import Roles, build_dataset, choose_features, find_giveaways, guess_label
+from hierviz.cells import DELIMITERS, is_binary
 from hierviz.data.table import ReadOptions, Table
-from hierviz.errors import InputError, count
+from hierviz.errors import InputError, count, listing
 from hierviz.text import ENCODINGS
-from hierviz.ui.session import SERVER, choice, kept, on_upload
-from hierviz.ui.text import hint, notice
-from hierviz.workspace.workspace import Upload, Workspace
+from hierviz.ui import controls
+from hierviz.ui.tab import SERVER, Tab
+from hierviz.ui.text import hint, plain
+from hierviz.workspace import changes
 
 _KINDS = {"label": "One label column", "levels": "One column a level", "paths": "A column of paths"}
 _STRAYS = {"refuse": "Refuse them", "empty": "Read as empty cells", "categories": "Make the column categories"}
 _DECIMALS = {".": "point", ",": "comma"}
 
 
-def upload_source(space: Workspace) -> None:
+def upload_source(tab: Tab) -> None:
     def accept(name: str, raw: bytes) -> None:
         SERVER.check_room(len(raw))
-        space.set_upload(Upload(name, raw))
-        space.forget("upload.")
-        space.remember(**{"upload.digest": hashlib.sha256(raw).hexdigest()})
+        tab.change(changes.upload, name, raw)
 
-    on_upload("Table", "table", accept, limits.TABLE_BYTES, help="CSV, TSV, xlsx or Parquet, with one row a case.")
-    if space.upload is None:
+    controls.uploader("Table", accept, limits.TABLE_BYTES, help="CSV, TSV, xlsx or Parquet, with one row a case.")
+    now = tab.now
+    if now.setup.upload is None:
         return
-    options = ReadOptions(**{name: _chosen(space, name) for name in asdict(ReadOptions())})
-    table, problem = None, None
-    columns, outcome = st.container(), st.container()
-    try:
-        with st.spinner("Reading the table"):
-            table = space.table(options)
-        with columns:
-            roles = _roles(table)
-        _use(space, table, roles, options)
-    except InputError as error:
-        problem = f"{space.upload.name}: {error}"
-        with outcome:
-            notice([problem, f"Until then, the data in use are {space.source.name}."], "error")
-    space.remember(**{"upload.problem": problem})
-    with st.expander("How the file was read", expanded=table is None):
-        _reading_controls(table)
-
-
-def giveaway_button(space: Workspace) -> None:
-    source = space.source
-    if "roles" not in space.provenance:
+    if now.setup.ready is not None:
+        plain(f"Your last upload, {listing([now.upload.name])}, is kept with its choices. It is not in use.")
+        controls.button("Use it again", partial(tab.change, changes.use_upload))
         return
-    columns = space.derive("giveaways", source, lambda: find_giveaways(source.X, source.y))
-    if columns and st.button("Leave out the columns that give the label away", type="primary"):
-        left_out = space.settings.get("upload.left_out") or space.provenance["left_out"]
-        space.remember(**{"upload.left_out": [*left_out, *columns]})
-        st.rerun()
+    table = None
+    with st.container():
+        try:
+            with st.spinner("Reading the table"):
+                table = now.table
+            _column_controls(tab, table)
+        except InputError:
+            pass  # the other half of the page says why
+    if table is None or now.upload.options != ReadOptions():
+        tab.view["needed help"] = now.upload.file  # so that the panel does not fold away when the file is mended
+    is_open = tab.view.get("needed help") == now.upload.file
+    with st.expander("How the file was read", is_open, key=f"reading {now.upload.file}"):
+        _reading_controls(tab, table)
 
 
-def _chosen(space: Workspace, name: str) -> Any:
-    value = space.settings.get(f"upload.{name}")
-    return None if value == "" else value
-
-
-def _roles(table: Table) -> Roles:
-    names, guess = list(table.columns), guess_label(table)
+def _column_controls(tab: Tab, table: Table) -> None:
+    columns, chosen = tab.now.columns, tab.now.upload.columns
+    roles, names = columns.roles, list(table.columns)
+    setter = partial(tab.setter, changes.choose_columns)
     left, right = st.columns(2)
     with left:
-        kind = choice("The classes are in", "upload.kind", _KINDS, help="Levels and paths also give the tree.")
+        meaning = "Levels and paths also give the tree."
+        controls.select("The classes are in", chosen.kind, _KINDS, setter("kind"), help=meaning)
     with right:
-        if kind == "levels":
-            roles = Roles(levels=kept(st.multiselect, "Levels, widest first", "upload.levels", [], options=names))
+        if chosen.kind == "levels":
+            controls.multiselect("Levels, widest first", roles.levels, names, setter("levels"))
         else:
-            roles = Roles(**{kind: choice("Label column", "upload.label", names, guess)})
-    optional = {"": "None"} | {name: name for name in names if name not in roles.taken}
-    with left:
-        group = choice("Group column", "upload.group", optional, help="Rows of one group stay on one side of a split.")
-    with right:
-        split = choice("Train/test column", "upload.split", optional, help="A column that says “train” or “test”.")
-    roles = replace(roles, group=group or None, split=split or None)
+            controls.select("Label column", roles.label or roles.paths, names, setter("label"))
 
-    others = [name for name in names if name not in roles.taken]
-    unusable = [name for columns in choose_features(table, roles)[1].values() for name in columns]
-    left_out = kept(
-        st.multiselect,
-        "Columns to leave out",
-        "upload.left_out",
-        unusable,
-        options=others,
-        placeholder="None: all the others are features",
-    )
-    if any(len(table.columns[name].strays) for name in others):
-        roles = replace(roles, stray_words=choice("Words in numeric columns", "upload.stray_words", _STRAYS))
-    if set(unusable) <= set(left_out):
-        return replace(roles, exclude=[name for name in left_out if name not in unusable])
-    return replace(roles, features=[name for name in others if name not in left_out])
+    for cell, label, role, meaning in (
+        (left, "Group column", "group", "Rows of one group stay on one side of a split."),
+        (right, "Train/test column", "split", "A column that says “train” or “test”."),
+    ):
+        value = getattr(roles, role)
+        free = {name: name for name in names if name == value or name not in roles.taken}
+        with cell:
+            controls.select(label, value, {None: "None", **free}, setter(role), help=meaning)
+
+    leave_out, nothing = tab.changer(changes.leave_out), "None: all the others are features"
+    controls.multiselect("Columns to leave out", columns.left_out, columns.others, leave_out, placeholder=nothing)
+    if any(len(table.columns[name].strays) for name in columns.others):
+        controls.select("Words in numeric columns", roles.stray_words, _STRAYS, setter("stray_words"))
 
 
-def _use(space: Workspace, table: Table, roles: Roles, options: ReadOptions) -> None:
-    assert space.upload is not None
-    name, features = space.upload.name, choose_features(table, roles)[0]
-    provenance = {
-        "file": name,
-        "digest": space.settings.get("upload.digest"),
-        "roles": asdict(replace(roles, features=features, levels=list(roles.levels), exclude=[])),
-        "left_out": [column for column in table.columns if column not in {*features, *roles.taken}],
-        "options": asdict(options),
-    }
-    if provenance != space.provenance:
-        data = space.derive("upload", provenance, lambda: build_dataset(table, roles, name))
-        space.set_data(data, provenance, with_tree=roles.label is None and data.hierarchy != space.source.hierarchy)
+def _reading_controls(tab: Tab, table: Table | None) -> None:
+    """They depend on the file alone, so that no error in reading it can remove one."""
+    now = tab.now
+    try:
+        is_text, sheets = not is_binary(now.raw), now.sheets
+    except InputError:
+        return  # the stored copy is damaged, and only another upload mends that
+    chosen, used = now.upload.options, table.options if table else ReadOptions()
 
-
-def _reading_controls(table: Table | None) -> None:
-    used = table.options if table else ReadOptions()
+    def automatic(name: str, found: object) -> str:
+        return "Automatic" if found is None or getattr(chosen, name) is not None else f"Automatic ({found})"
 
     def override(label: str, name: str, options: dict[str, str]) -> None:
-        found = options.get(getattr(used, name))
-        choice(label, f"upload.{name}", {"": f"Automatic ({found})" if found else "Automatic"} | options)
+        captions: dict[str | None, str] = {None: automatic(name, options.get(getattr(used, name)))}
+        captions.update(options.items())
+        controls.select(label, getattr(chosen, name), captions, tab.setter(changes.read_as, name))
 
     left, right = st.columns(2)
     with left:
-        if table is None or table.kind == "text":
+        if is_text:
             override("Encoding", "encoding", ENCODINGS)
             override("Delimiter", "delimiter", DELIMITERS)
-        elif table.sheets:
-            override("Sheet", "sheet", {sheet: sheet for sheet in table.sheets})
+        elif sheets:
+            override("Sheet", "sheet", {sheet: sheet for sheet in sheets})
     with right:
         override("Decimal mark", "decimal", _DECIMALS)
-        kept(
-            st.number_input,
+        controls.optional_number(
             "Header on line",
-            "upload.header_row",
-            None,
-            value=None,
-            min_value=0,
-            max_value=1000,
-            placeholder="Automatic" if table is None else f"Automatic ({used.header_row})",
+            chosen.header_row,
+            (0, 1_000),
+            tab.setter(changes.read_as, "header_row"),
+            placeholder=automatic("header_row", used.header_row),
             help="0 if there is none.",
         )
     if table is not None:

@@ -1,0 +1,45 @@
+"""Something to tell a person, as a value. Code reads a notice's kind, subject and remedies, and never its words."""
+
+from collections.abc import Iterable, Mapping
+from enum import Enum, auto
+from typing import Literal, Self
+
+Kind = Literal["info", "good", "warning", "error"]
+
+
+class Remedy(Enum):
+    """What could be done about a notice. Each page and command says which of these it offers."""
+
+    CONTINUE = auto()
+    """Go on with the same fit."""
+    SETTINGS = auto()
+    """Fit again with other settings."""
+    MERGE = auto()
+    """Make one class of the labels that are the notice's subject."""
+    LEAVE_OUT = auto()
+    """Do without the columns that are the notice's subject."""
+
+
+class Notice(str):
+    """It is also its own text, so that it prints, and serves wherever a program expects words."""
+
+    kind: Kind
+    subject: tuple[str, ...]
+    remedies: Mapping[Remedy, str]
+    """A sentence of advice for each."""
+
+    def __new__(
+        cls, text: str, kind: Kind = "info", subject: Iterable[str] = (), remedies: Mapping[Remedy, str] | None = None
+    ) -> Self:
+        notice = super().__new__(cls, text)
+        notice.kind, notice.subject, notice.remedies = kind, tuple(subject), remedies or {}
+        return notice
+
+    def advising(self, *offered: Remedy) -> "Notice":
+        """With the advice for those of its remedies that are on offer."""
+        advice = [sentence for remedy, sentence in self.remedies.items() if remedy in offered]
+        return Notice(" ".join([self, *advice]), self.kind, self.subject)
+
+
+def as_notices(lines: Iterable[str]) -> tuple[Notice, ...]:
+    return tuple(line if isinstance(line, Notice) else Notice(line) for line in lines)

@@ -1,0 +1,90 @@
+"""How far a run can be trusted. The pages, the list of runs and every export say it from here."""
+
+import math
+
+from hierviz.errors import count
+from hierviz.models.catalogue import entry_of
+from hierviz.notices import Notice, Remedy, as_notices
+from hierviz.runs.job import Status
+from hierviz.runs.run import Run, Snapshot
+
+
+def description(run: Run) -> str:
+    """The model, and the rows that it was given."""
+    known = run.provenance
+    rows = known.get("rows") or (
+        f"{known['data']}: {known['train_rows']:,} training rows and {known['test_rows']:,} held out."
+    )
+    return f"{entry_of(run.estimator).title} on {rows}"
+
+
+def findings(run: Run) -> list[Notice]:
+    """What a reader should know before the scores, the gravest first."""
+    snapshot = run.snapshot
+    if snapshot is None:
+        return []
+    if run.status in (Status.RUNNING, Status.WAITING):
+        return [_so_far(snapshot)]
+    found = snapshot.convergence
+    notices = list(cautions(run))
+    if found is not None and found.converged:
+        notices.append(found.verdict)
+    return [*notices, *as_notices(snapshot.model._remarks())]
+
+
+def cautions(run: Run) -> list[Notice]:
+    """The warnings that must travel with anything that is taken from a run."""
+    flattering = [Notice(words, "warning") for words in run.provenance.get("cautions", ())]
+    return [*_flaws(run).values(), *flattering]
+
+
+def flaw(run: Run) -> str:
+    """The gravest one in a few words, for a list. Empty if there is none."""
+    return next(iter(_flaws(run)), "")
+
+
+def differences(first: Run, second: Run) -> list[Notice]:
+    """Why the scores of two runs cannot simply be set against each other, or what else differs."""
+    ours, theirs = (run.provenance.get("inputs") for run in (first, second))
+    if not ours or not theirs:
+        return [Notice("One of these runs does not say which rows it had, so their scores may not compare.", "warning")]
+    if ours["data"] != theirs["data"]:
+        return [Notice("These runs were made on different data, so their scores do not compare.", "warning")]
+    if ours["split"] != theirs["split"]:
+        return [Notice("These runs were scored on different rows. Compare gives a paired comparison.", "warning")]
+    return [Notice("These runs had the same rows, and different trees.")] if ours["tree"] != theirs["tree"] else []
+
+
+def _flaws(run: Run) -> dict[str, Notice]:
+    snapshot, flaws = run.snapshot, {}
+    if snapshot is None:
+        return {}
+    if trouble := snapshot.model._trouble():
+        flaws["diverged"] = trouble
+    found = snapshot.convergence
+    if found is not None and not found.converged:
+        flaws["not converged"] = found.verdict
+    elif found is None and entry_of(snapshot.model).has_prior:
+        remedies = {Remedy.CONTINUE: "It needs more draws."}
+        flaws["not converged"] = Notice("Too few draws to judge convergence.", "warning", remedies=remedies)
+    if run.status != Status.DONE:
+        words = f"This fit has not run to its end: {run.describe().lower()}."
+        flaws["unfinished"] = Notice(words, "info" if found is not None and found.converged else "warning")
+    if snapshot.held_out and snapshot.guess:
+        in_errors, in_probability = snapshot.held_out.clearly_beats(snapshot.guess)
+        if not in_errors:
+            errors = f"{snapshot.held_out.error_rate:.1%} against {snapshot.guess.error_rate:.1%}"
+            rows = count(len(snapshot.held_out), "held-out row")
+            words = f"It is not clearly better than guessing the commonest class: it errs on {errors}, of {rows}."
+            if in_probability:
+                words += " Its probabilities are better than the class frequencies, though."
+            flaws["errs as guessing does" if in_probability else "no better than guessing"] = Notice(words, "warning")
+    return flaws
+
+
+def _so_far(snapshot: Snapshot) -> Notice:
+    found = snapshot.convergence
+    if found is None:
+        return Notice("Still fitting. The scores will change.")
+    agreement = "" if math.isnan(found.rhat.max()) else f"R-hat {found.rhat.max():.3f} and "
+    return Notice(f"Still drawing. So far, at worst: {agreement}{found.least_ess:,.0f} effective draws.")

@@ -1,0 +1,104 @@
+"""What every page begins with: the person's actions, then the frame, with undo and the last action's message."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import streamlit as st
+
+from hierviz.errors import InputError
+from hierviz.folders import APP_FOLDER
+from hierviz.history import History
+from hierviz.ui import controls
+from hierviz.ui.tab import SERVER, Tab, this_tab
+from hierviz.ui.text import notice, plain
+
+POLL_SECONDS = 0.5
+"""Any faster only saturates the browser."""
+HEARTBEAT_SECONDS = 2.0
+
+
+class Undoable(Protocol):
+    @property
+    def history(self) -> History[Any]: ...
+
+    def undo(self) -> None: ...
+
+    def redo(self) -> None: ...
+
+
+def open_page(name: str, subject: Callable[[Tab], Undoable] | None = None) -> Tab:
+    """The first call of every page. Undo acts on the workspace's set-up, or on the page's own `subject`."""
+    try:
+        SERVER.claim_folder()
+    except InputError as error:
+        notice(str(error), "error")
+        st.stop()
+    tab = this_tab()
+    if tab.page != name or tab.revision != tab.history.revision:
+        tab.page, tab.message = name, None
+    with st.container(key="frame"):
+        with st.container():
+            if tab.pending:
+                with st.spinner("Working"):
+                    tab.carry_out()
+        if (next_page := tab.next_page) is not None:
+            tab.next_page = None
+            st.switch_page(page_file(next_page))
+        tab.revision = tab.history.revision
+        _undo_buttons(tab if subject is None else subject(tab))
+        _heartbeat(tab, follows_workspace=subject is None)
+        _message(tab)
+    notice(tab.space.problem or [], "error")
+    return tab
+
+
+def page_file(name: str) -> str:
+    return str(APP_FOLDER / "pages" / f"{name}.py")
+
+
+def live(draw: Callable[[], None], is_active: Callable[[], bool], *, interval: float = POLL_SECONDS) -> None:
+    """Redraw a part of the page for as long as it is active, and the whole page when that ends or someone acts."""
+    tab, was_active = this_tab(), is_active()
+
+    @st.fragment(run_every=interval if was_active else None)
+    def part() -> None:
+        SERVER.workspace(tab.owner)  # counts as a visit
+        if tab.pending or is_active() != was_active:
+            st.rerun()
+        draw()
+
+    part()
+
+
+def _heartbeat(tab: Tab, *, follows_workspace: bool) -> None:
+    """Follow what other tabs do. Also, only a page with a timer is drawn anew when the server has restarted."""
+    drawn = tab.space.signature
+
+    @st.fragment(run_every=HEARTBEAT_SECONDS if follows_workspace else 30 * HEARTBEAT_SECONDS)
+    def beat() -> None:
+        space = SERVER.peek(tab.owner)
+        if tab.pending or (follows_workspace and space is not None and space.signature != drawn):
+            st.rerun()
+
+    beat()
+
+
+def _undo_buttons(subject: Undoable) -> None:
+    history = subject.history
+    with st.container(key="undo", horizontal=True, gap="xxsmall", vertical_alignment="center", wrap=False):
+        for label, act, steps in (("Undo", subject.undo, history.past), ("Redo", subject.redo, history.future)):
+            icon = f":material/{label.lower()}:"
+            controls.button(label, act, f"{label} the set-up", icon=icon, type="tertiary", disabled=not steps)
+
+
+def _message(tab: Tab) -> None:
+    if (message := tab.message) is None:
+        return
+    with st.container(key="message", horizontal=True, vertical_alignment="center", wrap=False):
+        if message.notice.kind == "info":
+            plain(message.notice)
+        else:
+            notice(message.notice, message.notice.kind)
+        if message.button:
+            controls.button(message.button, message.act, f"message {id(message)}")
+        controls.button("Close", tuple, "close the message", type="tertiary")

@@ -1,0 +1,138 @@
+"""One browser tab: what it is looking at, and the actions that its person has asked for.
+
+A control's callback only queues its action. The page carries the queue out before it draws anything, so drawing
+changes nothing, and no action is cut short by the next click.
+"""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Concatenate, NamedTuple, ParamSpec
+
+import streamlit as st
+
+from hierviz.errors import InputError
+from hierviz.folders import data_folder
+from hierviz.history import History, Step
+from hierviz.notices import Notice
+from hierviz.ui import serving
+from hierviz.workspace.inputs import Inputs
+from hierviz.workspace.server import Server
+from hierviz.workspace.setup import Setup
+from hierviz.workspace.workspace import Workspace
+
+SERVER = Server(data_folder())
+
+Arguments = ParamSpec("Arguments")
+
+
+class Action(NamedTuple):
+    key: str
+    """Of the widget whose value it takes."""
+    act: Callable[[Any], object]
+    is_press: bool = False
+
+
+@dataclass(frozen=True)
+class Message:
+    """What came of the last action, perhaps with a button."""
+
+    notice: Notice
+    button: str = ""
+    act: Callable[[], object] = tuple
+
+
+class Tab:
+    def __init__(self, owner: str) -> None:
+        self.owner, self.token = owner, secrets.token_hex(6)
+        self.page = ""
+        self.next_page: str | None = None
+        self.revision = self.history.revision
+        """Of the set-up that it shows."""
+        self.view = dict(self.space.last_view)
+        """What it is looking at, such as a run or a chart's level. No fit depends on it."""
+        self.held: dict[str, Any] = {}
+        """What only this tab has, such as a file to predict."""
+        self.pending: list[Action] = []
+        self.message: Message | None = None
+
+    @property
+    def space(self) -> Workspace:
+        return SERVER.workspace(self.owner)
+
+    @property
+    def now(self) -> Inputs:
+        return self.space.inputs
+
+    @property
+    def history(self) -> History[Setup]:
+        return self.space.history
+
+    def carry_out(self) -> None:
+        """Choices come before presses, because a click on a button also ends the typing in a field."""
+        self.pending.sort(key=lambda action: action.is_press)
+        self.message, failure = None, None
+        while self.pending:
+            action = self.pending[0]
+            is_known = action.is_press or action.key in st.session_state  # a new click can interrupt only here
+            value = st.session_state.get(action.key)
+            del self.pending[0]
+            try:
+                if is_known:
+                    action.act(value)
+            except InputError as error:
+                failure = Message(Notice(str(error), "error"))
+            self.message = failure or self.message
+
+    # What actions do. None of these touches Streamlit.
+
+    def change(
+        self,
+        change: Callable[Concatenate[Inputs, Arguments], Step[Setup]],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> None:
+        """Apply one of `workspace.changes`, unless another tab has changed the set-up since this one was drawn."""
+        if step := self.space.change(self.revision, lambda now: change(now, *args, **kwargs)):
+            self.revision += 1
+            if step.replaces_work:
+                self.tell(f"{step.title}.", "Undo", self.undo)
+
+    def changer(self, change: Callable[..., Step[Setup]], *args: Any) -> Callable[[Any], None]:
+        """For a control whose value is the change's last argument."""
+        return lambda value: self.change(change, *args, value)
+
+    def setter(self, change: Callable[..., Step[Setup]], name: str) -> Callable[[Any], None]:
+        """For a control whose value is the change's argument `name`."""
+        return lambda value: self.change(change, **{name: value})
+
+    def undo(self) -> None:
+        if steps := self.history.past:
+            self.space.undo(self.revision)
+            self.revision += 1
+            self.tell(f"Undone: {steps[-1].title}.")
+
+    def redo(self) -> None:
+        if steps := self.history.future:
+            self.space.redo(self.revision)
+            self.revision += 1
+            self.tell(f"Redone: {steps[-1].title}.")
+
+    def shown_inputs(self) -> Inputs:
+        """For starting a job on what this tab shows, and on nothing else."""
+        return self.space.inputs_at(self.revision)
+
+    def look(self, name: str, value: Any) -> None:
+        self.view[name] = self.space.last_view[name] = value
+
+    def tell(self, words: str, button: str = "", act: Callable[[], object] = tuple) -> None:
+        self.message = Message(Notice(words), button, act)
+
+    def go_to(self, page: str) -> None:
+        self.next_page = page
+
+
+def this_tab() -> Tab:
+    if "tab" not in st.session_state:
+        st.session_state["tab"] = Tab(serving.owner())
+    return st.session_state["tab"]

@@ -1,0 +1,120 @@
+"""What can be done with a kept run: predicting with it, taking it away, and setting it beside another."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from hierviz import limits
+from hierviz.data.table import parse_table
+from hierviz.errors import count
+from hierviz.exports.draws import arviz_json
+from hierviz.exports.names import file_name
+from hierviz.exports.predictions import CONFIDENCE, predict_table
+from hierviz.exports.report import run_report
+from hierviz.exports.script import script_bundle
+from hierviz.exports.tables import csv_bytes
+from hierviz.models.catalogue import entry_of
+from hierviz.runs.file import SUFFIX, run_bytes
+from hierviz.runs.findings import cautions, description, differences
+from hierviz.runs.run import Run
+from hierviz.ui import controls
+from hierviz.ui.tab import SERVER, Tab
+from hierviz.ui.text import heading, hint, notice, notices, refusals
+from hierviz.ui.views import run as run_view
+
+
+def predictor(tab: Tab, run: Run) -> None:
+    def keep(name: str, raw: bytes) -> None:
+        SERVER.check_room(len(raw))
+        tab.held["new rows"] = (name, parse_table(raw))
+
+    warnings, confidence = cautions(run), tab.view.get("confidence", CONFIDENCE)
+    with st.container():
+        notices(warnings)
+    left, right = st.columns(2, gap="large")
+    with left:
+        controls.uploader("Rows to predict", keep, limits.TABLE_BYTES, help="Columns are matched by name.")
+    with right:
+        meaning = "A row that is not this sure of a class gets the deepest group that it is this sure of."
+        scale = {"min_value": 0.5, "max_value": 0.99, "step": 0.01}
+        controls.slider("Confidence", confidence, partial(tab.look, "confidence"), help=meaning, **scale)
+    if "new rows" not in tab.held or run.snapshot is None:
+        return
+    name, table = tab.held["new rows"]
+    with refusals(), st.spinner("Predicting"):
+        predictions, remarks = run.snapshot.cached.call(predict_table, run.model, table, confidence, warnings)
+        notice([*table.notices, *remarks])
+        heading(name, f"{count(len(predictions), 'row')}. The download keeps your columns first.")
+        n_own = len(table.columns)
+        shown = [*range(n_own, predictions.shape[1]), *range(n_own)][:100]
+        st.dataframe(predictions.iloc[:200, shown], hide_index=True, height=260)
+        file = file_name(name, run.name, "predictions", suffix=".csv")
+        controls.download("Download predictions", partial(csv_bytes, predictions), file, type="primary")
+
+
+def downloads(tab: Tab, run: Run) -> None:
+    has_rows = run.data is not None
+    with_rows = has_rows and tab.view.get("with rows", False)
+    with st.container():
+        notices(cautions(run))
+    include = partial(tab.look, "with rows")
+    controls.toggle("Put the training and test rows in the run file", with_rows, include, disabled=not has_rows)
+    model: Any = run.model
+    offers: list[tuple[str, Callable[[], str | bytes], str, bool, str]] = [
+        (
+            "Run file",
+            lambda: run_bytes(run, with_rows=tab.view.get("with rows", False)),
+            run_view.download_name(run, "run", SUFFIX),
+            True,
+            "For this app, load_run and hierviz predict.",
+        ),
+        (
+            "Report",
+            partial(run_report, run),
+            run_view.download_name(run, "report", ".html"),
+            True,
+            "One page that needs no network. Its map shows training rows.",
+        ),
+        (
+            "Script",
+            partial(script_bundle, run),
+            run_view.download_name(run, "script", ".zip"),
+            has_rows,
+            "Python that repeats the fit, with the tree and all the rows.",
+        ),
+        (
+            "Draws for ArviZ",
+            partial(arviz_json, model, cautions(run)),
+            run_view.download_name(run, "draws", ".json"),
+            entry_of(run.model).has_prior,
+            "Open it with arviz.from_json.",
+        ),
+    ]
+    for cell, (label, make, file, is_possible, meaning) in zip(st.columns(len(offers)), offers, strict=True):
+        with cell:
+            controls.download(label, make, file, disabled=not is_possible, width="stretch")
+            hint(meaning)
+    hint("For a chart as PNG or SVG, point at it and use the buttons in its corner.")
+
+
+def side_by_side(tab: Tab, run: Run) -> None:
+    others = {key: card.title for key, card in tab.space.runs.cards().items() if key != run.id}
+    if not others:
+        hint("It takes a second run.")
+        return
+    key, look = controls.view_choice("other run", others)
+    controls.select("Beside", key, others, look, width=320)
+    with refusals():
+        other = tab.space.runs.open(key)
+        with st.container():
+            notices(differences(run, other))
+        for side, (cell, shown) in enumerate(zip(st.columns(2, gap="large"), (run, other), strict=True)):
+            with cell:
+                heading(shown.name, description(shown))
+                if (snapshot := shown.snapshot) is not None:
+                    with st.container():
+                        run_view.verdict(shown)
+                    run_view.scores(snapshot, columns=2)
+                    run_view.charts(tab, shown, snapshot, columns=1, key=f"side{side}")

@@ -1,0 +1,250 @@
+"""Every way to change a set-up. Each takes the present inputs, and gives the step to the next set-up."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from hierviz.data.dataset import Dataset
+from hierviz.data.examples import EXAMPLES
+from hierviz.errors import count, listing
+from hierviz.hierarchy.edits import same_groups, stamp, with_classes
+from hierviz.hierarchy.samples import SAMPLES, sample_tree
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.history import Step
+from hierviz.models.catalogue import CATALOGUE
+from hierviz.workspace import fitting
+from hierviz.workspace.inputs import Inputs
+from hierviz.workspace.setup import CompareSettings, Labels, Ready, Setup, Tree, Upload
+
+Change = Step[Setup]
+MOST_LEARNT_TREES = 30
+
+
+# The source.
+
+
+def upload(now: Inputs, name: str, raw: bytes) -> Change:
+    """The same file again keeps its choices. Another starts with none."""
+    file, last = now.sources.add_upload(name, raw), now.setup.upload
+    table = replace(last, name=name) if last and last.file == file else Upload(name, file)
+    setup = _with_source(now, upload=table, ready=None)
+    return Step(f"Uploaded {listing([name])}", setup, replaces_work=now.setup.ready is not None or last is not None)
+
+
+def use_upload(now: Inputs) -> Change:
+    setup = _with_source(now, upload=now.upload, ready=None)
+    return Step(f"Went back to {listing([now.upload.name])}", setup, replaces_work=True)
+
+
+def use_example(now: Inputs, key: str) -> Change:
+    example = EXAMPLES[key]
+    ready = Ready(now.sources.add_dataset(example.load()) if example.download else None, key)
+    setup = replace(_with_tree(now, Tree("data")), ready=ready)
+    return Step(f"Replaced the data and the tree with {example.title}", setup, replaces_work=True)
+
+
+def use_simulation(now: Inputs, data: Dataset) -> Change:
+    ready = Ready(now.sources.add_dataset(data))
+    if data.hierarchy != now.drawing.hierarchy:
+        setup = replace(_with_tree(now, Tree("data")), ready=ready)
+        return Step("Replaced the data and the tree with a simulation", setup, replaces_work=True)
+    tree = now.drawing
+    if tree.is_learnt:  # it is the truth of these rows, and was not learnt from them
+        tree = Tree("user", tree.hierarchy)
+    return Step("Replaced the data with a simulation", replace(now.setup, ready=ready, tree=tree), replaces_work=True)
+
+
+def read_as(now: Inputs, **options: Any) -> Change:
+    table = replace(now.upload, options=replace(now.upload.options, **options))
+    return Step("Changed how the file is read", replace(now.setup, upload=table))
+
+
+def choose_columns(now: Inputs, **roles: Any) -> Change:
+    """Level columns and paths bring a tree, which replaces the one in use."""
+    columns = replace(now.upload.columns, **roles)
+    table, is_about_classes = replace(now.upload, columns=columns), roles.keys() & {"kind", "label", "levels"}
+    if is_about_classes and (columns.kind == "paths" or (columns.kind == "levels" and columns.levels)):
+        setup = replace(_with_tree(now, Tree("data")), upload=table)
+        return Step("Took the tree from the table's columns", setup, replaces_work=now.setup.tree.origin != "data")
+    setup = _with_source(now, upload=table) if is_about_classes else replace(now.setup, upload=table)
+    return Step("Changed the columns' roles", setup)
+
+
+def leave_out(now: Inputs, names: Sequence[str]) -> Change:
+    """All other columns become features."""
+    unusable = now.columns.unusable
+    left_out = tuple(name for name in names if name not in unusable)
+    return choose_columns(now, left_out=left_out, kept=tuple(name for name in unusable if name not in names))
+
+
+def also_leave_out(now: Inputs, names: Sequence[str]) -> Change:
+    return leave_out(now, list(dict.fromkeys([*now.columns.left_out, *names])))
+
+
+def hold_out(now: Inputs, **values: Any) -> Change:
+    return Step("Changed the split", replace(now.setup, hold_out=replace(now.setup.hold_out, **values)))
+
+
+def _with_source(now: Inputs, **parts: Any) -> Setup:
+    """A tree with groups that came with the old source is held on to, in case the new labels match it too."""
+    tree = now.drawing
+    is_flat = tree.hierarchy is not None and tree.hierarchy.height == 1
+    if tree.origin == "suggested" or (tree.origin == "data" and is_flat):
+        tree = Tree("data")
+    return replace(_with_tree(now, tree), **parts)
+
+
+# The labels.
+
+
+def read_label_as(now: Inputs, label: str, name: str | None) -> Change:
+    """None sets its rows aside."""
+    title = f"Set {listing([label])} aside" if name is None else f"Read {listing([label])} as {listing([name])}"
+    return _labels(now, title, classes={**now.labels.classes, label: name})
+
+
+def reset_label(now: Inputs, label: str) -> Change:
+    classes = {other: name for other, name in now.labels.classes.items() if other != label}
+    return _labels(now, f"Reset the label {listing([label])}", classes=classes)
+
+
+def reset_labels(now: Inputs) -> Change:
+    return _labels(now, "Reset all labels", classes={})
+
+
+def set_unmatched_aside(now: Inputs, is_on: bool) -> Change:
+    title = "Set unmatched labels aside" if is_on else "Took unmatched labels back"
+    return _labels(now, title, set_aside_unmatched=is_on)
+
+
+def add_classes(now: Inputs, labels: Sequence[str]) -> Change:
+    """Each label becomes a class of its own, under the root."""
+    tree = with_classes(now.tree, [label for label in labels if label not in now.tree.leaves])
+    classes = {label: name for label, name in now.labels.classes.items() if label not in labels}
+    setup = replace(edit_tree(now, tree).value, labels=replace(now.labels, classes=classes))
+    return Step(f"Added {listing(labels, 2)} to the tree", setup)
+
+
+def _labels(now: Inputs, title: str, **values: Any) -> Change:
+    labels: Labels = replace(now.labels, **values)
+    return Step(title, replace(now.setup, labels=labels))
+
+
+# The tree.
+
+
+def edit_tree(now: Inputs, edited: Hierarchy | None) -> Change:
+    """An edit never hides that a tree was learnt from data. None is an empty editor."""
+    old = now.drawing
+    if edited == old.hierarchy:
+        return Step("", now.setup)
+    if edited is None:
+        return Step("Cleared the tree", _with_tree(now, Tree("user")), replaces_work=True)
+    tree = _known(now, edited)
+    if old.is_learnt and not tree.is_learnt:
+        is_regrouped = old.hierarchy is None or not same_groups(old.hierarchy, edited)
+        tree = Tree("reworked" if is_regrouped else old.origin, edited, old.learnt_from)
+    return Step("Edited the tree", _with_tree(now, tree, keep_own=False))
+
+
+def paste_tree(now: Inputs, tree: Hierarchy) -> Change:
+    """Text with any of the present classes counts as an edit of the present tree."""
+    old = now.drawing.hierarchy
+    is_edit = old is not None and not set(old.leaves).isdisjoint(tree.leaves)
+    chosen = edit_tree(now, tree).value.tree if is_edit else _known(now, tree)
+    return _replace_tree(now, chosen, "the text")
+
+
+def use_tree_file(now: Inputs, tree: Hierarchy, name: str, file: str) -> Change:
+    """Another reading of the same `file` is a correction, and does not count as the user's last tree."""
+    chosen = replace(_known(now, tree), file=file)
+    if now.setup.tree.file == file:
+        return Step(f"Read {listing([name])} again", _with_tree(now, chosen, keep_own=False))
+    return _replace_tree(now, chosen, listing([name]))
+
+
+def use_sample_tree(now: Inputs, name: str) -> Change:
+    return _replace_tree(now, Tree("sample", sample_tree(name)), f"the sample {listing([SAMPLES[name]])}")
+
+
+def use_flat_tree(now: Inputs) -> Change:
+    return _replace_tree(now, Tree("data", now.flat_tree), "a flat one")
+
+
+def suggest_tree(now: Inputs) -> Change:
+    return _replace_tree(now, now.suggestion, "a suggested one")
+
+
+def restore_tree(now: Inputs) -> Change:
+    return _replace_tree(now, now.setup.last_tree or now.setup.tree, "your last one")
+
+
+def _replace_tree(now: Inputs, tree: Tree, source: str) -> Change:
+    old = now.drawing.hierarchy
+    subject = "the empty tree" if old is None else f"the tree of {count(len(old.leaves), 'class', 'classes')}"
+    return Step(f"Replaced {subject} with {source}", _with_tree(now, tree), replaces_work=old is not None)
+
+
+def _known(now: Inputs, hierarchy: Hierarchy) -> Tree:
+    """A learnt tree stays learnt when it returns, as by the editor's undo or from a download."""
+    return replace(now.setup.learnt.get(stamp(hierarchy), Tree("user")), hierarchy=hierarchy)
+
+
+def _with_tree(now: Inputs, tree: Tree, *, keep_own: bool = True) -> Setup:
+    old, setup = now.drawing, replace(now.setup, tree=tree)
+    if old.hierarchy is None or old.hierarchy == tree.hierarchy:
+        return setup
+    if keep_own and old.origin in ("user", "reworked"):
+        setup = replace(setup, last_tree=old)
+    if old.is_learnt:
+        learnt = {**setup.learnt, stamp(old.hierarchy): Tree(old.origin, None, old.learnt_from)}
+        setup = replace(setup, learnt=dict(list(learnt.items())[-MOST_LEARNT_TREES:]))
+    return setup
+
+
+# Settings.
+
+
+def choose_fit(now: Inputs, **values: Any) -> Change:
+    return Step("Changed the fit's settings", replace(now.setup, fit=replace(now.setup.fit, **values)))
+
+
+def start_from(now: Inputs, preset: str) -> Change:
+    fit = now.setup.fit
+    return choose_fit(now, presets={**fit.presets, CATALOGUE[fit.model].family: preset})
+
+
+def set_fit_value(now: Inputs, key: str, value: Any) -> Change:
+    """`key` is that of a `fitting.Field`."""
+    return choose_fit(now, values={**now.setup.fit.values, key: value})
+
+
+def reset_fit(now: Inputs) -> Change:
+    return Step("Reset the fit's settings", replace(now.setup, fit=fitting.with_defaults(now.setup.fit)), True)
+
+
+def choose_own_prior(now: Inputs, **values: Any) -> Change:
+    return choose_fit(now, own_prior=replace(now.setup.fit.own_prior, **values))
+
+
+def set_prior_pair(now: Inputs, key: str, pair: tuple[float, float]) -> Change:
+    return choose_own_prior(now, pairs={**now.setup.fit.own_prior.pairs, key: pair})
+
+
+def choose_comparison(now: Inputs, **values: Any) -> Change:
+    return Step("Changed the comparison's settings", replace(now.setup, compare=replace(now.setup.compare, **values)))
+
+
+def reset_comparison(now: Inputs) -> Change:
+    usual = CompareSettings()
+    values = {name: getattr(usual, name) for name in ("margin", "splits", "seed", "thorough", "train_size")}
+    return Step("Reset the comparison's settings", choose_comparison(now, **values).value, replaces_work=True)
+
+
+def choose_simulation(now: Inputs, **values: Any) -> Change:
+    simulation = replace(now.setup.simulation, **values)
+    return Step("Changed the simulation's settings", replace(now.setup, simulation=simulation))
+
+
+def set_simulated_tau(now: Inputs, group: str, tau: float) -> Change:
+    return choose_simulation(now, taus={**now.setup.simulation.taus, group: tau})

@@ -1,0 +1,221 @@
+"""What follows from a set-up: the table, the data, the tree and the split that a fit receives.
+
+Each step is a pure function, cached on all of its arguments. A step that cannot be taken raises `InputError`.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hierviz.cells import sheet_names
+from hierviz.data.dataset import Dataset
+from hierviz.data.matching import Matching, align, count_labels, match_labels
+from hierviz.data.reading import Roles, build_dataset, choose_features, guess_label
+from hierviz.data.splits import Split, hold_out
+from hierviz.data.suggestion import suggest_hierarchy
+from hierviz.data.table import Table, parse_table
+from hierviz.digests import digest
+from hierviz.errors import InputError
+from hierviz.hierarchy.edits import same_groups, with_names_of
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.memo import Memo
+from hierviz.notices import Notice
+from hierviz.runs.job import Job
+from hierviz.runs.run import inputs_of
+from hierviz.workspace.setup import Columns, HoldOut, Labels, Setup, Tree, Upload
+from hierviz.workspace.sources import Sources
+
+FLATTERING = Notice(
+    "This tree was learnt from data. If that took in rows that are scored here, the scores flatter it.", "warning"
+)
+
+
+@dataclass(frozen=True)
+class ColumnRoles:
+    """The choice of columns, as it applies to one table."""
+
+    roles: Roles
+    """With the features spelt out, if any was kept against advice."""
+    others: list[str]
+    """Those that could be features."""
+    unusable: list[str]
+    left_out: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    setup: Setup
+    sources: Sources
+    memo: Memo
+    revision: int = 0
+
+    # The upload.
+
+    @property
+    def upload(self) -> Upload:
+        if self.setup.upload is None:
+            raise InputError("No table has been uploaded.")
+        return self.setup.upload
+
+    @property
+    def raw(self) -> bytes:
+        return self.sources.raw(self.upload.file)
+
+    @property
+    def sheets(self) -> tuple[str, ...]:
+        return self.memo.call(sheet_names, self.raw)
+
+    @property
+    def table(self) -> Table:
+        return self.memo.call(parse_table, self.raw, self.upload.options)
+
+    @property
+    def columns(self) -> ColumnRoles:
+        return self.memo.call(_column_roles, self.table, self.upload.columns)
+
+    # The data.
+
+    @property
+    def source(self) -> Dataset:
+        """With the labels as written, on the tree that came with them."""
+        if self.setup.ready is not None:
+            return self.sources.dataset(self.setup.ready)
+        return self.memo.call(build_dataset, self.table, self.columns.roles, self.upload.name)
+
+    @property
+    def label_counts(self) -> dict[str, int]:
+        return self.memo.call(count_labels, self.source)
+
+    @property
+    def labels(self) -> Labels:
+        own = digest(sorted(self.label_counts))
+        return self.setup.labels if self.setup.labels.made_for == own else Labels(own)
+
+    @property
+    def matching(self) -> Matching:
+        return self.memo.call(match_labels, self.source, self.tree, self.labels.classes)
+
+    @property
+    def source_notices(self) -> list[Notice]:
+        """What the reader said, as far as it still holds."""
+        try:
+            return self.matching.unsettled(self.source.notices)
+        except InputError:
+            return list(self.source.notices)
+
+    @property
+    def data(self) -> Dataset:
+        """On the tree, with every label a node's name."""
+        return self.memo.call(_aligned, self.source, self.matching, self.labels.set_aside_unmatched)
+
+    @property
+    def split(self) -> Split:
+        return self.memo.call(hold_out, self.data, self.setup.hold_out.share, self.setup.hold_out.seed)
+
+    # The tree.
+
+    @property
+    def drawing(self) -> Tree:
+        """The tree as it stands. It never raises: data that cannot be read leave the tree as it last was."""
+        tree = self.setup.tree
+        try:
+            if tree.origin == "data":
+                return replace(tree, hierarchy=self.memo.call(_fitting_tree, self.source, self.labels, tree.hierarchy))
+            if tree.origin == "suggested":
+                return self.memo.call(_as_arranged, self.suggestion, tree.hierarchy)
+        except InputError:
+            pass
+        return tree
+
+    @property
+    def tree(self) -> Hierarchy:
+        if (tree := self.drawing.hierarchy) is None:
+            raise InputError("The tree has no classes yet.")
+        return tree
+
+    @property
+    def flat_tree(self) -> Hierarchy:
+        return self.memo.call(_flat_tree, self.source, self.labels)
+
+    @property
+    def suggestion(self) -> Tree:
+        return self.memo.call(_suggestion, self.source, self.flat_tree, self.labels, self.setup.hold_out)
+
+    @property
+    def has_seen_held_out_rows(self) -> bool:
+        """Whether the tree was learnt from other rows than those that now train."""
+        tree = self.drawing
+        return tree.is_learnt and tree.learnt_from != _training_digest(self.data, self.split)
+
+    # Results.
+
+    def changed_since(self, job: Job) -> list[str]:
+        """Which of "data", "tree" and "split" differ from those that the job was given."""
+        theirs = job.provenance.get("inputs", {})
+        try:
+            ours = inputs_of(self.data, self.split)
+        except InputError:
+            return ["set-up"] if theirs else []
+        changed = [name for name in theirs if theirs[name] != ours[name]]
+        return [name for name in changed if name != "split" or "data" not in changed]
+
+
+def _column_roles(table: Table, columns: Columns) -> ColumnRoles:
+    label = columns.label if columns.label in table.columns else guess_label(table)
+    roles = {
+        "label": Roles(label=label),
+        "paths": Roles(paths=label),
+        "levels": Roles(levels=[name for name in columns.levels if name in table.columns]),
+    }[columns.kind]
+    if columns.group in table.columns and columns.group not in roles.taken:
+        roles = replace(roles, group=columns.group)
+    if columns.split in table.columns and columns.split not in roles.taken:
+        roles = replace(roles, split=columns.split)
+
+    others = [name for name in table.columns if name not in roles.taken]
+    unusable = [name for names in choose_features(table, roles)[1].values() for name in names]
+    unwanted = set(columns.left_out) | (set(unusable) - set(columns.kept))
+    left_out = [name for name in others if name in unwanted]
+    if unwanted >= set(unusable):  # so that the reader says why it leaves them out
+        roles = replace(roles, exclude=[name for name in left_out if name not in unusable])
+    else:
+        roles = replace(roles, features=[name for name in others if name not in unwanted])
+    return ColumnRoles(replace(roles, stray_words=columns.stray_words), others, unusable, left_out)
+
+
+def _aligned(source: Dataset, matching: Matching, set_aside_unmatched: bool) -> Dataset:
+    return align(source, matching, drop_unmatched=set_aside_unmatched)
+
+
+def _fitting_tree(source: Dataset, labels: Labels, earlier: Hierarchy | None) -> Hierarchy:
+    """A tree that came with earlier data stays for as long as the labels match it."""
+    if earlier is not None and not match_labels(source, earlier, labels.classes).problem:
+        return earlier
+    return _flat_tree(source, labels) if labels.classes and source.hierarchy.height == 1 else source.hierarchy
+
+
+def _flat_tree(source: Dataset, labels: Labels) -> Hierarchy:
+    present = set(source.y)
+    classes = (labels.classes.get(name, name) for name in source.hierarchy.leaves if name in present)
+    return Hierarchy.flat([name for name in dict.fromkeys(classes) if name is not None])
+
+
+def _suggestion(source: Dataset, flat: Hierarchy, labels: Labels, held_out: HoldOut) -> Tree:
+    """Any tree of these classes gets the split that the flat one does, so no held-out row is looked at."""
+    data = align(source, match_labels(source, flat, labels.classes), drop_unmatched=True)
+    split = hold_out(data, held_out.share, held_out.seed)
+    train = data._take(split.train)
+    return Tree("suggested", suggest_hierarchy(train.X, train.y, flat.leaves), _training_digest(data, split))
+
+
+def _as_arranged(suggestion: Tree, arranged: Hierarchy | None) -> Tree:
+    """With the names and the order that the user gave its groups, as far as they are still there."""
+    learnt = suggestion.hierarchy
+    if learnt is None or arranged is None:
+        return suggestion
+    return replace(suggestion, hierarchy=arranged if same_groups(learnt, arranged) else with_names_of(learnt, arranged))
+
+
+def _training_digest(data: Dataset, split: Split) -> str:
+    """Names the training rows by their positions, which a change of features or of spelling leaves alone."""
+    return digest(data.name, len(data), np.asarray(split.train, dtype=np.int64))

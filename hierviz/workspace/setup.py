@@ -1,0 +1,173 @@
+"""The set-up: all that the owner of a workspace has chosen, as one immutable value.
+
+`changes` leads from one set-up to the next, and `inputs` derives from it what a fit receives.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from hierviz.data.splits import TEST_SHARE
+from hierviz.data.table import ReadOptions
+from hierviz.experiments import verdict
+from hierviz.hierarchy.tree import Hierarchy
+
+Origin = Literal["data", "sample", "user", "suggested", "reworked"]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What an upload's columns are for. A name that the table lacks, as it is now read, counts for nothing."""
+
+    kind: Literal["label", "levels", "paths"] = "label"
+    label: str | None = None
+    """The column of labels or of paths. None leaves it to a guess."""
+    levels: tuple[str, ...] = ()
+    group: str | None = None
+    split: str | None = None
+    left_out: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+    """Features, though they look like IDs or constants."""
+    stray_words: str = "refuse"
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    file: str
+    """Where the store has its bytes."""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    columns: Columns = Columns()
+
+
+@dataclass(frozen=True)
+class Ready:
+    """A data set that needs no reading: an example or a simulation."""
+
+    file: str | None = None
+    """Where the store has it. None for an example that comes with the app."""
+    example: str | None = None
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Decisions about labels. They hold only for data with the labels that they were made for."""
+
+    made_for: str = ""
+    classes: Mapping[str, str | None] = field(default_factory=dict)
+    """A label's class, or None to set its rows aside."""
+    set_aside_unmatched: bool = False
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A tree, and where it came from.
+
+    A "data" tree gives way to the source's own when it is None, or does not match the labels. A "suggested" one is
+    learnt again whenever the training rows change. A "reworked" one is a suggestion whose groups were then edited.
+    A "user" tree is None while the editor is empty.
+    """
+
+    origin: Origin = "data"
+    hierarchy: Hierarchy | None = None
+    learnt_from: str = ""
+    """The digest of the training rows that a suggestion saw."""
+    file: str = ""
+    """The digest of the file that it was read from, until it is edited."""
+
+    @property
+    def is_learnt(self) -> bool:
+        return self.origin in ("suggested", "reworked")
+
+
+@dataclass(frozen=True)
+class HoldOut:
+    share: float = TEST_SHARE
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class OwnPrior:
+    """Gamma priors on the precisions, each as a shape and a scale."""
+
+    scope: Literal["tree", "depth", "node"] = "tree"
+    nodes: tuple[str, ...] | None = None
+    """Those with a prior of their own. None is the root."""
+    pairs: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Under "all", "intercept", "depth.0" or "node.birds"."""
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    model: str = "cormnl"
+    seed: int = 0
+    prior: str = "default"
+    """A preset, or "own"."""
+    ard: bool | None = None
+    """None leaves it to the preset."""
+    own_prior: OwnPrior = OwnPrior()
+    presets: Mapping[str, str] = field(default_factory=dict)
+    """What each family of models starts from."""
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """Those that differ from it, under "family.preset.setting", so that they carry over between similar models."""
+
+
+@dataclass(frozen=True)
+class CompareSettings:
+    model: str = "cormnl"
+    margin: float = verdict.MARGIN
+    splits: int = verdict.SPLITS
+    seed: int = 0
+    thorough: bool = False
+    train_size: int | None = None
+    """None goes by the size of the data."""
+    models: tuple[str, ...] = ("mnl", "cormnl", "tuned")
+    trees: tuple[str, ...] = ("current",)
+    design: Literal["side", "curve", "rare"] = "side"
+    paper: str = "shahbaba-table1"
+    full_size: bool = False
+    on_my_data: bool = False
+
+
+@dataclass(frozen=True)
+class SimulationSettings:
+    """They take effect when the user asks for a simulation."""
+
+    origin: Literal["prior", "tau", "run"] = "prior"
+    model: str = "cormnl"
+    prior: str = "default"
+    visible: str = "gaussian"
+    run: str | None = None
+    nodes: tuple[str, ...] | None = None
+    """Of a large tree, the groups whose τ is set. None is the first few."""
+    taus: Mapping[str, float] = field(default_factory=dict)
+    rows: int = 100
+    test_rows: int = 1_000
+    features: int = 2
+    distribution: str = "normal"
+    seed: int = 0
+    rare: tuple[str, ...] = ()
+    absent: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Setup:
+    ready: Ready | None = Ready(example="penguins")
+    """The data in use. None means the upload."""
+    upload: Upload | None = None
+    """The last upload, which is kept with its choices while other data are in use."""
+    labels: Labels = Labels()
+    tree: Tree = Tree()
+    last_tree: Tree | None = None
+    """The user's own tree, if something has since replaced it."""
+    learnt: Mapping[str, Tree] = field(default_factory=dict)
+    """Recent trees that were learnt from data, without their nodes and by their stamps, to know one that returns."""
+    hold_out: HoldOut = HoldOut()
+    fit: FitSettings = FitSettings()
+    compare: CompareSettings = CompareSettings()
+    simulation: SimulationSettings = SimulationSettings()
+
+    @property
+    def files(self) -> set[str]:
+        """What it needs from the store."""
+        return {part.file for part in (self.ready, self.upload) if part is not None and part.file is not None}

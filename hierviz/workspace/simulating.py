@@ -1,0 +1,69 @@
+"""From the Data page's settings to a simulated data set."""
+
+from collections.abc import Mapping
+
+from hierviz.data.dataset import Dataset
+from hierviz.errors import InputError
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.base import TreeClassifier
+from hierviz.models.branches import Branches
+from hierviz.models.catalogue import CATALOGUE
+from hierviz.models.logit.presets import preset_prior
+from hierviz.models.simulation import simulate
+from hierviz.runs.run import Run
+from hierviz.workspace.inputs import Inputs
+from hierviz.workspace.setup import SimulationSettings
+from hierviz.workspace.shelf import Card, Shelf
+
+RARE_SHARE = 0.1
+MOST_SLIDERS = 12
+
+
+def simulated(now: Inputs, runs: Shelf[Run]) -> Dataset:
+    settings, model = now.setup.simulation, generating_model(now, runs)
+    leaves = model.hierarchy.leaves
+    rare = {name: RARE_SHARE for name in settings.rare if name in leaves}
+    rare |= {name: 0.0 for name in settings.absent if name in leaves}
+    return simulate(
+        model,
+        settings.rows,
+        settings.features,
+        settings.seed,
+        tau=taus(settings, model.hierarchy),
+        distribution=settings.distribution,
+        rare=rare,
+        n_test=settings.test_rows,
+    )
+
+
+def generating_model(now: Inputs, runs: Shelf[Run]) -> TreeClassifier:
+    settings = now.setup.simulation
+    if settings.origin == "run":
+        return runs.open(chosen_run(settings, runs.cards())).model
+    entry = CATALOGUE[settings.model]
+    if not entry.has_prior:
+        return entry.build(now.tree, visible=settings.visible)
+    prior = None if settings.prior == "default" else preset_prior(settings.prior, flat=entry.flat is None)
+    return entry.build(now.tree, prior=prior)
+
+
+def chosen_run(settings: SimulationSettings, cards: Mapping[str, Card]) -> str:
+    if not cards:
+        raise InputError("There are no runs yet. Fit a model first.")
+    return settings.run if settings.run and settings.run in cards else next(iter(cards))
+
+
+def groups(settings: SimulationSettings, tree: Hierarchy) -> list[str]:
+    """The nodes that have a τ in the generating model."""
+    return list(Branches.of(tree, flat=CATALOGUE[settings.model].flat is None).group_names)
+
+
+def taus(settings: SimulationSettings, tree: Hierarchy) -> dict[str, float]:
+    """Those that the user sets. The prior draws the rest."""
+    if settings.origin != "tau":
+        return {}
+    names = groups(settings, tree)
+    if len(names) > MOST_SLIDERS:
+        names = names[:3] if settings.nodes is None else [name for name in settings.nodes if name in names]
+    default = 1.0 if CATALOGUE[settings.model].has_prior else 5.0
+    return {name: settings.taus.get(name, default) for name in names}
