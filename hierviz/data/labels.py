@@ -43,7 +43,8 @@ def leaf_positions(nodes: Array, hierarchy: Hierarchy) -> Array:
 def describe_missing(missing: Sequence[str], hierarchy: Hierarchy) -> str:
     subject = f"The label {listing(missing)} is" if len(missing) == 1 else f"The labels {listing(missing)} are"
     near = suggest(missing[0], hierarchy)
-    advice = f"Did you mean {listing([near])}?" if near else f"Its classes are {listing(hierarchy.leaves)}."
+    which = "" if len(missing) == 1 else f" for {listing(missing[:1])}"
+    advice = f"Did you mean {listing([near])}{which}?" if near else f"Its classes are {listing(hierarchy.leaves)}."
     return f"{subject} not in the hierarchy. {advice}"
 
 

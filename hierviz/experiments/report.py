@@ -103,6 +103,8 @@ def describe_splits(study: Study, outcomes: Sequence[Outcome]) -> str:
         f"{count(len(outcomes), 'split')} of {data.name}, {how}: of {len(data):,} rows, {n_train:,.0f} trained and "
         f"{n_test:,.0f} were scored in each, on average."
     )
+    if round(n_train + n_test) < len(data):
+        words += " The rest went unused."
     if study.protocol == "unseen":
         words += " The tree was learnt from training rows, so only the held-out rows, which it never saw, were scored."
     if any(arm.suggest for arm in study.arms):

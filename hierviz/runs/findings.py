@@ -3,7 +3,7 @@
 import math
 
 from hierviz.errors import count
-from hierviz.models.catalogue import entry_of
+from hierviz.models.catalogue import entry_of, key_of
 from hierviz.notices import Notice, Remedy, as_notices
 from hierviz.runs.job import Status
 from hierviz.runs.run import Run, Snapshot
@@ -52,7 +52,13 @@ def differences(first: Run, second: Run) -> list[Notice]:
         return [Notice("These runs were made on different data, so their scores do not compare.", "warning")]
     if ours["split"] != theirs["split"]:
         return [Notice("These runs were scored on different rows. Compare gives a paired comparison.", "warning")]
-    return [Notice("These runs had the same rows, and different trees.")] if ours["tree"] != theirs["tree"] else []
+    own, other = (run.estimator.get_params(deep=False) for run in (first, second))
+    if key_of(first.estimator) != key_of(second.estimator):
+        differing = ["the model", *(["the tree"] if ours["tree"] != theirs["tree"] else [])]
+    else:
+        words = {"hierarchy": "the tree", "random_state": "the seed", "prior": "the prior"}
+        differing = [words.get(name, name.replace("_", " ")) for name in own if own[name] != other[name]]
+    return [Notice(f"These runs had the same rows. They differ in: {', '.join(differing) or 'nothing'}.")]
 
 
 def _flaws(run: Run) -> dict[str, Notice]:

@@ -21,6 +21,9 @@ class Undoable(Protocol):
     @property
     def history(self) -> History[Any]: ...
 
+    @property
+    def can_undo(self) -> bool: ...
+
     def undo(self) -> None: ...
 
     def redo(self) -> None: ...
@@ -34,6 +37,7 @@ def open_page(name: str, subject: Callable[[Tab], Undoable] | None = None) -> Ta
         notice(str(error), "error")
         st.stop()
     tab = this_tab()
+    undoable = tab if subject is None else subject(tab)
     if tab.page != name or tab.revision != tab.history.revision:
         tab.page, tab.message = name, None
     with st.container(key="frame"):
@@ -45,7 +49,7 @@ def open_page(name: str, subject: Callable[[Tab], Undoable] | None = None) -> Ta
             tab.next_page = None
             st.switch_page(page_file(next_page))
         tab.revision = tab.history.revision
-        _undo_buttons(tab if subject is None else subject(tab))
+        _undo_buttons(undoable)
         _heartbeat(tab, follows_workspace=subject is None)
         _message(tab)
     notice(tab.space.problem or [], "error")
@@ -84,11 +88,11 @@ def _heartbeat(tab: Tab, *, follows_workspace: bool) -> None:
 
 
 def _undo_buttons(subject: Undoable) -> None:
-    history = subject.history
+    buttons = (("Undo", subject.undo, subject.can_undo), ("Redo", subject.redo, bool(subject.history.future)))
     with st.container(key="undo", horizontal=True, gap="xxsmall", vertical_alignment="center", wrap=False):
-        for label, act, steps in (("Undo", subject.undo, history.past), ("Redo", subject.redo, history.future)):
+        for label, act, is_possible in buttons:
             icon = f":material/{label.lower()}:"
-            controls.button(label, act, f"{label} the set-up", icon=icon, type="tertiary", disabled=not steps)
+            controls.button(label, act, f"{label} the set-up", icon=icon, type="tertiary", disabled=not is_possible)
 
 
 def _message(tab: Tab) -> None:

@@ -46,6 +46,7 @@ class Tab:
     def __init__(self, owner: str) -> None:
         self.owner, self.token = owner, secrets.token_hex(6)
         self.page = ""
+        """The one that it last drew."""
         self.next_page: str | None = None
         self.revision = self.history.revision
         """Of the set-up that it shows."""
@@ -55,6 +56,7 @@ class Tab:
         """What only this tab has, such as a file to predict."""
         self.pending: list[Action] = []
         self.message: Message | None = None
+        self._deletions: list[tuple[int, Callable[[], object]]] = []
 
     @property
     def space(self) -> Workspace:
@@ -106,8 +108,23 @@ class Tab:
         """For a control whose value is the change's argument `name`."""
         return lambda value: self.change(change, **{name: value})
 
+    def note_deletion(self, words: str, restore: Callable[[], object]) -> None:
+        """Jobs are not part of the set-up, but Undo must still undo what was done last."""
+        self._deletions.append((self.history.revision, restore))
+        self.tell(words, "Undo", self.undo)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self.history.past) or self._deleted_last
+
+    @property
+    def _deleted_last(self) -> bool:
+        return bool(self._deletions) and self._deletions[-1][0] == self.history.revision
+
     def undo(self) -> None:
-        if steps := self.history.past:
+        if self._deleted_last:
+            self._deletions.pop()[1]()
+        elif steps := self.history.past:
             self.space.undo(self.revision)
             self.revision += 1
             self.tell(f"Undone: {steps[-1].title}.")

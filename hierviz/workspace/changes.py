@@ -6,7 +6,7 @@ from typing import Any
 
 from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
-from hierviz.errors import count, listing
+from hierviz.errors import InputError, count, listing
 from hierviz.hierarchy.edits import same_groups, stamp, with_classes
 from hierviz.hierarchy.samples import SAMPLES, sample_tree
 from hierviz.hierarchy.tree import Hierarchy
@@ -140,11 +140,29 @@ def edit_tree(now: Inputs, edited: Hierarchy | None) -> Change:
         return Step("", now.setup)
     if edited is None:
         return Step("Cleared the tree", _with_tree(now, Tree("user")), replaces_work=True)
-    tree = _known(now, edited)
+    tree, labels = _known(now, edited), _labels_after_renaming(now, edited)
     if old.is_learnt and not tree.is_learnt:
-        is_regrouped = old.hierarchy is None or not same_groups(old.hierarchy, edited)
+        is_regrouped = labels is None and (old.hierarchy is None or not same_groups(old.hierarchy, edited))
         tree = Tree("reworked" if is_regrouped else old.origin, edited, old.learnt_from)
-    return Step("Edited the tree", _with_tree(now, tree, keep_own=False))
+    return Step("Edited the tree", replace(_with_tree(now, tree, keep_own=False), labels=labels or now.setup.labels))
+
+
+def _labels_after_renaming(now: Inputs, edited: Hierarchy) -> Labels | None:
+    """A renamed class keeps its rows, unless it takes the name of a label with other rows. None for any other edit."""
+    try:
+        old, matching = now.tree, now.matching
+    except InputError:
+        return None
+    renamed = [
+        node for node in old.leaf_nodes if old.parents == edited.parents and old.labels[node] != edited.labels[node]
+    ]
+    if len(renamed) != 1:
+        return None
+    own, name = [label for label, node in matching.matched.items() if node == renamed[0]], edited.names[renamed[0]]
+    if not own or (name in matching.counts and name not in own):
+        return None
+    classes = {**now.labels.classes, **dict.fromkeys(own, name)}
+    return replace(now.labels, classes={label: to for label, to in classes.items() if label != to or label not in own})
 
 
 def paste_tree(now: Inputs, tree: Hierarchy) -> Change:

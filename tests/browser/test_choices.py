@@ -155,10 +155,10 @@ def test_no_error_in_reading_removes_the_control_that_mends_it(visitor, tmp_path
 
 def test_opening_the_upload_tab_leaves_a_simulation_alone(visitor):
     with_six_classes(visitor, "leak.csv").tab("Simulate").press("Simulate").sees("In use: Simulation")
-    table = pd.read_csv(visitor.download("Download as CSV"))
-    assert table["set"].value_counts().to_dict() == {"train": 100, "test": 1000}
     assert visitor.tab("Upload a table").switch("Fit").fit().data.name == "Simulation"
     visitor.switch("Data").press("Use it again").sees("In use: leak.csv").undo().sees("In use: Simulation")
+    table = pd.read_csv(visitor.download("Download as CSV"))
+    assert table["set"].value_counts().to_dict() == {"train": 100, "test": 1000}
 
 
 def test_a_renamed_suggestion_is_still_a_suggestion(visitor):

@@ -58,7 +58,7 @@ def test_each_tab_deletes_the_run_that_it_shows(visitor):
     expect(other.page.get_by_role("combobox", name="Run")).to_have_value("MNL · Penguins")
     other.page.get_by_role("combobox", name="Run").click()
     expect(other.page.get_by_role("option")).to_have_text(["MNL · Penguins"])
-    visitor.page.locator(".st-key-message").get_by_role("button", name="Undo").click()
+    visitor.undo().sees("Restored “corMNL · Penguins”")
     expect(visitor.page.get_by_role("combobox", name="Run")).to_have_value("corMNL · Penguins")
 
 
@@ -71,9 +71,12 @@ def test_an_edit_in_a_second_tab_never_erases_the_first_tabs(visitor):
     other.sees("your last edit was not applied")
     assert "first" in names(other)
 
+    visitor.node("Chinstrap").click()
+    visitor.tool("Rename").page.keyboard.type("thi")
     rename(other, "Gentoo", "second")
     expect(visitor.node("second")).to_be_visible(timeout=PATIENCE)
-    assert {"first", "second"} <= set(names(visitor))
+    visitor.page.keyboard.type("rd\n")
+    assert {"first", "second", "third"} <= set(names(visitor.settle().open("hierarchy")))
 
 
 def test_a_stale_tab_fits_nothing_that_it_does_not_show(visitor):

@@ -92,6 +92,9 @@ def test_painting_on_many_rows_outlasts_a_reload(visitor):
     painted = points_drawn(visitor.sees("Painted rows are not scored"))
     visitor.page.reload()
     assert points_drawn(visitor) == painted > 400
+    visitor.switch("Data").page.reload()
+    assert points_drawn(visitor.sees("In use").switch("Playground")) == painted
+    assert points_drawn(visitor.undo().does_not_see("Painted rows are not scored")) == 400
 
 
 def test_what_is_hidden_from_students_is_remembered(visitor):

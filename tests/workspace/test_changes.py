@@ -109,3 +109,14 @@ def test_a_suggestion_ignores_held_out_rows_however_the_labels_are_mended(restar
     tree, held_out = first.tree, np.flatnonzero(data.y != "b")[first.split.test]
     data.X.iloc[held_out] = np.random.default_rng(0).normal(0, 1_000, (len(held_out), 3))
     assert suggest().tree == tree
+
+
+def test_a_renamed_class_keeps_its_rows_unless_it_takes_another_labels_name(suggested):
+    tree = suggested.inputs.tree
+    now = apply(suggested, changes.edit_tree, relabelled(tree, tree.index["a"], "ant"))
+    assert ((now.data.y == "ant").sum(), now.drawing.origin) == (30, "suggested")
+
+    upload(suggested, "typos.csv")
+    apply(suggested, changes.use_tree_file, SIX, "six.nwk", "six")
+    now = apply(suggested, changes.edit_tree, relabelled(SIX, SIX.index["crow"], "cow"))
+    assert "crow" in now.matching.unmatched and "cow" in now.matching.matched

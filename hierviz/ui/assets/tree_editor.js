@@ -46,11 +46,7 @@ class Editor {
     const tree = data.tree ?? EMPTY;
     if (this.exchange.receive(data)) {
       this.unsaved.hidden = true;
-      if (shape(tree) !== shape(this.model.lists())) {
-        this.endRename(false);
-        this.model.edit(() => this.model.load(tree));
-        this.open();
-      }
+      if (shape(tree) !== shape(this.model.lists())) this.replaceTree(tree);
       const vacant = data.vacant && new Set(data.vacant);
       const look = (i) => ({ colour: data.colours[i], note: data.notes[i], size: data.sizes[i], name: data.names[i], vacant: vacant?.has(i) });
       this.looks = new Map(this.model.nodes().map((node, i) => [node.id, look(i)]));
@@ -63,6 +59,23 @@ class Editor {
     this.frame.classList.toggle("locked", data.locked);
     this.fillTray();
     this.render();
+  }
+
+  // A name that is being typed goes on in the new tree. If its node has gone, the next keys must not act as shortcuts.
+  replaceTree(tree) {
+    const [{ renaming }, { label }] = [this, this.cursor];
+    this.model.edit(() => this.model.load(tree));
+    this.open();
+    if (!renaming) return;
+    const [same, another] = this.model.nodes().filter((node) => node.label === label);
+    if (same && !another) {
+      this.select(same);
+      this.renaming = { id: same.id, isNew: false };
+    } else {
+      this.endRename(false);
+      this.leave();
+      this.say(`The tree was changed elsewhere, so “${label}” was not renamed.`);
+    }
   }
 
   // Start at the root, with as many levels unfolded as stay legible.
@@ -177,7 +190,7 @@ class Editor {
     if (!renaming) return true;
     this.renaming = null;
     const node = this.model.nodes().find(({ id }) => id === renaming.id);
-    const label = this.input.value.replace(/[\t\n]/g, " ").trim().normalize("NFC") || (node.parent ? "" : "root");
+    const label = this.input.value.replace(/[\t\n]/g, " ").trim().normalize("NFC") || (node?.parent ? "" : "root");
     const done = !keep || label === node.label || this.change(() => void (node.label = label), renaming.isNew);
     const focused = this.input.matches(":focus");
     this.input.hidden = true;

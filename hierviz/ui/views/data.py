@@ -46,7 +46,10 @@ def result(tab: Tab) -> None:
         source = now.source
     except InputError as error:
         heading("The data cannot be used yet", now.upload.name if now.setup.ready is None else "")
-        notice(str(error), "error")
+        if now.setup.ready is None and now.upload.columns.kind == "levels" and not now.upload.columns.levels:
+            notice("Choose the level columns, from the widest group down to the class.")
+        else:
+            notice(str(error), "error")
         return
     sizes = [count(len(source), "row"), count(source.X.shape[1], "feature"), count(len(now.label_counts), "label")]
     heading(f"In use: {source.name}", " · ".join(sizes))

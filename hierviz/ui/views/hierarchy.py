@@ -95,6 +95,8 @@ def from_the_data(tab: Tab) -> None:
         heading("From the data", "They cannot be used yet. The Data page says why.")
     with st.container(horizontal=True):
         starters(tab)
+    with st.container():
+        notice(_ORIGINS.get(tab.now.drawing.origin, []))
 
 
 def editor(tab: Tab) -> None:
@@ -121,7 +123,6 @@ def editor(tab: Tab) -> None:
         f"{count(len(tree.leaves), 'class', 'classes')} in {count(tree.height, 'level')}.{counted} Drag a node onto "
         "its new parent, double-click to rename, and Shift-click to select several. “?” lists the keys."
     )
-    notice(_ORIGINS.get(now.drawing.origin, []))
 
 
 def _rows_and_tray(now: Inputs) -> tuple[list[int], dict[str, int]]:

@@ -113,10 +113,11 @@ def delete_button(tab: Tab, shelf: Shelf[Any], key: str, verb: str) -> None:
     def restore() -> None:
         shelf.restore(key)
         tab.look(shelf.noun, key)
+        tab.tell(f"Restored {listing([card.title])}.")
 
     def delete() -> None:
         shelf.delete(key)
-        tab.tell(f"Deleted {listing([card.title])}.", "Undo", restore)
+        tab.note_deletion(f"Deleted {listing([card.title])}.", restore)
 
     with st.popover(verb, icon=":material/delete:", key=f"{verb} {key}"):
         plain(f"{verb} {listing([card.title])}? You can undo this.")

@@ -99,7 +99,8 @@ def _maps(tab: Tab, play: Playground) -> None:
                 plain(_score(run, scenario.absent, brief=True))
     if n > 1:
         scored = next((run.snapshot for run in runs if run and run.snapshot and run.snapshot.held_out), None)
-        hint("Held-out log-probability: {}. Error: {}.".format(*_marks(scored)) if scored else "\u00a0")
+        unscored = "\u00a0" if scenario.points is None else "Painted rows are not scored."
+        hint("Held-out log-probability: {}. Error: {}.".format(*_marks(scored)) if scored else unscored)
     _map_tools(tab, play)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import streamlit as st
 
 from hierviz.digests import digest
-from hierviz.errors import InputError, listing
+from hierviz.errors import InputError, count, listing
 from hierviz.exports.names import file_name
 from hierviz.hierarchy.edits import shuffled
 from hierviz.models.catalogue import CATALOGUE
@@ -20,7 +20,7 @@ from hierviz.playground.stage import Stage
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.ui import controls
 from hierviz.ui.tab import Tab
-from hierviz.ui.text import hint, notice
+from hierviz.ui.text import hint, notice, plain
 from hierviz.ui.views.playground_state import Playground, playground_of
 from hierviz.ui.views.settings import MODEL_TITLES
 
@@ -44,9 +44,11 @@ def control_row(tab: Tab) -> None:
         if "models" in shown:
             looks: dict[str, Any] = {"max_selections": MOST_MODELS, "width": 335}
             controls.multiselect("Models", scenario.models, MODEL_TITLES, choose_models, **looks)
-        if "rows" in shown:
-            looks = {"width": 170, "disabled": scenario.points is not None}
-            controls.stops("Training rows", scenario.rows, ROW_STOPS, play.setter("Training rows", "rows"), **looks)
+        if "rows" in shown and scenario.points is not None:
+            with st.container(width=170):
+                plain(count(len(scenario.points), "painted row"))
+        elif "rows" in shown:
+            controls.stops("Training rows", scenario.rows, ROW_STOPS, play.setter("Training rows", "rows"), width=170)
         if "prior" in shown:
             _select(play, "Prior", "prior", PRESETS, width=200)
         st.space("stretch")

@@ -22,11 +22,13 @@ class Playground:
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
         self.history = History(Scenario())
+        if tab.page:  # it comes from another page, perhaps after a reload there, and not from a link
+            self.history = tab.view.get("playground", self.history)
         self.stage = Stage(tab.space.runner, tab.owner)
         self.notices: Sequence[str] = ()
         """About the link or the file that was last opened."""
-        self._address = link.to_query(self.scenario)
         self._written: list[Mapping[str, str]] = []
+        self._address = self._address_of(self.scenario)
 
     @property
     def scenario(self) -> Scenario:
@@ -47,6 +49,10 @@ class Playground:
             raise InputError("The tree needs at least two classes.")
         earlier = [step.value for step in reversed(self.history.past)]
         self._move(self.history.then(Step("Edited the tree", self.scenario.with_tree(tree, earlier))))
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self.history.past)
 
     def undo(self) -> None:
         self._move(self.history.undone())
@@ -70,22 +76,30 @@ class Playground:
             scenario, self.notices = self._tab.space.drafts.read(query["draft"]) if is_draft else link.from_query(query)
         except InputError as error:
             scenario, self.notices = Scenario(), [f"That link could not be read, so this is the default. {error}"]
-        # A first link is where the history starts, so that no undo can bring back controls that it hides.
-        self.history = self.history.then(Step("Opened a link", scenario)) if self._written else History(scenario)
+        last = self._tab.view.get("playground")
+        if self._written:
+            self.history = self.history.then(Step("Opened a link", scenario))
+        else:  # after a reload undo goes on, but it never leads out of a link to controls that the link hides
+            self.history = last if last and last.present == scenario else History(scenario)
+        self._tab.look("playground", self.history)
         whole = link.to_query(scenario)
         self._address = whole if link.fits_in_link(whole) else query
 
     def _move(self, history: History[Scenario]) -> None:
+        if history is not self.history:
+            self.history, self.notices = history, ()
+            self._tab.look("playground", history)
+            self._address = self._address_of(history.present)
+
+    def _address_of(self, scenario: Scenario) -> dict[str, str]:
         """A scenario that is too large for the address is stored, so that it too outlasts a reload."""
-        if history is self.history:
-            return
-        self.history, self.notices, self._address = history, (), link.to_query(history.present)
-        if not link.fits_in_link(self._address):
-            self._address = {"draft": self._tab.token}
-            try:
-                self._tab.space.drafts.write(self._tab.token, self.scenario)
-            except InputError as error:
-                self.notices = [f"A reload would lose this set-up. Save it as a file, under Share. {error}"]
+        if link.fits_in_link(query := link.to_query(scenario)):
+            return query
+        try:
+            self._tab.space.drafts.write(self._tab.token, scenario)
+        except InputError as error:
+            self.notices = [f"A reload would lose this set-up. Save it as a file, under Share. {error}"]
+        return {"draft": self._tab.token}
 
 
 def playground_of(tab: Tab) -> Playground:

@@ -82,7 +82,7 @@ def downloads(tab: Tab, run: Run) -> None:
             partial(script_bundle, run),
             run_view.download_name(run, "script", ".zip"),
             has_rows,
-            "Python that repeats the fit, with the tree and all the rows.",
+            "Python that repeats the fit, with the tree and all the rows." if has_rows else "This run has no rows.",
         ),
         (
             "Draws for ArviZ",

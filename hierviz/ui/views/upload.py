@@ -62,6 +62,7 @@ def _column_controls(tab: Tab, table: Table) -> None:
         else:
             controls.select("Label column", roles.label or roles.paths, names, setter("label"))
 
+    left, right = st.columns(2)
     for cell, label, role, meaning in (
         (left, "Group column", "group", "Rows of one group stay on one side of a split."),
         (right, "Train/test column", "split", "A column that says “train” or “test”."),
