@@ -18,10 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 YES: Any = np.True_
 NO: Any = np.False_
 
-# Sums may be reordered and fused. NaN and infinity keep their meaning in comparisons, which divergence checks rely
-# on, but `np.isfinite` is optimised away.
-_RELAXED = {"reassoc", "contract", "arcp", "nsz"}
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": _RELAXED}
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
 _OPTIONS["no_cfunc_wrapper"] = True  # never used, and slow to compile
 
 
@@ -37,10 +34,24 @@ CACHE_FOLDER = _cache_folder()
 
 
 def kernel(function: Function) -> Function:
+    """A product may be fused with a sum, and nothing is reordered.
+
+    LLVM gives a loop that writes to an array a vector and a scalar form, and chooses by the arrays' addresses. If the
+    two could round differently, a seed would not fix the draws.
+    """
+    return _compile(function, {"contract", "nsz"})
+
+
+def kernel_with_sums(function: Function) -> Function:
+    """Its sums may be reordered too, which lets them vectorise. A loop that sums must write to no array."""
+    return _compile(function, {"contract", "nsz", "reassoc"})
+
+
+def _compile(function: Function, liberties: set[str]) -> Function:
     config: Any = numba.config
     usual, config.CACHE_DIR = config.CACHE_DIR, str(CACHE_FOLDER)  # read once, when the function is wrapped
     try:
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, numba.njit(fastmath=liberties, **_OPTIONS)(function))
     finally:
         config.CACHE_DIR = usual
 

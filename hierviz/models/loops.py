@@ -4,10 +4,10 @@ import numpy as np
 
 from hierviz.arrays import Array
 from hierviz.models.intrinsics import raveled
-from hierviz.models.jit import kernel
+from hierviz.models.jit import kernel, kernel_with_sums
 
 
-@kernel
+@kernel_with_sums
 def sum_of_logs(values: Array) -> float:
     """Eight factors share one logarithm, which is the costly part."""
     total = 0.0
@@ -19,7 +19,7 @@ def sum_of_logs(values: Array) -> float:
     return total
 
 
-@kernel
+@kernel_with_sums
 def sum_of_squares(values: Array) -> float:
     total = 0.0
     for i in range(len(values)):

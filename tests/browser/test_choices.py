@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import numpy as np
 import openpyxl
@@ -10,7 +12,6 @@ import pytest
 from playwright.sync_api import expect
 
 from hierviz import read_hierarchy
-from hierviz.cli.main import main
 from hierviz.experiments.file import read_comparison
 from tests.browser.driver import PAGES
 from tests.helpers import FAULTS, blobs
@@ -20,6 +21,11 @@ WIDGET_SCRIPTS = re.compile(r"/static/js/(NumberInput|Selectbox|Multiselect|Slid
 
 def with_six_classes(visitor, table):
     return visitor.open("hierarchy").upload(FAULTS / "six.nwk").switch("Data").upload(FAULTS / table)
+
+
+def command_line(*arguments):
+    command = [sys.executable, "-m", "hierviz", *arguments, "--json"]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
 def stored(visitor):
@@ -44,7 +50,7 @@ def test_the_choice_of_columns_and_a_new_file_reach_the_fit(visitor, tmp_path):
     assert len(run.split.train) + len(run.split.test) == 300
 
 
-def test_level_columns_and_a_split_by_recording_score_as_on_the_command_line(visitor, public, capsys):
+def test_level_columns_and_a_split_by_recording_score_as_on_the_command_line(visitor, public):
     table = public / "data" / "anuran" / "with_levels.csv"
     visitor.open("data").upload(table).sees("7,195 rows").choose("The classes are in", "One column a level")
     visitor.pick("Levels, widest first", "family", "genus", "species").choose("Group column", "recording")
@@ -56,12 +62,10 @@ def test_level_columns_and_a_split_by_recording_score_as_on_the_command_line(vis
     visitor.sees("Converged").sees(f"{scores.error_rate:.1%}")
     visitor.switch("Compare").enter("Training rows", 100).press("Does my tree help?").sees("Finished in")
 
-    choices = [str(table), "--levels", "family,genus,species", "--group", "recording", "--json"]
-    main(["fit", *choices, "--test-share", "0.9"])
-    fit = json.loads(capsys.readouterr().out)
+    choices = [table, "--levels", "family,genus,species", "--group", "recording"]
+    fit = command_line("fit", *choices, "--test-share", "0.9")
     assert (fit["log_probability"], fit["error_rate"]) == (scores.mean_log_probability, scores.error_rate)
-    main(["compare", *choices, "--train-size", "100"])
-    visitor.sees(json.loads(capsys.readouterr().out)["explanation"])
+    visitor.sees(command_line("compare", *choices, "--train-size", "100")["explanation"])
 
 
 def look_at_everything(visitor):

@@ -7,7 +7,7 @@ trajectory of fixed step size and length, one softmax at a time, and slice-sampl
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.models.jit import YES, kernel
+from hierviz.models.jit import YES, kernel, kernel_with_sums
 from hierviz.models.logit.design import Design
 from hierviz.models.logit.hmc import DIVERGENT_ENERGY, Kept, Trace, weigh
 from hierviz.models.logit.likelihood import Scratch, log_likelihood
@@ -186,7 +186,7 @@ def _slice_weight(
     return 0.0, used
 
 
-@kernel
+@kernel_with_sums
 def _density(
     change: float, x: Array, odds: Array, label_odds: Array, shift: Array, weight: float, spread: float
 ) -> float:

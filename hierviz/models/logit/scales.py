@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.models.jit import kernel
+from hierviz.models.jit import kernel, kernel_with_sums
 from hierviz.models.logit.design import Design
 
 SLICE_WIDTH = 1.0
@@ -74,7 +74,7 @@ def spread_scales(design: Design, n_nodes: int, log_scales: Array, deviations: A
         deviations[branch, 0] = tau0 if design.has_intercept[branch] else 0.0
 
 
-@kernel
+@kernel_with_sums
 def add_by_scale(design: Design, n_nodes: int, values: Array, totals: Array) -> None:
     """Add each weight's entry of `values` to the totals of the scales that govern it."""
     n_branches, n_columns = values.shape
@@ -85,6 +85,7 @@ def add_by_scale(design: Design, n_nodes: int, values: Array, totals: Array) -> 
         by_row = np.float32(0.0)
         for feature in range(n_columns - 1):
             by_row += values[branch, feature + 1]
+        for feature in range(n_columns - 1):
             by_column[feature] += values[branch, feature + 1]
         totals[1 + design.group[branch]] += by_row
     for column in range(1, len(totals) - n_nodes):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.models.jit import kernel
+from hierviz.models.jit import kernel, kernel_with_sums
 from hierviz.models.passes import gather_up, sum_down
 from hierviz.models.rbm.rows import Rows, add_outer, compress, expand, project, select
 from hierviz.models.rbm.units import activate, normalise, sample_bits, sigmoid, softplus
@@ -109,7 +109,7 @@ def label_weights(machine: Machine, wiring: Wiring) -> Array:
     return U
 
 
-@kernel
+@kernel_with_sums
 def class_probabilities(drive: Array, U: Array, class_bias: Array) -> Array:
     """Equation 3, from `drive` = xᵀW + c."""
     probabilities = np.empty((len(drive), len(U)))
@@ -123,7 +123,7 @@ def class_probabilities(drive: Array, U: Array, class_bias: Array) -> Array:
     return probabilities
 
 
-@kernel
+@kernel_with_sums
 def penalty(branch_weights: Array, above: Array, factor: float, change: Array) -> float:
     """Σ |A·A′| over each branch and those above it. Adds `factor` times its gradient to `change`.
 
@@ -255,7 +255,7 @@ def _add(source: Array, factor: float, target: Array) -> None:
         target[i] += np.float32(factor) * source[i]
 
 
-@kernel
+@kernel_with_sums
 def _squared_distance(a: Array, b: Array) -> float:
     total = np.float32(0)
     for i in range(len(a)):
