@@ -11,6 +11,8 @@ TABLE_ROWS = 1_000_000
 FEATURES = 20_000
 
 HIERARCHY_BYTES = 10 * MB
+YAML_BYTES = 1 * MB
+"""Its parser is a hundred times slower than the others."""
 HIERARCHY_NODES = 20_000
 HIERARCHY_DEPTH = 200
 

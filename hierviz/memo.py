@@ -24,8 +24,8 @@ class Memo:
             try:
                 known = (inputs, compute())
             except InputError as error:
-                known = (inputs, InputError(str(error)))  # without the traceback, which would hold on to the input
+                known = (inputs, type(error)(str(error)))  # without the traceback, which would hold on to the input
             self._known[name] = known
         if isinstance(known[1], InputError):
-            raise InputError(str(known[1]))
+            raise type(known[1])(str(known[1]))
         return known[1]

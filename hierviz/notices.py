@@ -16,6 +16,12 @@ class Remedy(Enum):
     """Fit again with other settings."""
     MERGE = auto()
     """Make one class of the labels that are the notice's subject."""
+    KEEP_NA = auto()
+    """Read `NA` at the end of a path as a name."""
+    OUTLIERS = auto()
+    """Read the far-off cells of the subject's columns as empty, or clip them."""
+    SPLIT = auto()
+    """Take the subject as the train/test column."""
     LEAVE_OUT = auto()
     """Do without the columns that are the notice's subject."""
 

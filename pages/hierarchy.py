@@ -3,7 +3,7 @@
 import streamlit as st
 
 from hierviz.ui.page import open_page
-from hierviz.ui.views import hierarchy
+from hierviz.ui.views import hierarchy, tree_file
 
 tab = open_page("hierarchy")
 drawing, side = st.columns([5, 2], gap="medium")
@@ -16,8 +16,8 @@ with side:
     with start:
         hierarchy.sample_picker(tab)
         with st.container():
-            hierarchy.file_reader(tab)
+            tree_file.file_reader(tab)
         hierarchy.from_the_data(tab)
         hierarchy.downloads(tab)
     with text:
-        hierarchy.outline_editor(tab)
+        tree_file.outline_editor(tab)

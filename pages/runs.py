@@ -5,9 +5,9 @@ import streamlit as st
 from hierviz.ui.controls import view_tabs
 from hierviz.ui.page import open_page
 from hierviz.ui.text import hint
-from hierviz.ui.views import jobs, run_uses, runs
+from hierviz.ui.views import jobs, predicting, run_uses, runs
 
-TASKS = {"predict": run_uses.predictor, "export": run_uses.downloads, "beside": run_uses.side_by_side}
+TASKS = {"predict": predicting.predictor, "export": run_uses.downloads, "beside": run_uses.side_by_side}
 
 tab = open_page("runs")
 table, upload = st.columns([3, 1], gap="medium")

@@ -7,6 +7,7 @@ import pandas as pd
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.splits import hold_out
 from hierviz.hierarchy.reading import parse_hierarchy
+from hierviz.hierarchy.tabular.choice import TreeOptions
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.runs.run import Run
 
@@ -16,7 +17,7 @@ AWKWARD = ["<b>x</b>", "![a](b)", "$x$", "=1+1"]
 
 
 def tree_of(text, **options):
-    return parse_hierarchy(text, **options).hierarchy
+    return parse_hierarchy(text, TreeOptions(**options)).hierarchy
 
 
 FIGURE_2 = tree_of("((a,b)left,(c,d)right)root;")

@@ -71,3 +71,12 @@ def test_level_columns_fit_with_no_tree_file_split_by_recording(public, capsys):
     )
     summary = json.loads(capsys.readouterr().out)
     assert len(summary["classes"]) == 10 and summary["error_rate"] < 0.5
+
+
+def test_a_tree_files_notices_reach_the_json_and_its_roles_can_be_given(files, tmp_path, capsys):
+    (tmp_path / "tree.nwk").write_text("side,class,n\nleft,a,1\nleft,b,5\nright,c,2\nright,d,2\n")
+    for command in (["fit"], ["compare", "--splits", "2"]):
+        assert main([*command, *files, "--json"]) == 0
+        assert "Not used: “n”." in json.loads(capsys.readouterr().out)["notices"]
+    assert main(["compare", *files, "--tree-roles", "unused,level,unused"]) == 2
+    assert "flat" in capsys.readouterr().err

@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -13,23 +13,27 @@ from tqdm import tqdm
 from hierviz import limits
 from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
-from hierviz.data.reading import Roles, load_dataset
+from hierviz.data.matching import align, label_fit, match_labels
+from hierviz.data.reading import Roles, load_source
 from hierviz.data.splits import hold_out
-from hierviz.data.table import ReadOptions, parse_table
+from hierviz.data.table import ReadOptions
 from hierviz.errors import InputError
 from hierviz.experiments import verdict
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.papers import EXPERIMENTS
 from hierviz.experiments.study import Study
 from hierviz.exports import summary
+from hierviz.exports.new_rows import MissingColumnsError, RowChoices, read_new_rows
 from hierviz.exports.predictions import predict_table
 from hierviz.exports.tables import csv_text
 from hierviz.hierarchy.reading import parse_hierarchy
+from hierviz.hierarchy.tabular.choice import TreeOptions
 from hierviz.models.base import check_choice, check_whole
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.logit.presets import with_ard
 from hierviz.models.logit.priors import DEFAULT_PRIOR
 from hierviz.models.warm_up import is_compiled
+from hierviz.notices import Notice, Remedy
 from hierviz.runs import file as run_file
 from hierviz.runs.archive import read_archive, write_atomically
 from hierviz.runs.findings import cautions
@@ -37,6 +41,8 @@ from hierviz.runs.job import Job, Status
 from hierviz.runs.run import Run
 from hierviz.runs.runner import Runner
 from hierviz.text import read_bytes
+
+_FLAGS = {Remedy.KEEP_NA: "--keep-na", Remedy.OUTLIERS: "--outliers", Remedy.LEAVE_OUT: "--exclude"}
 
 
 def fit(options: Namespace) -> int:
@@ -60,9 +66,14 @@ def fit(options: Namespace) -> int:
 
 def predict(options: Namespace) -> int:
     run = run_file.load_run(options.run)
-    table = parse_table(read_bytes(options.data, limits.TABLE_BYTES, "The table"), _read_options(options))
-    predictions, notices = predict_table(run.model, table, options.confidence, cautions(run))
-    _tell([*cautions(run), *table.notices, *notices])
+    raw = read_bytes(options.data, limits.TABLE_BYTES, "The table")
+    choices = RowChoices(_read_options(options), options.stray_words, options.allow_missing)
+    try:
+        rows = read_new_rows(raw, run, choices)
+    except MissingColumnsError as error:
+        raise InputError(f"{error} To go on without it, pass --allow-missing.") from error
+    predictions = predict_table(run.model, rows, options.confidence, cautions(run))
+    _tell([*cautions(run), *rows.notices])
     sys.stdout.write(csv_text(predictions))
     return 0
 
@@ -121,29 +132,40 @@ def _check_target(path: Path) -> None:
 
 
 def _read(options: Namespace) -> tuple[Dataset, list[str]]:
-    tree, notices = None, list[str]()
-    if options.tree:
-        reading = parse_hierarchy(
-            read_bytes(options.tree, limits.HIERARCHY_BYTES, "The hierarchy file"),
-            options.tree_format,
-            options.tree_header,
-        )
-        tree, notices = reading.hierarchy, list(reading.notices)
-    levels, exclude = (
-        [name.strip() for name in names.split(",")] if names else [] for names in (options.levels, options.exclude)
-    )
+    """The data on their tree, with the notices of both files."""
+    raw_tree = options.tree and read_bytes(options.tree, limits.HIERARCHY_BYTES, "The hierarchy file")
     roles = Roles(
         options.label,
-        levels,
+        _names(options.levels),
         options.paths,
-        None,
-        exclude,
-        options.group,
-        getattr(options, "split", None),
-        options.stray_words,
+        exclude=_names(options.exclude),
+        group=options.group,
+        split=getattr(options, "split", None),
+        stray_words=options.stray_words,
+        categories=_names(options.categories),
+        outliers=options.outliers,
+        cut=None if options.tree and not options.paths else options.cut,
+        keep_na=options.keep_na,
     )
-    data = load_dataset(options.data, roles, tree, _read_options(options))
-    return data, [*notices, *data.notices]
+    source = load_source(options.data, roles, _read_options(options))
+    tree = source.hierarchy
+    if options.tree:
+        cut, tree_roles = None if options.paths else options.cut, _names(options.tree_roles) or None
+        choices = TreeOptions(
+            options.tree_format, options.tree_header, tree_roles, cut, options.keep_na, options.tree_encoding
+        )
+        reading = parse_hierarchy(raw_tree, choices, label_fit(source))
+        tree, source = reading.hierarchy, replace(source, notices=(*reading.notices, *source.notices))
+    data = align(source, match_labels(source, tree))
+    return data, [_with_flags(notice) for notice in data.notices]
+
+
+def _names(listed: str | None) -> list[str]:
+    return [name.strip() for name in listed.split(",")] if listed else []
+
+
+def _with_flags(notice: Notice) -> str:
+    return " ".join([notice, *(f"See {_FLAGS[remedy]}." for remedy in notice.remedies if remedy in _FLAGS)])
 
 
 def _read_options(options: Namespace) -> ReadOptions:

@@ -63,7 +63,8 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("run", metavar="RUN")
     predict.add_argument("data", metavar="DATA")
     predict.add_argument("--confidence", type=float, default=0.8, help="that the sure node must reach (0.8)")
-    _add_reading(predict)
+    predict.add_argument("--allow-missing", action="store_true", help="take a column that the table lacks as empty")
+    _add_reading(predict).add_argument("--stray-words", choices=("refuse", "empty"), help="in a numeric column")
 
     compare = commands.add_parser("compare", help="does the tree help?")
     _add_data(compare)
@@ -102,16 +103,30 @@ def _add_data(parser: argparse.ArgumentParser, *, optional: bool = False) -> Non
         "--levels", metavar="A,B,C", help="columns from the widest group down to the class, which give the tree"
     )
     parser.add_argument("--paths", metavar="COL", help="a column of paths, which give the tree")
+    parser.add_argument(
+        "--cut",
+        metavar="AT",
+        help='read the paths, or the tree file, as codes: cut at separators (".") or lengths (2,4)',
+    )
     parser.add_argument("--group", metavar="COL", help="rows of one group stay on one side of a split")
     parser.add_argument("--exclude", metavar="A,B", help="columns that are not features")
     reading = _add_reading(parser)
     reading.add_argument(
         "--stray-words", choices=("refuse", "empty", "categories"), default="refuse", help="in a numeric column"
     )
+    reading.add_argument("--categories", metavar="A,B", help="numeric columns to read as categories")
+    reading.add_argument(
+        "--outliers", choices=("keep", "empty", "clip"), default="keep", help="cells far from the rest of their column"
+    )
+    reading.add_argument("--keep-na", action="store_true", help="NA at the end of a path is a name, not an empty rank")
+    reading.add_argument(
+        "--tree-roles", metavar="A,B", help="for each column of the tree: level, path, id, parent, name or unused"
+    )
+    reading.add_argument("--tree-encoding")
     reading.add_argument(
         "--tree-format",
         metavar="FORMAT",
-        help="newick, outline, paths, levels, parent-child, child-parent, json or list",
+        help="newick, outline, paths, levels, parent-child, child-parent, json, yaml or list",
     )
     reading.add_argument(
         "--tree-header", action=argparse.BooleanOptionalAction, help="whether the tree's first row names its columns"

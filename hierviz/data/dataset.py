@@ -33,6 +33,8 @@ class Dataset:
     notices: tuple[Notice, ...] = ()
     name: str = field(default="data", kw_only=True)
     image_shape: tuple[int, int] | None = field(default=None, kw_only=True)
+    _reading: dict[str, Any] | None = field(default=None, kw_only=True)
+    """How its file was read, as JSON, so that rows to predict can be read alike."""
 
     def __len__(self) -> int:
         return len(self.y)

@@ -1,7 +1,7 @@
 """Match labels, as people spell them, to the nodes of a tree."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,10 +10,12 @@ import numpy as np
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.labels import describe_missing
 from hierviz.errors import InputError, count, listing
+from hierviz.hierarchy.formats.paths import SEPARATORS, known_ranks
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.notices import Notice, Remedy
 
 MOST_NAMED = 5
+_ANY_SEPARATOR = re.compile("|".join(map(re.escape, SEPARATORS)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +71,15 @@ class Matching:
                 notices.append(Notice(f"{words}, though the tree has a class of its own name.", "warning", [label]))
             else:
                 notices.append(Notice(f"{words}.", "info", [label]))
+        inner = {tree.labels[node] for node in tree.inner_nodes if _end_of_chain(tree, node) == node}
+        if both := [a for a, b in self.matched.items() if a in inner and not tree.children[b] and a not in self.chosen]:
+            words = f"{listing(both)} names both a class and a group. Its rows were given to the class."
+            notices.append(Notice(words, "warning", both))
         if groups := [label for label, node in self.matched.items() if tree.children[node]]:
             n_rows = sum(self.counts[label] for label in groups)
             words = (
                 f"Labelled with a group, not a class: {count(n_rows, 'row')} ({listing(groups)}). The logit models "
-                "train on them. Other models and all scores leave them out."
+                "train on them. Other models and all scores leave them out, unless the group has only one class."
             )
             notices.append(Notice(words, "info", groups))
         return notices
@@ -84,7 +90,7 @@ def count_labels(data: Dataset) -> dict[str, int]:
 
 
 def match_labels(data: Dataset, tree: Hierarchy, chosen: Mapping[str, str | None] | None = None) -> Matching:
-    """Try ever looser spellings, and take the first under which a label fits any node. Classes beat groups.
+    """Where the labels are paths, a label's whole path counts first. Otherwise, or failing that, its spelling does.
 
     `chosen` names a label's node by hand, or sets the label aside with None. A node that the tree lacks is passed over.
     """
@@ -96,33 +102,71 @@ def match_labels(data: Dataset, tree: Hierarchy, chosen: Mapping[str, str | None
             candidates.pop(label, None)
         elif label in candidates:
             candidates[label] = [_end_of_chain(tree, tree.index[name])]
-    own = data.hierarchy
-
-    def spellings(label: str) -> list[str]:
-        """A label from level columns also goes by its whole path, and by its last step."""
+    own, nodes = data.hierarchy, _Lookup(tree)
+    are_paths = own.height > 1 or any(len(_steps(label)) > 1 and nodes.by_path(label) for label in counts)
+    for label in [label for label, found in candidates.items() if not found]:
         node = own.index.get(label)
-        return [label] if node is None else [label, _path(own, node), own.labels[node]]
-
-    attempts: list[tuple[Callable[[str], str], Callable[[int], list[str]]]] = [
-        (str, lambda node: [tree.labels[node]] if not tree.children[node] else []),
-        (str, lambda node: [tree.names[node]]),
-        (_loosely, lambda node: [tree.labels[node], tree.names[node]]),
-        (_as_path, lambda node: [_path(tree, node), f"{tree.labels[0]}/{_path(tree, node)}"]),
-    ]
-    for way in range(3):
-        for simplify, texts in attempts:
-            waiting = [label for label, nodes in candidates.items() if not nodes and way < len(spellings(label))]
-            lookup: dict[str, set[int]] = {}
-            for node in range(len(tree) if waiting else 0):
-                for text in filter(None, texts(node)):
-                    lookup.setdefault(simplify(text), set()).add(_end_of_chain(tree, node))
-            for label in waiting:
-                spelling = spellings(label)[way]
-                nodes = sorted(lookup.get(simplify(spelling), ()))
-                leaves = [node for node in nodes if not tree.children[node]]
-                exact = [node for node in leaves if tree.names[node] == spelling]
-                candidates[label] = exact or leaves or nodes
+        if node is not None and own == tree:
+            candidates[label] = [node]
+            continue
+        path = label if node is None else _path(own, node)
+        if are_paths and len(found := nodes.by_path(path)) == 1:
+            candidates[label] = found
+            continue
+        # A label from level columns also goes by its whole path, and by its last step.
+        spellings = [label] if node is None else [label, path, own.labels[node]]
+        is_group = node is not None and bool(own.children[node])
+        candidates[label] = next(filter(None, (nodes.by_spelling(text, is_group) for text in spellings)), [])
     return Matching(tree, counts, candidates, chosen)
+
+
+def label_fit(data: Dataset) -> Callable[[Hierarchy], float]:
+    """For choosing among readings of a tree: the share of the labels that name one of its classes."""
+    distinct = data._take(np.flatnonzero(~data.y.duplicated()))
+
+    def fit(tree: Hierarchy) -> float:
+        return sum(not tree.children[node] for node in match_labels(distinct, tree).matched.values()) / len(distinct)
+
+    return fit
+
+
+class _Lookup:
+    """A tree's nodes by ever looser spellings. Each table is made when it is first needed."""
+
+    def __init__(self, tree: Hierarchy) -> None:
+        self._tree = tree
+
+    def by_path(self, text: str) -> list[int]:
+        return self._paths.get(_steps(text), [])
+
+    def by_spelling(self, text: str, is_group: bool) -> list[int]:
+        """Under the strictest spelling that fits any node. Classes beat groups, unless a group is meant."""
+        tree = self._tree
+        for found in (self._exact.get(text), self._loose.get(_loosely(text)), self.by_path(text)):
+            if found:
+                wanted = [node for node in found if bool(tree.children[node]) == is_group] or found
+                return [node for node in wanted if tree.names[node] == text] or wanted
+        return []
+
+    @cached_property
+    def _exact(self) -> dict[Hashable, list[int]]:
+        return self._table(lambda node: [self._tree.labels[node], self._tree.names[node]])
+
+    @cached_property
+    def _loose(self) -> dict[Hashable, list[int]]:
+        return self._table(lambda node: [_loosely(self._tree.labels[node]), _loosely(self._tree.names[node])])
+
+    @cached_property
+    def _paths(self) -> dict[Hashable, list[int]]:
+        tree = self._tree
+        return self._table(lambda node: [_steps(_path(tree, node)), _steps(f"{tree.labels[0]}/{_path(tree, node)}")])
+
+    def _table(self, keys_of: Callable[[int], list[Hashable]]) -> dict[Hashable, list[int]]:
+        table: dict[Hashable, set[int]] = {}
+        for node in range(len(self._tree)):
+            for key in filter(None, keys_of(node)):
+                table.setdefault(key, set()).add(_end_of_chain(self._tree, node))
+        return {key: sorted(nodes) for key, nodes in table.items()}
 
 
 def align(data: Dataset, matching: Matching, *, drop_unmatched: bool = False) -> Dataset:
@@ -149,8 +193,10 @@ def _loosely(text: str) -> str:
     return re.sub(r"^(\d+)\.0$", r"\1", re.sub(r"[\s_]+", "", text.casefold()))
 
 
-def _as_path(text: str) -> str:
-    return re.sub(r"->|::|[>→»/\\|.]", "/", _loosely(text))
+def _steps(text: str) -> tuple[str, ...]:
+    """Of a path with any separator, loosely spelt and without its empty ranks."""
+    steps = [step.strip() for step in _ANY_SEPARATOR.split(text)]
+    return tuple(map(_loosely, known_ranks([step for step in steps if step])))
 
 
 def _path(tree: Hierarchy, node: int) -> str:

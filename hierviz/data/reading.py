@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +11,15 @@ import pandas as pd
 
 from hierviz import limits
 from hierviz.arrays import Array
+from hierviz.data.classes import read_classes
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.matching import align, match_labels
 from hierviz.data.numbers import MISSING_MARKS
+from hierviz.data.outliers import TREATMENTS, treat_outliers
 from hierviz.data.screening import gives_label_away, reason_to_leave_out
 from hierviz.data.table import Column, ReadOptions, Table, parse_table
 from hierviz.errors import InputError, count, listing
-from hierviz.hierarchy.formats import paths
-from hierviz.hierarchy.formats.builder import Builder
+from hierviz.hierarchy.formats import paths as paths_format
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.notices import Notice, Remedy, as_notices
 from hierviz.text import lookalike_notices, read_bytes
@@ -41,6 +42,12 @@ class Roles:
     group: str | None = None
     split: str | None = None
     stray_words: str = "refuse"
+    categories: Sequence[str] = ()
+    """Features to read as categories, though they hold numbers."""
+    outliers: str = "keep"
+    cut: paths_format.Cut | None = None
+    """Where to cut the codes in `paths`."""
+    keep_na: bool = False
 
     @property
     def taken(self) -> list[str]:
@@ -58,6 +65,10 @@ def read_dataset(
     group: str | None = None,
     split: str | None = None,
     stray_words: str = "refuse",
+    categories: Sequence[str] | None = None,
+    outliers: str = "keep",
+    cut: paths_format.Cut | None = None,
+    keep_na: bool = False,
     encoding: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
@@ -70,40 +81,48 @@ def read_dataset(
     tree; a label with no `hierarchy` gives a flat one. `features` defaults to every usable column. `group` names a
     column whose rows must stay together in a split, and `split` one that says "train" or "test".
 
-    A word in a numeric column is refused, unless `stray_words` is "empty" or "categories". The remaining arguments
+    `cut` reads `paths` as codes, cut at separators (".") or at lengths ([2, 4]). `NA` at the end of a path is an empty
+    rank, unless `keep_na`.
+
+    A word in a numeric column is refused, unless `stray_words` is "empty" or "categories". `categories` names numeric
+    columns to read as categories. Cells far from the rest of their column are named, and kept unless `outliers` is
+    "empty" or "clip". The remaining arguments
     correct how the file was read; `header_row` counts from 1, with 0 for none. What the reader left out or had to
     assume comes as warnings, and stays in `notices`.
     """
     if hierarchy is not None and not isinstance(hierarchy, Hierarchy):
         raise InputError("`hierarchy` must be a tree, as `read_hierarchy` returns it.")
-    if isinstance(levels, str) or isinstance(features, str):
-        raise InputError("`levels` and `features` must be lists of column names.")
+    if any(isinstance(names, str) for names in (levels, features, categories)):
+        raise InputError("`levels`, `features` and `categories` must be lists of column names.")
     roles = Roles(label, levels or (), paths, features, (), group, split, stray_words)
-    data = load_dataset(path, roles, hierarchy, ReadOptions(encoding, delimiter, decimal, header_row, sheet))
+    roles = replace(roles, categories=categories or (), outliers=outliers, cut=cut, keep_na=keep_na)
+    source = load_source(path, roles, ReadOptions(encoding, delimiter, decimal, header_row, sheet))
+    data = align(source, match_labels(source, hierarchy or source.hierarchy))
     for notice in data.notices:
         warnings.warn(str(notice), stacklevel=2)
     return data
 
 
-def load_dataset(
-    path: str | os.PathLike[str], roles: Roles, hierarchy: Hierarchy | None, options: ReadOptions
-) -> Dataset:
+def load_source(path: str | os.PathLike[str], roles: Roles, options: ReadOptions) -> Dataset:
     table = parse_table(read_bytes(path, limits.TABLE_BYTES, "The table"), options)
-    data = build_dataset(table, roles, Path(path).name)
-    return align(data, match_labels(data, hierarchy or data.hierarchy))
+    return build_dataset(table, roles, Path(path).name, options)
 
 
-def build_dataset(table: Table, roles: Roles, name: str) -> Dataset:
-    """The data set with its labels as written, on the tree that the table itself implies."""
-    if roles.stray_words not in STRAY_WORDS:
-        raise InputError(f"`stray_words` must be one of {listing(STRAY_WORDS)}.")
+def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = ReadOptions()) -> Dataset:
+    """The data set with its labels as written, on the tree that the table itself implies.
+
+    `options` are those that the user gave for `table`. They are recorded, for reading further rows in the same way.
+    """
+    for argument, allowed in (("stray_words", STRAY_WORDS), ("outliers", TREATMENTS)):
+        if getattr(roles, argument) not in allowed:
+            raise InputError(f"`{argument}` must be one of {listing(allowed)}.")
     if roles.levels and roles.label is not None:  # the label is the lowest level
         label = table.column(roles.label).name
         roles = replace(
             roles, label=None, levels=[*(name for name in roles.levels if table.column(name).name != label), label]
         )
-    labels, hierarchy = _labels(table, roles)
-    notices = [*table.notices, *lookalike_notices(hierarchy.labels)]
+    labels, hierarchy, remarks = read_classes(table, roles.label, roles.levels, roles.paths, roles.cut, roles.keep_na)
+    notices: list[str] = [*table.notices, *remarks, *lookalike_notices(hierarchy.labels)]
     rows = np.flatnonzero(pd.notna(labels))
     if len(rows) < len(labels):
         notices.append(f"Set aside, with no label: {count(len(labels) - len(rows), 'row')}.")
@@ -115,14 +134,22 @@ def build_dataset(table: Table, roles: Roles, name: str) -> Dataset:
     notices += [f"Left out {listing(columns)}: {_about(columns, reason)}." for reason, columns in left_out.items()]
     if not names:
         raise InputError(" ".join(["The table has no usable feature columns.", *notices]))
-    X = pd.DataFrame(
-        {name: feature_values(table, table.columns[name], rows, roles.stray_words, notices) for name in names}
-    )
+    declared, features = {table.column(name).name for name in roles.categories}, {}
+    for column in (table.columns[name] for name in names):
+        if column.name in declared:
+            features[column.name] = column.text()[rows].remove_unused_categories()
+        else:
+            features[column.name] = feature_values(table, column, rows, roles.stray_words, notices)
+    notices += treat_outliers(features, table.lines[rows], roles.outliers)
+    X = pd.DataFrame(features, copy=False)
     worded = [name for name in names if isinstance(X[name].dtype, pd.CategoricalDtype)]
     n_encoded = len(names) + sum(len(X[name].cat.categories) - 1 for name in worded)
     limits.check_count(n_encoded, limits.FEATURES, "After encoding, the table", "features")
     if worded:
         notices.append(f"Text in {listing(worded)} is encoded as categories.")
+    if sides := [name for name in worded if {level.casefold() for level in X[name].cat.categories} <= set(_SIDES)]:
+        advice = {Remedy.SPLIT: "Choose it as the train/test column, or leave it out."}
+        notices.append(Notice(f"{listing(sides)} says “train” and “test”, but is a feature.", "warning", sides, advice))
     if (empty := X.isna().sum()).any():
         where = listing(empty.index[empty > 0], 3)
         notices.append(f"{count(int(empty.sum()), 'empty cell')} in {where} will be imputed from the training rows.")
@@ -133,7 +160,9 @@ def build_dataset(table: Table, roles: Roles, name: str) -> Dataset:
         notices.append(Notice(text, "warning", giveaways, {Remedy.LEAVE_OUT: "Leave such columns out."}))
     groups = None if roles.group is None else _groups(table, roles.group, rows)
     is_test = None if roles.split is None else _sides(table, roles.split, rows)
-    return Dataset(X, y, hierarchy, groups, is_test, notices=as_notices(notices), name=name)
+    choices = {"options": asdict(options), "decimal": table.options.decimal}
+    choices |= {"stray_words": roles.stray_words, "outliers": roles.outliers}
+    return Dataset(X, y, hierarchy, groups, is_test, notices=as_notices(notices), name=name, _reading=choices)
 
 
 def choose_features(table: Table, roles: Roles) -> tuple[list[str], dict[str, list[str]]]:
@@ -145,7 +174,7 @@ def choose_features(table: Table, roles: Roles) -> tuple[list[str], dict[str, li
     left_out: dict[str, list[str]] = {}
     for position, (name, column) in enumerate(table.columns.items()):
         if name not in taken:
-            reason = reason_to_leave_out(column, is_first=position == 0)
+            reason = None if name in roles.categories else reason_to_leave_out(column, is_first=position == 0)
             (left_out.setdefault(reason, []) if reason else names).append(name)
     return names, left_out
 
@@ -167,39 +196,6 @@ def guess_label(table: Table) -> str:
 
 def _about(columns: Sequence[str], reason: str) -> str:
     return f"it {reason}" if len(columns) == 1 else f"each {reason}"
-
-
-def _labels(table: Table, roles: Roles) -> tuple[Array, Hierarchy]:
-    """Each row's node name, or None, and the tree."""
-    if (roles.label is not None) + bool(roles.levels) + (roles.paths is not None) != 1:
-        raise InputError("Name the label column, or the level columns, or a column of paths.")
-    sources = [name for name in (roles.label, roles.paths) if name is not None] or list(roles.levels)
-    columns = [table.column(name).text().add_categories([""]).fillna("").tolist() for name in sources]
-    lines = table.lines.tolist()
-    row_paths: Sequence[Sequence[str]]
-    if roles.levels:
-        row_paths = paths.from_levels([(line, cells) for line, *cells in zip(lines, *columns, strict=True)])
-    else:
-        first_lines = dict(zip(reversed(columns[0]), reversed(lines), strict=True))
-        separator = paths.find_separator(list(first_lines)) if roles.paths is not None else None
-        limits.check_count(len(first_lines), limits.HIERARCHY_NODES, f"Column {listing(sources)}", "classes")
-        split = {text: tuple(paths.split(text, separator, line)) if text else () for text, line in first_lines.items()}
-        row_paths = [split[text] for text in columns[0]]
-
-    distinct = [path for path in dict.fromkeys(map(tuple, row_paths)) if path]
-    if len(distinct) < 2:
-        found = f"a single class, {listing(distinct[0][-1:])}" if distinct else "no labels"
-        raise InputError(f"Column {listing(sources[-1:])} holds {found}. A classifier needs at least two.")
-    builder = Builder()
-    for path in sorted(
-        distinct, key=lambda path: [(not step.isdecimal(), step.zfill(20 * step.isdecimal())) for step in path]
-    ):
-        builder.add_path(path)
-    tree = builder.finish()
-    skip = int(builder.parents.count(-1) == 1)  # a lone top-level name became the root
-    nodes = {tuple(tree.labels[step] for step in tree.path(node)): node for node in range(len(tree))}
-    names = {path: tree.names[nodes[path[skip:]]] for path in distinct}
-    return np.array([names.get(tuple(path)) for path in row_paths], dtype=object), tree
 
 
 def feature_values(

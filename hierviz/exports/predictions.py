@@ -7,9 +7,8 @@ import pandas as pd
 
 from hierviz import limits
 from hierviz.arrays import Array
-from hierviz.data.reading import feature_values
-from hierviz.data.table import Table
-from hierviz.errors import InputError, listing
+from hierviz.errors import InputError
+from hierviz.exports.new_rows import NewRows
 from hierviz.exports.tables import unused_name
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.base import TreeClassifier
@@ -18,18 +17,17 @@ CONFIDENCE = 0.8
 
 
 def predict_table(
-    model: TreeClassifier, table: Table, confidence: float = CONFIDENCE, cautions: Sequence[str] = ()
-) -> tuple[pd.DataFrame, list[str]]:
-    """The user's columns then the class, the deepest sure node and every node's probability; and notices.
+    model: TreeClassifier, rows: NewRows, confidence: float = CONFIDENCE, cautions: Sequence[str] = ()
+) -> pd.DataFrame:
+    """The user's columns then the class, the deepest sure node and every node's probability.
 
     The run's `cautions` fill a last column, because a table has no other place that stays with its rows.
     """
     if not 0 < confidence <= 1:
         raise InputError(f"The confidence must be above 0 and at most 1, not {confidence:g}.")
-    tree = model.hierarchy
+    tree, table = model.hierarchy, rows.table
     limits.check_fit_memory(40 * len(table.lines) * len(tree))
-    X, notices = _features(model, table)
-    leaves = model._leaf_probabilities(X)
+    leaves = model._leaf_probabilities(rows.features)
     running = np.pad(leaves.cumsum(axis=1), ((0, 0), (1, 0)))
     nodes = running[:, tree.spans[:, 1]] - running[:, tree.spans[:, 0]]
     nodes[:, list(tree.leaf_nodes)] = leaves
@@ -47,32 +45,10 @@ def predict_table(
     if cautions:
         added["warning"] = np.full(len(leaves), " ".join(cautions), dtype=object)
     own = {name: column.cells.to_pandas() for name, column in table.columns.items()}
-    return pd.DataFrame(own | {unused_name(name, table.columns): values for name, values in added.items()}), notices
+    return pd.DataFrame(own | {unused_name(name, table.columns): values for name, values in added.items()})
 
 
 def deepest_sure_node(probabilities: Array, tree: Hierarchy, confidence: float) -> Array:
     """For each row, the deepest node whose probability reaches the confidence; among equals, the likeliest."""
     reaches = probabilities >= confidence - 1e-9
     return np.where(reaches, np.array(tree.depths) + probabilities / 2, -1).argmax(axis=1)
-
-
-def _features(model: TreeClassifier, table: Table) -> tuple[pd.DataFrame, list[str]]:
-    encoder, rows = model._preprocessor, np.arange(len(table.lines))
-    present = {name.casefold() for name in table.columns}
-    if missing := [name for name in encoder.columns if name.casefold() not in present]:
-        raise InputError(f"The table lacks the column {listing(missing)}, which the model needs.")
-    features: dict[str, object] = {}
-    notices: list[str] = []
-    for name in encoder.columns:
-        column = table.column(name)
-        if name in encoder.categories:
-            features[name] = text = column.text()
-            if unseen := sorted(set(text.categories) - set(encoder.categories[name])):
-                notices.append(
-                    f"Column {listing([name])} holds {listing(unseen)}, unseen in training, and taken as empty."
-                )
-        elif column.numbers is None:
-            raise InputError(f"Column {listing([name])} held numbers in training, but here it holds text.")
-        else:
-            features[name] = feature_values(table, column, rows, "refuse", notices)
-    return pd.DataFrame(features), notices

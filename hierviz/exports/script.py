@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from hierviz.errors import InputError
-from hierviz.hierarchy.formats import nested_json
+from hierviz.hierarchy.formats import nested
 from hierviz.models.logit.priors import Prior
 from hierviz.runs.run import Run
 
@@ -45,7 +45,7 @@ def script_bundle(run: Run) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as bundle:
         bundle.writestr("repeat.py", script_text(run))
-        bundle.writestr("tree.json", nested_json.write(run.model.hierarchy))
+        bundle.writestr("tree.json", nested.write(run.model.hierarchy))
         rows = pd.DataFrame({"label": data.y, "train": np.arange(len(data)) < len(run.split.train)})
         bundle.writestr("rows.parquet", rows.to_parquet())
         if sparse.issparse(data.X):

@@ -69,7 +69,9 @@ def run_text(run: Run) -> str:
 
 def comparison_summary(comparison: Comparison) -> dict[str, Any]:
     report = comparison.report
+    data = comparison.study.data
     summary = {"title": comparison.study.title, "complete": comparison.progress == 1}
+    summary["notices"] = [] if data is None else list(data.notices)
     if comparison.study.kind == "verdict":
         summary |= {"verdict": report.verdict, "explanation": report.headline}
     return _without_nan(

@@ -1,79 +1,155 @@
 """Read a hierarchy in any format, recognised by its content, and write one out again."""
 
 import os
+import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from hierviz import limits
 from hierviz.cells import is_binary, read_cells
 from hierviz.errors import InputError, listing
-from hierviz.hierarchy.formats import nested_json, newick, outline, pairs, tabular
+from hierviz.hierarchy.doubts import doubts_about
+from hierviz.hierarchy.formats import edges, nested, newick, outline, paths
 from hierviz.hierarchy.formats.builder import Builder
+from hierviz.hierarchy.tabular.choice import Attempt, Fit, Roles, TreeOptions, choose
+from hierviz.hierarchy.tabular.sheet import grid_of, grids_of
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.notices import Notice, as_notices
 from hierviz.text import decode, lookalike_notices, read_bytes
 
 FORMATS = {
     "newick": "Newick",
     "outline": "Outline",
     "paths": "Paths",
+    "codes": "Codes",
     "levels": "One column a level",
     "pairs": "Parent and child pairs",
     "parent-child": "Pairs, parent first",
     "child-parent": "Pairs, child first",
     "families": "A parent, then its children",
     "json": "JSON",
+    "yaml": "YAML",
     "list": "List of classes",
     "obo": "OBO ontology",
 }
-WRITERS = {"newick": (newick.write, ".nwk"), "outline": (outline.write, ".txt"), "json": (nested_json.write, ".json")}
-_WHOLE_TEXT = {"json": nested_json.read, "newick": newick.read, "obo": pairs.read_obo, "outline": outline.read}
+WRITERS = {"newick": (newick.write, ".nwk"), "outline": (outline.write, ".txt"), "json": (nested.write, ".json")}
+_WHOLE_TEXT = {"newick": newick.read, "obo": edges.read_obo, "outline": outline.read}
+_NESTED = {"json": nested.load_json, "yaml": nested.load_yaml}
+_FOREIGN = {
+    "NEXUS": r"#NEXUS",
+    "XML": r"<[?!]|<[\w:]++[^<>]*+>[\s\S]*</[\w:]++>\s*+\Z",
+    "DOT": r"(?://[^\n]*+\s*+)*+(?:strict\s++)?(?:di)?graph\b[^\n{]*+\s*+\{",
+    "Mermaid": r"(?:%%[^\n]*+\s*+)*+(?:(?:graph|flowchart)\s++(?:TD|TB|BT|LR|RL)\b|mindmap\n)",
+    "ARFF": r"(?:%[^\n]*+\s*+)*+@relation",
+}
+
+
+class ColumnRole(NamedTuple):
+    title: str
+    example: str
+    role: str
 
 
 @dataclass(frozen=True)
 class TreeReading:
     hierarchy: Hierarchy
     format: str
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
+    columns: tuple[ColumnRole, ...] = ()
+    """Of a file that was read as rows."""
 
 
-def read_hierarchy(path: str | os.PathLike[str], *, format: str | None = None, header: bool | None = None) -> Hierarchy:
+def read_hierarchy(
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    header: bool | None = None,
+    roles: Roles | None = None,
+    cut: paths.Cut | None = None,
+    keep_na: bool = False,
+    encoding: str | None = None,
+) -> Hierarchy:
     """Read a tree of classes from a file.
 
     The format is recognised by content. To correct it, pass "newick", "outline", "paths", "levels", "parent-child",
-    "child-parent", "json" or "list" as `format`, and whether the first row names the columns as `header`.
-    What the reader had to assume comes as warnings.
+    "child-parent", "json", "yaml" or "list" as `format`, and whether the first row names the columns as `header`.
+
+    `roles` says what each column of a table is: "level", "path", "id", "parent", "name" or "unused", as a list or by
+    heading. `cut` makes a tree of codes, cut at separators (".") or at lengths ([2, 4]). `keep_na` reads `NA` at the
+    end of a path as a name. What the reader had to assume, or finds doubtful, comes as warnings.
     """
-    reading = parse_hierarchy(read_bytes(path, limits.HIERARCHY_BYTES, "The hierarchy file"), format, header)
+    raw = read_bytes(path, limits.HIERARCHY_BYTES, "The hierarchy file")
+    reading = parse_hierarchy(raw, TreeOptions(format, header, roles, cut, keep_na, encoding))
     for notice in reading.notices:
         warnings.warn(str(notice), stacklevel=2)
     return reading.hierarchy
 
 
-def parse_hierarchy(source: bytes | str, form: str | None = None, header: bool | None = None) -> TreeReading:
+def parse_hierarchy(source: bytes | str, options: TreeOptions = TreeOptions(), fit: Fit | None = None) -> TreeReading:
+    """With `fit`, a table is read in the way that suits the data's labels best."""
     limits.check_size(len(source), limits.HIERARCHY_BYTES, "The hierarchy file")
-    if form is not None and form not in FORMATS:
-        raise InputError(f"{listing([form])} is not a hierarchy format. Choose from {listing(FORMATS, 10)}.")
-    builder = Builder()
+    if options.format is not None and options.format not in FORMATS:
+        raise InputError(f"{listing([options.format])} is not a hierarchy format. Choose from {listing(FORMATS, 20)}.")
+    if options.cut is not None:
+        options = replace(options, cut=paths.parse_cut(options.cut))
     if isinstance(source, bytes) and is_binary(source):
-        form = tabular.read_rows(
-            tabular.rows_of(read_cells(source)), builder, None if form in _WHOLE_TEXT else form, header
-        )
+        return _of_rows(choose([grid_of(read_cells(source))], _for_rows(options), fit))
+    if isinstance(source, str):
+        return _parse_text(source, options, fit)
+    text, encoding = decode(source, options.encoding)
+    return _parse_text(text, options, fit)
+
+
+def _parse_text(text: str, options: TreeOptions, fit: Fit | None) -> TreeReading:
+    if not text.strip():
+        raise InputError("The hierarchy file is empty.")
+    form, builder = options.format or _recognise(text), Builder()
+    if form in _NESTED:
+        value = _NESTED[form](text)
+        if (grid := nested.as_grid(value)) is not None:
+            return replace(_of_rows(choose([grid], _for_rows(options), fit)), format=form)
+        nested.read(value, builder)
+    elif form in _WHOLE_TEXT:
+        _WHOLE_TEXT[form](text, builder)
     else:
-        text = decode(source)[0] if isinstance(source, bytes) else source
-        if not text.strip():
-            raise InputError("The hierarchy file is empty.")
-        form = form or _recognise(text)
-        if form in _WHOLE_TEXT:
-            _WHOLE_TEXT[form](text, builder)
-        else:
-            form = tabular.read_text(text, builder, form, header)
-    return TreeReading(builder.finish(), str(form), (*builder.notices, *lookalike_notices(builder.labels)))
+        return _of_rows(choose(grids_of(text), options, fit))
+    tree = builder.finish()
+    # Newick and OBO leave nothing to guess, so an odd tree in them is meant.
+    doubts = [] if form in ("newick", "obo") else doubts_about(tree)
+    warned = [Notice(doubt.words, "warning") for doubt in doubts]
+    return TreeReading(tree, str(form), as_notices([*warned, *builder.notices, *lookalike_notices(tree.labels)]))
+
+
+def _for_rows(options: TreeOptions) -> TreeOptions:
+    return replace(options, format=None) if options.format in (*_WHOLE_TEXT, *_NESTED) else options
+
+
+def _of_rows(attempt: Attempt) -> TreeReading:
+    sheet, layout = attempt.sheet, attempt.layout
+    notices = [*(Notice(doubt.words, "warning") for doubt in attempt.doubts), *attempt.notices]
+    if sheet.header_line is not None:
+        notices.append(f"Line {sheet.header_line} was taken as a header.")
+    columns = tuple(
+        ColumnRole(sheet.title(column), next(filter(None, reversed(cells))), layout.role_of(column))
+        for column, cells in enumerate(sheet.columns)
+    )
+    notices += lookalike_notices(attempt.tree.labels)
+    return TreeReading(attempt.tree, layout.format, as_notices(notices), columns)
 
 
 def _recognise(text: str) -> str | None:
-    if text.lstrip().upper().startswith(("#NEXUS", "<?XML")):
-        raise InputError("NEXUS and XML files cannot be read. Export the tree as Newick.")
+    for name, start in _FOREIGN.items():
+        if re.match(start, text.lstrip(), re.IGNORECASE):
+            raise InputError(
+                f"This is {name}, which cannot be read as a tree. Export it as Newick, JSON or an outline."
+            )
     if "\n[Term]\n" in "\n" + text:
         return "obo"
-    tests = {"json": nested_json.looks_like, "newick": newick.looks_like, "outline": outline.looks_like}
+    tests = {
+        "json": nested.looks_like_json,
+        "newick": newick.looks_like,
+        "yaml": nested.looks_like_yaml,
+        "outline": outline.looks_like,
+    }
     return next((form for form, looks_like in tests.items() if looks_like(text)), None)

@@ -19,7 +19,8 @@ class Hierarchy:
     """A tree whose leaves are the classes. `read_hierarchy` makes one, and `leaves` names its classes.
 
     Nodes are numbered in preorder, so the root is 0 and every subtree is a range of numbers. `labels` holds what
-    each node was called by its author (possibly nothing) and `names` a unique name for each.
+    each node was called by its author (possibly nothing) and `names` a unique name for each. Nodes that are given in
+    another order are put into preorder.
     """
 
     labels: tuple[str, ...]
@@ -27,6 +28,9 @@ class Hierarchy:
 
     def __post_init__(self) -> None:
         limits.check_count(len(self), limits.HIERARCHY_NODES, "The hierarchy", "nodes")
+        labels, parents = _in_preorder(self.labels, self.parents)
+        object.__setattr__(self, "labels", labels)
+        object.__setattr__(self, "parents", parents)
         limits.check_count(self.height, limits.HIERARCHY_DEPTH, "The hierarchy", "levels")
         if len(self) < 2:
             raise InputError("The hierarchy has no classes under its root.")
@@ -40,21 +44,10 @@ class Hierarchy:
     @classmethod
     def from_parents(cls, labels: Sequence[str], parents: Sequence[int]) -> Hierarchy:
         """Build from nodes in any order, without cycles. A parent of -1 marks a root; several get a common one."""
-        limits.check_count(len(labels), limits.HIERARCHY_NODES, "The hierarchy", "nodes")
-        below: dict[int, list[int]] = {}
-        for node, parent in enumerate(parents):
-            below.setdefault(parent, []).append(node)
-        roots = below.get(-1, [])
-        stack = [(roots[0] if len(roots) == 1 else -1, -1)]
-        ordered_labels: list[str] = []
-        ordered_parents: list[int] = []
-        while stack:
-            node, parent = stack.pop()
-            stack.extend((child, len(ordered_labels)) for child in reversed(below.get(node, [])))
-            ordered_labels.append(labels[node] if node >= 0 else "")
-            ordered_parents.append(parent)
-        ordered_labels[0] = ordered_labels[0] or "root"
-        return cls(tuple(ordered_labels), tuple(ordered_parents))
+        if list(parents).count(-1) != 1:
+            labels, parents = ["", *labels], [-1, *(parent + 1 for parent in parents)]
+        named = [label or ("root" if parent == -1 else "") for label, parent in zip(labels, parents, strict=True)]
+        return cls(tuple(named), tuple(parents))
 
     @classmethod
     def flat(cls, leaves: Sequence[str], root: str = "root") -> Hierarchy:
@@ -185,3 +178,20 @@ class Hierarchy:
             return f"“{shorten(self.labels[node])}”"
         named = [self.labels[child] for child in self.children[node] if self.labels[child]]
         return f"the group of {listing(named, 2)}" if named else f"a group in {self._describe(self.parents[node])}"
+
+
+def _in_preorder(labels: Sequence[str], parents: Sequence[int]) -> tuple[tuple[str, ...], tuple[int, ...]]:
+    below: dict[int, list[int]] = {}
+    for node, parent in enumerate(parents):
+        below.setdefault(parent, []).append(node)
+    if len(labels) != len(parents) or len(below.get(-1, [])) != 1:
+        raise InputError("A hierarchy needs a parent for each label, and exactly one of them -1, for the root.")
+    position, stack = {-1: -1}, list(below[-1])
+    while stack:
+        node = stack.pop()
+        position[node] = len(position) - 1
+        stack.extend(reversed(below.get(node, [])))
+    if lost := [label for node, label in enumerate(labels) if node not in position]:
+        raise InputError(f"{listing(lost)} does not lie under the root: its parents are missing, or form a cycle.")
+    order = list(position)[1:]
+    return tuple(labels[node] for node in order), tuple(position[parents[node]] for node in order)

@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.formats import newick
 from hierviz.hierarchy.reading import parse_hierarchy
+from hierviz.hierarchy.tabular.choice import TreeOptions
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.logit.estimators import SAMPLERS
@@ -47,7 +48,7 @@ def _some_of(options: Iterable[str]) -> _Field:
 
 
 def _tree(text: str) -> Hierarchy:
-    tree = parse_hierarchy(text, "newick").hierarchy
+    tree = parse_hierarchy(text, TreeOptions("newick")).hierarchy
     check_tree(tree)
     return tree
 

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import Split, describe_split
@@ -227,7 +228,18 @@ def provenance_of(data: Dataset, split: Split) -> dict[str, Any]:
         "test_rows": len(split.test),
         "rows": describe_split(data, split),
         "inputs": inputs_of(data, split),
+        "reading": data._reading,
+        "ranges": _ranges(data, split),
     }
+
+
+def _ranges(data: Dataset, split: Split) -> dict[str, list[float]]:
+    """The least and the greatest training value of each numeric column."""
+    if not isinstance(data.X, pd.DataFrame):
+        return {}
+    numbers = data.X.select_dtypes("number")
+    columns = {str(name): column.to_numpy()[split.train] for name, column in numbers.items()}
+    return {name: [float(np.fmin.reduce(own)), float(np.fmax.reduce(own))] for name, own in columns.items() if len(own)}
 
 
 def inputs_of(data: Dataset, split: Split | None) -> dict[str, str]:

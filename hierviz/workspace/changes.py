@@ -62,7 +62,10 @@ def read_as(now: Inputs, **options: Any) -> Change:
 def choose_columns(now: Inputs, **roles: Any) -> Change:
     """Level columns and paths bring a tree, which replaces the one in use."""
     columns = replace(now.upload.columns, **roles)
-    table, is_about_classes = replace(now.upload, columns=columns), roles.keys() & {"kind", "label", "levels"}
+    table, is_about_classes = (
+        replace(now.upload, columns=columns),
+        roles.keys() & {"kind", "label", "levels", "cut", "keep_na"},
+    )
     if is_about_classes and (columns.kind == "paths" or (columns.kind == "levels" and columns.levels)):
         setup = replace(_with_tree(now, Tree("data")), upload=table)
         return Step("Took the tree from the table's columns", setup, replaces_work=now.setup.tree.origin != "data")

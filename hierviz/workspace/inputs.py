@@ -80,7 +80,7 @@ class Inputs:
         """With the labels as written, on the tree that came with them."""
         if self.setup.ready is not None:
             return self.sources.dataset(self.setup.ready)
-        return self.memo.call(build_dataset, self.table, self.columns.roles, self.upload.name)
+        return self.memo.call(build_dataset, self.table, self.columns.roles, self.upload.name, self.upload.options)
 
     @property
     def label_counts(self) -> dict[str, int]:
@@ -164,7 +164,7 @@ def _column_roles(table: Table, columns: Columns) -> ColumnRoles:
     label = columns.label if columns.label in table.columns else guess_label(table)
     roles = {
         "label": Roles(label=label),
-        "paths": Roles(paths=label),
+        "paths": Roles(paths=label, cut=columns.cut or None),
         "levels": Roles(levels=[name for name in columns.levels if name in table.columns]),
     }[columns.kind]
     if columns.group in table.columns and columns.group not in roles.taken:
@@ -173,6 +173,8 @@ def _column_roles(table: Table, columns: Columns) -> ColumnRoles:
         roles = replace(roles, split=columns.split)
 
     others = [name for name in table.columns if name not in roles.taken]
+    categories = [name for name in columns.categories if name in others]
+    roles = replace(roles, categories=categories, outliers=columns.outliers, keep_na=columns.keep_na)
     unusable = [name for names in choose_features(table, roles)[1].values() for name in names]
     unwanted = set(columns.left_out) | (set(unusable) - set(columns.kept))
     left_out = [name for name in others if name in unwanted]

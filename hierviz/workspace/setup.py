@@ -29,6 +29,11 @@ class Columns:
     kept: tuple[str, ...] = ()
     """Features, though they look like IDs or constants."""
     stray_words: str = "refuse"
+    categories: tuple[str, ...] = ()
+    outliers: str = "keep"
+    cut: str = ""
+    """Where to cut a column of codes, as it was typed."""
+    keep_na: bool = False
 
 
 @dataclass(frozen=True)

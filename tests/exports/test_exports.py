@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hierviz import InputError, SharedPrior
+from hierviz import SharedPrior
 from hierviz.data.dataset import Dataset
-from hierviz.data.table import parse_table
 from hierviz.exports.draws import arviz_json
+from hierviz.exports.new_rows import read_new_rows
 from hierviz.exports.predictions import deepest_sure_node, predict_table
 from hierviz.exports.script import script_bundle
 from hierviz.exports.tables import csv_text
@@ -35,16 +35,13 @@ def test_the_exported_script_gives_the_same_result(key, tmp_path):
 
 
 def test_predictions_keep_the_rows_and_match_columns_by_name():
-    model = finished().model
-    table = parse_table(b"note,F2,f1,f0\n007,1,2,3\nhello,,0.5,-1\n")
-    found, _ = predict_table(model, table)
-    chances = model.predict_proba(pd.DataFrame({"f0": [3, -1], "f1": [2, 0.5], "f2": [1, np.nan]}))
+    run = finished()
+    found = predict_table(run.model, read_new_rows(b"note,F2,f1,f0\n007,1,2,3\nhello,,0.5,-1\n", run))
+    chances = run.model.predict_proba(pd.DataFrame({"f0": [3, -1], "f1": [2, 0.5], "f2": [1, np.nan]}))
     assert list(found["note"]) == ["007", "hello"]
     np.testing.assert_allclose(
         found[["p(a)", "p(left)"]], np.column_stack([chances[:, 0], chances[:, :2].sum(axis=1)]), atol=1e-6
     )
-    with pytest.raises(InputError, match="lacks the column “f1”"):
-        predict_table(model, parse_table(b"f0,f2\n1,2\n"))
 
 
 def test_an_unsure_row_gets_a_group():

@@ -115,7 +115,7 @@ def test_numbers_on_groups_are_support_values_unless_the_classes_are_numbered():
         ("a\n  b\n  b", "Line 3"),
         ("a\n    b\n  c", "Line 3"),
         ("a,b\nb,c\nc,a", "cycle"),
-        ("a,a\na,b\nb,c", "cycle through “a”"),
+        ("r,x\na,b\nb,a\nr,y", "cycle through"),
         ("r,a\nr,b\na,x\nb,x\na,y\nb,z", "“x” has several parents"),
         ("mammal,cat,dog\nbird,owl,crow", "format is unclear"),
         ("animals(mammals(cat,dog),birds(owl,crow))", "format is unclear"),
@@ -138,8 +138,8 @@ def test_a_refusal_names_the_cause(text, cause):
 
 
 def test_the_format_can_be_corrected():
-    assert tree_of("a.b\na.c", form="list").leaves == ("a.b", "a.c")
-    assert tree_of("x,y\ny,z", form="child-parent").leaves == ("x",)
+    assert tree_of("a.b\na.c", format="list").leaves == ("a.b", "a.c")
+    assert tree_of("x,y\ny,z", format="child-parent").leaves == ("x",)
     assert tree_of("Sorte,Art\na,b\na,c", header=True).leaves == ("b", "c")
 
 

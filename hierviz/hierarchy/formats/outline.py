@@ -17,7 +17,7 @@ _LINE = re.compile(
     re.VERBOSE,
 )
 _SECTION = re.compile(r"\s*(\d+(?:\.\d+)*)\.?\s+(\D.*)")
-_PLAIN = re.compile(r"[^\W_](?!\d*[.)]\s)[^\t>;]*")
+_PLAIN = re.compile(r"[^\W_](?!\d*[.)]\s)[^\t>;:]*")
 _UNDER_HEADINGS = 10
 
 
@@ -49,7 +49,7 @@ def read(text: str, builder: Builder) -> None:
             closed = trail.pop()[0]
         if closed is not None and closed != indent and indent >= _UNDER_HEADINGS:
             raise InputError(f"Line {number}, {listing([name])}, is indented to a depth that no line above it has.")
-        trail.append((indent, builder.add(_unquote(name), trail[-1][1], number)))
+        trail.append((indent, builder.add(_unquote(name.removesuffix(":") or name), trail[-1][1], number)))
 
 
 def _parts(line: str) -> re.Match[str]:

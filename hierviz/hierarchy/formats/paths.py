@@ -1,33 +1,93 @@
-"""Paths from the top of the tree, written with a separator or as one column a level."""
+"""Paths from the top of the tree: written with a separator, as a code, or as one column a level."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.formats.builder import Row
+from hierviz.notices import Notice, Remedy
 
 ARROWS = ("->", "→", ">", "»", "::")
-SEPARATORS = (*ARROWS, "/", "\\", "|", ".")
+SEPARATORS = (*ARROWS, ";", "/", "\\", "|", " - ", " – ", ".")
+NO_RANK = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "-"})
+"""At the end of a path these stand for ranks that are not known."""
+
+Cut = str | Sequence[int]
+"""Where codes are cut: before any of these characters, or at these lengths."""
+
+_BARE_PREFIX = re.compile(r"(?:[a-z]{1,2}|D_\d+)?__")
+_CODE = re.compile(r"[A-Za-z]{0,3}\d[\w.\-]*")
+_SAMPLE = 5_000
 
 
-def find_separator(texts: Sequence[str], among: Sequence[str] = SEPARATORS) -> str | None:
-    """The first separator that splits at least half of the texts, or any of them if it is an arrow between spaces."""
-    texts = [text for text in texts[:5000] if text]
+@dataclass(frozen=True)
+class Cutter:
+    """Cuts a text into the steps of its path. Each step of a code is the whole code up to there."""
+
+    separator: str | None = None
+    cut: Cut | None = None
+
+    def steps(self, text: str, line: int) -> list[str]:
+        if self.cut is not None:
+            return _code_steps(text, self.cut)
+        if self.separator is None:
+            return [text]
+        steps = [step.strip() for step in text.removeprefix(self.separator).split(self.separator)]
+        while len(steps) > 1 and not steps[-1] and self.separator not in ARROWS:
+            steps.pop()  # a folder's closing slash
+        if not all(steps):
+            raise InputError(f"The path {listing([text])} on line {line} has a step with no name.")
+        return steps
+
+
+def find_cutter(texts: Sequence[str], among: Sequence[str] = SEPARATORS) -> Cutter | None:
+    """By the first separator that splits half of the texts, or any of them if it is an arrow between spaces."""
+    texts = [text for text in texts[:_SAMPLE] if text]
     for separator in among:
         n_split = sum(separator in text.replace(". ", " ").strip(separator) for text in texts)
         if n_split >= max(len(texts) / 2, 1) or (separator in ARROWS and any(f" {separator} " in t for t in texts)):
-            is_decimal = separator == "." and all(re.fullmatch(r"-?\d*\.?\d+", text) for text in texts)
-            return None if is_decimal else separator
+            return Cutter(cut=".") if separator == "." and are_codes(texts) else Cutter(separator)
     return None
 
 
-def split(text: str, separator: str | None, line: int) -> list[str]:
-    steps = [step.strip() for step in text.removeprefix(separator).split(separator)] if separator else [text]
-    if len(steps) > 1 and not steps[-1] and separator not in ARROWS:
-        steps.pop()  # a folder's closing slash
-    if not all(steps):
-        raise InputError(f"The path {listing([text])} on line {line} has a step with no name.")
-    return steps
+def are_codes(texts: Iterable[str]) -> bool:
+    return all(_CODE.fullmatch(text) for text in texts if text)
+
+
+def parse_cut(cut: object) -> Cut:
+    """As a person gives it: characters, lengths, or lengths as text such as "2,4"."""
+    if isinstance(cut, str) and re.fullmatch(r"[\d, ]*\d[\d, ]*", cut):
+        cut = [int(length) for length in re.findall(r"\d+", cut)]
+    if isinstance(cut, str) and cut and not any(character.isalnum() for character in cut):
+        return cut
+    if isinstance(cut, list | tuple) and cut and all(isinstance(length, int) and length > 0 for length in cut):
+        return tuple(sorted(set(cut)))
+    raise InputError(
+        f"Codes are cut at separators, such as “.”, or at lengths, such as “2,4”, not at {listing([cut])}."
+    )
+
+
+def _code_steps(code: str, cut: Cut) -> list[str]:
+    code = re.sub(r"(?:\.-)++$", "", code)  # an enzyme number's unknown ranks
+    ends = [end for end, character in enumerate(code) if character in cut] if isinstance(cut, str) else cut
+    heads = (re.sub(r"[\W_]++$", "", code[:end]) for end in ends if end < len(code))
+    return list(dict.fromkeys([*filter(None, heads), code]))
+
+
+def known_ranks(steps: Sequence[str], *, keep_na: bool = False) -> tuple[str, ...]:
+    """Without the bare prefixes of a taxonomy string, such as `s__`, and without `NA`s at the end."""
+    known = [step for step in steps if not _BARE_PREFIX.fullmatch(step)]
+    while not keep_na and len(steps) > 1 and known and known[-1] in NO_RANK:
+        known.pop()
+    return tuple(known)
+
+
+def empty_rank_notices(paths: Iterable[Sequence[str]]) -> list[Notice]:
+    """`NA` can also be a name, as of Namibia, so leaving it out is never done in silence."""
+    marks = {steps[-1] for steps in paths if len(steps) > 1 and steps[-1] in NO_RANK}
+    words = f"{listing(sorted(marks))} at the end of a path was read as an empty rank, and not as a name."
+    return [Notice(words, "warning", marks, {Remedy.KEEP_NA: "If it is a name, keep it."})] if marks else []
 
 
 def from_levels(rows: Sequence[Row]) -> list[tuple[str, ...]]:

@@ -1,18 +1,13 @@
-"""Where a tree comes from, the editor, and the outline beside it."""
+"""The editor, and the trees that need no file: samples, and those made from the data."""
 
-from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from hierviz import limits
-from hierviz.digests import digest
 from hierviz.errors import InputError, count
 from hierviz.exports.names import file_name
-from hierviz.hierarchy.formats import outline
-from hierviz.hierarchy.reading import FORMATS, WRITERS, TreeReading, parse_hierarchy
+from hierviz.hierarchy.reading import FORMATS, WRITERS
 from hierviz.hierarchy.samples import SAMPLES
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.ui import controls
@@ -23,60 +18,15 @@ from hierviz.workspace import changes
 from hierviz.workspace.inputs import Inputs
 
 MOST_IN_TRAY = 200
-_HEADERS = {None: "Decide by content", True: "Names the columns", False: "Holds classes"}
 _ORIGINS = {
     "suggested": "This tree was suggested from the training rows. The verdict learns it again in every split.",
     "reworked": "This tree began as a suggestion from the training rows, so the verdict scores held-out rows only.",
 }
 
 
-@dataclass(frozen=True)
-class _TreeFile:
-    """It stays at hand, so that its format can be corrected."""
-
-    name: str
-    raw: bytes
-    format: str | None = None
-    header: bool | None = None
-    reading: TreeReading | None = None
-    problem: str = ""
-
-
 def sample_picker(tab: Tab) -> None:
     pick = tab.changer(changes.use_sample_tree)
     controls.select("Sample tree", None, SAMPLES, pick, placeholder="Choose one")
-
-
-def file_reader(tab: Tab) -> None:
-    """A file that cannot be read leaves the tree as it was."""
-
-    def read(file: _TreeFile) -> None:
-        try:
-            reading = parse_hierarchy(file.raw, file.format, file.header)
-        except InputError as error:
-            tab.held["tree file"] = replace(file, reading=None, problem=f"{file.name}: {error}")
-            return
-        tab.change(changes.use_tree_file, reading.hierarchy, file.name, digest(file.raw))
-        tab.held["tree file"] = replace(file, reading=reading, problem="")
-
-    def correct(**choice: Any) -> None:
-        read(replace(tab.held["tree file"], **choice))
-
-    formats = "Newick, an outline, paths, pairs, levels or JSON."
-    controls.uploader(
-        "Hierarchy file", lambda name, raw: read(_TreeFile(name, raw)), limits.HIERARCHY_BYTES, help=formats
-    )
-    file: _TreeFile | None = tab.held.get("tree file")
-    if file is None or (file.reading and file.reading.hierarchy != tab.now.drawing.hierarchy):
-        return
-    if file.reading:
-        notice([f"{file.name} was read as: {FORMATS[file.reading.format]}.", *file.reading.notices], "good")
-    else:
-        notice(file.problem, "error")
-    form = file.reading.format if file.reading else file.format
-    controls.select("Format", form, {None: "Decide by content", **FORMATS}, lambda new: correct(format=new))
-    if form not in ("newick", "json", "outline", "obo"):
-        controls.select("First row", file.header, _HEADERS, lambda new: correct(header=new))
 
 
 def starters(tab: Tab) -> None:
@@ -137,15 +87,6 @@ def _rows_and_tray(now: Inputs) -> tuple[list[int], dict[str, int]]:
     for label, node in matching.matched.items():
         rows[[0, *tree.path(node)]] += matching.counts[label]
     return rows.tolist() if rows.any() else [], {label: matching.counts[label] for label in matching.unmatched}
-
-
-def outline_editor(tab: Tab) -> None:
-    def use(text: str) -> None:
-        tab.change(changes.paste_tree, parse_hierarchy(text).hierarchy)
-
-    tree = tab.now.drawing.hierarchy
-    label = "One node a line, indented. Any other format can be pasted too."
-    controls.text_form(label, "" if tree is None else outline.write(tree), "Use this tree", use, "outline", 430)
 
 
 def downloads(tab: Tab) -> None:

@@ -1,4 +1,4 @@
-"""What can be done with a kept run: predicting with it, taking it away, and setting it beside another."""
+"""What can be done with a kept run: taking it away, and setting it beside another."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,52 +6,17 @@ from typing import Any
 
 import streamlit as st
 
-from hierviz import limits
-from hierviz.data.table import parse_table
-from hierviz.errors import count
 from hierviz.exports.draws import arviz_json
-from hierviz.exports.names import file_name
-from hierviz.exports.predictions import CONFIDENCE, predict_table
 from hierviz.exports.report import run_report
 from hierviz.exports.script import script_bundle
-from hierviz.exports.tables import csv_bytes
 from hierviz.models.catalogue import entry_of
 from hierviz.runs.file import SUFFIX, run_bytes
 from hierviz.runs.findings import cautions, description, differences
 from hierviz.runs.run import Run
 from hierviz.ui import controls
-from hierviz.ui.tab import SERVER, Tab
-from hierviz.ui.text import heading, hint, notice, notices, refusals
+from hierviz.ui.tab import Tab
+from hierviz.ui.text import heading, hint, notices, refusals
 from hierviz.ui.views import run as run_view
-
-
-def predictor(tab: Tab, run: Run) -> None:
-    def keep(name: str, raw: bytes) -> None:
-        SERVER.check_room(len(raw))
-        tab.held["new rows"] = (name, parse_table(raw))
-
-    warnings, confidence = cautions(run), tab.view.get("confidence", CONFIDENCE)
-    with st.container():
-        notices(warnings)
-    left, right = st.columns(2, gap="large")
-    with left:
-        controls.uploader("Rows to predict", keep, limits.TABLE_BYTES, help="Columns are matched by name.")
-    with right:
-        meaning = "A row that is not this sure of a class gets the deepest group that it is this sure of."
-        scale = {"min_value": 0.5, "max_value": 0.99, "step": 0.01}
-        controls.slider("Confidence", confidence, partial(tab.look, "confidence"), help=meaning, **scale)
-    if "new rows" not in tab.held or run.snapshot is None:
-        return
-    name, table = tab.held["new rows"]
-    with refusals(), st.spinner("Predicting"):
-        predictions, remarks = run.snapshot.cached.call(predict_table, run.model, table, confidence, warnings)
-        notice([*table.notices, *remarks])
-        heading(name, f"{count(len(predictions), 'row')}. The download keeps your columns first.")
-        n_own = len(table.columns)
-        shown = [*range(n_own, predictions.shape[1]), *range(n_own)][:100]
-        st.dataframe(predictions.iloc[:200, shown], hide_index=True, height=260)
-        file = file_name(name, run.name, "predictions", suffix=".csv")
-        controls.download("Download predictions", partial(csv_bytes, predictions), file, type="primary")
 
 
 def downloads(tab: Tab, run: Run) -> None:

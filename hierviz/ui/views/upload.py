@@ -2,22 +2,23 @@
 
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from hierviz import limits
-from hierviz.cells import DELIMITERS, is_binary
+from hierviz.cells import is_binary
 from hierviz.data.table import ReadOptions, Table
-from hierviz.errors import InputError, count, listing
-from hierviz.text import ENCODINGS
+from hierviz.errors import InputError, listing
+from hierviz.notices import Remedy
 from hierviz.ui import controls
 from hierviz.ui.tab import SERVER, Tab
-from hierviz.ui.text import hint, plain
+from hierviz.ui.text import plain
+from hierviz.ui.views.table_reading import reading_controls
+from hierviz.ui.views.tree_file import cut_control
 from hierviz.workspace import changes
 
 _KINDS = {"label": "One label column", "levels": "One column a level", "paths": "A column of paths"}
 _STRAYS = {"refuse": "Refuse them", "empty": "Read as empty cells", "categories": "Make the column categories"}
-_DECIMALS = {".": "point", ",": "comma"}
+_OUTLIERS = {"keep": "Keep them", "empty": "Read as empty cells", "clip": "Clip them to the usual range"}
 
 
 def upload_source(tab: Tab) -> None:
@@ -61,6 +62,8 @@ def _column_controls(tab: Tab, table: Table) -> None:
             controls.multiselect("Levels, widest first", roles.levels, names, setter("levels"))
         else:
             controls.select("Label column", roles.label or roles.paths, names, setter("label"))
+            if chosen.kind == "paths":
+                cut_control(chosen.cut, setter("cut"))
 
     left, right = st.columns(2)
     for cell, label, role, meaning in (
@@ -76,43 +79,30 @@ def _column_controls(tab: Tab, table: Table) -> None:
     controls.multiselect("Columns to leave out", columns.left_out, columns.others, leave_out, placeholder=nothing)
     if any(len(table.columns[name].strays) for name in columns.others):
         controls.select("Words in numeric columns", roles.stray_words, _STRAYS, setter("stray_words"))
+    numeric = [name for name in columns.others if table.columns[name].numbers is not None]
+    meaning = "For columns such as a postcode or a site's number, whose size means nothing."
+    controls.multiselect(
+        "Numbers that are categories", roles.categories, numeric, setter("categories"), help=meaning, placeholder="None"
+    )
+
+    remedies = _remedies(tab)
+    if Remedy.OUTLIERS in remedies or chosen.outliers != "keep":
+        controls.select("Cells far from the rest", chosen.outliers, _OUTLIERS, setter("outliers"))
+    if Remedy.KEEP_NA in remedies or chosen.keep_na:
+        controls.toggle("“NA” at the end of a path is a name", chosen.keep_na, setter("keep_na"))
+
+
+def _remedies(tab: Tab) -> set[Remedy]:
+    try:
+        return {remedy for found in tab.now.source.notices for remedy in found.remedies}
+    except InputError:
+        return set()
 
 
 def _reading_controls(tab: Tab, table: Table | None) -> None:
-    """They depend on the file alone, so that no error in reading it can remove one."""
     now = tab.now
     try:
         is_text, sheets = not is_binary(now.raw), now.sheets
     except InputError:
         return  # the stored copy is damaged, and only another upload mends that
-    chosen, used = now.upload.options, table.options if table else ReadOptions()
-
-    def automatic(name: str, found: object) -> str:
-        return "Automatic" if found is None or getattr(chosen, name) is not None else f"Automatic ({found})"
-
-    def override(label: str, name: str, options: dict[str, str]) -> None:
-        captions: dict[str | None, str] = {None: automatic(name, options.get(getattr(used, name)))}
-        captions.update(options.items())
-        controls.select(label, getattr(chosen, name), captions, tab.setter(changes.read_as, name))
-
-    left, right = st.columns(2)
-    with left:
-        if is_text:
-            override("Encoding", "encoding", ENCODINGS)
-            override("Delimiter", "delimiter", DELIMITERS)
-        elif sheets:
-            override("Sheet", "sheet", {sheet: sheet for sheet in sheets})
-    with right:
-        override("Decimal mark", "decimal", _DECIMALS)
-        controls.optional_number(
-            "Header on line",
-            chosen.header_row,
-            (0, 1_000),
-            tab.setter(changes.read_as, "header_row"),
-            placeholder=automatic("header_row", used.header_row),
-            help="0 if there is none.",
-        )
-    if table is not None:
-        columns = list(table.columns.values())[:200]
-        st.dataframe(pd.DataFrame({c.name: c.cells[:6].to_pylist() for c in columns}, index=table.lines[:6]))
-        hint(f"The first cells as they stand in the file, by line. It has {count(len(table.lines), 'row')}.")
+    reading_controls(now.upload.options, table, partial(tab.setter, changes.read_as), is_text=is_text, sheets=sheets)

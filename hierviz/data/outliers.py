@@ -1,0 +1,60 @@
+"""Cells far from the rest of their column, such as 9999 for "not measured". One can ruin a standardised fit."""
+
+from collections.abc import MutableMapping
+from typing import Any
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.errors import count, listing
+from hierviz.notices import Notice, Remedy
+
+TREATMENTS = ("keep", "empty", "clip")
+FENCE = 15
+"""Interquartile ranges beyond a quartile, past which a cell is not one of the usual ones."""
+GAP = 3
+"""Widths of the usual range by which an outlier lies outside it. A long tail has no such gap."""
+FEWEST_CELLS = 12
+MOST_NAMED = 3
+
+
+def treat_outliers(features: MutableMapping[str, Any], lines: Array, treatment: str) -> list[Notice]:
+    """Name them with their `lines`, and replace the columns that `treatment` changes."""
+    found = {}
+    for name, values in features.items():
+        if isinstance(values, np.ndarray) and (bounds := usual_range(values)) and is_far(values, *bounds).any():
+            rows = np.flatnonzero(is_far(values, *bounds))
+            cells = ", ".join(f"{values[row]:g} in row {lines[row]}" for row in rows[:MOST_NAMED])
+            more = f" and {count(len(rows) - MOST_NAMED, 'more cell')}" if len(rows) > MOST_NAMED else ""
+            found[name] = f"{listing([name])} runs from {bounds[0]:g} to {bounds[1]:g}, but has {cells}{more}."
+            features[name] = treated(values, *bounds, treatment)
+    if not found:
+        return []
+    words = list(found.values())[:MOST_NAMED]
+    if others := list(found)[MOST_NAMED:]:
+        words.append(f"There are such cells in {listing(others)} too.")
+    if treatment == "keep":
+        words.append("So few far-off cells can ruin a fit.")
+        return [Notice(" ".join(words), "warning", found, {Remedy.OUTLIERS: "They can be read as empty, or clipped."})]
+    words.append("They were read as empty." if treatment == "empty" else "They were clipped to that range.")
+    return [Notice(" ".join(words), "info", found)]
+
+
+def usual_range(values: Array) -> tuple[float, float] | None:
+    """None where there are too few cells, or most are alike, as in sparse counts."""
+    values = values[~np.isnan(values)]
+    if len(values) < FEWEST_CELLS:
+        return None
+    low, high = np.quantile(values, [0.25, 0.75])
+    usual = values[(values >= low - FENCE * (high - low)) & (values <= high + FENCE * (high - low))]
+    return (float(usual.min()), float(usual.max())) if high > low else None
+
+
+def is_far(values: Array, low: float, high: float) -> Array:
+    return (values < low - GAP * (high - low)) | (values > high + GAP * (high - low))
+
+
+def treated(values: Array, low: float, high: float, treatment: str) -> Array:
+    if treatment == "keep":
+        return values
+    return np.where(is_far(values, low, high), np.nan if treatment == "empty" else values.clip(low, high), values)

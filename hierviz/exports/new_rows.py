@@ -1,0 +1,118 @@
+"""Rows to predict: read as the fit's own table was, and checked against what the model was trained on."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hierviz.arrays import Array
+from hierviz.data.outliers import is_far, treated
+from hierviz.data.reading import feature_values
+from hierviz.data.table import ReadOptions, Table, parse_table
+from hierviz.errors import InputError, count, listing
+from hierviz.notices import Notice, as_notices
+from hierviz.runs.run import Run
+
+MOST_NAMED = 3
+
+
+class MissingColumnsError(InputError):
+    """The table lacks columns that the model needs. `RowChoices.allow_missing` gets past it."""
+
+
+@dataclass(frozen=True)
+class RowChoices:
+    """None leaves a choice as the fit had it."""
+
+    options: ReadOptions = field(default_factory=ReadOptions)
+    stray_words: str | None = None
+    allow_missing: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    table: Table
+    features: pd.DataFrame
+    notices: tuple[Notice, ...]
+
+
+def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> NewRows:
+    encoder, fitted = run.model._preprocessor, run.provenance.get("reading") or {}
+    table, notices = _table(raw, choices.options, fitted, encoder.columns)
+    missing = _missing(table, encoder.columns)
+    if len(missing) == len(encoder.columns):
+        raise InputError(f"The table has none of the model's columns, such as {listing(missing, 3)}.")
+    if missing and not choices.allow_missing:
+        raise MissingColumnsError(f"The table lacks the column {listing(missing)}, which the model needs.")
+
+    rows, features = np.arange(len(table.lines)), dict[str, Any]()
+    stray_words = choices.stray_words or ("empty" if fitted.get("stray_words") == "empty" else "refuse")
+    for name in encoder.columns:
+        if name in missing:
+            features[name] = np.full(len(rows), np.nan)
+        elif name in encoder.categories:
+            features[name] = text = table.column(name).text()
+            if unseen := sorted(set(text.categories) - set(encoder.categories[name])):
+                notices.append(
+                    f"Column {listing([name])} holds {listing(unseen)}, unseen in training, and taken as empty."
+                )
+        elif table.column(name).numbers is None:
+            raise InputError(f"Column {listing([name])} held numbers in training, but here it holds text.")
+        else:
+            features[name] = feature_values(table, table.column(name), rows, stray_words, notices)
+
+    if empty := [name for name, values in features.items() if pd.isna(values).all()]:
+        words = f"{listing(empty)} is missing or wholly empty, so every row gets a typical value in its place."
+        notices.append(Notice(words, "warning", empty))
+    notices += _check_ranges(features, table.lines, run.provenance.get("ranges", {}), fitted.get("outliers", "keep"))
+    return NewRows(table, pd.DataFrame(features), as_notices([*table.notices, *notices]))
+
+
+def _table(raw: bytes, own: ReadOptions, fitted: Mapping[str, Any], needed: list[str]) -> tuple[Table, list[str]]:
+    """The fit's choices fill in for the user's, unless this file is plainly laid out in another way."""
+    inherited = {name: value for name, value in fitted.get("options", {}).items() if value is not None}
+    inherited = {name: value for name, value in inherited.items() if asdict(own).get(name, value) is None}
+    decimal = inherited.pop("decimal", fitted.get("decimal"))
+    table, notices = None, list[str]()
+    if inherited:
+        try:
+            table = parse_table(raw, replace(own, **inherited))
+        except InputError:
+            table = None
+        if table is None or len(_missing(table, needed)) == len(needed):
+            table, inherited = None, {}
+            notices.append("The fit's way of reading its table does not suit this file, so it was read by its content.")
+    table = table or parse_table(raw, own)
+    if own.decimal is None and decimal and any(column.doubt is not None for column in table.columns.values()):
+        table = parse_table(raw, replace(own, **inherited, decimal=decimal))
+        notices.append(f"The decimal mark was taken to be “{decimal}”, as in the fit's table.")
+    return table, notices
+
+
+def _missing(table: Table, needed: list[str]) -> list[str]:
+    present = {name.casefold() for name in table.columns}
+    return [name for name in needed if name.casefold() not in present]
+
+
+def _check_ranges(
+    features: dict[str, Any], lines: Array, ranges: Mapping[str, list[float]], treatment: str
+) -> list[Notice]:
+    """Far-off cells are named, and treated as the fit treated its own."""
+    far_rows, examples = np.zeros(len(lines), dtype=bool), []
+    for name, (low, high) in ranges.items():
+        values = features.get(name)
+        if isinstance(values, np.ndarray) and low < high and (far := is_far(values, low, high)).any():
+            far_rows, row = far_rows | far, far.argmax()
+            examples.append(f"{listing([name])} has {values[row]:g} in row {lines[row]}, against {low:g} to {high:g}")
+            features[name] = treated(values, low, high, treatment)
+    if not examples:
+        return []
+    outcome = {
+        "keep": "Their predictions are not to be trusted.",
+        "empty": "Such cells were read as empty, as in the fit.",
+        "clip": "Such cells were clipped, as in the fit.",
+    }[treatment]
+    words = f"Far outside the training range: {count(int(far_rows.sum()), 'row')}. {'; '.join(examples[:MOST_NAMED])}."
+    return [Notice(f"{words} {outcome}", "warning")]

@@ -1,0 +1,86 @@
+"""A tree from its edges: the rows of a table, the entries of a map, or an OBO ontology's `is_a`."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import networkx as nx
+
+from hierviz import limits
+from hierviz.errors import InputError, listing
+from hierviz.hierarchy.formats.builder import Builder, Row
+
+NO_PARENT = frozenset({"", "-1", "null", "none", "nan", "na", "n/a", "-"})
+
+
+class Edge(NamedTuple):
+    line: int
+    parent: str
+    child: str
+
+
+def build(edges: Iterable[Edge], names: Mapping[str, str], builder: Builder) -> None:
+    """Edges hold ids, and `names` gives those that have one. A root has no parent, or is its own."""
+
+    def show(*nodes: str) -> str:
+        return listing(names.get(node, node) for node in nodes)
+
+    edges = list(edges)
+    children = {edge.child for edge in edges}
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    for line, parent, child in edges:
+        if not child:
+            raise InputError(f"Line {line} gives {show(parent)} a child with no name.")
+        if parent == child or (parent.lower() in NO_PARENT and parent not in children):
+            graph.add_node(child)
+        else:
+            graph.add_edge(parent, child)
+        limits.check_count(len(graph), limits.HIERARCHY_NODES, "The hierarchy", "nodes")
+        if graph.in_degree(child) > 1:
+            raise InputError(
+                f"{show(child)} has several parents, {show(*graph.pred[child])} (line {line}). A tree allows only one."
+            )
+    if not nx.is_directed_acyclic_graph(graph):
+        raise InputError(f"The hierarchy has a cycle through {show(*next(nx.simple_cycles(graph)))}.")
+    stack = [(root, -1) for root in reversed(list(graph)) if not graph.pred[root]]
+    while stack:
+        key, above = stack.pop()
+        node = builder.add(names.get(key) or key, above)
+        stack.extend((child, node) for child in reversed(list(graph.succ[key])))
+
+
+def build_families(rows: list[Row], builder: Builder) -> None:
+    """Each row is a parent and then its children. A class that no row expands may recur under several parents."""
+    parents, edges, names = {cells[0] for _, cells in rows}, [], {}
+    for line, (parent, *children) in rows:
+        edges.append(Edge(line, "", parent))
+        for child in filter(None, children):
+            key = child if child in parents and child != parent else f"{parent}\n{child}"
+            edges.append(Edge(line, parent, key))
+            names[key] = child
+    build(edges, names, builder)
+
+
+def defined_parent(line: int, parent: str, ids: Mapping[str, str]) -> str:
+    """Where ids have names, a parent must be one of them. pandas writes 1 as 1.0 in a column with an empty cell."""
+    if parent in ids:
+        return parent
+    whole = parent.removesuffix(".0")
+    if whole not in ids and whole.lower() not in {*NO_PARENT, "0"}:
+        raise InputError(f"Line {line} names the parent {listing([parent])}, which no row defines.")
+    return whole if whole in ids else ""
+
+
+def read_obo(text: str, builder: Builder) -> None:
+    edges, names = [], {}
+    term, in_term = "", False
+    for number, line in enumerate(text.split("\n"), start=1):
+        tag, _, value = line.partition(": ")
+        if line.startswith("["):
+            in_term = line.strip() == "[Term]"
+        elif in_term and tag == "id":
+            term = value.strip()
+        elif in_term and tag == "name":
+            names[term] = value
+        elif in_term and tag == "is_a" and value.strip():
+            edges.append(Edge(number, value.split()[0], term))
+    build(edges, names, builder)

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from hierviz import InputError
+from hierviz.data.reading import Roles, build_dataset
+from hierviz.data.table import ReadOptions, parse_table
+from hierviz.exports.new_rows import RowChoices, read_new_rows
+from hierviz.runs.file import read_run, run_bytes
+from tests.helpers import finished
+
+GERMAN = "old;names;here\nmass;length;label\n" + "".join(f"{10 + n},5;{n % 7},25;{'ab'[n % 2]}\n" for n in range(30))
+
+
+def fitted(**roles):
+    """As it comes back from a file without its rows."""
+    options = ReadOptions(header_row=2)
+    data = build_dataset(parse_table(GERMAN.encode(), options), Roles("label", **roles), "t.csv", options)
+    return read_run(run_bytes(finished(data=data)))
+
+
+def test_rows_are_read_with_the_fits_choices_where_those_suit():
+    run = fitted()
+    assert read_new_rows(b"old;names\nmass;length\n12,125;3\n", run).features.to_numpy().tolist() == [[12.125, 3]]
+    assert read_new_rows(b"mass,length\n12.5,3\n13,4\n", run).features.to_numpy().tolist() == [[12.5, 3], [13, 4]]
+    own = RowChoices(ReadOptions(decimal=".", header_row=1))
+    assert read_new_rows(b"mass;length\n12,125;3\n", run, own).features["mass"][0] == 12_125
+
+
+def test_an_empty_column_and_a_far_off_row_are_named():
+    empty, far = read_new_rows(b"mass,length\n12,\n9999,\n", fitted()).notices[-2:]
+    assert "“length” is missing or wholly empty" in empty
+    assert "1 row" in far and "“mass” has 9999 in row 3" in far
+    assert np.isnan(read_new_rows(b"mass,length\n12,1\n9999,1\n", fitted(outliers="empty")).features["mass"][1])
+
+
+def test_a_missing_column_is_refused_until_the_user_goes_on_without_it():
+    run = fitted()
+    with pytest.raises(InputError, match="lacks the column “length”"):
+        read_new_rows(b"mass,other\n12,1\n", run)
+    rows = read_new_rows(b"mass,other\n12,1\n", run, RowChoices(allow_missing=True))
+    assert rows.features["length"].isna().all() and "“length”" in rows.notices[-1]
