@@ -7,8 +7,19 @@ from hierviz.errors import InputError
 MB = 1_000_000
 
 TABLE_BYTES = 200 * MB
+"""Of the file, of its parts once unpacked, and of its text with every repeated value written out."""
 TABLE_ROWS = 1_000_000
 FEATURES = 20_000
+TABLE_CELLS = 100_000_000
+"""What the largest CSV could hold."""
+PARQUET_CELLS = 25_000_000
+"""A cell can take no room in the file, but takes 8 bytes as a number."""
+SHEET_CELLS = 10_000_000
+"""From A1 to a sheet's last row and column, filled or not."""
+CELL_CHARACTERS = 131_072
+"""In a text file. It is the limit of Python's `csv` module."""
+SPARE = 100
+"""Room past the limits for titles, labels and other rows and columns that are not data."""
 
 HIERARCHY_BYTES = 10 * MB
 HIERARCHY_NODES = 20_000
@@ -46,6 +57,21 @@ def check_count(found: int, limit: int, subject: str, unit: str) -> None:
 def check_size(n_bytes: int, limit: int, subject: str) -> None:
     if n_bytes > limit:
         raise InputError(f"{subject} is larger than the limit of {limit // MB:,} MB.")
+
+
+def check_shape(n_rows: int, n_columns: int, most_cells: int = TABLE_CELLS, subject: str = "The table") -> None:
+    check_count(n_rows - SPARE, TABLE_ROWS, subject, "rows")
+    if n_columns - SPARE > FEATURES:
+        raise InputError(f"{subject} has {n_columns:,} columns, and the limit is {FEATURES:,} features.")
+    check_count(n_rows * n_columns, most_cells, subject, "cells")
+
+
+def check_unpacked(n_bytes: int) -> None:
+    check_size(n_bytes, TABLE_BYTES, "Unpacked, the file")
+
+
+def check_text(n_bytes: int) -> None:
+    check_size(n_bytes, TABLE_BYTES, "Written out in full, the text in the table")
 
 
 def check_fit_memory(n_bytes: int) -> None:

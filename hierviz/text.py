@@ -1,9 +1,13 @@
 """From a file to bytes, from bytes to text, and from typed text to a name."""
 
+import codecs
+import encodings
+import io
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
@@ -12,12 +16,40 @@ from hierviz import limits
 from hierviz.errors import InputError, listing
 from hierviz.notices import Notice, Remedy
 
-ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+ENCODINGS = {
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
+    "utf_16_le": "UTF-16 with no byte-order mark",
+    "cp1252": "Windows-1252 (Western European)",
+    "cp1250": "Windows-1250 (Central European)",
+    "cp1251": "Windows-1251 (Cyrillic)",
+    "cp1253": "Windows-1253 (Greek)",
+    "cp1254": "Windows-1254 (Turkish)",
+    "cp1255": "Windows-1255 (Hebrew)",
+    "cp1256": "Windows-1256 (Arabic)",
+    "cp1257": "Windows-1257 (Baltic)",
+    "cp1258": "Windows-1258 (Vietnamese)",
+    "cp874": "Windows-874 (Thai)",
+    "cp932": "Shift JIS (Japanese)",
+    "gb18030": "GB 18030 (Simplified Chinese)",
+    "cp950": "Big5 (Traditional Chinese)",
+    "cp949": "Windows-949 (Korean)",
+    "mac_roman": "Mac Roman",
+    "cp850": "DOS (Western European)",
+    "koi8_r": "KOI8-R (Russian)",
+}
+"""A menu of the common ones. Any other codec's name serves too."""
+
+_RECOGNISED = ["utf_8", "utf_16", "utf_32", "cp1252"]
+"""The other code pages cannot be told apart by the few words in a table."""
+_EXCERPT_BYTES = limits.MB
+_REMEDY = "Save the file as UTF-8, or choose its encoding."
 
 _BREAKS = re.compile(r"\s*[\x00-\x1f\x7f\x85\u2028\u2029][\s\x00-\x1f]*")
 _SPACES = re.compile(r"[\xa0\u2000-\u200a\u202f]")
 _INVISIBLE = re.compile(r"[\ufeff\u200b\ud800-\udfff]")
-_FENCED = re.compile(r"\A\s*```[^\n]*\n(.*)\n```\s*\Z", re.DOTALL)
+_FENCE = re.compile(r"\s*```[^`]*")
+_WORD = re.compile(r"[^\x00-@\[-`{-\x7f]+")
 
 
 def read_bytes(path: str | os.PathLike[str], limit: int, subject: str) -> bytes:
@@ -33,15 +65,97 @@ def read_bytes(path: str | os.PathLike[str], limit: int, subject: str) -> bytes:
 
 def decode(raw: bytes, encoding: str | None = None) -> tuple[str, str]:
     """Return the text, with every line ending in a line feed and without a code fence around it, and its encoding."""
-    allowed = [encoding] if encoding else list(ENCODINGS)
-    matches = charset_normalizer.from_bytes(raw, cp_isolation=allowed, threshold=100, enable_fallback=False)
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)  # almost any bytes pass as that
-    if match is None:
-        names = " or ".join(ENCODINGS.get(name, name) for name in allowed)
-        raise InputError(f"The file is not text in {names}. Save it as UTF-8.")
-    text = str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    fenced = _FENCED.match(text)
-    return "\n" + fenced[1] if fenced else text, match.encoding
+    encoding = settle_encoding(raw, encoding)
+    return "".join(decode_lines(raw, encoding)), encoding
+
+
+def settle_encoding(raw: bytes, encoding: str | None = None) -> str:
+    """The codec's own name for the encoding that was given, or else for the one that fits."""
+    if encoding:
+        try:
+            "".encode(encoding)  # fails for codecs such as base64 too, which do not give text
+            return encodings.normalize_encoding(codecs.lookup(encoding).name)
+        except (LookupError, TypeError, ValueError) as error:
+            raise InputError(f"{listing([encoding])} is not an encoding. Try “utf-8” or “cp1252”.") from error
+    sample = excerpt(raw)
+    # The library's statistics are made for prose, and take some tables in valid UTF-8 for Windows-1252. With a single
+    # character to gather them from, it goes by the byte-order mark and by which encodings can decode the bytes.
+    match = charset_normalizer.from_bytes(
+        sample, steps=1, chunk_size=1, threshold=100, cp_isolation=_RECOGNISED, preemptive_behaviour=False
+    ).best()
+    if match is None or (not _is_unicode(match.encoding) and _is_damaged_utf_8(sample)):
+        raise _undecodable(raw, "utf_8")
+    return match.encoding
+
+
+def excerpt(raw: bytes) -> bytes:
+    """The part of a large file that shows its encoding: from just before its first byte beyond ASCII."""
+    first = None if raw.isascii() else re.search(rb"[\x80-\xff]", raw)
+    start = max(first.start() - 100, 0) if first else 0
+    end = start + _EXCERPT_BYTES
+    while end < len(raw) and not raw[end - 2 : end].isascii():  # so as not to cut a character in two
+        end += 4
+    return raw[start:end]
+
+
+def decode_lines(raw: bytes, encoding: str) -> Iterator[str]:
+    """A line at a time, because the text of a large table could take four times the memory of its bytes."""
+    has_begun = is_fenced = False
+    try:
+        for number, line in enumerate(io.TextIOWrapper(io.BytesIO(raw), encoding), start=1):
+            if "\0" in line:
+                raise InputError(f"Line {number} has a zero byte: the file is not text, or is in UTF-16. {_REMEDY}")
+            line = line.removeprefix("\ufeff")
+            if not has_begun and line.strip():
+                has_begun, is_fenced = True, bool(_FENCE.fullmatch(line))
+            yield "\n" if is_fenced and _FENCE.fullmatch(line) else line
+    except UnicodeError as error:
+        raise _undecodable(raw, encoding) from error
+
+
+def encoding_notices(text: str, encoding: str) -> list[Notice]:
+    """Almost any bytes pass as a code page, so only a person can see whether it was the right one."""
+    if _is_unicode(encoding) or text.isascii():
+        return []
+    words = (match[0] for match in _WORD.finditer(text) if not match[0].isascii())
+    shown = list(dict.fromkeys(islice(words, 1000)))[:3]
+    return [
+        Notice(
+            f"The file was read as {_title(encoding)}, which gives {listing(shown)}. "
+            "If that looks wrong, save the file as UTF-8, or choose its encoding.",
+            "warning",
+        )
+    ]
+
+
+def _is_unicode(encoding: str) -> bool:
+    return codecs.lookup(encoding).name.startswith("utf-")
+
+
+def _title(encoding: str) -> str:
+    return ENCODINGS.get(encoding, encoding)
+
+
+def _is_damaged_utf_8(sample: bytes) -> bool:
+    """Whether more of it is UTF-8 than not. Read in a code page, the sound characters would all be garbled."""
+    sound = sample.decode("utf_8", "ignore")
+    n_stray_bytes = len(sample) - len(sound.encode())
+    n_sound_bytes = len(sound.encode()) - len(sound.encode("ascii", "ignore"))
+    return 0 < 2 * n_stray_bytes <= n_sound_bytes
+
+
+def _undecodable(raw: bytes, encoding: str) -> InputError:
+    where = ""
+    try:
+        for number, line in enumerate(io.TextIOWrapper(io.BytesIO(raw), encoding, "surrogateescape"), start=1):
+            if stray := re.search(r"[\udc80-\udcff]", line):
+                around = line[max(stray.start() - 15, 0) : stray.end() + 15]
+                shown = tidy(re.sub(r"[\udc80-\udcff]", "\ufffd", around))
+                where = f": line {number} has a stray byte, in {listing([shown])}"
+                break
+    except UnicodeError:
+        pass  # no line of it can be shown
+    return InputError(f"The file is not text in {_title(encoding)}{where}. {_REMEDY}")
 
 
 def tidy(name: str) -> str:

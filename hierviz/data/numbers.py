@@ -8,8 +8,20 @@ import pyarrow.compute as pc
 
 from hierviz.arrays import Array
 
-MISSING_MARKS = ("", "na", "n/a", "n.a.", "nan", "null", "none", "#n/a", "<na>", "?", "-", "--", "–", "—", ".")
-_MISSING = pa.array(MISSING_MARKS)
+SPREADSHEET_ERRORS = (
+    *("#null!", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#spill!", "#calc!", "#error!"),
+    *("#nv", "#wert!", "#zahl!", "#bezug!"),  # German
+    *("#nul!", "#valeur!", "#nombre!", "#nom?"),  # French
+    *("#n/d", "#¡nulo!", "#¡div/0!", "#¡valor!", "#¡ref!", "#¡num!", "#¿nombre?"),  # Spanish
+)
+"""What a spreadsheet writes where a formula gave no value. They are empty cells among text too."""
+_NO_NUMBER = ("", "na", "n/a", "n.a.", "nan", "null", "<na>", "?", "-", "--", "–", "—", ".", *SPREADSHEET_ERRORS)
+MISSING_MARKS = (*_NO_NUMBER, "none")
+"""What may mean “unknown”. Among numbers `none` could as well mean 0, so there it is a stray word."""
+
+_MISSING = pa.array(_NO_NUMBER)
+_BLOCK_ROWS = 25_000
+_LONGEST_NUMBER = 400
 
 
 def _pattern(decimal: str, group: str) -> str:
@@ -30,20 +42,27 @@ class Spelling:
 
     @classmethod
     def of(cls, column: pa.Array) -> "Spelling":
-        """The patterns run once for each distinct cell."""
-        encoded = column.dictionary_encode()
-        codes, text = encoded.indices.to_numpy(), pc.utf8_lower(encoded.dictionary)
+        """The patterns run once for each distinct cell of a block."""
+        codes, distinct = _encode_in_blocks(column)
+        text = pc.utf8_lower(distinct)
         missing = _mask(pc.is_in(text, _MISSING))
         if _mask(pc.match_substring_regex(text, r"[^-+.,\de]"))[~missing].any():
             text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
             text = pc.replace_substring_regex(text, r"^([-+]?)[$€£] ?| ?[%$€£]$", r"\1")
         valid = {mark: _mask(pc.match_substring_regex(text, pattern))[codes] for mark, pattern in _PATTERNS.items()}
-        return cls(pa.DictionaryArray.from_arrays(encoded.indices, text), missing[codes], valid)
+        return cls(pa.DictionaryArray.from_arrays(codes, text), missing[codes], valid)
+
+    @property
+    def is_number(self) -> Array:
+        return self.valid["."] | self.valid[","]
 
     @property
     def is_numeric(self) -> bool:
-        """Whether most of the filled cells are numbers."""
-        return bool(2 * (self.valid["."] | self.valid[","]).sum() >= (~self.missing).sum())
+        """Whether most of the filled cells are numbers. Among counts, `none` may well be the commonest cell."""
+        n_numbers, filled = self.is_number.sum(), ~self.missing
+        if n_numbers:
+            filled &= _mask(pc.not_equal(self.text.dictionary, "none"))[self.text.indices.to_numpy()]
+        return bool(2 * n_numbers >= filled.sum())
 
     @property
     def evident_mark(self) -> str | None:
@@ -61,10 +80,24 @@ class Spelling:
         codes, text = self.text.indices.to_numpy(), self.text.dictionary
         usable = np.zeros(len(text), dtype=bool)
         usable[codes[self.valid[decimal]]] = True
-        digits = pc.replace_substring_regex(text.filter(usable), "[, '’]" if decimal == "." else "[. '’]", "")
+        digits, grouping = text.filter(usable), "[, '’]" if decimal == "." else "[. '’]"
+        if pc.any(pc.match_substring_regex(digits, grouping)).as_py():
+            digits = pc.replace_substring_regex(digits, grouping, "")
         numbers = np.full(len(text), np.nan)
         numbers[usable] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
         return numbers[codes]
+
+
+def _encode_in_blocks(column: pa.Array) -> tuple[Array, pa.Array]:
+    """Codes, and the cells that they stand for. A whole column's hash table would outgrow the processor's cache."""
+    codes, dictionaries, n_distinct = np.empty(len(column), np.int32), [pa.array([], pa.string())], 0
+    for start in range(0, len(column), _BLOCK_ROWS):
+        block = column[start : start + _BLOCK_ROWS]
+        encoded = pc.if_else(pc.greater(pc.binary_length(block), _LONGEST_NUMBER), "text", block).dictionary_encode()
+        codes[start : start + _BLOCK_ROWS] = encoded.indices.to_numpy() + n_distinct
+        dictionaries.append(encoded.dictionary)
+        n_distinct += len(encoded.dictionary)
+    return codes, pa.concat_arrays(dictionaries)
 
 
 def _mask(flags: pa.Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hierviz.arrays import Array
-from hierviz.data.table import Column
+from hierviz.data.columns import Column
 
 _ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|uuid)$|[a-z]I[Dd]$|^(?i:id[\W_]|index$|unnamed: \d+$)")
 _MANY_LEVELS = 20

@@ -91,7 +91,6 @@ def test_x_is_raw(read):
         ('x,label\n1,a\n2,"b\n3,a\n', "Line 3 opens a quotation mark"),
         ('x,label\n"1,234",a\n"2,500",b', "decimals or thousands"),
         ("x;label\n1.200;a\n950;b", "decimals or thousands"),
-        ("x,x,label\n1,2,a\n3,4,b", "two columns “x”"),
         ("x,label\n1,a\n1,b", "no usable feature"),
         (b"PK\x03\x04broken", "damaged"),
         (b"PAR1\x15broken", "damaged"),

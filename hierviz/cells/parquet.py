@@ -1,0 +1,110 @@
+"""The columns of a Parquet file, with their types, and with their size counted before any value is repeated."""
+
+import base64
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from hierviz import limits
+from hierviz.cells.grid import Cells
+from hierviz.errors import InputError, listing
+
+_MOST_BATCH_ROWS = 65_536
+
+
+def is_parquet(raw: bytes) -> bool:
+    return raw.startswith(b"PAR1\x15")
+
+
+def read_parquet(raw: bytes) -> list[tuple[str, pa.Array]]:
+    """Each column's name and values. Numbers stay numbers, and all else becomes text."""
+    try:
+        return _read_columns(raw)
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"The file is damaged, or is not a Parquet table ({str(error).strip()}).") from error
+
+
+def parquet_cells(raw: bytes) -> Cells:
+    """With the names as a first row."""
+    columns = [pa.concat_arrays([pa.array([name]), as_text(values)]) for name, values in read_parquet(raw)]
+    n_rows = len(columns[0]) if columns else 0
+    return Cells(columns, np.arange(n_rows) + 1, np.full(n_rows, len(columns)), "Parquet")
+
+
+def as_text(values: pa.Array) -> pa.Array:
+    return values if pa.types.is_string(values.type) else values.cast(pa.string()).fill_null("")
+
+
+def _read_columns(raw: bytes) -> list[tuple[str, pa.Array]]:
+    file = pq.ParquetFile(pa.BufferReader(raw))
+    metadata, fields = file.metadata, list(file.schema_arrow)
+    if nested := [field.name for field in fields if pa.types.is_nested(field.type)]:
+        raise InputError(f"Column {listing(nested)} holds lists or records. Give each value a column of its own.")
+    limits.check_shape(metadata.num_rows, len(fields), limits.PARQUET_CELLS, "The Parquet table")
+    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+    chunks = [[group.column(position) for group in groups] for position in range(len(fields))]
+    limits.check_unpacked(sum(chunk.total_uncompressed_size for own in chunks for chunk in own))
+
+    # Read as a dictionary, a repeated string is held once. Arrow cannot read the delta encodings in that way.
+    as_dictionary = {
+        position
+        for position, own in enumerate(chunks)
+        if metadata.schema.column(position).physical_type == "BYTE_ARRAY"
+        and not any(encoding.startswith("DELTA") for chunk in own for encoding in chunk.encodings)
+    }
+    reader = pq.ParquetFile(pa.BufferReader(raw), metadata=metadata, read_dictionary=sorted(as_dictionary)).reader
+    columns, n_bytes, categories = [], 0, _categories(metadata)
+    for position, field in enumerate(fields):
+        if field.name.startswith("__index_level_"):  # pandas' row numbers
+            continue
+        if position in as_dictionary:
+            pieces = iter(reader.read_column(position).chunks)
+        else:
+            batch_rows = _rows_that_fit(metadata.schema.column(position), chunks[position])
+            batches = reader.iter_batches(batch_rows, range(len(groups)), [position], use_threads=False)
+            pieces = (batch.column(0) for batch in batches)
+        parts = []
+        for piece in pieces:
+            if not _holds_numbers(piece.type):
+                piece = _dictionary_of_text(field.name, piece)
+                n_bytes += pc.sum(pc.binary_length(piece.dictionary).take(piece.indices)).as_py() or 0
+                limits.check_text(n_bytes)
+                piece = piece.dictionary_decode().fill_null("")
+            parts.append(piece)
+        values = pa.concat_arrays(parts) if parts else pa.array([], pa.string())
+        columns.append((field.name, as_text(values) if field.name in categories else values))
+    return columns
+
+
+def _categories(metadata: pq.FileMetaData) -> set[str]:
+    """Arrow reads categories of numbers as plain numbers, but the schema that the writer left still tells them."""
+    stored = (metadata.metadata or {}).get(b"ARROW:schema")
+    schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stored))) if stored else []
+    return {field.name for field in schema if pa.types.is_dictionary(field.type)}
+
+
+def _rows_that_fit(column: pq.ColumnSchema, chunks: list[pq.ColumnChunkMetaData]) -> int:
+    """How many values can be unpacked at once. None is longer than the chunk that stores it."""
+    longest = column.length
+    if column.physical_type == "BYTE_ARRAY":
+        longest = max((chunk.total_uncompressed_size for chunk in chunks), default=0)
+    return int(np.clip(limits.TABLE_BYTES // 2 // max(longest, 1), 1, _MOST_BATCH_ROWS))
+
+
+def _holds_numbers(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def _dictionary_of_text(name: str, values: pa.Array) -> pa.DictionaryArray:
+    if pa.types.is_dictionary(values.type):
+        codes, distinct = values.indices, values.dictionary
+    else:
+        codes, distinct = pa.array(np.arange(len(values))), values
+    try:
+        return pa.DictionaryArray.from_arrays(codes, pc.utf8_trim_whitespace(distinct.cast(pa.string())))
+    except pa.ArrowException as error:
+        raise InputError(f"Column {listing([name])} holds neither numbers nor text. Remove it.") from error
