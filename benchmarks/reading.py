@@ -14,9 +14,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import csv
 
 from hierviz import InputError, read_dataset
 
@@ -45,12 +45,13 @@ def _peak_mb() -> int:
 
 
 def write_csv(path: Path, megabytes: float, n_columns: int, labels: list[str]) -> None:
-    rng = np.random.default_rng(0)
+    rng, names = np.random.default_rng(0), [*(f"x{n}" for n in range(n_columns)), "label"]
     with path.open("wb") as file:
-        file.write(",".join([*(f"x{n}" for n in range(n_columns)), "label\n"]).encode())
+        file.write(f"{','.join(names)}\n".encode())
         while file.tell() < megabytes * 1e6:
-            frame = pd.DataFrame(rng.normal(size=(20_000 // n_columns, n_columns)).round(6))
-            file.write(frame.assign(label=rng.choice(labels, len(frame))).to_csv(index=False, header=False).encode())
+            numbers = rng.normal(size=(n_columns, 100_000 // n_columns)).round(6)
+            block = pa.table([*numbers, rng.choice(labels, numbers.shape[1])], names)
+            csv.write_csv(block, file, csv.WriteOptions(include_header=False, quoting_style="none"))
 
 
 def write_workbook(path: Path, rows: str, strings: list[str]) -> None:

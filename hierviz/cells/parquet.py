@@ -1,6 +1,8 @@
 """The columns of a Parquet file, with their types, and with their size counted before any value is repeated."""
 
 import base64
+from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +13,7 @@ from hierviz import limits
 from hierviz.cells.grid import Cells
 from hierviz.errors import InputError, listing
 
-_MOST_BATCH_ROWS = 65_536
+_PIECE_BYTES = 100 * limits.MB
 
 
 def is_parquet(raw: bytes) -> bool:
@@ -45,30 +47,16 @@ def _read_columns(raw: bytes) -> list[tuple[str, pa.Array]]:
     if nested := [field.name for field in fields if pa.types.is_nested(field.type)]:
         raise InputError(f"Column {listing(nested)} holds lists or records. Give each value a column of its own.")
     limits.check_shape(metadata.num_rows, len(fields), limits.PARQUET_CELLS, "The Parquet table")
-    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
-    chunks = [[group.column(position) for group in groups] for position in range(len(fields))]
-    limits.check_unpacked(sum(chunk.total_uncompressed_size for own in chunks for chunk in own))
+    limits.check_unpacked(sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)))
 
-    # Read as a dictionary, a repeated string is held once. Arrow cannot read the delta encodings in that way.
-    as_dictionary = {
-        position
-        for position, own in enumerate(chunks)
-        if metadata.schema.column(position).physical_type == "BYTE_ARRAY"
-        and not any(encoding.startswith("DELTA") for chunk in own for encoding in chunk.encodings)
-    }
-    reader = pq.ParquetFile(pa.BufferReader(raw), metadata=metadata, read_dictionary=sorted(as_dictionary)).reader
+    strings = [place for place in range(len(fields)) if metadata.schema.column(place).physical_type == "BYTE_ARRAY"]
+    encoded = pq.ParquetFile(pa.BufferReader(raw), metadata=metadata, read_dictionary=strings)
     columns, n_bytes, categories = [], 0, _categories(metadata)
     for position, field in enumerate(fields):
         if field.name.startswith("__index_level_"):  # pandas' row numbers
             continue
-        if position in as_dictionary:
-            pieces = iter(reader.read_column(position).chunks)
-        else:
-            batch_rows = _rows_that_fit(metadata.schema.column(position), chunks[position])
-            batches = reader.iter_batches(batch_rows, range(len(groups)), [position], use_threads=False)
-            pieces = (batch.column(0) for batch in batches)
         parts = []
-        for piece in pieces:
+        for piece in _pieces(file, encoded, position):
             if not _holds_numbers(piece.type):
                 piece = _dictionary_of_text(field.name, piece)
                 n_bytes += pc.sum(pc.binary_length(piece.dictionary).take(piece.indices)).as_py() or 0
@@ -87,12 +75,22 @@ def _categories(metadata: pq.FileMetaData) -> set[str]:
     return {field.name for field in schema if pa.types.is_dictionary(field.type)}
 
 
-def _rows_that_fit(column: pq.ColumnSchema, chunks: list[pq.ColumnChunkMetaData]) -> int:
-    """How many values can be unpacked at once. None is longer than the chunk that stores it."""
-    longest = column.length
-    if column.physical_type == "BYTE_ARRAY":
-        longest = max((chunk.total_uncompressed_size for chunk in chunks), default=0)
-    return int(np.clip(limits.TABLE_BYTES // 2 // max(longest, 1), 1, _MOST_BATCH_ROWS))
+def _pieces(file: pq.ParquetFile, encoded: pq.ParquetFile, position: int) -> Iterator[pa.Array]:
+    """A column, in pieces that are sure to fit in memory. `encoded` gives strings as a dictionary, each held once."""
+
+    def batches(group: int, n_rows: int) -> Iterator[pa.Array]:
+        return (batch.column(0) for batch in file.reader.iter_batches(n_rows, [group], [position], use_threads=False))
+
+    column = file.metadata.schema.column(position)
+    if column.physical_type != "FIXED_LEN_BYTE_ARRAY":
+        with suppress(OSError):  # Arrow cannot read the delta encodings as a dictionary
+            yield from encoded.reader.read_column(position).chunks
+            return
+    for group in range(file.num_row_groups):
+        # A first read raises an error where the chunk's metadata are damaged. Asking for them would abort the process.
+        if next(batches(group, 1), None) is not None:
+            longest = max(column.length, 0) or file.metadata.row_group(group).column(position).total_uncompressed_size
+            yield from batches(group, min(max(_PIECE_BYTES // max(longest, 1), 1), file.metadata.num_rows))
 
 
 def _holds_numbers(kind: pa.DataType) -> bool:

@@ -20,6 +20,8 @@ MISSING_MARKS = (*_NO_NUMBER, "none")
 """What may mean “unknown”. Among numbers `none` could as well mean 0, so there it is a stray word."""
 
 _MISSING = pa.array(_NO_NUMBER)
+_STAND_IN = r"^(?:none|\([\d.,]+\)|[\d.,]+-|[<>≤≥] ?[\d.,]+)$"
+"""Such as `(1.5)`, `1.5-` or `<0.1`. However many there are, they are strays among numbers, and not categories."""
 _BLOCK_ROWS = 25_000
 _LONGEST_NUMBER = 400
 
@@ -58,10 +60,11 @@ class Spelling:
 
     @property
     def is_numeric(self) -> bool:
-        """Whether most of the filled cells are numbers. Among counts, `none` may well be the commonest cell."""
+        """Whether most of the filled cells are numbers, leaving aside those that only stand for one."""
         n_numbers, filled = self.is_number.sum(), ~self.missing
-        if n_numbers:
-            filled &= _mask(pc.not_equal(self.text.dictionary, "none"))[self.text.indices.to_numpy()]
+        if 0 < 2 * n_numbers < filled.sum():
+            stands_in = _mask(pc.match_substring_regex(self.text.dictionary, _STAND_IN))
+            filled &= ~stands_in[self.text.indices.to_numpy()]
         return bool(2 * n_numbers >= filled.sum())
 
     @property

@@ -17,7 +17,7 @@ _TOTAL = (
 )
 _SUMMARY = rf"(?i)^(?:{_TOTAL}|mean|average|avg|median|mittelwert|moyenne) ?:?$"
 _STATISTIC = r"(?i)^(?:min|max|minimum|maximum|sd|se|std|st\.? ?dev|standard deviation|variance|count|n)\.? ?:?$"
-_SUBTOTAL = rf"(?i)^(?:(?:{_TOTAL}) ?:?|.{{1,40}} (?:sub)?total|(?:sub)?total(?: for |: | \().{{1,40}})$"
+_SUBTOTAL = rf"(?i)^(?:(?:{_TOTAL}) ?:?|\S+(?: \S+)? (?:sub)?total|(?:sub)?total(?: for |: | \().{{1,40}})$"
 _MOST_SUMMARY_ROWS = 10
 _FEWEST_TERMS = 3
 

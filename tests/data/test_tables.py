@@ -1,5 +1,6 @@
 """Tables as programs and people save them: what is read, what is passed over, and what is said."""
 
+import contextlib
 import csv
 import io
 from decimal import Decimal
@@ -305,3 +306,23 @@ def test_parquet_with_repeated_names_or_bytes():
     assert values(parse(parquet(pa.table([[1], ["a"]], names=["x", "x"])))) == {"x": [1], "x (2)": ["a"]}
     with pytest.raises(InputError, match="“image” holds neither numbers nor text"):
         parse(parquet(pa.table({"image": [b"\xff\xd8"]})))
+
+
+@pytest.mark.parametrize("encoding", ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_parquet_text_that_is_stored_as_differences(encoding):
+    options = {"use_dictionary": False, "column_encoding": {"label": encoding}, "row_group_size": 3}
+    assert values(parse(parquet(pa.table(COLUMNS), **options))) == COLUMNS
+
+
+def test_damage_to_parquet_metadata_is_never_a_crash():
+    raw = parquet(pa.table({"x": [1.5, None], "label": ["owl", "gull"]}), store_schema=False)
+    for position in range(len(raw) - 8 - int.from_bytes(raw[-8:-4], "little"), len(raw)):
+        with contextlib.suppress(InputError):
+            parse(raw[:position] + bytes([raw[position] ^ 2]) + raw[position + 1 :])
+
+
+@pytest.mark.parametrize("spelling", ["({})", "{}-", "<{}"])
+def test_numbers_in_another_notation_are_strays_and_not_categories(spelling):
+    cells = ["0.5", *(spelling.format(number) for number in (1.5, 2.5, 3.5))]
+    table = parse("x,label\n" + "".join(f"{cell},a\n" for cell in cells))
+    assert table.columns["x"].strays.tolist() == [1, 2, 3]
