@@ -45,8 +45,7 @@ class Spelling:
     @classmethod
     def of(cls, column: pa.Array) -> "Spelling":
         """The patterns run once for each distinct cell of a block."""
-        codes, distinct = _encode_in_blocks(column)
-        text = pc.utf8_lower(distinct)
+        codes, text = _encode_in_blocks(column)
         missing = _mask(pc.is_in(text, _MISSING))
         if _mask(pc.match_substring_regex(text, r"[^-+.,\de]"))[~missing].any():
             text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
@@ -83,24 +82,30 @@ class Spelling:
         codes, text = self.text.indices.to_numpy(), self.text.dictionary
         usable = np.zeros(len(text), dtype=bool)
         usable[codes[self.valid[decimal]]] = True
-        digits, grouping = text.filter(usable), "[, '’]" if decimal == "." else "[. '’]"
-        if pc.any(pc.match_substring_regex(digits, grouping)).as_py():
-            digits = pc.replace_substring_regex(digits, grouping, "")
         numbers = np.full(len(text), np.nan)
-        numbers[usable] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
+        for start in range(0, len(text), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            numbers[block][usable[block]] = _parse(text[block].filter(usable[block]), decimal)
         return numbers[codes]
 
 
 def _encode_in_blocks(column: pa.Array) -> tuple[Array, pa.Array]:
-    """Codes, and the cells that they stand for. A whole column's hash table would outgrow the processor's cache."""
+    """Codes, and their cells in lower case. A whole column's hash table would outgrow the processor's cache."""
     codes, dictionaries, n_distinct = np.empty(len(column), np.int32), [pa.array([], pa.string())], 0
     for start in range(0, len(column), _BLOCK_ROWS):
         block = column[start : start + _BLOCK_ROWS]
         encoded = pc.if_else(pc.greater(pc.binary_length(block), _LONGEST_NUMBER), "text", block).dictionary_encode()
         codes[start : start + _BLOCK_ROWS] = encoded.indices.to_numpy() + n_distinct
-        dictionaries.append(encoded.dictionary)
+        dictionaries.append(pc.utf8_lower(encoded.dictionary))
         n_distinct += len(encoded.dictionary)
     return codes, pa.concat_arrays(dictionaries)
+
+
+def _parse(digits: pa.Array, decimal: str) -> Array:
+    grouping = "[, '’]" if decimal == "." else "[. '’]"
+    if pc.any(pc.match_substring_regex(digits, grouping)).as_py():
+        digits = pc.replace_substring_regex(digits, grouping, "")
+    return pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
 
 
 def _mask(flags: pa.Array) -> Array:

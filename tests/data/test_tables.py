@@ -326,3 +326,15 @@ def test_numbers_in_another_notation_are_strays_and_not_categories(spelling):
     cells = ["0.5", *(spelling.format(number) for number in (1.5, 2.5, 3.5))]
     table = parse("x,label\n" + "".join(f"{cell},a\n" for cell in cells))
     assert table.columns["x"].strays.tolist() == [1, 2, 3]
+
+
+def test_a_long_table_is_read_whole_and_its_ids_are_left_out(tmp_path):
+    rows = np.arange(60_000)
+    frame = pd.DataFrame(
+        {"x": rows / 8 - 99, "key": [f"k{row}" for row in rows], "note": [f"on day {row}" for row in rows]}
+    )
+    frame.assign(hint=rows % 2 / 2, label=np.where(rows % 2, "a", "b")).to_csv(tmp_path / "table", index=False)
+    data = read_dataset(tmp_path / "table", "label")
+    np.testing.assert_array_equal(data.X["x"], frame["x"])
+    for words in ("“key”: it looks like an ID", "“note”: it holds free text", "“hint” may give the label away"):
+        assert words in " ".join(data.notices)
