@@ -206,7 +206,7 @@ def feature_values(
             f"Column {listing([column.name])} has {listing([column.cells[int(row)].as_py()])} in row {table.lines[row]}"
         )
 
-    strays = np.intersect1d(column.strays, rows)
+    strays = column.strays[np.isin(column.strays, rows)]
     if column.numbers is None or (len(strays) and stray_words == "categories"):
         return column.text()[rows].remove_unused_categories()
     if len(strays):

@@ -38,7 +38,7 @@ class Table:
     options: ReadOptions
     """The choices that were made."""
     sheets: tuple[str, ...]
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
     """Each is a `Notice`."""
 
     def column(self, name: str) -> Column:

@@ -16,7 +16,7 @@ from hierviz.hierarchy.tabular.choice import Attempt, Fit, Roles, TreeOptions, c
 from hierviz.hierarchy.tabular.sheet import grid_of, grids_of
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.notices import Notice, as_notices
-from hierviz.text import decode, lookalike_notices, read_bytes
+from hierviz.text import decode, encoding_notices, lookalike_notices, read_bytes
 
 FORMATS = {
     "newick": "Newick",
@@ -98,7 +98,8 @@ def parse_hierarchy(source: bytes | str, options: TreeOptions = TreeOptions(), f
     if isinstance(source, str):
         return _parse_text(source, options, fit)
     text, encoding = decode(source, options.encoding)
-    return _parse_text(text, options, fit)
+    reading = _parse_text(text, options, fit)
+    return replace(reading, notices=(*encoding_notices(text, encoding), *reading.notices))
 
 
 def _parse_text(text: str, options: TreeOptions, fit: Fit | None) -> TreeReading:

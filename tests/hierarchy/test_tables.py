@@ -206,3 +206,9 @@ def test_nodes_out_of_preorder_are_put_in_order():
     for parents in ((-1, 2, 1), (-1, -1, 0), (-1, 0), (-1, 0, 7)):
         with pytest.raises(InputError):
             Hierarchy(("r", "a", "b"), parents)
+
+
+def test_a_code_page_is_named_with_a_word_and_can_be_corrected():
+    raw = "звери\n  кошка\n  собака\n".encode("cp1251")
+    assert "êîøêà" in warnings_of(raw)[0]
+    assert tree_of(raw, encoding="windows-1251").leaves == ("кошка", "собака")

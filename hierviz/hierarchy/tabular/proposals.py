@@ -1,6 +1,5 @@
 """The layouts that a sheet's content suggests, the likeliest first. Judging them is left to `choice`."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
