@@ -13,6 +13,7 @@ from hierviz.data.columns import Column, named_columns, with_spelled_numbers, wi
 from hierviz.data.layout import find_layout
 from hierviz.data.summaries import rows_to_keep, total_notices
 from hierviz.errors import InputError, listing
+from hierviz.notices import Notice
 from hierviz.text import tidy
 
 __all__ = ["Column", "ReadOptions", "Table", "parse_table"]
