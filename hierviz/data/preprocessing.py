@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,6 +19,8 @@ Scaling = Literal["none", "standard", "unit"]
 
 LARGEST_VALUE = 1e15
 """After scaling. Kernels work in float32, where the square of anything much larger overflows."""
+CELL_BYTES = 28
+"""What a fit needs for each encoded cell, over the copies that it holds at once."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Preprocessor:
     @classmethod
     def learn(cls, X: Any, scaling: Scaling) -> Preprocessor:
         if sparse.issparse(X) and scaling == "standard":
-            limits.check_fit_memory(24 * X.shape[0] * X.shape[1])
+            limits.check_fit_memory(CELL_BYTES * X.shape[0] * X.shape[1])
             X = X.toarray()
         if sparse.issparse(X):
             n = X.shape[1]
@@ -49,24 +52,20 @@ class Preprocessor:
         text = [name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
         for name in text:
             _refuse_stray_words(frame[name])
-        categories = {str(name): sorted(set(_as_text(frame[name]).dropna())) for name in text}
+        counts = {str(name): _count_levels(frame[name]) for name in text}
+        categories = {name: sorted(levels) for name, levels in counts.items()}
         n_numeric, n_indicators = frame.shape[1] - len(text), sum(map(len, categories.values()))
         limits.check_count(n_numeric + n_indicators, limits.FEATURES, "After encoding, the table", "features")
-        limits.check_fit_memory(8 * len(frame) * (n_numeric + n_indicators))
+        limits.check_fit_memory(CELL_BYTES * len(frame) * (n_numeric + n_indicators))
         named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
 
-        values = cls(list(frame.columns), named, categories, [], [], [])._encode(frame)
-        fill = pd.DataFrame(values, copy=False).median().fillna(0.0).to_numpy()
-        np.copyto(values, fill, where=np.isnan(values))
-        offset, scale = np.zeros(len(fill)), np.ones(len(fill))
-        if scaling == "standard":
-            size = np.maximum(np.abs(values).max(axis=0), 1e-300)  # so that squares neither overflow nor vanish
-            values /= size
-            offset, spread = values.mean(axis=0) * size, values.std(axis=0)
-            scale = np.where(spread > 1e-14, spread * size, np.maximum(size, 1.0))
-            scale[n_numeric:] = 1.0  # a rare level would otherwise become an outlier
-        elif scaling == "unit" and n_numeric:
-            scale[:n_numeric] = max(values[:, :n_numeric].max(), 1.0)
+        numeric = [name for name in frame.columns if name not in categories]
+        fill, offset, scale = _learn_numbers(cls(numeric, named, {}, [], [], [])._encode(frame), scaling)
+        # Indicators are never built here: their medians and means follow from the share of rows that has each level.
+        shares = np.array([counts[name][level] for name in categories for level in categories[name]]) / len(frame)
+        fill = np.append(fill, (np.sign(shares - 0.5) + 1) / 2)
+        offset = np.append(offset, shares if scaling == "standard" else np.zeros(n_indicators))
+        scale = np.append(scale, np.ones(n_indicators))  # a rare level would otherwise become an outlier
         return cls(list(frame.columns), named, categories, fill.tolist(), offset.tolist(), scale.tolist(), scaling)
 
     @property
@@ -94,7 +93,7 @@ class Preprocessor:
         np.copyto(values, np.array(self.fill), where=np.isnan(values))
         values -= self.offset
         values /= self.scale
-        if (huge := np.abs(values).max(axis=0, initial=0) > LARGEST_VALUE).any():
+        if (huge := _largest_sizes(values) > LARGEST_VALUE).any():
             raise InputError(f"Column {listing(np.array(self.features)[huge])} holds values too large to fit on.")
         return values
 
@@ -125,7 +124,8 @@ class Preprocessor:
             raise InputError(f"Column {listing([numeric[column]])} has an infinite value in row {row + 1}.")
         start = len(numeric)
         for name, levels in self.categories.items():
-            codes = pd.Index(levels).get_indexer(pd.Index(_as_text(frame[name])))
+            own_codes, texts = _coded(frame[name])
+            codes = np.append(pd.Index(levels).get_indexer(pd.Index(texts)), -1)[own_codes]
             values[np.flatnonzero(codes >= 0), start + codes[codes >= 0]] = 1.0
             start += len(levels)
         return values
@@ -150,9 +150,44 @@ def take_rows(X: Any, rows: Any) -> Any:
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
+def _learn_numbers(values: Array, scaling: Scaling) -> tuple[Array, Array, Array]:
+    """Each column's fill, offset and scale. `values` is overwritten."""
+    fill = pd.DataFrame(values, copy=False).median().fillna(0.0).to_numpy(dtype=float)
+    np.copyto(values, fill, where=np.isnan(values))
+    offset, scale = np.zeros(len(fill)), np.ones(len(fill))
+    if scaling == "standard":
+        size = np.maximum(_largest_sizes(values), 1e-300)  # so that squares neither overflow nor vanish
+        values /= size
+        offset, spread = values.mean(axis=0) * size, values.std(axis=0)
+        scale = np.where(spread > 1e-14, spread * size, np.maximum(size, 1.0))
+    elif scaling == "unit":
+        scale[:] = values.max(initial=1.0)
+    return fill, offset, scale
+
+
+def _largest_sizes(values: Array) -> Array:
+    """Each column's largest absolute value, without a copy of them all."""
+    return np.maximum(values.max(axis=0, initial=0), -values.min(axis=0, initial=0))
+
+
+def _count_levels(column: pd.Series) -> Counter[str]:
+    codes, texts = _coded(column)
+    counts: Counter[str] = Counter()
+    for text, n_rows in zip(texts, np.bincount(codes[codes >= 0], minlength=len(texts)).tolist(), strict=True):
+        counts[text] += n_rows
+    return +counts
+
+
+def _coded(column: pd.Series) -> tuple[Array, pd.Series]:
+    """Each cell's position among some texts, or -1 if it is empty. A category is spelt out once, not for each row."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        column = _as_text(column).astype("category")
+    return column.cat.codes.to_numpy(), _as_text(pd.Series(column.cat.categories))
+
+
 def _as_text(column: pd.Series) -> pd.Series:
     """1 and 1.0 are one level, because an empty cell turns a column of whole numbers into floats."""
-    if pd.api.types.is_float_dtype(getattr(column.dtype, "categories", column)):
+    if pd.api.types.is_float_dtype(column):
         return column.astype("string").str.removesuffix(".0")
     return column.astype("string")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +15,8 @@ from hierviz.models.base import TreeClassifier
 MOST_POINTS = 800
 GRID_OPERATIONS = 150_000_000
 """Roughly what one map may cost, however long the run or wide the data."""
+GRID_CELLS = 6_000_000
+"""The most probabilities in one map, so the grid is coarser above about 1,000 classes. A chart can hold eight maps."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,11 @@ class Plane:
     """(2 axes, low and high)"""
     titles: tuple[str, str]
     note: str
+    n_classes: int = 1
 
     @property
     def resolution(self) -> int:
-        return 72 if len(self.origin) <= 500 else 32
+        return min(72 if len(self.origin) <= 500 else 32, math.isqrt(GRID_CELLS // self.n_classes))
 
     def axes(self) -> Array:
         return np.linspace(self.bounds[:, 0], self.bounds[:, 1], self.resolution).T
@@ -66,7 +70,7 @@ def feature_plane(model: TreeClassifier, X: Any, across: int, up: int) -> Plane:
     if across == up:  # a single feature: spread its points out, over a direction that means nothing
         directions[1], points[:, 1], titles = 0, np.random.default_rng(0).random(len(points)), (titles[0], "")
     note = "The other features are held at their medians, so a point can lie off its colour." if len(origin) > 2 else ""
-    return Plane(origin, directions, points, bounds_around(points), titles, note)
+    return Plane(origin, directions, points, bounds_around(points), titles, note, len(model.hierarchy.leaves))
 
 
 def projected_plane(model: TreeClassifier, X: Any, classes: Array) -> Plane:
@@ -84,19 +88,20 @@ def projected_plane(model: TreeClassifier, X: Any, classes: Array) -> Plane:
     points = whitened @ np.linalg.eigh(scatter)[1][:, :-3:-1] * np.sqrt(len(features))
     directions = np.linalg.lstsq(points, features - origin)[0]
     note = f"This is a projection of {len(origin):,} features, so a point can lie off its colour."
-    return Plane(origin, directions, points, bounds_around(points), ("projection 1", "projection 2"), note)
+    titles = ("projection 1", "projection 2")
+    return Plane(origin, directions, points, bounds_around(points), titles, note, len(model.hierarchy.leaves))
 
 
 def boundaries(probabilities: Array, axes: Array) -> Array:
     """Lines where the likeliest class changes, as (x, y) points with NaN between segments."""
-    logs = np.log(np.maximum(probabilities, 1e-300))
-    best, grid = logs.argmax(axis=-1), np.stack(np.meshgrid(*axes), axis=-1)
+    best, grid = probabilities.argmax(axis=-1), np.stack(np.meshgrid(*axes), axis=-1)
     low, high = slice(None, -1), slice(1, None)
     corners = [(low, low), (low, high), (high, high), (high, low)]
     crossings = []
     for a, b in zip(corners, [*corners[1:], corners[0]], strict=True):
         rivals = np.stack([best[a], best[b]], axis=-1)
-        lead_a, lead_b = (np.diff(np.take_along_axis(logs[end], rivals, axis=-1)) for end in (a, b))
+        chances = (np.take_along_axis(probabilities[end], rivals, axis=-1) for end in (a, b))
+        lead_a, lead_b = (np.diff(np.log(np.maximum(pair, 1e-300))) for pair in chances)
         share = np.divide(lead_a, lead_a - lead_b, out=np.full(lead_a.shape, np.nan), where=lead_a != lead_b)
         crossings.append((grid[a] + share * (grid[b] - grid[a])).reshape(-1, 2))
     edges = np.stack(crossings, axis=1)  # (cells, 4 edges, 2)

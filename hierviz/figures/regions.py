@@ -56,7 +56,8 @@ def region_figure(
 def region_image(probabilities: Array, colours: Array, axes: Array) -> Trace:
     """The likeliest class gives the colour, and its lead over a blind guess the strength."""
     best, chance = probabilities.max(axis=-1, keepdims=True), 1 / max(probabilities.shape[-1], 2)
-    weights = (probabilities / best) ** 12  # blends only at the boundary, which smooths it
+    weights = probabilities / best
+    weights **= 12  # blends only at the boundary, which smooths it
     tints = 0.8 * colours + 45  # lighter than the marks, and clear of a dark page
     opacity = 15 + 165 * np.clip((best - chance) / (1 - chance), 0, 1) ** 0.7
     pixels = np.concatenate([weights @ tints / weights.sum(axis=-1, keepdims=True), opacity], axis=-1)

@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 from hierviz import limits
 from hierviz.arrays import Array, Arrays
 from hierviz.data.labels import leaf_classes, leaf_positions, locate
-from hierviz.data.preprocessing import Preprocessor, as_frame, take_rows
+from hierviz.data.preprocessing import CELL_BYTES, Preprocessor, as_frame, take_rows
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.convergence import Convergence
@@ -129,6 +129,10 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _results_fit(self) -> bool:
         """Whether the results have the shapes that the tree and the features call for. Kernels do not check."""
 
+    def _numbers_a_row(self) -> int:
+        """The width of the widest array that predicting makes."""
+        return max(len(self._preprocessor.fill), len(self._leaf_classes))
+
     def _lightened(self, budget: int, fewest_draws: int = 8) -> Self:
         """A fitted model that predicts nearly as this one does, with about `budget` operations a row."""
         return self
@@ -152,7 +156,9 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         self._seed = resolve_seed(self.random_state)
         n_rows, n_features = X.shape[0], len(self._preprocessor.fill)
         stays_sparse = sparse.issparse(X) and self._keeps_sparse and self._preprocessor.scaling != "standard"
-        needed = self._check_settings(n_rows, n_features) + 28 * (X.nnz if stays_sparse else n_rows * n_features)
+        needed = self._check_settings(n_rows, n_features) + CELL_BYTES * (
+            X.nnz if stays_sparse else n_rows * n_features
+        )
         limits.check_fit_memory(needed)
         return needed
 
@@ -182,7 +188,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _probability_chunks(self, X: Any) -> Iterator[tuple[slice, Array]]:
         check_is_fitted(self)
         X = _as_table(X)
-        size = max(PREDICTION_CELLS // max(len(self._preprocessor.fill), len(self._leaf_classes)), 1)
+        size = max(PREDICTION_CELLS // self._numbers_a_row(), 1)
         for start in range(0, max(X.shape[0], 1), size):
             rows = slice(start, start + size)
             yield rows, self._probabilities(self._encode(take_rows(X, rows)))

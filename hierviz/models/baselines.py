@@ -62,7 +62,7 @@ class Baseline(TreeClassifier):
             features = sparse.csr_matrix(features)
         if self.kind == "tuned":
             folds = KFold(min(5, len(classes)), shuffle=True, random_state=self._seed)
-            grid = {"C": np.logspace(-3, 3, 7)}
+            grid = [{name: [value] for name, value in _penalty(C).items()} for C in np.logspace(-3, 3, 7)]
             search = GridSearchCV(
                 LogisticRegression(max_iter=300), grid, cv=folds, scoring=self._fold_score, error_score=-1e9
             )
@@ -76,7 +76,7 @@ class Baseline(TreeClassifier):
             return network.set_params(warm_start=True).fit(features, classes)
         others = {
             "frequencies": DummyClassifier(),
-            "logistic": LogisticRegression(C=np.inf, max_iter=300),
+            "logistic": LogisticRegression(max_iter=300, **_penalty(np.inf)),
             "svm": LinearSVC(C=0.02 if self._preprocessor.scaling == "unit" else 1.0, random_state=self._seed),
             "network": network,
         }
@@ -120,6 +120,11 @@ class Baseline(TreeClassifier):
 
     def _results_fit(self) -> bool:
         return False
+
+
+def _penalty(C: float) -> dict[str, float]:
+    """The argument of `LogisticRegression` for an inverse strength. From scikit-learn 1.10 it takes the strength."""
+    return {"alpha": 1 / C} if "alpha" in LogisticRegression().get_params() else {"C": C}
 
 
 class _OneStep(Training):

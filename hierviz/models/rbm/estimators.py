@@ -14,7 +14,7 @@ from hierviz.arrays import Array
 from hierviz.data.preprocessing import Preprocessor, as_frame
 from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.base import TreeClassifier, check_choice, check_number, check_whole
+from hierviz.models.base import PREDICTION_CELLS, TreeClassifier, check_choice, check_number, check_whole
 from hierviz.models.branches import Branches
 from hierviz.models.rbm.kernels import Machine, Recipe
 from hierviz.models.rbm.network import Network
@@ -29,6 +29,8 @@ GAUSSIAN_NOISE = 0.3
 """A Gaussian unit's own noise, in standard deviations of its feature. At 1, it drowns differences between classes."""
 FEWEST_UPDATES = 6_000
 EPOCHS = (80, 600)
+ROW_BYTES = 120
+"""For each training row: its label, its bounds among the non-zero cells, and its place in the order."""
 
 
 class RBMModel(TreeClassifier):
@@ -148,7 +150,12 @@ class RBMModel(TreeClassifier):
             batch * (site.n_visible + site.n_hidden) + 2 * n_rows * site.n_visible * (site.source >= 0)
             for site in sites
         )
-        return 28 * weights + 24 * working
+        validating = 12 * round(self._validation_share * n_rows) * max(*self._sizes, len(self.hierarchy.leaves))
+        predicting = 24 * min(n_rows * self._numbers_a_row(), PREDICTION_CELLS)
+        return 28 * weights + 24 * working + ROW_BYTES * n_rows + max(validating, predicting)
+
+    def _numbers_a_row(self) -> int:
+        return max(super()._numbers_a_row(), *self._sizes)
 
     @property
     def _validation_share(self) -> float:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from hierviz.arrays import Array, Arrays
 from hierviz.data.splits import stratified_sample
 from hierviz.errors import CancelledError
 from hierviz.models.rbm.kernels import Machine, Recipe, penalty, train
 from hierviz.models.rbm.network import Network, stored
-from hierviz.models.rbm.rows import Rows, as_rows, expand, project, select
+from hierviz.models.rbm.rows import Rows, as_rows, compress, expand, project, select
 from hierviz.models.training import Training
 
 CURVES = (
@@ -58,7 +59,7 @@ class RBMTraining(Training):
         super().__init__(len(network.sites), schedule.epochs * self.parts, schedule.seed)
         self.network, self.recipe, self.schedule = network, recipe, schedule
         self.features, self.spans = features, spans
-        self._rows = as_rows(features)
+        self._rows = _visible_rows(features)
         self._is_validation = np.zeros(len(spans), dtype=bool)
         n_validation = min(round(schedule.validation_share * len(spans)), len(spans) - 1)
         self._is_validation[stratified_sample(spans[:, 0], n_validation, np.random.default_rng(schedule.seed))] = True
@@ -156,7 +157,7 @@ class RBMTraining(Training):
             if self.network.sites[lane].source < 0:
                 rows = select(rows, own)
             else:
-                rows = as_rows(self.network.inputs(lane, self._machines(), self.features[own]))
+                rows = _visible_rows(self.network.inputs(lane, self._machines(), self.features[own]))
             held = self._is_validation[own]
             self._lessons[lane] = (self.n_steps, _Lesson(rows, y[own], np.flatnonzero(~held), np.flatnonzero(held)))
         return self._lessons[lane][1]
@@ -193,6 +194,13 @@ class RBMTraining(Training):
         reconstruction = float(state["error"]) / cells if self.recipe.generative and cells else np.nan
         overlap = penalty(machine.branch_weights, site.wiring.above, 0.0, np.zeros_like(machine.branch_weights))
         return [*score(lesson.train[:: len(lesson.train) // MONITORED_ROWS + 1]), *validation, reconstruction, overlap]
+
+
+def _visible_rows(features: Any) -> Rows:
+    """Dense features do not go by way of SciPy, whose conversion takes several times their memory."""
+    if sparse.issparse(features):
+        return as_rows(features)
+    return compress(np.ascontiguousarray(features, dtype=np.float32))
 
 
 def _machine(state: Arrays, role: str) -> Machine:

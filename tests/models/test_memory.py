@@ -1,0 +1,76 @@
+"""Peaks of what NumPy allocates. `benchmarks/memory.py` measures whole processes, at full size."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.memory import grouped_tree, numbers
+from hierviz import CorMNL, InputError, simulate
+from hierviz.data.preprocessing import Preprocessor
+from hierviz.evaluation.regions import feature_plane, projected_plane
+from hierviz.limits import MB
+from hierviz.models.baselines import Baseline
+from tests.helpers import FIGURE_2, blobs, finished, planned
+
+
+@pytest.fixture
+def peak():
+    tracemalloc.start()
+    yield lambda: tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+
+def test_many_categories_are_refused_before_they_are_encoded(peak):
+    X = pd.DataFrame({"kind": pd.Categorical.from_codes(np.arange(100_000) % 1_500, [f"k{n}" for n in range(1_500)])})
+    with pytest.raises(InputError, match="about 4,200 MB of memory, and the limit is 2,000 MB"):
+        CorMNL(FIGURE_2).fit(X, ["a", "b"] * 50_000)
+    assert peak() < 30 * MB
+
+
+@pytest.mark.parametrize("scaling", ["none", "standard", "unit"])
+def test_what_is_learnt_of_indicators_is_what_they_would_give(scaling):
+    X = pd.DataFrame(
+        {
+            "half": pd.Categorical(["u", "u", "v", None], categories=["unused", "v", "u"]),
+            "most": ["p", "p", "p", "q"],
+            "whole": pd.Categorical([1.0, 2.0, 2.0, np.nan]),
+            "empty": pd.Categorical([None] * 4),
+        }
+    )
+    indicators = np.array([[1, 0, 1, 0, 1, 0], [1, 0, 1, 0, 0, 1], [0, 1, 1, 0, 0, 1], [0, 0, 0, 1, 0, 0]])
+    encoder = Preprocessor.learn(X, scaling)
+    assert encoder.features == ["half = u", "half = v", "most = p", "most = q", "whole = 1", "whole = 2"]
+    assert encoder.fill == list(np.median(indicators, axis=0))
+    offset = indicators.mean(axis=0) if scaling == "standard" else 0
+    np.testing.assert_array_equal(encoder.transform(X), indicators - offset)
+
+
+@pytest.mark.parametrize(("key", "n_hidden"), [("hierarchical-rbm", 8), ("rbm", 400), ("hhrbm", 20)])
+def test_an_rbm_stays_within_its_estimate(peak, key, n_hidden):
+    finished(key)  # loads the kernels
+    data = numbers(20_000, 50)
+    tracemalloc.clear_traces()
+    run = planned(key, data, n_hidden=n_hidden, epochs=1)
+    run.complete()
+    assert peak() < run.memory
+
+
+def test_the_map_of_many_classes_is_coarser():
+    data = simulate(CorMNL(grouped_tree(60, 100)), 50, 2, random_state=0)
+    for plane in (feature_plane(data.truth, data.X, 0, 1), projected_plane(data.truth, data.X, np.arange(50) % 3)):
+        assert plane.probabilities(data.truth).shape == (31, 31, 6_000)
+    few = simulate(CorMNL(FIGURE_2), 50, 2, random_state=0)
+    assert feature_plane(few.truth, few.X, 0, 1).resolution == 72
+
+
+@pytest.mark.filterwarnings("error::FutureWarning")
+def test_the_logistic_baselines_get_their_penalties_without_a_warning():
+    data = blobs()
+    noise = np.random.default_rng(0).normal(size=(len(data), 30))
+    for kind, strength in (("tuned", 1_000), ("logistic", 0)):
+        settings = (
+            Baseline(FIGURE_2, kind=kind, random_state=0).fit(noise, data.y)._results["inner"].item().get_params()
+        )
+        assert (settings["alpha"] if "alpha" in settings else 1 / settings["C"]) == pytest.approx(strength)
