@@ -1,4 +1,4 @@
-"""A comparison as one file: its study, with the data, and the fits that have finished."""
+"""A comparison as one file: its study, and the fits that have finished. The store keeps its rows apart."""
 
 from dataclasses import fields
 from pathlib import Path
@@ -12,6 +12,7 @@ from hierviz.hierarchy.edits import from_lists, to_lists
 from hierviz.runs.archive import read_archive
 from hierviz.runs.codec import Json, decode_dataset, decode_settings, encode_dataset, encode_settings
 from hierviz.runs.file import encode_job, restore_job
+from hierviz.runs.rows import shared_rows
 from hierviz.runs.run import inputs_of
 
 KIND = "hierviz comparison"
@@ -26,7 +27,7 @@ def encode_comparison(comparison: Comparison) -> Json:
     ]
     content = encode_job(comparison) | {
         "provenance": comparison.provenance,
-        "study": vars(study) | {"data": study.data and encode_dataset(study.data), "arms": arms},
+        "study": vars(study) | {"data": study.data and encode_dataset(study.data, rows_apart=True), "arms": arms},
         "fits": [[*cell, len(outcome.rows), outcome.converged] for cell, outcome in outcomes.items()],
     }
     if outcomes:
@@ -37,13 +38,13 @@ def encode_comparison(comparison: Comparison) -> Json:
 
 
 def read_comparison(path: Path) -> Comparison:
-    with read_archive(path, KIND) as content:
+    with read_archive(path, KIND, own=True) as content:
         stored = content["study"]
         arms = tuple(
             Arm(**arm | {"tree": from_lists(arm["tree"]), "settings": decode_settings(arm["settings"])})
             for arm in stored["arms"]
         )
-        data = stored["data"] and decode_dataset(stored["data"])
+        data = stored["data"] and decode_dataset(stored["data"] | shared_rows(content, path.parent, own=True))
         comparison = Comparison(Study(**stored | {"data": data, "arms": arms, "levels": tuple(stored["levels"])}), "")
         restore_job(comparison, content)
         comparison.provenance = content["provenance"]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from hierviz.arrays import Array
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.labels import leaf_classes
 from hierviz.data.preprocessing import Preprocessor
@@ -62,7 +63,8 @@ def decode_model(content: Json) -> TreeClassifier:
     return model
 
 
-def encode_dataset(data: Dataset) -> Json:
+def encode_rows(data: Dataset) -> Json:
+    """The bulk of a data set."""
     if sparse.issparse(data.X):
         X = sparse.csr_array(data.X)
         features: Json = {"sparse": [X.data, X.indices, X.indptr], "shape": X.shape}
@@ -70,12 +72,16 @@ def encode_dataset(data: Dataset) -> Json:
         numbers = data.X.select_dtypes("number")
         text = [[name, _encode_text(data.X[name])] for name in data.X.columns.difference(numbers.columns)]
         features = {"columns": list(data.X.columns), "numbers": numbers.to_numpy(dtype=float), "text": text}
-    return {
+    groups = None if data.groups is None else _encode_text(data.groups)
+    return {"features": features, "labels": _encode_text(data.y), "groups": groups}
+
+
+def encode_dataset(data: Dataset, *, rows_apart: bool = False) -> Json:
+    """With `rows_apart`, all but what `encode_rows` gives."""
+    rows = {} if rows_apart else encode_rows(data)
+    return rows | {
         "name": data.name,
-        "features": features,
-        "labels": _encode_text(data.y),
         "tree": to_lists(data.hierarchy),
-        "groups": None if data.groups is None else _encode_text(data.groups),
         "is_test": data.is_test,
         "truth": None if data.truth is None else encode_model(data.truth),
         "notices": data.notices,
@@ -84,7 +90,7 @@ def encode_dataset(data: Dataset) -> Json:
 
 
 def decode_dataset(content: Json) -> Dataset:
-    features, y = content["features"], as_labels(_decode_text(content["labels"]))
+    features, y = content["features"], as_labels(_decode_objects(content["labels"]))
     X: Any
     if "sparse" in features:
         X = sparse.csr_array(tuple(features["sparse"]), shape=tuple(features["shape"]))
@@ -99,7 +105,7 @@ def decode_dataset(content: Json) -> Dataset:
         X,
         y,
         from_lists(content["tree"]),
-        None if content["groups"] is None else np.asarray(_decode_text(content["groups"]), dtype=object),
+        None if content["groups"] is None else _decode_objects(content["groups"]),
         content["is_test"],
         None if content["truth"] is None else decode_model(content["truth"]),
         as_notices(content["notices"]),
@@ -109,9 +115,18 @@ def decode_dataset(content: Json) -> Dataset:
 
 
 def _encode_text(values: Any) -> Json:
-    categorical = pd.Categorical(values)
-    return {"levels": [str(level) for level in categorical.categories], "codes": np.array(categorical.codes)}
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes, levels = values.cat.codes.to_numpy(), values.cat.categories
+    else:  # `pd.Categorical` would first copy the text of every cell
+        codes, levels = pd.factorize(np.asarray(values, dtype=object), sort=True)
+        codes = codes.astype(np.min_scalar_type(-len(levels) - 1))
+    return {"levels": [str(level) for level in levels], "codes": codes}
 
 
 def _decode_text(content: Json) -> pd.Categorical:
     return pd.Categorical.from_codes(content["codes"], pd.Index(content["levels"]))
+
+
+def _decode_objects(content: Json) -> Array:
+    """Equal cells share one string, however long it is."""
+    return np.asarray(pd.Categorical.from_codes(content["codes"], pd.Index(content["levels"], dtype=object)))

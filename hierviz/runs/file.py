@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from hierviz.data.dataset import Dataset
 from hierviz.data.splits import Split
 from hierviz.errors import InputError
 from hierviz.evaluation.metrics import Predictions
 from hierviz.models.training import Lane
+from hierviz.runs.archive import SUFFIX as SUFFIX
 from hierviz.runs.archive import read_archive, write_archive
 from hierviz.runs.codec import (
     Json,
@@ -24,10 +26,10 @@ from hierviz.runs.codec import (
 )
 from hierviz.runs.findings import flaw
 from hierviz.runs.job import Job, Status
+from hierviz.runs.rows import rows_path, shared_rows
 from hierviz.runs.run import Checkpoint, Run, Snapshot, provenance_of
 
 KIND = "hierviz run"
-SUFFIX = ".hierviz"
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:
@@ -41,8 +43,9 @@ def run_bytes(run: Run, *, with_rows: bool = False) -> bytes:
     return buffer.getvalue()
 
 
-def encode_run(run: Run, *, with_rows: bool, with_checkpoint: bool = False) -> Json:
-    snapshot, checkpoint = run.snapshot, run.checkpoint if with_checkpoint else None
+def encode_run(run: Run, *, with_rows: bool, own: bool = False) -> Json:
+    """For the app's `own` store it has the checkpoint, and the store keeps the rows apart."""
+    snapshot, checkpoint = run.snapshot, run.checkpoint if own else None
     held_out, best, guess = (snapshot.held_out, snapshot.best, snapshot.guess) if snapshot else (None, None, None)
     content = encode_job(run) | {
         "provenance": run.provenance,
@@ -56,7 +59,7 @@ def encode_run(run: Run, *, with_rows: bool, with_checkpoint: bool = False) -> J
         "flaw": flaw(run),
     }
     if with_rows and run.data is not None and run.split is not None:
-        content |= {"data": encode_dataset(run.data), "split": run.split._asdict()}
+        content |= {"data": encode_dataset(run.data, rows_apart=own), "split": run.split._asdict()}
     if checkpoint:
         content["checkpoint"] = checkpoint._asdict()
     return content
@@ -64,9 +67,9 @@ def encode_run(run: Run, *, with_rows: bool, with_checkpoint: bool = False) -> J
 
 def read_run(source: Path | bytes, *, own: bool = False) -> Run:
     """Kernels trust a checkpoint's shapes, so one is taken only from the app's `own` store."""
-    with read_archive(source, KIND) as content:
+    with read_archive(source, KIND, own=own) as content:
         model = decode_model(content["fit"])
-        data = decode_dataset(content["data"]) if "data" in content else None
+        data = _read_data(content, source, own=own)
         split = None if data is None else Split(**content["split"])
         estimator = decode_model(content["fit"] | {"results": None}).set_params(**decode_settings(content["asked"]))
         run = Run(estimator, data, split, "")
@@ -90,6 +93,16 @@ def read_run(source: Path | bytes, *, own: bool = False) -> Run:
         checkpoint = Checkpoint(lanes, saved["n_steps"], saved["version"]) if saved else None
         run.restore(checkpoint, float(content["progress"]), str(content["description"]))
         return run
+
+
+def _read_data(content: Json, source: Path | bytes, *, own: bool) -> Dataset | None:
+    """A file that was taken out of its workspace's folder has left its rows behind, and opens without them."""
+    if "data" not in content:
+        return None
+    folder = Path() if isinstance(source, bytes) else source.parent
+    if not own and (path := rows_path(content, folder)) and (isinstance(source, bytes) or not path.exists()):
+        return None
+    return decode_dataset(content["data"] | shared_rows(content, folder, own=own))
 
 
 def encode_job(job: Job) -> Json:

@@ -1,17 +1,22 @@
-"""One owner's folder: a file for each run and comparison, and a few for the workspace."""
+"""One owner's folder: a file for each run and comparison, the rows that they share, and a few for the workspace."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from hierviz import limits
+from hierviz.data.dataset import Dataset
 from hierviz.errors import InputError
-from hierviz.runs.archive import read_archive, write_atomically
-from hierviz.runs.file import SUFFIX
+from hierviz.runs import rows
+from hierviz.runs.archive import SUFFIX, UNFINISHED, is_sound, read_archive, write_atomically
+from hierviz.runs.codec import encode_rows
 
 BINNED = ".deleted"
+NAMING_ROWS = {"run-": "hierviz run", "comparison-": "hierviz comparison", "data-": "hierviz data"}
+"""The files that can name shared rows: their prefixes and kinds."""
 
 
 class Store:
@@ -19,10 +24,13 @@ class Store:
         self.folder = folder
         self._lock = threading.Lock()
         self._deleted: set[str] = set()
+        self._rows_lock = threading.Lock()
+        self._rows_in_hand: Counter[str] = Counter()
+        """Those that a write under way is about to name."""
 
     def remove_leftovers(self) -> None:
         """Of writes that were killed."""
-        for leftover in self.folder.glob("*.part"):
+        for leftover in self.folder.glob("*" + UNFINISHED):
             with suppress(OSError):
                 leftover.unlink()
 
@@ -50,14 +58,52 @@ class Store:
     def write(self, name: str, kind: str, content: dict[str, Any]) -> None:
         with self._failing_to("save to"):
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        write_atomically(self.path(name), kind, content)
+        write_atomically(self.path(name), kind, content, own=True)
         with self._lock:
             if name in self._deleted:  # while it was being written
                 self.path(name).unlink(missing_ok=True)
 
+    def write_with_rows(
+        self, name: str, kind: str, content: dict[str, Any], data: Dataset | None, *, mend: bool = False
+    ) -> None:
+        """Write `content`, naming the rows of `data`. They go first, unless they are there.
+
+        Rows that are there are tested, and written anew if damaged, for a new file or when asked to `mend`.
+        """
+        if data is None:
+            self.write(name, kind, content)
+            return
+        shared = rows.rows_name(data)
+        with self._rows_lock:
+            self._rows_in_hand[shared] += 1
+        try:
+            with self._failing_to("save to"):
+                is_new = mend or not self.path(name).exists()
+                is_there = is_sound(self.path(shared)) if is_new else self.path(shared).exists()
+            if not is_there:
+                self.write(shared, rows.KIND, {"rows": encode_rows(data)})
+            self.write(name, kind, content | {rows.KEY: shared})
+        finally:
+            with self._rows_lock:
+                self._rows_in_hand[shared] -= 1
+        if name in self._deleted:  # while it was being written
+            self.remove_unnamed_rows()
+
+    def remove_unnamed_rows(self) -> None:
+        """A file that cannot be read might name any, so all stay until it is gone."""
+        with self._rows_lock, suppress(InputError):
+            unnamed = {name for name in self.names(rows.PREFIX) if not self._rows_in_hand[name]}
+            for prefix, kind in NAMING_ROWS.items():
+                for name in self.names(prefix):
+                    if not unnamed:
+                        return
+                    unnamed.discard(self.describe(name, kind).get(rows.KEY, ""))
+            for name in unnamed:
+                self.delete(name, for_good=False)
+
     def describe(self, name: str, kind: str) -> dict[str, Any]:
         """A file's JSON, without reading its arrays."""
-        with read_archive(self.path(name), kind, arrays=False) as content:
+        with read_archive(self.path(name), kind, arrays=False, own=True) as content:
             return content
 
     def delete(self, name: str, *, for_good: bool = True) -> None:

@@ -32,7 +32,7 @@ def read_history(store: Store) -> History[Setup]:
     """A workspace with no file has the first set-up."""
     if not store.path(NAME).exists():
         return History(version_1.migrate(store, None))
-    with read_archive(store.path(NAME), KIND) as content:
+    with read_archive(store.path(NAME), KIND, own=True) as content:
         if content["version"] == 1:
             return History(version_1.migrate(store, content))
         trees = {key: from_lists(lists) for key, lists in content["trees"].items()}

@@ -16,6 +16,8 @@ IDLE_SECONDS = 600.0
 """A workspace that nobody has used for this long leaves memory. It comes back from the store."""
 UPLOAD_GROWTH = 12
 """Reading a table takes about this many times its size, at the peak."""
+RETRY_SHARE = 0.1
+"""Trying failed saves again takes no more than this share of the time."""
 
 
 class Server:
@@ -24,6 +26,7 @@ class Server:
         self._workspaces: dict[str, Workspace] = {}
         self._lock = threading.Lock()
         self._folder_lock = filelock.FileLock(folder / "server.lock", timeout=0, thread_local=False)
+        self._retrying, self._next_retry = threading.Lock(), 0.0
         self.runner = Runner(resident=self.resident_bytes)
 
     def claim_folder(self) -> None:
@@ -43,6 +46,7 @@ class Server:
             pass
 
     def workspace(self, owner: str) -> Workspace:
+        self._retry_saves()
         with self._lock:
             if owner not in self._workspaces:
                 fresh = Workspace(Store(self._folder / "workspaces" / owner), self.runner, owner)
@@ -53,6 +57,7 @@ class Server:
 
     def peek(self, owner: str) -> Workspace | None:
         """A workspace that is in memory. This does not count as using it."""
+        self._retry_saves()
         return self._workspaces.get(owner)
 
     def resident_bytes(self) -> int:
@@ -70,6 +75,17 @@ class Server:
                 self._evict(IDLE_SECONDS / 10)
         if not fits():
             raise InputError("The server's memory budget (HIERVIZ_SERVER_MEMORY_MB) has no room for this file now.")
+
+    def _retry_saves(self) -> None:
+        """Every open page comes by every few seconds. It serves all owners, as some will have closed theirs."""
+        if (began := time.monotonic()) < self._next_retry or not self._retrying.acquire(blocking=False):
+            return
+        try:
+            for workspace in self._workspaces.values():
+                workspace.save_again()
+        finally:
+            self._next_retry = began + (time.monotonic() - began) / RETRY_SHARE
+            self._retrying.release()
 
     def _evict(self, idle_seconds: float) -> None:
         now = time.monotonic()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from hierviz.data.dataset import Dataset
 from hierviz.errors import InputError
 from hierviz.hierarchy.edits import from_lists
 from hierviz.hierarchy.tree import Hierarchy
@@ -27,6 +28,8 @@ class Format(Generic[Kept]):
     kind: str
     encode: Callable[[Kept], dict[str, Any]]
     read: Callable[[Path], Kept]
+    data: Callable[[Kept], Dataset | None]
+    """Whose rows the store keeps apart from what `encode` gives."""
 
     @property
     def noun(self) -> str:
@@ -168,6 +171,13 @@ class Shelf(Generic[Kept]):
             del self._cards[key]
             if job := self._open.pop(key, None):
                 self.halt(job, Status.DISCARDED)
+        self._store.remove_unnamed_rows()
+
+    def save_again(self) -> None:
+        """Those at rest whose last save failed. One that is active saves itself."""
+        for job in self.opened():
+            if job.save_problem and not job.is_active:
+                self._save(job)
 
     def fresh_name(self, title: str) -> str:
         """Deleted jobs keep their names, in case they are restored."""
@@ -195,10 +205,11 @@ class Shelf(Generic[Kept]):
         with job.saving:  # so that an older state never lands after a newer one
             content = self._format.encode(job)
             try:
-                self._store.write(self._format.prefix + job.id, self._format.kind, content)
+                form = self._format
+                self._store.write_with_rows(form.prefix + job.id, form.kind, content, form.data(job))
                 job.save_problem = None
             except InputError as error:
-                job.save_problem = f"This is not saved, and will be lost when the server stops. {error}"
+                job.save_problem = f"This is not saved yet, and will be lost if the server stops first. {error}"
             with self._lock:
                 if job.status != Status.DISCARDED:
                     self._cards[job.id] = Card.of(content)

@@ -31,10 +31,16 @@ from hierviz.workspace.sources import Sources
 
 RUNS = Format(
     run_file.KIND,
-    partial(run_file.encode_run, with_rows=True, with_checkpoint=True),
+    partial(run_file.encode_run, with_rows=True, own=True),
     partial(run_file.read_run, own=True),
+    lambda run: run.data,
 )
-COMPARISONS = Format(comparison_file.KIND, comparison_file.encode_comparison, comparison_file.read_comparison)
+COMPARISONS = Format(
+    comparison_file.KIND,
+    comparison_file.encode_comparison,
+    comparison_file.read_comparison,
+    lambda comparison: comparison.study.data,
+)
 MOST_FILES = 5
 """Undo reaches back through this many uploads and data sets."""
 UPLOAD_GROWTH = 6
@@ -56,6 +62,8 @@ class Workspace:
         """Why the set-up could not be opened or saved."""
         self._sources, self._memo, self._lock = Sources(store), Memo(), threading.RLock()
         self._is_protected = False
+        self._dropped_files: set[str] = set()
+        """Those that the history no longer names, though its last saved state may."""
         self._last_start: tuple[object, float, Any] = (None, 0.0, None)
         try:
             self.history = workspace_file.read_history(store)
@@ -96,16 +104,17 @@ class Workspace:
             while len(_files(history)) > MOST_FILES:
                 history = replace(history, past=history.past[1:])
             self.history = history
+            self._dropped_files = (self._dropped_files | _files(before)) - _files(history)
             if not self._is_protected:
-                self._save(unneeded=_files(before) - _files(history))
+                self._save()
 
-    def _save(self, unneeded: set[str]) -> None:
+    def _save(self) -> None:
         """In an order that never leaves the file naming a source that is not there."""
         try:
             self._sources.save(_files(self.history))
             workspace_file.write_history(self.store, self.history)
-            self._sources.remove(unneeded)
-            self.problem = None
+            self._sources.remove(self._dropped_files)
+            self._dropped_files, self.problem = set(), None
         except InputError as error:
             self.problem = f"Your changes are not being saved. {error}"
 
@@ -151,11 +160,20 @@ class Workspace:
 
     # For the server.
 
+    def save_again(self) -> None:
+        """Whatever could not be saved, in case there is room now."""
+        if self.problem is not None and not self._is_protected:
+            with self._lock:
+                self._save()
+        self.runs.save_again()
+        self.comparisons.save_again()
+
     @property
     def signature(self) -> object:
         """Changes whenever a page that was drawn earlier is out of date."""
         shelves: list[Shelf[Any]] = [self.runs, self.comparisons]
-        return self.history.revision, [shelf.standings() for shelf in shelves]
+        unsaved = {job.id for shelf in shelves for job in shelf.opened() if job.save_problem}
+        return self.history.revision, [shelf.standings() for shelf in shelves], self.problem, unsaved
 
     @property
     def is_needed(self) -> bool:

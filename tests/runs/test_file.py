@@ -49,6 +49,14 @@ def test_version_1_files_still_open(family):
     np.testing.assert_allclose(model.predict_proba(pd.DataFrame(expected["rows"])), expected[family], atol=1e-6)
 
 
+def test_a_version_2_file_opens_with_its_rows():
+    run, data = load_run(STORED / "v2" / "run.hierviz"), with_text()
+    pd.testing.assert_frame_equal(run.data.X, data.X)
+    assert list(run.data.groups) == [f"{row // 4}" + "ж" * 1_000 for row in range(120)]
+    expected = json.loads((STORED / "v2" / "expected.json").read_text())
+    np.testing.assert_allclose(run.model.predict_proba(data.X[:3]), expected, atol=1e-6)
+
+
 def test_damaged_oversized_and_newer_files_are_refused(monkeypatch, tmp_path):
     raw, pickled = run_bytes(finished()), io.BytesIO()
     np.save(pickled, np.array([{}], dtype=object))
