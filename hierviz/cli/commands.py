@@ -1,6 +1,7 @@
 """What each command does: a thin front on the code that the pages call."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
@@ -31,7 +32,7 @@ from hierviz.models.logit.presets import with_ard
 from hierviz.models.logit.priors import DEFAULT_PRIOR
 from hierviz.models.warm_up import is_compiled
 from hierviz.runs import file as run_file
-from hierviz.runs.archive import read_archive, write_atomically
+from hierviz.runs.archive import check_writable, read_archive, write_atomically
 from hierviz.runs.findings import cautions
 from hierviz.runs.job import Job, Status
 from hierviz.runs.run import Run
@@ -40,22 +41,31 @@ from hierviz.text import read_bytes
 
 
 def fit(options: Namespace) -> int:
+    """On Ctrl-C, what has been learnt so far is still reported and written."""
+    target = _check_target(Path(options.out)) if options.out else None
     check_choice("--model", options.model, tuple(CATALOGUE))
     entry, (data, notices) = CATALOGUE[options.model], _read(options)
     if options.ard and not entry.has_prior:
         raise InputError(f"--ard is for the logit models, not {entry.title}.")
-    if options.out:
-        _check_target(Path(options.out))
     settings = {"prior": with_ard(DEFAULT_PRIOR, True)} if options.ard else {}
     split = hold_out(data, options.test_share, check_whole("--seed", options.seed, 0))
     run = Run.plan(entry.build(data.hierarchy, random_state=options.seed, **settings), data, split, entry.title)
     _tell(notices)
-    with _progress_bar(run) as report:
-        run.complete(report)
-    print(json.dumps(summary.run_summary(run), indent=1) if options.json else summary.run_text(run))
-    if options.out:
-        write_atomically(Path(options.out), run_file.KIND, run_file.encode_run(run, with_rows=options.with_rows))
-    return 0
+    exit_status = 0
+    try:
+        with _progress_bar(run) as report:
+            run.complete(report)
+    except KeyboardInterrupt:
+        exit_status = 130
+    if run.snapshot is None:
+        _tell(["Stopped before there were any results, so nothing was written."])
+        return exit_status
+    try:  # the file first, as Ctrl-C also ends whatever reads a pipe
+        if target:
+            write_atomically(target, run_file.KIND, run_file.encode_run(run, with_rows=options.with_rows))
+    finally:
+        print(json.dumps(summary.run_summary(run), indent=1) if options.json else summary.run_text(run))
+    return exit_status
 
 
 def predict(options: Namespace) -> int:
@@ -108,16 +118,31 @@ def _study(study: Study, notices: list[str], options: Namespace) -> int:
     return 0 if comparison.status == Status.DONE else 130
 
 
-def _check_target(path: Path) -> None:
-    """Before the fit, so that none is wasted, and so that a slip cannot overwrite the data."""
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: its folder does not exist.")
-    if path.exists() and (path.is_dir() or path.stat().st_size):
-        try:
-            with read_archive(path, run_file.KIND, arrays=False):
-                pass
-        except InputError:
-            raise InputError(f"{path} exists and is not a run file, so it will not be overwritten.") from None
+def _check_target(path: Path) -> Path:
+    """Before anything is read, so that no fit is wasted, and no slip overwrites the data. Links are followed."""
+    target = Path(os.path.realpath(path))
+    try:
+        if not target.parent.is_dir():
+            raise InputError(f"Cannot write {path}: its folder does not exist.")
+        size = target.stat().st_size
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    else:
+        other = InputError(f"{path} exists and is not a run file, so it will not be overwritten.")
+        if not target.is_file():
+            raise other
+        if not os.access(target, os.W_OK):
+            raise InputError(f"Cannot write {path}: it is read-only.")
+        if size:
+            try:
+                with read_archive(target, run_file.KIND, arrays=False):
+                    pass
+            except InputError:
+                raise other from None
+    check_writable(target)
+    return target
 
 
 def _read(options: Namespace) -> tuple[Dataset, list[str]]:

@@ -7,8 +7,9 @@ import sys
 import threading
 import time
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
@@ -123,19 +124,32 @@ class Training(ABC):
             self.extend()
 
     def run(self, threads: int | None = None, report: Callable[[], object] = lambda: None) -> None:
-        """Run to the end, with lanes side by side. `report` is called after every chunk."""
-        cancel = new_cancel_flag()
+        """Run to the end, with lanes side by side. `report` is called after every chunk.
 
-        def finish(lane: int) -> None:
-            while self.is_ready(lane):
+        Lanes take turns, so that each has something to show if Ctrl-C ends the run early.
+        """
+        cancel, n_threads = new_cancel_flag(), threads or core_count()
+
+        def take_turns(queue: deque[int]) -> None:
+            while not cancel[0]:
+                try:
+                    lane = queue.popleft()
+                except IndexError:
+                    return
                 self.step(lane, cancel)
                 report()
+                if self.is_ready(lane):
+                    queue.append(lane)
 
-        with self.blas_threads(), ThreadPoolExecutor(threads or core_count()) as pool:
+        with self.blas_threads(), ThreadPoolExecutor(n_threads) as pool:
             try:
                 while True:
-                    while ready := [lane for lane in range(len(self.lanes)) if self.is_ready(lane)]:
-                        list(pool.map(finish, ready))
+                    while ready := deque(lane for lane in range(len(self.lanes)) if self.is_ready(lane)):
+                        working = {pool.submit(take_turns, ready) for _ in range(min(n_threads, len(ready)))}
+                        while working:  # Windows delivers Ctrl-C only to a wait with a timeout
+                            ended, working = wait(working, CHUNK_SECONDS, FIRST_EXCEPTION)
+                            for future in ended:
+                                future.result()
                     if not self.wants_more():
                         return
                     self.extend()

@@ -136,14 +136,25 @@ class Run(Job):
         super().prepare_to_resume()
 
     def complete(self, report: Callable[[], object] = lambda: None) -> None:
-        """Run to the end in the foreground, with the machine to itself."""
+        """Run to the end in the foreground, with the machine to itself. Ctrl-C leaves it stopped, with what it has."""
         self._set_up()
         assert self._training is not None
         self.status, began = Status.RUNNING, time.monotonic()
-        self._training.run(report=report)
-        self.status, self.seconds = Status.DONE, time.monotonic() - began
-        with single_threaded_blas():  # as in the background, so that both give the same scores
-            self._come_to_rest()
+
+        def settle(status: Status) -> None:
+            self.status, self.seconds = status, time.monotonic() - began
+            with single_threaded_blas():  # as in the background, so that both give the same scores
+                self._settle()
+
+        try:
+            self._training.run(report=report)
+            settle(Status.DONE)
+        except KeyboardInterrupt:
+            settle(Status.DONE if self.status == Status.DONE else Status.STOPPED)
+            raise
+        finally:
+            self._release()
+        self.save(self)
 
     def _claim(self) -> Task | None:
         training = self._training
