@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from http.client import HTTPException
 
 import numpy as np
 import pandas as pd
 
 from hierviz.arrays import Array
 from hierviz.data.dataset import Dataset, as_labels
-from hierviz.errors import InputError
-from hierviz.folders import data_folder
+from hierviz.data.downloading import download_folder, downloading
 from hierviz.hierarchy.samples import sample_tree
 
 
@@ -24,12 +22,10 @@ class Example:
     """What it fetches, for those that need the network."""
 
     def load(self) -> Dataset:
-        try:
+        if self.download is None:
             return self.build()
-        except (OSError, HTTPException) as error:
-            raise InputError(
-                f"{self.title} could not be downloaded. Check the network connection. ({error})"
-            ) from error
+        with downloading(self.title):
+            return self.build()
 
 
 def _penguins() -> Dataset:
@@ -52,11 +48,17 @@ def _mnist() -> Dataset:
     from sklearn.datasets import fetch_openml
 
     pixels, labels = fetch_openml(
-        "mnist_784", version=1, return_X_y=True, as_frame=False, data_home=str(data_folder() / "downloads"), n_retries=1
+        "mnist_784",
+        version=1,
+        return_X_y=True,
+        as_frame=False,
+        data_home=download_folder(),
+        n_retries=1,
+        read_csv_kwargs={"dtype": np.float32},  # as categories, labels that are digits fail under pandas 3.1
     )
     rng = np.random.default_rng(0)
     rows = np.concatenate([rng.choice(60_000, 5_000, replace=False), 60_000 + rng.choice(10_000, 1_000, replace=False)])
-    return images(pixels[rows], labels[rows], "MNIST", is_test=rows >= 60_000)
+    return images(pixels[rows], labels[rows].astype(int), "MNIST", is_test=rows >= 60_000)
 
 
 def images(pixels: Array, digits: Array, name: str, is_test: Array | None = None) -> Dataset:
@@ -71,7 +73,7 @@ def _newsgroups() -> Dataset:
     from sklearn.datasets import fetch_20newsgroups
     from sklearn.feature_extraction.text import CountVectorizer
 
-    folder = str(data_folder() / "downloads")
+    folder = download_folder()
     train, test = (fetch_20newsgroups(data_home=folder, subset=side, n_retries=1) for side in ("train", "test"))
     words = CountVectorizer(binary=True, max_features=5_000, dtype=np.float32).fit(train.data)
     y = as_labels(np.array(train.target_names, dtype=object)[np.concatenate([train.target, test.target])])

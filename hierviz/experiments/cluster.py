@@ -1,12 +1,16 @@
 """A study's fits on a Dask cluster. Each is one task, and gives the same outcome as it would here."""
 
 import secrets
+import time
 from collections.abc import Iterable
 from typing import Any
 
 from hierviz.errors import InputError
 from hierviz.experiments.study import Cell, Outcome, Study
 from hierviz.models.training import new_cancel_flag, single_threaded_blas
+
+WORKERLESS_SECONDS = 15.0
+"""How long to wait for a worker to join, or to be started again after it died."""
 
 
 class Cluster:
@@ -19,6 +23,7 @@ class Cluster:
             self._client = distributed.Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address}.") from error
+        self._address, self._last_staffed = address, time.monotonic()
         name = f"hierviz-{secrets.token_hex(8)}"
         # As a task, not scattered data, the study can be made again after the worker that held it dies.
         self._study = self._client.submit(_unbox, _Box(study), key=name)
@@ -46,7 +51,18 @@ class Cluster:
                         break
                     raise
                 del self._futures[cell]
+        if not finished:
+            self._check_workers()
         return finished
+
+    def _check_workers(self) -> None:
+        if self._client.nthreads():
+            self._last_staffed = time.monotonic()
+        elif time.monotonic() - self._last_staffed >= WORKERLESS_SECONDS:
+            raise InputError(
+                f"The Dask cluster at {self._address} has no workers. Start one with `dask worker {self._address}`, "
+                "and try again."
+            )
 
     def close(self) -> None:
         """Cancelling a future does not stop a running task, so tasks also watch an event."""
