@@ -1,24 +1,56 @@
-"""A logit model's draws, in the JSON layout that `arviz.from_json` and `arviz.from_dict` read."""
+"""A logit model's draws as a netCDF file, which `arviz.from_netcdf` opens in ArviZ 0 and 1 alike."""
 
-import json
-from collections.abc import Sequence
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+from hierviz.arrays import Array
 from hierviz.models.logit.estimators import LogitModel
 
 
-def arviz_json(model: LogitModel, cautions: Sequence[str] = ()) -> str:
-    """The run's `cautions` become the attribute `warning`."""
-    warmup = int(model._results["warmup"])
-    posterior = {"tau": np.stack(list(model.tau_.values()), axis=-1), "tau0": model.tau0_}
-    coords, dims = {"node": list(model.tau_)}, {"tau": ["node"]}
+def arviz_netcdf(model: LogitModel, cautions: Sequence[str] = ()) -> bytes:
+    """The run's `cautions` become the attribute `warning`, of the file and of its posterior."""
+    import h5netcdf  # slow to import
+
+    warmup, (n_chains, n_draws) = int(model._results["warmup"]), model.tau0_.shape
+    by_draw = {"chain": np.arange(n_chains), "draw": np.arange(n_draws)}
+    posterior = {"tau": (np.stack(list(model.tau_.values()), axis=-1), ["node"]), "tau0": (model.tau0_, [])}
+    labels = {"node": np.array(list(model.tau_), dtype=object)}
     if (sigma := model.sigma_) is not None:
-        posterior["sigma"], coords["feature"], dims["sigma"] = sigma, model._preprocessor.features, ["feature"]
-    stats = {"diverging": model._results["diverged"], "training_log_likelihood": model._results["log_likelihood"]}
-    groups = {
-        "posterior": {name: draws.tolist() for name, draws in posterior.items()},
-        "sample_stats": {name: values[:, warmup:].tolist() for name, values in stats.items()},
+        posterior["sigma"] = (sigma, ["feature"])
+        labels["feature"] = np.array(model._preprocessor.features, dtype=object)
+    stats: dict[str, tuple[Array, list[str]]] = {
+        "diverging": (model._results["diverged"][:, warmup:].astype(bool), []),
+        "training_log_likelihood": (model._results["log_likelihood"][:, warmup:], []),
     }
-    attrs = {"attrs": {"warning": " ".join(cautions)}} if cautions else {}
-    return json.dumps(attrs | groups | {"coords": coords, "dims": dims})
+
+    buffer = io.BytesIO()
+    with h5netcdf.File(buffer, "w") as file:
+        _fill(file.create_group("posterior"), by_draw | labels, posterior)
+        _fill(file.create_group("sample_stats"), by_draw, stats)
+        if cautions:
+            file.attrs["warning"] = file["posterior"].attrs["warning"] = _storable(" ".join(cautions))
+    return buffer.getvalue()
+
+
+def _fill(group: Any, coordinates: Mapping[str, Array], variables: Mapping[str, tuple[Array, list[str]]]) -> None:
+    """Each variable comes with the dimensions that it has after chain and draw."""
+    from h5py import string_dtype
+
+    group.dimensions = {name: len(values) for name, values in coordinates.items()}
+    for name, values in coordinates.items():
+        if values.dtype == object:
+            values = np.array([_storable(text) for text in values], dtype=string_dtype())
+        group.create_variable(name, (name,), values.dtype, data=values)
+    for name, (values, more) in variables.items():
+        if values.dtype == bool:  # netCDF has none, and this is how xarray stores them
+            group.create_variable(name, ("chain", "draw", *more), data=values.astype(np.int8)).attrs["dtype"] = "bool"
+        else:
+            group.create_variable(name, ("chain", "draw", *more), data=values)
+
+
+def _storable(text: str) -> str:
+    """HDF5 refuses a NUL."""
+    return text.replace("\0", "\N{REPLACEMENT CHARACTER}")

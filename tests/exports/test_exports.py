@@ -1,5 +1,4 @@
 import io
-import json
 import runpy
 import zipfile
 
@@ -10,7 +9,7 @@ import pytest
 from hierviz import InputError, SharedPrior
 from hierviz.data.dataset import Dataset
 from hierviz.data.table import parse_table
-from hierviz.exports.draws import arviz_json
+from hierviz.exports.draws import arviz_netcdf
 from hierviz.exports.predictions import deepest_sure_node, predict_table
 from hierviz.exports.script import script_bundle
 from hierviz.exports.tables import csv_text
@@ -63,12 +62,13 @@ def test_a_name_that_looks_like_a_formula_stays_text():
 def test_arviz_opens_the_draws(tmp_path):
     arviz = pytest.importorskip("arviz")
     model = finished(prior=SharedPrior(ard=(1, 1))).model
-    (tmp_path / "draws.json").write_text(arviz_json(model))
-    if hasattr(arviz, "from_json"):
-        posterior = arviz.from_json(tmp_path / "draws.json").posterior
-    else:
-        content = json.loads(arviz_json(model))
-        arrays = {name: np.array(draws) for name, draws in content["posterior"].items()}
-        posterior = arviz.from_dict({"posterior": arrays}, coords=content["coords"], dims=content["dims"]).posterior
-    np.testing.assert_array_equal(posterior["tau"].sel(node="left"), model.tau_["left"])
-    assert posterior["sigma"].shape == (2, 60, 3)
+    (tmp_path / "draws.nc").write_bytes(raw := arviz_netcdf(model, ["Not converged.", "τ is unsure."]))
+    draws = arviz.from_netcdf(tmp_path / "draws.nc")
+    np.testing.assert_array_equal(draws.posterior["tau"].sel(node="left"), model.tau_["left"])
+    np.testing.assert_array_equal(draws.posterior["sigma"].sel(feature="f2"), model.sigma_[..., 2])
+    np.testing.assert_array_equal(draws.posterior["tau0"], model.tau0_)
+    diverged = model._results["diverged"][:, 60:].astype(bool)
+    np.testing.assert_array_equal(draws.sample_stats["diverging"], diverged, strict=True)
+    assert draws.attrs["warning"] == draws.posterior.attrs["warning"] == "Not converged. τ is unsure."
+    assert b"Not converged" in raw and b"warning" not in arviz_netcdf(model)
+    assert len(arviz.summary(draws)) == 7

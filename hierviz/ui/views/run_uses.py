@@ -9,7 +9,7 @@ import streamlit as st
 from hierviz import limits
 from hierviz.data.table import parse_table
 from hierviz.errors import count
-from hierviz.exports.draws import arviz_json
+from hierviz.exports.draws import arviz_netcdf
 from hierviz.exports.names import file_name
 from hierviz.exports.predictions import CONFIDENCE, predict_table
 from hierviz.exports.report import run_report
@@ -86,10 +86,10 @@ def downloads(tab: Tab, run: Run) -> None:
         ),
         (
             "Draws for ArviZ",
-            partial(arviz_json, model, cautions(run)),
-            run_view.download_name(run, "draws", ".json"),
+            partial(arviz_netcdf, model, cautions(run)),
+            run_view.download_name(run, "draws", ".nc"),
             entry_of(run.model).has_prior,
-            "Open it with arviz.from_json.",
+            "Open it with arviz.from_netcdf.",
         ),
     ]
     for cell, (label, make, file, is_possible, meaning) in zip(st.columns(len(offers)), offers, strict=True):
