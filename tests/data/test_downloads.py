@@ -93,8 +93,12 @@ def host(monkeypatch):
             digits(address) | {"/posts": posts()},
         )
         paths = {"_SEARCH_NAME": "search", "_DATA_INFO": "info", "_DATA_FEATURES": "features"}
+        prefix = address + "/"
+        if hasattr(_openml, "_OPENML_PREFIX"):  # scikit-learn 1.6 keeps the host apart
+            monkeypatch.setattr(_openml, "_OPENML_PREFIX", prefix)
+            prefix = ""
         for name, path in (paths | {"_DATA_QUALITIES": "qualities"}).items():
-            monkeypatch.setattr(_openml, name, f"{address}/{path}/{{}}")
+            monkeypatch.setattr(_openml, name, f"{prefix}{path}/{{}}")
         checksum = hashlib.sha256(server.files["/posts"]).hexdigest()
         archive = _twenty_newsgroups.ARCHIVE._replace(url=f"{address}/posts", checksum=checksum)
         monkeypatch.setattr(_twenty_newsgroups, "ARCHIVE", archive)
