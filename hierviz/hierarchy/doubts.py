@@ -11,6 +11,7 @@ SLIGHT, NOTABLE, GRAVE, FATAL = 0.05, 0.3, 0.5, 1.0
 """Among readings of one file, that whose gravest doubt weighs least is taken. A fatal one is refused."""
 
 _SYNTAX = re.compile(r"[{}]|->|→|»|::|\s[>|]\s|^<.*>$|[,;]\S|,\s*[\d.]+$|[:;]$")
+_TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?")
 
 
 class Doubt(NamedTuple):
@@ -42,6 +43,9 @@ def doubts_about(tree: Hierarchy) -> list[Doubt]:
             words = f"Most names of one level recur under several groups, such as {listing(repeated, 2)}."
             doubts.append(Doubt(0.8 * share, words))
             break
+
+    if totals := [leaf for leaf in tree.leaves if _TOTAL.fullmatch(leaf)]:
+        doubts.append(Doubt(0.0, f"{listing(totals)} was read as a class. If it sums other rows, remove it."))
 
     if marked := [name for name in names if _SYNTAX.search(name) or name.count("(") != name.count(")")]:
         words = f"Names such as {listing(marked, 2)} hold what looks like a file's syntax."

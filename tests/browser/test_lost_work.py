@@ -126,6 +126,6 @@ def test_downloads_are_named_after_their_run_and_carry_its_warning(visitor, tmp_
     for run in ("MNL · Penguins", "corMNL · Penguins"):
         visitor.choose("Run", run).tab("Take it away")
         for kind in ("Report", "Draws for ArviZ"):
-            assert "Not converged" in visitor.download(kind).read_text()
+            assert b"Not converged" in visitor.download(kind).read_bytes()
             files.append(visitor.last_download)
-    assert files == [f"{name}-Penguins-{end}" for name in ("MNL", "corMNL") for end in ("report.html", "draws.json")]
+    assert files == [f"{name}-Penguins-{end}" for name in ("MNL", "corMNL") for end in ("report.html", "draws.nc")]

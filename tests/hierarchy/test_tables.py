@@ -87,6 +87,7 @@ def test_others_of_their_kinds(text, expected):
         ("birds,12\nbirds,30\nfish,7", "not counts"),
         ("a\n  b -> c\n  d\n  e", "syntax"),
         ((FAULTS / "levels_with_counts.csv").read_text(), "Not used: “Samples”"),
+        ("family,species\nbirds,owl\nbirds,gull\nTotal,", "If it sums"),
         ("311811\n311812\n445110", "look like codes"),
         ("Africa,ZA\nAfrica,NA\nEurope,FR\nEurope,DE", "“NA” at the end"),
     ],

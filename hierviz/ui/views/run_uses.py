@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from hierviz.exports.draws import arviz_json
+from hierviz.exports.draws import arviz_netcdf
 from hierviz.exports.report import run_report
 from hierviz.exports.script import script_bundle
 from hierviz.models.catalogue import entry_of
@@ -51,10 +51,10 @@ def downloads(tab: Tab, run: Run) -> None:
         ),
         (
             "Draws for ArviZ",
-            partial(arviz_json, model, cautions(run)),
-            run_view.download_name(run, "draws", ".json"),
+            partial(arviz_netcdf, model, cautions(run)),
+            run_view.download_name(run, "draws", ".nc"),
             entry_of(run.model).has_prior,
-            "Open it with arviz.from_json.",
+            "Open it with arviz.from_netcdf.",
         ),
     ]
     for cell, (label, make, file, is_possible, meaning) in zip(st.columns(len(offers)), offers, strict=True):
