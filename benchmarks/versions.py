@@ -77,6 +77,14 @@ def try_commands(folder: Path) -> None:
         assert load_run(name).model.score(table, data.y) > 0.75, name
 
 
+def try_readers() -> None:
+    from hierviz import read_dataset, read_hierarchy
+
+    samples = TOP / "tests" / "faults"
+    assert read_hierarchy(samples / "tree.yaml").leaves == ("owl", "gull", "cod", "eel")
+    assert len(read_dataset(samples / "merged.xlsx", levels=["family", "species"])) == 12
+
+
 def try_baselines() -> None:
     from hierviz.data.examples import EXAMPLES
     from hierviz.models.baselines import Baseline
@@ -144,6 +152,7 @@ def try_everything(folder: Path, end: str) -> None:
         for category in (DeprecationWarning, FutureWarning):
             warnings.simplefilter("always", category)
         try_commands(folder)
+        try_readers()
         try_baselines()
         try_exports(end)
         try_workspace(folder)
