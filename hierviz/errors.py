@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Bad input. The text tells a person what to fix."""
 
 
+class LimitError(InputError):
+    """Input that is too large, however it is read."""
+
+
 class StaleError(InputError):
     """An edit was made on a revision that something else has since replaced."""
 

@@ -2,7 +2,7 @@
 
 import os
 
-from hierviz.errors import InputError
+from hierviz.errors import InputError, LimitError
 
 MB = 1_000_000
 
@@ -25,6 +25,8 @@ HIERARCHY_BYTES = 10 * MB
 YAML_BYTES = 1 * MB
 """Its parser is a hundred times slower than the others."""
 HIERARCHY_NODES = 20_000
+HIERARCHY_ROWS = 200_000
+"""Of a table that holds a tree, without rows that repeat others."""
 HIERARCHY_DEPTH = 200
 
 QUEUED_JOBS = 8
@@ -53,12 +55,12 @@ def _megabytes(variable: str, default: int) -> int:
 
 def check_count(found: int, limit: int, subject: str, unit: str) -> None:
     if found > limit:
-        raise InputError(f"{subject} has more than {limit:,} {unit}, which is the limit.")
+        raise LimitError(f"{subject} has more than {limit:,} {unit}, which is the limit.")
 
 
 def check_size(n_bytes: int, limit: int, subject: str) -> None:
     if n_bytes > limit:
-        raise InputError(f"{subject} is larger than the limit of {limit // MB:,} MB.")
+        raise LimitError(f"{subject} is larger than the limit of {limit // MB:,} MB.")
 
 
 def check_shape(n_rows: int, n_columns: int, most_cells: int = TABLE_CELLS, subject: str = "The table") -> None:

@@ -48,7 +48,9 @@ def read_classes(
     nodes = {tuple(tree.labels[step] for step in tree.path(node)): node for node in range(len(tree))}
     names = np.array([*(tree.names[nodes[steps[skip:]]] if steps else None for steps in known), None], dtype=object)
     if label is None:
-        notices += [Notice(doubt.words, "warning") for doubt in doubts_about(tree)]
+        notices += [
+            Notice(doubt.words, "warning") for doubt in doubts_about(tree, from_codes=paths.are_codes(tree.leaves))
+        ]
     return names[codes], tree, notices
 
 

@@ -16,6 +16,8 @@ GAP = 3
 """Widths of the usual range by which an outlier lies outside it. A long tail has no such gap."""
 FEWEST_CELLS = 12
 MOST_NAMED = 3
+_CODES = [sign * (10**digits - 1) for sign in (1, -1) for digits in range(2, 8)]
+"""Runs of nines often stand for a missing value, so they never count as usual."""
 
 
 def treat_outliers(features: MutableMapping[str, Any], lines: Array, treatment: str) -> list[Notice]:
@@ -34,20 +36,21 @@ def treat_outliers(features: MutableMapping[str, Any], lines: Array, treatment: 
     if others := list(found)[MOST_NAMED:]:
         words.append(f"There are such cells in {listing(others)} too.")
     if treatment == "keep":
-        words.append("So few far-off cells can ruin a fit.")
+        words.append("Even one such cell can ruin a fit.")
         return [Notice(" ".join(words), "warning", found, {Remedy.OUTLIERS: "They can be read as empty, or clipped."})]
     words.append("They were read as empty." if treatment == "empty" else "They were clipped to that range.")
     return [Notice(" ".join(words), "info", found)]
 
 
 def usual_range(values: Array) -> tuple[float, float] | None:
-    """None where there are too few cells, or most are alike, as in sparse counts."""
+    """From the distinct values, so that neither many zeros nor many 9999s hide anything. None if they are too few."""
     values = values[~np.isnan(values)]
-    if len(values) < FEWEST_CELLS:
+    distinct = np.setdiff1d(values, _CODES)
+    if len(values) < FEWEST_CELLS or len(distinct) < 3:
         return None
-    low, high = np.quantile(values, [0.25, 0.75])
-    usual = values[(values >= low - FENCE * (high - low)) & (values <= high + FENCE * (high - low))]
-    return (float(usual.min()), float(usual.max())) if high > low else None
+    low, high = np.quantile(distinct, [0.25, 0.75], method="lower")
+    usual = distinct[(distinct >= low - FENCE * (high - low)) & (distinct <= high + FENCE * (high - low))]
+    return float(usual[0]), float(usual[-1])
 
 
 def is_far(values: Array, low: float, high: float) -> Array:

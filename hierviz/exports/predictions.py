@@ -21,7 +21,7 @@ def predict_table(
 ) -> pd.DataFrame:
     """The user's columns then the class, the deepest sure node and every node's probability.
 
-    The run's `cautions` fill a last column, because a table has no other place that stays with its rows.
+    The run's `cautions` and the rows' warnings fill a last column, the only place that stays with a table.
     """
     if not 0 < confidence <= 1:
         raise InputError(f"The confidence must be above 0 and at most 1, not {confidence:g}.")
@@ -42,8 +42,8 @@ def predict_table(
         }
         by_level = sorted(range(1, len(tree)), key=lambda node: tree.depths[node])
         added |= {f"p({tree.names[node]})": nodes[:, node].round(6) for node in by_level}
-    if cautions:
-        added["warning"] = np.full(len(leaves), " ".join(cautions), dtype=object)
+    if warnings := [*cautions, *(notice for notice in rows.notices if notice.kind == "warning")]:
+        added["warning"] = np.full(len(leaves), " ".join(warnings), dtype=object)
     own = {name: column.cells.to_pandas() for name, column in table.columns.items()}
     return pd.DataFrame(own | {unused_name(name, table.columns): values for name, values in added.items()})
 

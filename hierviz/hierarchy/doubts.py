@@ -10,8 +10,10 @@ from hierviz.hierarchy.tree import Hierarchy
 SLIGHT, NOTABLE, GRAVE, FATAL = 0.05, 0.3, 0.5, 1.0
 """Among readings of one file, that whose gravest doubt weighs least is taken. A fatal one is refused."""
 
-_SYNTAX = re.compile(r"[{}]|->|→|»|::|\s[>|]\s|^<.*>$|[,;]\S|,\s*[\d.]+$|[:;]$")
-_TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?")
+_SYNTAX = re.compile(r"[{}]|->|→|»|::|\s[>|]\s|^<.*>$|[,;]\S|[:;]$")
+_NO_CLASS = re.compile(
+    r"(?i)(?:.* |sub-?)?totals?:?|version|description|comments?|metadata|\d+ director(?:y|ies)(?:, \d+ files?)?"
+)
 
 
 class Doubt(NamedTuple):
@@ -19,7 +21,8 @@ class Doubt(NamedTuple):
     words: str
 
 
-def doubts_about(tree: Hierarchy) -> list[Doubt]:
+def doubts_about(tree: Hierarchy, *, from_codes: bool = False) -> list[Doubt]:
+    """Cutting codes leaves many groups with one member, and that means nothing."""
     groups = [node for node in tree.inner_nodes if node]
     names = [label for label in tree.labels[1:] if label]
     doubts, by_depth = [], defaultdict(list)
@@ -27,8 +30,8 @@ def doubts_about(tree: Hierarchy) -> list[Doubt]:
         by_depth[depth].append(node)
 
     lone = [tree.names[node] for node in groups if len(tree.children[node]) == 1]
-    if len(lone) > max(len(groups) / 2, 1):
-        words = f"Most groups have a single member, such as {listing(lone, 2)}. A level may hold IDs or notes."
+    if len(lone) > max(len(groups) / 2, 1) and not from_codes:
+        words = f"Most groups have a single member, such as {listing(lone, 2)}. Is a level out of order, or an ID?"
         doubts.append(Doubt(0.8 * len(lone) / len(groups), words))
 
     classes = {tree.labels[leaf] for leaf in tree.leaf_nodes if tree.labels[leaf] != tree.labels[tree.parents[leaf]]}
@@ -44,8 +47,8 @@ def doubts_about(tree: Hierarchy) -> list[Doubt]:
             doubts.append(Doubt(0.8 * share, words))
             break
 
-    if totals := [leaf for leaf in tree.leaves if _TOTAL.fullmatch(leaf)]:
-        doubts.append(Doubt(0.0, f"{listing(totals)} was read as a class. If it sums other rows, remove it."))
+    if extras := [tree.labels[leaf] for leaf in tree.leaf_nodes if _NO_CLASS.fullmatch(tree.labels[leaf])]:
+        doubts.append(Doubt(0.0, f"{listing(extras)} was read as a class. If it sums or describes others, remove it."))
 
     if marked := [name for name in names if _SYNTAX.search(name) or name.count("(") != name.count(")")]:
         words = f"Names such as {listing(marked, 2)} hold what looks like a file's syntax."

@@ -106,6 +106,8 @@ def _parse_text(text: str, options: TreeOptions, fit: Fit | None) -> TreeReading
     if not text.strip():
         raise InputError("The hierarchy file is empty.")
     form, builder = options.format or _recognise(text), Builder()
+    if form in _WHOLE_TEXT and options.format is None and (options.roles or options.cut):
+        form = None
     if form in _NESTED:
         value = _NESTED[form](text)
         if (grid := nested.as_grid(value)) is not None:
@@ -147,6 +149,8 @@ def _recognise(text: str) -> str | None:
             )
     if "\n[Term]\n" in "\n" + text:
         return "obo"
+    if re.match(r"(?:[^\s(\[]++\t[^\n]*+\n){2}", text):  # a table, whatever brackets its cells hold
+        return None
     tests = {
         "json": nested.looks_like_json,
         "newick": newick.looks_like,

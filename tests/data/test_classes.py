@@ -93,3 +93,14 @@ def test_far_off_cells_are_named_and_can_be_emptied_or_clipped(tmp_path):
     data = read_dataset(tmp_path / "t.csv", "label", features=["x"], outliers="empty")
     assert list(np.flatnonzero(data.X["x"].isna())) == [5, 70]
     assert CorMNL(data.hierarchy, chains=1, draws=100, random_state=0).fit(data.X, data.y).score(data.X, data.y) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("values", "odd"),
+    [([0] * 53 + [1, 2, 3, 1, 2, 1], [5000]), (list(range(10, 41)), [9999] * 15), (list(range(10, 41)), [-99, -99])],
+)
+def test_far_off_cells_are_found_among_zeros_in_numbers_and_as_codes(tmp_path, values, odd):
+    column = [*values, *odd]
+    pd.DataFrame({"label": (["a", "b"] * 40)[: len(column)], "x": column}).to_csv(tmp_path / "t.csv", index=False)
+    found = read_dataset(tmp_path / "t.csv", "label", outliers="empty").X["x"]
+    assert list(found.isna()) == [False] * len(values) + [True] * len(odd)

@@ -70,6 +70,19 @@ def test_files_that_were_misread(name):
         ('[["a", "b"], ["c", "d"]]', "((a,b),(c,d))"),
         ('{"data": [{"id": 1, "name": "r"}, {"id": 2, "name": "a", "parentId": 1}, {"id": 3, "name": "b", "parentId": 1}]}', "(a,b)r"),
         ("Feature ID\tTaxon\nf1\tk__B; p__A; g__x\nf2\tk__B; p__A; g__y\nf3\tk__B; p__C; g__", "((g__x,g__y)p__A,p__C)k__B"),
+        ("id,name,parent_id\n1,birds,\\N\n2,fish,\\N\n3,owl,1\n4,gull,1\n5,cod,2\n6,eel,2", FOUR),
+        ("child_id,child_name,parent_id,parent_name\n3,owl,1,birds\n4,gull,1,birds\n5,cod,2,fish\n6,eel,2,fish", FOUR),
+        ("id\tparent_id\tname\n1\t\tAves\n2\t1\tStrix L., 1758\n3\t1\tLarus L., 1758", "('Strix L., 1758','Larus L., 1758')Aves"),
+        ("| group | class |\n|---|---|\n| birds | owl |\n| birds | gull |\n| fish | cod |\n| fish | eel |", FOUR),
+        ("birds:owl\nbirds:gull\nfish:cod\nfish:eel", FOUR),
+        ("GO:01\nGO:02", "('GO:01','GO:02')"),
+        ("birds -> owl, gull\nfish -> cod, eel", FOUR),
+        ("owl -> birds\ngull -> birds\ncod -> fish\neel -> fish", FOUR),
+        ("o1\tbirds(100);owl(99);\no2\tbirds(98);gull(80);\no3\tfish(100);cod(99);\no4\tfish(91);eel(70);", FOUR),
+        ("birds;\t2\tclass\t\nbirds;owl;\t6\tgenus\t138\nbirds;gull;\t7\tgenus\t\nfish;cod;\t9\tgenus\t\nfish;eel;\t11\tgenus\t", FOUR),
+        ("1\t|\t1\t|\tno rank\t|\n2\t|\t1\t|\tphylum\t|\n6\t|\t2\t|\tgenus\t|\n7\t|\t2\t|\tgenus\t|\n9\t|\t1\t|\tgenus\t|", "(('6','7')'2','9')'1'"),
+        ("WBS,Name\n1,Food\n1.1,Fruit\n1.2,Bread\n2,Toys\n2.1,Kites", "(('1.1','1.2')'1',('2.1')'2')"),
+        ('[{"id": "a", "name": "birds", "child_ids": ["b", "c"]}, {"id": "b", "name": "owl", "child_ids": []}, {"id": "c", "name": "gull"}]', "(owl,gull)birds"),
         ("a,b,c\na,b,d\na,e,NA", "((c,d)b,e)a"),
         ("E11.65\nE11.9\nE10.9\nI10", "((E11.65,E11.9)E11,(E10.9)E10,I10)"),
         ("1.2.1.3\n1.2.1.4\n1.3.-.-", "((('1.2.1.3','1.2.1.4')'1.2.1')'1.2','1.3')'1'"),
@@ -88,6 +101,9 @@ def test_others_of_their_kinds(text, expected):
         ("a\n  b -> c\n  d\n  e", "syntax"),
         ((FAULTS / "levels_with_counts.csv").read_text(), "Not used: “Samples”"),
         ("family,species\nbirds,owl\nbirds,gull\nTotal,", "If it sums"),
+        ("Code,Title\n11,Farming\n111,Crops\n112,Animals\n21,Mining", "If “Code” holds codes"),
+        ("id,name,lft,rgt\n1,All,1,6\n2,Food,2,3\n3,Toys,4,5", "Not used"),
+        ("version: 2\ntaxonomy:\n  - a\n  - b", "“version” was read as a class"),
         ("311811\n311812\n445110", "look like codes"),
         ("Africa,ZA\nAfrica,NA\nEurope,FR\nEurope,DE", "“NA” at the end"),
     ],
@@ -125,6 +141,7 @@ def test_the_user_can_correct_roles_cuts_and_na(tmp_path):
     naics = tree_of("code,title\n311811,Bakeries\n311812,Bread\n312111,Drinks\n445110,Shops", cut="2,3")
     assert naics == tree_of("((('311811','311812')'311',('312111')'312')'31',(('445110')'445')'44')")
     assert tree_of("E11.65\nE10.9\nI10", cut=[1, 4]).names == ("root", "E", "E11", "E11.65", "E10", "E10.9", "I", "I10")
+    assert tree_of("Seq. No.,Code,Title\n1,311,a\n2,312,b\n3,445,c", cut=[2]).leaves == ("311", "312", "445")
     assert "NA" in tree_of("Africa,ZA\nAfrica,NA", keep_na=True).leaves
     for options, cause in (
         ({"roles": ["level", "level"]}, "one for each"),

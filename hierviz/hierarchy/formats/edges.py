@@ -9,7 +9,7 @@ from hierviz import limits
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.formats.builder import Builder, Row
 
-NO_PARENT = frozenset({"", "-1", "null", "none", "nan", "na", "n/a", "-"})
+NO_PARENT = frozenset({"", "-1", "null", "none", "nan", "na", "n/a", "\\n", "-"})
 
 
 class Edge(NamedTuple):

@@ -97,6 +97,8 @@ def as_grid(value: Any) -> Grid | None:
 def read(value: Any, builder: Builder) -> None:
     if isinstance(value, dict) and not _is_node(value) and _read_map(value, builder):
         return
+    if isinstance(value, list) and _read_linked_records(value, builder):
+        return
     is_treelib = isinstance(value, dict) and all(map(_is_treelib_body, value.values()))
     stack: list[tuple[Any, int]] = [(item, -1) for item in reversed(value if isinstance(value, list) else [value])]
     while stack:
@@ -128,6 +130,25 @@ def _read_map(value: dict[str, Any], builder: Builder) -> bool:
         builder.notices.append("Each key was taken as a class, and its value as that class's group.")
         edges.build((edges.Edge(number, item or "", key) for number, (key, item) in entries), {}, builder)
         return True
+    return False
+
+
+def _read_linked_records(records: list[Any], builder: Builder) -> bool:
+    """Records that list their children by id. False if they do not."""
+    if not all(isinstance(item, dict) and isinstance(item.get("id"), str) for item in records):
+        return False
+    names = {item["id"]: _text(item.get("name")) if _is_scalar(item.get("name")) else "" for item in records}
+    for key in dict.fromkeys(key for item in records for key in item if "child" in key.lower()):
+        lists = [item.get(key) or [] for item in records]
+        if all(map(_is_flat_list, lists)) and any(lists) and all(child in names for own in lists for child in own):
+            found = [edges.Edge(line, "", item["id"]) for line, item in enumerate(records, start=1)]
+            found += [
+                edges.Edge(line, parent, child)
+                for (line, _, parent), own in zip(found, lists, strict=True)
+                for child in own
+            ]
+            edges.build(found, names, builder)
+            return True
     return False
 
 

@@ -23,7 +23,7 @@ _UNDER_HEADINGS = 10
 
 def looks_like(text: str) -> bool:
     lines = [line for line in text.split("\n", 2000)[:2000] if line.strip()]
-    if any("\t" in line.strip().lstrip("-*•\t ") for line in lines):
+    if any("\t" in line.strip().lstrip("-*•\t ") or re.fullmatch(r"\|.*\|", line.strip()) for line in lines):
         return False  # a table
     marked = [line for line in lines if _parts(line).start("name") > 0 and not line.startswith("# ")]
     is_paths = sum(">" in line and not line.strip().startswith('"') for line in lines) > len(lines) / 2

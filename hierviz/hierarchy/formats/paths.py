@@ -9,8 +9,8 @@ from hierviz.hierarchy.formats.builder import Row
 from hierviz.notices import Notice, Remedy
 
 ARROWS = ("->", "→", ">", "»", "::")
-SEPARATORS = (*ARROWS, ";", "/", "\\", "|", " - ", " – ", ".")
-NO_RANK = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "-"})
+SEPARATORS = (*ARROWS, ";", "/", "\\", "|", " - ", " – ", ".", ":")
+NO_RANK = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "-"})
 """At the end of a path these stand for ranks that are not known."""
 
 Cut = str | Sequence[int]
@@ -18,6 +18,9 @@ Cut = str | Sequence[int]
 
 _BARE_PREFIX = re.compile(r"(?:[a-z]{1,2}|D_\d+)?__")
 _CODE = re.compile(r"[A-Za-z]{0,3}\d[\w.\-]*")
+_NOT_A_CUT = re.compile(r"\. |(?<!:):[ \d]")
+"""As in "E. coli" and "GO:0008150"."""
+_CONFIDENCE = re.compile(r"\(\d{1,3}\)$")
 _SAMPLE = 5_000
 
 
@@ -45,7 +48,7 @@ def find_cutter(texts: Sequence[str], among: Sequence[str] = SEPARATORS) -> Cutt
     """By the first separator that splits half of the texts, or any of them if it is an arrow between spaces."""
     texts = [text for text in texts[:_SAMPLE] if text]
     for separator in among:
-        n_split = sum(separator in text.replace(". ", " ").strip(separator) for text in texts)
+        n_split = sum(separator in _NOT_A_CUT.sub(" ", text).strip(separator) for text in texts)
         if n_split >= max(len(texts) / 2, 1) or (separator in ARROWS and any(f" {separator} " in t for t in texts)):
             return Cutter(cut=".") if separator == "." and are_codes(texts) else Cutter(separator)
     return None
@@ -76,7 +79,9 @@ def _code_steps(code: str, cut: Cut) -> list[str]:
 
 
 def known_ranks(steps: Sequence[str], *, keep_na: bool = False) -> tuple[str, ...]:
-    """Without the bare prefixes of a taxonomy string, such as `s__`, and without `NA`s at the end."""
+    """Without `NA`s at the end, or a taxonomy string's bare prefixes (`s__`) and confidences (`Bacilli(99)`)."""
+    if len(steps) > 1 and all(map(_CONFIDENCE.search, steps)):
+        steps = [_CONFIDENCE.sub("", step) for step in steps]
     known = [step for step in steps if not _BARE_PREFIX.fullmatch(step)]
     while not keep_na and len(steps) > 1 and known and known[-1] in NO_RANK:
         known.pop()

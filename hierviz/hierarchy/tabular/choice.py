@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hierviz.errors import InputError, listing
+from hierviz.errors import InputError, LimitError, listing
 from hierviz.hierarchy.doubts import FATAL, GRAVE, NOTABLE, SLIGHT, Doubt, doubts_about
 from hierviz.hierarchy.edits import members
 from hierviz.hierarchy.formats import paths
@@ -21,6 +21,7 @@ Fit = Callable[[Hierarchy], float]
 """The share of a data set's labels that name a class of the tree."""
 
 _CUT_IN_A_LIST = re.compile(r"[,;/|>\\]")
+_COUNTED = re.compile(r",\s*[\d.]+$")
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ def choose(grids: Iterable[Grid], options: TreeOptions, fit: Fit | None) -> Atte
     """The labels decide first, then the doubts. If the likeliest layout is refused, only a sound one overrules that."""
     best, best_rank, refusal = None, (0.0, False, 0.0), None
     for attempt in _attempts(grids, options, with_spares=fit is not None):
+        if isinstance(attempt, LimitError) and best is None:
+            raise attempt
         if isinstance(attempt, InputError):
             refusal = refusal or (attempt if best is None else None)
             continue
@@ -63,7 +66,7 @@ def choose(grids: Iterable[Grid], options: TreeOptions, fit: Fit | None) -> Atte
     if best is None or (refusal and (best.weight >= NOTABLE or best.layout.is_spare)):
         raise refusal or InputError("The roles fit no way of cutting the file into columns. Give one for each.")
     fatal = [doubt.words for doubt in best.doubts if doubt.weight >= FATAL]
-    if fatal and options.format is None and options.roles is None:
+    if fatal and options.format is None and options.roles is None and not any(best.sheet.headings):
         raise InputError(
             f"The format is unclear. {fatal[0]} Choose the format, or write the tree as an indented outline, or as "
             "lines like “birds: owl, crow”."
@@ -87,7 +90,10 @@ def _attempts(grids: Iterable[Grid], options: TreeOptions, *, with_spares: bool)
             except InputError as error:
                 yield error
                 continue
-            doubts = [*doubts_about(tree), *_doubts_about_layout(sheet, layout, tree, options)]
+            doubts = [
+                *doubts_about(tree, from_codes=layout.format == "codes"),
+                *_doubts_about_layout(sheet, layout, tree, options),
+            ]
             yield Attempt(sheet, layout, tree, doubts, builder.notices)
 
 
@@ -109,6 +115,8 @@ def _from_roles(sheet: Sheet, roles: Roles, cut: paths.Cut | None) -> list[Layou
         roles = [roles.get(heading, "unused") for heading in sheet.headings]
     if wrong := [role for role in roles if role not in ROLES]:
         raise InputError(f"{listing(wrong)} is not a role. Choose from {listing(ROLES, 6)}.")
+    if len(roles) == len(sheet.is_in_use):
+        roles = [role for role, is_in_use in zip(roles, sheet.is_in_use, strict=True) if is_in_use]
     if len(roles) != len(sheet.headings):
         return []
     levels, path, ids, parent, name = ([c for c, own in enumerate(roles) if own == role] for role in ROLES[:5])
@@ -133,7 +141,15 @@ def _doubts_about_layout(sheet: Sheet, layout: Layout, tree: Hierarchy, options:
         used = [column for column in columns if column not in unused]
         if sheet.count(used) < sheet.count([c for c in columns if c in used or proposals.holds_names(sheet, c)]):
             weight += GRAVE  # names that tell rows apart are being dropped
+        if layout.format == "codes" and tree.height > 1:
+            weight = SLIGHT  # the titles of codes are always left
         yield Doubt(min(weight, 0.95), f"Not used: {listing(map(sheet.title, unused))}.")
+        if tree.height == 1 and (coded := [column for column in unused if proposals.holds_codes(sheet, column)]):
+            yield Doubt(SLIGHT, f"If {listing([sheet.title(coded[0])])} holds codes, say where to cut them for groups.")
+    if layout.format == "codes" and tree.height == 1:
+        yield Doubt(GRAVE, "Cutting the codes there makes no groups.")
+    if layout.format == "paths" and len(columns) == 1 and all(map(_COUNTED.search, tree.leaves)):
+        yield Doubt(GRAVE, f"Names such as {listing(tree.leaves, 2)} end in what may be a count.")
 
     if options.header is None and not has_header and layout.parent is None and _first_row_is_alone(sheet, tree):
         first = listing(filter(None, sheet.rows[0][1]))

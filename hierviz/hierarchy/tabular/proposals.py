@@ -52,6 +52,20 @@ def holds_names(sheet: Sheet, column: int) -> bool:
     return meaning in ("level", "name") or not (is_prose or all(map(ID.fullmatch, values)))
 
 
+def holds_codes(sheet: Sheet, column: int) -> bool:
+    """Codes differ from row to row, but do not just count the rows."""
+    values = sheet.values[column]
+    counts_rows = values in ({str(start + row) for row in range(len(values))} for start in (0, 1))
+    is_other = meaning_of(sheet.headings[column]) == "other"
+    return paths.are_codes(values) and 2 * len(values) > len(sheet.rows) and not counts_rows and not is_other
+
+
+def _is_numbering(sheet: Sheet, column: int) -> bool:
+    """As 1, 1.1, 1.2: every dotted value extends another."""
+    dotted = [value for value in sheet.values[column] if "." in value]
+    return len(dotted) > 1 and all(value.rpartition(".")[0] in sheet.values[column] for value in dotted)
+
+
 def _by_likeness_to_names(sheet: Sheet, columns: Sequence[int]) -> list[int]:
     def likeness(column: int) -> tuple[bool, bool, bool, int]:
         is_called_name = meaning_of(sheet.headings[column]) == "name"
@@ -67,14 +81,16 @@ def _paths(sheet: Sheet, cut: paths.Cut | None, *, insist: bool) -> Iterator[Lay
     """Slashes and dots also occur in names, so they count only where no other column could be a level."""
     columns = range(min(len(sheet.headings), MOST_COMPARED))
     if cut is not None:
-        coded = sorted(columns, key=lambda c: (not paths.are_codes(sheet.values[c]), -len(sheet.values[c])))
-        yield Layout(path=coded[0], cutter=paths.Cutter(cut=cut))
+        coded = [column for column in columns if holds_codes(sheet, column)]
+        yield from (Layout(path=column, cutter=paths.Cutter(cut=cut)) for column in coded or [0])
         return
     named, found = [column for column in columns if holds_names(sheet, column)], []
     for column in columns:
         is_alone = len(columns) == 1 or (named in ([], [column]) and not sheet.is_numeric[column])
-        is_sure = insist or is_alone or meaning_of(sheet.headings[column]) in ("path", "id")
-        if cutter := paths.find_cutter(sheet.columns[column], paths.SEPARATORS if is_sure else paths.ARROWS):
+        is_sure = (
+            insist or is_alone or meaning_of(sheet.headings[column]) in ("path", "id") or _is_numbering(sheet, column)
+        )
+        if cutter := paths.find_cutter(sheet.columns[column], paths.SEPARATORS if is_sure else (*paths.ARROWS, ";")):
             found.append(Layout(path=column, cutter=cutter))
     yield from sorted(found, key=lambda layout: layout.cutter.separator not in paths.ARROWS)
     if insist and not found:
@@ -107,23 +123,35 @@ def _pairs(sheet: Sheet, *, insist: bool) -> Iterator[Layout]:
     shares = {pair: overlap(pair) for pair in pairs}
     if not insist:
         shares = {pair: share for pair, share in shares.items() if share >= 0.5 or (share and len(columns) == 2)}
-    if not shares:
-        return
-    parent, child = max(shares, key=lambda pair: (shares[pair], len(sheet.values[pair[1]]), meanings[pair[1]] == "id"))
-    others = [column for column in columns if column not in (parent, child) and meanings[column] != "parent"]
-    for name in _by_likeness_to_names(sheet, others)[:1]:
-        are_ids = not holds_names(sheet, child) and 2 * len(sheet.values[name]) > len(sheet.values[child])
-        if meanings[name] == "name" or (are_ids and holds_names(sheet, name)):
-            yield Layout(parent=parent, ids=(child,), name=name)
+
+    def promise(pair: tuple[int, int]) -> tuple[float, bool, int, bool]:
+        parent, child = pair
+        are_alike = holds_names(sheet, parent) == holds_names(sheet, child)
+        return shares[pair], are_alike, len(sheet.values[child]), meanings[child] == "id"
+
+    ranked = sorted(shares, key=promise, reverse=True)
+    if "parent" not in meanings:
+        ranked = ranked[:1]
+    for parent in dict.fromkeys(parent for parent, _ in ranked):  # a table may give a parent's id and its name
+        child = next(child for above, child in ranked if above == parent)
+        others = [column for column in columns if column not in (parent, child) and meanings[column] != "parent"]
+        name = next((name for name in _by_likeness_to_names(sheet, others)[:1] if _names(sheet, name, child)), None)
+        yield Layout(parent=parent, ids=(child,), name=name)
+        if name is not None:
             yield Layout(parent=parent, ids=(child,), is_spare=True)
-            return
-    yield Layout(parent=parent, ids=(child,))
+
+
+def _names(sheet: Sheet, column: int, ids: int) -> bool:
+    has_enough = len(sheet.values[column]) > 0.7 * len(sheet.values[ids])
+    is_called_name = meaning_of(sheet.headings[column]) == "name"
+    return is_called_name or (has_enough and holds_names(sheet, column) and not holds_names(sheet, ids))
 
 
 def _families(sheet: Sheet) -> Iterator[Layout]:
     """Each row has a parent of its own, and half of those are among the children."""
     parents, children = sheet.values[0], set[str]().union(*sheet.values[1:])
-    if len(sheet.headings) > 2 and len(parents) == len(sheet.rows) and len(parents & children) >= len(parents) / 2:
+    is_bare = len(sheet.headings) > 2 and not any(sheet.headings)
+    if is_bare and len(parents) == len(sheet.rows) and len(parents & children) >= len(parents) / 2:
         yield Layout(parent=0, ids=tuple(range(1, len(sheet.headings))))
 
 

@@ -6,10 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import islice
 
 import networkx as nx
 
+from hierviz import limits
 from hierviz.cells import Cells, split_text
 from hierviz.errors import InputError
 from hierviz.hierarchy.formats import paths
@@ -19,9 +21,12 @@ from hierviz.text import tidy
 
 NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?%?")
 ID = re.compile(r"[^\s\d]{0,12}\d\S*|\S+://\S+")
-_FAMILY = re.compile(r"[^:,\t>]+: [^:\t>]+")
+_FAMILY = re.compile(r"[^:,\t>]+(?:: | ?-> | ?→ )[^:\t>]+")
 _TAGGED = re.compile(r"(\S+)\s+[:-]\s+(.+)")
+_NO_ROW = re.compile(r"(?m)^(?:#(?: .*|q2:.*)?|[ |+:]*+-{3}[-|+: ]*+|\(\d+ rows?\))$")
+"""A comment, or the ruling and the count of a printed table."""
 _HEADER_SEARCH = 8
+_JUDGED_ROWS = 2 * limits.HIERARCHY_NODES
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,9 @@ class Sheet:
     """Empty strings where there is no header."""
     rows: list[Row]
     header_line: int | None
+    """None unless it is worth saying that this line was taken as the header."""
+    is_in_use: tuple[bool, ...]
+    """For each column of the file, whether it is one of the sheet's."""
 
     @classmethod
     def of(cls, grid: Grid, header: bool | None) -> Sheet:
@@ -48,17 +56,21 @@ class Sheet:
         if not grid.rows:
             raise InputError("The hierarchy file is empty.")
         width = max(len(cells) for _, cells in grid.rows)
-        rows = [(line, [*map(tidy, cells), *[""] * (width - len(cells))]) for line, cells in grid.rows]
+        tidied, thinned = cache(tidy), list(islice(_thinned(grid.rows), limits.HIERARCHY_ROWS + 1))
+        limits.check_count(len(thinned), limits.HIERARCHY_ROWS, "The hierarchy file", "rows that differ")
+        rows = [(line, [*map(tidied, cells), *[""] * (width - len(cells))]) for line, cells in thinned]
         header = header if grid.has_header is None else grid.has_header
         start = None if header is False else 0 if grid.has_header else _find_header(rows)
         start = 0 if header and start is None else start
         body = rows if start is None else rows[start + 1 :]
         if not body:
             raise InputError("The hierarchy file has a header, but nothing below it.")
-        used = [column for column in range(width) if any(cells[column] for _, cells in body)]
+        used = [column for column in range(width) if any(cells[column].strip("|") for _, cells in body)]
         headings = tuple("" if start is None else rows[start][1][column] for column in used)
         body = [(line, [cells[column] for column in used]) for line, cells in body]
-        return cls(headings, body, None if start is None or grid.has_header else rows[start][0])
+        is_plain = grid.has_header or (len(headings) > 1 and all(map(is_heading, headings)))
+        header_line = None if start is None or is_plain else rows[start][0]
+        return cls(headings, body, header_line, tuple(column in used for column in range(width)))
 
     @cached_property
     def columns(self) -> list[tuple[str, ...]]:
@@ -86,19 +98,19 @@ def grid_of(cells: Cells) -> Grid:
 
 def grids_of(text: str) -> Iterator[Grid]:
     """Each way in which these lines could be cut into cells, the likeliest first."""
-    text = re.sub(r"(?m)^#(?: .*)?$", "", text)
+    text = _NO_ROW.sub("", text)
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), start=1) if line.strip()]
     texts = [line for _, line in lines]
     arrow = paths.find_cutter(texts, paths.ARROWS)
 
-    if lines and all(map(_FAMILY.fullmatch, texts)):
-        yield Grid([(number, re.split(r"\s*[:,]\s*", line)) for number, line in lines], False, ("families",))
+    if lines and all(map(_FAMILY.fullmatch, texts)) and (arrow is None or any("," in line for line in texts)):
+        yield Grid([(number, re.split(r"\s*(?:[:,→]|->)\s*", line)) for number, line in lines], False, ("families",))
     if arrow and all(tagged := [_TAGGED.fullmatch(line) for line in texts]):
         yield Grid([(number, list(match.groups())) for (number, _), match in zip(lines, tagged, strict=True) if match])
     if arrow and arrow.separator in ("->", "→", ">"):
         pairs = [(number, line.split(arrow.separator)) for number, line in lines]
         if all(len(cells) == 2 for _, cells in pairs):
-            yield Grid(pairs, suits=("pairs",))
+            yield Grid(pairs, suits=("pairs",) if arrow.separator == ">" else ("pairs", "levels"))
 
     whole = Grid([(number, [line]) for number, line in lines])
     cells = split_text(text)
@@ -124,11 +136,23 @@ def grids_of(text: str) -> Iterator[Grid]:
     yield replace(whole, suits=("paths",) if could_be_paths else ())
 
 
+def _thinned(rows: list[Row]) -> Iterator[Row]:
+    """A table of cases repeats its classes. Two copies show that, unless a blank cell may refer to the row above."""
+    if not all(cells and cells[0] for _, cells in rows):
+        yield from rows
+        return
+    copies: Counter[tuple[str, ...]] = Counter()
+    for line, cells in rows:
+        copies[key := tuple(cells)] += 1
+        if copies[key] <= 2:
+            yield line, cells
+
+
 def _find_header(rows: list[Row]) -> int | None:
     """A row near the top whose cells recur nowhere, and which either sounds like a header or is unlike the rest."""
     width = sum(any(cells[column] for _, cells in rows) for column in range(len(rows[0][1])))
     for position, (_, cells) in enumerate(rows[: _HEADER_SEARCH if width > 1 else 1]):
-        filled, below = [cell for cell in cells if cell], [later for _, later in rows[position + 1 :]]
+        filled, below = [cell for cell in cells if cell], [later for _, later in rows[position + 1 : _JUDGED_ROWS]]
         if len(filled) < min(width, 2):
             continue  # a title
         others = {cell for later in below for cell in later}

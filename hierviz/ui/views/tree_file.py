@@ -86,17 +86,17 @@ def _corrections(tab: Tab, file: _TreeFile) -> None:
         roles[position] = role
         correct(roles=tuple(roles))
 
-    if file.problem and options.roles:
-        notice(file.problem, "error")
     roles = list(options.roles or (column.role for column in file.columns))
     for position, (column, role) in enumerate(zip(file.columns[:MOST_COLUMNS], roles, strict=False)):
         words, choice = st.columns([3, 2], vertical_alignment="center")
         with words:
             plain(f"{column.title}, such as {listing([column.example])}")
         with choice:
-            change, name = partial(set_role, position), f"role {position}"
-            controls.select("Role", role, ROLES, change, name, label_visibility="collapsed")
-    if file.columns:
+            label = f"Role of column {position + 1}"
+            controls.select(label, role, ROLES, partial(set_role, position), label_visibility="collapsed")
+    if file.problem and options.roles:
+        notice(f"Not applied yet. {file.problem}", "warning")
+    elif file.columns:
         hint("Give one column a level; or one path; or a parent with an id, and perhaps a name.")
     left, right = st.columns(2)
     with left:
