@@ -9,7 +9,7 @@ from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.data.table import Table
 from hierviz.errors import InputError, listing
-from hierviz.hierarchy.doubts import doubts_about
+from hierviz.hierarchy.doubts import doubts_about_names, doubts_about_shape
 from hierviz.hierarchy.formats import paths
 from hierviz.hierarchy.formats.builder import Builder
 from hierviz.hierarchy.tree import Hierarchy
@@ -48,9 +48,8 @@ def read_classes(
     nodes = {tuple(tree.labels[step] for step in tree.path(node)): node for node in range(len(tree))}
     names = np.array([*(tree.names[nodes[steps[skip:]]] if steps else None for steps in known), None], dtype=object)
     if label is None:
-        notices += [
-            Notice(doubt.words, "warning") for doubt in doubts_about(tree, from_codes=paths.are_codes(tree.leaves))
-        ]
+        doubts = [*doubts_about_shape(tree, from_codes=paths.are_codes(tree.leaves)), *doubts_about_names(tree)]
+        notices += [Notice(doubt.words, "warning") for doubt in doubts]
     return names[codes], tree, notices
 
 

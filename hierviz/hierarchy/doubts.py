@@ -21,10 +21,9 @@ class Doubt(NamedTuple):
     words: str
 
 
-def doubts_about(tree: Hierarchy, *, from_codes: bool = False) -> list[Doubt]:
+def doubts_about_shape(tree: Hierarchy, *, from_codes: bool = False) -> list[Doubt]:
     """Cutting codes leaves many groups with one member, and that means nothing."""
     groups = [node for node in tree.inner_nodes if node]
-    names = [label for label in tree.labels[1:] if label]
     doubts, by_depth = [], defaultdict(list)
     for node, depth in enumerate(tree.depths):
         by_depth[depth].append(node)
@@ -50,7 +49,11 @@ def doubts_about(tree: Hierarchy, *, from_codes: bool = False) -> list[Doubt]:
     if extras := [tree.labels[leaf] for leaf in tree.leaf_nodes if _NO_CLASS.fullmatch(tree.labels[leaf])]:
         doubts.append(Doubt(0.0, f"{listing(extras)} was read as a class. If it sums or describes others, remove it."))
 
-    if marked := [name for name in names if _SYNTAX.search(name) or name.count("(") != name.count(")")]:
-        words = f"Names such as {listing(marked, 2)} hold what looks like a file's syntax."
-        doubts.append(Doubt(FATAL if 2 * len(marked) > len(tree.leaves) else SLIGHT, words))
     return doubts
+
+
+def doubts_about_names(tree: Hierarchy) -> list[Doubt]:
+    """For a format in which nothing marks where a name ends."""
+    marked = [name for name in tree.labels[1:] if _SYNTAX.search(name) or name.count("(") != name.count(")")]
+    words = f"Names such as {listing(marked, 2)} hold what looks like a file's syntax."
+    return [Doubt(FATAL if 2 * len(marked) > len(tree.leaves) else SLIGHT, words)] if marked else []

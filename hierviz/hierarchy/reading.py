@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hierviz import limits
 from hierviz.cells import is_binary, read_cells
 from hierviz.errors import InputError, listing
-from hierviz.hierarchy.doubts import doubts_about
+from hierviz.hierarchy.doubts import doubts_about_names, doubts_about_shape
 from hierviz.hierarchy.formats import edges, nested, newick, outline, paths
 from hierviz.hierarchy.formats.builder import Builder
 from hierviz.hierarchy.tabular.choice import Attempt, Fit, Roles, TreeOptions, choose
@@ -119,7 +119,9 @@ def _parse_text(text: str, options: TreeOptions, fit: Fit | None) -> TreeReading
         return _of_rows(choose(grids_of(text), options, fit))
     tree = builder.finish()
     # Newick and OBO leave nothing to guess, so an odd tree in them is meant.
-    doubts = [] if form in ("newick", "obo") else doubts_about(tree)
+    doubts = [] if form in ("newick", "obo") else doubts_about_shape(tree)
+    if form in ("outline", "yaml"):
+        doubts += doubts_about_names(tree)
     warned = [Notice(doubt.words, "warning") for doubt in doubts]
     return TreeReading(tree, str(form), as_notices([*warned, *builder.notices, *lookalike_notices(tree.labels)]))
 

@@ -91,6 +91,7 @@ def test_a_stale_tab_fits_nothing_that_it_does_not_show(visitor):
 def test_an_edit_made_while_the_server_is_down_says_so_and_arrives_later(arrive, own_app):
     visitor = arrive(own_app).open("hierarchy")
     visitor.drawn()
+    visitor.download("Newick")  # so that the page has loaded all its scripts
     own_app.kill()
     rename(visitor, "Adelie", "offline").sees("Not saved yet")
     own_app.start()
@@ -100,6 +101,7 @@ def test_an_edit_made_while_the_server_is_down_says_so_and_arrives_later(arrive,
 
 def test_downloads_work_after_a_restart(arrive, own_app):
     visitor = arrive(own_app).open("hierarchy")
+    visitor.download("Newick")  # so that the button's own script has loaded before the server goes
     own_app.kill()
     with visitor.page.expect_websocket(timeout=PATIENCE):
         own_app.start()
