@@ -84,7 +84,7 @@ def paint() -> None:
         times = []
         for _ in range(3):
             with served(script) as (visitor, began):
-                visitor.page.goto(visitor.url, wait_until="commit")
+                visitor.page.goto(visitor.app.url, wait_until="commit")
                 visitor.page.locator(first).locator("visible=true").first.wait_for()
                 painted = time.perf_counter() - began
                 visitor.page.locator(".js-plotly-plot .scatterlayer .trace").first.wait_for(state="attached")

@@ -2,16 +2,16 @@
 
 import os
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from hierviz import read_dataset
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.examples import images
-from hierviz.data.reading import Roles, load_dataset
-from hierviz.data.table import ReadOptions
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.study import Study
 from hierviz.hierarchy.reading import parse_hierarchy, read_hierarchy
@@ -26,7 +26,8 @@ def data_folder(name: str) -> Path:
 
 def table(name: str) -> Dataset:
     folder = data_folder(name)
-    data = load_dataset(folder / "data.csv", Roles("label"), read_hierarchy(folder / "tree.nwk"), ReadOptions())
+    with warnings.catch_warnings(action="ignore"):
+        data = read_dataset(folder / "data.csv", "label", read_hierarchy(folder / "tree.nwk"))
     return Dataset(data.X, data.y, data.hierarchy, name=name)
 
 

@@ -1,19 +1,15 @@
 """How the sampler and the reader scale. Parts: gradient, cores, growth, defaults, reading."""
 
-import io
 import time
 import timeit
 import tracemalloc
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks import common
 from benchmarks.speed import WORKLOADS, workload
 from hierviz import CorMNL, SharedPrior
-from hierviz.data.reading import Roles, build_dataset
-from hierviz.data.table import parse_table
 from hierviz.models.training import new_cancel_flag
 
 
@@ -79,17 +75,5 @@ def defaults() -> None:
     common.show(rows, "corMNL at default settings")
 
 
-def reading() -> None:
-    rows = []
-    for n_rows in (20_000, 200_000):
-        rng, buffer = np.random.default_rng(0), io.BytesIO()
-        frame = pd.DataFrame(rng.normal(size=(n_rows, 20)).round(5)).add_prefix("x")
-        frame.assign(label=rng.choice(list("abcd"), n_rows)).to_csv(buffer, index=False)
-        began = time.process_time()
-        build_dataset(parse_table(buffer.getvalue()), Roles("label"), "")
-        rows.append({"rows": n_rows, "MB": buffer.tell() / 1e6, "seconds": time.process_time() - began})
-    common.show([row | {"×": row["seconds"] / rows[0]["seconds"]} for row in rows], "Reading a CSV")
-
-
 if __name__ == "__main__":
-    common.chosen({part.__name__: part for part in (gradient, cores, growth, defaults, reading)})
+    common.chosen({part.__name__: part for part in (gradient, cores, growth, defaults)})
