@@ -58,7 +58,7 @@ def even_tree(n_groups: int, size: int):
 def first_rows(data: Dataset, n_train: int, seed: int) -> tuple[Dataset, Dataset]:
     """In the order of one seeded permutation, n rows train and the next 3,000 test."""
     order = np.random.default_rng(seed).permutation(len(data))
-    return data._take(order[:n_train]), data._take(order[n_train:][:3000])
+    return data.take(order[:n_train]), data.take(order[n_train:][:3000])
 
 
 def complete(study: Study) -> Comparison:

@@ -16,9 +16,9 @@ SEEDS = range(25)
 
 def fit(scenario, key):
     data = scenario.data()
-    train, test = (data._take(np.flatnonzero(data.is_test == side)) for side in (False, True))
+    train, test = (data.take(np.flatnonzero(data.is_test == side)) for side in (False, True))
     model = scenario.estimator(key).fit(train.X, train.y)
-    return model, Predictions.of(model._lightened(50_000), test.X, test.y)
+    return model, Predictions.of(model.fitted_.lightened(50_000), test.X, test.y)
 
 
 def gain(scenario, key="cormnl", over="mnl"):
@@ -44,7 +44,7 @@ def claims(seed):
     moved = parse_hierarchy(
         "((twite,siskin,redpoll),(puffin,gannet,tern,skua),(hobby,merlin,kestrel,saker,linnet));"
     ).hierarchy
-    ess = [fit(replace(traces, sampler=sampler), "cormnl")[0]._convergence().least_ess for sampler in ("auto", "slice")]
+    ess = [fit(replace(traces, sampler=sampler), "cormnl")[0].diagnostics_.min_ess for sampler in ("auto", "slice")]
     (penalised, with_c), (free, without_c) = (
         fit(replace(orthogonal, orthogonality=c), "hierarchical-rbm") for c in (0.1, 0.0)
     )
@@ -63,8 +63,8 @@ def claims(seed):
         "4: a group's log τ, wrong − right tree": np.log(mixed["group A"] / right["finches"]),
         "4: corMNL − MNL, wrong tree": gain(wrong),
         "5: log of ESS, self-tuning / slice": np.log(ess[0] / ess[1]),
-        "6: cosine, C = 0": np.nanmean(branch_geometry(free)[1]),
-        "6: cosine, C = 0.1": np.nanmean(branch_geometry(penalised)[1]),
+        "6: cosine, C = 0": np.nanmean(branch_geometry(free.fitted_)[1]),
+        "6: cosine, C = 0.1": np.nanmean(branch_geometry(penalised.fitted_)[1]),
         "6: error, C = 0.1 − C = 0": with_c.error_rate - without_c.error_rate,
     }
 

@@ -15,15 +15,15 @@ import numpy as np
 import pandas as pd
 
 from hierviz import limits
+from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.splits import hold_out
 from hierviz.errors import InputError
 from hierviz.figures.views.predictions import VIEWS
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.catalogue import CATALOGUE
+from hierviz.models.compiling import compile_kernels
 from hierviz.models.logit.estimators import CorMNL
 from hierviz.models.simulation import draw_truth
-from hierviz.models.warm_up import warm_up
 from hierviz.runs.run import Run
 
 Work = Callable[[], str]
@@ -47,7 +47,7 @@ def fitting(key: str, data: Dataset, **settings: object) -> Work:
     def work() -> str:
         model = CATALOGUE[key].build(data.hierarchy, random_state=0, **settings)
         try:
-            run = Run.plan(model, data, hold_out(data, 0.25, 0), key)
+            run = Run.of(model, data, hold_out(data, 0.25, 0), key)
         except InputError as error:
             return f"refused: {error}"
         run.complete()
@@ -69,10 +69,10 @@ def rbm(key: str, **settings: object) -> Work:
 def regions() -> Work:
     """10,000 classes, with all that the chart can show: single draws and the true boundaries."""
     model = CorMNL(grouped_tree(100, 100), chains=2, warmup=2, draws=4, random_state=0)
-    truth = draw_truth(model, 2, rng := np.random.default_rng(0))
-    X = pd.DataFrame(rng.normal(size=(400, 2)), columns=truth._preprocessor.columns)
+    truth = draw_truth(model, 2, {}, rng := np.random.default_rng(0)).as_estimator()
+    X = pd.DataFrame(rng.normal(size=(400, 2)), columns=["x1", "x2"])
     data = Dataset(X, as_labels(truth.predict(X)), model.hierarchy, truth=truth)
-    run = Run.plan(model, data, hold_out(data, 0.25, 0), "")
+    run = Run.of(model, data, hold_out(data, 0.25, 0), "")
     run.complete()
 
     def work() -> str:
@@ -97,7 +97,7 @@ def megabytes(field: str) -> int:
 
 
 def measure(name: str) -> None:
-    warm_up()
+    compile_kernels()
     work = CASES[name]()
     Path("/proc/self/clear_refs").write_text("5")  # starts the record of the peak anew
     before = megabytes("VmRSS")

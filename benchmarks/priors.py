@@ -9,8 +9,10 @@ from benchmarks import common
 from hierviz import MNL, CorMNL, SharedPrior, log_probability, simulate
 from hierviz.data.examples import EXAMPLES
 from hierviz.models.baselines import Baseline
+from hierviz.models.logit.mcmc.samplers import AdaptiveHMC
+from hierviz.models.logit.plan import LogitPlan
 from hierviz.models.logit.presets import paper_prior, with_ard
-from hierviz.models.logit.samplers import AdaptiveHMC
+from hierviz.models.logit.scales import Scales
 
 SIZES = {"glass": 100, "anuran": 50, "imclef07d": 200, "imclef07a": 200, "iras_lrs": 200}
 SEEDS = range(5)
@@ -20,11 +22,14 @@ SEEDS = range(5)
 class HalfNormal(SharedPrior):
     """Independent half-normal(1) priors on every τ, which can switch a node off."""
 
-    def _density(self, pairs, n_nodes):
-        density, taus = super()._density(pairs, n_nodes), slice(1, n_nodes + 1)
-        slope = np.zeros(len(pairs))
-        slope[taus], density.ceiling[taus], density.precision[taus] = -1.0, 0.5, 0.0
-        return density._replace(slope=slope, shared=0.0)
+    def density(self, pairs):
+        density = super().density(pairs)
+
+        def with_tau(packed, value):
+            return Scales.unpack(packed, density.n_nodes)._replace(tau=np.full(density.n_nodes, value)).pack()
+
+        terms = {"slope": -1.0, "ceiling": 0.5, "precision": 0.0}
+        return density._replace(shared=0.0, **{name: with_tau(getattr(density, name), terms[name]) for name in terms})
 
 
 class HalfTSampler(AdaptiveHMC):
@@ -34,16 +39,22 @@ class HalfTSampler(AdaptiveHMC):
         return 1
 
     def run(self, state, trace, kept, rng, cancel):
-        taus = slice(1, self.prior.n_nodes + 1)
-        self.prior.ceiling[taus] = rng.gamma(2, 2 / (3 + np.exp(2 * state["log_scales"][taus]))) / 2
+        ceiling, now = (
+            Scales.unpack(packed, self.prior.n_nodes) for packed in (self.prior.ceiling, state["log_scales"])
+        )
+        ceiling.tau[:] = rng.gamma(2, 2 / (3 + np.exp(2 * now.tau))) / 2
         return super().run(state, trace, kept, rng, cancel)
 
 
-class HalfTCorMNL(CorMNL):
-    def _training(self, features, nodes):
-        training = super()._training(features, nodes)
+class HalfTPlan(LogitPlan):
+    def training(self, rows):
+        training = super().training(rows)
         training.sampler = HalfTSampler(**vars(training.sampler))
         return training
+
+
+class HalfTCorMNL(CorMNL):
+    plan_type = HalfTPlan
 
 
 CANDIDATES = {
@@ -82,7 +93,12 @@ def choose() -> None:
                     train.X, train.y
                 )
                 rows.append(
-                    (candidate, name, log_probability(model, test.X, test.y), model._results["evaluations"].mean())
+                    (
+                        candidate,
+                        name,
+                        log_probability(model, test.X, test.y),
+                        model.fitted_.arrays["evaluations"].mean(),
+                    )
                 )
     frame = pd.DataFrame(rows, columns=["prior", "set", "score", "gradients"])
     scores = frame.pivot_table("score", "prior", "set", sort=False)

@@ -12,15 +12,16 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import common
 from hierviz import ClassRBM, HierarchicalRBM
+from hierviz.catalogue import CATALOGUE
+from hierviz.catalogue.rbm import PAPER_RBM
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.splits import hold_out
 from hierviz.evaluation.rbm import branch_geometry
-from hierviz.models.catalogue import CATALOGUE, PAPER_RBM
-from hierviz.models.training import core_count
+from hierviz.machinery.threads import core_count
 
 
 def error(model, data, seed=0) -> float:
-    train, test = (data._take(rows) for rows in hold_out(data, 0.25, seed))
+    train, test = (data.take(rows) for rows in hold_out(data, 0.25, seed))
     return 100 * (1 - model.fit(train.X, train.y).score(test.X, test.y))
 
 
@@ -34,7 +35,11 @@ def mnist() -> None:
     for name, (kind, settings) in cases.items():
         models = [kind(data.hierarchy, random_state=seed, **settings) for seed in range(5)]
         errors = [round(error(model, data), 1) for model in models]
-        cosine = np.mean([np.nanmean(branch_geometry(model)[1]) for model in models]) if kind is HierarchicalRBM else ""
+        cosine = (
+            np.mean([np.nanmean(branch_geometry(model.fitted_)[1]) for model in models])
+            if kind is HierarchicalRBM
+            else ""
+        )
         rows.append({"model": name, "mean error %": float(np.mean(errors)), "by seed": errors, "mean cosine": cosine})
     common.show(rows, "MNIST, seeds 0 to 4")
 

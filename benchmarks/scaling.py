@@ -1,4 +1,4 @@
-"""How the sampler and the reader scale. Parts: gradient, cores, growth, defaults, reading."""
+"""How the sampler scales. Parts: gradient, cores, growth, defaults."""
 
 import time
 import timeit
@@ -10,12 +10,12 @@ from threadpoolctl import threadpool_limits
 from benchmarks import common
 from benchmarks.speed import WORKLOADS, workload
 from hierviz import CorMNL, SharedPrior
-from hierviz.models.training import new_cancel_flag
+from hierviz.machinery.threads import new_cancel_flag
 
 
 def seconds_a_gradient(model, X, y) -> float:
     """Whole iterations after warm-up, so this counts everything that the sampler does beside the gradient."""
-    training, cancel, times = model._begin(X, y), new_cancel_flag(), []
+    training, cancel, times = model.plan(X, y).begin(X, y), new_cancel_flag(), []
     with threadpool_limits(1):
         while training.remaining(0):
             before, began = training.steps_taken(0), time.thread_time()
@@ -40,7 +40,8 @@ def cores() -> None:
     model, data = workload("imclef3521")
     seconds = {}
     for threads in (1, 2):
-        training = model.set_params(chains=2, warmup=60, draws=100, random_state=0)._begin(data.X, data.y)
+        plan = model.set_params(chains=2, warmup=60, draws=100, random_state=0).plan(data.X, data.y)
+        training = plan.begin(data.X, data.y)
         began = time.perf_counter()
         training.run(threads)
         seconds[f"{threads} thread s"] = time.perf_counter() - began
@@ -69,8 +70,8 @@ def defaults() -> None:
     for name, data in sets.items():
         began = time.perf_counter()
         model = CorMNL(data.hierarchy, random_state=0).fit(data.X, data.y)
-        found, seconds = model._convergence(), time.perf_counter() - began
-        numbers = {"R-hat": found.rhat.max(), "least ESS": found.least_ess, "diverged %": 100 * found.divergent_share}
+        found, seconds = model.diagnostics_, time.perf_counter() - began
+        numbers = {"R-hat": found.max_rhat, "least ESS": found.min_ess, "diverged %": 100 * found.divergent_share}
         rows.append({"data": name, "seconds": seconds, "draws": model.tau0_.shape[1]} | numbers)
     common.show(rows, "corMNL at default settings")
 

@@ -21,7 +21,6 @@ from benchmarks import common, peers
 from hierviz import CorMNL, TreeMNL, simulate
 from hierviz.data.labels import leaf_positions, locate
 from hierviz.hierarchy.samples import sample_tree
-from hierviz.models.logit.predict import path_sums
 from hierviz.models.logit.presets import paper_prior
 
 # Data set, rows, and the chains, warm-up and draws. At the default lengths the peers would need over 15 minutes on
@@ -48,22 +47,19 @@ def workload(name, kind=CorMNL):
 
 def hierviz_sampler(model, data):
     def sample(seed):
-        fitted = model.set_params(random_state=seed).fit(data.X, data.y)
-        return np.log(np.stack(list(fitted.tau_.values()), axis=-1)), fitted._results["diverged"][
-            :, model.warmup :
-        ].mean()
+        fitted = model.set_params(random_state=seed).fit(data.X, data.y).fitted_
+        return fitted.draws.log_scales.tau, fitted.diagnostics.divergent_share
 
     type(model)(model.hierarchy, prior=model.prior, chains=1, warmup=60, draws=1).fit(data.X, data.y)
     return sample
 
 
 def as_problem(model, data) -> peers.Problem:
-    model._prepare(data.X, data.y)
-    tree, branches, prior = model.hierarchy, model._branches, model.prior
-    paths = path_sums(np.eye(len(branches))[None], branches)[0, branches.leaves].astype(float)
-    y, taus = leaf_positions(locate(data.y, tree), tree), prior._pairs(tree, branches.tree, 0)[1:]
+    plan, tree, branches, prior = model.plan(data.X, data.y), model.hierarchy, model.structure, model.prior
+    paths = branches.membership.toarray().astype(float)
+    y, taus = leaf_positions(locate(data.y, tree), tree), plan.model.pairs.tau.T
     return peers.Problem(
-        model._encode(data.X),
+        plan.encode(data.X),
         y,
         paths,
         branches.group,

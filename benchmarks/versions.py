@@ -137,7 +137,7 @@ def try_exports(end: str) -> None:
 
     run = load_run("logit.hierviz")
     assert "corMNL" in run_report(run)
-    Path("draws.nc").write_bytes(arviz_netcdf(run.model, ["Take care."]))
+    Path("draws.nc").write_bytes(arviz_netcdf(run.fitted, ["Take care."]))
     if end == "newest":
         import arviz
 

@@ -4,9 +4,13 @@ import streamlit as st
 
 from hierviz.ui.controls import view_tabs
 from hierviz.ui.page import open_page
-from hierviz.ui.views import compare, comparison, jobs
+from hierviz.ui.sections import comparison_launchers, comparison_report, jobs
 
-LAUNCHERS = {"verdict": compare.verdict_launcher, "what if": compare.what_if_launcher, "papers": compare.paper_launcher}
+LAUNCHERS = {
+    "verdict": comparison_launchers.verdict_launcher,
+    "what if": comparison_launchers.what_if_launcher,
+    "papers": comparison_launchers.paper_launcher,
+}
 
 tab = open_page("compare")
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -17,4 +21,4 @@ with st.container():
     LAUNCHERS[kind](tab)
 
 if chosen := jobs.chosen(tab, tab.space.comparisons):
-    comparison.show(tab, chosen)
+    comparison_report.show(tab, chosen)

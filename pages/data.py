@@ -4,7 +4,7 @@ import streamlit as st
 
 from hierviz.ui.controls import view_tabs
 from hierviz.ui.page import open_page
-from hierviz.ui.views import data, simulation, upload
+from hierviz.ui.sections import data, simulation, upload
 
 SOURCES = {"upload": upload.upload_source, "example": data.example_source, "simulate": simulation.simulated_source}
 

@@ -1,7 +1,7 @@
 """Pick a model and a prior, start it, and watch."""
 
 from hierviz.ui.page import live, open_page
-from hierviz.ui.views import fit, jobs
+from hierviz.ui.sections import fit, jobs
 
 tab = open_page("fit")
 fit.launcher(tab)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from hierviz.ui.page import open_page
-from hierviz.ui.views import hierarchy, tree_file
+from hierviz.ui.sections import hierarchy, tree_file
 
 tab = open_page("hierarchy")
 drawing, side = st.columns([5, 2], gap="medium")

@@ -7,7 +7,7 @@ import streamlit as st
 from hierviz.playground.lessons import LESSONS, Lesson
 from hierviz.ui import controls
 from hierviz.ui.page import open_page
-from hierviz.ui.views.playground_state import playground_of
+from hierviz.ui.sections.playground_state import playground_of
 
 tab = open_page("learn", playground_of)
 

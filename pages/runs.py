@@ -4,8 +4,8 @@ import streamlit as st
 
 from hierviz.ui.controls import view_tabs
 from hierviz.ui.page import open_page
-from hierviz.ui.text import hint
-from hierviz.ui.views import jobs, predicting, run_uses, runs
+from hierviz.ui.sections import jobs, predicting, run_uses, runs
+from hierviz.ui.words import hint
 
 TASKS = {"predict": predicting.predictor, "export": run_uses.downloads, "beside": run_uses.side_by_side}
 

@@ -4,11 +4,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.splits import hold_out
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tabular.choice import TreeOptions
-from hierviz.models.catalogue import CATALOGUE
 from hierviz.runs.run import Run
 
 FAULTS = Path(__file__).with_name("faults")
@@ -34,13 +34,13 @@ def blobs(tree=FIGURE_2, n=120, n_features=3, seed=0):
 
 def quick(key, tree=FIGURE_2, **settings):
     entry = CATALOGUE[key]
-    small = {"chains": 2, "warmup": 60, "draws": 60} if entry.has_prior else {"n_hidden": 8, "epochs": 8}
+    small = {"chains": 2, "warmup": 60, "draws": 60} if entry.priors else {"n_hidden": 8, "epochs": 8}
     return entry.build(tree, **{"random_state": 0, **small, **settings})
 
 
 def planned(key="cormnl", data=None, **settings):
     data = blobs() if data is None else data
-    return Run.plan(quick(key, data.hierarchy, **settings), data, hold_out(data, 0.25, 0), key)
+    return Run.of(quick(key, data.hierarchy, **settings), data, hold_out(data, 0.25, 0), key)
 
 
 def finished(key="cormnl", data=None, **settings):
@@ -72,3 +72,7 @@ def apply(space, change, *args, **options):
 
 def csv_of(data):
     return data.X.assign(label=data.y).to_csv(index=False).encode()
+
+
+def begun(model, X, y):
+    return model.plan(X, y).begin(X, y)

@@ -12,8 +12,8 @@ import pytest
 
 from hierviz import load_run
 from hierviz.cli.main import main
-from hierviz.models.logit.training import LogitTraining
-from hierviz.models.training import Training
+from hierviz.machinery.training import Training
+from hierviz.models.logit.mcmc.chains import Chains
 from hierviz.runs.job import Status
 from hierviz.runs.run import Run
 from tests.helpers import blobs, csv_of, until
@@ -76,12 +76,12 @@ def test_ctrl_c_keeps_the_work(fit, tmp_path, capsys, monkeypatch, steps):
         _thread.interrupt_main()
         return until(lambda: cancel[0])
 
-    monkeypatch.setattr("hierviz.models.training.core_count", lambda: 1)  # fewer than the chains
-    monkeypatch.setattr(LogitTraining, "step", interrupting_step)
+    monkeypatch.setattr("hierviz.machinery.training.core_count", lambda: 1)  # fewer than the chains
+    monkeypatch.setattr(Chains, "step", interrupting_step)
     assert fit(tmp_path / "run", "--json") == 130
     summary, run = json.loads(capsys.readouterr().out), load_run(tmp_path / "run")
     assert run.status == Status.STOPPED and any("has not run to its end" in line for line in summary["notices"])
-    assert steps <= run.model._results["log_likelihood"].shape[1] < steps + 5
+    assert steps <= run.fitted.arrays["log_likelihood"].shape[1] < steps + 5
     assert summary["error_rate"] == run.snapshot.held_out.error_rate
     assert main(["predict", str(tmp_path / "run"), str(tmp_path / "data.csv")]) == 0
 

@@ -12,6 +12,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from hierviz import limits
+from hierviz.arguments import check_choice, check_whole
+from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.matching import align, label_fit, match_labels
@@ -29,11 +31,9 @@ from hierviz.exports.predictions import predict_table
 from hierviz.exports.tables import csv_text
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tabular.choice import TreeOptions
-from hierviz.models.base import check_choice, check_whole
-from hierviz.models.catalogue import CATALOGUE
+from hierviz.models.compiling import is_compiled
 from hierviz.models.logit.presets import with_ard
 from hierviz.models.logit.priors import DEFAULT_PRIOR
-from hierviz.models.warm_up import is_compiled
 from hierviz.notices import Notice, Remedy
 from hierviz.runs import file as run_file
 from hierviz.runs.archive import check_writable, read_archive, write_atomically
@@ -51,11 +51,11 @@ def fit(options: Namespace) -> int:
     target = _check_target(Path(options.out)) if options.out else None
     check_choice("--model", options.model, tuple(CATALOGUE))
     entry, (data, notices) = CATALOGUE[options.model], _read(options)
-    if options.ard and not entry.has_prior:
+    if options.ard and not entry.priors:
         raise InputError(f"--ard is for the logit models, not {entry.title}.")
     settings = {"prior": with_ard(DEFAULT_PRIOR, True)} if options.ard else {}
     split = hold_out(data, options.test_share, check_whole("--seed", options.seed, 0))
-    run = Run.plan(entry.build(data.hierarchy, random_state=options.seed, **settings), data, split, entry.title)
+    run = Run.of(entry.build(data.hierarchy, random_state=options.seed, **settings), data, split, entry.title)
     _tell(notices)
     exit_status = 0
     try:
@@ -82,7 +82,7 @@ def predict(options: Namespace) -> int:
         rows = read_new_rows(raw, run, choices)
     except MissingColumnsError as error:
         raise InputError(f"{error} To go on without it, pass --allow-missing.") from error
-    predictions = predict_table(run.model, rows, options.confidence, cautions(run))
+    predictions = predict_table(run.fitted, rows, options.confidence, cautions(run))
     _tell([*cautions(run), *rows.notices])
     sys.stdout.write(csv_text(predictions))
     return 0
@@ -106,7 +106,8 @@ def reproduce(options: Namespace) -> int:
         data, notices = _read(options)
     elif experiment.example:
         check_choice("--example", key := options.example or experiment.example, tuple(EXAMPLES))
-        _tell([f"Downloading {EXAMPLES[key].download}, unless it is here already."] * bool(EXAMPLES[key].download))
+        if EXAMPLES[key].download:
+            _tell([f"Downloading {EXAMPLES[key].download}, unless it is here already."])
         data = EXAMPLES[key].load()
     return _study(experiment.plan(data, options.full, check_whole("--seed", options.seed, 0)), notices, options)
 

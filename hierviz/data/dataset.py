@@ -33,7 +33,7 @@ class Dataset:
     notices: tuple[Notice, ...] = ()
     name: str = field(default="data", kw_only=True)
     image_shape: tuple[int, int] | None = field(default=None, kw_only=True)
-    _reading: dict[str, Any] | None = field(default=None, kw_only=True)
+    reading: dict[str, Any] | None = field(default=None, kw_only=True)
     """How its file was read, as JSON, so that rows to predict can be read alike."""
 
     def __len__(self) -> int:
@@ -43,7 +43,7 @@ class Dataset:
         return f"<Dataset of {len(self):,} rows and {self.X.shape[1]:,} features>"
 
     @cached_property
-    def _digest(self) -> str:
+    def digest(self) -> str:
         """Names the rows by their content: features, labels and groups."""
         if isinstance(self.X, pd.DataFrame):
             numbers, text = self.X.select_dtypes("number"), self.X.select_dtypes(exclude="number")
@@ -54,7 +54,7 @@ class Dataset:
         groups = None if self.groups is None else hash_array(self.groups)
         return digest(features, hash_array(self.y.to_numpy()), groups)
 
-    def _take(self, rows: Array) -> Dataset:
+    def take(self, rows: Array) -> Dataset:
         X = take_rows(self.X, rows)
         return replace(
             self,

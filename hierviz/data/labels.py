@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ import pandas as pd
 from hierviz.arrays import Array
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.tree import Hierarchy
+
+LabelType = Literal["text", "integer"]
 
 
 def locate(y: Any, hierarchy: Hierarchy) -> Array:
@@ -28,10 +30,21 @@ def locate(y: Any, hierarchy: Hierarchy) -> Array:
     return np.array([index[key] for key in keys], dtype=np.int64)[codes]
 
 
-def leaf_classes(y: Any, hierarchy: Hierarchy) -> Array:
-    """Every leaf, in the tree's order, as the kind of value that `y` holds."""
-    labels = _as_series(y).dropna().unique()
-    return np.array(_integer_leaves(hierarchy)) if _are_integers(labels) else np.array(hierarchy.leaves, dtype=object)
+def locate_rows(X: Any, y: Any, hierarchy: Hierarchy) -> Array:
+    """As `locate`, for labels that must match the rows of `X`."""
+    nodes, n_rows = locate(y, hierarchy), X.shape[0] if hasattr(X, "shape") else len(X)
+    if n_rows != len(nodes):
+        raise InputError(f"There are {n_rows:,} rows of features but {len(nodes):,} labels.")
+    return nodes
+
+
+def label_type(y: Any) -> LabelType:
+    return "integer" if _are_integers(_as_series(y).dropna().unique()) else "text"
+
+
+def leaf_classes(kind: LabelType, hierarchy: Hierarchy) -> Array:
+    """Every leaf, in the tree's order, as a label of this type."""
+    return np.array(_integer_leaves(hierarchy)) if kind == "integer" else np.array(hierarchy.leaves, dtype=object)
 
 
 def leaf_positions(nodes: Array, hierarchy: Hierarchy) -> Array:

@@ -122,7 +122,7 @@ def match_labels(data: Dataset, tree: Hierarchy, chosen: Mapping[str, str | None
 
 def label_fit(data: Dataset) -> Callable[[Hierarchy], float]:
     """For choosing among readings of a tree: the share of the labels that name one of its classes."""
-    distinct = data._take(np.flatnonzero(~data.y.duplicated()))
+    distinct = data.take(np.flatnonzero(~data.y.duplicated()))
 
     def fit(tree: Hierarchy) -> float:
         return sum(not tree.children[node] for node in match_labels(distinct, tree).matched.values()) / len(distinct)
@@ -179,7 +179,7 @@ def align(data: Dataset, matching: Matching, *, drop_unmatched: bool = False) ->
         kept = np.flatnonzero(data.y.isin(list(names)))
         words = f"Set aside: {count(len(data) - len(kept), 'row')}, labelled {listing(aside)}."
         notices.append(Notice(words, "info", aside))
-        data = data._take(kept)
+        data = data.take(kept)
     return replace(
         data,
         y=as_labels(data.y.map(names)),

@@ -60,13 +60,19 @@ class Preprocessor:
         named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
 
         numeric = [name for name in frame.columns if name not in categories]
-        fill, offset, scale = _learn_numbers(cls(numeric, named, {}, [], [], [])._encode(frame), scaling)
+        fill, offset, scale = _learn_numbers(_encode(frame, numeric, {}), scaling)
         # Indicators are never built here: their medians and means follow from the share of rows that has each level.
         shares = np.array([counts[name][level] for name in categories for level in categories[name]]) / len(frame)
         fill = np.append(fill, (np.sign(shares - 0.5) + 1) / 2)
         offset = np.append(offset, shares if scaling == "standard" else np.zeros(n_indicators))
         scale = np.append(scale, np.ones(n_indicators))  # a rare level would otherwise become an outlier
         return cls(list(frame.columns), named, categories, fill.tolist(), offset.tolist(), scale.tolist(), scaling)
+
+    @classmethod
+    def identity(cls, n_features: int, scaling: Scaling = "none") -> Preprocessor:
+        """For columns x1, x2 … that are on the model's scale already."""
+        zeros = [0.0] * n_features
+        return cls([f"x{i + 1}" for i in range(n_features)], True, {}, zeros, zeros, [1.0] * n_features, scaling)
 
     @property
     def numeric(self) -> list[str]:
@@ -89,7 +95,7 @@ class Preprocessor:
             matrix.data /= np.array(self.scale, dtype=np.float32)[matrix.indices]
             return matrix
 
-        values = self._encode(self._aligned(X))
+        values = _encode(self._aligned(X), self.numeric, self.categories)
         np.copyto(values, np.array(self.fill), where=np.isnan(values))
         values -= self.offset
         values /= self.scale
@@ -110,25 +116,12 @@ class Preprocessor:
         if width != len(self.columns):
             raise InputError(f"The model was fitted on {len(self.columns)} features, but these rows have {width}.")
 
-    def _encode(self, frame: pd.DataFrame) -> Array:
-        """Numbers, with NaN for empty cells, then indicators. An empty or unseen level sets none of them."""
-        numeric = self.numeric
-        values = np.zeros((len(frame), len(numeric) + sum(map(len, self.categories.values()))))
-        try:
-            values[:, : len(numeric)] = frame[numeric].to_numpy(dtype=float, na_value=np.nan)
-        except (TypeError, ValueError) as error:
-            worded = [name for name in numeric if not pd.api.types.is_numeric_dtype(frame[name])]
-            raise InputError(f"Column {listing(worded)} held numbers in training, but now holds text.") from error
-        if np.isinf(values).any():
-            row, column = np.argwhere(np.isinf(values))[0]
-            raise InputError(f"Column {listing([numeric[column]])} has an infinite value in row {row + 1}.")
-        start = len(numeric)
-        for name, levels in self.categories.items():
-            own_codes, texts = _coded(frame[name])
-            codes = np.append(pd.Index(levels).get_indexer(pd.Index(texts)), -1)[own_codes]
-            values[np.flatnonzero(codes >= 0), start + codes[codes >= 0]] = 1.0
-            start += len(levels)
-        return values
+
+def as_table(X: Any) -> Any:
+    """A data frame if its columns have names, and else an array or a sparse matrix."""
+    if sparse.issparse(X):
+        return sparse.csr_array(X)
+    return X if isinstance(X, pd.DataFrame) else as_frame(X).to_numpy()
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -148,6 +141,26 @@ def as_frame(X: Any) -> pd.DataFrame:
 def take_rows(X: Any, rows: Any) -> Any:
     """Rows of a data frame, array or sparse matrix."""
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+
+
+def _encode(frame: pd.DataFrame, numeric: list[str], categories: dict[str, list[str]]) -> Array:
+    """Numbers, with NaN for empty cells, then indicators. An empty or unseen level sets none of them."""
+    values = np.zeros((len(frame), len(numeric) + sum(map(len, categories.values()))))
+    try:
+        values[:, : len(numeric)] = frame[numeric].to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        worded = [name for name in numeric if not pd.api.types.is_numeric_dtype(frame[name])]
+        raise InputError(f"Column {listing(worded)} held numbers in training, but now holds text.") from error
+    if np.isinf(values).any():
+        row, column = np.argwhere(np.isinf(values))[0]
+        raise InputError(f"Column {listing([numeric[column]])} has an infinite value in row {row + 1}.")
+    start = len(numeric)
+    for name, levels in categories.items():
+        own_codes, texts = _coded(frame[name])
+        codes = np.append(pd.Index(levels).get_indexer(pd.Index(texts)), -1)[own_codes]
+        values[np.flatnonzero(codes >= 0), start + codes[codes >= 0]] = 1.0
+        start += len(levels)
+    return values
 
 
 def _learn_numbers(values: Array, scaling: Scaling) -> tuple[Array, Array, Array]:

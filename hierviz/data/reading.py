@@ -162,7 +162,7 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
     is_test = None if roles.split is None else _sides(table, roles.split, rows)
     choices = {"options": asdict(options), "decimal": table.options.decimal}
     choices |= {"stray_words": roles.stray_words, "outliers": roles.outliers}
-    return Dataset(X, y, hierarchy, groups, is_test, notices=as_notices(notices), name=name, _reading=choices)
+    return Dataset(X, y, hierarchy, groups, is_test, notices=as_notices(notices), name=name, reading=choices)
 
 
 def choose_features(table: Table, roles: Roles) -> tuple[list[str], dict[str, list[str]]]:

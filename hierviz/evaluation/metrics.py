@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
 
 from hierviz.arrays import Array
-from hierviz.data.labels import leaf_positions
+from hierviz.data.labels import leaf_positions, locate_rows
 from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.base import TreeClassifier
+from hierviz.models.estimator import TreeClassifier
+from hierviz.models.fitted import AnyFitted
 
 SMALLEST_PROBABILITY = 1e-300
 
@@ -29,14 +31,14 @@ class Predictions:
     """The probability of the predicted class."""
 
     @classmethod
-    def of(cls, model: TreeClassifier, X: Any, y: Any) -> Predictions:
-        truth = leaf_positions(model._locate(X, y), model.hierarchy)
+    def of(cls, model: AnyFitted, X: Any, y: Any) -> Predictions:
+        truth = leaf_positions(locate_rows(X, y, model.hierarchy), model.hierarchy)
         parts = []
-        for rows, probabilities in model._probability_chunks(X):
+        for rows, probabilities in model.predict_in_chunks(X):
             own = probabilities[np.arange(len(probabilities)), truth[rows]]
             parts.append((probabilities.argmax(axis=1), own, probabilities.max(axis=1)))
         predicted, own, confidence = (np.concatenate(part)[truth >= 0] for part in zip(*parts, strict=True))
-        if not model._gives_probabilities():
+        if not model.gives_probabilities:
             own = confidence = np.full(len(own), np.nan)
         return cls(truth[truth >= 0], predicted, np.log(np.maximum(own, SMALLEST_PROBABILITY)), confidence)
 
@@ -111,9 +113,10 @@ def log_probability(model: Any, X: Any, y: Any) -> float:
     if not isinstance(model, TreeClassifier):
         own = (model.predict_proba(X) * (np.asarray(y)[:, None] == model.classes_)).sum(axis=1)
         return float(np.log(np.maximum(own, SMALLEST_PROBABILITY)).mean())
-    if not model._gives_probabilities():
+    if not model.gives_probabilities:
         raise InputError("This model gives labels, not probabilities, so it has no log-probability.")
-    predictions = Predictions.of(model, X, y)
+    check_is_fitted(model)
+    predictions = Predictions.of(model.fitted_, X, y)
     if not len(predictions):
         raise InputError("No row is labelled with a class, so there is nothing to score.")
     return predictions.mean_log_probability

@@ -4,29 +4,28 @@ import numpy as np
 
 from hierviz.arrays import Array
 from hierviz.evaluation.regions import Plane
-from hierviz.models.logit.estimators import LogitModel
-from hierviz.models.logit.predict import path_sums
+from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import draw_truth
+from hierviz.models.structure import Structure
 
 GALLERY_PLANE = Plane(np.zeros(2), np.eye(2), np.empty((0, 2)), np.array([[-3.0, 3.0]] * 2), ("x1", "x2"), "")
 
 
-def class_correlation(model: LogitModel, log_taus: Array) -> Array:
+def class_correlation(structure: Structure, log_taus: Array) -> Array:
     """Between two classes' path sums for one feature, averaged over draws of every log τ.
 
     For treeMNL the path sum is the slope of a class's log-probability, before each softmax is normalised.
     """
-    branches = model._branches
-    on_path = path_sums(np.eye(len(branches))[None], branches)[0, branches.leaves]
+    on_path = structure.membership.toarray()
     total = np.zeros((len(on_path), len(on_path)))
     for draw in log_taus:
-        loadings = on_path * np.exp(draw - draw.max())[branches.group]
+        loadings = on_path * np.exp(draw - draw.max())[structure.group]
         loadings /= np.linalg.norm(loadings, axis=1, keepdims=True)
         total += loadings @ loadings.T
     return total / len(log_taus)
 
 
-def gallery(model: LogitModel, n: int, seed: int) -> list[Array]:
+def gallery(model: TreeClassifier, n: int, seed: int) -> list[Array]:
     """Class probabilities over two standardised features, for n draws from the prior."""
     rng = np.random.default_rng(seed)
-    return [GALLERY_PLANE.probabilities(draw_truth(model, 2, rng)) for _ in range(n)]
+    return [GALLERY_PLANE.probabilities(draw_truth(model, 2, {}, rng)) for _ in range(n)]

@@ -4,16 +4,16 @@ import numpy as np
 from scipy.special import expit
 
 from hierviz.arrays import Array
-from hierviz.models.rbm.estimators import RBMModel
+from hierviz.models.rbm.fitted import FittedRBM
 from hierviz.models.rbm.kernels import label_weights
 from hierviz.models.rbm.sampling import dream
 
 DREAM_SWEEPS = 200
 
 
-def branch_geometry(model: RBMModel) -> tuple[Array, Array]:
+def branch_geometry(model: FittedRBM) -> tuple[Array, Array]:
     """Each branch's length, and its mean |cosine| with the branches above it (NaN at the top)."""
-    [machine], above = model._machines, model._branches.above
+    [machine], above = model.machines, model.structure.above
     norms = np.linalg.norm(machine.branch_weights, axis=1)
     directions = machine.branch_weights / np.maximum(norms, 1e-30)[:, None]
     total, count, ancestors = np.zeros(len(above)), np.zeros(len(above)), above
@@ -24,24 +24,24 @@ def branch_geometry(model: RBMModel) -> tuple[Array, Array]:
     return norms, total / np.where(count, count, np.nan)
 
 
-def strongest_filters(model: RBMModel, n: int) -> Array:
+def strongest_filters(model: FittedRBM, n: int) -> Array:
     """The first RBM's weights for the hidden units whose label weights vary most, one a row."""
-    machine, wiring = model._machines[0], model._network.sites[0].wiring
+    machine, wiring = model.machines[0], model.network.sites[0].wiring
     return machine.weights.T[np.argsort(-label_weights(machine, wiring).std(axis=0))[:n]]
 
 
-def branch_images(model: RBMModel) -> Array:
+def branch_images(model: FittedRBM) -> Array:
     """Each branch's share of the filters: their sum, weighted by its vector."""
-    [machine] = model._machines
+    [machine] = model.machines
     return machine.branch_weights @ machine.weights.T
 
 
-def dreams(model: RBMModel, leaf: int, n: int) -> Array:
+def dreams(model: FittedRBM, leaf: int, n: int) -> Array:
     """Chains start from noise at each pixel's usual level, and run with the class held fixed."""
-    [machine], [site], rng = model._machines, model._network.sites, np.random.default_rng(0)
+    [machine], [site], rng = model.machines, model.network.sites, np.random.default_rng(0)
     shape = (n, site.n_visible)
     start = rng.standard_normal(shape) if site.wiring.gaussian else rng.random(shape) < expit(machine.visible_bias)
-    encoder = model._preprocessor
+    encoder = model.encoder
     return (
         dream(machine, site.wiring, leaf, start.astype(np.float32), DREAM_SWEEPS, rng) * encoder.scale + encoder.offset
     )

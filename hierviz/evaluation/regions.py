@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from hierviz.arrays import Array
-from hierviz.models.base import TreeClassifier
+from hierviz.models.fitted import AnyFitted
 
 MOST_POINTS = 800
 GRID_OPERATIONS = 150_000_000
@@ -40,26 +40,26 @@ class Plane:
     def axes(self) -> Array:
         return np.linspace(self.bounds[:, 0], self.bounds[:, 1], self.resolution).T
 
-    def seen_by(self, other: TreeClassifier, own: TreeClassifier) -> Plane:
+    def seen_by(self, other: AnyFitted, own: AnyFitted) -> Plane:
         """The same plane for a model that scales the same features differently."""
-        ours, theirs = own._preprocessor, other._preprocessor
+        ours, theirs = own.encoder, other.encoder
         origin = (self.origin * ours.scale + ours.offset - theirs.offset) / theirs.scale
         return replace(self, origin=origin, directions=self.directions * ours.scale / theirs.scale)
 
-    def probabilities(self, model: TreeClassifier) -> Array:
+    def probabilities(self, model: AnyFitted) -> Array:
         """Shaped (down, across, leaves)."""
         grid = np.stack(np.meshgrid(*self.axes()), axis=-1).reshape(-1, 2)
-        light = model._lightened(GRID_OPERATIONS // len(grid))
-        return light._probabilities(self.origin + grid @ self.directions).reshape(*[self.resolution] * 2, -1)
+        light = model.lightened(GRID_OPERATIONS // len(grid))
+        return light.probabilities(self.origin + grid @ self.directions).reshape(*[self.resolution] * 2, -1)
 
 
 def shown_rows(n_rows: int) -> Array:
     return np.sort(np.random.default_rng(0).permutation(n_rows)[:MOST_POINTS])
 
 
-def feature_plane(model: TreeClassifier, X: Any, across: int, up: int) -> Plane:
+def feature_plane(model: AnyFitted, X: Any, across: int, up: int) -> Plane:
     """Two features in their own units, with the others at their training medians."""
-    encoder, pair = model._preprocessor, [across, up]
+    encoder, pair = model.encoder, [across, up]
     offset, scale = np.array(encoder.offset), np.array(encoder.scale)
     origin = (np.array(encoder.fill) - offset) / scale
     origin[pair] = -offset[pair] / scale[pair]
@@ -73,7 +73,7 @@ def feature_plane(model: TreeClassifier, X: Any, across: int, up: int) -> Plane:
     return Plane(origin, directions, points, bounds_around(points), titles, note, len(model.hierarchy.leaves))
 
 
-def projected_plane(model: TreeClassifier, X: Any, classes: Array) -> Plane:
+def projected_plane(model: AnyFitted, X: Any, classes: Array) -> Plane:
     """The two directions that best separate the class means, by ridge discriminant analysis.
 
     A point of the plane stands for the row that a linear regression on its two coordinates expects.
@@ -111,8 +111,8 @@ def boundaries(probabilities: Array, axes: Array) -> Array:
     return np.stack([edges[crossed], centres[crossed], np.full_like(edges[crossed], np.nan)], axis=1).reshape(-1, 2)
 
 
-def _encoded(model: TreeClassifier, X: Any) -> Array:
-    features = model._encode(X)
+def _encoded(model: AnyFitted, X: Any) -> Array:
+    features = model.plan.encode(X)
     return np.asarray(features.toarray() if sparse.issparse(features) else features, dtype=float)
 
 

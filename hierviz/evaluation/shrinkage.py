@@ -1,12 +1,12 @@
 """What the data said about each node's τ, and how that pulls its children's coefficients together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.models.logit.estimators import LogitModel
-from hierviz.models.logit.predict import path_sums
+from hierviz.models.logit.model import Logit
+from hierviz.models.logit.posterior import Posterior
 
 QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
 PRIOR_DRAWS = 4_000
@@ -30,26 +30,19 @@ class NodeScale:
         return float(self.posterior[2])
 
 
-def log_scale_draws(model: LogitModel) -> Array:
-    """One row a draw. During warm-up, the latest half of it stands in."""
-    trace = model._results["log_scales"]
-    warmup = int(model._results["warmup"])
-    return trace[:, warmup if trace.shape[1] > warmup + 10 else trace.shape[1] // 2 :].reshape(-1, trace.shape[2])
+def prior_log_taus(model: Logit) -> Array:
+    n_draws = int(np.clip(1_000_000 // (model.structure.n_groups + 1), 200, PRIOR_DRAWS))
+    return replace(model, n_features=0).draw_log_scales(n_draws, np.random.default_rng(0)).tau
 
 
-def prior_log_taus(model: LogitModel) -> Array:
-    n_draws = int(np.clip(1_000_000 // len(model._branches.starts), 200, PRIOR_DRAWS))
-    return model._draw_log_scales(0, n_draws, np.random.default_rng(0))[:, 1:]
-
-
-def node_scales(model: LogitModel, prior: Array) -> list[NodeScale]:
+def node_scales(posterior: Posterior, prior: Array) -> list[NodeScale]:
     """`prior` holds draws of every log τ.
 
     A node is unmoved if its τ is where the prior and the other nodes alone would put it. Otherwise it is compared
     with the other nodes, because a τ has meaning only beside the scale of the features and of any σ.
     """
-    names = model._branches.group_names
-    draws = log_scale_draws(model)[:, 1 : len(names) + 1]
+    names = posterior.structure.group_names
+    draws = posterior.draws.latest_log_scales.tau
     centres, spreads = draws.mean(axis=0), draws.std(axis=0)
     expected, allowed = _without_own_data(prior, draws)
     unmoved = (spreads > 0.75 * allowed) & (np.abs(centres - expected) < allowed)
@@ -83,28 +76,26 @@ class Family:
     """Twice the prior standard deviation of a child about its parent."""
 
 
-def family_coefficients(model: LogitModel, group: int, n_features: int = 8) -> Family:
-    branches = model._branches
-    own = branches.of_group(group)
-    weights = model._weight_draws.mean(axis=0)[:, 1:]
-    above = branches.above[own.start]
-    parent = np.zeros(weights.shape[1]) if model._nested or above < 0 else path_sums(weights[None], branches)[0, above]
+def family_coefficients(posterior: Posterior, group: int, n_features: int = 8) -> Family:
+    model, structure = posterior.model, posterior.structure
+    own = structure.of_group(group)
+    weights = posterior.draws.mean_weights[:, 1:]
+    parent = weights[[] if model.nested else structure.ancestors(own.start)].sum(axis=0)
     chosen = np.argsort(-weights[own].std(axis=0))[:n_features]
-    scales = log_scale_draws(model)
-    sigma = scales[:, len(branches.starts) + chosen] if model._prior.ard else np.zeros((1, len(chosen)))
-    features = model._preprocessor.features
+    typical = posterior.draws.latest_log_scales.map(lambda draws: draws.mean(axis=0))
+    features = posterior.encoder.features
     return Family(
         [features[feature] for feature in chosen],
-        [branches.tree.names[node] for node in branches.nodes[own]],
+        [structure.tree.names[node] for node in structure.nodes[own]],
         parent[chosen],
         parent[chosen] + weights[own][:, chosen],
-        2 * np.exp(np.median(scales[:, [1 + group]] + sigma, axis=0)),
+        2 * model.deviations(typical)[own.start, 1:][chosen],
     )
 
 
-def ranked_features(model: LogitModel, n_features: int = 15) -> tuple[list[str], Array]:
+def ranked_features(posterior: Posterior, n_features: int = 15) -> tuple[list[str], Array]:
     """The features with the largest ARD scales, and those scales at `QUANTILES`."""
-    draws = log_scale_draws(model)[:, len(model._branches.starts) :]
+    draws = posterior.draws.latest_log_scales.sigma
     quantiles = np.exp(np.quantile(draws[:: max(len(draws) // 500, 1)], QUANTILES, axis=0)).T
-    order, features = np.argsort(-quantiles[:, 2])[:n_features], model._preprocessor.features
+    order, features = np.argsort(-quantiles[:, 2])[:n_features], posterior.encoder.features
     return [features[feature] for feature in order], quantiles[order]

@@ -5,13 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from hierviz.catalogue.rbm import PAPER_RBM
 from hierviz.data.dataset import Dataset
 from hierviz.experiments import protocols, what_if
-from hierviz.experiments.report import GUESSING, Outcomes, Report, Table, convergence_warnings, guessing, mean_and_error
+from hierviz.experiments.report import (
+    GUESSING,
+    Outcomes,
+    Report,
+    ScoreTable,
+    convergence_warnings,
+    guessing,
+    mean_and_error,
+)
 from hierviz.experiments.study import Arm, Cell, Study
 from hierviz.hierarchy.samples import sample_tree
-from hierviz.models.catalogue import PAPER_RBM
-from hierviz.models.rbm.estimators import suits_binary_units
+from hierviz.models.rbm.plan import suits_binary_units
 
 _ERRATUM = (
     "Erratum: the orthogonality penalty as printed has no lower bound and diverges. This uses its absolute value."
@@ -140,5 +148,5 @@ def report(study: Study, outcomes: Outcomes) -> Report:
         )
     rows.append({"model": GUESSING, "error %": mean_and_error(guessing(study, outcomes, 0, "error"))[0]})
     return Report(
-        "", None, study.options["notes"], convergence_warnings(study, outcomes), [], [Table("Test error", rows)]
+        "", None, study.options["notes"], convergence_warnings(study, outcomes), [], [ScoreTable("Test error", rows)]
     )

@@ -12,7 +12,8 @@ from hierviz.experiments import chen_srihari, shahbaba_neal, verdict, what_if
 from hierviz.experiments.cluster import Cluster
 from hierviz.experiments.report import Outcomes, Report
 from hierviz.experiments.study import Cell, Outcome, Study
-from hierviz.models.training import CHUNK_SECONDS, core_count
+from hierviz.machinery.threads import core_count
+from hierviz.machinery.training import CHUNK_SECONDS
 from hierviz.runs.job import Job, Status, Task
 
 REPORTS: dict[str, Callable[[Study, Outcomes], Report]] = {
@@ -41,7 +42,7 @@ class Comparison(Job):
         """Prepare each arm's largest fit, so that bad input is refused before anything waits."""
         comparison = cls(study, name, scheduler)
         fits = (study.prepare(Cell(arm, len(study.levels) - 1, 0)) for arm in range(len(study.arms)))
-        needs = sorted(model._prepare(train.X, train.y) for model, train, *_ in fits)
+        needs = sorted(model.plan(train.X, train.y).memory for model, train, *_ in fits)
         comparison.memory = sum(needs[-core_count() :])
         return comparison
 

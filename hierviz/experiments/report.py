@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from hierviz.arrays import Array
+from hierviz.catalogue import entry_named
 from hierviz.errors import count
 from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments.intervals import Difference, paired_difference, row_scores
-from hierviz.experiments.study import BRIEF_RHAT_LIMIT, Arm, Cell, Outcome, Study
-from hierviz.models.catalogue import entry_named
+from hierviz.experiments.study import Arm, Cell, Outcome, Study
+from hierviz.models.logit.mcmc.convergence import PREDICTIVE_RHAT_LIMIT
 
 Outcomes = Mapping[Cell, Outcome]
 MEASURES = {"log_probability": "log-probability", "error": "error, %"}
@@ -22,7 +23,7 @@ GUESSING = "Guessing the commonest class"
 
 
 @dataclass(frozen=True)
-class Table:
+class ScoreTable:
     title: str
     rows: list[dict[str, Any]]
     note: str = ""
@@ -59,7 +60,7 @@ class Report:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    tables: list[ScoreTable] = field(default_factory=list)
 
 
 def whole_repeats(study: Study, outcomes: Outcomes, level: int = 0) -> list[list[Outcome]]:
@@ -125,7 +126,7 @@ def convergence_warnings(study: Study, outcomes: Outcomes) -> list[str]:
     where = ", ".join(f"{name}: {n}" for name, n in sorted(Counter(arm.name for arm in failed).items()))
     words = (
         f"{len(failed)} of {count(len(outcomes), 'fit')} did not converge ({where}): R-hat was above "
-        f"{BRIEF_RHAT_LIMIT}, or they diverged. Their scores are included."
+        f"{PREDICTIVE_RHAT_LIMIT}, or they diverged. Their scores are included."
     )
     return [f"{words} Thorough fits would settle it." if any(map(_is_brief, failed)) else words]
 

@@ -11,7 +11,7 @@ from hierviz.experiments.report import (
     GUESSING,
     Outcomes,
     Report,
-    Table,
+    ScoreTable,
     convergence_warnings,
     describe_splits,
     guessing,
@@ -23,7 +23,7 @@ from hierviz.experiments.study import Arm, Study
 from hierviz.hierarchy.samples import sample_tree
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.logit.presets import paper_prior
-from hierviz.models.simulation import DISTRIBUTIONS
+from hierviz.models.random_rows import DISTRIBUTIONS
 
 MODELS = {"mnl": "MNL", "treemnl": "treeMNL", "cormnl": "corMNL"}
 
@@ -176,5 +176,5 @@ def report(study: Study, outcomes: Outcomes) -> Report:
         notes,
         convergence_warnings(study, outcomes),
         [],
-        [Table(title, rows) for title, rows in tables.items()],
+        [ScoreTable(title, rows) for title, rows in tables.items()],
     )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hierviz.arrays import Array
+from hierviz.catalogue import entry_named
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import Split
 from hierviz.data.suggestion import suggest_hierarchy
@@ -17,13 +18,9 @@ from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments import protocols
 from hierviz.hierarchy.edits import shuffled
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.base import TreeClassifier
-from hierviz.models.catalogue import entry_named
-from hierviz.models.convergence import DIVERGENCE_LIMIT
+from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate
 
-BRIEF_RHAT_LIMIT = 1.05
-"""A study needs predictions, which settle long before every τ has 400 effective draws."""
 SCORING_OPERATIONS = 500_000_000
 FEWEST_SCORING_DRAWS = 400
 
@@ -90,7 +87,7 @@ class Study:
     def prepare(self, cell: Cell) -> tuple[TreeClassifier, Dataset, Dataset, Array]:
         """The estimator, its training and test rows, and where the test rows lie in the data."""
         arm, (data, split) = self.arms[cell.arm], self._rows(cell)
-        train, test = data._take(split.train), data._take(split.test)
+        train, test = data.take(split.train), data.take(split.test)
         if arm.most_features:
             common = np.sort(np.argsort(-np.ravel((train.X != 0).sum(axis=0)), kind="stable")[: arm.most_features])
             train, test = (replace(side, X=side.X[:, common]) for side in (train, test))
@@ -99,19 +96,20 @@ class Study:
         tree = suggest_hierarchy(train.X, train.y, arm.tree.leaves) if arm.suggest else arm.tree
         tree = shuffled(tree, rng) if arm.shuffle else tree
         # Every arm sees the same rows. A label on a group would mean something else in another tree.
-        train = train._take(np.flatnonzero(train.y.isin(self.tree.leaves)))
+        train = train.take(np.flatnonzero(train.y.isin(self.tree.leaves)))
         return entry_named(arm.model).build(tree, **arm.settings, random_state=seed), train, test, split.test
 
     def fit(self, cell: Cell, cancel: Array) -> Generator[None, None, Outcome]:
         """Yields between chunks of training."""
-        model, train, test, rows = self.prepare(cell)
-        training = model._begin(train.X, train.y)
+        estimator, train, test, rows = self.prepare(cell)
+        plan = estimator.plan(train.X, train.y)
+        training = plan.begin(train.X, train.y)
         yield from training.steps(cancel)
-        model = model._with_results(training.results())
+        model = plan.fitted(training.results())
         scored = np.flatnonzero(test.y.isin(self.tree.leaves))
-        test = test._take(scored)
+        test = test.take(scored)
         own = Predictions.of(
-            model._lightened(SCORING_OPERATIONS // max(len(test), 1), FEWEST_SCORING_DRAWS), test.X, test.y
+            model.lightened(SCORING_OPERATIONS // max(len(test), 1), FEWEST_SCORING_DRAWS), test.X, test.y
         )
         position = np.array(
             [self.tree.spans[self.tree.index[leaf], 0] for leaf in model.hierarchy.leaves], dtype=np.int16
@@ -123,7 +121,7 @@ class Study:
             own.confidence.astype(np.float32),
         )
         counts = train.y.value_counts().reindex(self.tree.leaves, fill_value=0).to_numpy()
-        return Outcome(predictions, rows[scored].astype(np.int32), counts, _has_converged(model))
+        return Outcome(predictions, rows[scored].astype(np.int32), counts, model.diagnostics.predicts_well)
 
     def _rows(self, cell: Cell) -> tuple[Dataset, Split]:
         level = self.levels[cell.level]
@@ -138,10 +136,3 @@ class Study:
             )
             if data.y[:n_rows].nunique() > 1:
                 return data, Split(np.arange(n_rows), np.arange(n_rows, len(data)))
-
-
-def _has_converged(model: TreeClassifier) -> bool:
-    found = model._convergence()
-    if found is None:
-        return model._trouble() is None
-    return bool(found.rhat.max() <= BRIEF_RHAT_LIMIT) and found.divergent_share < DIVERGENCE_LIMIT

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from hierviz.arguments import check_number, check_whole
+from hierviz.catalogue import entry_named
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import TEST_SHARE
 from hierviz.errors import InputError
@@ -16,7 +18,7 @@ from hierviz.experiments.report import (
     Chart,
     Outcomes,
     Report,
-    Table,
+    ScoreTable,
     convergence_warnings,
     describe_splits,
     difference,
@@ -25,8 +27,6 @@ from hierviz.experiments.report import (
 from hierviz.experiments.study import Arm, Outcome, Study
 from hierviz.experiments.what_if import INTERVALS, score_table
 from hierviz.hierarchy.edits import to_lists
-from hierviz.models.base import check_number, check_whole
-from hierviz.models.catalogue import entry_named
 
 MARGIN = 0.02
 SPLITS = 10
@@ -51,7 +51,7 @@ def plan(
     protocol: str = "repeated",
 ) -> Study:
     entry, tree = entry_named(model), data.hierarchy
-    if entry.flat is None or not entry.build(tree)._gives_probabilities():
+    if entry.flat is None or not entry.build(tree).gives_probabilities:
         raise InputError(
             f"{entry.title} cannot give a verdict, which needs a model that uses the tree and gives probabilities."
         )
@@ -144,9 +144,9 @@ def report(study: Study, outcomes: Outcomes) -> Report:
         ),
     ]
     tables = [
-        Table("Paired differences, with 95% intervals", rows),
+        ScoreTable("Paired differences, with 95% intervals", rows),
         score_table(study, outcomes, 0),
-        Table("Gain by class and group", gains),
+        ScoreTable("Gain by class and group", gains),
     ]
     return Report(
         headline, decide(over_flat, over_shuffled, margin), notes, convergence_warnings(study, outcomes), charts, tables

@@ -15,7 +15,7 @@ from hierviz.experiments.report import (
     Chart,
     Outcomes,
     Report,
-    Table,
+    ScoreTable,
     convergence_warnings,
     describe_splits,
     difference,
@@ -74,7 +74,7 @@ def _check_arms(data: Dataset, arms: Sequence[Arm]) -> None:
             raise InputError(f"The trees must hold the same classes, but they differ in {listing(sorted(differing))}.")
 
 
-def score_table(study: Study, outcomes: Outcomes, level: int) -> Table:
+def score_table(study: Study, outcomes: Outcomes, level: int) -> ScoreTable:
     by_measure = {measure: scores(study, outcomes, level, measure) for measure in MEASURES}
     repeats = whole_repeats(study, outcomes, level)
     rows = [
@@ -84,7 +84,7 @@ def score_table(study: Study, outcomes: Outcomes, level: int) -> Table:
         for index, arm in enumerate(study.arms)
     ]
     guess = {MEASURES[measure]: mean_and_error(guessing(study, outcomes, level, measure))[0] for measure in MEASURES}
-    return Table("Mean held-out scores", [*rows, {"model": GUESSING} | guess | {"unconverged fits": 0}])
+    return ScoreTable("Mean held-out scores", [*rows, {"model": GUESSING} | guess | {"unconverged fits": 0}])
 
 
 def report(study: Study, outcomes: Outcomes) -> Report:
@@ -113,7 +113,7 @@ def report(study: Study, outcomes: Outcomes) -> Report:
     )
     tables = [
         score_table(study, outcomes, 0),
-        Table("Paired differences, with 95% intervals", rows),
+        ScoreTable("Paired differences, with 95% intervals", rows),
     ]
     note = describe_splits(study, by_arm[0])
     return Report("", None, [note], convergence_warnings(study, outcomes), charts, [t for t in tables if t.rows])
@@ -148,7 +148,7 @@ def curve_report(study: Study, outcomes: Outcomes) -> Report:
             f"Each of {listing(study.options['classes'], 10)} was made rare in turn, and only its own test rows were "
             "scored."
         )
-    return Report("", None, notes, convergence_warnings(study, outcomes), charts, [Table(study.title, rows)])
+    return Report("", None, notes, convergence_warnings(study, outcomes), charts, [ScoreTable(study.title, rows)])
 
 
 def _rows_used(study: Study, outcomes: Outcomes, level: int) -> int:

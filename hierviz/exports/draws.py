@@ -7,24 +7,21 @@ from typing import Any
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.models.logit.estimators import LogitModel
+from hierviz.models.logit.posterior import Posterior
 
 
-def arviz_netcdf(model: LogitModel, cautions: Sequence[str] = ()) -> bytes:
+def arviz_netcdf(fitted: Posterior, cautions: Sequence[str] = ()) -> bytes:
     """The run's `cautions` become the attribute `warning`, of the file and of its posterior."""
     import h5netcdf  # slow to import
 
-    warmup, (n_chains, n_draws) = int(model._results["warmup"]), model.tau0_.shape
-    by_draw = {"chain": np.arange(n_chains), "draw": np.arange(n_draws)}
-    posterior = {"tau": (np.stack(list(model.tau_.values()), axis=-1), ["node"]), "tau0": (model.tau0_, [])}
-    labels = {"node": np.array(list(model.tau_), dtype=object)}
-    if (sigma := model.sigma_) is not None:
-        posterior["sigma"] = (sigma, ["feature"])
-        labels["feature"] = np.array(model._preprocessor.features, dtype=object)
-    stats: dict[str, tuple[Array, list[str]]] = {
-        "diverging": (model._results["diverged"][:, warmup:].astype(bool), []),
-        "training_log_likelihood": (model._results["log_likelihood"][:, warmup:], []),
-    }
+    scales = fitted.draws.log_scales.map(np.exp)
+    by_draw = {"chain": np.arange(len(scales.tau0)), "draw": np.arange(scales.tau0.shape[1])}
+    posterior = {"tau": (scales.tau, ["node"]), "tau0": (scales.tau0, [])}
+    labels = {"node": np.array(fitted.structure.group_names, dtype=object)}
+    if fitted.model.has_ard:
+        posterior["sigma"] = (scales.sigma, ["feature"])
+        labels["feature"] = np.array(fitted.encoder.features, dtype=object)
+    stats = {name: (values, list[str]()) for name, values in fitted.plan.method.statistics(fitted.arrays).items()}
 
     buffer = io.BytesIO()
     with h5netcdf.File(buffer, "w") as file:

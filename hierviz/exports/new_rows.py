@@ -39,7 +39,7 @@ class NewRows:
 
 
 def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> NewRows:
-    encoder, fitted = run.model._preprocessor, run.provenance.get("reading") or {}
+    encoder, fitted = run.fitted.encoder, run.provenance.get("reading") or {}
     table, notices = _table(raw, choices.options, fitted, encoder.columns)
     missing = _missing(table, encoder.columns)
     if len(missing) == len(encoder.columns):

@@ -11,13 +11,13 @@ from hierviz.errors import InputError
 from hierviz.exports.new_rows import NewRows
 from hierviz.exports.tables import unused_name
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.base import TreeClassifier
+from hierviz.models.fitted import AnyFitted
 
 CONFIDENCE = 0.8
 
 
 def predict_table(
-    model: TreeClassifier, rows: NewRows, confidence: float = CONFIDENCE, cautions: Sequence[str] = ()
+    model: AnyFitted, rows: NewRows, confidence: float = CONFIDENCE, cautions: Sequence[str] = ()
 ) -> pd.DataFrame:
     """The user's columns then the class, the deepest sure node and every node's probability.
 
@@ -27,13 +27,13 @@ def predict_table(
         raise InputError(f"The confidence must be above 0 and at most 1, not {confidence:g}.")
     tree, table = model.hierarchy, rows.table
     limits.check_fit_memory(40 * len(table.lines) * len(tree))
-    leaves = model._leaf_probabilities(rows.features)
+    leaves = model.predict(rows.features)
     running = np.pad(leaves.cumsum(axis=1), ((0, 0), (1, 0)))
     nodes = running[:, tree.spans[:, 1]] - running[:, tree.spans[:, 0]]
     nodes[:, list(tree.leaf_nodes)] = leaves
 
     added = {"predicted class": np.array(tree.leaves, dtype=object)[leaves.argmax(axis=1)]}
-    if model._gives_probabilities():
+    if model.gives_probabilities:
         sure = deepest_sure_node(nodes, tree, confidence)
         added |= {
             "probability": leaves.max(axis=1).round(6),

@@ -8,6 +8,7 @@ from string import Template
 
 import pandas as pd
 
+from hierviz.catalogue import entry_of
 from hierviz.experiments.comparison import Comparison
 from hierviz.exports.summary import run_headlines
 from hierviz.figures.comparison import chart_figure
@@ -16,25 +17,24 @@ from hierviz.figures.views import views_of
 from hierviz.figures.views.base import Drawing
 from hierviz.hierarchy.formats import outline
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.catalogue import entry_of
 from hierviz.runs.run import Run
 
 _TEMPLATE = Path(__file__).with_name("report.html")
 
 
 def run_report(run: Run) -> str:
-    model, snapshot = run.model, run.snapshot
+    model, snapshot = run.fitted, run.snapshot
     assert snapshot is not None
     drawings = [
         view.draw(run, snapshot, {control.name: control.default for control in view.controls(run, snapshot, {})})
         for view in views_of(run, snapshot).values()
     ]
     settings = pd.DataFrame(
-        [(name, str(value)) for name, value in model._resolved_params().items() if name != "hierarchy"],
+        [(name, str(value)) for name, value in model.settings.items()],
         columns=["setting", "value"],
     )
     method = [
-        entry_of(model).summary,
+        entry_of(run.estimator).summary,
         "Imputing, encoding and scaling were learnt from the training rows alone.",
         *(run.data.notices if run.data else ()),
     ]

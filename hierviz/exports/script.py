@@ -41,11 +41,11 @@ def script_bundle(run: Run) -> bytes:
     """A zip. Parquet keeps every number and name exactly, which a CSV would not."""
     if run.data is None or run.split is None:
         raise InputError("This run was saved without its rows, so no script can repeat it.")
-    data = run.data._take(np.concatenate(run.split))
+    data = run.data.take(np.concatenate(run.split))
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as bundle:
         bundle.writestr("repeat.py", script_text(run))
-        bundle.writestr("tree.json", nested.write(run.model.hierarchy))
+        bundle.writestr("tree.json", nested.write(run.fitted.hierarchy))
         rows = pd.DataFrame({"label": data.y, "train": np.arange(len(data)) < len(run.split.train)})
         bundle.writestr("rows.parquet", rows.to_parquet())
         if sparse.issparse(data.X):
@@ -57,17 +57,17 @@ def script_bundle(run: Run) -> bytes:
 
 
 def script_text(run: Run) -> str:
-    model, is_sparse = run.model, run.data is not None and sparse.issparse(run.data.X)
-    settings = {name: value for name, value in model._resolved_params().items() if name != "hierarchy"}
+    model, is_sparse = run.fitted, run.data is not None and sparse.issparse(run.data.X)
+    settings = model.settings
     score = ['print("error rate", 1 - model.score(X[~train], y[~train]))']
-    if model._gives_probabilities():
+    if model.gives_probabilities:
         score.append('print("log-probability", hierviz.log_probability(model, X[~train], y[~train]))')
     return _SCRIPT.format(
-        imports="from scipy import sparse\n" * is_sparse,
+        imports="from scipy import sparse\n" if is_sparse else "",
         read_features='X = sparse.load_npz(here / "features.npz")'
         if is_sparse
         else 'X = pd.read_parquet(here / "features.parquet")',
-        estimator=type(model).__name__,
+        estimator=type(run.estimator).__name__,
         settings="\n".join(f"    {name}={_literal(value)}," for name, value in settings.items()),
         score="\n".join(score) if run.snapshot and run.snapshot.held_out else "print(model)",
     )

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from hierviz.catalogue import key_of
 from hierviz.experiments.comparison import Comparison
-from hierviz.models.catalogue import key_of
 from hierviz.runs.codec import encode_settings
 from hierviz.runs.findings import cautions, description, findings
 from hierviz.runs.run import Run
 
 
 def run_summary(run: Run) -> dict[str, Any]:
-    model, snapshot = run.model, run.snapshot
+    model, snapshot = run.fitted, run.snapshot
     assert snapshot is not None
     summary: dict[str, Any] = {
-        "model": key_of(model),
-        "settings": encode_settings(model._resolved_params()),
+        "model": key_of(run.estimator),
+        "settings": encode_settings(model.settings),
         "classes": list(model.hierarchy.leaves),
     }
     summary |= {name: run.provenance.get(name) for name in ("data", "train_rows", "test_rows")} | {
@@ -31,16 +31,16 @@ def run_summary(run: Run) -> dict[str, Any]:
             "mistake_distance": scores.mistake_distance(model.hierarchy),
             "guessing": {"log_probability": guess.mean_log_probability, "error_rate": guess.error_rate},
         }
-    if found := snapshot.convergence:
-        summary |= {"converged": found.converged, "convergence": found.verdict, "max_rhat": float(found.rhat.max())}
-        summary |= {"min_ess": found.least_ess, "divergent_share": found.divergent_share}
-    taus = {name: draws for name, draws in getattr(model, "tau_", {}).items() if draws.size}
+    if (found := snapshot.diagnostics).verdict:
+        summary |= {"converged": found.converged, "convergence": found.verdict, "max_rhat": found.max_rhat}
+        summary |= {"min_ess": found.min_ess, "divergent_share": found.divergent_share}
+    taus = {name: draws for name, draws in getattr(run.model, "tau_", {}).items() if draws.size}
     if taus:
         summary["tau"] = {
             name: dict(zip(("low", "median", "high"), np.quantile(draws, [0.025, 0.5, 0.975]).tolist(), strict=True))
             for name, draws in taus.items()
         }
-    summary["notices"] = [*(run.data.notices if run.data else ()), *model._remarks(), *cautions(run)]
+    summary["notices"] = [*(run.data.notices if run.data else ()), *model.remarks, *cautions(run)]
     return _without_nan(summary)
 
 
@@ -48,7 +48,7 @@ def run_headlines(run: Run) -> list[str]:
     """What was fitted, how far to trust it, and its scores beside guessing."""
     lines, snapshot = [description(run), *findings(run)], run.snapshot
     if snapshot and (scores := snapshot.held_out) and (guess := snapshot.guess):
-        tree = run.model.hierarchy
+        tree = run.fitted.hierarchy
         for title, form, own, guessed in (
             ("Held-out log-probability", ".3f", scores.mean_log_probability, guess.mean_log_probability),
             ("Error rate", ".1%", scores.error_rate, guess.error_rate),

@@ -8,7 +8,7 @@ import numpy as np
 
 from hierviz.arrays import Array
 from hierviz.figures.common import FAINT, INK, MUTED, SERIES, Figure, axis, figure, line, log_axis, text, top_legend
-from hierviz.models.logit.estimators import LogitModel
+from hierviz.models.logit.posterior import Posterior
 
 MOST_POINTS = 400
 
@@ -22,21 +22,22 @@ class Panel:
 
 
 def trace_figure(
-    model: LogitModel, nodes: Sequence[str], truth: Mapping[str, float], height: int, *, with_intercept: bool = True
+    posterior: Posterior, nodes: Sequence[str], truth: Mapping[str, float], height: int, *, with_intercept: bool = True
 ) -> Figure:
-    results, names = model._results, model._branches.group_names
+    path, names = posterior.path, posterior.structure.group_names
 
     def chains(values: Array) -> dict[str, Array]:
         return {f"chain {chain + 1}": trace for chain, trace in enumerate(values)}
 
-    def scale(title: str, column: int, true_value: float | None) -> Panel:
-        return Panel(title, chains(np.exp(results["log_scales"][:, :, column])), log=True, truth=true_value)
+    def scale(title: str, logs: Array, true_value: float | None) -> Panel:
+        return Panel(title, chains(np.exp(logs)), log=True, truth=true_value)
 
-    panels = [scale(f"τ at {text(node, 30)}", 1 + names.index(node), truth.get(node)) for node in nodes]
+    taus = path.log_scales.tau
+    panels = [scale(f"τ at {text(node, 30)}", taus[..., names.index(node)], truth.get(node)) for node in nodes]
     if with_intercept:
-        panels.append(scale("τ₀, of the intercepts", 0, None))
-    panels.append(Panel("training log-likelihood", chains(results["log_likelihood"])))
-    return panel_figure(panels, "iteration", height, warmup=int(results["warmup"]))
+        panels.append(scale("τ₀, of the intercepts", path.log_scales.tau0, None))
+    panels.append(Panel(path.objective_name, chains(path.objective)))
+    return panel_figure(panels, "iteration", height, warmup=path.warmup)
 
 
 def panel_figure(
@@ -44,9 +45,7 @@ def panel_figure(
 ) -> Figure:
     traces, shapes, titles = [], [], []
     layout: dict[str, Any] = {
-        "xaxis": axis(
-            x_title, anchor=f"y{len(panels)}".removesuffix("1" * (len(panels) == 1)), showgrid=False, rangemode="tozero"
-        )
+        "xaxis": axis(x_title, anchor=f"y{len(panels)}" if len(panels) > 1 else "y", showgrid=False, rangemode="tozero")
     }
     share, gap = 1 / len(panels), 20 / height
     for position, panel in enumerate(panels):

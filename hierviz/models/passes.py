@@ -4,7 +4,7 @@
 """
 
 from hierviz.arrays import Array
-from hierviz.models.jit import kernel
+from hierviz.machinery.jit import kernel
 
 
 @kernel

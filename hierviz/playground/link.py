@@ -10,14 +10,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from hierviz.catalogue import CATALOGUE, titles
+from hierviz.catalogue.logit import PRESETS, SAMPLERS
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.formats import newick
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tabular.choice import TreeOptions
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.catalogue import CATALOGUE
-from hierviz.models.logit.estimators import SAMPLERS
-from hierviz.models.logit.presets import PRESETS
 from hierviz.playground.scenario import CONTROLS, MOST_MODELS, MOST_POINTS, WORLDS, Point, Scenario, check_tree
 
 VERSION = 1
@@ -63,7 +62,7 @@ _TREE = _Field(_tree, lambda tree: newick.write(tree).strip())
 _FIELDS = {
     "tree": _TREE,
     "true_tree": _TREE,
-    "source": _one_of(CATALOGUE),
+    "source": _one_of(titles(simulating=True)),
     "world": _one_of(WORLDS),
     "rows": _Field(int),
     "features": _Field(int),

@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.errors import InputError
 from hierviz.hierarchy.edits import same_groups, with_classes_of, with_renamed_classes
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.base import TreeClassifier
-from hierviz.models.catalogue import CATALOGUE
-from hierviz.models.logit.presets import preset_prior
+from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate
 
 MOST_NODES = 60
@@ -117,23 +115,9 @@ class Scenario:
         )
 
     def estimator(self, key: str) -> TreeClassifier:
-        """Features are used as they are, so that a fitted τ can be read against the true one."""
         entry = CATALOGUE[key]
-        settings: dict[str, Any] = {
-            "n_hidden": 24,
-            "epochs": int(np.clip(40_000 // self.rows, 40, 400)),
-            "validation_share": 0.15,
-        }
-        if entry.has_prior:
-            settings = {
-                "prior": preset_prior(self.prior, flat=entry.flat is None),
-                "standardize": False,
-                "sampler": self.sampler,
-            }
-            settings |= {"chains": 3, "warmup": 100, "draws": 600, "leapfrog_steps": 50}
-        elif any(setting.name == "orthogonality" for setting in entry.settings):
-            settings["orthogonality"] = self.orthogonality
-        return entry.build(self.tree, random_state=self.seed, **settings)
+        chosen = entry.taken(sampler=self.sampler, orthogonality=self.orthogonality) | entry.named_prior(self.prior)
+        return entry.build(self.tree, random_state=self.seed, **entry.playful(self.rows), **chosen)
 
 
 def _renamed_classes(old: Hierarchy, new: Hierarchy) -> dict[str, str]:
@@ -154,11 +138,9 @@ def _simulate(
     tree: Hierarchy, source: str, world: str, prior: str, rows: int, features: int, absent: str, seed: int
 ) -> Dataset:
     entry = CATALOGUE[source]
-    model: Any = entry.build(
-        tree, **({"prior": preset_prior(prior, flat=entry.flat is None)} if entry.has_prior else {})
-    )
-    root, *groups = model._branches.group_names
+    model = entry.build(tree, **entry.named_prior(prior))
+    root, *groups = model.structure.group_names
     alike = {"mixed": groups[:1], "alike": groups}.get(world, [])
-    scale = 1.0 if entry.has_prior else 3.0
+    scale = entry.playground_tau
     tau = {} if world == "prior" else {name: scale * (ALIKE if name in alike else DISTINCT) for name in (root, *groups)}
     return simulate(model, rows, features, seed, tau=tau, rare={absent: 0.0} if absent else None, n_test=TEST_ROWS)

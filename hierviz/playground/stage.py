@@ -3,9 +3,9 @@
 import time
 from dataclasses import replace
 
+from hierviz.catalogue import CATALOGUE
 from hierviz.data.splits import hold_out
 from hierviz.errors import InputError
-from hierviz.models.catalogue import CATALOGUE
 from hierviz.playground.scenario import Scenario
 from hierviz.runs.job import Status
 from hierviz.runs.run import Run
@@ -74,7 +74,7 @@ class Stage:
                 raise InputError("It takes rows of two classes to fit. Paint some, or ask for more rows.")
             split = hold_out(data, 0.0, 0)
             self.runs = [
-                Run.plan(self._shown.estimator(key), data, split, CATALOGUE[key].title) for key in self._shown.models
+                Run.of(self._shown.estimator(key), data, split, CATALOGUE[key].title) for key in self._shown.models
             ]
             for run in self.runs:
                 run.passing, run.allowance = True, lambda seconds: FIRST_BURST + seconds / PLAY_SECONDS

@@ -8,13 +8,13 @@ import pandas as pd
 from scipy import sparse
 
 from hierviz.arrays import Array
+from hierviz.catalogue import CATALOGUE, key_of
 from hierviz.data.dataset import Dataset, as_labels
-from hierviz.data.labels import leaf_classes
 from hierviz.data.preprocessing import Preprocessor
 from hierviz.hierarchy.edits import from_lists, to_lists
-from hierviz.models.base import TreeClassifier
-from hierviz.models.catalogue import CATALOGUE, key_of
+from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.priors import GammaPrior, Prior, SharedPrior
+from hierviz.models.plan import Plan
 from hierviz.notices import as_notices
 
 Json = dict[str, Any]
@@ -25,7 +25,6 @@ def encode_settings(settings: Json) -> Json:
     return {
         name: {"type": type(value).__name__, **asdict(value)} if isinstance(value, Prior) else value
         for name, value in settings.items()
-        if name != "hierarchy"
     }
 
 
@@ -36,31 +35,35 @@ def decode_settings(settings: Json) -> Json:
     return settings | {"prior": _PRIORS[fields.pop("type")](**fields)}
 
 
-def encode_model(model: TreeClassifier) -> Json:
-    """A model that is fitted, or at least prepared."""
+def encode_plan(plan: Plan[Any]) -> Json:
     return {
-        "model": key_of(model),
-        "tree": to_lists(model.hierarchy),
-        "settings": encode_settings(model._resolved_params()),
-        "integer_classes": model._leaf_classes.dtype.kind == "i",
-        "preprocessing": asdict(model._preprocessor),
-        "results": getattr(model, "_results", None),
+        "model": key_of(plan.estimator),
+        "tree": to_lists(plan.hierarchy),
+        "settings": encode_settings(plan.settings),
+        "integer_classes": plan.label_type == "integer",
+        "preprocessing": asdict(plan.encoder),
+        "results": None,
     }
 
 
-def decode_model(content: Json) -> TreeClassifier:
-    model = CATALOGUE[content["model"]].build(from_lists(content["tree"]), **decode_settings(content["settings"]))
-    model._seed = int(model.random_state)
-    model._leaf_classes = leaf_classes([0] if content["integer_classes"] else [""], model.hierarchy)
-    model._preprocessor = encoder = Preprocessor(**content["preprocessing"])
+def decode_plan(content: Json) -> Plan[Any]:
+    estimator = CATALOGUE[content["model"]].build(from_lists(content["tree"]), **decode_settings(content["settings"]))
+    encoder = Preprocessor(**content["preprocessing"])
     if not len(encoder.features) == len(encoder.fill) == len(encoder.offset) == len(encoder.scale):
         raise ValueError("the preprocessing is inconsistent")
-    if content["results"] is not None:
-        model._results = content["results"]
-        if not model._results_fit():
-            raise ValueError("the results do not fit the tree and the features")
-        model._lightened(0)._probabilities(np.zeros((1, len(encoder.fill))))  # raises if anything else is amiss
-    return model
+    return estimator.plan_type(estimator, encoder, "integer" if content["integer_classes"] else "text")
+
+
+def encode_fitted(fitted: AnyFitted) -> Json:
+    return encode_plan(fitted.plan) | {"settings": encode_settings(fitted.settings), "results": fitted.arrays}
+
+
+def decode_fitted(content: Json) -> AnyFitted:
+    fitted = decode_plan(content).fitted(content["results"])
+    fitted.check_shapes()
+    fitted.lightened(0).probabilities(np.zeros((1, fitted.plan.n_features)))  # raises if anything else is amiss
+    _ = fitted.plan.classes
+    return fitted
 
 
 def encode_rows(data: Dataset) -> Json:
@@ -83,7 +86,7 @@ def encode_dataset(data: Dataset, *, rows_apart: bool = False) -> Json:
         "name": data.name,
         "tree": to_lists(data.hierarchy),
         "is_test": data.is_test,
-        "truth": None if data.truth is None else encode_model(data.truth),
+        "truth": None if data.truth is None else encode_fitted(data.truth.fitted_),
         "notices": data.notices,
         "image_shape": data.image_shape,
     }
@@ -107,7 +110,7 @@ def decode_dataset(content: Json) -> Dataset:
         from_lists(content["tree"]),
         None if content["groups"] is None else _decode_objects(content["groups"]),
         content["is_test"],
-        None if content["truth"] is None else decode_model(content["truth"]),
+        None if content["truth"] is None else decode_fitted(content["truth"]).as_estimator(),
         as_notices(content["notices"]),
         name=content["name"],
         image_shape=content["image_shape"] and tuple(content["image_shape"]),

@@ -12,16 +12,17 @@ from hierviz.data.dataset import Dataset
 from hierviz.data.splits import Split
 from hierviz.errors import InputError
 from hierviz.evaluation.metrics import Predictions
-from hierviz.models.training import Lane
+from hierviz.machinery.training import Lane
 from hierviz.runs.archive import SUFFIX as SUFFIX
 from hierviz.runs.archive import read_archive, write_archive
 from hierviz.runs.codec import (
     Json,
     decode_dataset,
-    decode_model,
-    decode_settings,
+    decode_fitted,
+    decode_plan,
     encode_dataset,
-    encode_model,
+    encode_fitted,
+    encode_plan,
     encode_settings,
 )
 from hierviz.runs.findings import flaw
@@ -49,8 +50,8 @@ def encode_run(run: Run, *, with_rows: bool, own: bool = False) -> Json:
     held_out, best, guess = (snapshot.held_out, snapshot.best, snapshot.guess) if snapshot else (None, None, None)
     content = encode_job(run) | {
         "provenance": run.provenance,
-        "fit": encode_model(snapshot.model if snapshot else run.estimator),
-        "asked": encode_settings(run.estimator._resolved_params()),
+        "fit": encode_fitted(snapshot.fitted) if snapshot else encode_plan(run.plan),
+        "asked": encode_settings(run.plan.settings),
         "held_out": asdict(held_out) if held_out else None,
         "best": asdict(best) if best else None,
         "guess": asdict(guess) if guess else None,
@@ -68,24 +69,23 @@ def encode_run(run: Run, *, with_rows: bool, own: bool = False) -> Json:
 def read_run(source: Path | bytes, *, own: bool = False) -> Run:
     """Kernels trust a checkpoint's shapes, so one is taken only from the app's `own` store."""
     with read_archive(source, KIND, own=own) as content:
-        model = decode_model(content["fit"])
         data = _read_data(content, source, own=own)
         split = None if data is None else Split(**content["split"])
-        estimator = decode_model(content["fit"] | {"results": None}).set_params(**decode_settings(content["asked"]))
-        run = Run(estimator, data, split, "")
+        run = Run(decode_plan(content["fit"] | {"settings": content["asked"]}), data, split, "")
         restore_job(run, content)
         run.provenance = dict(content["provenance"])
         if data is not None and split is not None:
-            data._take(np.concatenate(split))  # raises if the split names rows that are not there
+            data.take(np.concatenate(split))  # raises if the split names rows that are not there
             run.provenance = provenance_of(data, split) | run.provenance  # version 1 recorded less
         if content["fit"]["results"] is not None:
+            fitted = decode_fitted(content["fit"])
             held_out, best, guess = (
                 Predictions(**content[name]) if content.get(name) else None for name in ("held_out", "best", "guess")
             )
             if held_out:
-                held_out.mistake_distance(model.hierarchy)  # raises if it names classes that are not there
+                held_out.mistake_distance(fitted.hierarchy)  # raises if it names classes that are not there
                 guess = guess or run.guess(held_out)
-            run.snapshot = Snapshot(model, model._convergence(), held_out, best, guess)
+            run.snapshot = Snapshot(fitted, fitted.diagnostics, held_out, best, guess)
         elif not own:
             raise InputError("The run was saved before it had any results.")
         saved = content.get("checkpoint") if own else None

@@ -2,9 +2,9 @@
 
 import math
 
+from hierviz.catalogue import entry_of, key_of
 from hierviz.errors import count
-from hierviz.models.catalogue import entry_of, key_of
-from hierviz.notices import Notice, Remedy, as_notices
+from hierviz.notices import Notice, as_notices
 from hierviz.runs.job import Status
 from hierviz.runs.run import Run, Snapshot
 
@@ -25,11 +25,11 @@ def findings(run: Run) -> list[Notice]:
         return []
     if run.status in (Status.RUNNING, Status.WAITING):
         return [_so_far(snapshot)]
-    found = snapshot.convergence
+    found = snapshot.diagnostics
     notices = list(cautions(run))
-    if found is not None and found.converged:
+    if found.verdict and not found.flaw:
         notices.append(found.verdict)
-    return [*notices, *as_notices(snapshot.model._remarks())]
+    return [*notices, *as_notices(snapshot.fitted.remarks)]
 
 
 def cautions(run: Run) -> list[Notice]:
@@ -52,12 +52,13 @@ def differences(first: Run, second: Run) -> list[Notice]:
         return [Notice("These runs were made on different data, so their scores do not compare.", "warning")]
     if ours["split"] != theirs["split"]:
         return [Notice("These runs were scored on different rows. Compare gives a paired comparison.", "warning")]
-    own, other = (run.estimator.get_params(deep=False) for run in (first, second))
+    own, other = first.plan.settings, second.plan.settings
+    trees = ["the tree"] if ours["tree"] != theirs["tree"] else []
     if key_of(first.estimator) != key_of(second.estimator):
-        differing = ["the model", *(["the tree"] if ours["tree"] != theirs["tree"] else [])]
+        differing = ["the model", *trees]
     else:
-        words = {"hierarchy": "the tree", "random_state": "the seed", "prior": "the prior"}
-        differing = [words.get(name, name.replace("_", " ")) for name in own if own[name] != other[name]]
+        words = {"random_state": "the seed", "prior": "the prior"}
+        differing = trees + [words.get(name, name.replace("_", " ")) for name in own if own[name] != other[name]]
     return [Notice(f"These runs had the same rows. They differ in: {', '.join(differing) or 'nothing'}.")]
 
 
@@ -65,17 +66,12 @@ def _flaws(run: Run) -> dict[str, Notice]:
     snapshot, flaws = run.snapshot, {}
     if snapshot is None:
         return {}
-    if trouble := snapshot.model._trouble():
-        flaws["diverged"] = trouble
-    found = snapshot.convergence
-    if found is not None and not found.converged:
-        flaws["not converged"] = found.verdict
-    elif found is None and entry_of(snapshot.model).has_prior:
-        remedies = {Remedy.CONTINUE: "It needs more draws."}
-        flaws["not converged"] = Notice("Too few draws to judge convergence.", "warning", remedies=remedies)
+    found = snapshot.diagnostics
+    if found.flaw and found.verdict:
+        flaws[found.flaw] = found.verdict
     if run.status != Status.DONE:
         words = f"This fit has not run to its end: {run.describe().lower()}."
-        flaws["unfinished"] = Notice(words, "info" if found is not None and found.converged else "warning")
+        flaws["unfinished"] = Notice(words, "info" if found.converged else "warning")
     if snapshot.held_out and snapshot.guess:
         in_errors, in_probability = snapshot.held_out.clearly_beats(snapshot.guess)
         if not in_errors:
@@ -89,8 +85,8 @@ def _flaws(run: Run) -> dict[str, Notice]:
 
 
 def _so_far(snapshot: Snapshot) -> Notice:
-    found = snapshot.convergence
-    if found is None:
+    found = snapshot.diagnostics
+    if found.quantities is None:
         return Notice("Still fitting. The scores will change.")
-    agreement = "" if math.isnan(found.rhat.max()) else f"R-hat {found.rhat.max():.3f} and "
-    return Notice(f"Still drawing. So far, at worst: {agreement}{found.least_ess:,.0f} effective draws.")
+    agreement = "" if math.isnan(found.max_rhat) else f"R-hat {found.max_rhat:.3f} and "
+    return Notice(f"Still drawing. So far, at worst: {agreement}{found.min_ess:,.0f} effective draws.")

@@ -18,7 +18,7 @@ KEY = "rows_file"
 
 
 def rows_name(data: Dataset) -> str:
-    return PREFIX + digest(data._digest, data.X.shape)
+    return PREFIX + digest(data.digest, data.X.shape)
 
 
 def rows_path(content: Json, folder: Path) -> Path | None:

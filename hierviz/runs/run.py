@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 import time
 from collections.abc import Callable
@@ -19,10 +18,13 @@ from hierviz.digests import digest
 from hierviz.errors import InputError
 from hierviz.evaluation.metrics import Predictions
 from hierviz.hierarchy.edits import stamp
+from hierviz.machinery.threads import single_threaded_blas
+from hierviz.machinery.training import Lane, Training
 from hierviz.memo import Memo
-from hierviz.models.base import TreeClassifier
-from hierviz.models.convergence import Convergence
-from hierviz.models.training import Lane, Training, single_threaded_blas
+from hierviz.models.diagnostics import Diagnostics
+from hierviz.models.estimator import TreeClassifier
+from hierviz.models.fitted import AnyFitted
+from hierviz.models.plan import Plan
 from hierviz.runs.job import Job, Status, Task
 
 SNAPSHOT_SECONDS = 0.4
@@ -35,8 +37,9 @@ LIVE_OPERATIONS = 100_000_000
 class Snapshot:
     """All that a page draws from. Workers replace it; nobody changes it."""
 
-    model: TreeClassifier
-    convergence: Convergence | None
+    fitted: AnyFitted
+    diagnostics: Diagnostics
+    """Empty while a Playground fit runs, since they are slow to work out."""
     held_out: Predictions | None
     best: Predictions | None = None
     """Of the true model, for simulated data."""
@@ -54,10 +57,9 @@ class Checkpoint(NamedTuple):
 class Run(Job):
     """A fit and its results. `model` is the fitted estimator."""
 
-    def __init__(self, estimator: TreeClassifier, data: Dataset | None, split: Split | None, name: str) -> None:
-        super().__init__(name, memory=0)
-        self.estimator = estimator
-        """With its settings as they were asked for."""
+    def __init__(self, plan: Plan[Any], data: Dataset | None, split: Split | None, name: str) -> None:
+        super().__init__(name, plan.memory)
+        self.plan = plan
         self.data, self.split = data, split
         """None for a run that was shared without its rows."""
         self.snapshot: Snapshot | None = None
@@ -71,11 +73,10 @@ class Run(Job):
         self._standing = (0.0, "")
 
     @classmethod
-    def plan(cls, estimator: TreeClassifier, data: Dataset, split: Split, name: str) -> Run:
+    def of(cls, estimator: TreeClassifier, data: Dataset, split: Split, name: str) -> Run:
         """Check the settings and the data, so that bad input is refused before anything waits."""
-        run = cls(copy.copy(estimator), data, split, name)
-        train = data._take(split.train)
-        run.memory = run.estimator._prepare(train.X, train.y)
+        train = data.take(split.train)
+        run = cls(estimator.plan(train.X, train.y), data, split, name)
         run.provenance = provenance_of(data, split)
         return run
 
@@ -83,15 +84,24 @@ class Run(Job):
         """A new run on the same rows, with the same settings."""
         if self.data is None or self.split is None:
             raise InputError("This run was saved without its training rows, so it cannot be fitted again.")
-        run = Run.plan(self.estimator, self.data, self.split, name)
+        run = Run.of(self.estimator, self.data, self.split, name)
         run.provenance |= self.provenance
         return run
 
     @property
+    def estimator(self) -> TreeClassifier:
+        """Not fitted, with its settings as they were asked for."""
+        return self.plan.estimator
+
+    @property
     def model(self) -> TreeClassifier:
+        return self.fitted.as_estimator()
+
+    @property
+    def fitted(self) -> AnyFitted:
         if self.snapshot is None:
             raise InputError("This run has no results yet.")
-        return self.snapshot.model
+        return self.snapshot.fitted
 
     @property
     def progress(self) -> float:
@@ -123,7 +133,7 @@ class Run(Job):
     @property
     def resident_bytes(self) -> int:
         """Of a run at rest: its results, and about as much again for its checkpoint."""
-        return 2 * sum(array.nbytes for array in self.snapshot.model._results.values()) if self.snapshot else 0
+        return 2 * sum(array.nbytes for array in self.snapshot.fitted.arrays.values()) if self.snapshot else 0
 
     def describe(self) -> str:
         training = self._training
@@ -187,8 +197,8 @@ class Run(Job):
 
     def _set_up(self) -> None:
         assert self.data is not None and self.split is not None
-        train = self.data._take(self.split.train)
-        training = self.estimator._begin(train.X, train.y, prepared=True)
+        train = self.data.take(self.split.train)
+        training = self.plan.begin(train.X, train.y)
         if self._checkpoint and self._checkpoint.version == training.version:
             training.lanes, training.n_steps = self._checkpoint.lanes, self._checkpoint.n_steps
         self._training = training
@@ -210,19 +220,19 @@ class Run(Job):
 
     def _take_snapshot(self, *, final: bool = False) -> None:
         assert self._training is not None and self.data is not None and self.split is not None
-        model = self.estimator._with_results(self._training.results())
+        model = self.plan.fitted(self._training.results())
         rows = self.split.test
         if not final:
             rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), LIVE_TEST_ROWS)).astype(int)]
         held_out = best = None
         if len(rows):
-            test = self.data._take(rows)
-            scorer = model if final and not self.passing else model._lightened(LIVE_OPERATIONS // len(rows))
+            test = self.data.take(rows)
+            scorer = model if final and not self.passing else model.lightened(LIVE_OPERATIONS // len(rows))
             held_out = Predictions.of(scorer, test.X, test.y) or None
             if test.truth is not None and set(test.y) <= set(test.truth.hierarchy.index):
-                best = Predictions.of(test.truth, test.X, test.y)
-        convergence = model._convergence() if final or not self.passing else None
-        self.snapshot = Snapshot(model, convergence, held_out, best, held_out and self.guess(held_out))
+                best = Predictions.of(test.truth.fitted_, test.X, test.y)
+        diagnostics = model.diagnostics if final or not self.passing else Diagnostics()
+        self.snapshot = Snapshot(model, diagnostics, held_out, best, held_out and self.guess(held_out))
 
     def guess(self, held_out: Predictions) -> Predictions:
         """Without the training rows, the held-out classes stand in for their frequencies."""
@@ -241,7 +251,7 @@ def provenance_of(data: Dataset, split: Split) -> dict[str, Any]:
         "test_rows": len(split.test),
         "rows": describe_split(data, split),
         "inputs": inputs_of(data, split),
-        "reading": data._reading,
+        "reading": data.reading,
         "ranges": _ranges(data, split),
     }
 
@@ -257,5 +267,5 @@ def _ranges(data: Dataset, split: Split) -> dict[str, list[float]]:
 
 def inputs_of(data: Dataset, split: Split | None) -> dict[str, str]:
     """A result is stale once any of these differs from the set-up's."""
-    inputs = {"data": data._digest, "tree": stamp(data.hierarchy)}
+    inputs = {"data": data.digest, "tree": stamp(data.hierarchy)}
     return inputs if split is None else inputs | {"split": digest(*split)}

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from hierviz import limits
 from hierviz.errors import CancelledError, InputError
-from hierviz.models.training import core_count, single_threaded_blas
+from hierviz.machinery.threads import core_count, single_threaded_blas
 from hierviz.runs.job import Job, Status, Task
 
 RUNNING_JOBS = 2

@@ -10,7 +10,7 @@ from hierviz.folders import APP_FOLDER
 from hierviz.history import History
 from hierviz.ui import controls
 from hierviz.ui.tab import SERVER, Tab, this_tab
-from hierviz.ui.text import notice, plain
+from hierviz.ui.words import notice, plain
 
 POLL_SECONDS = 0.5
 """Any faster only saturates the browser."""

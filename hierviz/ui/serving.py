@@ -63,15 +63,15 @@ def middleware() -> list[Middleware]:
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
-    threading.Thread(target=_warm_up, name="hierviz-warm-up", daemon=True).start()
+    threading.Thread(target=_compile_kernels, name="hierviz-compiler", daemon=True).start()
     yield
 
 
-def _warm_up() -> None:
+def _compile_kernels() -> None:
     try:
-        from hierviz.models.warm_up import warm_up
+        from hierviz.models.compiling import compile_kernels
 
-        warm_up(kernels_ready.set)
+        compile_kernels(kernels_ready.set)
     finally:
         kernels_ready.set()
 

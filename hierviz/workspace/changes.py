@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
 from hierviz.errors import InputError, count, listing
@@ -11,7 +12,6 @@ from hierviz.hierarchy.edits import same_groups, stamp, with_classes
 from hierviz.hierarchy.samples import SAMPLES, sample_tree
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.history import Step
-from hierviz.models.catalogue import CATALOGUE
 from hierviz.workspace import fitting
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import CompareSettings, Labels, Ready, Setup, Tree, Upload

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hierviz.catalogue import entry_named
 from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
 from hierviz.experiments import verdict, what_if
@@ -13,7 +14,6 @@ from hierviz.experiments.papers import EXPERIMENTS
 from hierviz.experiments.study import Arm, Study
 from hierviz.hierarchy.edits import stamp
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.catalogue import entry_named
 from hierviz.runs.run import inputs_of
 from hierviz.workspace.inputs import FLATTERING, Inputs
 from hierviz.workspace.setup import CompareSettings

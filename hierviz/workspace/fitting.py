@@ -1,15 +1,15 @@
 """From the Fit page's settings to an estimator. The page draws its controls from the same fields."""
 
 from dataclasses import dataclass, replace
-from inspect import signature
 from typing import Any
 
+from hierviz.catalogue import CATALOGUE
+from hierviz.catalogue.entry import Entry, Setting
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.base import TreeClassifier
-from hierviz.models.branches import Branches
-from hierviz.models.catalogue import CATALOGUE, Entry, Setting
+from hierviz.models.estimator import TreeClassifier
 from hierviz.models.logit.presets import preset_prior, with_ard
 from hierviz.models.logit.priors import GammaPrior, Pair, Prior
+from hierviz.models.structure import Structure
 from hierviz.workspace.setup import FitSettings
 
 OWN = "own"
@@ -37,7 +37,7 @@ class PriorRow:
 def estimator(fit: FitSettings, tree: Hierarchy) -> TreeClassifier:
     entry = CATALOGUE[fit.model]
     values = {**entry.presets.get(preset(fit), {}), **{field.setting.name: field.value for field in fields(fit)}}
-    if entry.has_prior:
+    if entry.priors:
         values["prior"] = prior(fit, tree)
     return entry.build(tree, **values, random_state=fit.seed)
 
@@ -50,8 +50,7 @@ def preset(fit: FitSettings) -> str:
 def fields(fit: FitSettings) -> list[Field]:
     """The settings that matter for the chosen model, as the others are set."""
     entry, found = CATALOGUE[fit.model], list[Field]()
-    values = {name: argument.default for name, argument in signature(entry.estimator).parameters.items()}
-    values |= {**entry.presets.get(preset(fit), {}), **entry.fixed}
+    values = entry.defaults | {**entry.presets.get(preset(fit), {}), **entry.fixed}
     for setting in entry.settings:
         if setting.name not in entry.fixed and (setting.when is None or values[setting.when[0]] == setting.when[1]):
             key = f"{entry.family}.{preset(fit)}.{setting.name}" + ("s" if setting.per_level else "")
@@ -84,7 +83,7 @@ def has_ard(fit: FitSettings) -> bool:
 
 def prior(fit: FitSettings, tree: Hierarchy) -> Prior:
     if fit.prior != OWN:
-        return with_ard(preset_prior(fit.prior, flat=CATALOGUE[fit.model].flat is None), has_ard(fit))
+        return with_ard(CATALOGUE[fit.model].named_prior(fit.prior)["prior"], has_ard(fit))
     pairs = {row.key: row.pair for row in prior_rows(fit, tree)}
     nodes = {name: pairs.pop(f"node.{name}") for name in own_nodes(fit, tree)}
     intercept = pairs.pop("intercept")
@@ -93,7 +92,7 @@ def prior(fit: FitSettings, tree: Hierarchy) -> Prior:
 
 def prior_groups(fit: FitSettings, tree: Hierarchy) -> list[str]:
     """The nodes that have a τ in the chosen model."""
-    return list(_branches(fit, tree).group_names)
+    return list(_structure(fit, tree).group_names)
 
 
 def own_nodes(fit: FitSettings, tree: Hierarchy) -> list[str]:
@@ -111,7 +110,7 @@ def prior_rows(fit: FitSettings, tree: Hierarchy) -> list[PriorRow]:
         return PriorRow(key, title, own.pairs.get(key, default))
 
     if own.scope == "depth":
-        titles = [f"Depth {depth}" for depth in range(min(_branches(fit, tree).tree.height, MOST_DEPTHS))]
+        titles = [f"Depth {depth}" for depth in range(min(_structure(fit, tree).tree.height, MOST_DEPTHS))]
         titles[0] += " (the root)"
         titles[-1] += " and below"
         rows = [row(f"depth.{depth}", title) for depth, title in enumerate(titles)]
@@ -121,8 +120,8 @@ def prior_rows(fit: FitSettings, tree: Hierarchy) -> list[PriorRow]:
     return [*rows, row("intercept", "Intercepts (τ₀)")]
 
 
-def _branches(fit: FitSettings, tree: Hierarchy) -> Branches:
-    return Branches.of(tree, flat=CATALOGUE[fit.model].flat is None)
+def _structure(fit: FitSettings, tree: Hierarchy) -> Structure:
+    return CATALOGUE[fit.model].build(tree).structure
 
 
 def _first_preset(entry: Entry) -> str:

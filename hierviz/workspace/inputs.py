@@ -206,7 +206,7 @@ def _suggestion(source: Dataset, flat: Hierarchy, labels: Labels, held_out: Hold
     """Any tree of these classes gets the split that the flat one does, so no held-out row is looked at."""
     data = align(source, match_labels(source, flat, labels.classes), drop_unmatched=True)
     split = hold_out(data, held_out.share, held_out.seed)
-    train = data._take(split.train)
+    train = data.take(split.train)
     return Tree("suggested", suggest_hierarchy(train.X, train.y, flat.leaves), _training_digest(data, split))
 
 

@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 
+from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset
 from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.base import TreeClassifier
-from hierviz.models.branches import Branches
-from hierviz.models.catalogue import CATALOGUE
-from hierviz.models.logit.presets import preset_prior
+from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate
 from hierviz.runs.run import Run
 from hierviz.workspace.inputs import Inputs
@@ -41,10 +39,8 @@ def generating_model(now: Inputs, runs: Shelf[Run]) -> TreeClassifier:
     if settings.origin == "run":
         return runs.open(chosen_run(settings, runs.cards())).model
     entry = CATALOGUE[settings.model]
-    if not entry.has_prior:
-        return entry.build(now.tree, visible=settings.visible)
-    prior = None if settings.prior == "default" else preset_prior(settings.prior, flat=entry.flat is None)
-    return entry.build(now.tree, prior=prior)
+    prior = entry.named_prior(None if settings.prior == "default" else settings.prior)
+    return entry.build(now.tree, **prior, **entry.taken(visible=settings.visible))
 
 
 def chosen_run(settings: SimulationSettings, cards: Mapping[str, Card]) -> str:
@@ -55,7 +51,7 @@ def chosen_run(settings: SimulationSettings, cards: Mapping[str, Card]) -> str:
 
 def groups(settings: SimulationSettings, tree: Hierarchy) -> list[str]:
     """The nodes that have a τ in the generating model."""
-    return list(Branches.of(tree, flat=CATALOGUE[settings.model].flat is None).group_names)
+    return list(CATALOGUE[settings.model].build(tree).structure.group_names)
 
 
 def taus(settings: SimulationSettings, tree: Hierarchy) -> dict[str, float]:
@@ -65,5 +61,5 @@ def taus(settings: SimulationSettings, tree: Hierarchy) -> dict[str, float]:
     names = groups(settings, tree)
     if len(names) > MOST_SLIDERS:
         names = names[:3] if settings.nodes is None else [name for name in settings.nodes if name in names]
-    default = 1.0 if CATALOGUE[settings.model].has_prior else 5.0
+    default = CATALOGUE[settings.model].simulated_tau
     return {name: settings.taus.get(name, default) for name in names}

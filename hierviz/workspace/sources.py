@@ -36,7 +36,7 @@ class Sources:
         return self._add(f"upload-{digest(raw)}", _Upload(name, raw))
 
     def add_dataset(self, data: Dataset) -> str:
-        return self._add(f"data-{digest(data._digest, data.is_test, data.name)}", data)
+        return self._add(f"data-{digest(data.digest, data.is_test, data.name)}", data)
 
     def raw(self, file: str) -> bytes:
         def load() -> bytes:

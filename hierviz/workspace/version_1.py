@@ -7,6 +7,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
+from hierviz.catalogue import CATALOGUE
+from hierviz.catalogue.logit import PRESETS
 from hierviz.cells import DELIMITERS, sheet_names
 from hierviz.data.reading import STRAY_WORDS
 from hierviz.data.table import ReadOptions
@@ -14,9 +16,8 @@ from hierviz.errors import InputError
 from hierviz.experiments.papers import EXPERIMENTS
 from hierviz.hierarchy.edits import from_lists
 from hierviz.memo import Memo
-from hierviz.models.catalogue import CATALOGUE
-from hierviz.models.logit.presets import PRESETS, preset_prior
-from hierviz.models.simulation import DISTRIBUTIONS
+from hierviz.models.logit.presets import preset_prior
+from hierviz.models.random_rows import DISTRIBUTIONS
 from hierviz.runs.store import Store
 from hierviz.text import ENCODINGS
 from hierviz.workspace.fitting import OWN

@@ -9,12 +9,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from hierviz.catalogue import CATALOGUE
 from hierviz.errors import InputError, StaleError
 from hierviz.experiments import file as comparison_file
 from hierviz.experiments.comparison import Comparison
 from hierviz.history import History, Step
 from hierviz.memo import Memo
-from hierviz.models.catalogue import CATALOGUE
 from hierviz.playground.drafts import Drafts
 from hierviz.runs import file as run_file
 from hierviz.runs.job import Job
@@ -123,7 +123,7 @@ class Workspace:
     def start_run(self, now: Inputs) -> Run:
         def plan() -> Run:
             name = self.runs.fresh_name(CATALOGUE[now.setup.fit.model].title)
-            run = Run.plan(fitting.estimator(now.setup.fit, now.tree), now.data, now.split, name)
+            run = Run.of(fitting.estimator(now.setup.fit, now.tree), now.data, now.split, name)
             run.provenance["learnt_tree"] = now.drawing.is_learnt
             run.provenance["cautions"] = [FLATTERING] if now.has_seen_held_out_rows else []
             self.runs.start(run)

@@ -39,8 +39,8 @@ def test_a_killed_server_resumes_to_the_draws_of_an_unbroken_run(arrive, tmp_pat
     finally:
         app.kill()
     run = load_run(path)
-    train = run.data._take(run.split.train)
-    assert_same_arrays(run.model._results, clone(run.model).fit(train.X, train.y)._results)
+    train = run.data.take(run.split.train)
+    assert_same_arrays(run.fitted.arrays, clone(run.model).fit(train.X, train.y).fitted_.arrays)
 
 
 def test_an_installed_wheel_serves_every_page_on_a_cold_link(arrive, tmp_path):

@@ -3,14 +3,14 @@ import json
 import numpy as np
 import pytest
 
-from hierviz import CorMNL, GammaPrior, SharedPrior, simulate
+from hierviz import CorMNL, SharedPrior, simulate
+from hierviz.catalogue import CATALOGUE
 from hierviz.evaluation import shrinkage
 from hierviz.evaluation.metrics import Predictions
 from hierviz.evaluation.prior import class_correlation
 from hierviz.evaluation.regions import boundaries, feature_plane
 from hierviz.figures.views import views_of
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.catalogue import CATALOGUE
 from tests.helpers import AWKWARD, FIGURE_2, RAGGED, blobs, finished, quick, tree_of
 
 
@@ -28,15 +28,15 @@ def test_scores_of_known_predictions():
 
 def test_rows_labelled_with_a_group_are_not_scored():
     data = blobs()
-    assert len(Predictions.of(quick("mnl").fit(data.X, data.y), data.X, data.y.replace({"a": "left"}))) == 90
+    assert len(Predictions.of(quick("mnl").fit(data.X, data.y).fitted_, data.X, data.y.replace({"a": "left"}))) == 90
 
 
 def test_a_feature_plane_holds_the_others_at_their_medians():
     data = blobs()
     model = quick("cormnl").fit(data.X, data.y)
-    plane = feature_plane(model, data.X, 2, 0)
+    plane = feature_plane(model.fitted_, data.X, 2, 0)
     row = data.X.median().to_frame().T.assign(f2=plane.axes()[0, 5], f0=plane.axes()[1, 40])
-    np.testing.assert_allclose(plane.probabilities(model)[40, 5], model.predict_proba(row)[0], atol=1e-9)
+    np.testing.assert_allclose(plane.probabilities(model.fitted_)[40, 5], model.predict_proba(row)[0], atol=1e-9)
 
 
 def test_boundaries_lie_where_two_classes_tie():
@@ -51,8 +51,10 @@ def test_boundaries_lie_where_two_classes_tie():
 def test_readings_tell_pooled_distinct_and_unmoved_nodes_apart():
     tree = tree_of("((a,b,c,d)tight,(e,f,g,h)loose,(i,j)empty)root;")
     data = simulate(CorMNL(tree), 600, 8, 0, tau={"root": 0.5, "tight": 0.02, "loose": 1.5}, rare={"i": 0, "j": 0})
-    model = CorMNL(tree, chains=2, draws=400, random_state=0).fit(data.X, data.y)
-    readings = {scale.name: scale.reading for scale in shrinkage.node_scales(model, shrinkage.prior_log_taus(model))}
+    model = CorMNL(tree, chains=2, draws=400, random_state=0).fit(data.X, data.y).fitted_
+    readings = {
+        scale.name: scale.reading for scale in shrinkage.node_scales(model, shrinkage.prior_log_taus(model.model))
+    }
     assert [readings[name] for name in ("tight", "loose", "empty")] == [
         shrinkage.POOLED,
         shrinkage.DISTINCT,
@@ -61,7 +63,7 @@ def test_readings_tell_pooled_distinct_and_unmoved_nodes_apart():
 
 
 def test_the_correlation_that_a_prior_implies():
-    correlation = class_correlation(CorMNL(FIGURE_2, prior=GammaPrior()), np.log([[2.0, 1.0, 2.0]]))
+    correlation = class_correlation(CorMNL(FIGURE_2).structure, np.log([[2.0, 1.0, 2.0]]))
     np.testing.assert_allclose(correlation[[0, 2, 0], [1, 3, 2]], [0.8, 0.5, 0], atol=1e-6)
 
 
@@ -73,7 +75,7 @@ def test_every_view_draws_with_every_choice(key, tree, n_features):
     run = finished(
         key,
         blobs(tree, n_features=n_features),
-        **({"prior": SharedPrior(ard=(1, 1))} if CATALOGUE[key].has_prior else {}),
+        **({"prior": SharedPrior(ard=(1, 1))} if CATALOGUE[key].priors else {}),
     )
     for view in views_of(run, run.snapshot).values():
         controls = view.controls(run, run.snapshot, {"across": 0})

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from hierviz import SharedPrior
+from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset
 from hierviz.exports.draws import arviz_netcdf
 from hierviz.exports.new_rows import read_new_rows
@@ -14,7 +15,6 @@ from hierviz.exports.predictions import deepest_sure_node, predict_table
 from hierviz.exports.script import script_bundle
 from hierviz.exports.tables import csv_text
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.catalogue import CATALOGUE
 from hierviz.runs.file import read_run, run_bytes
 from tests.helpers import AWKWARD, FIGURE_2, blobs, finished
 
@@ -25,7 +25,7 @@ def test_the_exported_script_gives_the_same_result(key, tmp_path):
     data = blobs(tree)
     data = Dataset(data.X.assign(kind=pd.Categorical(["u", None, "NA"] * 40)), data.y, tree)
     settings = (
-        {"prior": SharedPrior(nodes={'"""\\': (1, 1)}), "draws": None} if CATALOGUE[key].has_prior else {"epochs": None}
+        {"prior": SharedPrior(nodes={'"""\\': (1, 1)}), "draws": None} if CATALOGUE[key].priors else {"epochs": None}
     )
     run = finished(key, data, random_state=None, **settings)
     zipfile.ZipFile(io.BytesIO(script_bundle(read_run(run_bytes(run, with_rows=True))))).extractall(tmp_path)
@@ -35,7 +35,7 @@ def test_the_exported_script_gives_the_same_result(key, tmp_path):
 
 def test_predictions_keep_the_rows_and_match_columns_by_name():
     run = finished()
-    found = predict_table(run.model, read_new_rows(b"note,F2,f1,f0\n007,1,2,3\nhello,,0.5,-1\n", run))
+    found = predict_table(run.fitted, read_new_rows(b"note,F2,f1,f0\n007,1,2,3\nhello,,0.5,-1\n", run))
     chances = run.model.predict_proba(pd.DataFrame({"f0": [3, -1], "f1": [2, 0.5], "f2": [1, np.nan]}))
     assert list(found["note"]) == ["007", "hello"]
     np.testing.assert_allclose(
@@ -59,13 +59,13 @@ def test_a_name_that_looks_like_a_formula_stays_text():
 def test_arviz_opens_the_draws(tmp_path):
     arviz = pytest.importorskip("arviz")
     model = finished(prior=SharedPrior(ard=(1, 1))).model
-    (tmp_path / "draws.nc").write_bytes(raw := arviz_netcdf(model, ["Not converged.", "τ is unsure."]))
+    (tmp_path / "draws.nc").write_bytes(raw := arviz_netcdf(model.fitted_, ["Not converged.", "τ is unsure."]))
     draws = arviz.from_netcdf(tmp_path / "draws.nc")
     np.testing.assert_array_equal(draws.posterior["tau"].sel(node="left"), model.tau_["left"])
     np.testing.assert_array_equal(draws.posterior["sigma"].sel(feature="f2"), model.sigma_[..., 2])
     np.testing.assert_array_equal(draws.posterior["tau0"], model.tau0_)
-    diverged = model._results["diverged"][:, 60:].astype(bool)
+    diverged = model.fitted_.arrays["diverged"][:, 60:].astype(bool)
     np.testing.assert_array_equal(draws.sample_stats["diverging"], diverged, strict=True)
     assert draws.attrs["warning"] == draws.posterior.attrs["warning"] == "Not converged. τ is unsure."
-    assert b"Not converged" in raw and b"warning" not in arviz_netcdf(model)
+    assert b"Not converged" in raw and b"warning" not in arviz_netcdf(model.fitted_)
     assert len(arviz.summary(draws)) == 7

@@ -13,12 +13,13 @@ from sklearn.preprocessing import StandardScaler
 
 import hierviz
 from hierviz import CorMNL, GammaPrior, InputError, log_probability, simulate
+from hierviz.catalogue import BASELINES, CATALOGUE
 from hierviz.errors import CancelledError
-from hierviz.models.catalogue import BASELINES, CATALOGUE
-from hierviz.models.convergence import diagnose
+from hierviz.machinery.threads import new_cancel_flag
+from hierviz.models.logit.mcmc.convergence import judge, measure
+from hierviz.models.logit.mcmc.methods import Sampling
 from hierviz.models.logit.presets import gamma_from_plain, gamma_quantiles
-from hierviz.models.training import new_cancel_flag
-from tests.helpers import FIGURE_2, RAGGED, assert_same_arrays, blobs, quick, tree_of
+from tests.helpers import FIGURE_2, RAGGED, assert_same_arrays, begun, blobs, quick, tree_of
 
 LOGIT = ["mnl", "treemnl", "cormnl"]
 
@@ -47,7 +48,7 @@ def test_any_tree_and_raw_columns(key):
 )
 def test_chunks_threads_and_cancelled_steps_change_nothing(key, settings):
     data, go, stop = blobs(), new_cancel_flag(), new_cancel_flag() + 1
-    whole, chunked = (quick(key, **settings)._begin(data.X, data.y) for _ in range(2))
+    whole, chunked = (begun(quick(key, **settings), data.X, data.y) for _ in range(2))
     whole.run(threads=3)
     while ready := [lane for lane in range(len(chunked.lanes)) if chunked.is_ready(lane)]:
         with pytest.raises(CancelledError):
@@ -57,9 +58,9 @@ def test_chunks_threads_and_cancelled_steps_change_nothing(key, settings):
 
 
 def test_a_thinned_chain_that_is_extended_equals_a_longer_one(monkeypatch):
-    monkeypatch.setattr(CorMNL, "_capacity", lambda self, n_weights: 16)
+    monkeypatch.setattr(Sampling, "capacity", 16)
     data = blobs()
-    short, long = (quick("cormnl", draws=draws)._begin(data.X, data.y) for draws in (50, 150))
+    short, long = (begun(quick("cormnl", draws=draws), data.X, data.y) for draws in (50, 150))
     short.run()
     short.extend()
     for training in (short, long):
@@ -83,7 +84,7 @@ def test_separable_constant_and_huge_features_fit(key, standardize):
 
 def test_strong_data_converge_without_divergences():
     data = simulate(CorMNL(FIGURE_2), 5000, 2, 0, tau={"root": 2, "left": 1, "right": 0.05})
-    found = CorMNL(FIGURE_2, prior=GammaPrior(), random_state=0).fit(data.X, data.y)._convergence()
+    found = CorMNL(FIGURE_2, prior=GammaPrior(), random_state=0).fit(data.X, data.y).diagnostics_
     assert found.converged, found.verdict
 
 
@@ -110,7 +111,7 @@ def test_scales_go_by_collapsed_names_and_depths():
     data = blobs(RAGGED)
     model = quick("cormnl", RAGGED, prior=prior).fit(data.X, data.y)
     assert list(model.tau_) == ["root", "big", "two", "three", "pair"]
-    assert prior._pairs(RAGGED, RAGGED.collapsed, 0)[1:, 0].tolist() == [1, 2, 3, 3, 9]
+    assert prior.pairs(RAGGED, RAGGED.collapsed, 0).tau[0].tolist() == [1, 2, 3, 3, 9]
     assert (model.tau_["big"].shape, model.tau0_.shape, model.sigma_.shape) == ((2, 60), (2, 60), (2, 60, 3))
     assert list(quick("mnl", RAGGED).fit(data.X, data.y).tau_) == ["root"]
 
@@ -134,6 +135,10 @@ def test_scales_go_by_collapsed_names_and_depths():
 def test_a_refusal_names_the_cause(X, y, settings, cause):
     with pytest.raises(InputError, match=cause):
         CorMNL(FIGURE_2, **settings).fit(X, y)
+
+
+def diagnose(names, draws, diverged):
+    return judge(measure(names, draws, diverged), draws.shape[1], "")
 
 
 def test_a_stuck_single_or_divergent_chain_never_passes():
@@ -160,8 +165,8 @@ def test_a_simulation_is_predictable_and_its_own_model_learns_it(key):
     gaps, closed = [], []
     for seed in range(3):
         data = simulate(CATALOGUE[key].build(FIGURE_2), 4000, 2, seed, n_test=4000)
-        train, test = data._take(np.arange(4000)), data._take(np.arange(4000, 8000))
-        settings = {"chains": 1, "warmup": 80, "draws": 80} if CATALOGUE[key].has_prior else {}
+        train, test = data.take(np.arange(4000)), data.take(np.arange(4000, 8000))
+        settings = {"chains": 1, "warmup": 80, "draws": 80} if CATALOGUE[key].priors else {}
         model = CATALOGUE[key].build(FIGURE_2, random_state=0, **settings).fit(train.X, train.y)
         shares = test.y.value_counts(normalize=True)
         score = (
@@ -210,14 +215,14 @@ def test_the_public_interface_imports_neither_streamlit_nor_plotly():
 
 
 def test_a_later_start_compiles_nothing():
-    from hierviz.models.warm_up import warm_up
+    from hierviz.models.compiling import compile_kernels
 
-    warm_up()
+    compile_kernels()
     script = """
 from numba.core import event
-from tests.helpers import RAGGED, blobs, finished
+from tests.helpers import begun, RAGGED, blobs, finished
 from hierviz import SharedPrior
-from hierviz.models.catalogue import CATALOGUE
+from hierviz.catalogue import CATALOGUE
 with event.install_recorder("numba:compile") as compilations:
     for key in CATALOGUE:
         finished(key, blobs(RAGGED, n_features=5))

@@ -8,7 +8,7 @@ from scipy import stats
 
 from hierviz import MNL, CorMNL, GammaPrior, SharedPrior, TreeMNL, log_probability, simulate
 from hierviz.evaluation.shrinkage import prior_log_taus
-from hierviz.models.logit import estimators
+from hierviz.models.logit.mcmc import methods
 from tests.helpers import tree_of
 
 TREE = tree_of("((a,b,c)left,(d,e)right,f)root;")
@@ -28,7 +28,8 @@ def calibrate(kind, prior, n_fits=200, fitting_prior=None):
         features, classes = data.X.to_numpy(), [TREE.leaves.index(label) for label in data.y]
         chosen = np.arange(0, THIN * RANKS, THIN)
         fits = [
-            np.log(model._with_draws(np.array([i]))._probabilities(features)[range(40), classes]).mean() for i in chosen
+            np.log(replace(model.fitted_, chosen=[i]).probabilities(features)[range(40), classes]).mean()
+            for i in chosen
         ]
         draws = np.column_stack([*(np.log(scale[0, chosen]) for scale in (model.tau0_, *model.tau_.values())), fits])
         truth = [
@@ -54,7 +55,7 @@ def test_ranks_are_uniform_and_intervals_cover(kind, prior):
     assert is_uniform(ranks).all()
     taus = ranks[:, 1:-1]
     assert ((taus >= 2) & (taus <= RANKS - 2)).mean() == pytest.approx(0.9, abs=3 * np.sqrt(0.09 / len(ranks)))
-    prior_widths = np.ptp(np.quantile(prior_log_taus(kind(TREE, prior=prior)), [0.05, 0.95], axis=0), axis=0)
+    prior_widths = np.ptp(np.quantile(prior_log_taus(kind(TREE, prior=prior).model(0)), [0.05, 0.95], axis=0), axis=0)
     assert (widths[:, 1:-1].mean(axis=0) < prior_widths).all()
 
 
@@ -64,13 +65,13 @@ def test_it_fails_under_the_wrong_prior():
 
 
 def test_it_fails_without_the_likelihood(monkeypatch):
-    build = estimators.build_design
+    build = methods.build_design
 
     def without_rows(*args, **options):
         design = build(*args, **options)
         return design._replace(blocks=design.blocks[:0])
 
-    monkeypatch.setattr(estimators, "build_design", without_rows)
+    monkeypatch.setattr(methods, "build_design", without_rows)
     uniform = is_uniform(calibrate(CorMNL, GAMMA, 60)[0])
     assert uniform[:-1].all()  # the prior alone ranks the parameters uniformly, which is why the likelihood is ranked
     assert not uniform[-1]

@@ -8,7 +8,7 @@ import pytest
 from arviz_stats.base import array_stats
 
 from hierviz import GammaPrior
-from hierviz.models.catalogue import CATALOGUE
+from hierviz.catalogue import CATALOGUE
 from tests.helpers import blobs, tree_of
 
 PROBLEMS = ["four_classes", "ragged_ard"]
@@ -37,7 +37,7 @@ def test_the_default_sampler(problem, key):
     for draws, known in scales:
         assert (draws.mean(), draws.std()) == pytest.approx((known["mean_log"], known["sd_log"]), abs=0.06)
     assert np.abs(gaps).max() < 0.015
-    assert model._convergence().converged
+    assert model.diagnostics_.converged
 
 
 @pytest.mark.parametrize(("sampler", "length"), [("slice", 8000), ("hmc", 3000)])

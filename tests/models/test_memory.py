@@ -59,10 +59,13 @@ def test_an_rbm_stays_within_its_estimate(peak, key, n_hidden):
 
 def test_the_map_of_many_classes_is_coarser():
     data = simulate(CorMNL(grouped_tree(60, 100)), 50, 2, random_state=0)
-    for plane in (feature_plane(data.truth, data.X, 0, 1), projected_plane(data.truth, data.X, np.arange(50) % 3)):
-        assert plane.probabilities(data.truth).shape == (31, 31, 6_000)
+    for plane in (
+        feature_plane(data.truth.fitted_, data.X, 0, 1),
+        projected_plane(data.truth.fitted_, data.X, np.arange(50) % 3),
+    ):
+        assert plane.probabilities(data.truth.fitted_).shape == (31, 31, 6_000)
     few = simulate(CorMNL(FIGURE_2), 50, 2, random_state=0)
-    assert feature_plane(few.truth, few.X, 0, 1).resolution == 72
+    assert feature_plane(few.truth.fitted_, few.X, 0, 1).resolution == 72
 
 
 @pytest.mark.filterwarnings("error::FutureWarning")
@@ -71,6 +74,6 @@ def test_the_logistic_baselines_get_their_penalties_without_a_warning():
     noise = np.random.default_rng(0).normal(size=(len(data), 30))
     for kind, strength in (("tuned", 1_000), ("logistic", 0)):
         settings = (
-            Baseline(FIGURE_2, kind=kind, random_state=0).fit(noise, data.y)._results["inner"].item().get_params()
+            Baseline(FIGURE_2, kind=kind, random_state=0).fit(noise, data.y).fitted_.arrays["inner"].item().get_params()
         )
         assert (settings["alpha"] if "alpha" in settings else 1 / settings["C"]) == pytest.approx(strength)

@@ -12,14 +12,14 @@ from sklearn.exceptions import ConvergenceWarning
 from hierviz import ClassRBM, HierarchicalRBM, Hierarchy, InputError, TopDownRBM, log_probability
 from hierviz.data.examples import EXAMPLES
 from hierviz.evaluation.rbm import branch_geometry
-from hierviz.models.branches import Branches
+from hierviz.machinery.threads import new_cancel_flag
 from hierviz.models.rbm import kernels, sampling
 from hierviz.models.rbm.network import Network
 from hierviz.models.rbm.rows import as_rows
-from hierviz.models.training import new_cancel_flag
-from tests.helpers import FIGURE_2, blobs, quick, tree_of
+from hierviz.models.structure import Structure
+from tests.helpers import FIGURE_2, begun, blobs, quick, tree_of
 
-BRANCHES = Branches.of(tree_of("(((a,b),c),d);"))
+BRANCHES = Structure.of(tree_of("(((a,b),c),d);"))
 TREE = BRANCHES.tree
 X = np.array([[1, 0, 0, 0], [0, 1, 1, 0], [0, 0, 0, 1], [1, 1, 0, 1], [0, 0, 0, 0]], dtype=float)
 Y = np.array([0, 1, 2, 3, 1])
@@ -134,15 +134,15 @@ def test_the_penalty_makes_branches_orthogonal_on_digits():
         HierarchicalRBM(data.hierarchy, orthogonality=c, epochs=15, random_state=0).fit(data.X[:1200], data.y[:1200])
         for c in (0, 0.1)
     )
-    assert np.nanmean(branch_geometry(penalised)[1]) < 0.1 < np.nanmean(branch_geometry(free)[1])
+    assert np.nanmean(branch_geometry(penalised.fitted_)[1]) < 0.1 < np.nanmean(branch_geometry(free.fitted_)[1])
     assert penalised.score(data.X[1200:], data.y[1200:]) > 0.88
-    assert penalised._resolved_params()["visible"] == "binary"
+    assert penalised.fitted_.settings["visible"] == "binary"
 
 
 def test_sparse_input_stays_sparse_and_gives_the_dense_result():
     data = blobs(n_features=20)
     bits = (data.X.to_numpy() > 1).astype(float)
-    assert sparse.issparse(quick("hdrbm")._begin(sparse.csr_array(bits), data.y).features)
+    assert sparse.issparse(begun(quick("hdrbm"), sparse.csr_array(bits), data.y).features)
     np.testing.assert_allclose(
         *(quick("hdrbm").fit(x, data.y).predict_proba(x) for x in (bits, sparse.csr_array(bits))), atol=1e-5
     )
@@ -159,9 +159,9 @@ def test_early_stopping_keeps_the_best_epoch():
     data = blobs(n=100, n_features=30)
     noise = np.random.default_rng(0).permutation(data.y)
     model = quick("drbm", epochs=500, early_stopping=True, validation_share=0.3).fit(data.X, noise)
-    curve = model._curves()["validation_log_probability"]
+    curve = model.fitted_.curves["validation_log_probability"]
     assert len(curve) < 500
-    assert model._results["best_epoch"][0] == curve.argmax() + 1
+    assert model.fitted_.arrays["best_epoch"][0] == curve.argmax() + 1
 
 
 def test_routings():
@@ -173,6 +173,6 @@ def test_routings():
     chances = soft.predict_proba(data.X).reshape(-1, 2, 2)
     side = chances.sum(axis=2).argmax(axis=1)
     assert list(hard.predict(data.X)) == list(hard.classes_[2 * side + chances[range(120), side].argmax(axis=1)])
-    assert [machine.weights.shape for machine in hidden._machines] == [(3, 9), (9, 5), (9, 5)]
+    assert [machine.weights.shape for machine in hidden.fitted_.machines] == [(3, 9), (9, 5), (9, 5)]
     with pytest.raises(InputError, match="no log-probability"):
         log_probability(hard, data.X, data.y)

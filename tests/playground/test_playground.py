@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from hierviz import Hierarchy, InputError
-from hierviz.figures.playground import map_figure, progress_figure, tree_marks
-from hierviz.models.catalogue import CATALOGUE
+from hierviz.catalogue import CATALOGUE
+from hierviz.figures.playground import map_figure, progress_drawing, tree_marks
 from hierviz.playground import link
 from hierviz.playground.drafts import Drafts
 from hierviz.playground.lessons import LESSONS
@@ -89,7 +89,7 @@ def test_reset_step_and_play_end_in_the_same_draws(runner):
         act()
         until(lambda: stage.watch() or not stage.is_active)
         assert stage.runs[0].steps_taken == steps
-    train = direct.data()._take(np.arange(direct.rows))
+    train = direct.data().take(np.arange(direct.rows))
     np.testing.assert_array_equal(stage.runs[0].model.tau0_, direct.estimator("cormnl").fit(train.X, train.y).tau0_)
 
 
@@ -101,8 +101,8 @@ def test_every_model_generates_fits_and_draws(runner, key):
     until(lambda: stage.watch() or run.snapshot or run.error)
     stage.pause()
     assert map_figure(scenario, run, 300, with_truth=True)["data"][0]["type"] == "image"
-    assert progress_figure(run, 300)[2]["data"]
-    assert bool(tree_marks(run.model)[0]) == (CATALOGUE[key].has_prior or key == "hierarchical-rbm")
+    assert progress_drawing(run, run.snapshot, 300).figure["data"]
+    assert bool(tree_marks(run).notes) == (bool(CATALOGUE[key].priors) or key == "hierarchical-rbm")
 
 
 def test_the_truth_follows_the_classes_and_a_wrong_tree_stays_wrong():

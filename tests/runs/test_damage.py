@@ -48,7 +48,7 @@ def assert_same_data(found, expected):
         pd.testing.assert_frame_equal(found.X, expected.X, check_exact=True, check_categorical=False)
     for name in ("y", "groups", "is_test"):
         np.testing.assert_array_equal(getattr(found, name), getattr(expected, name))
-    for name in ("_digest", "hierarchy", "name", "notices"):
+    for name in ("digest", "hierarchy", "name", "notices"):
         assert getattr(found, name) == getattr(expected, name)
 
 
@@ -103,7 +103,7 @@ def test_a_run_file_with_a_flipped_bit_is_the_same_or_called_damaged():
         except InputError as error:
             assert "damaged" in str(error)
         else:
-            assert_same_arrays(found.model._results, run.model._results)
+            assert_same_arrays(found.fitted.arrays, run.fitted.arrays)
             assert_same_data(found.data, run.data)
 
 
@@ -116,7 +116,7 @@ def test_long_texts_in_any_script_stay_out_of_the_document():
     assert zipfile.ZipFile(io.BytesIO(raw)).getinfo(archive.DOCUMENT).file_size < 20_000
     found = read_run(raw)
     assert_same_data(found.data, data)
-    assert found.model._preprocessor.categories == {"kind": list(groups[:3])}
+    assert found.fitted.encoder.categories == {"kind": list(groups[:3])}
 
 
 def test_long_texts_are_read_even_without_the_arrays(tmp_path):

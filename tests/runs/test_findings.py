@@ -33,13 +33,13 @@ def test_a_diverged_run_is_not_listed_as_done_and_offers_no_more_training(tmp_pa
     shelf = Server(tmp_path).workspace("local").runs
     shelf.add(run := finished("rbm", learning_rate=50.0))
     assert Server(tmp_path).workspace("local").runs.standings() == {run.id: "diverged"}
-    assert not run.model._can_train_more()
+    assert not run.fitted.can_train_more
 
 
 def test_an_rbm_that_stopped_early_offers_no_more_training():
     early = finished("drbm", noise(), early_stopping=True, epochs=500)
-    assert early.steps_taken < 500 and not early.model._can_train_more()
-    assert finished("drbm").model._can_train_more()
+    assert early.steps_taken < 500 and not early.fitted.can_train_more
+    assert finished("drbm").fitted.can_train_more
 
 
 def test_the_report_of_a_stopped_run_says_so(runner):

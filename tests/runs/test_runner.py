@@ -27,7 +27,7 @@ def test_pausing_and_resuming_gives_the_unbroken_result(runner, key, length):
     runner.submit(run)
     runner.wait(run)
     assert run.status == Status.DONE
-    assert_same_arrays(run.model._results, finished(key, **length).model._results)
+    assert_same_arrays(run.fitted.arrays, finished(key, **length).fitted.arrays)
 
 
 def test_stop_keeps_the_draws_and_a_finished_run_can_draw_more(runner):
@@ -46,7 +46,7 @@ def test_stop_keeps_the_draws_and_a_finished_run_can_draw_more(runner):
 
 def test_a_failure_says_why_and_harms_no_other(runner):
     broken, sound = planned(), planned()
-    broken.estimator._training = lambda *args: 1 / 0
+    vars(broken.plan)["training"] = lambda rows: 1 / 0
     for run in (broken, sound):
         runner.submit(run)
     for run in (broken, sound):

@@ -281,7 +281,7 @@ class Session:
         assert [list(side) for side in run.split] == [list(side) for side in split]
         assert run.estimator.hierarchy == run.data.hierarchy == tree
         if chosen.tree == "suggested":
-            train = run.data._take(split.train)
+            train = run.data.take(split.train)
             assert same_groups(tree, suggest_hierarchy(train.X, train.y, tree.leaves))
         self._check_settings(run.estimator)
         return True

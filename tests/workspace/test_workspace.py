@@ -6,7 +6,7 @@ import pytest
 
 from hierviz import InputError
 from hierviz.errors import StaleError
-from hierviz.models.training import Training
+from hierviz.machinery.training import Training
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.runs.job import Status
 from hierviz.workspace import changes, comparing

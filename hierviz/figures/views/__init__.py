@@ -1,12 +1,12 @@
 """Every chart of a run, by the name that the catalogue uses. Pages and reports both draw from this table."""
 
+from hierviz.catalogue import entry_of
 from hierviz.figures.views import logit, predictions, rbm
 from hierviz.figures.views.base import View
-from hierviz.models.catalogue import entry_of
 from hierviz.runs.run import Run, Snapshot
 
 VIEWS: dict[str, View] = predictions.VIEWS | logit.VIEWS | rbm.VIEWS
 
 
 def views_of(run: Run, snapshot: Snapshot) -> dict[str, View]:
-    return {name: VIEWS[name] for name in entry_of(snapshot.model).views if VIEWS[name].applies(run, snapshot)}
+    return {name: VIEWS[name] for name in entry_of(run.estimator).views if VIEWS[name].applies(run, snapshot)}

@@ -1,7 +1,7 @@
 """A view: a chart of a run, with the words that go with it and the choices that it offers."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from hierviz.figures.common import Figure
@@ -34,7 +34,20 @@ class Drawing:
 
 
 @dataclass(frozen=True)
+class Marks:
+    """A note and a dot size for each node of the tree that has a number, and what the numbers mean."""
+
+    notes: Mapping[int, str] = field(default_factory=dict)
+    sizes: Mapping[int, float] = field(default_factory=dict)
+    meaning: str = ""
+
+
+@dataclass(frozen=True)
 class View:
     draw: Callable[[Run, Snapshot, Choices], Drawing]
     controls: Callable[[Run, Snapshot, Choices], list[Control]] = lambda run, snapshot, choices: []
     applies: Callable[[Run, Snapshot], bool] = lambda run, snapshot: True
+    marks: Callable[[Snapshot], Marks] | None = None
+    """Its numbers, to write on the Playground's tree."""
+    small: Callable[[Run, Snapshot, int], Drawing] | None = None
+    """A version of this height, to follow a fit in the Playground."""

@@ -2,59 +2,61 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from hierviz.errors import listing
 from hierviz.evaluation import shrinkage
 from hierviz.figures.shrinkage import family_figure, relevance_figure, shrinkage_figure
 from hierviz.figures.traces import trace_figure
 from hierviz.figures.tree import MOST_ROWS
-from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, View
+from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, Marks, View
 from hierviz.hierarchy.edits import members, same_groups
-from hierviz.models.logit.estimators import LogitModel
+from hierviz.models.logit.posterior import Posterior
 from hierviz.runs.run import Run, Snapshot
 
 MOST_TRACES = 4
 
 
 def node_scales(run: Run, snapshot: Snapshot) -> list[shrinkage.NodeScale]:
-    model = _model(snapshot)
-    prior = run.cached("prior", None, lambda: shrinkage.prior_log_taus(model))
-    return snapshot.cached("scales", None, lambda: shrinkage.node_scales(model, prior))
+    posterior = _posterior(snapshot)
+    prior = run.cached("prior", None, lambda: shrinkage.prior_log_taus(posterior.model))
+    return snapshot.cached("scales", None, lambda: shrinkage.node_scales(posterior, prior))
 
 
-def true_taus(run: Run, model: LogitModel) -> dict[str, float]:
+def true_taus(run: Run, posterior: Posterior) -> dict[str, float]:
     """The generating model's τ, where it means the same thing in this model."""
     truth = run.data.truth if run.data else None
-    if type(truth) is not type(model) or model._prior.ard:
+    if type(truth) is not type(run.estimator) or posterior.model.has_ard:
         return {}
-    true_tree, tree = truth._branches.tree, model._branches.tree
+    true_tree, tree = truth.structure.tree, posterior.structure.tree
     if not same_groups(true_tree, tree):
         return {}
     taus = {members(true_tree, true_tree.index[name]): float(draws.mean()) for name, draws in truth.tau_.items()}
     return {tree.names[node]: taus[members(tree, node)] for node in tree.inner_nodes}
 
 
-def _model(snapshot: Snapshot) -> LogitModel:
-    assert isinstance(snapshot.model, LogitModel)
-    return snapshot.model
+def _posterior(snapshot: Snapshot) -> Posterior:
+    assert isinstance(snapshot.fitted, Posterior)
+    return snapshot.fitted
 
 
 def _node_control(label: str) -> Callable[[Run, Snapshot, Choices], list[Control]]:
     def controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
-        names = _model(snapshot)._branches.group_names
+        names = _posterior(snapshot).structure.group_names
         return [Control("node", label if len(names) > 1 else "", {name: name for name in names}, names[0])]
 
     return controls
 
 
 def _shrinkage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
-    model, scales = _model(snapshot), node_scales(run, snapshot)
-    tree = model._branches.tree if model._flat else model.hierarchy
+    posterior, scales = _posterior(snapshot), node_scales(run, snapshot)
+    tree = posterior.hierarchy if run.estimator.uses_tree else posterior.structure.tree
     wording = {
         shrinkage.POOLED: "Sharing strength most: the children of {}.",
         shrinkage.DISTINCT: "Furthest apart: the children of {}.",
         shrinkage.UNMOVED: "The data have hardly moved the prior at {} (hollow dots).",
     }
-    if model._nested:
+    if posterior.model.nested:
         wording[shrinkage.POOLED] = "Hardest to tell apart: the children of {}."
     named = {reading: [scale.name for scale in scales if scale.reading == reading] for reading in wording}
     findings = [wording[reading].format(listing(names, 4)) for reading, names in named.items() if names]
@@ -63,31 +65,53 @@ def _shrinkage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     return Drawing(
         "Shrinkage at each node",
         "A small τ pulls a group's children together; a large one lets them differ. Click a node to select it.",
-        shrinkage_figure(tree, scales, true_taus(run, model), choices["node"]),
+        shrinkage_figure(tree, scales, true_taus(run, posterior), choices["node"]),
         " ".join(findings),
     )
 
 
+def _tau_marks(snapshot: Snapshot) -> Marks:
+    posterior = _posterior(snapshot)
+    nodes = [posterior.hierarchy.index[name] for name in posterior.structure.group_names]
+    taus = dict(zip(nodes, np.exp(np.median(posterior.draws.latest_log_scales.tau, axis=0)), strict=True))
+    return Marks(
+        {node: f"τ {tau:.2f}" for node, tau in taus.items()},
+        {node: float(np.clip(12 * tau**0.4, 4, 18)) for node, tau in taus.items()},
+        "A small τ pulls a group's children together.",
+    )
+
+
+def _small_traces(run: Run, snapshot: Snapshot, height: int) -> Drawing:
+    posterior = _posterior(snapshot)
+    truth = true_taus(run, posterior)
+    figure = trace_figure(posterior, posterior.structure.group_names[:MOST_TRACES], truth, height, with_intercept=False)
+    return Drawing("Traces", "One colour a chain." + (" Dashes are the truth." if truth else ""), figure)
+
+
 def _traces(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
-    model = _model(snapshot)
-    names = model._branches.group_names
+    posterior = _posterior(snapshot)
+    names = posterior.structure.group_names
     nodes = list(dict.fromkeys([choices["node"], *names]))[: MOST_TRACES if len(names) <= MOST_TRACES else 3]
-    truth = true_taus(run, model)
+    truth = true_taus(run, posterior)
     return Drawing(
         "Traces",
         "One colour a chain. Converged chains overlap in a level band." + (" Dashes mark the true τ." if truth else ""),
-        trace_figure(model, nodes, truth, HEIGHT + 20 * len(nodes)),
+        trace_figure(posterior, nodes, truth, HEIGHT + 20 * len(nodes)),
     )
 
 
 def _coefficients(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
-    model, node = _model(snapshot), choices["node"]
-    family = shrinkage.family_coefficients(model, model._branches.group_names.index(node))
-    anchor = "zero (the tick)" if model._nested or not family.parent.any() else "their parent's coefficient (the tick)"
+    posterior, node = _posterior(snapshot), choices["node"]
+    family = shrinkage.family_coefficients(posterior, posterior.structure.group_names.index(node))
+    anchor = (
+        "zero (the tick)"
+        if posterior.model.nested or not family.parent.any()
+        else "their parent's coefficient (the tick)"
+    )
     return Drawing(
         f"The children of {listing([node])}",
         f"The prior pulls them toward {anchor}, mostly to within the grey band. Shown: where they differ most.",
-        family_figure(family, model.hierarchy),
+        family_figure(family, posterior.hierarchy),
     )
 
 
@@ -95,13 +119,13 @@ def _relevance(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     return Drawing(
         "Features by relevance",
         "A large σ lets a feature's coefficients grow. Medians and 95% intervals, largest first.",
-        relevance_figure(*shrinkage.ranked_features(_model(snapshot))),
+        relevance_figure(*shrinkage.ranked_features(_posterior(snapshot))),
     )
 
 
 VIEWS = {
-    "shrinkage": View(_shrinkage, _node_control("Selected node")),
-    "traces": View(_traces, _node_control("")),
+    "shrinkage": View(_shrinkage, _node_control("Selected node"), marks=_tau_marks),
+    "traces": View(_traces, _node_control(""), small=_small_traces),
     "coefficients": View(_coefficients, _node_control("")),
-    "relevance": View(_relevance, applies=lambda run, snapshot: bool(_model(snapshot)._prior.ard)),
+    "relevance": View(_relevance, applies=lambda run, snapshot: _posterior(snapshot).model.has_ard),
 }

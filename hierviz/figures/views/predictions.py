@@ -3,14 +3,14 @@
 import numpy as np
 
 from hierviz.arrays import Array
+from hierviz.data.dataset import Dataset
 from hierviz.data.labels import locate
 from hierviz.evaluation.regions import Plane, feature_plane, projected_plane, shown_rows
 from hierviz.figures.confusion import MOST_NODES, confusion_figure
 from hierviz.figures.regions import region_figure
 from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, View
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.base import TreeClassifier
-from hierviz.models.catalogue import entry_of
+from hierviz.models.fitted import AnyFitted
 from hierviz.runs.run import Run, Snapshot
 
 PROJECTION = -1
@@ -18,10 +18,11 @@ MOST_AXES = 1_000
 SINGLE_DRAWS = 6
 
 
-def true_probabilities(truth: TreeClassifier | None, model: TreeClassifier, plane: Plane) -> Array | None:
+def true_probabilities(data: Dataset, model: AnyFitted, plane: Plane) -> Array | None:
     """The generating model over the same plane, with its classes in the order of this model's leaves."""
-    if truth is None or set(truth.hierarchy.leaves) != set(model.hierarchy.leaves):
+    if data.truth is None or set(data.truth.hierarchy.leaves) != set(model.hierarchy.leaves):
         return None
+    truth = data.truth.fitted_
     order = [truth.hierarchy.leaves.index(leaf) for leaf in model.hierarchy.leaves]
     return plane.seen_by(truth, model).probabilities(truth)[..., order]
 
@@ -37,34 +38,34 @@ def _level_control(name: str, tree: Hierarchy, most: float = np.inf) -> Control:
 
 
 def _region_controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
-    model = snapshot.model
-    features = dict(enumerate(model._preprocessor.features[:MOST_AXES]))
+    model = snapshot.fitted
+    features = dict(enumerate(model.encoder.features[:MOST_AXES]))
     controls = [_level_control("region_level", model.hierarchy)]
     if len(features) > 2:
         controls.append(Control("across", "Across", {PROJECTION: "Projection"} | features, PROJECTION))
         if (across := controls[-1].value(choices)) != PROJECTION:
             del features[across]
             controls.append(Control("up", "Up", features, next(iter(features))))
-    if entry_of(model).has_prior:
+    if model.has_draws:
         controls.append(Control("single_draws", "Single draws", None, False))
     return controls
 
 
 def _regions(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
-    model, data, split = snapshot.model, run.data, run.split
+    model, data, split = snapshot.fitted, run.data, run.split
     assert data is not None and split is not None
-    pair = (choices.get("across", 0), choices.get("up", min(1, len(model._preprocessor.fill) - 1)))
+    pair = (choices.get("across", 0), choices.get("up", min(1, len(model.encoder.fill) - 1)))
 
     def lay_plane() -> tuple[Plane, Array, Array | None]:
-        shown = data._take(split.train[shown_rows(len(split.train))])
+        shown = data.take(split.train[shown_rows(len(split.train))])
         nodes = locate(shown.y, model.hierarchy)
         plane = (
             projected_plane(model, shown.X, nodes) if pair[0] == PROJECTION else feature_plane(model, shown.X, *pair)
         )
-        return plane, nodes, true_probabilities(data.truth, model, plane)
+        return plane, nodes, true_probabilities(data, model, plane)
 
     plane, nodes, truth = run.cached("plane", pair, lay_plane)
-    draws = model._single_draws(SINGLE_DRAWS) if choices.get("single_draws") else []
+    draws = model.single_draws(SINGLE_DRAWS) if choices.get("single_draws") else []
     figure = region_figure(
         plane,
         model.hierarchy,
@@ -75,9 +76,9 @@ def _regions(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
         draws=[plane.probabilities(draw) for draw in draws],
         truth=truth,
     )
-    lines = " Faint lines are single draws." * bool(draws) + " Solid lines are the true boundaries." * (
-        truth is not None
-    )
+    lines = " Faint lines are single draws." if draws else ""
+    if truth is not None:
+        lines += " Solid lines are the true boundaries."
     return Drawing(
         "Decision regions",
         f"Colour is the likeliest class, and fades with doubt. Marks are training rows.{lines}",
@@ -91,7 +92,7 @@ def _confusion(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     return Drawing(
         "Held-out confusion",
         "Each row shows where one class went. Mistakes inside a frame stay within a top-level group.",
-        confusion_figure(snapshot.held_out, snapshot.model.hierarchy, choices["confusion_level"], HEIGHT),
+        confusion_figure(snapshot.held_out, snapshot.fitted.hierarchy, choices["confusion_level"], HEIGHT),
     )
 
 
@@ -99,7 +100,7 @@ VIEWS = {
     "regions": View(_regions, _region_controls, lambda run, snapshot: run.data is not None),
     "confusion": View(
         _confusion,
-        lambda run, snapshot, choices: [_level_control("confusion_level", snapshot.model.hierarchy, MOST_NODES)],
-        lambda run, snapshot: snapshot.held_out is not None and len(snapshot.model.hierarchy.level(1)) <= MOST_NODES,
+        lambda run, snapshot, choices: [_level_control("confusion_level", snapshot.fitted.hierarchy, MOST_NODES)],
+        lambda run, snapshot: snapshot.held_out is not None and len(snapshot.fitted.hierarchy.level(1)) <= MOST_NODES,
     ),
 }

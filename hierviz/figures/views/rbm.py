@@ -5,15 +5,15 @@ import numpy as np
 from hierviz.evaluation import rbm
 from hierviz.figures.rbm import branch_figure, node_accuracy_figure, tile_figure
 from hierviz.figures.traces import Panel, panel_figure
-from hierviz.figures.views.base import Choices, Control, Drawing, View
-from hierviz.models.rbm.estimators import RBMModel
+from hierviz.figures.views.base import Choices, Control, Drawing, Marks, View
+from hierviz.models.rbm.fitted import FittedRBM
 from hierviz.runs.run import Run, Snapshot
 
 TILES = (4, 8)
 
 
-def curve_panels(model: RBMModel) -> list[Panel]:
-    curves = model._curves().dropna(axis=1, how="all")
+def curve_panels(model: FittedRBM) -> list[Panel]:
+    curves = model.curves.dropna(axis=1, how="all")
     panels = [
         Panel(
             title,
@@ -35,16 +35,16 @@ def curve_panels(model: RBMModel) -> list[Panel]:
 _SIDES = {"training": "train", "validation": "validation"}
 
 
-def _model(snapshot: Snapshot) -> RBMModel:
-    assert isinstance(snapshot.model, RBMModel)
-    return snapshot.model
+def _model(snapshot: Snapshot) -> FittedRBM:
+    assert isinstance(snapshot.fitted, FittedRBM)
+    return snapshot.fitted
 
 
 def _image_shape(run: Run) -> tuple[int, int] | None:
     """Also for an uploaded table whose many binary-looking columns make a square."""
     if run.data is not None and run.data.image_shape:
         return run.data.image_shape
-    encoder = run.estimator._preprocessor
+    encoder = run.plan.encoder
     side = round(len(encoder.fill) ** 0.5)
     return (
         (side, side)
@@ -59,7 +59,7 @@ def _has_images(run: Run, snapshot: Snapshot) -> bool:
 
 def _curves(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     model = _model(snapshot)
-    pooled = " They are pooled over the nodes' RBMs." * (len(model._network.sites) > 1)
+    pooled = " They are pooled over the nodes' RBMs." if len(model.network.sites) > 1 else ""
     return Drawing(
         "Learning curves",
         f"Validation curves that turn worse while training curves improve mean overfitting.{pooled}",
@@ -67,14 +67,27 @@ def _curves(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     )
 
 
+def _small_curves(run: Run, snapshot: Snapshot, height: int) -> Drawing:
+    figure = panel_figure(curve_panels(_model(snapshot))[:3], "epoch", height, legend=True)
+    return Drawing("Learning curves", "Validation rows show overfitting.", figure)
+
+
+def _cosine_marks(snapshot: Snapshot) -> Marks:
+    model = _model(snapshot)
+    index, names = model.hierarchy.index, model.structure.tree.names
+    cosines = zip(model.structure.nodes, rbm.branch_geometry(model)[1], strict=True)
+    notes = {index[names[node]]: f"{cosine:.2f}" for node, cosine in cosines if not np.isnan(cosine)}
+    return Marks(notes, meaning="Numbers are each branch's |cosine| with those above.") if notes else Marks()
+
+
 def _branches(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     model = _model(snapshot)
-    branches, (norms, cosines) = model._branches, rbm.branch_geometry(model)
+    branches, (norms, cosines) = model.structure, rbm.branch_geometry(model)
     is_flat = bool(np.isnan(cosines).all())
     return Drawing(
         "Branch vectors",
         "A long vector sets its branch far apart."
-        + " A cosine near 0 means that it adds something new." * (not is_flat),
+        + ("" if is_flat else " A cosine near 0 means that it adds something new."),
         branch_figure(branches.tree, [branches.tree.names[node] for node in branches.nodes], norms, cosines),
         "" if is_flat else f"Mean |cosine|: {np.nanmean(cosines):.3f}.",
     )
@@ -82,7 +95,7 @@ def _branches(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
 
 def _node_accuracy(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     assert snapshot.held_out is not None
-    tree = snapshot.model.hierarchy
+    tree = snapshot.fitted.hierarchy
     return Drawing(
         "Where mistakes start",
         "Of the held-out rows that were sent rightly to a group, the share that went on to the right child.",
@@ -98,8 +111,8 @@ def _filters(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
 
 def _shares(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     model = _model(snapshot)
-    order = np.argsort(model._branches.nodes)[:21]
-    names = [model._branches.tree.names[node] for node in model._branches.nodes[order]]
+    order = np.argsort(model.structure.nodes)[:21]
+    names = [model.structure.tree.names[node] for node in model.structure.nodes[order]]
     how = "The filters, weighted by each branch's vector. A class looks for its own picture plus its group's."
     return Drawing(
         "Each branch's share",
@@ -109,7 +122,7 @@ def _shares(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
 
 
 def _dream_controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
-    leaves = snapshot.model.hierarchy.leaves
+    leaves = snapshot.fitted.hierarchy.leaves
     return [Control("dream", "Class to dream", {leaf: leaf for leaf in leaves}, leaves[0])]
 
 
@@ -117,15 +130,17 @@ def _dreams(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     model = _model(snapshot)
     samples = rbm.dreams(model, model.hierarchy.leaves.index(choices["dream"]), 3 * TILES[1])
     how = f"{rbm.DREAM_SWEEPS} Gibbs steps from noise, with the class held fixed."
-    caveat = "" if model._recipe.generative else "A discriminative RBM never learns p(x), so it dreams noise."
+    caveat = "" if model.plan.recipe.generative else "A discriminative RBM never learns p(x), so it dreams noise."
     return Drawing("Dreamt samples", how, tile_figure(samples, _image_shape(run) or (1, 1), TILES[1], 240), caveat)
 
 
 VIEWS = {
     "curves": View(
-        _curves, applies=lambda run, snapshot: bool(_model(snapshot)._curves()["train_error"].notna().any())
+        _curves,
+        applies=lambda run, snapshot: bool(_model(snapshot).curves["train_error"].notna().any()),
+        small=_small_curves,
     ),
-    "branches": View(_branches),
+    "branches": View(_branches, marks=_cosine_marks),
     "node_accuracy": View(_node_accuracy, applies=lambda run, snapshot: snapshot.held_out is not None),
     "filters": View(_filters, applies=_has_images),
     "shares": View(_shares, applies=_has_images),

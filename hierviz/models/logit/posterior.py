@@ -1,110 +1,83 @@
-"""The joint posterior of weights and log scales, in the coordinates that the default sampler moves in.
+"""A fitted logit model: draws from its posterior, by name."""
 
-A weight is s·u, where s is its prior standard deviation and u is a standard normal "unit". Sampling u (non-centring)
-suits a weight that the data barely touch, and sampling s·u (centring) suits one that they pin down. Most fits have
-both kinds, so we sample x, where
+from __future__ import annotations
 
-    u = x / √(1 − λ + λρ²),    ρ = s / (its typical value).
-
-That is non-centred while s is small and centred once it is large, and each weight's pinning λ sets the turning point.
-Warm-up learns λ. Any value gives the right posterior; a good one gives it sooner, and without divergences.
-"""
-
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.models.intrinsics import raveled
-from hierviz.models.jit import kernel
-from hierviz.models.logit.design import Design
-from hierviz.models.logit.likelihood import Scratch, log_likelihood
-from hierviz.models.logit.scales import ScalePrior, add_by_scale, log_prior, spread_scales
-from hierviz.models.loops import sum_of_logs
+from hierviz.models.diagnostics import Diagnostics
+from hierviz.models.fitted import Fitted
+from hierviz.models.logit.inference import Draws, Path
+from hierviz.models.logit.model import Logit
+from hierviz.models.logit.predict import mean_probabilities
 
-ONE = np.float32(1)
-
-
-class Centring(NamedTuple):
-    """One entry a weight, flattened."""
-
-    inverse_typical: Array
-    pinning: Array
+if TYPE_CHECKING:
+    from hierviz.models.logit.plan import LogitPlan  # noqa: F401
 
 
-class Point(NamedTuple):
-    """A position (x and the log scales), and all that `log_posterior` works out about it."""
+@dataclass(frozen=True, eq=False)
+class Posterior(Fitted["LogitPlan"]):
+    has_draws = True
 
-    x: Array
-    log_scales: Array
-    deviations: Array
-    """s"""
-    narrowing: Array
-    """u / x"""
-    weights: Array
-    weight_gradient: Array
-    """Of the log-likelihood alone."""
-    x_gradient: Array
-    scale_gradient: Array
-    scale_terms: Array
+    chosen: Array | None = None
+    """The draws that predictions average over, if not all."""
 
+    @property
+    def model(self) -> Logit:
+        return self.plan.model
 
-def make_point(shape: tuple[int, ...], n_scales: int) -> Point:
-    vectors = ("log_scales", "scale_gradient")
-    return Point(*(np.zeros(n_scales) if name in vectors else np.zeros(shape, np.float32) for name in Point._fields))
+    @cached_property
+    def draws(self) -> Draws:
+        return self.plan.method.draws(self.arrays)
 
+    @property
+    def path(self) -> Path:
+        return self.plan.method.path(self.arrays)
 
-@kernel
-def place(design: Design, n_nodes: int, centring: Centring, units: Array, log_scales: Array, point: Point) -> None:
-    """Move `point` to the given units and log scales."""
-    for i in range(len(log_scales)):
-        point.log_scales[i] = log_scales[i]
-    _follow_scales(design, n_nodes, centring, point)
-    u, x, narrowing = raveled(units), raveled(point.x), raveled(point.narrowing)
-    for i in range(len(u)):
-        x[i] = u[i] / narrowing[i]
+    @cached_property
+    def diagnostics(self) -> Diagnostics:
+        return self.plan.method.diagnose(self.arrays)
 
+    @property
+    def taus(self) -> dict[str, Array]:
+        """Draws of each group's τ, shaped (chains, draws)."""
+        draws = np.moveaxis(np.exp(self.draws.log_scales.tau), -1, 0)
+        return dict(zip(self.structure.group_names, draws, strict=True))
 
-@kernel
-def read_units(point: Point, units: Array) -> None:
-    u, x, narrowing = raveled(units), raveled(point.x), raveled(point.narrowing)
-    for i in range(len(u)):
-        u[i] = x[i] * narrowing[i]
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.plan.settings | self.plan.method.resolved(self.arrays)
 
+    def probabilities(self, features: Array) -> Array:
+        return mean_probabilities(self.model, features, self.model.coefficients(self._weights))
 
-@kernel
-def log_posterior(
-    design: Design, prior: ScalePrior, centring: Centring, point: Point, scratch: Scratch, with_value: bool
-) -> tuple[float, float]:
-    """Fill in `point` from its position. If asked, return the log posterior and the log-likelihood."""
-    _follow_scales(design, prior.n_nodes, centring, point)
-    s, x, narrowing, w = raveled(point.deviations), raveled(point.x), raveled(point.narrowing), raveled(point.weights)
-    for i in range(len(x)):
-        w[i] = s[i] * narrowing[i] * x[i]
+    def check_shapes(self) -> None:
+        self.plan.method.check_shapes(self.arrays)
 
-    likelihood = log_likelihood(design, point.weights, point.weight_gradient, scratch, with_value)
+    def lightened(self, budget: int, fewest_draws: int = 8) -> Self:
+        n_branches, n_columns = self.model.weights_shape
+        return self._thinned(self._spaced(max(budget // (n_branches * (n_columns + 30)), fewest_draws)))
 
-    dw, dx, terms = raveled(point.weight_gradient), raveled(point.x_gradient), raveled(point.scale_terms)
-    pinning = centring.pinning
-    for i in range(len(x)):
-        u = narrowing[i] * x[i]
-        freedom = (ONE - pinning[i]) * narrowing[i] * narrowing[i]  # ∂ log weight / ∂ log s
-        dx[i] = (s[i] * dw[i] - u) * narrowing[i]
-        terms[i] = freedom * dw[i] * s[i] * u + (ONE - freedom) * (u * u - ONE)
-    value = likelihood + log_prior(prior, point.log_scales, point.scale_gradient)
-    add_by_scale(design, prior.n_nodes, point.scale_terms, point.scale_gradient)
-    if not with_value:
-        return 0.0, 0.0
-    for i in range(len(x)):
-        value -= 0.5 * np.float64(narrowing[i] * x[i]) ** 2
-    return value + sum_of_logs(narrowing), likelihood  # with the Jacobian of u
+    def single_draws(self, n: int) -> list[Self]:
+        return [self._thinned(draw) for draw in self._spaced(n)[:, None]]
 
+    def one_draw(self, rng: np.random.Generator) -> Posterior:
+        return self.plan.with_parameters(*self.plan.method.one_draw(self.arrays, rng))
 
-@kernel
-def _follow_scales(design: Design, n_nodes: int, centring: Centring, point: Point) -> None:
-    spread_scales(design, n_nodes, point.log_scales, point.deviations)
-    inverse_typical, pinning = centring
-    s, narrowing = raveled(point.deviations), raveled(point.narrowing)
-    for i in range(len(s)):
-        rho = s[i] * inverse_typical[i]
-        narrowing[i] = ONE / np.sqrt((ONE - pinning[i]) + pinning[i] * rho * rho)
+    @property
+    def _weights(self) -> Array:
+        return self.draws.weights if self.chosen is None else self.draws.weights[self.chosen]
+
+    def _spaced(self, n: int) -> Array:
+        """Up to n of the draws in use, evenly spread."""
+        in_use = np.arange(len(self.draws.weights)) if self.chosen is None else self.chosen
+        return in_use[np.linspace(0, len(in_use) - 1, min(n, len(in_use))).astype(int)]
+
+    def _thinned(self, chosen: Array) -> Self:
+        thinned = replace(self, chosen=chosen)
+        vars(thinned)["draws"] = self.draws  # as `cached_property` would have it
+        return thinned

@@ -8,14 +8,6 @@ from scipy import optimize, special
 from hierviz.errors import InputError
 from hierviz.models.logit.priors import DEFAULT_PRIOR, GammaPrior, Pair, Prior, SharedPrior
 
-PRESETS = {
-    "default": "Default",
-    "wide": "Wide and independent",
-    "section 3": "Paper, §3",
-    "section 3, as printed": "Paper, §3 as printed",
-    "section 3, three levels": "Paper, §3 for Figure 3",
-    "section 4": "Paper, §4 (ARD)",
-}
 SHARED_ARD = (1.0, 0.7)
 GAMMA_ARD = (1.0, 10.0)
 

@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp, softmax
 
+from hierviz.arguments import check_number
 from hierviz.arrays import Array
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.models.base import check_number
-from hierviz.models.logit.scales import ScalePrior
+from hierviz.models.logit.scales import ScalePrior, Scales
 
 Pair = tuple[float, float]
+Pairs = Scales
+"""Each scale's pair, along a first axis of length 2."""
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,14 @@ class Prior(ABC):
             object.__setattr__(self, name, value)
 
     @abstractmethod
-    def _density(self, pairs: Array, n_nodes: int) -> ScalePrior: ...
+    def density(self, pairs: Pairs) -> ScalePrior: ...
 
     @abstractmethod
-    def _draw(self, pairs: Array, n_nodes: int, n: int, rng: np.random.Generator) -> Array:
-        """Independent draws of the log scales, one a row."""
+    def draw(self, pairs: Pairs, n: int, rng: np.random.Generator) -> Scales:
+        """n independent draws of the log scales."""
 
-    def _pairs(self, hierarchy: Hierarchy, fitted: Hierarchy, n_features: int) -> Array:
-        """One row a scale, for a model that sees `hierarchy` as the collapsed or flattened tree `fitted`."""
+    def pairs(self, hierarchy: Hierarchy, fitted: Hierarchy, n_features: int) -> Pairs:
+        """For a model that sees `hierarchy` as the collapsed or flattened tree `fitted`."""
         groups = {hierarchy.names[node] for node in hierarchy.inner_nodes}
         if unknown := [name for name in self.nodes if name not in groups]:
             raise InputError(f"The prior names {listing(unknown)}, which is not an inner node of the hierarchy.")
@@ -65,7 +67,8 @@ class Prior(ABC):
             overrides.get(fitted.names[node], self.tau[min(fitted.depths[node], len(self.tau) - 1)])
             for node in fitted.inner_nodes
         ]
-        return np.array([self.intercept, *taus, *([self.ard] * n_features if self.ard else [])])
+        sigmas = np.reshape([self.ard] * n_features if self.ard else [], (-1, 2))
+        return Scales(np.array(self.intercept), np.transpose(taus), sigmas.T)
 
 
 @dataclass(frozen=True)
@@ -75,12 +78,15 @@ class GammaPrior(Prior):
     intercept: Pair = (1.0, 10.0)
     tau: Sequence[Pair] = ((1.0, 5.0), (1.0, 100.0))
 
-    def _density(self, pairs: Array, n_nodes: int) -> ScalePrior:
-        zeros = np.zeros(len(pairs))
-        return ScalePrior(2 * pairs[:, 0], 1 / pairs[:, 1], zeros, zeros, zeros, 0.0, n_nodes)
+    def density(self, pairs: Pairs) -> ScalePrior:
+        shape, scale = pairs.pack()
+        zeros = np.zeros(len(shape))
+        return ScalePrior(2 * shape, 1 / scale, zeros, zeros, zeros, 0.0, pairs.tau.shape[1])
 
-    def _draw(self, pairs: Array, n_nodes: int, n: int, rng: np.random.Generator) -> Array:
-        return -0.5 * np.log(np.maximum(rng.gamma(pairs[:, 0], pairs[:, 1], (n, len(pairs))), 1e-60))
+    def draw(self, pairs: Pairs, n: int, rng: np.random.Generator) -> Scales:
+        shape, scale = pairs.pack()
+        precisions = np.maximum(rng.gamma(shape, scale, (n, len(shape))), 1e-60)
+        return Scales.unpack(-0.5 * np.log(precisions), pairs.tau.shape[1])
 
 
 @dataclass(frozen=True)
@@ -103,15 +109,17 @@ class SharedPrior(Prior):
         if self.ceiling is not None:
             check_number("ceiling", self.ceiling)
 
-    def _density(self, pairs: Array, n_nodes: int) -> ScalePrior:
-        zeros, ceiling = np.zeros(len(pairs)), np.zeros(len(pairs))
-        ceiling[1 : n_nodes + 1] = self._damping
-        return ScalePrior(zeros, zeros, ceiling, pairs[:, 1] ** -2, np.log(pairs[:, 0]), float(self.shared), n_nodes)
+    def density(self, pairs: Pairs) -> ScalePrior:
+        (median, spread), n_nodes = pairs.pack(), pairs.tau.shape[1]
+        zeros = np.zeros(len(median))
+        ceiling = Scales.unpack(zeros, n_nodes)._replace(tau=np.full(n_nodes, self._damping)).pack()
+        return ScalePrior(zeros, zeros, ceiling, spread**-2, np.log(median), float(self.shared), n_nodes)
 
-    def _draw(self, pairs: Array, n_nodes: int, n: int, rng: np.random.Generator) -> Array:
+    def draw(self, pairs: Pairs, n: int, rng: np.random.Generator) -> Scales:
         """By inverting distribution functions on a grid, because the damping has no closed form."""
-        draws = rng.normal(np.log(pairs[:, 0]), pairs[:, 1], (n, len(pairs)))
-        kinds, kind_of_node = np.unique(pairs[1 : n_nodes + 1], axis=0, return_inverse=True)
+        median, spread = pairs.pack()
+        draws = Scales.unpack(rng.normal(np.log(median), spread, (n, len(median))), pairs.tau.shape[1])
+        kinds, kind_of_node = np.unique(pairs.tau.T, axis=0, return_inverse=True)
         offsets, normal = np.linspace(-6, 6, 241 if self.shared else 1), np.linspace(-30, 6, 721)
 
         def log_tau(kind: Array, offset: Array | float, deviation: Array) -> Array:
@@ -127,10 +135,10 @@ class SharedPrior(Prior):
         for offset in np.unique(chosen):
             rows = np.flatnonzero(chosen == offset)
             for index, kind in enumerate(kinds):
-                columns = 1 + np.flatnonzero(kind_of_node == index)
+                columns = np.flatnonzero(kind_of_node == index)
                 mass = softmax(log_weights(kind, offset))
                 deviations = np.interp(rng.random((len(rows), len(columns))), mass.cumsum() - mass / 2, normal)
-                draws[np.ix_(rows, columns)] = log_tau(kind, offset, deviations)
+                draws.tau[np.ix_(rows, columns)] = log_tau(kind, offset, deviations)
         return draws
 
     @property

@@ -1,19 +1,38 @@
-"""The prior on the scales, and updates of the scales that leave the weights, and so the likelihood, alone.
+"""The scales by name, and the one form of density that every prior on them takes.
 
-Log scales lie in one vector: log τ₀, a log τ for each inner node, then with ARD a log σ for each feature.
-`units` are the weights divided by their prior standard deviations.
+Kernels and stored files keep the log scales in one vector. Outside the kernels, only this module knows its order.
 """
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.models.jit import kernel, kernel_with_sums
-from hierviz.models.logit.design import Design
 
-SLICE_WIDTH = 1.0
-SLICE_STEPS = 50
+
+class Scales(NamedTuple):
+    """One number for each scale, such as its logarithm. Any leading axes are shared, and count draws."""
+
+    tau0: Array
+    """(…): of the intercepts."""
+    tau: Array
+    """(…, groups): of the branches that leave each inner node."""
+    sigma: Array
+    """(…, features) with ARD, and else (…, 0)."""
+
+    @classmethod
+    def unpack(cls, vectors: Array, n_groups: int) -> Scales:
+        return cls(vectors[..., 0], vectors[..., 1 : 1 + n_groups], vectors[..., 1 + n_groups :])
+
+    def pack(self) -> Array:
+        return np.concatenate([np.asarray(self.tau0)[..., None], self.tau, self.sigma], axis=-1)
+
+    def map(self, function: Callable[[Array], Array]) -> Scales:
+        """For a function that works element by element, or along leading axes."""
+        return Scales(function(self.tau0), function(self.tau), function(self.sigma))
 
 
 class ScalePrior(NamedTuple):
@@ -21,7 +40,7 @@ class ScalePrior(NamedTuple):
 
     The first two terms make a Gamma prior on τ⁻², the first and third a half-normal prior on τ, and the last a
     log-normal one. The centres of all the log τ move with one normal offset, which has standard deviation `shared`
-    and is integrated out.
+    and is integrated out. The arrays are packed, for kernels to read.
     """
 
     slope: Array
@@ -32,153 +51,27 @@ class ScalePrior(NamedTuple):
     shared: float
     n_nodes: int
 
+    def log_density(self, log_scales: Scales) -> float:
+        """Up to a constant."""
+        eta = log_scales.pack()
+        distance = eta - self.centre
+        own = self.slope * eta + self.rate * np.exp(-2 * eta) + self.ceiling * np.exp(2 * eta)
+        return float((self.coupling().pack() @ distance) ** 2 / 2 - (own + self.precision * distance**2 / 2).sum())
 
-@kernel
-def log_prior(prior: ScalePrior, log_scales: Array, gradient: Array) -> float:
-    """Return the log density, up to a constant, and write its gradient."""
-    offset, variance = _shared_offset(prior, log_scales)
-    value = -0.5 * (offset / prior.shared) ** 2 if variance > 0 else 0.0
-    for i in range(len(log_scales)):
-        distance = log_scales[i] - prior.centre[i] - (offset if 1 <= i <= prior.n_nodes else 0.0)
-        pull = prior.rate[i] * np.exp(-2 * log_scales[i]) if prior.rate[i] > 0 else 0.0
-        push = prior.ceiling[i] * np.exp(2 * log_scales[i]) if prior.ceiling[i] > 0 else 0.0
-        value -= prior.slope[i] * log_scales[i] + pull + push + 0.5 * prior.precision[i] * distance**2
-        gradient[i] = 2 * (pull - push) - prior.slope[i] - prior.precision[i] * distance
-    return value
+    def gradient(self, log_scales: Scales) -> Scales:
+        eta, coupling = log_scales.pack(), self.coupling().pack()
+        distance = eta - self.centre
+        own = 2 * (self.rate * np.exp(-2 * eta) - self.ceiling * np.exp(2 * eta)) - self.slope
+        return Scales.unpack(own - self.precision * distance + coupling * (coupling @ distance), self.n_nodes)
 
+    def curvature(self, log_scales: Scales) -> Scales:
+        """The Hessian of the log density is vvᵀ − diag(curvature), where v is the `coupling`."""
+        eta = log_scales.pack()
+        own = 4 * (self.rate * np.exp(-2 * eta) + self.ceiling * np.exp(2 * eta))
+        return Scales.unpack(own + self.precision, self.n_nodes)
 
-@kernel
-def _shared_offset(prior: ScalePrior, log_scales: Array) -> tuple[float, float]:
-    """The mean and variance of the shared offset, given every log τ."""
-    if prior.shared == 0:
-        return 0.0, 0.0
-    precision, pull = prior.shared**-2.0, 0.0
-    for i in range(1, prior.n_nodes + 1):
-        precision += prior.precision[i]
-        pull += prior.precision[i] * (log_scales[i] - prior.centre[i])
-    return pull / precision, 1 / precision
-
-
-@kernel
-def spread_scales(design: Design, n_nodes: int, log_scales: Array, deviations: Array) -> None:
-    """Write each weight's prior standard deviation: τ₀ for an intercept (0 where there is none), else τ·σ."""
-    n_branches, n_columns = deviations.shape
-    sigma = np.ones(n_columns, dtype=np.float32)
-    for column in range(1, len(log_scales) - n_nodes):
-        sigma[column] = np.exp(log_scales[n_nodes + column])
-    tau0 = np.exp(log_scales[0])
-    for branch in range(n_branches):
-        tau = np.float32(np.exp(log_scales[1 + design.group[branch]]))
-        for column in range(n_columns):
-            deviations[branch, column] = tau * sigma[column]
-        deviations[branch, 0] = tau0 if design.has_intercept[branch] else 0.0
-
-
-@kernel_with_sums
-def add_by_scale(design: Design, n_nodes: int, values: Array, totals: Array) -> None:
-    """Add each weight's entry of `values` to the totals of the scales that govern it."""
-    n_branches, n_columns = values.shape
-    by_column = np.zeros(n_columns, dtype=np.float32)
-    for branch in range(n_branches):
-        if design.has_intercept[branch]:
-            totals[0] += values[branch, 0]
-        by_row = np.float32(0.0)
-        for feature in range(n_columns - 1):
-            by_row += values[branch, feature + 1]
-        for feature in range(n_columns - 1):
-            by_column[feature] += values[branch, feature + 1]
-        totals[1 + design.group[branch]] += by_row
-    for column in range(1, len(totals) - n_nodes):
-        totals[n_nodes + column] += by_column[column - 1]
-
-
-@kernel
-def update_scales(
-    design: Design, prior: ScalePrior, units: Array, log_scales: Array, rng: np.random.Generator, gibbs: bool
-) -> None:
-    """Draw each scale given the weights: directly if `gibbs` and its prior is conjugate, else by slice sampling."""
-    n_nodes, flat = prior.n_nodes, units.ravel()
-    counts = np.zeros(len(log_scales))
-    work = np.ones(units.shape, dtype=np.float32)
-    flat_work = work.ravel()
-    add_by_scale(design, n_nodes, work, counts)
-    mean, variance = _shared_offset(prior, log_scales)
-    offset = mean + np.sqrt(variance) * rng.standard_normal()
-
-    for start, stop in ((0, n_nodes + 1), (n_nodes + 1, len(log_scales))):  # every τ, then every σ
-        if start == stop:
-            continue
-        for i in range(len(flat)):
-            flat_work[i] = flat[i] * flat[i]
-        squares, change = np.zeros(len(log_scales)), np.zeros(len(log_scales))
-        add_by_scale(design, n_nodes, work, squares)
-        for i in range(start, stop):
-            slope = prior.slope[i] + counts[i]
-            rate = prior.rate[i] * np.exp(-2 * log_scales[i]) + squares[i] / 2
-            centre = prior.centre[i] + (offset if 1 <= i <= n_nodes else 0.0) - log_scales[i]
-            if gibbs and prior.rate[i] > 0:
-                step = -0.5 * np.log(rng.standard_gamma(slope / 2) / rate)
-            else:
-                step = _slice_step(
-                    slope, rate, prior.ceiling[i] * np.exp(2 * log_scales[i]), prior.precision[i], centre, rng
-                )
-            log_scales[i] += step
-            change[i] = -step
-        spread_scales(design, n_nodes, change, work)
-        for branch in range(len(work)):
-            if not design.has_intercept[branch]:
-                work[branch, 0] = 1.0
-        for i in range(len(flat)):
-            flat[i] *= flat_work[i]
-
-
-@kernel
-def trade_scales(prior: ScalePrior, log_scales: Array, rng: np.random.Generator) -> None:
-    """With ARD, multiply every τ and divide every σ by one factor. Only the prior sees this direction."""
-    n_nodes = prior.n_nodes
-    if len(log_scales) == n_nodes + 1:
-        return
-    mean, variance = _shared_offset(prior, log_scales)
-    slope = falling = rising = precision = pull = 0.0
-    if variance > 0:  # the shared offset moves too, so only its own prior resists
-        precision = prior.shared**-2.0
-        pull = -precision * (mean + np.sqrt(variance) * rng.standard_normal())
-    for i in range(1, len(log_scales)):
-        sign = 1.0 if i <= n_nodes else -1.0
-        slope += sign * prior.slope[i]
-        down, up = prior.rate[i] * np.exp(-2 * log_scales[i]), prior.ceiling[i] * np.exp(2 * log_scales[i])
-        falling += down if sign > 0 else up
-        rising += up if sign > 0 else down
-        if sign < 0 or variance == 0:
-            precision += prior.precision[i]
-            pull += sign * prior.precision[i] * (prior.centre[i] - log_scales[i])
-    step = _slice_step(slope, falling, rising, precision, pull / precision if precision else 0.0, rng)
-    for i in range(1, len(log_scales)):
-        log_scales[i] += step if i <= n_nodes else -step
-
-
-@kernel
-def _slice_step(
-    slope: float, falling: float, rising: float, precision: float, centre: float, rng: np.random.Generator
-) -> float:
-    """One slice-sampling move from 0 (Neal 2003: stepping out, then shrinkage) under the density below."""
-
-    def density(x: float) -> float:
-        growth = np.exp(2 * x)
-        return float(-slope * x - falling / growth - rising * growth - 0.5 * precision * (x - centre) ** 2)
-
-    level = density(0.0) + np.log(1 - rng.random())
-    left = -SLICE_WIDTH * rng.random()
-    right = left + SLICE_WIDTH
-    steps_left = int(SLICE_STEPS * rng.random())
-    steps_right = SLICE_STEPS - 1 - steps_left
-    while steps_left > 0 and density(left) > level:
-        left, steps_left = left - SLICE_WIDTH, steps_left - 1
-    while steps_right > 0 and density(right) > level:
-        right, steps_right = right + SLICE_WIDTH, steps_right - 1
-    while right - left > 1e-12:
-        x = left + (right - left) * rng.random()
-        if density(x) >= level:
-            return x
-        left, right = (x, right) if x < 0 else (left, x)
-    return 0.0
+    def coupling(self) -> Scales:
+        """What the shared offset leaves behind when it is integrated out. It is 0 but for the τ."""
+        precision = Scales.unpack(self.precision, self.n_nodes)
+        offset_deviation = self.shared / np.sqrt(1 + self.shared**2 * precision.tau.sum())
+        return precision.map(np.zeros_like)._replace(tau=precision.tau * offset_deviation)

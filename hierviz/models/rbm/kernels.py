@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.models.jit import kernel, kernel_with_sums
+from hierviz.machinery.jit import kernel, kernel_with_sums
 from hierviz.models.passes import gather_up, sum_down
 from hierviz.models.rbm.rows import Rows, add_outer, compress, expand, project, select
 from hierviz.models.rbm.units import activate, normalise, sample_bits, sigmoid, softplus

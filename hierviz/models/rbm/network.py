@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import expit
 
 from hierviz.arrays import Array, Arrays
-from hierviz.models.branches import Branches
 from hierviz.models.rbm.kernels import Machine, Wiring, class_probabilities, label_weights
+from hierviz.models.structure import Structure
 
 
 @dataclass(frozen=True)
@@ -43,32 +43,32 @@ class Site:
 
 @dataclass(frozen=True)
 class Network:
-    branches: Branches
+    structure: Structure
     sites: list[Site]
     routing: str | None = None
     """None for one RBM over all the classes."""
 
     @classmethod
-    def single(cls, branches: Branches, n_features: int, n_hidden: int, *, gaussian: bool) -> Network:
-        return cls(branches, [Site(Wiring(branches.above, branches.leaves, gaussian), n_features, n_hidden)])
+    def single(cls, structure: Structure, n_features: int, n_hidden: int, *, gaussian: bool) -> Network:
+        return cls(structure, [Site(Wiring(structure.above, structure.leaves, gaussian), n_features, n_hidden)])
 
     @classmethod
     def top_down(
-        cls, branches: Branches, n_features: int, sizes: list[int], routing: str, *, gaussian: bool
+        cls, structure: Structure, n_features: int, sizes: list[int], routing: str, *, gaussian: bool
     ) -> Network:
         """`sizes` gives the hidden units by depth, and its last entry repeats."""
         sites: list[Site] = []
-        for group, node in enumerate(branches.tree.inner_nodes):
-            n_children, above = len(branches.tree.children[node]), branches.above[branches.starts[group]]
-            source = int(branches.group[above]) if routing == "hidden" and above >= 0 else -1
+        for group, node in enumerate(structure.tree.inner_nodes):
+            n_children, above = len(structure.tree.children[node]), structure.above[structure.starts[group]]
+            source = int(structure.group[above]) if routing == "hidden" and above >= 0 else -1
             wiring = Wiring(np.full(n_children, -1), np.arange(n_children), gaussian and source < 0)
             n_visible = n_features if source < 0 else sites[source].n_hidden
-            sites.append(Site(wiring, n_visible, sizes[min(branches.tree.depths[node], len(sizes) - 1)], source))
-        return cls(branches, sites, routing)
+            sites.append(Site(wiring, n_visible, sizes[min(structure.tree.depths[node], len(sizes) - 1)], source))
+        return cls(structure, sites, routing)
 
     def targets(self, site: int, spans: Array) -> Array:
         """Each row's class at a site, or -1 if it has none. Rows labelled with a group are left out everywhere."""
-        own = spans[:, 0] if self.routing is None else self.branches.route(site, spans)
+        own = spans[:, 0] if self.routing is None else self.structure.route(site, spans)
         return np.where(spans[:, 1] - spans[:, 0] == 1, own, -1)
 
     def inputs(self, site: int, machines: list[Machine], features: Any) -> Any:
@@ -79,15 +79,15 @@ class Network:
     def probabilities(self, machines: list[Machine], features: Any) -> Array:
         if self.routing is None:
             return self.sites[0].probabilities(machines[0], drive(machines[0], features))
-        branches = self.branches
-        reach = np.empty((features.shape[0], len(branches)))
+        structure = self.structure
+        reach = np.empty((features.shape[0], len(structure)))
         for group, (site, machine) in enumerate(zip(self.sites, machines, strict=True)):
-            own = branches.of_group(group)
+            own = structure.of_group(group)
             chances = site.probabilities(machine, drive(machine, self.inputs(group, machines, features)))
             if self.routing == "hard":
                 chances = np.eye(chances.shape[1])[chances.argmax(axis=1)]
-            reach[:, own] = chances * (reach[:, [branches.above[own.start]]] if group else 1.0)
-        return reach[:, branches.leaves]
+            reach[:, own] = chances * (reach[:, [structure.above[own.start]]] if group else 1.0)
+        return reach[:, structure.leaves]
 
     def machines(self, results: Arrays) -> list[Machine]:
         return [Machine(*(results[f"{name}/{site}"] for name in Machine._fields)) for site in range(len(self.sites))]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from hierviz.arrays import Array
-from hierviz.models.jit import kernel
+from hierviz.machinery.jit import kernel
 
 DENSE_SHARE = 0.4
 

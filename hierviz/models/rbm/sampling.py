@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit, log_softmax, logsumexp, softmax
 
 from hierviz.arrays import Array
+from hierviz.models.random_rows import draw_classes
 from hierviz.models.rbm.kernels import Machine, Wiring, class_probabilities, label_weights
 
 MOST_LISTED_UNITS = 12
@@ -57,10 +58,6 @@ def log_class_shares(machine: Machine, wiring: Wiring, rng: np.random.Generator)
         return log_softmax(logsumexp(listed_states(machine, wiring)[1], axis=0))
     scores = _class_scores(machine, wiring, gibbs(machine, wiring, 300, 30, rng))
     return log_softmax(logsumexp(log_softmax(scores, axis=1), axis=0))
-
-
-def draw_classes(scores: Array, rng: np.random.Generator) -> Array:
-    return (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
 
 
 def _class_scores(machine: Machine, wiring: Wiring, hidden: Array) -> Array:

@@ -10,10 +10,10 @@ from scipy import sparse
 from hierviz.arrays import Array, Arrays
 from hierviz.data.splits import stratified_sample
 from hierviz.errors import CancelledError
+from hierviz.machinery.training import Training
 from hierviz.models.rbm.kernels import Machine, Recipe, penalty, train
 from hierviz.models.rbm.network import Network, stored
 from hierviz.models.rbm.rows import Rows, as_rows, compress, expand, project, select
-from hierviz.models.training import Training
 
 CURVES = (
     "train_error",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.models.jit import fast_exp, kernel
+from hierviz.machinery.jit import fast_exp, kernel
 
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
 

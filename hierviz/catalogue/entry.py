@@ -1,0 +1,76 @@
+"""What the catalogue says of a model. Only its title, its summary and its estimator are needed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from inspect import signature
+from typing import Any
+
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.estimator import TreeClassifier
+from hierviz.models.logit.presets import preset_prior
+
+
+@dataclass(frozen=True)
+class Setting:
+    """An estimator's argument, as a control: a choice if it has options, a switch if it has no range, else a number."""
+
+    name: str
+    label: str
+    help: str
+    options: Mapping[str, str] = field(default_factory=dict)
+    range: tuple[float, float] | None = None
+    """Whole numbers if these are integers. An empty field stands for None, the automatic value."""
+    per_level: bool = False
+    when: tuple[str, str] | None = None
+    """The value of an earlier setting under which this one matters."""
+
+    @staticmethod
+    def parse_levels(text: str) -> list[int | str] | None:
+        """A value `per_level`, as it is typed. Whatever is not a number is left for the estimator to refuse."""
+        return [int(size) if size.isdecimal() else size for size in text.replace(",", " ").split()] or None
+
+
+@dataclass(frozen=True)
+class Entry:
+    title: str
+    summary: str
+    estimator: type[TreeClassifier]
+    family: str = ""
+    """The models of one family share the values of their settings."""
+    settings: tuple[Setting, ...] = ()
+    views: tuple[str, ...] = ("regions", "confusion")
+    """The charts of a fit, in order."""
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    priors: Mapping[str, str] = field(default_factory=dict)
+    """The titles of the named priors that it takes."""
+    brief: Mapping[str, Any] = field(default_factory=dict)
+    """Settings for when many fits are wanted, and only their predictions matter."""
+    playful: Callable[[int], Mapping[str, Any]] = lambda n_rows: {}
+    """Settings for the Playground, where a fit should take a few seconds."""
+    simulated_tau: float = 1.0
+    """Where the τ sliders of a simulation start."""
+    playground_tau: float = 1.0
+    """The unit in which the Playground's worlds give their τ."""
+    flat: str | None = None
+    """The model that does without the tree, for one that uses it."""
+    more: str = "Train more"
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {name: argument.default for name, argument in signature(self.estimator).parameters.items()}
+
+    @property
+    def simulates(self) -> bool:
+        return self.estimator.plan_type.simulates
+
+    def build(self, tree: Hierarchy, **settings: Any) -> TreeClassifier:
+        return self.estimator(tree, **{**settings, **self.fixed})
+
+    def taken(self, **offered: Any) -> dict[str, Any]:
+        """Those of some settings that this model has."""
+        return {setting.name: offered[setting.name] for setting in self.settings if setting.name in offered}
+
+    def named_prior(self, name: str | None) -> dict[str, Any]:
+        """The argument that gives it a named prior, if it takes that one."""
+        return {"prior": preset_prior(name, flat=not self.estimator.uses_tree)} if name and name in self.priors else {}

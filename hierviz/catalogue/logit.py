@@ -1,0 +1,47 @@
+"""The entries of MNL, treeMNL and corMNL."""
+
+from functools import partial
+
+from hierviz.catalogue.entry import Entry, Setting
+from hierviz.models.logit.estimators import MNL, CorMNL, TreeMNL
+
+PRESETS = {
+    "default": "Default",
+    "wide": "Wide and independent",
+    "section 3": "Paper, §3",
+    "section 3, as printed": "Paper, §3 as printed",
+    "section 3, three levels": "Paper, §3 for Figure 3",
+    "section 4": "Paper, §4 (ARD)",
+}
+SAMPLERS = {"auto": "Self-tuning HMC", "slice": "Slice and Gibbs (paper, §3)", "hmc": "Fixed-step HMC (paper, §4)"}
+
+_SETTINGS = (
+    Setting(
+        "sampler", "Sampler", "The paper's samplers move weights and scales in turn, and mix more slowly.", SAMPLERS
+    ),
+    Setting("chains", "Chains", "Convergence can be judged only with two or more.", range=(1, 16)),
+    Setting("draws", "Draws a chain", "Leave it empty to draw until the chains converge.", range=(20, 100_000)),
+    Setting("warmup", "Warm-up", "Iterations that each chain spends tuning, and then discards.", range=(0, 10_000)),
+    Setting("step_size", "Step size", "Of fixed-step HMC.", range=(0.0001, 1.0), when=("sampler", "hmc")),
+    Setting("leapfrog_steps", "Leapfrog steps", "Of fixed-step HMC.", range=(1, 5_000), when=("sampler", "hmc")),
+    Setting("standardize", "Standardise features", "To mean 0 and standard deviation 1 on the training rows."),
+)
+# Features are used as they are, so that a fitted τ can be read against the true one.
+_PLAYFUL = {"standardize": False, "chains": 3, "warmup": 100, "draws": 600, "leapfrog_steps": 50}
+
+_logit = partial(
+    Entry,
+    family="Bayesian logit",
+    settings=_SETTINGS,
+    views=("shrinkage", "traces", "coefficients", "regions", "confusion", "relevance"),
+    priors=PRESETS,
+    brief={"chains": 2, "warmup": 120, "draws": 250},
+    playful=lambda n_rows: _PLAYFUL,
+    more="Draw more",
+)
+
+ENTRIES = {
+    "cormnl": _logit("corMNL", "One softmax, with a prior that makes related classes alike.", CorMNL, flat="mnl"),
+    "treemnl": _logit("treeMNL", "A separate softmax at every group, multiplied down the tree.", TreeMNL, flat="mnl"),
+    "mnl": _logit("MNL", "One softmax that ignores the tree.", MNL),
+}

@@ -1,0 +1,203 @@
+"""Training as a resumable step. `fit`, background runs, comparisons and checkpoints all drive this one class."""
+
+from __future__ import annotations
+
+import sys
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+import numpy as np
+
+from hierviz.arrays import Array, Arrays
+from hierviz.machinery.threads import core_count, new_cancel_flag, single_threaded_blas
+
+CHUNK_SECONDS = 0.1
+"""How long one call of `step` aims to take. It sets how soon a pause or another fit gets its turn."""
+
+
+class Lane(NamedTuple):
+    """One independent part of a training: a chain, or one RBM. Neither dictionary changes once it is here."""
+
+    state: Arrays
+    """All that the next step needs, the random generator and the number of steps taken included."""
+    records: Arrays
+    """What the steps so far have produced, along the first axis."""
+
+
+class Training(ABC):
+    """Lanes that each take `n_steps` steps. How steps are cut into chunks, and on which threads, changes nothing."""
+
+    version = 1
+    """Raised when states from an earlier release can no longer be continued."""
+
+    def __init__(self, n_lanes: int, n_steps: int, seed: int) -> None:
+        self.n_steps = n_steps
+        self.seed = seed
+        self.lanes: list[Lane | None] = [None] * n_lanes
+        self._chunks = [1] * n_lanes
+
+    @abstractmethod
+    def start(self, lane: int, rng: np.random.Generator) -> Arrays:
+        """The first state of a lane."""
+
+    @abstractmethod
+    def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
+        """Take up to n steps, and return the new state and new records. Raises `CancelledError` if `cancel[0]`."""
+
+    @abstractmethod
+    def results(self) -> Arrays:
+        """What a fitted model needs, from the steps taken so far."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Where training stands, in a few words."""
+
+    @abstractmethod
+    def extend(self) -> None:
+        """Plan more steps."""
+
+    def wants_more(self) -> bool:
+        """Asked when every lane has finished: should training be extended without anyone asking?"""
+        return False
+
+    def trim(self, records: Arrays) -> Arrays:
+        """Drop records that are no longer needed."""
+        return records
+
+    def blas_threads(self) -> AbstractContextManager[None]:
+        """How BLAS is set up for a fit that has the machine to itself."""
+        return single_threaded_blas()
+
+    def steps_taken(self, lane: int) -> int:
+        current = self.lanes[lane]
+        return 0 if current is None else int(current.state["step"])
+
+    def remaining(self, lane: int) -> int:
+        return self.n_steps - self.steps_taken(lane)
+
+    def is_ready(self, lane: int) -> bool:
+        """Whether a lane can take a step now."""
+        return self.remaining(lane) > 0
+
+    @property
+    def has_results(self) -> bool:
+        return all(lane is not None and lane.records for lane in self.lanes)
+
+    @property
+    def progress(self) -> float:
+        return 1 - sum(map(self.remaining, range(len(self.lanes)))) / (self.n_steps * len(self.lanes))
+
+    def step(self, lane: int, cancel: Array, most: int = sys.maxsize) -> None:
+        """Advance one lane for about `CHUNK_SECONDS`, by `most` steps at most. One thread at a time steps a lane."""
+        current = self.lanes[lane]
+        if current is None:
+            rng = np.random.default_rng([self.seed, lane])
+            current = Lane(self.start(lane, rng) | {"step": np.array(0)}, {})
+        else:
+            rng = _unpack_generator(current.state["rng"])
+        began = time.perf_counter()
+        state, new = self.advance(current.state, min(most, self._chunks[lane], self.remaining(lane)), rng, cancel)
+        records = current.records | {
+            name: np.concatenate([current.records[name], values]) if name in current.records else values
+            for name, values in new.items()
+        }
+        self.lanes[lane] = Lane(state | {"rng": _pack_generator(rng)}, self.trim(records))
+        pace = int(state["step"] - current.state["step"]) / (time.perf_counter() - began)
+        self._chunks[lane] = int(np.clip(pace * CHUNK_SECONDS, 1, 8 * self._chunks[lane]))
+
+    def steps(self, cancel: Array) -> Iterator[None]:
+        """Run to the end on this thread, yielding after every chunk."""
+        while True:
+            while ready := [lane for lane in range(len(self.lanes)) if self.is_ready(lane)]:
+                self.step(ready[0], cancel)
+                yield
+            if not self.wants_more():
+                return
+            self.extend()
+
+    def finish(self) -> Arrays:
+        """Run to the end on this thread, and return the results."""
+        for _ in self.steps(new_cancel_flag()):
+            pass
+        return self.results()
+
+    def run(self, threads: int | None = None, report: Callable[[], object] = lambda: None) -> None:
+        """Run to the end, with lanes side by side. `report` is called after every chunk.
+
+        Lanes take turns, so that each has something to show if Ctrl-C ends the run early.
+        """
+        cancel, n_threads = new_cancel_flag(), threads or core_count()
+
+        def take_turns(queue: deque[int]) -> None:
+            while not cancel[0]:
+                try:
+                    lane = queue.popleft()
+                except IndexError:
+                    return
+                with self.blas_threads():  # some builds of BLAS keep a setting for each thread
+                    self.step(lane, cancel)
+                report()
+                if self.is_ready(lane):
+                    queue.append(lane)
+
+        with self.blas_threads(), ThreadPoolExecutor(n_threads) as pool:
+            try:
+                while True:
+                    while ready := deque(lane for lane in range(len(self.lanes)) if self.is_ready(lane)):
+                        working = {pool.submit(take_turns, ready) for _ in range(min(n_threads, len(ready)))}
+                        while working:  # Windows delivers Ctrl-C only to a wait with a timeout
+                            ended, working = wait(working, CHUNK_SECONDS, FIRST_EXCEPTION)
+                            for future in ended:
+                                future.result()
+                    if not self.wants_more():
+                        return
+                    self.extend()
+            finally:
+                cancel[0] = 1  # so that Ctrl-C or one lane's failure does not wait for the others
+
+
+class OneStep(Training):
+    """For a model that is fitted by one call, which cannot be interrupted."""
+
+    def __init__(self, train: Callable[[], Arrays]) -> None:
+        super().__init__(n_lanes=1, n_steps=1, seed=0)
+        self._train = train
+
+    def start(self, lane: int, rng: np.random.Generator) -> Arrays:
+        return {}
+
+    def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
+        return {"step": np.array(1)}, {name: array[None] for name, array in self._train().items()}
+
+    def results(self) -> Arrays:
+        [lane] = self.lanes
+        return {name: array[0, ...] for name, array in lane.records.items()} if lane else {}
+
+    def describe(self) -> str:
+        return "Fitted" if self.has_results else "Fitting"
+
+    def extend(self) -> None:
+        """There is nothing more to do."""
+
+
+def _pack_generator(rng: np.random.Generator) -> Array:
+    state = rng.bit_generator.state
+    words = (*divmod(state["state"]["state"], 2**64), *divmod(state["state"]["inc"], 2**64))
+    return np.array([*words, state["has_uint32"], state["uinteger"]], dtype=np.uint64)
+
+
+def _unpack_generator(packed: Array) -> np.random.Generator:
+    high, low, increment_high, increment_low, has_spare, spare = map(int, packed)
+    generator = np.random.PCG64(0)
+    generator.state = {
+        "bit_generator": "PCG64",
+        "state": {"state": high << 64 | low, "inc": increment_high << 64 | increment_low},
+        "has_uint32": has_spare,
+        "uinteger": spare,
+    }
+    return np.random.Generator(generator)

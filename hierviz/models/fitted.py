@@ -1,0 +1,118 @@
+"""A fitted model, as a value. Runs, files, figures and simulation use it, and an estimator wraps it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+
+from hierviz.arrays import Array, Arrays
+from hierviz.data.preprocessing import Preprocessor, as_table, take_rows
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.machinery.threads import single_threaded_blas
+from hierviz.models.diagnostics import Diagnostics
+from hierviz.models.plan import Plan
+from hierviz.models.random_rows import draw_classes
+from hierviz.models.structure import Structure
+
+if TYPE_CHECKING:
+    from hierviz.models.estimator import TreeClassifier
+
+PREDICTION_CELLS = 2_000_000
+"""Rows are encoded and predicted in chunks of about this many numbers."""
+
+OwnPlan = TypeVar("OwnPlan", bound=Plan[Any])
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted(ABC, Generic[OwnPlan]):
+    """Each family has a subclass. Probabilities come in the order of `hierarchy.leaves`."""
+
+    has_draws: ClassVar[bool] = False
+    """Whether it is a posterior, and not one set of parameters."""
+
+    plan: OwnPlan
+    arrays: Arrays
+    """All that training gave, as it is stored. Only the family's own code reads them by name."""
+
+    @abstractmethod
+    def probabilities(self, features: Any) -> Array:
+        """Of every leaf, for encoded rows."""
+
+    def check_shapes(self) -> None:
+        """Raise `ValueError` if stored arrays do not fit the tree and the features. Kernels do not check."""
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics:
+        return Diagnostics()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The estimator's arguments that repeat this fit."""
+        return self.plan.settings
+
+    @property
+    def remarks(self) -> list[str]:
+        """The choices that were made for the user."""
+        return []
+
+    @property
+    def can_train_more(self) -> bool:
+        """False once training has ended for a reason that more steps would not change."""
+        return True
+
+    def lightened(self, budget: int, fewest_draws: int = 8) -> Self:
+        """A model that predicts nearly as this one does, with about `budget` operations a row."""
+        return self
+
+    def single_draws(self, n: int) -> list[Self]:
+        """Models that each hold one draw from the posterior, if it `has_draws`."""
+        return []
+
+    def one_draw(self, rng: np.random.Generator) -> Self:
+        """A model that can serve as the truth of a simulation."""
+        return self
+
+    def draw_rows(self, n: int, distribution: str, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Encoded features, and their classes as positions among the leaves."""
+        features = self.plan.draw_features(n, distribution, rng)
+        return features, draw_classes(np.log(np.maximum(self.probabilities(features), 1e-300)), rng)
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        return self.plan.hierarchy
+
+    @property
+    def structure(self) -> Structure:
+        return self.plan.estimator.structure
+
+    @property
+    def encoder(self) -> Preprocessor:
+        return self.plan.encoder
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.plan.estimator.gives_probabilities
+
+    def as_estimator(self) -> TreeClassifier:
+        return self.plan.estimator.wrapping(self)
+
+    def predict(self, X: Any) -> Array:
+        """Probabilities for raw rows."""
+        return np.concatenate([probabilities for _, probabilities in self.predict_in_chunks(X)])
+
+    def predict_in_chunks(self, X: Any) -> Iterator[tuple[slice, Array]]:
+        X = as_table(X)
+        size = max(PREDICTION_CELLS // self.plan.numbers_a_row, 1)
+        for start in range(0, max(X.shape[0], 1), size):
+            rows = slice(start, start + size)
+            with single_threaded_blas():
+                probabilities = self.probabilities(self.plan.encode(take_rows(X, rows)))
+            yield rows, probabilities
+
+
+AnyFitted = Fitted[Any]

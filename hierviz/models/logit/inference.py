@@ -1,0 +1,106 @@
+"""What a method of inference is given, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from hierviz import limits
+from hierviz.arrays import Array, Arrays
+from hierviz.machinery.training import Training
+from hierviz.models.diagnostics import Diagnostics
+from hierviz.models.logit.model import Logit
+from hierviz.models.logit.scales import Scales
+from hierviz.models.plan import TrainingSet
+
+KEPT_DRAWS = (400, 4_000)
+KEPT_VALUES = 4_000_000
+"""Predictions average over whole draws of the weights. A fit keeps this many numbers, within `KEPT_DRAWS`."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """An estimator's settings, checked. Each method reads those that it needs."""
+
+    standardize: bool
+    chains: int
+    warmup: int
+    draws: int | None
+    step_size: float
+    leapfrog_steps: int
+    seed: int
+
+
+class Draws(NamedTuple):
+    """What every picture of a posterior is made from."""
+
+    weights: Array
+    """(draws, branches, 1 + features), with any chains pooled."""
+    mean_weights: Array
+    """(branches, 1 + features)"""
+    log_scales: Scales
+    """(chains, draws, …). While chains warm up, there are none."""
+    latest_log_scales: Scales
+    """(draws, …): the same pooled, or else what stands in for them so far."""
+
+
+class Path(NamedTuple):
+    """How inference went, iteration by iteration."""
+
+    log_scales: Scales
+    """(chains, iterations, …)"""
+    objective: Array
+    """(chains, iterations)"""
+    objective_name: str
+    warmup: int
+    """How many of the first iterations are discarded."""
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    """One way to fit `model`. Only it knows the names and shapes of its results' arrays."""
+
+    is_exact: ClassVar[bool]
+    """Whether its draws come from the posterior itself, given enough of them."""
+
+    model: Logit
+    options: Options
+
+    @abstractmethod
+    def working_bytes(self, n_rows: int) -> int:
+        """Beyond a few copies of the features."""
+
+    @abstractmethod
+    def training(self, rows: TrainingSet) -> Training: ...
+
+    @abstractmethod
+    def draws(self, results: Arrays) -> Draws: ...
+
+    @abstractmethod
+    def path(self, results: Arrays) -> Path: ...
+
+    @abstractmethod
+    def diagnose(self, results: Arrays) -> Diagnostics: ...
+
+    @abstractmethod
+    def check_shapes(self, results: Arrays) -> None:
+        """Raise `ValueError` if stored results do not fit the model."""
+
+    @abstractmethod
+    def one_draw(self, results: Arrays, rng: np.random.Generator) -> tuple[Array, Scales]:
+        """Weights and log scales that belong together."""
+
+    def resolved(self, results: Arrays) -> dict[str, int]:
+        """The estimator's arguments that repeat these results, where they were left automatic."""
+        return {}
+
+    def statistics(self, results: Arrays) -> Arrays:
+        """What ArviZ calls sample stats, each shaped (chains, draws)."""
+        return {}
+
+    @property
+    def most_draws(self) -> int:
+        """How many whole draws of the weights can be kept."""
+        n_weights = int(np.prod(self.model.weights_shape))
+        return min(int(np.clip(KEPT_VALUES // n_weights, *KEPT_DRAWS)), limits.fit_bytes() // (24 * n_weights))

@@ -1,0 +1,141 @@
+"""Warm-up for the default sampler: learn its coordinates and metric from the draws and gradients of a window.
+
+Under the posterior, the covariance of the gradients is the mean curvature. Its eigenvectors across branches and
+across features give two rotations that undo most correlations at the cost of two small products. In that basis each
+spread is the geometric mean of what the draws and the gradients suggest.
+"""
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.machinery.jit import kernel
+from hierviz.models.logit.mcmc.coordinates import Centring, carry_gradient, make_point, place
+from hierviz.models.logit.mcmc.design import Design
+from hierviz.models.logit.mcmc.hmc import Tuning
+from hierviz.models.logit.mcmc.scale_updates import spread_scales
+from hierviz.models.logit.scales import ScalePrior, Scales
+
+WINDOWS = ((0.06, 0.12), (0.16, 0.26), (0.28, 0.46), (0.46, 0.82))
+"""Start and end of each window, as shares of warm-up. The rest settles the step size."""
+
+LARGEST_ROTATION = 160
+"""Beyond this many branches or features, a rotation costs more than it saves. So it does with few rows."""
+
+CENTRING_RATE = 0.03
+"""A weight is half centred when the data give it 1 / 0.03 times its prior precision.
+
+A normal likelihood would call for a rate of 1. The logistic one flattens as weights grow, and mixes far better when
+only the firmly pinned weights are centred.
+"""
+
+DURATION = (2.5, 5.0)
+"""A trajectory lasts the first figure times the width of the widest log τ, as the metric sees it, up to the second."""
+SCALE_HASTE = 1.4
+"""Where many weights set a small step size, there is room for the few scales to move up to this much faster."""
+
+FIRST_STEP_SIZE = 0.15
+
+_NO_BRANCH_ROTATION = np.zeros((0, 0), dtype=np.float32)
+_NO_FEATURE_ROTATION = np.zeros((0, 0, 0), dtype=np.float32)
+
+
+def first_tuning(design: Design, prior: ScalePrior, log_scales: Array) -> Tuning:
+    """A cautious guess from the size of the features, good enough to reach the bulk of the posterior."""
+    [typical] = deviations(design, prior, log_scales[None])
+    squares = np.einsum("ij,ij->j", design.X, design.X, dtype=np.float64)
+    information = typical.astype(float) ** 2 * squares / (4 * len(design.outputs))
+    return Tuning(
+        *_centring(typical, information),
+        _NO_BRANCH_ROTATION,
+        _NO_FEATURE_ROTATION,
+        spread=_flat(1 / np.sqrt(1 + information)),
+        scale_spread=np.full(len(log_scales), 0.1),
+        duration=DURATION[0],
+        growth_spread=0.1,
+    )
+
+
+def learn_tuning(
+    design: Design, prior: ScalePrior, weights: Array, gradients: Array, log_scales: Array, *, rotate_features: bool
+) -> Tuning:
+    """`weights` and the log-likelihood's `gradients` are shaped (draws, branches, 1 + features)."""
+    [typical] = deviations(design, prior, log_scales.mean(axis=0, keepdims=True))
+    inverse_typical, pinning = _centring(typical, (typical * gradients).var(axis=0, dtype=float))
+
+    s = deviations(design, prior, log_scales)
+    units = np.divide(weights, s, out=np.zeros_like(s), where=s > 0)
+    units[:, ~design.has_intercept, 0] = (-1) ** np.arange(len(s))[:, None]  # unused, so as wide as their prior
+    centring = Centring(inverse_typical, pinning)
+    x, x_gradient, scale_gradient = _in_coordinates(design, prior, centring, units, log_scales, gradients)
+
+    _, n_branches, n_columns = x.shape
+    branch_rotation, feature_rotation = _NO_BRANCH_ROTATION, _NO_FEATURE_ROTATION
+    if n_branches <= min(LARGEST_ROTATION, len(design.X)):
+        branch_rotation = principal_axes(x_gradient.transpose(0, 2, 1).reshape(-1, n_branches))
+        x, x_gradient = branch_rotation @ x, branch_rotation @ x_gradient
+    if rotate_features and n_columns <= min(LARGEST_ROTATION, len(design.X) // 20):
+        axes = principal_axes(x_gradient.reshape(-1, n_columns))
+        feature_rotation = np.array([axes, axes.T])
+        x, x_gradient = x @ axes.T, x_gradient @ axes.T
+
+    scale_spread = _spread(log_scales, scale_gradient)
+    widths = Scales.unpack(log_scales.std(axis=0) / scale_spread, prior.n_nodes)
+    widest = max(float(widths.tau0), widths.tau.max())
+    growth_information = (gradients * weights).sum(axis=(1, 2), dtype=float).var() + 4 * prior.n_nodes
+    return Tuning(
+        inverse_typical,
+        pinning,
+        branch_rotation,
+        feature_rotation,
+        spread=_flat(_spread(x, x_gradient)),
+        scale_spread=np.clip((x[0].size / 20) ** 0.125, 1, SCALE_HASTE) * scale_spread,
+        duration=float(np.clip(DURATION[0] * widest, *DURATION)),
+        growth_spread=float(2.4 / np.sqrt(growth_information)),
+    )
+
+
+@kernel
+def deviations(design: Design, prior: ScalePrior, log_scales: Array) -> Array:
+    """The weights' prior standard deviations, for each row of log scales."""
+    result = np.empty((len(log_scales), len(design.above), design.X.shape[1]), dtype=np.float32)
+    for draw in range(len(log_scales)):
+        spread_scales(design, prior.n_nodes, log_scales[draw], result[draw])
+    return result
+
+
+def _in_coordinates(
+    design: Design, prior: ScalePrior, centring: Centring, units: Array, log_scales: Array, gradients: Array
+) -> tuple[Array, Array, Array]:
+    """Each draw's x under a new centring, and the posterior's gradients for x and for the log scales."""
+    x, x_gradient, scale_gradient = np.empty_like(units), np.empty_like(units), np.empty_like(log_scales)
+    point = make_point(units.shape[1:], log_scales.shape[1])
+    for draw in range(len(units)):
+        place(design, prior.n_nodes, centring, units[draw], log_scales[draw], point)
+        point.weight_gradient[:] = gradients[draw]
+        carry_gradient(design, prior, centring, point)
+        x[draw], x_gradient[draw], scale_gradient[draw] = point.x, point.x_gradient, point.scale_gradient
+    return x, x_gradient, scale_gradient
+
+
+def principal_axes(samples: Array) -> Array:
+    """A rotation whose rows are the eigenvectors of the samples' second moments."""
+    samples = samples / max(np.abs(samples).max(), 1e-30)
+    return np.ascontiguousarray(np.linalg.eigh((samples.T @ samples).astype(float))[1].T, dtype=np.float32)
+
+
+def _centring(typical: Array, information: Array) -> tuple[Array, Array]:
+    odds = CENTRING_RATE * information
+    inverse = np.divide(1, typical, out=np.zeros_like(typical), where=typical > 0)
+    return _flat(inverse), _flat(np.minimum(odds / (1 + odds), 0.9999))
+
+
+def _spread(draws: Array, gradients: Array) -> Array:
+    """A chain that stood still for a whole window falls back on the size of its gradients."""
+    width, slope = draws.std(axis=0, dtype=float), gradients.std(axis=0, dtype=float)
+    fallback = 1 / np.sqrt(1 + np.square(gradients, dtype=float).mean(axis=0))
+    moved = width * slope > 1e-3
+    return np.where(moved, np.sqrt(width / np.where(moved, slope, 1)), fallback)
+
+
+def _flat(values: Array) -> Array:
+    return values.astype(np.float32).ravel()

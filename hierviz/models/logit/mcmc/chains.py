@@ -1,0 +1,108 @@
+"""Chains of a logit model: what they record, which whole draws they keep, and when they have drawn enough."""
+
+import numpy as np
+
+from hierviz.arrays import Array, Arrays
+from hierviz.errors import CancelledError
+from hierviz.machinery.training import Training
+from hierviz.models.logit.inference import Options
+from hierviz.models.logit.mcmc.convergence import Mixing, measure
+from hierviz.models.logit.mcmc.design import Design
+from hierviz.models.logit.mcmc.hmc import Kept, Record, weigh
+from hierviz.models.logit.mcmc.samplers import Sampler
+from hierviz.models.logit.model import Logit
+from hierviz.models.logit.scales import Scales
+
+FIRST_DRAWS = 500
+MOST_DRAWS = 6_000
+"""Left to choose, a chain takes `FIRST_DRAWS`, then half as many again until it converges or passes this."""
+
+
+class Chains(Training):
+    def __init__(
+        self, model: Logit, design: Design, sampler: Sampler, options: Options, capacity: int, axes: Array | None
+    ) -> None:
+        """A chain keeps up to `capacity` whole draws. `axes` is the rotation that was applied to the features."""
+        super().__init__(options.chains, options.warmup + (options.draws or FIRST_DRAWS), options.seed)
+        self.model, self.design, self.sampler, self.options = model, design, sampler, options
+        self.capacity, self.axes = capacity, axes
+        self.origin = np.median(model.draw_log_scales(101, np.random.default_rng(0)).pack(), axis=0).clip(-12, 1)
+        """The log scales that chains start near."""
+
+    def start(self, lane: int, rng: np.random.Generator) -> Arrays:
+        return self.sampler.start(self.origin + rng.uniform(-0.7, 0.7, len(self.origin)), rng)
+
+    def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
+        first = int(state["step"])
+        n = int(min(n, self.sampler.longest_chunk(first)))
+        draws = np.arange(first, first + n) - self.options.warmup
+        keep = (draws >= 0) & (draws % self._stride(draws[-1] + 1) == 0)
+        shape = state["units"].shape
+        weights = np.empty((keep.sum(), *shape), dtype=np.float32)
+        kept = Kept(np.where(keep, keep.cumsum() - 1, -1), weights, np.empty((0, *shape), dtype=np.float32))
+        trace = Record(np.empty((n, len(self.origin))), np.empty(n), np.zeros(n, bool), np.zeros(n, np.int64))
+
+        state = state | {name: state[name].copy() for name in ("units", "log_scales")}
+        state = self.sampler.run(state, trace, kept, rng, cancel)
+        if cancel[0]:
+            raise CancelledError
+        return state | {"step": np.array(first + n)}, trace._asdict() | {"weights": weights, "kept": draws[keep]}
+
+    def trim(self, records: Arrays) -> Arrays:
+        keep = records["kept"] % self._stride(len(records["diverged"]) - self.options.warmup) == 0
+        return records if keep.all() else records | {name: records[name][keep] for name in ("weights", "kept")}
+
+    def results(self) -> Arrays:
+        """Traces are (chains, iterations, …) with warm-up, and weights are (chains, draws, branches, 1 + features).
+
+        `kept` gives the iteration of each draw. Chains are cut to the shortest.
+        Until they all have a draw, their current weights stand in.
+        """
+        lanes = [lane for lane in self.lanes if lane is not None]
+        length = min(len(lane.records["diverged"]) for lane in lanes)
+        results = {name: np.array([lane.records[name][:length] for lane in lanes]) for name in Record._fields}
+        n_kept = min(len(lane.records["weights"]) for lane in lanes)
+        weights = np.array([lane.records["weights"][:n_kept] if n_kept else self._now(lane.state) for lane in lanes])
+        if self.axes is not None:
+            features = weights.reshape(-1, weights.shape[-1])[:, 1:]
+            features[:] = features @ self.axes
+        kept = self.options.warmup + lanes[0].records["kept"][:n_kept] if n_kept else np.array([length - 1])
+        return results | {
+            "weights": weights,
+            "kept": np.minimum(kept, length - 1),
+            "warmup": np.array(self.options.warmup),
+        }
+
+    def describe(self) -> str:
+        step, warmup = min(map(self.steps_taken, range(len(self.lanes)))), self.options.warmup
+        if step < warmup:
+            return f"Warming up, {step:,} of {warmup:,}"
+        return f"Draw {step - warmup:,} of {self.n_steps - warmup:,}"
+
+    def extend(self) -> None:
+        self.n_steps += max((self.n_steps - self.options.warmup) // 100 * 50, 100)
+
+    def wants_more(self) -> bool:
+        if self.options.draws is not None or self.n_steps - self.options.warmup >= MOST_DRAWS:
+            return False
+        records = [lane.records for lane in self.lanes if lane is not None]
+        traces = {name: np.array([chain[name] for chain in records]) for name in Record._fields}
+        found = measure_chains(self.model, traces, self.options.warmup)
+        return found is not None and not found.has_mixed and not found.is_stuck
+
+    def _stride(self, n_draws: int) -> int:
+        """A power of two, so that the draws kept by a longer chain are among those kept by a shorter one."""
+        return 1 << (max(int(n_draws) - 1, 0) // self.capacity).bit_length()
+
+    def _now(self, state: Arrays) -> Array:
+        weights = np.empty((1, *state["units"].shape), dtype=np.float32)
+        weigh(self.design, self.model.structure.n_groups, state["units"], state["log_scales"], weights[0])
+        return weights
+
+
+def measure_chains(model: Logit, traces: Arrays, warmup: int) -> Mixing | None:
+    """Of the log-likelihood, log τ₀ and every log τ."""
+    scales = Scales.unpack(traces["log_scales"][:, warmup:], model.structure.n_groups)
+    draws = np.array([traces["log_likelihood"][:, warmup:], scales.tau0, *np.moveaxis(scales.tau, 2, 0)])
+    names = ["the log-likelihood", "τ₀", *(f"τ at “{node}”" for node in model.structure.group_names)]
+    return measure(names, draws, traces["diverged"][:, warmup:])

@@ -1,0 +1,119 @@
+"""The joint posterior of weights and log scales, in the coordinates that the default sampler moves in.
+
+A weight is s·u, where s is its prior standard deviation and u is a standard normal "unit". Sampling u (non-centring)
+suits a weight that the data barely touch, and sampling s·u (centring) suits one that they pin down. Most fits have
+both kinds, so we sample x, where
+
+    u = x / √(1 − λ + λρ²),    ρ = s / (its typical value).
+
+That is non-centred while s is small and centred once it is large, and each weight's pinning λ sets the turning point.
+Warm-up learns λ. Any value gives the right posterior; a good one gives it sooner, and without divergences.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.machinery.intrinsics import raveled
+from hierviz.machinery.jit import kernel
+from hierviz.machinery.loops import sum_of_logs
+from hierviz.models.logit.mcmc.design import Design
+from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
+from hierviz.models.logit.mcmc.scale_updates import add_by_scale, log_prior, spread_scales
+from hierviz.models.logit.scales import ScalePrior
+
+ONE = np.float32(1)
+
+
+class Centring(NamedTuple):
+    """One entry a weight, flattened."""
+
+    inverse_typical: Array
+    pinning: Array
+
+
+class Point(NamedTuple):
+    """A position (x and the log scales), and all that `log_posterior` works out about it."""
+
+    x: Array
+    log_scales: Array
+    deviations: Array
+    """s"""
+    narrowing: Array
+    """u / x"""
+    weights: Array
+    weight_gradient: Array
+    """Of the log-likelihood alone."""
+    x_gradient: Array
+    scale_gradient: Array
+    scale_terms: Array
+
+
+def make_point(shape: tuple[int, ...], n_scales: int) -> Point:
+    vectors = ("log_scales", "scale_gradient")
+    return Point(*(np.zeros(n_scales) if name in vectors else np.zeros(shape, np.float32) for name in Point._fields))
+
+
+@kernel
+def place(design: Design, n_nodes: int, centring: Centring, units: Array, log_scales: Array, point: Point) -> None:
+    """Move `point` to the given units and log scales."""
+    for i in range(len(log_scales)):
+        point.log_scales[i] = log_scales[i]
+    _follow_scales(design, n_nodes, centring, point)
+    u, x, narrowing = raveled(units), raveled(point.x), raveled(point.narrowing)
+    for i in range(len(u)):
+        x[i] = u[i] / narrowing[i]
+
+
+@kernel
+def read_units(point: Point, units: Array) -> None:
+    u, x, narrowing = raveled(units), raveled(point.x), raveled(point.narrowing)
+    for i in range(len(u)):
+        u[i] = x[i] * narrowing[i]
+
+
+@kernel
+def log_posterior(
+    design: Design, prior: ScalePrior, centring: Centring, point: Point, scratch: Scratch, with_value: bool
+) -> tuple[float, float]:
+    """Fill in `point` from its position. If asked, return the log posterior and the log-likelihood."""
+    _follow_scales(design, prior.n_nodes, centring, point)
+    s, x, narrowing, w = raveled(point.deviations), raveled(point.x), raveled(point.narrowing), raveled(point.weights)
+    for i in range(len(x)):
+        w[i] = s[i] * narrowing[i] * x[i]
+
+    likelihood = log_likelihood(design, point.weights, point.weight_gradient, scratch, with_value)
+
+    value = likelihood + carry_gradient(design, prior, centring, point)
+    if not with_value:
+        return 0.0, 0.0
+    for i in range(len(x)):
+        value -= 0.5 * np.float64(narrowing[i] * x[i]) ** 2
+    return value + sum_of_logs(narrowing), likelihood  # with the Jacobian of u
+
+
+@kernel
+def carry_gradient(design: Design, prior: ScalePrior, centring: Centring, point: Point) -> float:
+    """From the log-likelihood's gradient for the weights, fill in the posterior's. Return the scales' log prior."""
+    s, x, narrowing = raveled(point.deviations), raveled(point.x), raveled(point.narrowing)
+    dw, dx, terms = raveled(point.weight_gradient), raveled(point.x_gradient), raveled(point.scale_terms)
+    pinning = centring.pinning
+    for i in range(len(x)):
+        u = narrowing[i] * x[i]
+        freedom = (ONE - pinning[i]) * narrowing[i] * narrowing[i]  # ∂ log weight / ∂ log s
+        dx[i] = (s[i] * dw[i] - u) * narrowing[i]
+        terms[i] = freedom * dw[i] * s[i] * u + (ONE - freedom) * (u * u - ONE)
+    value = log_prior(prior, point.log_scales, point.scale_gradient)
+    add_by_scale(design, prior.n_nodes, point.scale_terms, point.scale_gradient)
+    return value
+
+
+@kernel
+def _follow_scales(design: Design, n_nodes: int, centring: Centring, point: Point) -> None:
+    spread_scales(design, n_nodes, point.log_scales, point.deviations)
+    inverse_typical, pinning = centring
+    s, narrowing = raveled(point.deviations), raveled(point.narrowing)
+    for i in range(len(s)):
+        rho = s[i] * inverse_typical[i]
+        narrowing[i] = ONE / np.sqrt((ONE - pinning[i]) + pinning[i] * rho * rho)

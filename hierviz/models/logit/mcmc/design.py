@@ -1,0 +1,95 @@
+"""Training rows and tree, laid out for the likelihood kernel.
+
+All three logit models are softmaxes over sums of branch weights. MNL and corMNL have one softmax, over the classes.
+treeMNL has one an inner node, over that node's own rows and branches.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.models.logit.model import Logit
+from hierviz.models.plan import TrainingSet
+from hierviz.models.structure import Structure
+
+BLOCK_ROWS = 256
+"""Rows are taken in blocks, so that a block's logits stay in the cache between the two products."""
+SMALL_PRODUCT = 1_000_000
+"""Up to this many multiplications, OpenBLAS has a path that is about twice as fast, if neither side is transposed."""
+
+
+class Design(NamedTuple):
+    X: Array
+    """(rows, 1 + features) in float32, with a first column of ones, sorted so that each subtree's rows are adjacent."""
+    columns: Array
+    """Each block of X again, transposed and flattened."""
+    above: Array
+    """The branch whose weights each branch adds to its own, or -1."""
+    outputs: Array
+    """The branch behind each logit."""
+    blocks: Array
+    """One line a block: start and stop of its rows, start and stop of its logits, start of its targets and columns."""
+    targets: Array
+    """For each row of each block, the start and stop of its label among the block's logits."""
+    group: Array
+    """The inner node whose τ governs each branch."""
+    has_intercept: Array
+    softmaxes: Array
+    """One line a softmax: start and stop of its blocks, and of the branches that feed it."""
+    reach: Array
+    """The start and stop of the logits that each branch adds to."""
+
+
+def build_design(model: Logit, rows: TrainingSet) -> Design:
+    X, spans, structure, nested = rows.features, rows.spans, model.structure, model.nested
+    order = np.lexsort((-spans[:, 1], spans[:, 0]))
+    spans = spans[order]
+    features = np.ones((len(X), X.shape[1] + 1), dtype=np.float32)
+    features[:, 1:] = X[order]
+
+    if nested:
+        above, outputs = np.full(len(structure), -1), np.arange(len(structure))
+        softmaxes = [_node_softmax(structure, group, spans) for group in range(structure.n_groups)]
+    else:
+        above, outputs = structure.above, structure.leaves
+        softmaxes = [(0, slice(0, len(outputs)), spans)]
+
+    blocks: list[tuple[int, ...]] = []
+    extents, offset = [], 0
+    for first_row, logits, targets in softmaxes:
+        first_block = len(blocks)
+        size = _block_size((logits.stop - logits.start) * features.shape[1])
+        for start in range(0, len(targets), size):
+            stop = min(start + size, len(targets))
+            blocks.append((first_row + start, first_row + stop, logits.start, logits.stop, offset + start))
+        extents.append((first_block, len(blocks), logits.start, logits.stop if nested else len(structure)))
+        offset += len(targets)
+    columns = np.empty(offset * features.shape[1], dtype=np.float32)
+    for start, stop, _, _, at in blocks:
+        block = features[start:stop]
+        columns[at * block.shape[1] :][: block.size] = block.T.ravel()
+    return Design(
+        X=features,
+        columns=columns,
+        above=above,
+        outputs=outputs,
+        blocks=np.array(blocks, dtype=np.int64).reshape(-1, 5),
+        targets=np.concatenate([targets for *_, targets in softmaxes]).astype(np.int32, order="C"),
+        group=structure.group,
+        has_intercept=model.has_intercept,
+        softmaxes=np.array(extents, dtype=np.int64),
+        reach=np.column_stack([outputs, outputs + 1]) if nested else structure.tree.spans[structure.nodes],
+    )
+
+
+def _block_size(products_per_row: int) -> int:
+    fitting = SMALL_PRODUCT // products_per_row // 64 * 64
+    return min(fitting, BLOCK_ROWS) or BLOCK_ROWS
+
+
+def _node_softmax(structure: Structure, group: int, spans: Array) -> tuple[int, slice, Array]:
+    start, stop = np.searchsorted(spans[:, 0], structure.tree.spans[structure.tree.inner_nodes[group]])
+    child = structure.route(group, spans[start:stop])
+    child = child[child >= 0]  # rows labelled with this node or one above it sort first, and say nothing here
+    return int(stop) - len(child), structure.of_group(group), np.column_stack([child, child + 1])

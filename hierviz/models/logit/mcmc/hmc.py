@@ -1,0 +1,234 @@
+"""The default sampler's transition. Three moves follow each other, and each is slow where another is quick.
+
+1. A Hamiltonian trajectory of random length moves weights and scales together.
+2. Every τ and every weight grow by one factor. That crosses the long, flat ridge of well-separated classes.
+3. The scales are redrawn given the weights, which needs no likelihood and mixes well where the data are strong.
+
+`adaptation` learns the `Tuning`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.machinery.intrinsics import borrowed, raveled
+from hierviz.machinery.jit import NO, YES, kernel
+from hierviz.machinery.loops import copy, sum_of_squares
+from hierviz.models.logit.mcmc.coordinates import Centring, Point, log_posterior, place, read_units
+from hierviz.models.logit.mcmc.design import Design
+from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
+from hierviz.models.logit.mcmc.scale_updates import log_prior, spread_scales, trade_scales, update_scales
+from hierviz.models.logit.scales import ScalePrior
+
+MAX_STEPS = 200
+MAX_STEP_SIZE = 0.28
+"""Small problems accept longer steps, but then diverge now and again in the tails."""
+DIVERGENT_ENERGY = 1000.0
+TARGET_ACCEPTANCE = 0.8
+GROWTH_PROPOSALS = 2
+
+
+class Tuning(NamedTuple):
+    """x moves by Rᵀ (spread ∘ momentum) C, where R and C are rotations. An empty one stands for none."""
+
+    inverse_typical: Array
+    pinning: Array
+    branch_rotation: Array
+    feature_rotation: Array
+    """C and its transpose, stacked, because products are quicker when neither side is transposed."""
+    spread: Array
+    scale_spread: Array
+    duration: float
+    """The mean length of a trajectory, in time."""
+    growth_spread: float
+
+
+class Motion(NamedTuple):
+    momentum: Array
+    scale_momentum: Array
+    first: Array
+    second: Array
+    """Two working matrices."""
+
+
+class Record(NamedTuple):
+    """What the samplers record, one entry an iteration."""
+
+    log_scales: Array
+    log_likelihood: Array
+    diverged: Array
+    evaluations: Array
+    """Of the likelihood."""
+
+
+class Kept(NamedTuple):
+    """Whole draws, which are large. Iteration i goes to entry `slots[i]`, or nowhere if that is -1."""
+
+    slots: Array
+    weights: Array
+    gradients: Array
+    """Of the log-likelihood; empty when they are not wanted."""
+
+
+@kernel
+def run_hmc(
+    design: Design,
+    prior: ScalePrior,
+    tuning: Tuning,
+    units: Array,
+    log_scales: Array,
+    step: Array,
+    point: Point,
+    motion: Motion,
+    scratch: Scratch,
+    trace: Record,
+    kept: Kept,
+    rng: np.random.Generator,
+    cancel: Array,
+) -> None:
+    """Fill `trace` and `kept`, updating `units` and `log_scales` in place.
+
+    `step` is the log step size and the number of times it has been adapted. A negative count freezes it.
+    """
+    design, prior, tuning = borrowed(design), borrowed(prior), borrowed(tuning)
+    point, motion, scratch = borrowed(point), borrowed(motion), borrowed(scratch)
+    for i in range(len(kept.slots)):
+        step_size = np.exp(step[0]) * (0.75 + 0.5 * rng.random())
+        n_steps = int(min(tuning.duration / step_size, MAX_STEPS) * (0.5 + rng.random())) + 1
+        gain, before, after = _trajectory(
+            design, prior, tuning, step_size, n_steps, units, log_scales, point, motion, scratch, rng, cancel
+        )
+        if cancel[0]:
+            return
+        acceptance = np.exp(min(gain, 0.0)) if abs(gain) < np.inf else 0.0
+        if rng.random() < acceptance:
+            read_units(point, units)
+            copy(point.log_scales, log_scales)
+            before = after
+        if step[1] >= 0:  # Robbins and Monro's rule
+            step[1] += 1
+            change = (acceptance - TARGET_ACCEPTANCE) * 3 / (step[1] + 3) ** 0.75
+            step[0] = min(step[0] + change, np.log(MAX_STEP_SIZE))
+
+        trace.log_likelihood[i] = _grow(design, prior, tuning, before, units, log_scales, point, scratch, rng)
+        update_scales(design, prior, units, log_scales, rng, YES)
+        trade_scales(prior, log_scales, rng)
+
+        copy(log_scales, trace.log_scales[i])
+        trace.diverged[i] = not abs(gain) < DIVERGENT_ENERGY  # NaN counts too
+        trace.evaluations[i] = n_steps + 1 + GROWTH_PROPOSALS
+        slot = kept.slots[i]
+        if slot >= 0:
+            weigh(design, prior.n_nodes, units, log_scales, kept.weights[slot])
+            if len(kept.gradients):
+                log_likelihood(design, kept.weights[slot], kept.gradients[slot], scratch, NO)
+
+
+@kernel
+def weigh(design: Design, n_nodes: int, units: Array, log_scales: Array, weights: Array) -> None:
+    spread_scales(design, n_nodes, log_scales, weights)
+    flat_weights, flat_units = raveled(weights), raveled(units)
+    for i in range(len(flat_units)):
+        flat_weights[i] *= flat_units[i]
+
+
+@kernel
+def _trajectory(
+    design: Design,
+    prior: ScalePrior,
+    tuning: Tuning,
+    step_size: float,
+    n_steps: int,
+    units: Array,
+    log_scales: Array,
+    point: Point,
+    motion: Motion,
+    scratch: Scratch,
+    rng: np.random.Generator,
+    cancel: Array,
+) -> tuple[float, float, float]:
+    """Leave the proposal in `point`. Return the log acceptance ratio, and the log-likelihood at start and end."""
+    momentum, scale_momentum = raveled(motion.momentum), motion.scale_momentum
+    for i in range(len(momentum)):
+        momentum[i] = rng.standard_normal()
+    for i in range(len(scale_momentum)):
+        scale_momentum[i] = rng.standard_normal()
+    kinetic = (sum_of_squares(momentum) + sum_of_squares(scale_momentum)) / 2
+
+    centring = Centring(tuning.inverse_typical, tuning.pinning)
+    place(design, prior.n_nodes, centring, units, log_scales, point)
+    start = end = (0.0, 0.0)
+    for step in range(n_steps + 1):
+        if cancel[0]:
+            break
+        at_an_end = step == 0 or step == n_steps
+        end = log_posterior(design, prior, centring, point, scratch, at_an_end)
+        if step == 0:
+            start = end
+        _kick(tuning, point, motion, step_size / 2 if at_an_end else step_size)
+        if step < n_steps:
+            _drift(tuning, point, motion, step_size)
+    kinetic -= (sum_of_squares(momentum) + sum_of_squares(scale_momentum)) / 2
+    return end[0] - start[0] + kinetic, start[1], end[1]
+
+
+@kernel
+def _kick(tuning: Tuning, point: Point, motion: Motion, time: float) -> None:
+    force = point.x_gradient
+    if len(tuning.branch_rotation):
+        force = np.dot(tuning.branch_rotation, force, motion.first)
+    if len(tuning.feature_rotation):
+        force = np.dot(force, tuning.feature_rotation[1], motion.second)
+    flat_force, momentum, spread = raveled(force), raveled(motion.momentum), tuning.spread
+    for i in range(len(spread)):
+        momentum[i] += np.float32(time) * spread[i] * flat_force[i]
+    scale_momentum = motion.scale_momentum
+    for i in range(len(scale_momentum)):
+        scale_momentum[i] += time * tuning.scale_spread[i] * point.scale_gradient[i]
+
+
+@kernel
+def _drift(tuning: Tuning, point: Point, motion: Motion, time: float) -> None:
+    move, spare = motion.first, motion.second
+    flat_move, momentum, spread = raveled(move), raveled(motion.momentum), tuning.spread
+    for i in range(len(spread)):
+        flat_move[i] = np.float32(time) * spread[i] * momentum[i]
+    if len(tuning.feature_rotation):
+        move, spare = np.dot(move, tuning.feature_rotation[0], spare), move
+    if len(tuning.branch_rotation):
+        move = np.dot(tuning.branch_rotation.T, move, spare)
+    flat_move, x = raveled(move), raveled(point.x)
+    for i in range(len(x)):
+        x[i] += flat_move[i]
+    log_scales = point.log_scales
+    for i in range(len(log_scales)):
+        log_scales[i] += time * tuning.scale_spread[i] * motion.scale_momentum[i]
+
+
+@kernel
+def _grow(
+    design: Design,
+    prior: ScalePrior,
+    tuning: Tuning,
+    likelihood: float,
+    units: Array,
+    log_scales: Array,
+    point: Point,
+    scratch: Scratch,
+    rng: np.random.Generator,
+) -> float:
+    """Metropolis moves that add one number to log τ₀ and every log τ. Return the log-likelihood after them."""
+    proposal = point.log_scales
+    current = likelihood + log_prior(prior, log_scales, point.scale_gradient)
+    for _ in range(GROWTH_PROPOSALS):
+        growth = tuning.growth_spread * rng.standard_normal()
+        for i in range(len(log_scales)):
+            proposal[i] = log_scales[i] + (growth if i <= prior.n_nodes else 0.0)
+        weigh(design, prior.n_nodes, units, proposal, point.weights)
+        proposed = log_likelihood(design, point.weights, point.weight_gradient, scratch, YES)
+        density = proposed + log_prior(prior, proposal, point.scale_gradient)
+        if np.log(1 - rng.random()) < density - current:
+            copy(proposal, log_scales)
+            likelihood, current = proposed, density
+    return likelihood

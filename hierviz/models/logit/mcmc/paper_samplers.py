@@ -1,0 +1,208 @@
+"""Shahbaba and Neal's own samplers. Both update the weights given the scales, and then the scales given the weights.
+
+Section 3 slice-samples one weight at a time, and draws the scales by Gibbs sampling. Section 4 follows a Hamiltonian
+trajectory of fixed step size and length, one softmax at a time, and slice-samples the scales.
+"""
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.machinery.jit import YES, kernel, kernel_with_sums
+from hierviz.machinery.loops import copy
+from hierviz.models.logit.mcmc.design import Design
+from hierviz.models.logit.mcmc.hmc import DIVERGENT_ENERGY, Kept, Record, weigh
+from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
+from hierviz.models.logit.mcmc.scale_updates import SLICE_STEPS, spread_scales, update_scales
+from hierviz.models.logit.scales import ScalePrior
+from hierviz.models.passes import sum_down
+
+
+@kernel
+def run_paper_sampler(
+    design: Design,
+    prior: ScalePrior,
+    slices: bool,
+    step_size: float,
+    leapfrog_steps: int,
+    units: Array,
+    log_scales: Array,
+    scratch: Scratch,
+    trace: Record,
+    kept: Kept,
+    rng: np.random.Generator,
+    cancel: Array,
+) -> None:
+    """As `run_hmc`. If it `slices`, the leapfrog settings are not read."""
+    weights, deviations, gradient = np.empty_like(units), np.empty_like(units), np.empty_like(units)
+    for i in range(len(kept.slots)):
+        spread_scales(design, prior.n_nodes, log_scales, deviations)
+        weigh(design, prior.n_nodes, units, log_scales, weights)
+        for softmax in design.softmaxes:
+            own = _with_blocks(design, design.blocks[softmax[0] : softmax[1]])
+            if slices:
+                trace.evaluations[i] += _slice_sweep(own, softmax[2], softmax[3], deviations, weights, rng, cancel)
+            else:
+                branches = (softmax[2], softmax[3])
+                gain = _trajectory(own, branches, step_size, leapfrog_steps, deviations, weights, scratch, rng, cancel)
+                trace.diverged[i] |= not abs(gain) < DIVERGENT_ENERGY
+                trace.evaluations[i] += leapfrog_steps + 1
+        if cancel[0]:
+            return
+        for branch in range(len(units)):
+            for column in range(units.shape[1]):
+                if deviations[branch, column] > 0:
+                    units[branch, column] = weights[branch, column] / deviations[branch, column]
+        update_scales(design, prior, units, log_scales, rng, slices)
+
+        copy(log_scales, trace.log_scales[i])
+        trace.log_likelihood[i] = log_likelihood(design, weights, gradient, scratch, YES)
+        if kept.slots[i] >= 0:
+            copy(weights, kept.weights[kept.slots[i]])
+
+
+@kernel
+def _with_blocks(d: Design, blocks: Array) -> Design:
+    return Design(d.X, d.columns, d.above, d.outputs, blocks, d.targets, d.group, d.has_intercept, d.softmaxes, d.reach)
+
+
+@kernel
+def _trajectory(
+    design: Design,
+    branches: tuple[int, int],
+    step_size: float,
+    n_steps: int,
+    deviations: Array,
+    weights: Array,
+    scratch: Scratch,
+    rng: np.random.Generator,
+    cancel: Array,
+) -> float:
+    """Move the weights of some branches with unit masses, if the move is accepted. Return its log acceptance ratio."""
+    proposal, gradient = weights.copy(), np.empty_like(weights)
+    first, last = branches
+    position, force, spread = proposal[first:last].ravel(), gradient[first:last].ravel(), deviations[first:last].ravel()
+    momentum, precision = np.zeros(len(spread)), np.zeros(len(spread))
+    gain = 0.0
+    for i in range(len(spread)):
+        if spread[i] > 0:
+            momentum[i], precision[i] = rng.standard_normal(), np.float64(spread[i]) ** -2
+        gain += (momentum[i] ** 2 + precision[i] * position[i] ** 2) / 2
+
+    for step in range(n_steps + 1):
+        if cancel[0]:
+            break
+        at_an_end = step == 0 or step == n_steps
+        value = log_likelihood(design, proposal, gradient, scratch, at_an_end)
+        gain += -value if step == 0 else value
+        kick, drift = step_size / 2 if at_an_end else step_size, step_size if step < n_steps else 0.0
+        for i in range(len(spread)):
+            if spread[i] > 0:
+                momentum[i] += kick * (force[i] - precision[i] * position[i])
+                position[i] += drift * momentum[i]
+
+    for i in range(len(spread)):
+        gain -= (momentum[i] ** 2 + precision[i] * position[i] ** 2) / 2
+    if np.log(1 - rng.random()) < gain:
+        copy(proposal, weights)
+    return gain
+
+
+@kernel
+def _slice_sweep(
+    design: Design, first: int, last: int, deviations: Array, weights: Array, rng: np.random.Generator, cancel: Array
+) -> int:
+    """Update each weight of one softmax's branches in turn. Return the number of likelihood evaluations.
+
+    A branch splits the classes in two: those below it, and the rest. So the likelihood of its weights is a binary
+    logistic one, and needs only each row's log odds between the two sides, and its label's share of the first.
+    """
+    start = stop = low = high = offset = 0
+    if len(design.blocks):
+        start, _, low, high, offset = design.blocks[0]
+        stop = design.blocks[-1, 1]
+    X, targets = design.X[start:stop], design.targets[offset : offset + stop - start]
+    sums = weights.copy()
+    sum_down(design.above, sums)
+    logits = np.zeros((len(X), high - low))
+    for row in range(len(X)):
+        for k in range(high - low):
+            for column in range(X.shape[1]):
+                logits[row, k] += X[row, column] * sums[design.outputs[low + k], column]
+
+    evaluations = 0
+    odds, label_odds, shift = np.empty(len(X)), np.empty(len(X)), np.empty(len(X))
+    for branch in range(first, last):
+        inside = (design.reach[branch, 0] - low, design.reach[branch, 1] - low)
+        for row in range(len(X)):
+            odds[row] = _log_odds(logits[row], 0, high - low, inside)
+            label_odds[row] = _log_odds(logits[row], targets[row, 0], targets[row, 1], inside)
+            shift[row] = 0.0
+        for column in range(X.shape[1]):
+            if deviations[branch, column] > 0 and not cancel[0]:
+                x, weight, spread = X[:, column], weights[branch, column], deviations[branch, column]
+                change, used = _slice_weight(x, odds, label_odds, shift, weight, spread, rng)
+                weights[branch, column] += change
+                evaluations += used
+                for row in range(len(X)):
+                    shift[row] += change * x[row]
+        for row in range(len(X)):
+            for k in range(inside[0], inside[1]):
+                logits[row, k] += shift[row]
+    return evaluations
+
+
+@kernel
+def _log_odds(logits: Array, first: int, last: int, inside: tuple[int, int]) -> float:
+    """Among the classes from `first` to `last`, those `inside` against the others."""
+    peak = -np.inf
+    for k in range(first, last):
+        peak = max(peak, logits[k])
+    within = without = 0.0
+    for k in range(first, last):
+        if inside[0] <= k < inside[1]:
+            within += np.exp(max(logits[k] - peak, -600.0))
+        else:
+            without += np.exp(max(logits[k] - peak, -600.0))
+    return np.log(within) - np.log(without)
+
+
+@kernel
+def _slice_weight(
+    x: Array, odds: Array, label_odds: Array, shift: Array, weight: float, spread: float, rng: np.random.Generator
+) -> tuple[float, int]:
+    """Stepping out and shrinkage (Neal 2003), from an interval as wide as the prior. Return the weight's change."""
+    level = _density(0.0, x, odds, label_odds, shift, weight, spread) + np.log(1 - rng.random())
+    left = -spread * rng.random()
+    right = left + spread
+    steps_left = int(SLICE_STEPS * rng.random())
+    steps_right, used = SLICE_STEPS - 1 - steps_left, 3
+    while steps_left > 0 and _density(left, x, odds, label_odds, shift, weight, spread) > level:
+        left, steps_left, used = left - spread, steps_left - 1, used + 1
+    while steps_right > 0 and _density(right, x, odds, label_odds, shift, weight, spread) > level:
+        right, steps_right, used = right + spread, steps_right - 1, used + 1
+    for _ in range(200):
+        change, used = left + (right - left) * rng.random(), used + 1
+        if _density(change, x, odds, label_odds, shift, weight, spread) >= level:
+            return change, used
+        left, right = (change, right) if change < 0 else (left, change)
+    return 0.0, used
+
+
+@kernel_with_sums
+def _density(
+    change: float, x: Array, odds: Array, label_odds: Array, shift: Array, weight: float, spread: float
+) -> float:
+    """The log posterior of one weight, up to a constant."""
+    total, product = -0.5 * ((weight + change) / spread) ** 2, 1.0
+    for row in range(len(x)):
+        moved = shift[row] + change * x[row]
+        margin = odds[row] + moved
+        total -= max(margin, 0.0)
+        product *= 1 + np.exp(-abs(margin))
+        if product > 1e200:
+            total, product = total - np.log(product), 1.0
+        if label_odds[row] == np.inf:
+            total += moved
+        elif label_odds[row] > -np.inf:
+            total += np.logaddexp(0.0, label_odds[row] + moved)
+    return total - np.log(product)

@@ -1,0 +1,120 @@
+"""Each sampler as a resumable step over a dictionary of arrays: `units`, `log_scales`, `step`, and its own tuning."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from hierviz.arrays import Array, Arrays
+from hierviz.models.logit.mcmc import adaptation
+from hierviz.models.logit.mcmc.coordinates import make_point
+from hierviz.models.logit.mcmc.design import Design
+from hierviz.models.logit.mcmc.hmc import Kept, Motion, Record, Tuning, run_hmc
+from hierviz.models.logit.mcmc.likelihood import make_scratch
+from hierviz.models.logit.mcmc.paper_samplers import run_paper_sampler
+from hierviz.models.logit.scales import ScalePrior
+
+WINDOW_VALUES = 2_000_000
+"""A warm-up window keeps about this many weights at most, by skipping draws."""
+
+
+class Sampler(Protocol):
+    def start(self, log_scales: Array, rng: np.random.Generator) -> Arrays: ...
+
+    def longest_chunk(self, step: int) -> float:
+        """How many iterations can be run in one go from here."""
+
+    def run(self, state: Arrays, trace: Record, kept: Kept, rng: np.random.Generator, cancel: Array) -> Arrays:
+        """Fill `trace` and `kept`, and return the state after them. `units` and `log_scales` may be overwritten."""
+
+
+@dataclass(frozen=True)
+class AdaptiveHMC:
+    design: Design
+    prior: ScalePrior
+    warmup: int
+    rotate_features: bool
+
+    def start(self, log_scales: Array, rng: np.random.Generator) -> Arrays:
+        tuning = adaptation.first_tuning(self.design, self.prior, log_scales)
+        units = _first_units(self.design, self.prior, log_scales, rng)
+        return {"units": units, "log_scales": log_scales} | _retuned(tuning)
+
+    def longest_chunk(self, step: int) -> float:
+        ends = [window.stop for window in self._windows()] + [self.warmup]
+        return min((end - step for end in ends if end > step), default=np.inf)
+
+    def run(self, state: Arrays, trace: Record, kept: Kept, rng: np.random.Generator, cancel: Array) -> Arrays:
+        units, log_scales, step_size = state["units"], state["log_scales"], state["step_size"].copy()
+        first = int(state["step"])
+        iterations = range(first, first + len(kept.slots))
+        if first >= self.warmup:
+            step_size[1] = -1
+        window = next((window for window in self._windows() if window.stop > first), None)
+        if window is not None:
+            # Each slot is written once, always with the same draw, so successive states can share these arrays.
+            state = self._empty_window(len(window), state) | state
+            slots = np.array([window.index(i) if i in window else -1 for i in iterations])
+            kept = Kept(slots, state["window_weights"], state["window_gradients"])
+
+        tuning = Tuning(*(state[name].item() if state[name].ndim == 0 else state[name] for name in Tuning._fields))  # type: ignore[arg-type]
+        motion = Motion(*map(np.empty_like, (units, log_scales, units, units)))
+        working = make_point(units.shape, len(log_scales)), motion, make_scratch(self.design)
+        run_hmc(self.design, self.prior, tuning, units, log_scales, step_size, *working, trace, kept, rng, cancel)
+        state = state | {"step_size": step_size}
+        if window is None or cancel[0]:
+            return state
+
+        state["window_scales"][kept.slots[kept.slots >= 0]] = trace.log_scales[kept.slots >= 0]
+        if iterations.stop == window.stop:
+            draws = [state.pop(f"window_{name}") for name in ("weights", "gradients", "scales")]
+            learnt = adaptation.learn_tuning(self.design, self.prior, *draws, rotate_features=self.rotate_features)
+            state |= _retuned(learnt)
+        return state
+
+    def _windows(self) -> list[range]:
+        most = max(WINDOW_VALUES // (len(self.design.above) * self.design.X.shape[1]), 20)
+        bounds = [(int(start * self.warmup), int(stop * self.warmup)) for start, stop in adaptation.WINDOWS]
+        return [range(start, stop, -((start - stop) // most)) for start, stop in bounds if stop - start >= 8]
+
+    @staticmethod
+    def _empty_window(length: int, state: Arrays) -> Arrays:
+        shape = (length, *state["units"].shape)
+        return {
+            "window_weights": np.zeros(shape, dtype=np.float32),
+            "window_gradients": np.zeros(shape, dtype=np.float32),
+            "window_scales": np.zeros((length, len(state["log_scales"]))),
+        }
+
+
+@dataclass(frozen=True)
+class PaperSampler:
+    """Fixed-step HMC or slice sampling. Neither has anything to tune."""
+
+    design: Design
+    prior: ScalePrior
+    leapfrog: tuple[float, int] | None
+    """The step size and the number of steps, or None for slice sampling."""
+
+    def start(self, log_scales: Array, rng: np.random.Generator) -> Arrays:
+        return {"units": _first_units(self.design, self.prior, log_scales, rng), "log_scales": log_scales}
+
+    def longest_chunk(self, step: int) -> float:
+        return np.inf
+
+    def run(self, state: Arrays, trace: Record, kept: Kept, rng: np.random.Generator, cancel: Array) -> Arrays:
+        position, scratch = (state["units"], state["log_scales"]), make_scratch(self.design)
+        slices, leapfrog = self.leapfrog is None, self.leapfrog or (0.0, 0)
+        run_paper_sampler(self.design, self.prior, slices, *leapfrog, *position, scratch, trace, kept, rng, cancel)
+        return state
+
+
+def _first_units(design: Design, prior: ScalePrior, log_scales: Array, rng: np.random.Generator) -> Array:
+    """A draw from the prior, narrowed where large features would make its logits absurd."""
+    spread = adaptation.first_tuning(design, prior, log_scales).spread
+    return (rng.standard_normal(len(spread), dtype=np.float32) * spread).reshape(len(design.above), -1)
+
+
+def _retuned(tuning: Tuning) -> Arrays:
+    step_size = np.array([np.log(adaptation.FIRST_STEP_SIZE), 0.0])
+    return {name: np.asarray(value) for name, value in tuning._asdict().items()} | {"step_size": step_size}

@@ -1,0 +1,137 @@
+"""MNL, treeMNL and corMNL (Shahbaba and Neal, 2005), written once and whole, in plain NumPy.
+
+Every branch b of the tree has a vector of weights φ_b: an intercept, then one coefficient for each feature l.
+With m the group that the branch leaves,
+
+    φ_b0 ~ N(0, τ₀²),    φ_bl ~ N(0, (τ_m σ_l)²),
+
+where σ_l is 1 without ARD, and τ₀, τ and σ have a prior of their own. With x = (1, features):
+
+corMNL     A class's coefficients are the sum down its path, and one softmax chooses among all the classes:
+
+               β = AΦ,    P(y = k | x) = exp(β_k·x) / Σ_j exp(β_j·x).
+
+           A is the structure's classes × branches matrix of 0s and 1s. Only a class's own branch has an intercept.
+           So each feature's coefficients have covariance A diag(τ²) Aᵀ σ² between the classes.
+
+MNL        The same on a flat tree, where A = I and there is one τ.
+
+treeMNL    A softmax at every group chooses a branch, and probabilities multiply down the path:
+
+               P(b | m, x) = exp(φ_b·x) / Σ_{c leaving m} exp(φ_c·x),    P(y = k | x) = Π_{b above k} P(b | m, x).
+
+A row that is labelled with a group has the summed probability of that group's classes.
+
+Arrays of weights are shaped (…, branches, 1 + features). The kernels are tested against `Logit.log_density`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.logit.priors import Pairs, Prior
+from hierviz.models.logit.scales import ScalePrior, Scales
+from hierviz.models.plan import TrainingSet
+from hierviz.models.structure import Structure
+
+LOWEST_LOGIT = -200.0
+"""Below the largest. This floor keeps every probability above zero."""
+
+
+@dataclass(frozen=True, eq=False)
+class Logit:
+    hierarchy: Hierarchy
+    structure: Structure
+    nested: bool
+    """True for treeMNL. MNL and corMNL differ only in their structure."""
+    prior: Prior
+    n_features: int
+
+    # The prior.
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        return self.prior.pairs(self.hierarchy, self.structure.tree, self.n_features)
+
+    @cached_property
+    def scale_prior(self) -> ScalePrior:
+        return self.prior.density(self.pairs)
+
+    @cached_property
+    def has_intercept(self) -> Array:
+        """For each branch."""
+        return self.nested | np.isin(np.arange(len(self.structure)), self.structure.leaves)
+
+    def deviations(self, log_scales: Scales) -> Array:
+        """Each weight's prior standard deviation: τ₀ for an intercept (0 where there is none), and else τσ."""
+        log_sigma = log_scales.sigma if self.has_ard else np.zeros(self.n_features)
+        slopes = np.exp(log_scales.tau[..., self.structure.group, None] + log_sigma[..., None, :])
+        intercepts = np.exp(log_scales.tau0)[..., None] * self.has_intercept
+        return np.concatenate([intercepts[..., None], slopes], axis=-1)
+
+    def draw_log_scales(self, n: int, rng: np.random.Generator) -> Scales:
+        return self.prior.draw(self.pairs, n, rng)
+
+    def draw_weights(self, log_scales: Scales, rng: np.random.Generator) -> Array:
+        deviations = self.deviations(log_scales)
+        return deviations * rng.standard_normal(deviations.shape)
+
+    # The likelihood.
+
+    def coefficients(self, weights: Array) -> Array:
+        """The vector behind each logit: β for each class, or in treeMNL φ for each branch."""
+        return weights if self.nested else self.structure.path_sums(weights)
+
+    def probabilities(self, logits: Array) -> Array:
+        """From logits along the first axis, which are overwritten, to classes along it."""
+        if not self.nested:
+            return _softmax(logits)
+        structure = self.structure
+        for group in range(structure.n_groups):
+            leaving = structure.of_group(group)
+            _softmax(logits[leaving])
+            if (arriving := structure.above[leaving.start]) >= 0:
+                logits[leaving] *= logits[arriving]
+        return logits[structure.leaves]
+
+    def log_likelihood(self, weights: Array, rows: TrainingSet) -> float:
+        x = np.column_stack([np.ones(len(rows.features)), rows.features])
+        chances = self.probabilities(self.coefficients(weights) @ x.T)
+        leaf = np.arange(len(chances))[:, None]
+        is_in_label = (rows.spans[:, 0] <= leaf) & (leaf < rows.spans[:, 1])
+        by_row = np.log((chances * is_in_label).sum(axis=0))
+        return float(by_row.sum() if rows.row_weights is None else by_row @ rows.row_weights)
+
+    # The posterior.
+
+    def log_density(self, weights: Array, log_scales: Scales, rows: TrainingSet) -> float:
+        """Of the weights and the log scales together, up to a constant."""
+        deviations = self.deviations(log_scales)
+        exists = deviations > 0
+        of_weights = -(np.log(deviations[exists]) + (weights[exists] / deviations[exists]) ** 2 / 2).sum()
+        return self.log_likelihood(weights, rows) + of_weights + self.scale_prior.log_density(log_scales)
+
+    @property
+    def has_ard(self) -> bool:
+        return self.prior.ard is not None
+
+    @property
+    def weights_shape(self) -> tuple[int, int]:
+        return len(self.structure), 1 + self.n_features
+
+    @property
+    def n_scales(self) -> int:
+        return len(self.scale_prior.centre)
+
+
+def _softmax(logits: Array) -> Array:
+    """In place, over the first axis."""
+    logits -= logits.max(axis=0)
+    np.exp(np.maximum(logits, LOWEST_LOGIT, out=logits), out=logits)
+    logits *= 1 / logits.sum(axis=0)
+    return logits

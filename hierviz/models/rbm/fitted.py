@@ -1,0 +1,87 @@
+"""A trained network of RBMs."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from hierviz.arrays import Array
+from hierviz.models.diagnostics import Diagnostics
+from hierviz.models.fitted import Fitted
+from hierviz.models.rbm.kernels import Machine
+from hierviz.models.rbm.network import Network
+from hierviz.models.rbm.sampling import sample_joint
+from hierviz.models.rbm.training import CONVERGED, CURVES, DIVERGED, RUNNING
+from hierviz.notices import Notice, Remedy
+
+if TYPE_CHECKING:
+    from hierviz.models.rbm.plan import RBMPlan  # noqa: F401
+
+
+class FittedRBM(Fitted["RBMPlan"]):
+    @property
+    def network(self) -> Network:
+        return self.plan.network
+
+    @property
+    def machines(self) -> list[Machine]:
+        return self.network.machines(self.arrays)
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """One row an epoch. With several RBMs, a mean that is weighted by their rows."""
+        curves, n_rows = self.arrays["curves"], self.arrays["n_rows"][:, None, None]
+        weights = np.where(np.isnan(curves), 0, n_rows).sum(axis=0)
+        return pd.DataFrame(np.nansum(curves * n_rows, axis=0) / np.where(weights, weights, np.nan), columns=CURVES)
+
+    def probabilities(self, features: Any) -> Array:
+        return self.network.probabilities(self.machines, features)
+
+    def check_shapes(self) -> None:
+        for site, machine in zip(self.network.sites, self.machines, strict=True):
+            if [(array.shape, array.dtype) for array in machine] != [
+                (s, np.dtype("f")) for s in site.shapes().values()
+            ]:
+                raise ValueError("the weights do not fit the tree and the features")
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics:
+        if (self.arrays["outcome"] != DIVERGED).all():
+            return Diagnostics()
+        rate = self.plan.recipe.learning_rate
+        remedies = {Remedy.SETTINGS: f"Lower the learning rate from {rate:g} to {rate / 5:.2g}."}
+        words = Notice("Training diverged, so it stopped and kept the last good weights.", "error", remedies=remedies)
+        return Diagnostics(verdict=words, flaw="diverged", has_failed=True, predicts_well=False)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        epochs = int(self.arrays.get("epochs", 0))
+        return self.plan.settings | ({"epochs": epochs} if epochs else {})
+
+    @property
+    def can_train_more(self) -> bool:
+        return bool((self.arrays["outcome"] == RUNNING).any())
+
+    @property
+    def remarks(self) -> list[str]:
+        units = (
+            "Gaussian visible units on standardised features"
+            if self.plan.is_gaussian
+            else "Binary visible units on values in [0, 1]"
+        )
+        sizes = " then ".join(f"{size:,}" for size in self.plan.sizes)
+        remarks = [f"{units}, {sizes} hidden units, learning rate {self.plan.recipe.learning_rate:g}."]
+        if self.arrays["outcome"][0] == CONVERGED:
+            remarks.append(
+                f"It stopped early, and kept epoch {self.arrays['best_epoch'][0]}, the best on the validation rows."
+            )
+        return remarks
+
+    def draw_rows(self, n: int, distribution: str, rng: np.random.Generator) -> tuple[Array, Array]:
+        """A single RBM is a model of the features too, and draws its own."""
+        if self.network.routing is None:
+            return sample_joint(self.machines[0], self.network.sites[0].wiring, n, rng)
+        return super().draw_rows(n, distribution, rng)

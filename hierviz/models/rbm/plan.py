@@ -1,0 +1,176 @@
+"""From an RBM estimator's settings to its network and its recipe for training."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from hierviz.arguments import check_choice, check_number, check_whole
+from hierviz.arrays import Array, Arrays
+from hierviz.data.preprocessing import Preprocessor, as_frame
+from hierviz.errors import InputError
+from hierviz.models.fitted import PREDICTION_CELLS
+from hierviz.models.plan import Plan, TrainingSet
+from hierviz.models.rbm.fitted import FittedRBM
+from hierviz.models.rbm.kernels import Recipe
+from hierviz.models.rbm.network import Network, stored
+from hierviz.models.rbm.random_machines import SIMULATED_HIDDEN_UNITS, random_machines
+from hierviz.models.rbm.training import RUNNING, RBMTraining, Schedule
+
+if TYPE_CHECKING:
+    from hierviz.models.rbm.estimators import RBMEstimator
+
+OBJECTIVES = ("hybrid", "generative", "discriminative")
+UNITS = ("auto", "binary", "gaussian")
+ROUTINGS = ("soft", "hard", "hidden")
+
+GAUSSIAN_NOISE = 0.3
+"""A Gaussian unit's own noise, in standard deviations of its feature. At 1, it drowns differences between classes."""
+FEWEST_UPDATES = 6_000
+EPOCHS = (80, 600)
+ROW_BYTES = 120
+"""For each training row: its label, its bounds among the non-zero cells, and its place in the order."""
+
+
+class RBMPlan(Plan["RBMEstimator"]):
+    keeps_sparse = simulates = True
+
+    @classmethod
+    def learn_encoder(cls, estimator: RBMEstimator, X: Any) -> Preprocessor:
+        check_choice("visible", estimator.visible, UNITS)
+        suits_binary, lowest = suits_binary_units(X)
+        if estimator.visible == "gaussian" or (estimator.visible == "auto" and not suits_binary):
+            learnt = Preprocessor.learn(X, "standard")
+            return replace(learnt, scale=[scale * GAUSSIAN_NOISE for scale in learnt.scale])
+        if lowest < 0:
+            raise InputError("Binary visible units need features of 0 or more. Choose Gaussian units.")
+        return Preprocessor.learn(X, "unit")
+
+    @classmethod
+    def for_simulation(cls, estimator: RBMEstimator, n_features: int) -> Self:
+        if estimator.n_hidden is None:
+            estimator = estimator.unfitted().set_params(n_hidden=SIMULATED_HIDDEN_UNITS)
+        return cls(
+            estimator, Preprocessor.identity(n_features, "none" if estimator.visible == "binary" else "standard")
+        )
+
+    @property
+    def is_gaussian(self) -> bool:
+        return self.encoder.scaling == "standard"
+
+    @property
+    def sizes(self) -> list[int]:
+        """Hidden units, by depth."""
+        asked = self.estimator.n_hidden
+        if asked is None:
+            return [int(np.clip(round(self.n_features, -2), 100, 800))]
+        return [check_whole("n_hidden", size, 1) for size in np.ravel(np.array(asked, dtype=object))]
+
+    @cached_property
+    def network(self) -> Network:
+        asked, sizes = self.estimator, self.sizes
+        if not hasattr(asked, "routing"):
+            if len(sizes) != 1:
+                raise InputError(f"`n_hidden` must be one number, not {asked.n_hidden!r}.")
+            return Network.single(asked.structure, self.n_features, sizes[0], gaussian=self.is_gaussian)
+        check_choice("routing", asked.routing, ROUTINGS)
+        if not sizes:
+            raise InputError("`n_hidden` must hold at least one number.")
+        return Network.top_down(asked.structure, self.n_features, sizes, asked.routing, gaussian=self.is_gaussian)
+
+    @property
+    def recipe(self) -> Recipe:
+        asked = self.estimator
+        weights = {"generative": (1.0, 0.0), "discriminative": (0.0, 1.0), "hybrid": (asked.generative_weight, 1.0)}
+        generative, discriminative = weights[asked.objective]
+        rate = asked.learning_rate
+        if rate is None:  # contrastive divergence needs small steps, and ten times smaller on Gaussian units
+            rate = round((0.01 / max(generative, 0.1)) if self.is_gaussian else (0.09 / max(generative, 0.3)), 3)
+        orthogonality = check_number("orthogonality", getattr(asked, "orthogonality", 0.0), zero=True)
+        rates = (
+            check_number("learning_rate", rate),
+            check_number("generative_weight", generative, zero=True),
+            discriminative,
+        )
+        return Recipe(
+            *rates,
+            orthogonality,
+            check_whole("cd_steps", asked.cd_steps, 1),
+            check_whole("batch_size", asked.batch_size, 1),
+        )
+
+    @property
+    def validation_share(self) -> float:
+        if self.estimator.validation_share is None:
+            return 0.1 if self.estimator.early_stopping else 0.0
+        return self.estimator.validation_share
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return super().settings | {
+            "n_hidden": self.sizes if len(self.sizes) > 1 else self.sizes[0],
+            "learning_rate": self.recipe.learning_rate,
+            "visible": "gaussian" if self.is_gaussian else "binary",
+            "validation_share": self.validation_share,
+        }
+
+    def working_bytes(self, n_rows: int) -> int:
+        asked = self.estimator
+        check_choice("objective", asked.objective, OBJECTIVES)
+        if asked.epochs is not None:
+            check_whole("epochs", asked.epochs, 1)
+        if check_number("validation_share", self.validation_share, zero=True) >= 1:
+            raise InputError("`validation_share` must be below 1.")
+        if asked.early_stopping and not self.validation_share:
+            raise InputError("Early stopping needs a validation share above 0.")
+        sites, batch = self.network.sites, min(self.recipe.batch_size, n_rows)
+        weights = sum((site.n_visible + len(site.wiring.above)) * site.n_hidden for site in sites)
+        working = max(
+            batch * (site.n_visible + site.n_hidden) + 2 * n_rows * site.n_visible * (site.source >= 0)
+            for site in sites
+        )
+        validating = 12 * round(self.validation_share * n_rows) * max(*self.sizes, len(self.hierarchy.leaves))
+        predicting = 24 * min(n_rows * self.numbers_a_row, PREDICTION_CELLS)
+        return 28 * weights + 24 * working + ROW_BYTES * n_rows + max(validating, predicting)
+
+    @property
+    def numbers_a_row(self) -> int:
+        return max(super().numbers_a_row, *self.sizes)
+
+    def training(self, rows: TrainingSet) -> RBMTraining:
+        asked = self.estimator
+        epochs = asked.epochs or int(np.clip(FEWEST_UPDATES * asked.batch_size // len(rows.spans), *EPOCHS))
+        schedule = Schedule(epochs, self.validation_share, asked.early_stopping, asked.averaging, self.seed)
+        return RBMTraining(self.network, self.recipe, schedule, rows.features, rows.spans)
+
+    def fitted(self, arrays: Arrays) -> FittedRBM:
+        return FittedRBM(self, arrays)
+
+    def draw_features(self, n: int, distribution: str, rng: np.random.Generator) -> Array:
+        if self.is_gaussian:
+            return super().draw_features(n, distribution, rng)
+        return (rng.random((n, self.n_features)) < 0.5).astype(float)
+
+    def draw_truth(self, fixed_taus: Array, rng: np.random.Generator) -> FittedRBM:
+        machines = random_machines(self.network, fixed_taus, self.draw_features(500, "normal", rng), rng)
+        return self.fitted(stored(machines) | {"outcome": np.full(len(machines), RUNNING)})
+
+
+def suits_binary_units(X: Any) -> tuple[bool, float]:
+    """Whether the features look like bits or ink, and their lowest value.
+
+    That means none below 0, many at 0, and all on one scale. Other measurements learn better on Gaussian units, even
+    if they happen to lie in [0, 1].
+    """
+    if sparse.issparse(X):
+        return bool(X.min() >= 0), float(X.min())
+    values = as_frame(X).select_dtypes(["number", "bool"]).to_numpy(dtype=float, na_value=0.0)
+    if not values.size:
+        return True, 0.0
+    peaks = values.max(axis=0)
+    ink = (values == 0).mean() >= 0.3 and np.median(peaks) >= 0.5 * peaks.max()
+    return bool(values.min() >= 0 and (ink or np.isin(values, (0, 1)).all())), float(values.min())

@@ -1,0 +1,95 @@
+"""Starting a fit, and following the chosen one."""
+
+from functools import partial
+
+import streamlit as st
+
+from hierviz.catalogue import CATALOGUE, entry_of, titles
+from hierviz.data.splits import describe_split
+from hierviz.errors import InputError
+from hierviz.notices import Remedy
+from hierviz.runs.findings import description
+from hierviz.runs.job import Status
+from hierviz.runs.run import Run
+from hierviz.ui import controls
+from hierviz.ui.page import page_file
+from hierviz.ui.sections import jobs
+from hierviz.ui.sections import prior as prior_view
+from hierviz.ui.sections import run as run_view
+from hierviz.ui.sections.settings import departures, model_settings
+from hierviz.ui.tab import Tab
+from hierviz.ui.words import hint, notice, refusals
+from hierviz.workspace import changes, fitting
+
+
+def data_are_ready(tab: Tab) -> bool:
+    """Say what stands in the way of a fit, if anything does."""
+    try:
+        return bool(tab.now.data.hierarchy.collapsed and tab.now.split)
+    except InputError as error:
+        notice(str(error), "error")
+        st.page_link(page_file("data"), label="Mend it on the Data page", icon=":material/table:")
+        return False
+
+
+def launcher(tab: Tab) -> None:
+    def start() -> None:
+        tab.look("run", tab.space.start_run(tab.shown_inputs()).id)
+
+    now = tab.now
+    fit, entry = now.setup.fit, CATALOGUE[now.setup.fit.model]
+    bar, below = st.container(horizontal=True, vertical_alignment="bottom"), st.container(gap="xsmall")
+    with below:
+        is_ready = data_are_ready(tab)
+    with bar:
+        controls.select("Model", fit.model, titles(), tab.setter(changes.choose_fit, "model"), width=210)
+        if entry.priors:
+            prior_view.preset_controls(tab)
+        with st.popover("Settings", icon=":material/tune:", key="fit settings"), st.container(width=520):
+            model_settings(tab)
+        controls.button("Fit", start, type="primary", icon=":material/play_arrow:", disabled=not is_ready)
+        st.space("stretch")
+        jobs.picker(tab, tab.space.runs)
+    with below, refusals():
+        with st.container(gap=None):
+            if is_ready:
+                hint(f"{entry.summary} The next fit gets {describe_split(now.data, now.split)}")
+            departures(fitting.departures(fit), partial(tab.change, changes.reset_fit))
+        if is_ready and entry.priors:
+            prior_view.prior_panel(tab)
+
+
+def follow(tab: Tab, run: Run | None) -> None:
+    with st.container():
+        if jobs.is_compiling():
+            notice(jobs.COMPILING)
+        elif run is None:
+            notice("Press Fit to start. The charts appear here, and update while it runs.")
+    if run is None:
+        return
+    with st.container():
+        jobs.job_controls(tab, run, tab.space.runs, description(run), partial(_going_on, tab, run))
+        jobs.staleness(tab, run)
+    if (snapshot := run.snapshot) is not None:
+        with st.container():
+            run_view.verdict(run, Remedy.SETTINGS, *([Remedy.CONTINUE] if run.can_continue else []))
+            run_view.scores(snapshot)
+        run_view.charts(tab, run, snapshot)
+        run_view.diagnostics(snapshot)
+
+
+def _going_on(tab: Tab, run: Run) -> None:
+    """The button that takes a run at rest further, if anything would come of it."""
+
+    def afresh() -> None:
+        tab.look("run", tab.space.start_afresh(run).id)
+
+    go_on = partial(jobs.resume, tab.space.runs, run.id)
+    if not run.can_continue:
+        if run.data is not None:
+            meaning = "This run came without the state of its training. It stays as it is, and a new one starts."
+            controls.button("Fit it again", afresh, f"again {run.id}", icon=":material/replay:", help=meaning)
+    elif run.status != Status.DONE:
+        controls.button("Resume", go_on, f"resume {run.id}", icon=":material/play_arrow:")
+    elif run.snapshot and run.fitted.can_train_more:
+        controls.button(entry_of(run.estimator).more, go_on, f"more {run.id}", icon=":material/add:")

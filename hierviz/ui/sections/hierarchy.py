@@ -1,0 +1,99 @@
+"""The editor, and the trees that need no file: samples, and those made from the data."""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from hierviz.errors import InputError, count
+from hierviz.exports.names import file_name
+from hierviz.hierarchy.reading import FORMATS, WRITERS
+from hierviz.hierarchy.samples import SAMPLES
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.ui import controls
+from hierviz.ui.components import tree_editor
+from hierviz.ui.tab import Tab
+from hierviz.ui.words import heading, hint, notice
+from hierviz.workspace import changes
+from hierviz.workspace.inputs import Inputs
+
+MOST_IN_TRAY = 200
+_ORIGINS = {
+    "suggested": "This tree was suggested from the training rows. The verdict learns it again in every split.",
+    "reworked": "This tree began as a suggestion from the training rows, so the verdict scores held-out rows only.",
+}
+
+
+def sample_picker(tab: Tab) -> None:
+    pick = tab.changer(changes.use_sample_tree)
+    controls.select("Sample tree", None, SAMPLES, pick, placeholder="Choose one")
+
+
+def starters(tab: Tab) -> None:
+    """Trees made from the data, and the way back to one's own."""
+    flat, suggest = (partial(tab.change, change) for change in (changes.use_flat_tree, changes.suggest_tree))
+    controls.button("Flat tree", flat, help="Every label of the data, directly under the root.")
+    controls.button("Suggest a tree", suggest, help="Group the classes whose training rows look alike.")
+    if (last := tab.now.setup.last_tree) and last.hierarchy != tab.now.drawing.hierarchy:
+        controls.button("Restore my last tree", partial(tab.change, changes.restore_tree))
+
+
+def from_the_data(tab: Tab) -> None:
+    try:
+        heading("From the data", tab.now.source.name)
+    except InputError:
+        heading("From the data", "They cannot be used yet. The Data page says why.")
+    with st.container(horizontal=True):
+        starters(tab)
+    with st.container():
+        notice(_ORIGINS.get(tab.now.drawing.origin, []))
+
+
+def editor(tab: Tab) -> None:
+    def edit(tree: Hierarchy | None) -> None:
+        tab.revision = tab.history.revision  # the editor checks the tree itself, and nothing else matters to it
+        tab.change(changes.edit_tree, tree)
+
+    now = tab.now
+    tree, (rows, waiting) = now.drawing.hierarchy, _rows_and_tray(now)
+    tree_editor(
+        "editor",
+        lambda: tab.now.drawing.hierarchy,
+        edit,
+        height=540,
+        notes={node: f"{n:,}" for node, n in enumerate(rows)},
+        vacant=[node for node, n in enumerate(rows) if not n] if rows else None,
+        tray=[(label, count(n, "row")) for label, n in waiting.items()][:MOST_IN_TRAY],
+    )
+    if tree is None:
+        hint("The tree is empty. Add groups with “Add child”, and drag labels into them. “?” lists the keys.")
+        return
+    counted = f" Numbers count the rows of {now.source.name}." if rows else ""
+    hint(
+        f"{count(len(tree.leaves), 'class', 'classes')} in {count(tree.height, 'level')}.{counted} Drag a node onto "
+        "its new parent, double-click to rename, and Shift-click to select several. “?” lists the keys."
+    )
+
+
+def _rows_and_tray(now: Inputs) -> tuple[list[int], dict[str, int]]:
+    """The rows under each node, if any label matches; and the labels that the tree lacks, with their rows."""
+    try:
+        if now.drawing.hierarchy is None:
+            return [], now.label_counts
+        tree, matching = now.tree, now.matching
+    except InputError:
+        return [], {}
+    rows = np.zeros(len(tree), dtype=int)
+    for label, node in matching.matched.items():
+        rows[[0, *tree.path(node)]] += matching.counts[label]
+    return rows.tolist() if rows.any() else [], {label: matching.counts[label] for label in matching.unmatched}
+
+
+def downloads(tab: Tab) -> None:
+    if (tree := tab.now.drawing.hierarchy) is None:
+        return
+    heading("Download")
+    with st.container(horizontal=True):
+        for form, (write, suffix) in WRITERS.items():
+            name = file_name(tree.names[0], f"{len(tree.leaves)} classes", suffix=suffix)
+            controls.download(FORMATS[form], partial(write, tree), name)

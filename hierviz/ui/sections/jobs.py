@@ -1,0 +1,124 @@
+"""What runs and comparisons share on a page: choosing one, its progress, its buttons, and whether it is stale."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from hierviz.errors import listing
+from hierviz.models.compiling import is_compiled
+from hierviz.runs.job import Job, Status
+from hierviz.ui import controls
+from hierviz.ui.page import POLL_SECONDS
+from hierviz.ui.serving import kernels_ready
+from hierviz.ui.tab import Tab
+from hierviz.ui.words import duration, heading, notice, plain, refusals
+from hierviz.workspace.shelf import Kept, Shelf
+
+COMPILING = "First start: compiling the samplers, which takes about half a minute. Later starts skip this."
+
+
+def is_compiling() -> bool:
+    return not kernels_ready.is_set() and not is_compiled()
+
+
+def wait_for_kernels() -> None:
+    """For a page that calls a kernel itself. It would wait for the compiler, and show nothing until then."""
+
+    @st.fragment(run_every=POLL_SECONDS)
+    def waiting() -> None:
+        if not is_compiling():
+            st.rerun()
+        notice(COMPILING)
+
+    if is_compiling():
+        waiting()
+        st.stop()
+
+
+def chosen_key(tab: Tab, shelf: Shelf[Any]) -> str | None:
+    """The job that this tab looks at. It stays on it when another tab adds a newer one."""
+    tab.view[shelf.noun] = controls.viewed(tab, shelf.noun, list(shelf.cards()))
+    return tab.view[shelf.noun]
+
+
+def chosen(tab: Tab, shelf: Shelf[Kept]) -> Kept | None:
+    if key := chosen_key(tab, shelf):
+        with refusals():
+            return shelf.open(key)
+    return None
+
+
+def picker(tab: Tab, shelf: Shelf[Any], width: int = 260, **options: Any) -> None:
+    if titles := {key: card.title for key, card in shelf.cards().items()}:
+        look = partial(tab.look, shelf.noun)
+        controls.select(shelf.noun.title(), chosen_key(tab, shelf), titles, look, width=width, **options)
+
+
+def staleness(tab: Tab, job: Job) -> None:
+    if changed := tab.now.changed_since(job):
+        parts = " and ".join(f"the {part}" for part in changed)
+        notice(f"Stale: this was not made with {parts} now in use.", "warning")
+
+
+def standing(job: Job) -> str:
+    match job.status:
+        case Status.WAITING:
+            return "Waiting for its turn"
+        case Status.RUNNING:
+            left = job.seconds_left
+            return (job.describe() or "Starting") + ("" if left is None else f" · about {duration(left)} left")
+        case _ if job.is_active:
+            return "Scoring"
+        case Status.DONE:
+            return f"Finished in {duration(job.seconds)} · {job.describe()}"
+    return f"{job.status.title()} · {job.describe()}"
+
+
+def job_controls(tab: Tab, job: Job, shelf: Shelf[Any], about: str, going_on: Callable[[], None]) -> None:
+    """`going_on` draws the button that takes the job further, for when it is at rest."""
+
+    def halt(status: Status) -> None:
+        shelf.halt(shelf.open(job.id), status)
+
+    title, bar, buttons = st.columns([9, 5, 7], vertical_alignment="center")
+    with title:
+        heading(job.name, about)
+    bar.progress(min(max(job.progress, 0.0), 1.0), standing(job))
+    is_running = job.status in (Status.RUNNING, Status.WAITING)
+    with buttons.container(horizontal=True, horizontal_alignment="right"):
+        if is_running:
+            controls.button("Pause", partial(halt, Status.PAUSED), f"pause {job.id}", icon=":material/pause:")
+        else:
+            going_on()
+        if is_running or job.status == Status.PAUSED:
+            controls.button("Stop and keep", partial(halt, Status.STOPPED), f"stop {job.id}", icon=":material/stop:")
+        delete_button(tab, shelf, job.id, "Discard")
+    with st.container():
+        if job.status == Status.FAILED:
+            notice(f"{job.name} failed. {job.error}", "error")
+        notice([*job.notices, *filter(None, [job.save_problem])], "warning")
+
+
+def resume(shelf: Shelf[Any], key: str) -> None:
+    shelf.start(shelf.open(key))
+
+
+def delete_button(tab: Tab, shelf: Shelf[Any], key: str, verb: str) -> None:
+    """It asks first, so that the second half of a double click cannot reach the next job in the list."""
+    if (card := shelf.cards().get(key)) is None:
+        return
+
+    def restore() -> None:
+        shelf.restore(key)
+        tab.look(shelf.noun, key)
+        tab.tell(f"Restored {listing([card.title])}.")
+
+    def delete() -> None:
+        shelf.delete(key)
+        tab.note_deletion(f"Deleted {listing([card.title])}.", restore)
+
+    with st.popover(verb, icon=":material/delete:", key=f"{verb} {key}"):
+        plain(f"{verb} {listing([card.title])}? You can undo this.")
+        controls.button(f"{verb} it", delete, f"really {verb} {key}", type="primary")

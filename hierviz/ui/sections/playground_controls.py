@@ -1,0 +1,145 @@
+"""The Playground's row of controls."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+import numpy as np
+import streamlit as st
+
+from hierviz.catalogue import titles
+from hierviz.catalogue.logit import PRESETS, SAMPLERS
+from hierviz.digests import digest
+from hierviz.errors import InputError, count, listing
+from hierviz.exports.names import file_name
+from hierviz.hierarchy.edits import shuffled
+from hierviz.playground import link
+from hierviz.playground.scenario import CONTROLS, MOST_MODELS, WORLDS
+from hierviz.playground.stage import Stage
+from hierviz.runs.file import read_run, run_bytes
+from hierviz.ui import controls
+from hierviz.ui.sections.playground_state import Playground, playground_of
+from hierviz.ui.tab import Tab
+from hierviz.ui.words import hint, notice, plain
+
+ROW_STOPS = (10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400, 600, 800, 1000)
+
+
+def control_row(tab: Tab) -> None:
+    play = playground_of(tab)
+    scenario, shown = play.scenario, set(CONTROLS) - set(play.scenario.hidden)
+
+    def choose_models(keys: tuple[str, ...]) -> None:
+        if not keys:
+            raise InputError("The Playground needs a model. Add another before you remove this one.")
+        play.change("Changed the models", models=keys)
+
+    def shuffle() -> None:
+        play.change("Shuffled the tree", tree=shuffled(play.scenario.tree, np.random.default_rng()))
+
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
+        _transport(play.stage)
+        if "models" in shown:
+            looks: dict[str, Any] = {"max_selections": MOST_MODELS, "width": 335}
+            controls.multiselect("Models", scenario.models, titles(), choose_models, **looks)
+        if "rows" in shown and scenario.points is not None:
+            with st.container(width=170):
+                plain(count(len(scenario.points), "painted row"))
+        elif "rows" in shown:
+            controls.stops("Training rows", scenario.rows, ROW_STOPS, play.setter("Training rows", "rows"), width=170)
+        if "prior" in shown:
+            _select(play, "Prior", "prior", PRESETS, width=200)
+        st.space("stretch")
+        if "tree" in shown:
+            controls.button(
+                "Shuffle", shuffle, icon=":material/shuffle:", help="Deal the classes to the leaves at random."
+            )
+        if "data" in shown and (panel := st.popover("Data", key="play.data", on_change="rerun")).open:
+            with panel, st.container(width=520):
+                _data_controls(play)
+        if (panel := st.popover("Share", key="play.share", on_change="rerun")).open:
+            with panel, st.container(width=440):
+                _share(tab, play)
+
+
+def _transport(stage: Stage) -> None:
+    buttons = [
+        ("Pause", "pause", stage.pause) if stage.is_active else ("Play", "play_arrow", stage.play),
+        ("Step", "skip_next", stage.step),
+        ("Reset", "replay", stage.reset),
+    ]
+    with st.container(horizontal=True, gap="xxsmall", width="content"):
+        for number, (name, icon, act) in enumerate(buttons):
+            looks = {"icon": f":material/{icon}:", "help": name, "type": "secondary" if number else "primary"}
+            controls.button("", act, f"play-{name.lower()}", disabled=not stage.runs, **looks)
+
+
+def _select(play: Playground, label: str, name: str, options: controls.Options, **more: Any) -> None:
+    controls.select(label, getattr(play.scenario, name), options, play.setter(label, name), **more)
+
+
+def _number(play: Playground, label: str, name: str, **more: Any) -> None:
+    controls.number(label, getattr(play.scenario, name), link.RANGES[name], play.setter(label, name), **more)
+
+
+def _data_controls(play: Playground) -> None:
+    scenario, (left, right) = play.scenario, st.columns(2)
+    is_painted = scenario.points is not None
+    with left:
+        _select(play, "Generating model", "source", titles(simulating=True), disabled=is_painted)
+        _number(play, "Features", "features", disabled=is_painted, help="With more than two, the map is a projection.")
+        classes = {"": "None"} | {leaf: leaf for leaf in scenario.tree.leaves}
+        _select(play, "Class with no training rows", "absent", classes, disabled=is_painted)
+        _select(play, "Sampler", "sampler", SAMPLERS)
+    with right:
+        _select(play, "Its classes are", "world", WORLDS, disabled=is_painted)
+        _number(play, "Seed", "seed")
+        _number(play, "Orthogonality", "orthogonality", step=0.05, help="Of the hierarchical RBM.")
+        st.space("small")
+        controls.button(
+            "Generate from the drawn tree",
+            lambda: play.change("Generated from the drawn tree", true_tree=play.scenario.tree),
+            disabled=scenario.has_true_tree or is_painted,
+        )
+
+
+def _share(tab: Tab, play: Playground) -> None:
+    shared = play.scenario
+    if not shared.hidden:
+        shared = replace(shared, hidden=tab.view.get("hidden", ()))
+        hide = partial(tab.look, "hidden")
+        controls.multiselect("Hide from students", shared.hidden, CONTROLS, hide, placeholder="Nothing")
+    query = link.to_query(shared)
+    if link.fits_in_link(query):
+        hint("This link reproduces the tree, the data and the fits.")
+        st.code(f"{(st.context.url or '').partition('?')[0]}?{urlencode(query)}", language=None)
+    else:
+        notice("This set-up is too large for a link. Share it as a file.")
+    with st.container(horizontal=True):
+        name = file_name("Playground", shared.tree.names[0], digest(query)[:6], suffix=".json")
+        controls.download("Set-up file", partial(link.to_file, shared), name)
+        controls.button(
+            "Keep these fits",
+            partial(_keep, tab, play.stage),
+            icon=":material/bookmark:",
+            disabled=not play.stage.runs,
+            help="Copy them to the Runs page.",
+        )
+    controls.uploader("Open a set-up file", lambda _name, raw: play.open(*link.from_file(raw)), 1_000_000)
+
+
+def _keep(tab: Tab, stage: Stage) -> None:
+    """A fit that has been kept, and has not moved on since, is not kept twice."""
+    kept: dict[object, str] = tab.held.setdefault("kept fits", {})
+    shelf, names = tab.space.runs, []
+    for run in stage.runs:
+        state = (run.id, run.steps_taken)
+        if run.snapshot and kept.get(state) not in shelf.cards():
+            copy = read_run(run_bytes(run, with_rows=True))
+            copy.name = f"Playground {run.name}"
+            shelf.add(copy)
+            kept[state] = copy.id
+        if state in kept:
+            names.append(shelf.cards()[kept[state]].name)
+    tab.tell(f"On the Runs page: {listing(names)}." if names else "There are no results to keep yet.")

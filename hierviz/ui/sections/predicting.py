@@ -1,0 +1,96 @@
+"""Predicting new rows with a kept run."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from hierviz import limits
+from hierviz.cells import is_binary, sheet_names
+from hierviz.errors import InputError, count
+from hierviz.exports.names import file_name
+from hierviz.exports.new_rows import MissingColumnsError, NewRows, RowChoices, read_new_rows
+from hierviz.exports.predictions import CONFIDENCE, predict_table
+from hierviz.exports.tables import csv_bytes
+from hierviz.memo import Memo
+from hierviz.runs.findings import cautions
+from hierviz.runs.run import Run
+from hierviz.ui import controls
+from hierviz.ui.sections.table_reading import reading_controls
+from hierviz.ui.tab import SERVER, Tab
+from hierviz.ui.words import heading, notice, notices, refusals
+
+_STRAYS = {None: "As in the fit", "refuse": "Refuse them", "empty": "Read as empty cells"}
+
+
+@dataclass
+class _RowsFile:
+    name: str
+    raw: bytes
+    choices: RowChoices = field(default_factory=RowChoices)
+    memo: Memo = field(default_factory=Memo)
+
+    def choose(self, **choices: Any) -> None:
+        self.choices = replace(self.choices, **choices)
+
+    def setter(self, option: str) -> controls.OnChange:
+        return lambda value: self.choose(options=replace(self.choices.options, **{option: value}))
+
+
+def predictor(tab: Tab, run: Run) -> None:
+    def keep(name: str, raw: bytes) -> None:
+        SERVER.check_room(len(raw))
+        tab.held["new rows"] = _RowsFile(name, raw)
+
+    confidence = tab.view.get("confidence", CONFIDENCE)
+    with st.container():
+        notices(cautions(run))
+    left, right = st.columns(2, gap="large")
+    with left:
+        controls.uploader("Rows to predict", keep, limits.TABLE_BYTES, help="Columns are matched by name.")
+    with right:
+        meaning = "A row that is not this sure of a class gets the deepest group that it is this sure of."
+        scale = {"min_value": 0.5, "max_value": 0.99, "step": 0.01}
+        controls.slider("Confidence", confidence, partial(tab.look, "confidence"), help=meaning, **scale)
+    if (file := tab.held.get("new rows")) is None:
+        return
+    with st.container():
+        rows = _read(file, run)
+    with st.container(), refusals():
+        if rows is not None:
+            _predictions(file, rows, run, confidence)
+    with st.expander("How the file was read"):
+        is_text, sheets = not is_binary(file.raw), file.memo.call(sheet_names, file.raw)
+        reading_controls(
+            file.choices.options, rows.table if rows else None, file.setter, is_text=is_text, sheets=sheets
+        )
+        words = file.choices.stray_words
+        controls.select("Words in numeric columns", words, _STRAYS, lambda new: file.choose(stray_words=new))
+
+
+def _read(file: _RowsFile, run: Run) -> NewRows | None:
+    rows, lacks_columns = None, file.choices.allow_missing
+    with st.container():
+        try:
+            with st.spinner("Reading the table"):
+                rows = file.memo.call(read_new_rows, file.raw, run, file.choices)
+            notices(rows.notices)
+        except InputError as error:
+            notice(f"{file.name}: {error}", "error")
+            lacks_columns = lacks_columns or isinstance(error, MissingColumnsError)
+    if lacks_columns:
+        allow = file.choices.allow_missing
+        controls.toggle("Go on without missing columns", allow, lambda new: file.choose(allow_missing=new))
+    return rows
+
+
+def _predictions(file: _RowsFile, rows: NewRows, run: Run, confidence: float) -> None:
+    with st.spinner("Predicting"):
+        predictions = file.memo.call(predict_table, run.fitted, rows, confidence, cautions(run))
+    heading(file.name, f"{count(len(predictions), 'row')}. The download keeps your columns first.")
+    n_own = len(rows.table.columns)
+    shown = [*range(n_own, predictions.shape[1]), *range(n_own)][:100]
+    st.dataframe(predictions.iloc[:200, shown], hide_index=True, height=260)
+    name = file_name(file.name, run.name, "predictions", suffix=".csv")
+    controls.download("Download predictions", partial(csv_bytes, predictions), name, type="primary")

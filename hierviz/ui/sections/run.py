@@ -1,0 +1,98 @@
+"""A run on a page: its verdict, its scores, and the charts that its catalogue entry names."""
+
+import math
+from functools import partial
+
+import streamlit as st
+
+from hierviz.exports.names import file_name
+from hierviz.figures.views import views_of
+from hierviz.figures.views.base import Choices, View
+from hierviz.notices import Remedy
+from hierviz.runs.findings import findings
+from hierviz.runs.run import Run, Snapshot
+from hierviz.ui import controls
+from hierviz.ui.components import chart
+from hierviz.ui.tab import Tab
+from hierviz.ui.words import heading, hint, notices
+
+
+def download_name(run: Run, what: str, suffix: str = "") -> str:
+    return file_name(run.name, run.provenance["data"], what, suffix=suffix)
+
+
+def verdict(run: Run, *offered: Remedy) -> None:
+    notices([found.advising(*offered) for found in findings(run)])
+
+
+def scores(snapshot: Snapshot, *, columns: int = 4) -> None:
+    """Each beside guessing the commonest class and, for simulated data, the best attainable."""
+    held_out, tree = snapshot.held_out, snapshot.fitted.hierarchy
+    if held_out is None:
+        hint("No labelled rows were held out, so there are no scores.")
+        return
+    measures = [
+        (
+            "Held-out log-probability",
+            lambda scored: _figure(scored.mean_log_probability, ".3f"),
+            "The mean for the true class. 0 is perfect; higher is better. Guessing goes by the class frequencies.",
+        ),
+        (
+            "Error rate",
+            lambda scored: _figure(scored.error_rate, ".1%"),
+            "How often the likeliest class is wrong. Guessing always names the commonest training class.",
+        ),
+        (
+            "Tree distance of mistakes",
+            lambda scored: _figure(scored.mistake_distance(tree), ".2f"),
+            "Mean branches from the true to the predicted class. Siblings are 2 apart.",
+        ),
+    ]
+    cells = st.columns(columns)
+    for position, (label, measure, meaning) in enumerate(measures):
+        marks = {"guessing": snapshot.guess, "best attainable": snapshot.best if position < 2 else None}
+        beside = " · ".join(f"{name} {measure(scored)}" for name, scored in marks.items() if scored)
+        cell = cells[position % columns]
+        cell.metric(label, measure(held_out), beside, delta_color="off", delta_arrow="off", help=meaning)
+    meaning = "Held-out rows that are labelled with a class. During a run, a sample of them."
+    cells[-1].metric("Rows scored", f"{len(held_out):,}", help=meaning)
+
+
+def _figure(value: float, form: str) -> str:
+    return "–" if math.isnan(value) else format(value, form).replace("-", "−")
+
+
+def charts(tab: Tab, run: Run, snapshot: Snapshot, *, columns: int = 2, key: str = "fit") -> None:
+    """Two to a row, each with its controls below it."""
+    views = views_of(run, snapshot)
+    cells = [cell for _ in range(0, len(views), columns) for cell in st.columns(columns, gap="medium")]
+    for cell, (name, view) in zip(cells, views.items(), strict=False):
+        with cell:
+            _chart(tab, run, snapshot, name, view, key)
+
+
+def _chart(tab: Tab, run: Run, snapshot: Snapshot, name: str, view: View, key: str) -> None:
+    choices: Choices = tab.view
+    offered = view.controls(run, snapshot, choices)
+    own = {control.name: control.value(choices) for control in offered}
+    drawing = snapshot.cached(name, own, lambda: view.draw(run, snapshot, own))
+    heading(drawing.title, drawing.how_to_read)
+    file = download_name(run, name)
+    chart(drawing.figure, f"{key}-{name}", file, view=(run.id, own), on_click=partial(tab.look, "node"))
+    if drawing.finding:
+        hint(drawing.finding)
+    if key == "fit" and (shown := [control for control in offered if control.label]):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            for control in shown:
+                value, look = own[control.name], partial(tab.look, control.name)
+                if control.options is None:
+                    controls.toggle(control.label, value, look, control.name)
+                else:
+                    controls.select(control.label, value, control.options, look, control.name, width=190)
+
+
+def diagnostics(snapshot: Snapshot) -> None:
+    if (quantities := snapshot.diagnostics.quantities) is not None:
+        with st.expander("Convergence, quantity by quantity"):
+            st.dataframe(quantities.round({"R-hat": 3, "bulk ESS": 0, "tail ESS": 0}), hide_index=True)
+            hint("Rank-normalised R-hat should be at most 1.01, each ESS at least 400, and divergences under 0.5%.")

@@ -1,0 +1,84 @@
+"""What can be done with a kept run: taking it away, and setting it beside another."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from hierviz.exports.draws import arviz_netcdf
+from hierviz.exports.report import run_report
+from hierviz.exports.script import script_bundle
+from hierviz.runs.file import SUFFIX, run_bytes
+from hierviz.runs.findings import cautions, description, differences
+from hierviz.runs.run import Run
+from hierviz.ui import controls
+from hierviz.ui.sections import run as run_view
+from hierviz.ui.tab import Tab
+from hierviz.ui.words import heading, hint, notices, refusals
+
+
+def downloads(tab: Tab, run: Run) -> None:
+    has_rows = run.data is not None
+    with_rows = has_rows and tab.view.get("with rows", False)
+    with st.container():
+        notices(cautions(run))
+    include = partial(tab.look, "with rows")
+    controls.toggle("Put the training and test rows in the run file", with_rows, include, disabled=not has_rows)
+    model: Any = run.fitted
+    offers: list[tuple[str, Callable[[], str | bytes], str, bool, str]] = [
+        (
+            "Run file",
+            lambda: run_bytes(run, with_rows=tab.view.get("with rows", False)),
+            run_view.download_name(run, "run", SUFFIX),
+            True,
+            "For this app, load_run and hierviz predict.",
+        ),
+        (
+            "Report",
+            partial(run_report, run),
+            run_view.download_name(run, "report", ".html"),
+            True,
+            "One page that needs no network. Its map shows training rows.",
+        ),
+        (
+            "Script",
+            partial(script_bundle, run),
+            run_view.download_name(run, "script", ".zip"),
+            has_rows,
+            "Python that repeats the fit, with the tree and all the rows." if has_rows else "This run has no rows.",
+        ),
+        (
+            "Draws for ArviZ",
+            partial(arviz_netcdf, model, cautions(run)),
+            run_view.download_name(run, "draws", ".nc"),
+            run.fitted.has_draws,
+            "Open it with arviz.from_netcdf.",
+        ),
+    ]
+    for cell, (label, make, file, is_possible, meaning) in zip(st.columns(len(offers)), offers, strict=True):
+        with cell:
+            controls.download(label, make, file, disabled=not is_possible, width="stretch")
+            hint(meaning)
+    hint("For a chart as PNG or SVG, point at it and use the buttons in its corner.")
+
+
+def side_by_side(tab: Tab, run: Run) -> None:
+    others = {key: card.title for key, card in tab.space.runs.cards().items() if key != run.id}
+    if not others:
+        hint("It takes a second run.")
+        return
+    key, look = controls.view_choice("other run", others)
+    controls.select("Beside", key, others, look, width=320)
+    with refusals():
+        other = tab.space.runs.open(key)
+        with st.container():
+            notices(differences(run, other))
+        for side, (cell, shown) in enumerate(zip(st.columns(2, gap="large"), (run, other), strict=True)):
+            with cell:
+                heading(shown.name, description(shown))
+                if (snapshot := shown.snapshot) is not None:
+                    with st.container():
+                        run_view.verdict(shown)
+                    run_view.scores(snapshot, columns=2)
+                    run_view.charts(tab, shown, snapshot, columns=1, key=f"side{side}")
