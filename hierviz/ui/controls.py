@@ -14,7 +14,7 @@ import streamlit as st
 
 from hierviz import limits
 from hierviz.errors import InputError
-from hierviz.ui.tab import Action, Tab, this_tab
+from hierviz.ui.tab import Action, Tab, Turn, this_tab
 
 OnChange = Callable[[Any], object]
 Options = Mapping[Any, str] | Sequence[str]
@@ -30,7 +30,9 @@ class _Widget:
     generation: int
 
 
-def _bind(name: str, value: object, on_change: OnChange, form: object = None, same: Any = None) -> dict[str, Any]:
+def _bind(
+    name: str, value: object, on_change: OnChange, form: object = None, same: Any = None, turn: Turn = Turn.CHOICE
+) -> dict[str, Any]:
     """The `key` and `on_change` of a widget. `same` maps values to what counts in comparing them."""
     tab, same = this_tab(), same or (lambda value: value)
     widget = tab.held.setdefault("widgets", {}).setdefault(name, _Widget(same(value), form, 0))
@@ -43,7 +45,7 @@ def _bind(name: str, value: object, on_change: OnChange, form: object = None, sa
             widget.value = same(new)
             on_change(new)
 
-    return {"key": key, "on_change": partial(tab.pending.append, Action(key, report))}
+    return {"key": key, "on_change": partial(tab.pending.append, Action(key, report, turn))}
 
 
 def _captions(options: Options) -> dict[Any, str]:
@@ -137,7 +139,7 @@ def text_form(label: str, value: str, submit: str, on_submit: OnChange, name: st
 def button(label: str, act: Callable[[], object], name: str = "", **more: Any) -> None:
     """Put the id of the object that it acts on in `name`, so that a late click cannot reach another."""
     key = name or label
-    action = Action(key, lambda _pressed: act(), is_press=True)
+    action = Action(key, lambda _pressed: act(), Turn.PRESS)
     st.button(label, key=key, on_click=partial(this_tab().pending.append, action), **more)
 
 
@@ -151,7 +153,7 @@ def uploader(label: str, accept: Callable[[str, bytes], object], most_bytes: int
         except InputError as error:
             raise InputError(f"{file.name}: {error}") from error
 
-    bound = _bind(label, None, receive, same=lambda file: file and file.file_id)
+    bound = _bind(label, None, receive, same=lambda file: file and file.file_id, turn=Turn.UPLOAD)
     st.file_uploader(label, max_upload_size=min(most_bytes // limits.MB, 2_000), **bound, **more)
 
 

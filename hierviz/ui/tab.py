@@ -7,6 +7,7 @@ changes nothing, and no action is cut short by the next click.
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum, auto
 from typing import Any, Concatenate, NamedTuple, ParamSpec
 
 import streamlit as st
@@ -26,11 +27,23 @@ SERVER = Server(data_folder())
 Arguments = ParamSpec("Arguments")
 
 
+class Turn(IntEnum):
+    """The order of actions that arrive together.
+
+    A choice was made on what the page showed, so it must not fall on a file that replaces that. A click on a button
+    also ends the typing in a field, so it comes last.
+    """
+
+    CHOICE = auto()
+    UPLOAD = auto()
+    PRESS = auto()
+
+
 class Action(NamedTuple):
     key: str
     """Of the widget whose value it takes."""
     act: Callable[[Any], object]
-    is_press: bool = False
+    turn: Turn = Turn.CHOICE
 
 
 @dataclass(frozen=True)
@@ -71,12 +84,12 @@ class Tab:
         return self.space.history
 
     def carry_out(self) -> None:
-        """Choices come before presses, because a click on a button also ends the typing in a field."""
-        self.pending.sort(key=lambda action: action.is_press)
+        self.pending.sort(key=lambda action: action.turn)
         self.message, failure = None, None
         while self.pending:
             action = self.pending[0]
-            is_known = action.is_press or action.key in st.session_state  # a new click can interrupt only here
+            # A new click can interrupt only here.
+            is_known = action.turn == Turn.PRESS or action.key in st.session_state
             value = st.session_state.get(action.key)
             del self.pending[0]
             try:

@@ -9,8 +9,9 @@ import subprocess
 import sys
 import urllib.request
 from contextlib import contextmanager
+from functools import partial
 
-from playwright.sync_api import expect
+from playwright.sync_api import TimeoutError, expect
 
 from hierviz.folders import APP_FOLDER
 from hierviz.runs.file import read_run
@@ -137,10 +138,18 @@ class Visitor:
 
     def choose(self, label, option):
         box = self.page.get_by_role("combobox", name=label).first
+        until(partial(self._take_option, box, option), PATIENCE / 1000)
+        return self.settle()
+
+    def _take_option(self, box, option):
+        """An open list closes if an earlier choice changes its options. A person would open it again."""
         box.click()
         box.fill(option)
-        self.page.get_by_role("option", name=option, exact=True).click()
-        return self.settle()
+        try:
+            self.page.get_by_role("option", name=option, exact=True).click(timeout=5_000)
+        except TimeoutError:
+            return False
+        return True
 
     def set(self, **settings):
         """Number fields of the Settings panel, by label."""
@@ -161,10 +170,8 @@ class Visitor:
     def pick(self, label, *options):
         """Add to a list of several choices."""
         box = self.page.get_by_role("combobox", name=label).first
-        box.click()
         for option in options:
-            self.page.keyboard.type(option)
-            self.page.get_by_role("option", name=option, exact=True).click()
+            until(partial(self._take_option, box, option), PATIENCE / 1000)
             self.settle()
         self.page.keyboard.press("Escape")
         return self

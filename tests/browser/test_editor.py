@@ -87,8 +87,10 @@ def test_after_clear_the_labels_wait_in_the_tray_and_fill_a_new_group(visitor):
         visitor.node("root").click()
         visitor.tool("Add child").page.keyboard.type(f"{group}\n")
         for label in members:
+            visitor.settle()  # a longer tray or a new notice moves the chips
             visitor.drag(visitor.centre(page.get_by_role("button", name=label)), visitor.centre(visitor.node(group)))
-    tree = read_hierarchy(visitor.sees("3 classes").download("JSON"))
+    expect(visitor.node("cod")).to_contain_text("50")  # its rows, which only the server knows
+    tree = read_hierarchy(visitor.settle().download("JSON"))
     assert (tree.labels, tree.parents) == (("root", "birds", "owl", "gull", "fish", "cod"), (-1, 0, 1, 1, 0, 4))
     expect(page.locator(".chip")).to_have_count(3)
 
