@@ -15,7 +15,10 @@ from hierviz.data.examples import images
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.study import Study
 from hierviz.hierarchy.reading import parse_hierarchy, read_hierarchy
+from hierviz.models.baselines import ignore_their_warnings
 from hierviz.runs.runner import Runner
+
+ignore_their_warnings()
 
 
 def data_folder(name: str) -> Path:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from hierviz.models.rbm.estimators import ClassRBM, HierarchicalRBM, TopDownRBM
     from hierviz.models.simulation import simulate
     from hierviz.runs.file import load_run
+    from hierviz.scripting.comparing import compare
+    from hierviz.scripting.plotting import plot
 
 __all__ = [
     "MNL",
@@ -27,8 +29,10 @@ __all__ = [
     "SharedPrior",
     "TopDownRBM",
     "TreeMNL",
+    "compare",
     "load_run",
     "log_probability",
+    "plot",
     "read_dataset",
     "read_hierarchy",
     "simulate",
@@ -45,6 +49,8 @@ _HOMES = {
     "models.rbm.estimators": ("ClassRBM", "HierarchicalRBM", "TopDownRBM"),
     "models.simulation": ("simulate",),
     "runs.file": ("load_run",),
+    "scripting.comparing": ("compare",),
+    "scripting.plotting": ("plot",),
 }
 
 

@@ -31,6 +31,7 @@ from hierviz.exports.predictions import predict_table
 from hierviz.exports.tables import csv_text
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tabular.choice import TreeOptions
+from hierviz.models.baselines import ignore_their_warnings
 from hierviz.models.compiling import is_compiled
 from hierviz.models.logit.presets import with_ard
 from hierviz.models.logit.priors import DEFAULT_PRIOR
@@ -114,6 +115,7 @@ def reproduce(options: Namespace) -> int:
 
 def _study(study: Study, notices: list[str], options: Namespace) -> int:
     """On Ctrl-C or a failure, the fits that have finished are still reported."""
+    ignore_their_warnings()
     comparison, runner = Comparison.plan(study, study.title, options.scheduler), Runner()
     _tell(notices)
     runner.submit(comparison)

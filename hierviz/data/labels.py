@@ -1,4 +1,4 @@
-"""Labels as the estimators take them: exact node names, or integers that name leaves."""
+"""Labels as the estimators take them: exact node names, or integers or booleans that name leaves."""
 
 import difflib
 from collections.abc import Sequence
@@ -11,20 +11,22 @@ from hierviz.arrays import Array
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.tree import Hierarchy
 
-LabelType = Literal["text", "integer"]
+LabelType = Literal["text", "integer", "boolean"]
+_TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 
 
 def locate(y: Any, hierarchy: Hierarchy) -> Array:
     """The node of each label."""
-    codes, labels = pd.factorize(_as_series(y))
+    codes, labels = pd.factorize(as_series(y))
     if (codes < 0).any():
         raise InputError(f"Row {np.argmax(codes < 0) + 1} has no label.")
+    kind = _type_of(labels)
     index: dict[Any, int] = hierarchy.index
-    if _are_integers(labels):
-        index = dict(zip(_integer_leaves(hierarchy), hierarchy.leaf_nodes, strict=True))
-        keys: list[Any] = [int(label) for label in labels]
-    else:
-        keys = [str(label) for label in labels]
+    keys: list[Any] = [str(label) for label in labels]
+    if kind != "text":
+        _refuse_recoded(labels, hierarchy)
+        index = dict(zip(leaf_classes(kind, hierarchy).tolist(), hierarchy.leaf_nodes, strict=True))
+        keys = [int(label) for label in labels]
     if missing := [str(key) for key in keys if key not in index]:
         raise InputError(describe_missing(missing, hierarchy))
     return np.array([index[key] for key in keys], dtype=np.int64)[codes]
@@ -39,12 +41,14 @@ def locate_rows(X: Any, y: Any, hierarchy: Hierarchy) -> Array:
 
 
 def label_type(y: Any) -> LabelType:
-    return "integer" if _are_integers(_as_series(y).dropna().unique()) else "text"
+    return _type_of(as_series(y).dropna().unique())
 
 
 def leaf_classes(kind: LabelType, hierarchy: Hierarchy) -> Array:
     """Every leaf, in the tree's order, as a label of this type."""
-    return np.array(_integer_leaves(hierarchy)) if kind == "integer" else np.array(hierarchy.leaves, dtype=object)
+    if kind == "text":
+        return np.array(hierarchy.leaves, dtype=object)
+    return np.array(_integer_leaves(hierarchy) if kind == "integer" else _boolean_leaves(hierarchy))
 
 
 def leaf_positions(nodes: Array, hierarchy: Hierarchy) -> Array:
@@ -68,16 +72,39 @@ def suggest(label: str, hierarchy: Hierarchy) -> str | None:
     return spelled[near[0]] if near else None
 
 
-def _as_series(y: Any) -> pd.Series:
+def as_series(y: Any) -> pd.Series:
     values = np.asarray(y, dtype=object if isinstance(y, list) else None)
     if values.ndim != 1 and values.shape[1:] != (1,):
         raise InputError("y must hold one label a row.")
     return pd.Series(values.ravel()).infer_objects()
 
 
-def _are_integers(labels: Any) -> bool:
+def _type_of(labels: Any) -> LabelType:
     kind = np.asarray(labels).dtype.kind
-    return kind in "iu" or (kind == "f" and bool((np.asarray(labels) % 1 == 0).all()))
+    if kind == "b":
+        return "boolean"
+    return "integer" if kind in "iu" or (kind == "f" and (np.asarray(labels) % 1 == 0).all()) else "text"
+
+
+def _refuse_recoded(labels: Any, hierarchy: Hierarchy) -> None:
+    """Labels 0, 1, 2 … that the tree lacks have most likely been through a `LabelEncoder`."""
+    if np.asarray(labels).dtype.kind == "b" or labels.min() < 0 or labels.max() >= len(hierarchy.leaves):
+        return
+    leaves = [hierarchy.labels[node] for node in hierarchy.leaf_nodes]
+    if not set(labels) <= {int(leaf) for leaf in leaves if leaf.isdecimal()}:
+        raise InputError(
+            f"The labels are integers from {labels.min():g} to {labels.max():g}, but the hierarchy's classes are "
+            f"{listing(hierarchy.leaves)}. Some scikit-learn wrappers recode labels in this way, such as "
+            'BaggingClassifier, VotingClassifier and cross_val_predict with method="predict_proba". The model needs '
+            "them as the tree spells them."
+        )
+
+
+def _boolean_leaves(hierarchy: Hierarchy) -> list[bool]:
+    truths = [_TRUTHS.get(hierarchy.labels[node].casefold()) for node in hierarchy.leaf_nodes]
+    if truths not in ([False, True], [True, False]):
+        raise InputError(f"The labels are True and False, but the hierarchy's classes are {listing(hierarchy.leaves)}.")
+    return [bool(truth) for truth in truths]
 
 
 def _integer_leaves(hierarchy: Hierarchy) -> list[int]:

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import narwhals.stable.v1 as narwhals
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -36,7 +37,7 @@ class Preprocessor:
     scaling: Scaling = "none"
 
     @classmethod
-    def learn(cls, X: Any, scaling: Scaling) -> Preprocessor:
+    def learn(cls, X: Any, scaling: Scaling, row_weights: Array | None = None) -> Preprocessor:
         if sparse.issparse(X) and scaling == "standard":
             limits.check_fit_memory(CELL_BYTES * X.shape[0] * X.shape[1])
             X = X.toarray()
@@ -52,7 +53,7 @@ class Preprocessor:
         text = [name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
         for name in text:
             _refuse_stray_words(frame[name])
-        counts = {str(name): _count_levels(frame[name]) for name in text}
+        counts = {str(name): _count_levels(frame[name], row_weights) for name in text}
         categories = {name: sorted(levels) for name, levels in counts.items()}
         n_numeric, n_indicators = frame.shape[1] - len(text), sum(map(len, categories.values()))
         limits.check_count(n_numeric + n_indicators, limits.FEATURES, "After encoding, the table", "features")
@@ -60,9 +61,10 @@ class Preprocessor:
         named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
 
         numeric = [name for name in frame.columns if name not in categories]
-        fill, offset, scale = _learn_numbers(_encode(frame, numeric, {}), scaling)
+        fill, offset, scale = _learn_numbers(_encode(frame, numeric, {}), scaling, row_weights)
         # Indicators are never built here: their medians and means follow from the share of rows that has each level.
-        shares = np.array([counts[name][level] for name in categories for level in categories[name]]) / len(frame)
+        shares = np.array([counts[name][level] for name in categories for level in categories[name]], dtype=float)
+        shares /= len(frame) if row_weights is None else row_weights.sum()
         fill = np.append(fill, (np.sign(shares - 0.5) + 1) / 2)
         offset = np.append(offset, shares if scaling == "standard" else np.zeros(n_indicators))
         scale = np.append(scale, np.ones(n_indicators))  # a rare level would otherwise become an outlier
@@ -121,7 +123,12 @@ def as_table(X: Any) -> Any:
     """A data frame if its columns have names, and else an array or a sparse matrix."""
     if sparse.issparse(X):
         return sparse.csr_array(X)
-    return X if isinstance(X, pd.DataFrame) else as_frame(X).to_numpy()
+    if isinstance(X, pd.DataFrame):
+        return X
+    table = narwhals.from_native(X, pass_through=True)  # Polars, Arrow and others
+    if isinstance(table, narwhals.LazyFrame):
+        table = table.collect()
+    return table.to_pandas() if isinstance(table, narwhals.DataFrame) else as_frame(X).to_numpy()
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -163,19 +170,36 @@ def _encode(frame: pd.DataFrame, numeric: list[str], categories: dict[str, list[
     return values
 
 
-def _learn_numbers(values: Array, scaling: Scaling) -> tuple[Array, Array, Array]:
+def _learn_numbers(values: Array, scaling: Scaling, row_weights: Array | None) -> tuple[Array, Array, Array]:
     """Each column's fill, offset and scale. `values` is overwritten."""
-    fill = pd.DataFrame(values, copy=False).median().fillna(0.0).to_numpy(dtype=float)
+    fill = _medians(values, row_weights)
     np.copyto(values, fill, where=np.isnan(values))
     offset, scale = np.zeros(len(fill)), np.ones(len(fill))
-    if scaling == "standard":
+    if scaling == "standard" and values.size:
         size = np.maximum(_largest_sizes(values), 1e-300)  # so that squares neither overflow nor vanish
         values /= size
-        offset, spread = values.mean(axis=0) * size, values.std(axis=0)
+        centre = np.average(values, axis=0, weights=row_weights)
+        values -= centre
+        offset, spread = centre * size, np.sqrt(np.average(np.square(values, out=values), axis=0, weights=row_weights))
         scale = np.where(spread > 1e-14, spread * size, np.maximum(size, 1.0))
     elif scaling == "unit":
         scale[:] = values.max(initial=1.0)
     return fill, offset, scale
+
+
+def _medians(values: Array, row_weights: Array | None) -> Array:
+    """Of each column's filled cells, or 0 if it has none."""
+    if row_weights is None:
+        return pd.DataFrame(values, copy=False).median().fillna(0.0).to_numpy(dtype=float)
+    medians = np.zeros(values.shape[1])
+    for position, column in enumerate(values.T):
+        if (filled := ~np.isnan(column)).any():
+            low, high = (
+                np.quantile(side * column[filled], 0.5, weights=row_weights[filled], method="inverted_cdf")
+                for side in (1, -1)
+            )
+            medians[position] = (low - high) / 2
+    return medians
 
 
 def _largest_sizes(values: Array) -> Array:
@@ -183,10 +207,11 @@ def _largest_sizes(values: Array) -> Array:
     return np.maximum(values.max(axis=0, initial=0), -values.min(axis=0, initial=0))
 
 
-def _count_levels(column: pd.Series) -> Counter[str]:
+def _count_levels(column: pd.Series, row_weights: Array | None) -> Counter[str]:
     codes, texts = _coded(column)
     counts: Counter[str] = Counter()
-    for text, n_rows in zip(texts, np.bincount(codes[codes >= 0], minlength=len(texts)).tolist(), strict=True):
+    tallies = np.bincount(codes + 1, row_weights, minlength=len(texts) + 1)[1:]
+    for text, n_rows in zip(texts, tallies.tolist(), strict=True):
         counts[text] += n_rows
     return +counts
 

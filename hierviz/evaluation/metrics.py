@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from hierviz.arrays import Array
 from hierviz.data.labels import leaf_positions, locate_rows
+from hierviz.data.preprocessing import as_table
 from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
@@ -116,7 +117,7 @@ def log_probability(model: Any, X: Any, y: Any) -> float:
     if not model.gives_probabilities:
         raise InputError("This model gives labels, not probabilities, so it has no log-probability.")
     check_is_fitted(model)
-    predictions = Predictions.of(model.fitted_, X, y)
+    predictions = Predictions.of(model.fitted_, as_table(X), y)
     if not len(predictions):
         raise InputError("No row is labelled with a class, so there is nothing to score.")
     return predictions.mean_log_probability

@@ -59,18 +59,29 @@ def shown_rows(n_rows: int) -> Array:
 
 def feature_plane(model: AnyFitted, X: Any, across: int, up: int) -> Plane:
     """Two features in their own units, with the others at their training medians."""
+    plane, pair = unmarked_plane(model, across, up), [across, up]
+    points = _encoded(model, X)[:, pair] * np.array(model.encoder.scale)[pair] + np.array(model.encoder.offset)[pair]
+    if across == up:  # a single feature: spread its points out, over a direction that means nothing
+        points[:, 1] = np.random.default_rng(0).random(len(points))
+    note = "The other features are held at their medians, so a point can lie off its colour."
+    return replace(plane, points=points, bounds=bounds_around(points), note=note if len(plane.origin) > 2 else "")
+
+
+def unmarked_plane(model: AnyFitted, across: int, up: int) -> Plane:
+    """The same without rows, so that only the scaling can say where to look."""
     encoder, pair = model.encoder, [across, up]
     offset, scale = np.array(encoder.offset), np.array(encoder.scale)
     origin = (np.array(encoder.fill) - offset) / scale
+    centre = origin[pair, None]
+    ends = np.array([[0.0, 1.0]] * 2) if encoder.scaling == "unit" else centre + np.array([-3.0, 3.0])
     origin[pair] = -offset[pair] / scale[pair]
     directions = np.zeros((2, len(origin)))
     directions[[0, 1], pair] = 1 / scale[pair]
-    points = _encoded(model, X)[:, pair] * scale[pair] + offset[pair]
     titles = (encoder.features[across], encoder.features[up])
-    if across == up:  # a single feature: spread its points out, over a direction that means nothing
-        directions[1], points[:, 1], titles = 0, np.random.default_rng(0).random(len(points)), (titles[0], "")
-    note = "The other features are held at their medians, so a point can lie off its colour." if len(origin) > 2 else ""
-    return Plane(origin, directions, points, bounds_around(points), titles, note, len(model.hierarchy.leaves))
+    if across == up:
+        directions[1], titles = 0, (titles[0], "")
+    bounds, note = ends * scale[pair, None] + offset[pair, None], "There are no rows to show, so the frame is a guess."
+    return Plane(origin, directions, np.empty((0, 2)), bounds, titles, note, len(model.hierarchy.leaves))
 
 
 def projected_plane(model: AnyFitted, X: Any, classes: Array) -> Plane:

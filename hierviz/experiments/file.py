@@ -12,8 +12,8 @@ from hierviz.hierarchy.edits import from_lists, to_lists
 from hierviz.runs.archive import read_archive
 from hierviz.runs.codec import Json, decode_dataset, decode_settings, encode_dataset, encode_settings
 from hierviz.runs.file import encode_job, restore_job
+from hierviz.runs.provenance import inputs_of
 from hierviz.runs.rows import shared_rows
-from hierviz.runs.run import inputs_of
 
 KIND = "hierviz comparison"
 _BY_ROW = [field.name for field in fields(Predictions)]

@@ -32,6 +32,13 @@ def figure(traces: list[Trace], height: int, **layout: Any) -> Figure:
     return {"data": traces, "layout": base | layout}
 
 
+def in_ink(part: Any, colour: str) -> Any:
+    """A figure, or a part of one, with a colour in place of `INK`. On a page, `theme.js` does this."""
+    if isinstance(part, dict):
+        return {key: colour if (key, item) == ("color", INK) else in_ink(item, colour) for key, item in part.items()}
+    return [in_ink(item, colour) for item in part] if isinstance(part, list) else part
+
+
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
     return {
         "title": {"text": title, "standoff": 6, "font": {"size": 12.5}},

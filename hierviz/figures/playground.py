@@ -13,7 +13,8 @@ from hierviz.figures.views import VIEWS
 from hierviz.figures.views.base import Drawing, Marks
 from hierviz.figures.views.predictions import true_probabilities
 from hierviz.playground.scenario import Scenario
-from hierviz.runs.run import Run, Snapshot
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
 
 MAP_DRAWS_BUDGET = 12_000
 """Operations for each point of the map, which comes to about 30 draws. An edit should feel immediate."""

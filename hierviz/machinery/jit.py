@@ -1,7 +1,9 @@
 """How kernels are compiled: cached on disk, without the GIL, and with float32 loops that LLVM can vectorise."""
 
-import hashlib
 import os
+import platform
+import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -10,6 +12,7 @@ import numba
 import numpy as np
 import platformdirs
 
+from hierviz.digests import digest
 from hierviz.machinery.intrinsics import float_from_bits
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -23,18 +26,26 @@ _OPTIONS["no_cfunc_wrapper"] = True  # never used, and slow to compile
 
 
 _PACKAGE = Path(__file__).parent.parent
-_SOURCES = [*_PACKAGE.glob("machinery/*.py"), *_PACKAGE.glob("models/**/*.py")]
+
+
+def _kernel_files() -> list[Path]:
+    paths = sorted([*_PACKAGE.glob("machinery/*.py"), *_PACKAGE.glob("models/**/*.py")])
+    return [path for path in paths if re.search(rb"(?m)^@(kernel|_primitive)", path.read_bytes())]
 
 
 def _cache_folder() -> Path:
     """One folder for each version of the kernels: Numba alone misses a change to a helper in another file."""
-    sources = (path.read_bytes() for path in sorted(_SOURCES))
-    digest = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source or b"@_primitive" in source))
     base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("hierviz")
-    return Path(base, "kernels-" + digest.hexdigest()[:12])
+    return Path(base, "kernels-" + digest(*(path.read_text("utf-8") for path in _kernel_files()))[:12])
 
 
 CACHE_FOLDER = _cache_folder()
+
+
+def cache_key() -> str:
+    """Names all else that Numba's cache depends on. An upgrade or a reinstall changes it."""
+    files = [(str(path), path.stat().st_mtime) for path in _kernel_files()]
+    return digest(files, sys.version, numba.__version__, platform.machine())
 
 
 def kernel(function: Function) -> Function:

@@ -25,16 +25,18 @@ from hierviz.models.plan import Plan, TrainingSet
 from hierviz.models.rbm.estimators import ClassRBM
 from hierviz.models.rbm.plan import RBMPlan, suits_binary_units
 
-# Fits run on several threads, where `warnings.catch_warnings` is not safe. Unpenalised fits often hit their cap.
-warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.(linear_model|neural_network|svm)")
+
+def ignore_their_warnings() -> None:
+    """For hierviz's own processes. Unpenalised fits often hit their cap, and a filter cannot be set for one thread."""
+    warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.(linear_model|neural_network|svm)")
 
 
 class BaselinePlan(Plan["Baseline"]):
     keeps_sparse = True
 
     @classmethod
-    def learn_encoder(cls, estimator: Baseline, X: Any) -> Preprocessor:
-        return Preprocessor.learn(X, "unit" if suits_binary_units(X)[0] else "standard")
+    def learn_encoder(cls, estimator: Baseline, X: Any, row_weights: Array | None) -> Preprocessor:
+        return Preprocessor.learn(X, "unit" if suits_binary_units(X)[0] else "standard", row_weights)
 
     def working_bytes(self, n_rows: int) -> int:
         return 64 * self.n_features * max(self.estimator.n_hidden, len(self.hierarchy.leaves))
@@ -42,6 +44,8 @@ class BaselinePlan(Plan["Baseline"]):
     def training(self, rows: TrainingSet) -> Training:
         is_class = rows.spans[:, 1] - rows.spans[:, 0] == 1
         features, classes = rows.features[is_class], rows.spans[is_class, 0]
+        if rows.row_weights is not None:
+            raise InputError("A baseline takes no weights.")
         if len(np.unique(classes)) < 2:
             raise InputError("A baseline needs training rows of two classes.")
 

@@ -9,12 +9,12 @@ from contextlib import suppress
 import numpy as np
 
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.machinery.jit import CACHE_FOLDER
+from hierviz.machinery.jit import CACHE_FOLDER, cache_key
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.logit.estimators import CorMNL
 from hierviz.models.rbm.estimators import HierarchicalRBM
 
-_MARKER = CACHE_FOLDER / "compiled"
+_MARKER = CACHE_FOLDER / f"compiled-{cache_key()}"
 
 
 def is_compiled() -> bool:

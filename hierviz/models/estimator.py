@@ -13,6 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from hierviz.arrays import Array
 from hierviz.data.labels import leaf_positions, locate_rows
+from hierviz.data.preprocessing import as_table
+from hierviz.data.weights import weighed
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import Fitted
@@ -33,10 +35,14 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
     fitted_: Any
     """A `Fitted`."""
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from raw columns `X`, and labels `y` that name nodes of the hierarchy."""
-        plan = self.plan(X, y)
-        training = plan.begin(X, y)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from raw columns `X`, and labels `y` that name nodes of the hierarchy.
+
+        A row with `sample_weight` 2 counts as two rows. A fit that fails gives a `ConvergenceWarning`.
+        """
+        rows = weighed(as_table(X), y, sample_weight)
+        plan = self.plan_type.learn(self, *rows)
+        training = plan.begin(*rows)
         training.run()
         self.fitted_ = plan.fitted(training.results())
         found = self.diagnostics_
@@ -54,6 +60,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy over the rows that are labelled with a class, not a group."""
+        X = as_table(X)
         truth = leaf_positions(locate_rows(X, y, self.hierarchy), self.hierarchy)
         weights = (truth >= 0) * (1.0 if sample_weight is None else np.asarray(sample_weight))
         return float(np.average(self._fitted.predict(X).argmax(axis=1) == truth, weights=weights))
@@ -66,6 +73,13 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
     @property
     def n_features_in_(self) -> int:
         return len(self._fitted.encoder.columns)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The columns that it was fitted on, if they had names."""
+        if not self._fitted.encoder.named:
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array(self._fitted.encoder.columns, dtype=object)
 
     @property
     def diagnostics_(self) -> Diagnostics:

@@ -52,7 +52,7 @@ class Plan(ABC, Generic[Estimator]):
     """The bytes that training needs."""
 
     @classmethod
-    def learn(cls, estimator: Estimator, X: Any, y: Any) -> Self:
+    def learn(cls, estimator: Estimator, X: Any, y: Any, row_weights: Array | None = None) -> Self:
         """Check the input and learn the encoding, so that bad input is refused before anything trains."""
         tree = estimator.hierarchy
         if not isinstance(tree, Hierarchy):
@@ -65,15 +65,15 @@ class Plan(ABC, Generic[Estimator]):
             only = listing([tree.names[nodes[0]]])
             raise InputError(f"The training rows have a single class, {only}. A classifier needs at least two.")
         own = estimator.unfitted().set_params(random_state=resolve_seed(estimator.random_state))
-        plan = cls(own, cls.learn_encoder(own, X), label_type(y))
+        plan = cls(own, cls.learn_encoder(own, X, row_weights), label_type(y))
         stays_sparse = sparse.issparse(X) and cls.keeps_sparse and plan.encoder.scaling != "standard"
         memory = plan.working_bytes(X.shape[0]) + CELL_BYTES * (X.nnz if stays_sparse else X.shape[0] * plan.n_features)
         limits.check_fit_memory(memory)
         return replace(plan, memory=memory)
 
     @classmethod
-    def learn_encoder(cls, estimator: Estimator, X: Any) -> Preprocessor:
-        return Preprocessor.learn(X, "standard")
+    def learn_encoder(cls, estimator: Estimator, X: Any, row_weights: Array | None) -> Preprocessor:
+        return Preprocessor.learn(X, "standard", row_weights)
 
     @abstractmethod
     def working_bytes(self, n_rows: int) -> int:
@@ -129,8 +129,8 @@ class Plan(ABC, Generic[Estimator]):
     def encode(self, X: Any) -> Any:
         return self.encoder.transform(X, keep_sparse=self.keeps_sparse)
 
-    def begin(self, X: Any, y: Any) -> Training:
+    def begin(self, X: Any, y: Any, row_weights: Array | None = None) -> Training:
         """On the rows that it was learnt from."""
         X, tree = as_table(X), self.hierarchy
         with single_threaded_blas():
-            return self.training(TrainingSet(self.encode(X), tree.spans[locate_rows(X, y, tree)]))
+            return self.training(TrainingSet(self.encode(X), tree.spans[locate_rows(X, y, tree)], row_weights))

@@ -27,8 +27,10 @@ from hierviz.runs.codec import (
 )
 from hierviz.runs.findings import flaw
 from hierviz.runs.job import Job, Status
+from hierviz.runs.provenance import provenance_of
 from hierviz.runs.rows import rows_path, shared_rows
-from hierviz.runs.run import Checkpoint, Run, Snapshot, provenance_of
+from hierviz.runs.run import Checkpoint, Run
+from hierviz.runs.snapshot import Snapshot
 
 KIND = "hierviz run"
 

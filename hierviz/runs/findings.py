@@ -6,7 +6,8 @@ from hierviz.catalogue import entry_of, key_of
 from hierviz.errors import count
 from hierviz.notices import Notice, as_notices
 from hierviz.runs.job import Status
-from hierviz.runs.run import Run, Snapshot
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
 
 
 def description(run: Run) -> str:

@@ -5,19 +5,15 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from hierviz.data.dataset import Dataset
-from hierviz.data.splits import Split, describe_split
-from hierviz.digests import digest
+from hierviz.data.splits import Split
 from hierviz.errors import InputError
 from hierviz.evaluation.metrics import Predictions
-from hierviz.hierarchy.edits import stamp
 from hierviz.machinery.threads import single_threaded_blas
 from hierviz.machinery.training import Lane, Training
 from hierviz.memo import Memo
@@ -26,26 +22,10 @@ from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.plan import Plan
 from hierviz.runs.job import Job, Status, Task
+from hierviz.runs.provenance import provenance_of
+from hierviz.runs.snapshot import FULL, LIVE, Snapshot, score
 
 SNAPSHOT_SECONDS = 0.4
-LIVE_TEST_ROWS = 1_000
-LIVE_OPERATIONS = 100_000_000
-"""Scores during a run use this many test rows and about this much work. The final ones use everything."""
-
-
-@dataclass(frozen=True, eq=False)
-class Snapshot:
-    """All that a page draws from. Workers replace it; nobody changes it."""
-
-    fitted: AnyFitted
-    diagnostics: Diagnostics
-    """Empty while a Playground fit runs, since they are slow to work out."""
-    held_out: Predictions | None
-    best: Predictions | None = None
-    """Of the true model, for simulated data."""
-    guess: Predictions | None = None
-    """Of the class frequencies, on the rows of `held_out`."""
-    cached: Memo = field(default_factory=Memo)
 
 
 class Checkpoint(NamedTuple):
@@ -221,16 +201,8 @@ class Run(Job):
     def _take_snapshot(self, *, final: bool = False) -> None:
         assert self._training is not None and self.data is not None and self.split is not None
         model = self.plan.fitted(self._training.results())
-        rows = self.split.test
-        if not final:
-            rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), LIVE_TEST_ROWS)).astype(int)]
-        held_out = best = None
-        if len(rows):
-            test = self.data.take(rows)
-            scorer = model if final and not self.passing else model.lightened(LIVE_OPERATIONS // len(rows))
-            held_out = Predictions.of(scorer, test.X, test.y) or None
-            if test.truth is not None and set(test.y) <= set(test.truth.hierarchy.index):
-                best = Predictions.of(test.truth.fitted_, test.X, test.y)
+        effort = LIVE._replace(rows=None) if self.passing else FULL
+        held_out, best = score(model, self.data, self.split.test, effort if final else LIVE)
         diagnostics = model.diagnostics if final or not self.passing else Diagnostics()
         self.snapshot = Snapshot(model, diagnostics, held_out, best, held_out and self.guess(held_out))
 
@@ -242,30 +214,3 @@ class Run(Job):
         labels = self.data.y.iloc[self.split.train]
         counts = self.cached("counts", None, lambda: labels.value_counts().reindex(tree.leaves, fill_value=0))
         return Predictions.by_guessing(counts.to_numpy(), held_out.truth)
-
-
-def provenance_of(data: Dataset, split: Split) -> dict[str, Any]:
-    return {
-        "data": data.name,
-        "train_rows": len(split.train),
-        "test_rows": len(split.test),
-        "rows": describe_split(data, split),
-        "inputs": inputs_of(data, split),
-        "reading": data.reading,
-        "ranges": _ranges(data, split),
-    }
-
-
-def _ranges(data: Dataset, split: Split) -> dict[str, list[float]]:
-    """The least and the greatest training value of each numeric column."""
-    if not isinstance(data.X, pd.DataFrame):
-        return {}
-    numbers = data.X.select_dtypes("number")
-    columns = {str(name): column.to_numpy()[split.train] for name, column in numbers.items()}
-    return {name: [float(np.fmin.reduce(own)), float(np.fmax.reduce(own))] for name, own in columns.items() if len(own)}
-
-
-def inputs_of(data: Dataset, split: Split | None) -> dict[str, str]:
-    """A result is stale once any of these differs from the set-up's."""
-    inputs = {"data": data.digest, "tree": stamp(data.hierarchy)}
-    return inputs if split is None else inputs | {"split": digest(*split)}

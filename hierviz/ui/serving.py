@@ -63,14 +63,16 @@ def middleware() -> list[Middleware]:
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
-    threading.Thread(target=_compile_kernels, name="hierviz-compiler", daemon=True).start()
+    threading.Thread(target=_prepare_models, name="hierviz-compiler", daemon=True).start()
     yield
 
 
-def _compile_kernels() -> None:
+def _prepare_models() -> None:
     try:
+        from hierviz.models.baselines import ignore_their_warnings
         from hierviz.models.compiling import compile_kernels
 
+        ignore_their_warnings()
         compile_kernels(kernels_ready.set)
     finally:
         kernels_ready.set()

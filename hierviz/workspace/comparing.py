@@ -14,7 +14,7 @@ from hierviz.experiments.papers import EXPERIMENTS
 from hierviz.experiments.study import Arm, Study
 from hierviz.hierarchy.edits import stamp
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.runs.run import inputs_of
+from hierviz.runs.provenance import inputs_of
 from hierviz.workspace.inputs import FLATTERING, Inputs
 from hierviz.workspace.setup import CompareSettings
 from hierviz.workspace.shelf import Card

@@ -21,7 +21,7 @@ from hierviz.hierarchy.tree import Hierarchy
 from hierviz.memo import Memo
 from hierviz.notices import Notice
 from hierviz.runs.job import Job
-from hierviz.runs.run import inputs_of
+from hierviz.runs.provenance import inputs_of
 from hierviz.workspace.setup import Columns, HoldOut, Labels, Setup, Tree, Upload
 from hierviz.workspace.sources import Sources
 

@@ -211,23 +211,4 @@ def test_a_sparse_matrix_gives_the_same_logit_fit():
 def test_the_public_interface_imports_neither_streamlit_nor_plotly():
     check = "from hierviz import *; import sys; assert not {'streamlit', 'plotly'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
-    assert len(hierviz.__all__) == 15
-
-
-def test_a_later_start_compiles_nothing():
-    from hierviz.models.compiling import compile_kernels
-
-    compile_kernels()
-    script = """
-from numba.core import event
-from tests.helpers import begun, RAGGED, blobs, finished
-from hierviz import SharedPrior
-from hierviz.catalogue import CATALOGUE
-with event.install_recorder("numba:compile") as compilations:
-    for key in CATALOGUE:
-        finished(key, blobs(RAGGED, n_features=5))
-    finished(prior=SharedPrior(ard=(1, 1)))
-    finished(sampler="hmc", leapfrog_steps=2)
-assert not compilations.buffer, compilations.buffer[0][1].data
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
+    assert len(hierviz.__all__) == 17

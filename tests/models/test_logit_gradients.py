@@ -83,11 +83,23 @@ def test_the_derivatives_of_the_scales_prior(prior):
     np.testing.assert_allclose(hessian, approx_fprime(vector, gradient), atol=1e-5)
 
 
+@pytest.mark.parametrize("kind", [MNL, TreeMNL, CorMNL])
+def test_a_weight_counts_as_that_many_rows(kind):
+    rng, model = np.random.default_rng(2), kind(RAGGED).model(2)
+    rows, counts, weights = awkward_rows(rng), rng.integers(1, 4, 300), rng.normal(size=model.weights_shape)
+    repeated = TrainingSet(rows.features.repeat(counts, axis=0), rows.spans.repeat(counts, axis=0))
+    weighted = rows._replace(row_weights=counts)
+    assert model.log_likelihood(weights, weighted) == pytest.approx(model.log_likelihood(weights, repeated))
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize("prior", PRIORS)
 @pytest.mark.parametrize("kind", [MNL, TreeMNL, CorMNL])
-def test_the_kernels_give_the_numpy_density_and_its_gradient(kind, prior):
+def test_the_kernels_give_the_numpy_density_and_its_gradient(kind, prior, is_weighted):
     rng = np.random.default_rng(1)
     rows, model = awkward_rows(rng), kind(RAGGED, prior=prior).model(2)
+    if is_weighted:
+        rows = rows._replace(row_weights=rng.uniform(0.1, 2, 300))
     design, shape = build_design(model, rows), model.weights_shape
     typical, pinning = rng.uniform(0.3, 1, shape), rng.uniform(0, 0.95, shape)
 

@@ -3,7 +3,8 @@
 from hierviz.catalogue import entry_of
 from hierviz.figures.views import logit, predictions, rbm
 from hierviz.figures.views.base import View
-from hierviz.runs.run import Run, Snapshot
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
 
 VIEWS: dict[str, View] = predictions.VIEWS | logit.VIEWS | rbm.VIEWS
 

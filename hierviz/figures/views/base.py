@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hierviz.figures.common import Figure
-from hierviz.runs.run import Run, Snapshot
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
 
 Choices = Mapping[str, Any]
 HEIGHT = 400
@@ -47,6 +48,8 @@ class View:
     draw: Callable[[Run, Snapshot, Choices], Drawing]
     controls: Callable[[Run, Snapshot, Choices], list[Control]] = lambda run, snapshot, choices: []
     applies: Callable[[Run, Snapshot], bool] = lambda run, snapshot: True
+    needs: str = "results"
+    """What it lacks where it does not apply."""
     marks: Callable[[Snapshot], Marks] | None = None
     """Its numbers, to write on the Playground's tree."""
     small: Callable[[Run, Snapshot, int], Drawing] | None = None

@@ -12,7 +12,8 @@ from hierviz.figures.tree import MOST_ROWS
 from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, Marks, View
 from hierviz.hierarchy.edits import members, same_groups
 from hierviz.models.logit.posterior import Posterior
-from hierviz.runs.run import Run, Snapshot
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
 
 MOST_TRACES = 4
 
@@ -127,5 +128,7 @@ VIEWS = {
     "shrinkage": View(_shrinkage, _node_control("Selected node"), marks=_tau_marks),
     "traces": View(_traces, _node_control(""), small=_small_traces),
     "coefficients": View(_coefficients, _node_control("")),
-    "relevance": View(_relevance, applies=lambda run, snapshot: _posterior(snapshot).model.has_ard),
+    "relevance": View(
+        _relevance, applies=lambda run, snapshot: _posterior(snapshot).model.has_ard, needs="a prior with ARD"
+    ),
 }

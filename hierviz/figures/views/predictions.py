@@ -5,13 +5,14 @@ import numpy as np
 from hierviz.arrays import Array
 from hierviz.data.dataset import Dataset
 from hierviz.data.labels import locate
-from hierviz.evaluation.regions import Plane, feature_plane, projected_plane, shown_rows
+from hierviz.evaluation.regions import Plane, feature_plane, projected_plane, shown_rows, unmarked_plane
 from hierviz.figures.confusion import MOST_NODES, confusion_figure
 from hierviz.figures.regions import region_figure
 from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, View
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.fitted import AnyFitted
-from hierviz.runs.run import Run, Snapshot
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
 
 PROJECTION = -1
 MOST_AXES = 1_000
@@ -42,7 +43,8 @@ def _region_controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Con
     features = dict(enumerate(model.encoder.features[:MOST_AXES]))
     controls = [_level_control("region_level", model.hierarchy)]
     if len(features) > 2:
-        controls.append(Control("across", "Across", {PROJECTION: "Projection"} | features, PROJECTION))
+        planes = dict(features) if run.data is None else {PROJECTION: "Projection"} | features
+        controls.append(Control("across", "Across", planes, next(iter(planes))))
         if (across := controls[-1].value(choices)) != PROJECTION:
             del features[across]
             controls.append(Control("up", "Up", features, next(iter(features))))
@@ -53,10 +55,11 @@ def _region_controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Con
 
 def _regions(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     model, data, split = snapshot.fitted, run.data, run.split
-    assert data is not None and split is not None
     pair = (choices.get("across", 0), choices.get("up", min(1, len(model.encoder.fill) - 1)))
 
     def lay_plane() -> tuple[Plane, Array, Array | None]:
+        if data is None or split is None:
+            return unmarked_plane(model, *pair), np.zeros(0, dtype=int), None
         shown = data.take(split.train[shown_rows(len(split.train))])
         nodes = locate(shown.y, model.hierarchy)
         plane = (
@@ -76,12 +79,14 @@ def _regions(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
         draws=[plane.probabilities(draw) for draw in draws],
         truth=truth,
     )
-    lines = " Faint lines are single draws." if draws else ""
+    lines = " Marks are training rows." if len(nodes) else ""
+    if draws:
+        lines += " Faint lines are single draws."
     if truth is not None:
         lines += " Solid lines are the true boundaries."
     return Drawing(
         "Decision regions",
-        f"Colour is the likeliest class, and fades with doubt. Marks are training rows.{lines}",
+        f"Colour is the likeliest class, and fades with doubt.{lines}",
         figure,
         plane.note,
     )
@@ -97,10 +102,11 @@ def _confusion(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
 
 
 VIEWS = {
-    "regions": View(_regions, _region_controls, lambda run, snapshot: run.data is not None),
+    "regions": View(_regions, _region_controls),
     "confusion": View(
         _confusion,
         lambda run, snapshot, choices: [_level_control("confusion_level", snapshot.fitted.hierarchy, MOST_NODES)],
         lambda run, snapshot: snapshot.held_out is not None and len(snapshot.fitted.hierarchy.level(1)) <= MOST_NODES,
+        needs=f"rows to score, and up to {MOST_NODES} groups at the top of the tree",
     ),
 }

@@ -7,7 +7,8 @@ from hierviz.figures.rbm import branch_figure, node_accuracy_figure, tile_figure
 from hierviz.figures.traces import Panel, panel_figure
 from hierviz.figures.views.base import Choices, Control, Drawing, Marks, View
 from hierviz.models.rbm.fitted import FittedRBM
-from hierviz.runs.run import Run, Snapshot
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
 
 TILES = (4, 8)
 
@@ -141,8 +142,10 @@ VIEWS = {
         small=_small_curves,
     ),
     "branches": View(_branches, marks=_cosine_marks),
-    "node_accuracy": View(_node_accuracy, applies=lambda run, snapshot: snapshot.held_out is not None),
-    "filters": View(_filters, applies=_has_images),
-    "shares": View(_shares, applies=_has_images),
-    "dreams": View(_dreams, _dream_controls, _has_images),
+    "node_accuracy": View(
+        _node_accuracy, applies=lambda run, snapshot: snapshot.held_out is not None, needs="rows to score"
+    ),
+    "filters": View(_filters, applies=_has_images, needs="images"),
+    "shares": View(_shares, applies=_has_images, needs="images"),
+    "dreams": View(_dreams, _dream_controls, _has_images, needs="images"),
 }

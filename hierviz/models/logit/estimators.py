@@ -75,6 +75,25 @@ class LogitEstimator(TreeClassifier):
         return np.exp(self._posterior.draws.log_scales.sigma) if self._posterior.model.has_ard else None
 
     @property
+    def coef_(self) -> Array:
+        """Posterior means, shaped (classes, features), in the units of the raw columns.
+
+        Rows follow `classes_`, and columns `coef_names_`. For treeMNL they are sums down each class's path, so a
+        softmax over them does not give its probabilities.
+        """
+        return self._posterior.class_coefficients()[self._class_order, 1:]
+
+    @property
+    def intercept_(self) -> Array:
+        """Posterior means, one for each of `classes_`."""
+        return self._posterior.class_coefficients()[self._class_order, 0]
+
+    @property
+    def coef_names_(self) -> Array:
+        """The numeric columns, and then an indicator such as "island = Dream" for each level of the others."""
+        return np.array(self._posterior.encoder.features, dtype=object)
+
+    @property
     def _posterior(self) -> Posterior:
         return cast(Posterior, self._fitted)
 

@@ -32,8 +32,8 @@ class LogitPlan(Plan["LogitEstimator"]):
     simulates = True
 
     @classmethod
-    def learn_encoder(cls, estimator: LogitEstimator, X: Any) -> Preprocessor:
-        return Preprocessor.learn(X, "standard" if estimator.standardize else "none")
+    def learn_encoder(cls, estimator: LogitEstimator, X: Any, row_weights: Array | None) -> Preprocessor:
+        return Preprocessor.learn(X, "standard" if estimator.standardize else "none", row_weights)
 
     @cached_property
     def model(self) -> Logit:

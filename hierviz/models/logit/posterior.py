@@ -52,6 +52,12 @@ class Posterior(Fitted["LogitPlan"]):
     def settings(self) -> dict[str, Any]:
         return self.plan.settings | self.plan.method.resolved(self.arrays)
 
+    def class_coefficients(self) -> Array:
+        """The mean of each leaf's intercept and coefficients, for features that are neither centred nor scaled."""
+        sums = self.structure.path_sums(self.draws.mean_weights.astype(float))
+        slopes = sums[:, 1:] / self.encoder.scale
+        return np.column_stack([sums[:, 0] - slopes @ self.encoder.offset, slopes])
+
     def probabilities(self, features: Array) -> Array:
         return mean_probabilities(self.model, features, self.model.coefficients(self._weights))
 

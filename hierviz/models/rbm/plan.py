@@ -40,15 +40,15 @@ class RBMPlan(Plan["RBMEstimator"]):
     keeps_sparse = simulates = True
 
     @classmethod
-    def learn_encoder(cls, estimator: RBMEstimator, X: Any) -> Preprocessor:
+    def learn_encoder(cls, estimator: RBMEstimator, X: Any, row_weights: Array | None) -> Preprocessor:
         check_choice("visible", estimator.visible, UNITS)
         suits_binary, lowest = suits_binary_units(X)
         if estimator.visible == "gaussian" or (estimator.visible == "auto" and not suits_binary):
-            learnt = Preprocessor.learn(X, "standard")
+            learnt = Preprocessor.learn(X, "standard", row_weights)
             return replace(learnt, scale=[scale * GAUSSIAN_NOISE for scale in learnt.scale])
         if lowest < 0:
             raise InputError("Binary visible units need features of 0 or more. Choose Gaussian units.")
-        return Preprocessor.learn(X, "unit")
+        return Preprocessor.learn(X, "unit", row_weights)
 
     @classmethod
     def for_simulation(cls, estimator: RBMEstimator, n_features: int) -> Self:
@@ -145,7 +145,7 @@ class RBMPlan(Plan["RBMEstimator"]):
         asked = self.estimator
         epochs = asked.epochs or int(np.clip(FEWEST_UPDATES * asked.batch_size // len(rows.spans), *EPOCHS))
         schedule = Schedule(epochs, self.validation_share, asked.early_stopping, asked.averaging, self.seed)
-        return RBMTraining(self.network, self.recipe, schedule, rows.features, rows.spans)
+        return RBMTraining(self.network, self.recipe, schedule, rows)
 
     def fitted(self, arrays: Arrays) -> FittedRBM:
         return FittedRBM(self, arrays)

@@ -11,6 +11,7 @@ from hierviz.arrays import Array, Arrays
 from hierviz.data.splits import stratified_sample
 from hierviz.errors import CancelledError
 from hierviz.machinery.training import Training
+from hierviz.models.plan import TrainingSet
 from hierviz.models.rbm.kernels import Machine, Recipe, penalty, train
 from hierviz.models.rbm.network import Network, stored
 from hierviz.models.rbm.rows import Rows, as_rows, compress, expand, project, select
@@ -48,10 +49,12 @@ class _Lesson(NamedTuple):
     y: Array
     train: Array
     validation: Array
+    weights: Array | None
 
 
 class RBMTraining(Training):
-    def __init__(self, network: Network, recipe: Recipe, schedule: Schedule, features: Any, spans: Array) -> None:
+    def __init__(self, network: Network, recipe: Recipe, schedule: Schedule, rows: TrainingSet) -> None:
+        features, spans, self.row_weights = rows
         largest = max(site.n_visible * site.n_hidden for site in network.sites)
         self.parts = int(
             min(-(-len(spans) * largest * recipe.cd_steps // STEP_PRODUCTS), max(len(spans) // recipe.batch_size, 1))
@@ -85,7 +88,7 @@ class RBMTraining(Training):
         lesson, wiring = self._lesson(lane), self.network.sites[lane].wiring
         for step in range(int(state["step"]), int(state["step"]) + n):
             epoch, part = divmod(step, self.parts)
-            order = rng.permutation(lesson.train) if part == 0 else state["order"]
+            order = _epoch_order(lesson, rng) if part == 0 else state["order"]
             size = -(-len(order) // (self.parts * self.recipe.batch_size)) * self.recipe.batch_size
             machine = Machine(*(array.copy() for array in _machine(state, "now")))
             error = train(machine, wiring, self.recipe, lesson.rows, lesson.y, order[part * size :][:size], rng, cancel)
@@ -159,7 +162,9 @@ class RBMTraining(Training):
             else:
                 rows = _visible_rows(self.network.inputs(lane, self._machines(), self.features[own]))
             held = self._is_validation[own]
-            self._lessons[lane] = (self.n_steps, _Lesson(rows, y[own], np.flatnonzero(~held), np.flatnonzero(held)))
+            weights = None if self.row_weights is None else self.row_weights[own]
+            lesson = _Lesson(rows, y[own], np.flatnonzero(~held), np.flatnonzero(held), weights)
+            self._lessons[lane] = (self.n_steps, lesson)
         return self._lessons[lane][1]
 
     def _close_epoch(self, state: Arrays, epoch: int, lane: int) -> list[float]:
@@ -180,8 +185,10 @@ class RBMTraining(Training):
             chances = site.probabilities(
                 machine, project(select(lesson.rows, chosen), machine.weights, machine.hidden_bias)
             )
-            y = lesson.y[chosen]
-            return np.mean(chances.argmax(axis=1) != y), np.log(chances[np.arange(len(y)), y]).mean()
+            y, weights = lesson.y[chosen], None if lesson.weights is None else lesson.weights[chosen]
+            by_row = [chances.argmax(axis=1) != y, np.log(chances[np.arange(len(y)), y])]
+            error, log_probability = (np.average(values, weights=weights) for values in by_row)
+            return error, log_probability
 
         validation = score(lesson.validation)
         watching = self.schedule.early_stopping and len(lesson.validation) > 0
@@ -194,6 +201,15 @@ class RBMTraining(Training):
         reconstruction = float(state["error"]) / cells if self.recipe.generative and cells else np.nan
         overlap = penalty(machine.branch_weights, site.wiring.above, 0.0, np.zeros_like(machine.branch_weights))
         return [*score(lesson.train[:: len(lesson.train) // MONITORED_ROWS + 1]), *validation, reconstruction, overlap]
+
+
+def _epoch_order(lesson: _Lesson, rng: np.random.Generator) -> Array:
+    """An epoch has as many visits as there are rows. Weighted rows share them out, by stratified resampling."""
+    if lesson.weights is None or not len(lesson.train):
+        return rng.permutation(lesson.train)
+    bounds, n_visits = lesson.weights[lesson.train].cumsum(), len(lesson.train)
+    visits = (np.arange(n_visits) + rng.random(n_visits)) * bounds[-1] / n_visits
+    return rng.permutation(lesson.train[np.searchsorted(bounds[:-1], visits, side="right")])
 
 
 def _visible_rows(features: Any) -> Rows:

@@ -15,7 +15,8 @@ from hierviz.figures.views.base import Marks
 from hierviz.playground.link import read_points
 from hierviz.playground.scenario import MOST_POINTS, Scenario
 from hierviz.runs.job import Status
-from hierviz.runs.run import Run, Snapshot
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
 from hierviz.ui import controls
 from hierviz.ui.components import chart, tree_editor
 from hierviz.ui.sections.playground_state import Playground, playground_of

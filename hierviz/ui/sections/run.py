@@ -10,7 +10,8 @@ from hierviz.figures.views import views_of
 from hierviz.figures.views.base import Choices, View
 from hierviz.notices import Remedy
 from hierviz.runs.findings import findings
-from hierviz.runs.run import Run, Snapshot
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
 from hierviz.ui import controls
 from hierviz.ui.components import chart
 from hierviz.ui.tab import Tab

@@ -43,6 +43,8 @@ def first_tuning(design: Design, prior: ScalePrior, log_scales: Array) -> Tuning
     """A cautious guess from the size of the features, good enough to reach the bulk of the posterior."""
     [typical] = deviations(design, prior, log_scales[None])
     squares = np.einsum("ij,ij->j", design.X, design.X, dtype=np.float64)
+    if len(design.row_weights):
+        squares *= design.row_weights.mean()
     information = typical.astype(float) ** 2 * squares / (4 * len(design.outputs))
     return Tuning(
         *_centring(typical, information),

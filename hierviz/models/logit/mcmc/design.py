@@ -32,6 +32,8 @@ class Design(NamedTuple):
     """One line a block: start and stop of its rows, start and stop of its logits, start of its targets and columns."""
     targets: Array
     """For each row of each block, the start and stop of its label among the block's logits."""
+    row_weights: Array
+    """Beside `targets`, or empty if every row counts once."""
     group: Array
     """The inner node whose τ governs each branch."""
     has_intercept: Array
@@ -69,6 +71,10 @@ def build_design(model: Logit, rows: TrainingSet) -> Design:
     for start, stop, _, _, at in blocks:
         block = features[start:stop]
         columns[at * block.shape[1] :][: block.size] = block.T.ravel()
+    row_weights = np.zeros(0, dtype=np.float32)
+    if rows.row_weights is not None:
+        ordered = rows.row_weights[order].astype(np.float32)
+        row_weights = np.concatenate([ordered[first_row:][: len(targets)] for first_row, _, targets in softmaxes])
     return Design(
         X=features,
         columns=columns,
@@ -76,6 +82,7 @@ def build_design(model: Logit, rows: TrainingSet) -> Design:
         outputs=outputs,
         blocks=np.array(blocks, dtype=np.int64).reshape(-1, 5),
         targets=np.concatenate([targets for *_, targets in softmaxes]).astype(np.int32, order="C"),
+        row_weights=row_weights,
         group=structure.group,
         has_intercept=model.has_intercept,
         softmaxes=np.array(extents, dtype=np.int64),

@@ -55,7 +55,8 @@ def log_likelihood(design: Design, weights: Array, gradient: Array, scratch: Scr
         logits = scratch.logits[: (last - first) * len(X)].reshape((last - first, len(X)))
         columns = design.columns[offset * X.shape[1] :][: X.size].reshape((X.shape[1], len(X)))
         np.dot(coefficients[first:last], columns, logits)
-        value += _to_residuals(logits, design.targets[offset : offset + len(X)], scratch, with_value)
+        own = slice(offset, offset + len(X))
+        value += _to_residuals(logits, design.targets[own], design.row_weights[own], scratch, with_value)
         np.dot(logits, X, scratch.block_slopes[first:last])
         total, part = raveled(slopes[first:last]), raveled(scratch.block_slopes[first:last])
         for i in range(len(total)):
@@ -71,10 +72,10 @@ def log_likelihood(design: Design, weights: Array, gradient: Array, scratch: Scr
 
 
 @kernel
-def _to_residuals(logits: Array, targets: Array, scratch: Scratch, with_value: bool) -> float:
+def _to_residuals(logits: Array, targets: Array, row_weights: Array, scratch: Scratch, with_value: bool) -> float:
     """Overwrite a block's logits with its residuals, and return its log-likelihood."""
     n_classes, n_rows = logits.shape
-    peak, total = scratch.peak, scratch.total
+    peak, total, is_weighted = scratch.peak, scratch.total, len(row_weights) > 0
     for row in range(n_rows):
         peak[row], total[row] = logits[0, row], 0
     for k in range(1, n_classes):
@@ -87,14 +88,17 @@ def _to_residuals(logits: Array, targets: Array, scratch: Scratch, with_value: b
             label_logit = np.float64(logits[targets[row, 0], row])
             for k in range(targets[row, 0] + 1, targets[row, 1]):
                 label_logit = np.logaddexp(label_logit, np.float64(logits[k, row]))
-            value += label_logit - peak[row]
+            value += (label_logit - peak[row]) * (row_weights[row] if is_weighted else 1.0)
 
     for k in range(n_classes):
         for row in range(n_rows):
             odds = fast_exp(logits[k, row] - peak[row])
             logits[k, row] = odds
             total[row] += odds
-    if with_value:
+    if with_value and is_weighted:
+        for row in range(n_rows):
+            value -= row_weights[row] * np.log(np.float64(total[row]))
+    elif with_value:
         value -= sum_of_logs(total[:n_rows])
     for row in range(n_rows):
         total[row] = np.float32(-1.0) / total[row]
@@ -112,4 +116,8 @@ def _to_residuals(logits: Array, targets: Array, scratch: Scratch, with_value: b
                 share += logits[k, row]
             for k in range(first, last):
                 logits[k, row] += logits[k, row] / share
+    if is_weighted:
+        for k in range(n_classes):
+            for row in range(n_rows):
+                logits[k, row] *= row_weights[row]
     return value

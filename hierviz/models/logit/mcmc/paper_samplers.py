@@ -4,10 +4,12 @@ Section 3 slice-samples one weight at a time, and draws the scales by Gibbs samp
 trajectory of fixed step size and length, one softmax at a time, and slice-samples the scales.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.machinery.jit import YES, kernel, kernel_with_sums
+from hierviz.machinery.jit import YES, kernel
 from hierviz.machinery.loops import copy
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.hmc import DIVERGENT_ENERGY, Kept, Record, weigh
@@ -15,6 +17,16 @@ from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
 from hierviz.models.logit.mcmc.scale_updates import SLICE_STEPS, spread_scales, update_scales
 from hierviz.models.logit.scales import ScalePrior
 from hierviz.models.passes import sum_down
+
+
+class _Split(NamedTuple):
+    """One entry a row, for the two sides of one branch."""
+
+    odds: Array
+    label_odds: Array
+    shift: Array
+    """What the branch's weights have added to both since they were worked out."""
+    row_weights: Array
 
 
 @kernel
@@ -62,7 +74,19 @@ def run_paper_sampler(
 
 @kernel
 def _with_blocks(d: Design, blocks: Array) -> Design:
-    return Design(d.X, d.columns, d.above, d.outputs, blocks, d.targets, d.group, d.has_intercept, d.softmaxes, d.reach)
+    return Design(
+        d.X,
+        d.columns,
+        d.above,
+        d.outputs,
+        blocks,
+        d.targets,
+        d.row_weights,
+        d.group,
+        d.has_intercept,
+        d.softmaxes,
+        d.reach,
+    )
 
 
 @kernel
@@ -121,6 +145,7 @@ def _slice_sweep(
         start, _, low, high, offset = design.blocks[0]
         stop = design.blocks[-1, 1]
     X, targets = design.X[start:stop], design.targets[offset : offset + stop - start]
+    row_weights = design.row_weights[offset : offset + stop - start]
     sums = weights.copy()
     sum_down(design.above, sums)
     logits = np.zeros((len(X), high - low))
@@ -131,6 +156,7 @@ def _slice_sweep(
 
     evaluations = 0
     odds, label_odds, shift = np.empty(len(X)), np.empty(len(X)), np.empty(len(X))
+    split = _Split(odds, label_odds, shift, row_weights)
     for branch in range(first, last):
         inside = (design.reach[branch, 0] - low, design.reach[branch, 1] - low)
         for row in range(len(X)):
@@ -140,7 +166,7 @@ def _slice_sweep(
         for column in range(X.shape[1]):
             if deviations[branch, column] > 0 and not cancel[0]:
                 x, weight, spread = X[:, column], weights[branch, column], deviations[branch, column]
-                change, used = _slice_weight(x, odds, label_odds, shift, weight, spread, rng)
+                change, used = _slice_weight(x, split, weight, spread, rng)
                 weights[branch, column] += change
                 evaluations += used
                 for row in range(len(X)):
@@ -167,42 +193,42 @@ def _log_odds(logits: Array, first: int, last: int, inside: tuple[int, int]) -> 
 
 
 @kernel
-def _slice_weight(
-    x: Array, odds: Array, label_odds: Array, shift: Array, weight: float, spread: float, rng: np.random.Generator
-) -> tuple[float, int]:
+def _slice_weight(x: Array, split: _Split, weight: float, spread: float, rng: np.random.Generator) -> tuple[float, int]:
     """Stepping out and shrinkage (Neal 2003), from an interval as wide as the prior. Return the weight's change."""
-    level = _density(0.0, x, odds, label_odds, shift, weight, spread) + np.log(1 - rng.random())
+    level = _density(0.0, x, split, weight, spread) + np.log(1 - rng.random())
     left = -spread * rng.random()
     right = left + spread
     steps_left = int(SLICE_STEPS * rng.random())
     steps_right, used = SLICE_STEPS - 1 - steps_left, 3
-    while steps_left > 0 and _density(left, x, odds, label_odds, shift, weight, spread) > level:
+    while steps_left > 0 and _density(left, x, split, weight, spread) > level:
         left, steps_left, used = left - spread, steps_left - 1, used + 1
-    while steps_right > 0 and _density(right, x, odds, label_odds, shift, weight, spread) > level:
+    while steps_right > 0 and _density(right, x, split, weight, spread) > level:
         right, steps_right, used = right + spread, steps_right - 1, used + 1
     for _ in range(200):
         change, used = left + (right - left) * rng.random(), used + 1
-        if _density(change, x, odds, label_odds, shift, weight, spread) >= level:
+        if _density(change, x, split, weight, spread) >= level:
             return change, used
         left, right = (change, right) if change < 0 else (left, change)
     return 0.0, used
 
 
-@kernel_with_sums
-def _density(
-    change: float, x: Array, odds: Array, label_odds: Array, shift: Array, weight: float, spread: float
-) -> float:
+@kernel
+def _density(change: float, x: Array, split: _Split, weight: float, spread: float) -> float:
     """The log posterior of one weight, up to a constant."""
+    odds, label_odds, shift, row_weights = split
     total, product = -0.5 * ((weight + change) / spread) ** 2, 1.0
     for row in range(len(x)):
         moved = shift[row] + change * x[row]
         margin = odds[row] + moved
-        total -= max(margin, 0.0)
-        product *= 1 + np.exp(-abs(margin))
+        own, factor = -max(margin, 0.0), 1 + np.exp(-abs(margin))
+        if label_odds[row] == np.inf:
+            own += moved
+        elif label_odds[row] > -np.inf:
+            own += np.logaddexp(0.0, label_odds[row] + moved)
+        if len(row_weights):
+            total += row_weights[row] * (own - np.log(factor))
+        else:  # many rows share one logarithm
+            total, product = total + own, product * factor
         if product > 1e200:
             total, product = total - np.log(product), 1.0
-        if label_odds[row] == np.inf:
-            total += moved
-        elif label_odds[row] > -np.inf:
-            total += np.logaddexp(0.0, label_odds[row] + moved)
     return total - np.log(product)

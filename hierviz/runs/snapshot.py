@@ -1,0 +1,54 @@
+"""A fit as it stands, with its held-out scores."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.data.dataset import Dataset
+from hierviz.evaluation.metrics import Predictions
+from hierviz.memo import Memo
+from hierviz.models.diagnostics import Diagnostics
+from hierviz.models.fitted import AnyFitted
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """All that a page draws from. Workers replace it; nobody changes it."""
+
+    fitted: AnyFitted
+    diagnostics: Diagnostics
+    """Empty while a Playground fit runs, since they are slow to work out."""
+    held_out: Predictions | None
+    best: Predictions | None = None
+    """Of the true model, for simulated data."""
+    guess: Predictions | None = None
+    """Of the class frequencies, on the rows of `held_out`."""
+    cached: Memo = field(default_factory=Memo)
+
+
+class Effort(NamedTuple):
+    """What scoring may spend: test rows, and about so many operations, which thin the draws. None is no limit."""
+
+    rows: int | None
+    operations: int | None
+
+
+LIVE = Effort(1_000, 100_000_000)
+FULL = Effort(None, None)
+
+
+def score(
+    fitted: AnyFitted, data: Dataset, rows: Array, effort: Effort
+) -> tuple[Predictions | None, Predictions | None]:
+    """Of the fit, and of the true model if there is one."""
+    if effort.rows is not None and len(rows) > effort.rows:
+        rows = rows[np.linspace(0, len(rows) - 1, effort.rows).astype(int)]
+    if not len(rows):
+        return None, None
+    test = data.take(rows)
+    scorer = fitted if effort.operations is None else fitted.lightened(effort.operations // len(rows))
+    has_truth = test.truth is not None and set(test.y) <= set(test.truth.hierarchy.index)
+    best = Predictions.of(test.truth.fitted_, test.X, test.y) if has_truth else None
+    return Predictions.of(scorer, test.X, test.y) or None, best

@@ -1,0 +1,68 @@
+"""`hierviz compare`, for notebooks and scripts."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from hierviz.arguments import resolve_seed
+from hierviz.data.dataset import Dataset
+from hierviz.errors import InputError
+from hierviz.experiments import verdict
+from hierviz.experiments.comparison import Comparison
+from hierviz.exports.summary import comparison_text
+from hierviz.runs.job import Status
+from hierviz.runs.runner import Runner
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """It prints as the command does."""
+
+    verdict: str
+    """One of "helps", "hurts", "negligible" or "unclear"."""
+    explanation: str
+    warnings: list[str]
+    notices: list[str] = field(repr=False)
+    tables: dict[str, pd.DataFrame] = field(repr=False)
+    _text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+def compare(
+    data: Dataset,
+    *,
+    model: str = "cormnl",
+    train_size: int | None = None,
+    splits: int = verdict.SPLITS,
+    margin: float = verdict.MARGIN,
+    thorough: bool = False,
+    random_state: Any = None,
+) -> Verdict:
+    """Does the tree of `data`, from `read_dataset` or `simulate`, help `model` to predict?
+
+    The arguments are the flags of `hierviz compare`, and `random_state` is its `--seed`.
+    """
+    if not isinstance(data, Dataset):
+        raise InputError("`compare` takes a data set, as `read_dataset` or `simulate` returns it.")
+    settings: dict[str, Any] = {"train_size": train_size, "splits": splits, "margin": margin, "thorough": thorough}
+    study = verdict.plan(data, model, seed=resolve_seed(random_state), **settings)
+    comparison, runner = Comparison.plan(study, study.title), Runner()
+    runner.submit(comparison)
+    runner.wait(comparison)
+    if comparison.status == Status.FAILED:
+        raise InputError(comparison.error)
+    if comparison.status != Status.DONE:
+        raise KeyboardInterrupt
+    report = comparison.report
+    tables = {table.title: pd.DataFrame(table.rows) for table in report.tables}
+    return Verdict(
+        str(report.verdict),
+        report.headline,
+        list(report.warnings),
+        list(data.notices),
+        tables,
+        comparison_text(comparison),
+    )
