@@ -21,8 +21,8 @@ class Setting:
     range: tuple[float, float] | None = None
     """Whole numbers if these are integers. An empty field stands for None, the automatic value."""
     per_level: bool = False
-    when: tuple[str, str] | None = None
-    """The value of an earlier setting under which this one matters."""
+    when: tuple[str, tuple[str, ...]] | None = None
+    """An earlier setting, and its values under which this one matters."""
 
     @staticmethod
     def parse_levels(text: str) -> list[int | str] | None:

@@ -13,17 +13,22 @@ PRESETS = {
     "section 3, three levels": "Paper, §3 for Figure 3",
     "section 4": "Paper, §4 (ARD)",
 }
-SAMPLERS = {"auto": "Self-tuning HMC", "slice": "Slice and Gibbs (paper, §3)", "hmc": "Fixed-step HMC (paper, §4)"}
+SAMPLERS = {
+    "auto": "Self-tuning HMC",
+    "quick": "Quick fit (approximate)",
+    "slice": "Slice and Gibbs (paper, §3)",
+    "hmc": "Fixed-step HMC (paper, §4)",
+}
 
+_of_chains = partial(Setting, when=("sampler", ("auto", "slice", "hmc")))
+_of_fixed_steps = partial(Setting, help="Of fixed-step HMC.", when=("sampler", ("hmc",)))
 _SETTINGS = (
-    Setting(
-        "sampler", "Sampler", "The paper's samplers move weights and scales in turn, and mix more slowly.", SAMPLERS
-    ),
-    Setting("chains", "Chains", "Convergence can be judged only with two or more.", range=(1, 16)),
-    Setting("draws", "Draws a chain", "Leave it empty to draw until the chains converge.", range=(20, 100_000)),
-    Setting("warmup", "Warm-up", "Iterations that each chain spends tuning, and then discards.", range=(0, 10_000)),
-    Setting("step_size", "Step size", "Of fixed-step HMC.", range=(0.0001, 1.0), when=("sampler", "hmc")),
-    Setting("leapfrog_steps", "Leapfrog steps", "Of fixed-step HMC.", range=(1, 5_000), when=("sampler", "hmc")),
+    Setting("sampler", "Sampler", "A sampler shows the quick fit first. The paper's two mix more slowly.", SAMPLERS),
+    _of_chains("chains", "Chains", "Convergence can be judged only with two or more.", range=(1, 16)),
+    _of_chains("draws", "Draws a chain", "Leave it empty to draw until the chains converge.", range=(20, 100_000)),
+    _of_chains("warmup", "Warm-up", "Iterations that each chain spends tuning, and then discards.", range=(0, 10_000)),
+    _of_fixed_steps("step_size", "Step size", range=(0.0001, 1.0)),
+    _of_fixed_steps("leapfrog_steps", "Leapfrog steps", range=(1, 5_000)),
     Setting("standardize", "Standardise features", "To mean 0 and standard deviation 1 on the training rows."),
 )
 # Features are used as they are, so that a fitted τ can be read against the true one.

@@ -19,7 +19,7 @@ _SETTINGS = (
         "Generative weight",
         "Of p(x, y) in the hybrid.",
         range=(0.0, 10.0),
-        when=("objective", "hybrid"),
+        when=("objective", ("hybrid",)),
     ),
     Setting("learning_rate", "Learning rate", "Leave it empty to choose by the visible units.", range=(0.00001, 100.0)),
     Setting("epochs", "Epochs", "Leave it empty to choose by the number of rows.", range=(1, 100_000)),

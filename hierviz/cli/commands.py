@@ -52,9 +52,12 @@ def fit(options: Namespace) -> int:
     target = _check_target(Path(options.out)) if options.out else None
     check_choice("--model", options.model, tuple(CATALOGUE))
     entry, (data, notices) = CATALOGUE[options.model], _read(options)
-    if options.ard and not entry.priors:
-        raise InputError(f"--ard is for the logit models, not {entry.title}.")
-    settings = {"prior": with_ard(DEFAULT_PRIOR, True)} if options.ard else {}
+    for flag in ("ard", "sampler"):
+        if getattr(options, flag) and not entry.priors:
+            raise InputError(f"--{flag} is for the logit models, not {entry.title}.")
+    settings: dict[str, object] = {"prior": with_ard(DEFAULT_PRIOR, True)} if options.ard else {}
+    if options.sampler:
+        settings["sampler"] = options.sampler
     split = hold_out(data, options.test_share, check_whole("--seed", options.seed, 0))
     run = Run.of(entry.build(data.hierarchy, random_state=options.seed, **settings), data, split, entry.title)
     _tell(notices)

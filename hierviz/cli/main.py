@@ -53,6 +53,7 @@ def _parser() -> argparse.ArgumentParser:
         help="cormnl (the default), treemnl, mnl, hierarchical-rbm, rbm, drbm, hdrbm, hrbms, hrbmh or hhrbm",
     )
     fit.add_argument("--ard", action="store_true", help="give each feature a scale of its own, in a logit model")
+    fit.add_argument("--sampler", help="of a logit model: auto (the default), quick (approximate), slice or hmc")
     fit.add_argument("--split", metavar="COL", help='a column that says "train" or "test"')
     fit.add_argument("--test-share", type=float, default=0.25, metavar="SHARE", help="of the rows, to hold out (0.25)")
     fit.add_argument("--out", metavar="RUN", help="write the run to this file")

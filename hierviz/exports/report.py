@@ -26,7 +26,7 @@ def run_report(run: Run) -> str:
     model, snapshot = run.fitted, run.snapshot
     assert snapshot is not None
     drawings = [
-        view.draw(run, snapshot, {control.name: control.default for control in view.controls(run, snapshot, {})})
+        view.drawing(run, snapshot, {control.name: control.default for control in view.controls(run, snapshot, {})})
         for view in views_of(run, snapshot).values()
     ]
     settings = pd.DataFrame(

@@ -27,6 +27,8 @@ def trace_figure(
     path, names = posterior.path, posterior.structure.group_names
 
     def chains(values: Array) -> dict[str, Array]:
+        if posterior.is_approximate:
+            return {"quick fit": values[0]}
         return {f"chain {chain + 1}": trace for chain, trace in enumerate(values)}
 
     def scale(title: str, logs: Array, true_value: float | None) -> Panel:
@@ -37,7 +39,7 @@ def trace_figure(
     if with_intercept:
         panels.append(scale("τ₀, of the intercepts", path.log_scales.tau0, None))
     panels.append(Panel(path.objective_name, chains(path.objective)))
-    return panel_figure(panels, "iteration", height, warmup=path.warmup)
+    return panel_figure(panels, "round" if posterior.is_approximate else "iteration", height, warmup=path.warmup)
 
 
 def panel_figure(

@@ -89,6 +89,11 @@ class Training(ABC):
         return all(lane is not None and lane.records for lane in self.lanes)
 
     @property
+    def is_warming_up(self) -> bool:
+        """Whether its results are not yet worth more than a quick approximation."""
+        return False
+
+    @property
     def progress(self) -> float:
         return 1 - sum(map(self.remaining, range(len(self.lanes)))) / (self.n_steps * len(self.lanes))
 

@@ -61,6 +61,10 @@ class Fitted(ABC, Generic[OwnPlan]):
         return []
 
     @property
+    def is_approximate(self) -> bool:
+        return self.plan.is_approximate
+
+    @property
     def can_train_more(self) -> bool:
         """False once training has ended for a reason that more steps would not change."""
         return True

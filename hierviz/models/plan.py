@@ -86,6 +86,10 @@ class Plan(ABC, Generic[Estimator]):
     def fitted(self, arrays: Arrays) -> Fitted[Any]:
         """From a training's results, which may be those of a stored file."""
 
+    def preview(self, n_rows: int) -> Self | None:
+        """A much quicker, approximate way to the same answer, if there is one within the limit on memory."""
+        return None
+
     @classmethod
     def for_simulation(cls, estimator: Estimator, n_features: int) -> Self:
         """With features that need no encoding."""
@@ -97,6 +101,11 @@ class Plan(ABC, Generic[Estimator]):
 
     def draw_features(self, n: int, distribution: str, rng: np.random.Generator) -> Array:
         return draw_features((n, self.n_features), distribution, rng)
+
+    @property
+    def is_approximate(self) -> bool:
+        """Whether its results only stand in for the model's own. Whatever shows them must say so."""
+        return False
 
     @property
     def numbers_a_row(self) -> int:

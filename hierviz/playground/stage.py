@@ -44,7 +44,7 @@ class Stage:
         """Go on, or draw more if all have finished."""
         finished = all(run.status == Status.DONE for run in self.runs)
         for run in self.runs:
-            if finished or run.status != Status.DONE:
+            if run.status != Status.DONE or (finished and not run.plan.is_approximate):
                 self._submit(run, None)
 
     def pause(self) -> None:

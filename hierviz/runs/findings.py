@@ -4,7 +4,7 @@ import math
 
 from hierviz.catalogue import entry_of, key_of
 from hierviz.errors import count
-from hierviz.notices import Notice, as_notices
+from hierviz.notices import Notice, Remedy, as_notices
 from hierviz.runs.job import Status
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot
@@ -25,10 +25,10 @@ def findings(run: Run) -> list[Notice]:
     if snapshot is None:
         return []
     if run.status in (Status.RUNNING, Status.WAITING):
-        return [_so_far(snapshot)]
+        return [_so_far(run, snapshot)]
     found = snapshot.diagnostics
     notices = list(cautions(run))
-    if found.verdict and not found.flaw:
+    if found.verdict and found.verdict not in notices:
         notices.append(found.verdict)
     return [*notices, *as_notices(snapshot.fitted.remarks)]
 
@@ -53,7 +53,7 @@ def differences(first: Run, second: Run) -> list[Notice]:
         return [Notice("These runs were made on different data, so their scores do not compare.", "warning")]
     if ours["split"] != theirs["split"]:
         return [Notice("These runs were scored on different rows. Compare gives a paired comparison.", "warning")]
-    own, other = first.plan.settings, second.plan.settings
+    own, other = (run.fitted.plan.settings if run.snapshot else run.plan.settings for run in (first, second))
     trees = ["the tree"] if ours["tree"] != theirs["tree"] else []
     if key_of(first.estimator) != key_of(second.estimator):
         differing = ["the model", *trees]
@@ -68,9 +68,12 @@ def _flaws(run: Run) -> dict[str, Notice]:
     if snapshot is None:
         return {}
     found = snapshot.diagnostics
-    if found.flaw and found.verdict:
-        flaws[found.flaw] = found.verdict
-    if run.status != Status.DONE:
+    verdict = found.verdict
+    if verdict and run.shows_quick_answer:
+        verdict = Notice(verdict, verdict.kind, remedies={Remedy.CONTINUE: "Run the sampler for exact draws."})
+    if found.flaw and verdict:
+        flaws[found.flaw] = verdict
+    if run.status != Status.DONE and not run.shows_quick_answer:
         words = f"This fit has not run to its end: {run.describe().lower()}."
         flaws["unfinished"] = Notice(words, "info" if found.converged else "warning")
     if snapshot.held_out and snapshot.guess:
@@ -82,11 +85,17 @@ def _flaws(run: Run) -> dict[str, Notice]:
             if in_probability:
                 words += " Its probabilities are better than the class frequencies, though."
             flaws["errs as guessing does" if in_probability else "no better than guessing"] = Notice(words, "warning")
+    if snapshot.fitted.is_approximate and verdict and not found.flaw:
+        flaws["approximate"] = verdict
     return flaws
 
 
-def _so_far(snapshot: Snapshot) -> Notice:
+def _so_far(run: Run, snapshot: Snapshot) -> Notice:
     found = snapshot.diagnostics
+    if run.shows_quick_answer:
+        return Notice("This is a quick, approximate answer. The sampler's replaces it once the chains have warmed up.")
+    if snapshot.fitted.is_approximate:
+        return Notice("Still fitting, approximately. The scores will change.")
     if found.quantities is None:
         return Notice("Still fitting. The scores will change.")
     agreement = "" if math.isnan(found.max_rhat) else f"R-hat {found.max_rhat:.3f} and "

@@ -22,8 +22,9 @@ from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.plan import Plan
 from hierviz.runs.job import Job, Status, Task
+from hierviz.runs.preview import Preview
 from hierviz.runs.provenance import provenance_of
-from hierviz.runs.snapshot import FULL, LIVE, Snapshot, score
+from hierviz.runs.snapshot import FULL, LIVE, PREVIEW, Effort, Snapshot, score
 
 SNAPSHOT_SECONDS = 0.4
 
@@ -47,6 +48,7 @@ class Run(Job):
         """The largest share of its steps to have taken after so many seconds, to slow a run down for watching."""
         self.pause_at: int | None = None
         self.cached = Memo()
+        self.preview: Preview | None = None
         self._training: Training | None = None
         self._checkpoint: Checkpoint | None = None
         self._extend = False
@@ -67,6 +69,17 @@ class Run(Job):
         run = Run.of(self.estimator, self.data, self.split, name)
         run.provenance |= self.provenance
         return run
+
+    def answer_quickly_first(self) -> None:
+        """Before it starts. A model with no quicker way is left as it is."""
+        assert self.split is not None
+        if plan := self.plan.preview(len(self.split.train)):
+            self.preview, self.memory = Preview(plan), max(self.memory, plan.memory)
+
+    @property
+    def shows_quick_answer(self) -> bool:
+        """Whether its results were not made in the way that was asked for, but by the preview."""
+        return self.snapshot is not None and self.snapshot.fitted.is_approximate and not self.plan.is_approximate
 
     @property
     def estimator(self) -> TreeClassifier:
@@ -103,7 +116,8 @@ class Run(Job):
         if self.data is None:
             return False
         checkpoint = self.checkpoint
-        return self.snapshot is None or (checkpoint is not None and checkpoint.version == Training.version)
+        has_checkpoint = checkpoint is not None and checkpoint.version == Training.version
+        return self.snapshot is None or self.shows_quick_answer or has_checkpoint
 
     @property
     def steps_taken(self) -> int:
@@ -116,7 +130,9 @@ class Run(Job):
         return 2 * sum(array.nbytes for array in self.snapshot.fitted.arrays.values()) if self.snapshot else 0
 
     def describe(self) -> str:
-        training = self._training
+        training = self._training or (self.preview.training if self.preview else None)
+        if training is None and self.shows_quick_answer:
+            return "The quick answer"
         return self._standing[1] if training is None else training.describe()
 
     def restore(self, checkpoint: Checkpoint | None, progress: float, description: str) -> None:
@@ -126,6 +142,8 @@ class Run(Job):
         if not self.can_continue:
             raise InputError("This run was saved without the state of its training, so it cannot be continued.")
         self._extend = self.status == Status.DONE
+        if self.preview:
+            self.preview.go_on()
         super().prepare_to_resume()
 
     def complete(self, report: Callable[[], object] = lambda: None) -> None:
@@ -151,12 +169,17 @@ class Run(Job):
 
     def _claim(self) -> Task | None:
         training = self._training
+        if self.preview and self.preview.answer is None:
+            return self._claim_preview(self.preview)
         if training is None:
-            return None if "set up" in self.busy else Task("set up", self._set_up)
+            return None if self.busy & {"set up", "preview"} else Task("set up", self._set_up)
+        if self.preview and self.shows_quick_answer and self.preview.foresees_a_long_wait(training, self.seconds):
+            self.halt(Status.STOPPED)
+            return self.claim()
         if self._extend:
             self._extend = False
             training.extend()
-        is_worth_showing = training.has_results and (
+        is_worth_showing = self._is_worth_showing(training) and (
             self.allowance is None or training.progress >= 0.9 * self.allowance(0)
         )
         if is_worth_showing and (task := self._periodic("snapshot", SNAPSHOT_SECONDS, self._take_snapshot)):
@@ -175,10 +198,32 @@ class Run(Job):
             return self.claim()
         return None if ready else Task("review", partial(self._review, training))
 
-    def _set_up(self) -> None:
+    def _claim_preview(self, preview: Preview) -> Task | None:
+        """Its tasks share one key, so that a picture of it under way cannot replace its answer."""
+
+        def advance() -> None:
+            preview.advance(self._begin, self.cancel)
+            if preview.answer:
+                self._show(preview.answer, PREVIEW)
+
+        def show() -> None:
+            if fitted := preview.so_far():
+                self._show(fitted, LIVE)
+
+        is_slow = self.seconds > 2 * SNAPSHOT_SECONDS
+        showing = self._periodic("preview", SNAPSHOT_SECONDS, show) if is_slow else None
+        return None if "preview" in self.busy else showing or Task("preview", advance)
+
+    def _is_worth_showing(self, training: Training) -> bool:
+        return training.has_results and not (self.shows_quick_answer and training.is_warming_up)
+
+    def _begin(self, plan: Plan[Any]) -> Training:
         assert self.data is not None and self.split is not None
         train = self.data.take(self.split.train)
-        training = self.plan.begin(train.X, train.y)
+        return plan.begin(train.X, train.y)
+
+    def _set_up(self) -> None:
+        training = self._begin(self.plan)
         if self._checkpoint and self._checkpoint.version == training.version:
             training.lanes, training.n_steps = self._checkpoint.lanes, self._checkpoint.n_steps
         self._training = training
@@ -190,21 +235,32 @@ class Run(Job):
             self.halt(Status.DONE)
 
     def _settle(self) -> None:
-        if self._training is not None and self._training.has_results:
-            self._take_snapshot(final=True)
+        training, preview = self._training, self.preview
+        effort = LIVE._replace(rows=None) if self.passing else FULL
+        is_kept = preview is not None and preview.is_kept and self.status == Status.STOPPED
+        if training is not None and self._is_worth_showing(training) and not is_kept:
+            self._show(self.plan.fitted(training.results()), effort)
+        elif preview and (fitted := preview.so_far()):
+            self._show(fitted, effort)
 
     def _release(self) -> None:
+        if self.preview:
+            self.preview.training = None
         if self._training is not None:
             self.restore(self.checkpoint, self._training.progress, self._training.describe())
             self._training = None
+        if self.status == Status.DONE:
+            self.preview = None
 
-    def _take_snapshot(self, *, final: bool = False) -> None:
-        assert self._training is not None and self.data is not None and self.split is not None
-        model = self.plan.fitted(self._training.results())
-        effort = LIVE._replace(rows=None) if self.passing else FULL
-        held_out, best = score(model, self.data, self.split.test, effort if final else LIVE)
-        diagnostics = model.diagnostics if final or not self.passing else Diagnostics()
-        self.snapshot = Snapshot(model, diagnostics, held_out, best, held_out and self.guess(held_out))
+    def _take_snapshot(self) -> None:
+        assert self._training is not None
+        self._show(self.plan.fitted(self._training.results()), LIVE, diagnosed=not self.passing)
+
+    def _show(self, fitted: AnyFitted, effort: Effort, *, diagnosed: bool = True) -> None:
+        assert self.data is not None and self.split is not None
+        held_out, best = score(fitted, self.data, self.split.test, effort)
+        diagnostics = fitted.diagnostics if diagnosed else Diagnostics()
+        self.snapshot = Snapshot(fitted, diagnostics, held_out, best, held_out and self.guess(held_out))
 
     def guess(self, held_out: Predictions) -> Predictions:
         """Without the training rows, the held-out classes stand in for their frequencies."""

@@ -36,6 +36,7 @@ class Effort(NamedTuple):
 
 
 LIVE = Effort(1_000, 100_000_000)
+PREVIEW = Effort(10_000, 1_000_000_000)
 FULL = Effort(None, None)
 
 

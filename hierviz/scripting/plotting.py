@@ -51,7 +51,7 @@ def plot(model: TreeClassifier | Run, chart: str, X: Any = None, y: Any = None, 
         )
     if choices:
         raise InputError(f"This chart has no choice {listing(choices)}. It has {listing(chosen) or 'none'}.")
-    return _as_figure(view.draw(run, snapshot, chosen))
+    return _as_figure(view.drawing(run, snapshot, chosen))
 
 
 def _as_run(model: TreeClassifier | Run, X: Any, y: Any) -> Run:

@@ -126,6 +126,7 @@ class Workspace:
             run = Run.of(fitting.estimator(now.setup.fit, now.tree), now.data, now.split, name)
             run.provenance["learnt_tree"] = now.drawing.is_learnt
             run.provenance["cautions"] = [FLATTERING] if now.has_seen_held_out_rows else []
+            run.answer_quickly_first()
             self.runs.start(run)
             return run
 
@@ -134,6 +135,7 @@ class Workspace:
     def start_afresh(self, run: Run) -> Run:
         def plan() -> Run:
             again = run.afresh(self.runs.fresh_name(run.name))
+            again.answer_quickly_first()
             self.runs.start(again)
             return again
 

@@ -1,7 +1,7 @@
 """A view: a chart of a run, with the words that go with it and the choices that it offers."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hierviz.figures.common import Figure
@@ -33,6 +33,9 @@ class Drawing:
     figure: Figure
     finding: str = ""
 
+    def labelled(self, snapshot: Snapshot) -> "Drawing":
+        return replace(self, title=f"{self.title} (approximate)") if snapshot.fitted.is_approximate else self
+
 
 @dataclass(frozen=True)
 class Marks:
@@ -54,3 +57,7 @@ class View:
     """Its numbers, to write on the Playground's tree."""
     small: Callable[[Run, Snapshot, int], Drawing] | None = None
     """A version of this height, to follow a fit in the Playground."""
+
+    def drawing(self, run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+        """What pages and reports show."""
+        return self.draw(run, snapshot, choices).labelled(snapshot)

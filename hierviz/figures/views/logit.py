@@ -86,7 +86,8 @@ def _small_traces(run: Run, snapshot: Snapshot, height: int) -> Drawing:
     posterior = _posterior(snapshot)
     truth = true_taus(run, posterior)
     figure = trace_figure(posterior, posterior.structure.group_names[:MOST_TRACES], truth, height, with_intercept=False)
-    return Drawing("Traces", "One colour a chain." + (" Dashes are the truth." if truth else ""), figure)
+    meaning = "The quick fit's best τ so far." if posterior.is_approximate else "One colour a chain."
+    return Drawing("Traces", meaning + (" Dashes are the truth." if truth else ""), figure)
 
 
 def _traces(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
@@ -94,9 +95,12 @@ def _traces(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     names = posterior.structure.group_names
     nodes = list(dict.fromkeys([choices["node"], *names]))[: MOST_TRACES if len(names) <= MOST_TRACES else 3]
     truth = true_taus(run, posterior)
+    meaning = "One colour a chain. Converged chains overlap in a level band."
+    if posterior.is_approximate:
+        meaning = "The quick fit's best scales, round by round. They level off as it settles."
     return Drawing(
         "Traces",
-        "One colour a chain. Converged chains overlap in a level band." + (" Dashes mark the true τ." if truth else ""),
+        meaning + (" Dashes mark the true τ." if truth else ""),
         trace_figure(posterior, nodes, truth, HEIGHT + 20 * len(nodes)),
     )
 

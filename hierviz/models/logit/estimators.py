@@ -24,7 +24,8 @@ class LogitEstimator(TreeClassifier):
     hierarchy : the tree of classes.
     prior : a `GammaPrior` or a `SharedPrior`. None is the default, which suits standardised features.
     standardize : whether to give each feature mean 0 and standard deviation 1, as learnt from the training rows.
-    sampler : "auto" tunes itself. "slice" and "hmc" are the paper's own two samplers.
+    sampler : "auto" tunes itself. "slice" and "hmc" are the paper's own two samplers. "quick" is approximate, about a
+        hundred times faster, and reads none of the five settings below.
     chains, warmup : the number of chains, and the iterations that each one discards.
     draws : draws a chain. None goes on drawing until the chains converge, within a cap.
     step_size, leapfrog_steps : for sampler="hmc" alone. The defaults are the paper's.

@@ -99,6 +99,9 @@ class Method(ABC):
         """What ArviZ calls sample stats, each shaped (chains, draws)."""
         return {}
 
+    def named(self, vectors: Array) -> Scales:
+        return Scales.unpack(vectors, self.model.structure.n_groups)
+
     @property
     def most_draws(self) -> int:
         """How many whole draws of the weights can be kept."""

@@ -2,5 +2,11 @@
 
 from hierviz.models.logit.inference import Method
 from hierviz.models.logit.mcmc.methods import FixedStepHMC, SelfTuningHMC, SliceSampling
+from hierviz.models.logit.quick.method import QuickFit
 
-METHODS: dict[str, type[Method]] = {"auto": SelfTuningHMC, "slice": SliceSampling, "hmc": FixedStepHMC}
+METHODS: dict[str, type[Method]] = {
+    "auto": SelfTuningHMC,
+    "quick": QuickFit,
+    "slice": SliceSampling,
+    "hmc": FixedStepHMC,
+}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.stats import entropy
 
+from hierviz import limits
 from hierviz.arguments import check_choice, check_number, check_whole
 from hierviz.arrays import Array, Arrays
 from hierviz.data.preprocessing import Preprocessor
@@ -58,6 +59,10 @@ class LogitPlan(Plan["LogitEstimator"]):
     def settings(self) -> dict[str, Any]:
         return super().settings | {"prior": self.model.prior}
 
+    @property
+    def is_approximate(self) -> bool:
+        return not self.method.is_exact
+
     def working_bytes(self, n_rows: int) -> int:
         return self.method.working_bytes(n_rows)
 
@@ -66,6 +71,11 @@ class LogitPlan(Plan["LogitEstimator"]):
 
     def fitted(self, arrays: Arrays) -> Posterior:
         return Posterior(self, arrays)
+
+    def preview(self, n_rows: int) -> LogitPlan | None:
+        quick = self.with_sampler("quick")
+        memory = self.memory - self.working_bytes(n_rows) + quick.working_bytes(n_rows)
+        return replace(quick, memory=memory) if self.method.is_exact and memory <= limits.fit_bytes() else None
 
     def with_sampler(self, sampler: str) -> LogitPlan:
         return replace(self, estimator=self.estimator.unfitted().set_params(sampler=sampler))

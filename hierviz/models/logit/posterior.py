@@ -52,6 +52,10 @@ class Posterior(Fitted["LogitPlan"]):
     def settings(self) -> dict[str, Any]:
         return self.plan.settings | self.plan.method.resolved(self.arrays)
 
+    @property
+    def can_train_more(self) -> bool:
+        return not self.is_approximate
+
     def class_coefficients(self) -> Array:
         """The mean of each leaf's intercept and coefficients, for features that are neither centred nor scaled."""
         sums = self.structure.path_sums(self.draws.mean_weights.astype(float))

@@ -18,7 +18,7 @@ from hierviz.ui.sections import prior as prior_view
 from hierviz.ui.sections import run as run_view
 from hierviz.ui.sections.settings import departures, model_settings
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import hint, notice, refusals
+from hierviz.ui.words import duration, hint, notice, refusals
 from hierviz.workspace import changes, fitting
 
 
@@ -68,7 +68,11 @@ def follow(tab: Tab, run: Run | None) -> None:
     if run is None:
         return
     with st.container():
-        jobs.job_controls(tab, run, tab.space.runs, description(run), partial(_going_on, tab, run))
+        stopping = partial(_keep_quick_answer, tab, run) if run.shows_quick_answer else None
+        jobs.job_controls(tab, run, tab.space.runs, description(run), partial(_going_on, tab, run), stopping)
+        if run.preview and run.preview.expected_seconds:
+            wait = duration(run.preview.expected_seconds)
+            notice(f"The sampler would take about {wait}, so it has stopped. Use this quick answer, or run it.")
         jobs.staleness(tab, run)
     if (snapshot := run.snapshot) is not None:
         with st.container():
@@ -76,6 +80,16 @@ def follow(tab: Tab, run: Run | None) -> None:
             run_view.scores(snapshot)
         run_view.charts(tab, run, snapshot)
         run_view.diagnostics(snapshot)
+
+
+def _keep_quick_answer(tab: Tab, run: Run) -> None:
+    def keep() -> None:
+        current = tab.space.runs.open(run.id)
+        if current.preview:
+            current.preview.is_kept = True
+        tab.space.runs.halt(current, Status.STOPPED)
+
+    controls.button("Keep this answer", keep, f"keep {run.id}", icon=":material/stop:", help="Skip the sampler.")
 
 
 def _going_on(tab: Tab, run: Run) -> None:
@@ -89,6 +103,8 @@ def _going_on(tab: Tab, run: Run) -> None:
         if run.data is not None:
             meaning = "This run came without the state of its training. It stays as it is, and a new one starts."
             controls.button("Fit it again", afresh, f"again {run.id}", icon=":material/replay:", help=meaning)
+    elif run.status == Status.STOPPED and run.shows_quick_answer:
+        controls.button("Run the sampler", go_on, f"sample {run.id}", icon=":material/play_arrow:")
     elif run.status != Status.DONE:
         controls.button("Resume", go_on, f"resume {run.id}", icon=":material/play_arrow:")
     elif run.snapshot and run.fitted.can_train_more:

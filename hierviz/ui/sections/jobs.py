@@ -76,8 +76,15 @@ def standing(job: Job) -> str:
     return f"{job.status.title()} · {job.describe()}"
 
 
-def job_controls(tab: Tab, job: Job, shelf: Shelf[Any], about: str, going_on: Callable[[], None]) -> None:
-    """`going_on` draws the button that takes the job further, for when it is at rest."""
+def job_controls(
+    tab: Tab,
+    job: Job,
+    shelf: Shelf[Any],
+    about: str,
+    going_on: Callable[[], None],
+    stopping: Callable[[], None] | None = None,
+) -> None:
+    """`going_on` draws the button that takes a job at rest further, and `stopping` one in place of Stop."""
 
     def halt(status: Status) -> None:
         shelf.halt(shelf.open(job.id), status)
@@ -92,7 +99,10 @@ def job_controls(tab: Tab, job: Job, shelf: Shelf[Any], about: str, going_on: Ca
             controls.button("Pause", partial(halt, Status.PAUSED), f"pause {job.id}", icon=":material/pause:")
         else:
             going_on()
-        if is_running or job.status == Status.PAUSED:
+        can_stop = is_running or job.status == Status.PAUSED
+        if can_stop and stopping:
+            stopping()
+        elif can_stop:
             controls.button("Stop and keep", partial(halt, Status.STOPPED), f"stop {job.id}", icon=":material/stop:")
         delete_button(tab, shelf, job.id, "Discard")
     with st.container():

@@ -98,7 +98,8 @@ def _maps(tab: Tab, play: Playground) -> None:
         with cell:
             snapshot, height = run.snapshot if run else None, HEIGHT if n == 1 else HEIGHT - 85
             name = run.name if run else "No fit"
-            heading(name, _score(run) if n == 1 else "")
+            is_approximate = run is not None and run.plan.is_approximate
+            heading(f"{name} (approximate)" if is_approximate else name, _score(run) if n == 1 else "")
             draw = partial(map_figure, scenario, run, height, with_truth=with_truth)
             chart(
                 snapshot.cached("map", with_truth, draw) if snapshot else draw(),

@@ -76,7 +76,7 @@ def _chart(tab: Tab, run: Run, snapshot: Snapshot, name: str, view: View, key: s
     choices: Choices = tab.view
     offered = view.controls(run, snapshot, choices)
     own = {control.name: control.value(choices) for control in offered}
-    drawing = snapshot.cached(name, own, lambda: view.draw(run, snapshot, own))
+    drawing = snapshot.cached(name, own, lambda: view.drawing(run, snapshot, own))
     heading(drawing.title, drawing.how_to_read)
     file = download_name(run, name)
     chart(drawing.figure, f"{key}-{name}", file, view=(run.id, own), on_click=partial(tab.look, "node"))

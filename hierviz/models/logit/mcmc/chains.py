@@ -6,7 +6,7 @@ from hierviz.arrays import Array, Arrays
 from hierviz.errors import CancelledError
 from hierviz.machinery.training import Training
 from hierviz.models.logit.inference import Options
-from hierviz.models.logit.mcmc.convergence import Mixing, measure
+from hierviz.models.logit.mcmc.convergence import FEWEST_DRAWS, Mixing, measure
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.hmc import Kept, Record, weigh
 from hierviz.models.logit.mcmc.samplers import Sampler
@@ -73,8 +73,12 @@ class Chains(Training):
             "warmup": np.array(self.options.warmup),
         }
 
+    @property
+    def is_warming_up(self) -> bool:
+        return self._least_steps < min(self.options.warmup + FEWEST_DRAWS, self.n_steps)
+
     def describe(self) -> str:
-        step, warmup = min(map(self.steps_taken, range(len(self.lanes)))), self.options.warmup
+        step, warmup = self._least_steps, self.options.warmup
         if step < warmup:
             return f"Warming up, {step:,} of {warmup:,}"
         return f"Draw {step - warmup:,} of {self.n_steps - warmup:,}"
@@ -89,6 +93,10 @@ class Chains(Training):
         traces = {name: np.array([chain[name] for chain in records]) for name in Record._fields}
         found = measure_chains(self.model, traces, self.options.warmup)
         return found is not None and not found.has_mixed and not found.is_stuck
+
+    @property
+    def _least_steps(self) -> int:
+        return min(map(self.steps_taken, range(len(self.lanes))))
 
     def _stride(self, n_draws: int) -> int:
         """A power of two, so that the draws kept by a longer chain are among those kept by a shorter one."""

@@ -55,11 +55,11 @@ class Sampling(Method):
         weights = weights.reshape(-1, *weights.shape[2:])
         latest = trace[:, warmup if trace.shape[1] > warmup + 10 else trace.shape[1] // 2 :]
         return Draws(
-            weights, weights.mean(axis=0), self._named(trace[:, warmup:]), self._named(np.concatenate(list(latest)))
+            weights, weights.mean(axis=0), self.named(trace[:, warmup:]), self.named(np.concatenate(list(latest)))
         )
 
     def path(self, results: Arrays) -> Path:
-        log_scales, warmup = self._named(results["log_scales"]), int(results["warmup"])
+        log_scales, warmup = self.named(results["log_scales"]), int(results["warmup"])
         return Path(log_scales, results["log_likelihood"], "training log-likelihood", warmup)
 
     def diagnose(self, results: Arrays) -> Diagnostics:
@@ -84,7 +84,7 @@ class Sampling(Method):
 
     def one_draw(self, results: Arrays, rng: np.random.Generator) -> tuple[Array, Scales]:
         chain, kept = (int(rng.integers(size)) for size in results["weights"].shape[:2])
-        return results["weights"][chain, kept], self._named(results["log_scales"][chain, results["kept"][kept]])
+        return results["weights"][chain, kept], self.named(results["log_scales"][chain, results["kept"][kept]])
 
     def resolved(self, results: Arrays) -> dict[str, int]:
         n_draws = results["diverged"].shape[1] - int(results["warmup"])
@@ -96,9 +96,6 @@ class Sampling(Method):
             "diverging": results["diverged"][:, warmup:].astype(bool),
             "training_log_likelihood": results["log_likelihood"][:, warmup:],
         }
-
-    def _named(self, vectors: Array) -> Scales:
-        return Scales.unpack(vectors, self.model.structure.n_groups)
 
 
 class SelfTuningHMC(Sampling):

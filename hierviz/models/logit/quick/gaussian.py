@@ -1,0 +1,179 @@
+"""The Gaussian that stands in for the posterior of one softmax's weights.
+
+The softmax has K logits, with intercepts a and slopes W. Arrays of coefficients are [a W], shaped (…, K, 1 + features).
+
+Prior       a ~ N(0, τ₀² I), and W = T u diag(σ), where T = A diag(τ) and the branches' units u are standard normal.
+Likelihood  Its curvature is taken to be a Kronecker product, S ⊗ G. S is the mean of diag(p) − ppᵀ over the rows,
+            and G = Σ w xxᵀ with x = (1, features), where w is a row's share of that curvature.
+
+Rotate the units, u = Q y Vᵀ, so that Qᵀ TᵀST Q = diag(s) and Vᵀ diag(σ) G diag(σ) V = diag(g). Then, given a, every
+y_kj is independent with variance 1 / (1 + s_k g_j). So nothing larger than K × K or features × features is factorised.
+A point is an array [a y], shaped (…, K, 1 + axes).
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from hierviz.arrays import Array
+
+EPSILON = float(np.finfo(float).eps)
+BLOCK_ROWS = 20_000
+
+
+class FeatureAxes(NamedTuple):
+    """G, as its eigenvectors among the features. With fewer rows than features, there is one axis a row."""
+
+    directions: Array
+    """V: features × axes."""
+    squares: Array
+    """g: the weighted sum of squares along each axis."""
+    sums: Array
+    """The weighted sum along each axis, which ties the slopes to the intercepts."""
+    total: Array
+    """The sum of the weights."""
+    sigma: Array
+    """The features' prior scales, by which they were multiplied first."""
+
+    @classmethod
+    def of(cls, features: Array, weights: Array, sigma: Array) -> FeatureAxes:
+        n_rows, n_features = features.shape
+        if n_rows >= n_features:
+            moments, sums = np.zeros((n_features, n_features)), np.zeros(n_features)
+            for start in range(0, n_rows, BLOCK_ROWS):
+                roots = np.sqrt(weights[start : start + BLOCK_ROWS])
+                block = features[start : start + BLOCK_ROWS] * roots[:, None]
+                moments, sums = moments + block.T @ block, sums + roots @ block
+            squares, directions = np.linalg.eigh(moments * np.outer(sigma, sigma))
+        else:
+            scaled, sums = np.sqrt(weights)[:, None] * features * sigma, weights @ features
+            squares, of_rows = np.linalg.eigh(scaled @ scaled.T)
+            is_real = squares > 1e4 * EPSILON * squares[-1]
+            directions = scaled.T @ (of_rows / np.sqrt(np.where(is_real, squares, np.inf)))
+        squares = np.maximum(squares, 10 * EPSILON * squares.max(initial=0))
+        return cls(directions, squares, (sums * sigma) @ directions, weights.sum(), sigma)
+
+
+class Tally(NamedTuple):
+    """What the rows say of some scales. The slope of the log evidence along a log scale is `size` − `informed`."""
+
+    size: Array
+    """The sum of the squared means of the weights that the scale governs, in units of their prior deviations."""
+    informed: Array
+    """The effective number of those weights that the rows have pinned down."""
+    precision: Array
+    """Roughly the Fisher information for the log scale."""
+
+
+class Gaussian:
+    def __init__(self, loadings: Array, tau0: float, class_curvature: Array, axes: FeatureAxes) -> None:
+        """`loadings` is T, of logits × branches, and `class_curvature` is S."""
+        self.tau0, self.class_curvature, self.axes = tau0, class_curvature, axes
+        orthonormal, self._triangle = np.linalg.qr(loadings.T)
+        strengths, self._rotation = np.linalg.eigh(self._triangle @ class_curvature @ self._triangle.T)
+        self._of_branches = orthonormal @ self._rotation
+        """Q"""
+        self.basis = self._triangle.T @ self._rotation
+        """TQ"""
+        self._variances = 1 / (1 + np.outer(np.maximum(strengths, 0), axes.squares))
+
+        self._ties, self._levers = self.basis.T @ class_curvature, self._variances * axes.sums
+        """Moving a moves the mean of y_kj by −levers_kj · (ties a)_k."""
+        from_rows = axes.total * class_curvature - self._ties.T * (self._levers @ axes.sums) @ self._ties
+        informations, vectors = np.linalg.eigh(from_rows)
+        self._intercept_precisions = np.maximum(informations, 0) + tau0**-2
+        self._intercept_root = vectors / np.sqrt(self._intercept_precisions)
+        """Times its transpose, the covariance of a."""
+
+    # Points, coefficients and logits.
+
+    def points_of(self, coefficients: Array) -> Array:
+        along_axes = np.moveaxis((coefficients[..., 1:] / self.axes.sigma) @ self.axes.directions, -2, 0)
+        flat = along_axes.reshape(len(along_axes), along_axes[0].size)
+        units = self._rotation.T @ solve_triangular(self._triangle, flat, trans="T", check_finite=False)
+        return _joined(coefficients[..., 0], np.moveaxis(units.reshape(along_axes.shape), 0, -2))
+
+    def coefficients_of(self, points: Array) -> Array:
+        return _joined(points[..., 0], self.basis @ points[..., 1:] @ self.axes.directions.T * self.axes.sigma)
+
+    def units_of(self, points: Array) -> Array:
+        """The mean of u, given y."""
+        return self._of_branches @ points[..., 1:] @ self.axes.directions.T
+
+    def draw_units(self, points: Array, rng: np.random.Generator) -> Array:
+        """What y leaves open of u is drawn from the prior."""
+        of_prior = rng.standard_normal((len(points), len(self._of_branches), len(self.axes.directions)))
+        change = points[..., 1:] - self._of_branches.T @ of_prior @ self.axes.directions
+        return of_prior + self._of_branches @ change @ self.axes.directions.T
+
+    def rotated(self, features: Array) -> Array:
+        """Rows × (1 + axes), in float32, with a first column of ones."""
+        along_axes = features @ (self.axes.directions * self.axes.sigma[:, None]).astype(np.float32)
+        return _joined(np.ones(len(features), dtype=np.float32), along_axes)
+
+    def logits(self, points: Array, rotated: Array) -> Array:
+        """(…, K, rows), in float32."""
+        return _joined(points[..., 0], self.basis @ points[..., 1:]).astype(np.float32) @ rotated.T
+
+    def gradient(self, residuals: Array, rotated: Array) -> Array:
+        """For the points, from the gradient for their logits."""
+        moments = residuals @ rotated
+        return _joined(moments[..., 0], self.basis.T @ moments[..., 1:])
+
+    # The distribution.
+
+    def pull(self, points: Array) -> Array:
+        """The prior's precision times the points."""
+        return _joined(points[..., 0] / self.tau0**2, points[..., 1:])
+
+    def solve(self, forces: Array) -> Array:
+        """The covariance times a gradient, which is Newton's step."""
+        on_intercepts = forces[..., 0] - (self._levers * forces[..., 1:]).sum(axis=-1) @ self._ties
+        intercepts = on_intercepts @ self._intercept_root @ self._intercept_root.T
+        return self._following(intercepts, self._variances * forces[..., 1:])
+
+    def noise(self, n: int, rng: np.random.Generator) -> Array:
+        """n points, less their mean."""
+        intercepts = rng.standard_normal((n, len(self.basis))) @ self._intercept_root.T
+        return self._following(intercepts, np.sqrt(self._variances) * rng.standard_normal((n, *self._variances.shape)))
+
+    def tallies(self, points: Array, aims: Array) -> tuple[Tally, Tally, Tally]:
+        """For τ₀, for each branch's τ, and for each feature's σ.
+
+        `points` are draws, and `aims` are where Newton's step takes each. By Stein's identity their product gives an
+        unbiased slope however rough the stand-in is, and it has far less noise than the draws' own squares.
+        """
+        of_branches, directions = self._of_branches, self.axes.directions
+        pinned, sizes = 1 - self._variances, (self.units_of(points) * self.units_of(aims)).mean(axis=0)
+        tied_root = self._ties @ self._intercept_root
+        tied = tied_root @ tied_root.T  # uncertainty in the intercepts loosens the slopes again
+        by_branch, by_feature = np.square(of_branches) @ pinned, pinned @ np.square(directions).T
+        loose_branches = (of_branches @ (tied * (self._levers @ self._levers.T)) * of_branches).sum(axis=1)
+        loose_features = np.diag(tied) @ np.square(self._levers @ directions.T)
+        by_intercept = 1 - 1 / (self.tau0**2 * self._intercept_precisions)
+        of_intercepts = (points[..., 0] * aims[..., 0]).mean(axis=0).sum() / self.tau0**2
+        return (
+            Tally(of_intercepts, by_intercept.sum(), 2 * by_intercept @ by_intercept),
+            Tally(sizes.sum(axis=1), by_branch.sum(axis=1) - loose_branches, 2 * np.square(by_branch).sum(axis=1)),
+            Tally(sizes.sum(axis=0), by_feature.sum(axis=0) - loose_features, 2 * np.square(by_feature).sum(axis=0)),
+        )
+
+    @property
+    def n_informed(self) -> float:
+        """Roughly how many weights the rows have pinned down."""
+        return float((1 - self._variances).sum() + (1 - 1 / (self.tau0**2 * self._intercept_precisions)).sum())
+
+    @property
+    def log_narrowing(self) -> float:
+        """The log of the ratio between the prior's volume and the posterior's."""
+        return float(np.log(self.tau0**2 * self._intercept_precisions).sum() - np.log(self._variances).sum()) / 2
+
+    def _following(self, intercepts: Array, units: Array) -> Array:
+        return _joined(intercepts, units - self._levers * (intercepts @ self._ties.T)[..., None])
+
+
+def _joined(first: Array, others: Array) -> Array:
+    return np.concatenate([first[..., None], others], axis=-1)

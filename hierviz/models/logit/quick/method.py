@@ -1,0 +1,71 @@
+"""The quick fit as a method of inference. `docs/quick-fit.md` explains it.
+
+A few particles follow Langevin dynamics over the weights, in units in which a Gaussian stand-in makes the posterior
+nearly round. Between rounds the scales climb the evidence, which is stochastic EM. Nothing is run to convergence.
+"""
+
+import numpy as np
+
+from hierviz.arrays import Array, Arrays
+from hierviz.models.diagnostics import Diagnostics
+from hierviz.models.logit.inference import KEPT_VALUES, Draws, Method, Path
+from hierviz.models.logit.quick.swarm import count_batches, count_particles
+from hierviz.models.logit.quick.training import QuickTraining, n_averaged
+from hierviz.models.logit.scales import Scales
+from hierviz.models.plan import TrainingSet
+from hierviz.notices import Notice, Remedy
+
+DRAWS = (100, 400)
+_USE_THE_SAMPLER = {Remedy.SETTINGS: "For exact draws, use the self-tuning sampler."}
+
+
+class QuickFit(Method):
+    is_exact = False
+
+    @property
+    def n_draws(self) -> int:
+        """An even number, as they come in opposite pairs."""
+        affordable = int(np.clip(KEPT_VALUES // np.prod(self.model.weights_shape), *DRAWS))
+        return max(min(affordable, self.most_draws) // 2 * 2, 2)
+
+    def working_bytes(self, n_rows: int) -> int:
+        structure, (n_branches, n_columns) = self.model.structure, self.model.weights_shape
+        sizes = np.diff(structure.starts) if self.model.nested else np.array([len(structure.leaves)])
+        factors = 160 * int(sizes @ sizes) + 48 * n_columns * min(n_rows, n_columns) * (1 + len(sizes) // 3)
+        widest = int(sizes.max())
+        batch = n_rows // count_batches(n_rows, widest) * (36 * widest * count_particles(n_rows) + 24 * n_columns)
+        by_row = 48 * n_rows * (structure.tree.height if self.model.nested else 1)
+        return factors + batch + by_row + (12 * self.n_draws + 160) * n_branches * n_columns
+
+    def training(self, rows: TrainingSet) -> QuickTraining:
+        return QuickTraining(self.model, rows, self.n_draws, self.options.seed)
+
+    def draws(self, results: Arrays) -> Draws:
+        log_scales = results["log_scales"]
+        return Draws(results["weights"], results["mean_weights"], self.named(log_scales[None]), self.named(log_scales))
+
+    def path(self, results: Arrays) -> Path:
+        objective = results["objective"]
+        unused = len(objective) - n_averaged(len(objective))
+        return Path(self.named(results["trace"][None]), objective[None], "log evidence", unused)
+
+    def diagnose(self, results: Arrays) -> Diagnostics:
+        if not results["has_settled"]:
+            words = Notice("Approximate, and not settled: τ was still moving.", "warning", remedies=_USE_THE_SAMPLER)
+            return Diagnostics(verdict=words, flaw="not settled", has_failed=True, predicts_well=False)
+        words = Notice(
+            "Approximate: a quick fit predicts much as the sampler does. With few rows its τ can be half or double "
+            "the sampler's, and their intervals are too narrow.",
+            remedies=_USE_THE_SAMPLER,
+        )
+        return Diagnostics(verdict=words)
+
+    def check_shapes(self, results: Arrays) -> None:
+        weights, scales = self.model.weights_shape, (self.model.n_scales,)
+        found = [results[name].shape[1:] for name in ("weights", "log_scales", "trace", "objective")]
+        if [*found, results["mean_weights"].shape] != [weights, scales, scales, (), weights]:
+            raise ValueError("the draws do not fit the tree and the features")
+
+    def one_draw(self, results: Arrays, rng: np.random.Generator) -> tuple[Array, Scales]:
+        """The weights were drawn at the scales' mode."""
+        return rng.choice(results["weights"]), self.named(results["log_scales"].mean(axis=0))

@@ -1,0 +1,124 @@
+"""Two ways to move the weights of one softmax for a few steps, while the scales are held.
+
+Both measure distance by the Gaussian stand-in, in whose units the posterior is nearly round.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.errors import CancelledError
+from hierviz.models.logit.quick.gaussian import Gaussian
+from hierviz.models.logit.quick.softmaxes import Batch
+
+STEPS = 6
+MOMENTUM = 0.8
+"""How much of the velocity outlasts a step."""
+LONGEST_STEP = 0.6
+TOLERATED_HEAT = 0.02
+"""The energy that the steps' errors may add in one round, for each weight that the rows inform."""
+MOST_TRIES = 20
+MOST_STIFFNESS = 0.5
+"""A step on a batch goes at most this far towards the top of the true density's parabola."""
+
+
+class Rows(NamedTuple):
+    rotated: Array
+    targets: Array
+    weights: Array
+    own: slice
+    """Which of the softmax's rows these are."""
+
+
+class Visit(NamedTuple):
+    """The log posterior at some points."""
+
+    points: Array
+    batch: Batch
+    log_densities: Array
+    forces: Array
+    moves: Array
+    """Newton's step from each point, by the stand-in's curvature."""
+
+    @classmethod
+    def of(cls, points: Array, gaussian: Gaussian, rows: Rows, cancel: Array) -> "Visit":
+        if cancel[0]:
+            raise CancelledError
+        batch, pulls = Batch(gaussian.logits(points, rows.rotated), rows.targets, rows.weights), gaussian.pull(points)
+        forces = gaussian.gradient(batch.residuals(), rows.rotated) - pulls
+        return cls(points, batch, batch.log_likelihoods() - _dot(points, pulls) / 2, forces, gaussian.solve(forces))
+
+
+class Journey(NamedTuple):
+    points: Array
+    velocities: Array
+    step_size: float
+    mean: Array
+    """Of the points on the way, each moved by its Newton step, which cancels most of their noise."""
+    samples: list[tuple[Visit, Rows]]
+    """The visits from which the curvature and the scales' slopes are measured."""
+
+
+def wander(
+    points: Array,
+    velocities: Array,
+    step_size: float,
+    gaussian: Gaussian,
+    rows: Rows,
+    rng: np.random.Generator,
+    cancel: Array,
+) -> Journey:
+    """Langevin dynamics with momentum (Leimkuhler and Matthews, 2013), which roughly draws from the posterior.
+
+    No step is ever rejected alone. The guard is the energy that the steps gain: too much, and they are all taken again,
+    shorter.
+    """
+    first, allowance = Visit.of(points, gaussian, rows, cancel), TOLERATED_HEAT * gaussian.n_informed + 1
+    for _ in range(MOST_TRIES):
+        here, speeds, heat, total, samples = first, velocities, 0.0, np.zeros(points.shape[1:]), []
+        for step in range(1, STEPS + 1):
+            leaving = speeds + step_size / 2 * here.moves
+            arriving = MOMENTUM * leaving + np.sqrt(1 - MOMENTUM**2) * gaussian.noise(len(points), rng)
+            there = Visit.of(here.points + step_size / 2 * (leaving + arriving), gaussian, rows, cancel)
+            speeds = arriving + step_size / 2 * there.moves
+            heat += _energy_gain(here, leaving, there, arriving, step_size)
+            here, total = there, total + (there.points + there.moves).mean(axis=0)
+            if step % (STEPS // 2) == 0:
+                samples.append((here, rows))
+        if heat <= 4 * allowance:
+            step_size = min(step_size * (1.15 if heat <= allowance else 0.85), LONGEST_STEP)
+            return Journey(here.points, speeds, step_size, total / STEPS, samples)
+        step_size, velocities = 0.6 * step_size, np.zeros_like(velocities)
+    return Journey(points, velocities, step_size, points.mean(axis=0), [(first, rows)])
+
+
+def descend(
+    points: Array, velocities: Array, rate: float, gaussian: Gaussian, batches: Iterator[Rows], cancel: Array
+) -> Journey:
+    """Stochastic gradient steps with momentum. The batches' own noise is as much as the posterior has."""
+    total, samples = np.zeros(points.shape[1:]), []
+    for step, rows in enumerate(batches, 1):
+        here = Visit.of(points, gaussian, rows, cancel)
+        rise = _dot(here.moves, here.forces).sum()
+        bend = here.batch.curvature_along(gaussian.logits(here.moves, rows.rotated))
+        bend += _dot(here.moves, gaussian.pull(here.moves)).sum()
+        safe_rate = min(rate, MOST_STIFFNESS * rise / bend) if bend > 0 else rate
+        velocities = MOMENTUM * velocities + safe_rate * here.moves
+        total, points = total + points.mean(axis=0), points + velocities
+        if step % (STEPS // 2) == 0:
+            samples.append((here, rows))
+    return Journey(points, velocities, rate, total / STEPS, samples)
+
+
+def _energy_gain(here: Visit, leaving: Array, there: Visit, arriving: Array, step_size: float) -> float:
+    """Over one step, on average, without what the noise brought. Exact dynamics would have none."""
+    work = step_size / 2 * (_dot(here.forces, leaving) + _dot(there.forces, arriving))
+    kicks = step_size**2 / 8 * (_dot(there.forces, there.moves) - _dot(here.forces, here.moves))
+    return float((here.log_densities - there.log_densities + work + kicks).mean())
+
+
+def _dot(first: Array, second: Array) -> Array:
+    """For each particle."""
+    return np.einsum("pkj,pkj->p", first, second)

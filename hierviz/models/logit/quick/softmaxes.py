@@ -1,0 +1,99 @@
+"""A logit model's rows as separate softmaxes, and what a batch of rows says of one.
+
+MNL and corMNL have one softmax. treeMNL has one a group, over that group's own rows and branches.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from hierviz.arrays import Array
+from hierviz.models.logit.model import Logit
+from hierviz.models.plan import TrainingSet
+
+LOWEST_LOGIT = -40.0
+"""Below the largest. Products of two probabilities then stay ordinary numbers in float32, which are quick."""
+
+
+class Softmax(NamedTuple):
+    branches: slice
+    """Those that feed it."""
+    membership: Array
+    """A, of logits × those branches."""
+    rows: Array
+    """Its own, as positions among all the rows."""
+    targets: Array
+    """For each of them, the start and stop of its label among the logits."""
+    row_weights: Array
+
+
+def softmaxes_of(model: Logit, rows: TrainingSet) -> list[Softmax]:
+    structure = model.structure
+    weights = np.ones(len(rows.spans)) if rows.row_weights is None else rows.row_weights
+    if not model.nested:
+        membership = structure.membership.toarray()
+        return [Softmax(slice(0, len(structure)), membership, np.arange(len(weights)), rows.spans, weights)]
+    found = []
+    for group in range(structure.n_groups):
+        branches, child = structure.of_group(group), structure.route(group, rows.spans)
+        own = np.flatnonzero(child >= 0)
+        targets = np.column_stack([child[own], child[own] + 1])
+        found.append(Softmax(branches, np.eye(branches.stop - branches.start), own, targets, weights[own]))
+    return found
+
+
+class Batch:
+    """Some rows, at the logits of several particles: arrays shaped (particles, logits, rows). Sums are weighted."""
+
+    def __init__(self, logits: Array, targets: Array, row_weights: Array) -> None:
+        """`logits` are overwritten."""
+        self.weights = row_weights.astype(np.float32)
+        self.labels = (slice(None), targets[:, 0], np.arange(len(targets)))
+        self.vague = np.flatnonzero(targets[:, 1] - targets[:, 0] > 1)
+        """The rows that are labelled with a group."""
+        logits -= logits.max(axis=1, keepdims=True)
+        logit, (first, stop) = np.arange(logits.shape[1])[:, None], targets[self.vague].T
+        within = np.where((first <= logit) & (logit < stop), logits[:, :, self.vague], -np.inf)
+        label_logits = logits[self.labels]
+        self.shares = np.exp(within)
+        """How each of their labels is shared among its classes."""
+        if len(self.vague):
+            label_logits[:, self.vague], self.shares = logsumexp(within, axis=1), softmax(within, axis=1)
+
+        self.chances = np.exp(np.maximum(logits, LOWEST_LOGIT, out=logits), out=logits)
+        totals = self.chances.sum(axis=1)
+        self.chances *= (1 / totals)[:, None]
+        self.log_chances = label_logits - np.log(totals)
+        """Of the labels."""
+
+    def log_likelihoods(self) -> Array:
+        return self.log_chances @ self.weights.astype(float)
+
+    def residuals(self) -> Array:
+        """The gradient of the log-likelihood for the logits."""
+        residuals = self.chances * -self.weights
+        residuals[self.labels] += self.weights
+        residuals[:, :, self.vague] = (self.shares - self.chances[:, :, self.vague]) * self.weights[self.vague]
+        return residuals
+
+    def class_curvature(self) -> Array:
+        """The sum over rows of diag(p) − ppᵀ, less what lies within a label that is a group. A mean over particles."""
+        vague_weights = np.exp(self.log_chances[:, None, self.vague]) * self.weights[self.vague]
+        overlaps = _gram(self.chances, self.weights) - _gram(self.shares, vague_weights)
+        np.fill_diagonal(overlaps, 0)
+        return np.diag(overlaps.sum(axis=1)) - overlaps
+
+    def curvature_along(self, change: Array) -> float:
+        """Of the negative log-likelihood, along a change of the logits. Labels on groups count in full."""
+        moved = self.chances * change
+        variances = (moved * change).sum(axis=1) - np.square(moved.sum(axis=1))
+        return float(variances.mean(axis=0, dtype=float) @ self.weights)
+
+    def doubts(self) -> Array:
+        """Each row's 1 − ‖p‖², which is the trace of its curvature."""
+        return 1 - np.einsum("pkn,pkn->n", self.chances, self.chances) / len(self.chances)
+
+
+def _gram(chances: Array, weights: Array) -> Array:
+    return ((chances * weights) @ chances.swapaxes(1, 2)).mean(axis=0, dtype=float)

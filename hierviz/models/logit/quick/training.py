@@ -1,0 +1,140 @@
+"""The quick fit as a resumable training. Its step is a round: the weights move a few times, then the scales once."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from hierviz.arrays import Array, Arrays
+from hierviz.machinery.training import Training
+from hierviz.models.logit.model import Logit
+from hierviz.models.logit.quick.draws import Part, draw_weights
+from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, Tally
+from hierviz.models.logit.quick.scale_steps import draw_log_scales, next_step
+from hierviz.models.logit.quick.softmaxes import softmaxes_of
+from hierviz.models.logit.quick.swarm import Swarm, take_round
+from hierviz.models.logit.scales import Scales
+from hierviz.models.plan import TrainingSet
+
+FIRST_ROUNDS, MORE_ROUNDS, MOST_ROUNDS = 24, 10, 74
+HELD_ROUNDS = 3
+"""The scales wait until the weights have left zero."""
+AVERAGED_ROUNDS = 10
+"""The answer is made from the last rounds."""
+MOST_DRIFT = 0.15
+"""Of the log τ between the halves of those rounds, as a root mean square, in a fit that has settled."""
+EARLY_DRAWS = 20
+
+Value = TypeVar("Value", Swarm, FeatureAxes)
+
+
+class QuickTraining(Training):
+    def __init__(self, model: Logit, rows: TrainingSet, n_draws: int, seed: int) -> None:
+        super().__init__(1, FIRST_ROUNDS, seed)
+        order = np.random.default_rng(seed).permutation(len(rows.spans))
+        weights = None if rows.row_weights is None else rows.row_weights[order]
+        self.features = np.ascontiguousarray(rows.features, dtype=np.float32)[order]
+        found = softmaxes_of(model, TrainingSet(self.features, rows.spans[order], weights))
+        self.softmaxes = [softmax for softmax in found if len(softmax.rows)]
+        self.model, self.n_draws = model, n_draws
+
+    def start(self, lane: int, rng: np.random.Generator) -> Arrays:
+        origin = np.median(self.model.draw_log_scales(101, np.random.default_rng(0)).pack(), axis=0).clip(-12, 0)
+        state = {"log_scales": origin, "scale_step": np.zeros_like(origin)}
+        for index, softmax in enumerate(self.softmaxes):
+            state |= _entries(index, Swarm.first(softmax, self.model.n_features))
+        return state
+
+    def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
+        records = []
+        for _ in range(min(n, AVERAGED_ROUNDS)):
+            state, record = self._round(state, rng, cancel)
+            records.append(record)
+        return state, {name: np.array([record[name] for record in records]) for name in records[0]}
+
+    def trim(self, records: Arrays) -> Arrays:
+        return {name: values[-AVERAGED_ROUNDS:] if "/" in name else values for name, values in records.items()}
+
+    def results(self) -> Arrays:
+        """`weights` and `log_scales` are draws, and `trace` and `objective` have an entry for each round."""
+        [lane] = self.lanes
+        assert lane is not None
+        records, rng = lane.records, np.random.default_rng([self.seed, 1])
+        is_done = len(records["trace"]) == self.n_steps
+        used = slice(-n_averaged(len(records["trace"])), None)
+        mode, parts = self._named(records["trace"][used].mean(axis=0)), []
+        for index, softmax in enumerate(self.softmaxes):
+            mean, particles = records[f"{index}/mean"][used].mean(axis=0), records[f"{index}/particles"][used]
+            parts.append(Part(softmax, self._gaussian(lane.state, index, mode), mean, np.concatenate(list(particles))))
+        n_draws = self.n_draws if is_done else min(EARLY_DRAWS, self.n_draws)
+        mean_weights, weights = draw_weights(self.model, parts, mode, n_draws, rng)
+        precision = records["precision"][used].mean(axis=0)
+        return {
+            "trace": records["trace"],
+            "objective": records["objective"],
+            "mean_weights": mean_weights,
+            "weights": weights,
+            "log_scales": draw_log_scales(mode, precision, self.model.scale_prior, self.n_draws, rng),
+            "has_settled": np.array(is_done and self._has_settled(records["trace"])),
+        }
+
+    def describe(self) -> str:
+        return f"Quick fit, round {self.steps_taken(0)} of {self.n_steps}"
+
+    def extend(self) -> None:
+        self.n_steps += MORE_ROUNDS
+
+    def wants_more(self) -> bool:
+        [lane] = self.lanes
+        return lane is not None and self.n_steps < MOST_ROUNDS and not self._has_settled(lane.records["trace"])
+
+    def _round(self, state: Arrays, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
+        """The next state, and the round's record."""
+        model, number, log_scales = self.model, int(state["step"]), self._named(state["log_scales"])
+        state, record = state | {"step": np.array(number + 1)}, {"trace": state["log_scales"]}
+        objective = model.scale_prior.log_density(log_scales)
+        totals = self._named(np.zeros((len(Tally._fields), model.n_scales)))
+        for index, softmax in enumerate(self.softmaxes):
+            swarm = _read(Swarm, state, index)
+            if model.has_ard or number.bit_count() <= 1:  # without ARD the axes hardly change, and they are costly
+                sigma = np.exp(log_scales.sigma) if model.has_ard else np.ones(model.n_features)
+                state |= _entries(index, swarm.axes(softmax, self.features, sigma))
+            gaussian = self._gaussian(state, index, log_scales)
+            swarm, tallies, log_evidence = take_round(swarm, softmax, self.features, gaussian, number, rng, cancel)
+            state |= _entries(index, swarm)
+            record |= {f"{index}/mean": swarm.mean, f"{index}/particles": swarm.particles.astype(np.float32)}
+            objective += log_evidence
+
+            of_intercepts, of_branches, of_features = map(np.array, tallies)
+            totals.tau0[:] += of_intercepts
+            np.add.at(totals.tau.T, model.structure.group[softmax.branches], of_branches.T)
+            if model.has_ard:
+                totals.sigma[:] += of_features
+        tally = Tally(*totals.pack())
+        if number >= HELD_ROUNDS:
+            step = next_step(log_scales, state["scale_step"], tally, model.scale_prior)
+            state |= {"log_scales": state["log_scales"] + step, "scale_step": step}
+        return state, record | {"objective": np.array(objective), "precision": tally.precision}
+
+    def _gaussian(self, state: Arrays, index: int, log_scales: Scales) -> Gaussian:
+        softmax, swarm, axes = self.softmaxes[index], _read(Swarm, state, index), _read(FeatureAxes, state, index)
+        loadings = softmax.membership * np.exp(log_scales.tau)[self.model.structure.group[softmax.branches]]
+        return Gaussian(loadings, float(np.exp(log_scales.tau0)), swarm.class_curvature / axes.total, axes)
+
+    def _has_settled(self, trace: Array) -> bool:
+        earlier, later = np.split(self._named(trace[-AVERAGED_ROUNDS:]).tau, 2)
+        return bool(np.sqrt(np.mean((later.mean(axis=0) - earlier.mean(axis=0)) ** 2)) <= MOST_DRIFT)
+
+    def _named(self, vectors: Array) -> Scales:
+        return Scales.unpack(vectors, self.model.structure.n_groups)
+
+
+def n_averaged(n_rounds: int) -> int:
+    return min(AVERAGED_ROUNDS, (n_rounds + 1) // 2)
+
+
+def _entries(index: int, value: Swarm | FeatureAxes) -> Arrays:
+    return {f"{index}/{name}": np.asarray(array) for name, array in value._asdict().items()}
+
+
+def _read(kind: type[Value], state: Arrays, index: int) -> Value:
+    return kind(*(state[f"{index}/{name}"] for name in kind._fields))

@@ -1,0 +1,57 @@
+"""The quick answer that a run shows while its own training warms up."""
+
+from collections.abc import Callable
+from typing import Any
+
+from hierviz.arrays import Array
+from hierviz.machinery.training import Training
+from hierviz.models.fitted import AnyFitted
+from hierviz.models.plan import Plan
+
+LONG_SECONDS = 180.0
+"""A run that would take longer than this stops at its quick answer, to ask."""
+PACING_SECONDS = 4.0
+"""How long the run's own training is watched before its pace is judged."""
+
+
+class Preview:
+    """It is not part of a checkpoint. If it is interrupted, it starts again."""
+
+    def __init__(self, plan: Plan[Any]) -> None:
+        self.plan = plan
+        self.training: Training | None = None
+        self.answer: AnyFitted | None = None
+        self.is_kept = False
+        """Set as the run is stopped for this answer, in case its own results have come since the page was drawn."""
+        self.expected_seconds: float | None = None
+        """How long the run would have taken, if it stopped to ask."""
+        self._may_take_long = False
+        self._first_seen: tuple[float, float] | None = None
+
+    def advance(self, begin: Callable[[Plan[Any]], Training], cancel: Array) -> None:
+        training = self.training = self.training or begin(self.plan)
+        training.step(0, cancel)
+        if training.remaining(0):
+            return
+        if training.wants_more():
+            training.extend()
+        else:
+            self.answer, self.training = self.so_far(), None
+
+    def so_far(self) -> AnyFitted | None:
+        training = self.training
+        return self.plan.fitted(training.results()) if training and training.has_results else self.answer
+
+    def foresees_a_long_wait(self, training: Training, seconds: float) -> bool:
+        """From the pace since `training` first had results, which leaves out any wait for the compiler."""
+        if self._may_take_long or not training.has_results:
+            return False
+        then, before = self._first_seen = self._first_seen or (seconds, training.progress)
+        if seconds - then >= PACING_SECONDS and training.progress > before:
+            expected = (seconds - then) / (training.progress - before)
+            self.expected_seconds = expected if expected > LONG_SECONDS else None
+        return self.expected_seconds is not None
+
+    def go_on(self) -> None:
+        """The person has asked for the run's own answer, however long it takes."""
+        self.is_kept, self.expected_seconds, self._may_take_long = False, None, True
