@@ -160,7 +160,7 @@ def _difference_chart(
         {"name": name, "splits": (scale * d.by_split).tolist(), "low": scale * d.low, "high": scale * d.high}
         for name, d in found.items()
     ]
-    band = " The grey band is the margin." * bool(margin)
+    band = " The grey band is the margin." if margin else ""
     return Chart(
         "differences",
         title,

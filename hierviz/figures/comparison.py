@@ -27,9 +27,7 @@ from hierviz.hierarchy.edits import from_lists
 
 
 def chart_figure(chart: Chart) -> Figure:
-    return {"differences": _differences, "gains": _gains, "calibration": _calibration, "curves": _curves}[chart.kind](
-        chart.values
-    )
+    return FIGURES[chart.kind](chart.values)
 
 
 def _differences(values: dict[str, Any]) -> Figure:
@@ -123,3 +121,6 @@ def _curves(values: dict[str, Any]) -> Figure:
         traces.append(line(values["x"], means, SERIES[number % len(SERIES)], 2, **options))
     across = axis(values["across"], tickvals=values["x"], type="log" if min(values["x"]) > 0 else "linear")
     return figure(traces, 380, xaxis=across, yaxis=axis(values["up"]), **top_legend())
+
+
+FIGURES = {"differences": _differences, "gains": _gains, "calibration": _calibration, "curves": _curves}

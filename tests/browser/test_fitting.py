@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from hierviz.hierarchy.formats import newick
 from hierviz.hierarchy.tree import Hierarchy
 from tests.browser.driver import PATIENCE
-from tests.helpers import AWKWARD, blobs
+from tests.helpers import AWKWARD, RAGGED, blobs, csv_of, until
 
 
 def test_a_fit_survives_a_refresh_keeps_its_zoom_and_converges(visitor):
@@ -36,6 +36,21 @@ def test_uploaded_glass_converges_under_all_three_models(visitor, public):
     )
     for model in ("corMNL", "treeMNL", "MNL"):
         visitor.choose("Model", model).press("Fit").sees("Finished in").sees("Converged")
+
+
+def test_the_quick_answer_comes_first_and_can_be_kept(visitor, tmp_path):
+    (tmp_path / "data.csv").write_bytes(csv_of(blobs(RAGGED, n=4_695, n_features=20)))
+    (tmp_path / "tree.nwk").write_text(newick.write(RAGGED))
+    visitor.open("data").upload(tmp_path / "data.csv").sees("4,695 rows")
+    visitor.switch("Hierarchy").upload(tmp_path / "tree.nwk").switch("Fit")
+    visitor.set(**{"Warm-up": 10_000}).press("Fit").sees("quick, approximate answer").sees("Held-out log-probability")
+    visitor.sees("Shrinkage at each node (approximate)").chart("fit-regions").locator("image").first.wait_for()
+    visitor.press("Keep this answer").sees("Stopped · The quick answer").sees("Run the sampler for exact draws")
+    visitor.does_not_see("Converged")
+    [run] = until(lambda: [run for run in visitor.runs() if run.status == "stopped"])
+    assert run.fitted.is_approximate and len(run.split.train) == 3_521
+    visitor.page.reload()
+    visitor.press("Run the sampler").sees("Warming up").press("Discard").press("Discard it")
 
 
 def test_an_rbm_trains_on_digits_pauses_and_resumes(visitor):

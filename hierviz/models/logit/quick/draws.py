@@ -8,6 +8,7 @@ from hierviz.arrays import Array
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.quick.gaussian import Gaussian
 from hierviz.models.logit.quick.softmaxes import Softmax
+from hierviz.models.logit.quick.swarm import count_batches
 from hierviz.models.logit.scales import Scales
 
 DRAWN_AT_ONCE = 1_000_000
@@ -41,7 +42,8 @@ def draw_weights(
         deviations = np.outer(np.exp(mode.tau)[model.structure.group[own]], gaussian.axes.sigma)
         centre, offsets = gaussian.points_of(coefficients), gaussian.points_of(particles - particles.mean(axis=0))
         mean[with_intercepts, 0], mean[own, 1:] = centre[:, 0], gaussian.units_of(centre) * deviations
-        trust = len(particles) / (len(particles) + HALF_TRUSTED)
+        has_wandered = count_batches(len(softmax.rows), len(softmax.membership)) == 1
+        trust = len(particles) / (len(particles) + HALF_TRUSTED) if has_wandered else 0.0
         for start in range(0, n, at_once):
             some = weights[start : start + at_once]
             chosen = offsets[np.arange(start, start + len(some)) % len(offsets)]

@@ -97,7 +97,7 @@ def wander(
 def descend(
     points: Array, velocities: Array, rate: float, gaussian: Gaussian, batches: Iterator[Rows], cancel: Array
 ) -> Journey:
-    """Stochastic gradient steps with momentum. The batches' own noise is as much as the posterior has."""
+    """Stochastic gradient steps with momentum. They find the mode, which is near the mean where rows are so many."""
     total, samples = np.zeros(points.shape[1:]), []
     for step, rows in enumerate(batches, 1):
         here = Visit.of(points, gaussian, rows, cancel)

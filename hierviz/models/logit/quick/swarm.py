@@ -89,8 +89,8 @@ def take_round(
     if n_batches == 1:
         journey = wander(points, velocities, float(swarm.step_size), gaussian, next(batches), rng, cancel)
     else:
-        as_warm_as_the_posterior = 2 * (1 - MOMENTUM) / n_batches
-        rate = FIRST_RATE if number < HASTY_ROUNDS else min(as_warm_as_the_posterior, FIRST_RATE)
+        calm_rate = 2 * (1 - MOMENTUM) / n_batches  # the batches' noise is then at most the posterior's spread
+        rate = FIRST_RATE if number < HASTY_ROUNDS else min(calm_rate, FIRST_RATE)
         journey = descend(points, velocities, rate, gaussian, batches, cancel)
 
     visits = [visit for visit, _ in journey.samples]

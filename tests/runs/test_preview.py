@@ -1,0 +1,80 @@
+"""The quick answer that comes before the sampler's."""
+
+import pytest
+
+from hierviz.exports.script import script_text
+from hierviz.runs import preview
+from hierviz.runs.archive import write_atomically
+from hierviz.runs.file import KIND, encode_run, read_run
+from hierviz.runs.findings import cautions, findings, flaw
+from hierviz.runs.job import Status
+from hierviz.runs.runner import Runner
+from tests.helpers import assert_same_arrays, finished, planned, until
+
+
+def started(runner, key="cormnl", **settings):
+    run = planned(key, **settings)
+    run.answer_quickly_first()
+    runner.submit(run)
+    return run
+
+
+def stopped(runner, run):
+    runner.halt(run, Status.STOPPED)
+    runner.wait(run)
+    return run
+
+
+def test_the_quick_answer_changes_nothing_of_the_samplers():
+    runner = Runner()
+    runner.wait(run := started(runner))
+    assert run.status == Status.DONE and not run.shows_quick_answer
+    assert_same_arrays(run.fitted.arrays, finished().fitted.arrays)
+
+
+@pytest.mark.parametrize(("key", "settings"), [("rbm", {}), ("cormnl", {"sampler": "quick"})])
+def test_a_fit_with_no_quicker_way_has_none(key, settings):
+    runner = Runner()
+    run = started(runner, key, **settings)
+    assert run.preview is None
+    runner.wait(run)
+    assert run.status == Status.DONE and not run.shows_quick_answer
+
+
+def test_a_run_can_stop_at_its_quick_answer_be_stored_and_go_on(tmp_path):
+    runner = Runner()
+    run = started(runner, warmup=200_000, chains=1)
+    until(lambda: run.preview.answer)
+    stopped(runner, run)
+    assert_same_arrays(run.fitted.arrays, finished(sampler="quick").fitted.arrays)
+    write_atomically(tmp_path / "run", KIND, encode_run(run, with_rows=False, own=True))
+    for kept in (run, read_run(tmp_path / "run", own=True)):
+        assert kept.shows_quick_answer and flaw(kept) == "approximate" and kept.estimator.sampler == "auto"
+        assert [notice[:12] for notice in (*findings(kept), *cautions(kept))] == ["Approximate:"] * 2
+    assert "sampler='quick'" in script_text(run)
+
+    steps = run.steps_taken
+    runner.submit(run)
+    until(lambda: run.steps_taken > steps)
+    assert stopped(runner, run).shows_quick_answer
+
+
+def test_keeping_the_quick_answer_brings_it_back_if_the_samplers_has_just_come():
+    runner = Runner()
+    run = started(runner, draws=100_000)
+    until(lambda: run.snapshot and not run.shows_quick_answer)
+    run.preview.is_kept = True
+    assert stopped(runner, run).shows_quick_answer
+    runner.submit(run)
+    assert not stopped(runner, until(lambda: not run.shows_quick_answer and run)).shows_quick_answer
+
+
+def test_a_long_run_stops_to_ask_but_only_once(monkeypatch):
+    monkeypatch.setattr(preview, "PACING_SECONDS", 0.0)
+    monkeypatch.setattr(preview, "LONG_SECONDS", 0.0)
+    runner = Runner()
+    runner.wait(run := started(runner, warmup=5_000))
+    assert run.status == Status.STOPPED and run.shows_quick_answer and run.preview.expected_seconds > 0
+    runner.submit(run)
+    runner.wait(run)
+    assert run.status == Status.DONE and not run.shows_quick_answer
