@@ -58,7 +58,11 @@ def speed() -> None:
         {"fit": name, "CPU s": cpu_seconds(model, train.X, train.y), "score": score(model, test)}
         for name, model in models.items()
     ]
+    others = [CorMNL(data.hierarchy, sampler="quick", random_state=seed) for seed in range(1, 10)]
+    seconds = [rows[0]["CPU s"], *(cpu_seconds(model, train.X, train.y) for model in others)]
+    rows[0]["CPU s"] = np.mean(seconds)  # the seed decides how many rounds it takes
     show([row | {"times the quick fit's": row["CPU s"] / rows[0]["CPU s"]} for row in rows], "imclef07d, 3,521 rows")
+    print(f"Over ten seeds, the quick fit took from {min(seconds):.2f} to {max(seconds):.2f} s.")
     errors = tau_errors(models["quick"], models["sampler"])
     print(f"Error in log τ: mean {errors.mean():.2f}, largest {abs(errors).max():.2f}.", end=" ")
     print(models["sampler"].diagnostics_.verdict)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hierviz.models.rbm.estimators import ClassRBM, HierarchicalRBM, TopDownRBM
     from hierviz.models.simulation import simulate
     from hierviz.runs.file import load_run
+    from hierviz.scripting.checking import check_tree
     from hierviz.scripting.comparing import compare
     from hierviz.scripting.plotting import plot
 
@@ -29,6 +30,7 @@ __all__ = [
     "SharedPrior",
     "TopDownRBM",
     "TreeMNL",
+    "check_tree",
     "compare",
     "load_run",
     "log_probability",
@@ -49,6 +51,7 @@ _HOMES = {
     "models.rbm.estimators": ("ClassRBM", "HierarchicalRBM", "TopDownRBM"),
     "models.simulation": ("simulate",),
     "runs.file": ("load_run",),
+    "scripting.checking": ("check_tree",),
     "scripting.comparing": ("compare",),
     "scripting.plotting": ("plot",),
 }

@@ -28,6 +28,8 @@ HIERARCHY_NODES = 20_000
 HIERARCHY_ROWS = 200_000
 """Of a table that holds a tree, without rows that repeat others."""
 HIERARCHY_DEPTH = 200
+CHECKED_CLASSES = 3_000
+"""With rows, in a check or a suggestion of a tree."""
 
 QUEUED_JOBS = 8
 """Unfinished runs and comparisons in one workspace."""

@@ -7,7 +7,11 @@ from typing import Any
 import numpy as np
 
 from hierviz.catalogue import key_of
+from hierviz.checking.findings import CAVEAT, Findings
+from hierviz.errors import count
+from hierviz.experiments import checked
 from hierviz.experiments.comparison import Comparison
+from hierviz.experiments.report import ScoreTable
 from hierviz.runs.codec import encode_settings
 from hierviz.runs.findings import cautions, description, findings
 from hierviz.runs.run import Run
@@ -82,10 +86,27 @@ def comparison_summary(comparison: Comparison) -> dict[str, Any]:
 
 def comparison_text(comparison: Comparison) -> str:
     report = comparison.report
-    tables = [f"{table.title}\n{table.as_text().to_string(index=False)}" for table in report.tables]
+    tables = map(_table_text, report.tables)
     return "\n\n".join(
         filter(None, [comparison.study.title, *tables, *report.notes, *report.warnings, report.headline])
     )
+
+
+def check_summary(found: Findings) -> dict[str, Any]:
+    summary = {"rows": found.n_rows, "agrees": found.agreement.agrees, "explanation": found.answer}
+    names = ("p_value", "least_p_value", "score", "groups", "moves", "twins")
+    return _without_nan(summary | {name: getattr(found, name) for name in names})
+
+
+def check_text(found: Findings) -> str:
+    tables = map(_table_text, checked.tables(found))
+    lines = [found.of_groups, found.of_twins, "" if found.moves else checked.NO_ADVICE, CAVEAT]
+    score = f"Evidence for this tree over no tree, from {count(found.n_rows, 'row')}: {found.score:+.1f}."
+    return "\n\n".join([f"{found.answer}\n{score}", *tables, "\n".join(filter(None, lines))])
+
+
+def _table_text(table: ScoreTable) -> str:
+    return f"{table.title}\n{table.as_text().to_string(index=False)}"
 
 
 def _without_nan(value: Any) -> Any:

@@ -12,7 +12,7 @@ from hierviz.models.logit.quick.swarm import count_batches
 from hierviz.models.logit.scales import Scales
 
 DRAWN_AT_ONCE = 1_000_000
-HALF_TRUSTED = 30
+HALF_TRUSTED = 100
 """With this many particles, half of a draw's variance comes from a particle, and half from the stand-in."""
 
 

@@ -14,10 +14,10 @@ from hierviz.models.logit.quick.gaussian import Gaussian
 from hierviz.models.logit.quick.softmaxes import Batch
 
 STEPS = 6
-MOMENTUM = 0.8
-"""How much of the velocity outlasts a step."""
+MOMENTUM, BATCH_MOMENTUM = 0.9, 0.8
+"""How much of the velocity outlasts a step on all the rows, and one on a batch."""
 LONGEST_STEP = 0.6
-TOLERATED_HEAT = 0.02
+TOLERATED_HEAT = 0.04
 """The energy that the steps' errors may add in one round, for each weight that the rows inform."""
 MOST_TRIES = 20
 MOST_STIFFNESS = 0.5
@@ -105,7 +105,7 @@ def descend(
         bend = here.batch.curvature_along(gaussian.logits(here.moves, rows.rotated))
         bend += _dot(here.moves, gaussian.pull(here.moves)).sum()
         safe_rate = min(rate, MOST_STIFFNESS * rise / bend) if bend > 0 else rate
-        velocities = MOMENTUM * velocities + safe_rate * here.moves
+        velocities = BATCH_MOMENTUM * velocities + safe_rate * here.moves
         total, points = total + points.mean(axis=0), points + velocities
         if step % (STEPS // 2) == 0:
             samples.append((here, rows))

@@ -8,10 +8,10 @@ import numpy as np
 
 from hierviz.arrays import Array
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, Tally
-from hierviz.models.logit.quick.motion import MOMENTUM, STEPS, Journey, Rows, descend, wander
+from hierviz.models.logit.quick.motion import BATCH_MOMENTUM, STEPS, Journey, Rows, descend, wander
 from hierviz.models.logit.quick.softmaxes import Softmax
 
-ROWS_VISITED = 1_200
+ROWS_VISITED = 1_900
 """By all the particles together in one step, if the rows are few."""
 MOST_PARTICLES = 16
 SMALLEST_BATCH, ROWS_A_CLASS, MOST_BATCHES = 4_096, 50, 32
@@ -89,7 +89,7 @@ def take_round(
     if n_batches == 1:
         journey = wander(points, velocities, float(swarm.step_size), gaussian, next(batches), rng, cancel)
     else:
-        calm_rate = 2 * (1 - MOMENTUM) / n_batches  # the batches' noise is then at most the posterior's spread
+        calm_rate = 2 * (1 - BATCH_MOMENTUM) / n_batches  # the batches' noise is then at most the posterior's spread
         rate = FIRST_RATE if number < HASTY_ROUNDS else min(calm_rate, FIRST_RATE)
         journey = descend(points, velocities, rate, gaussian, batches, cancel)
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 import numpy as np
 
 from hierviz.arrays import Array, Arrays
-from hierviz.machinery.training import Training
+from hierviz.machinery.training import Lane, Training
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.quick.draws import Part, draw_weights
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, Tally
@@ -56,18 +56,11 @@ class QuickTraining(Training):
 
     def results(self) -> Arrays:
         """`weights` and `log_scales` are draws, and `trace` and `objective` have an entry for each round."""
-        [lane] = self.lanes
-        assert lane is not None
-        records, rng = lane.records, np.random.default_rng([self.seed, 1])
-        is_done = len(records["trace"]) == self.n_steps
-        used = slice(-n_averaged(len(records["trace"])), None)
-        mode, parts = self._named(records["trace"][used].mean(axis=0)), []
-        for index, softmax in enumerate(self.softmaxes):
-            mean, particles = records[f"{index}/mean"][used].mean(axis=0), records[f"{index}/particles"][used]
-            parts.append(Part(softmax, self._gaussian(lane.state, index, mode), mean, np.concatenate(list(particles))))
+        records, rng = self._lane.records, np.random.default_rng([self.seed, 1])
+        is_done, mode = len(records["trace"]) == self.n_steps, self.mode()
         n_draws = self.n_draws if is_done else min(EARLY_DRAWS, self.n_draws)
-        mean_weights, weights = draw_weights(self.model, parts, mode, n_draws, rng)
-        precision = records["precision"][used].mean(axis=0)
+        mean_weights, weights = draw_weights(self.model, self.parts(), mode, n_draws, rng)
+        precision = self._latest("precision").mean(axis=0)
         return {
             "trace": records["trace"],
             "objective": records["objective"],
@@ -76,6 +69,22 @@ class QuickTraining(Training):
             "log_scales": draw_log_scales(mode, precision, self.model.scale_prior, self.n_draws, rng),
             "has_settled": np.array(is_done and self._has_settled(records["trace"])),
         }
+
+    def mode(self) -> Scales:
+        """Of the log scales."""
+        return self._named(self._latest("trace").mean(axis=0))
+
+    def parts(self) -> list[Part]:
+        """Each softmax's posterior, at that mode."""
+        return [
+            Part(
+                softmax,
+                self._gaussian(self._lane.state, index, self.mode()),
+                self._latest(f"{index}/mean").mean(axis=0),
+                np.concatenate(list(self._latest(f"{index}/particles"))),
+            )
+            for index, softmax in enumerate(self.softmaxes)
+        ]
 
     def describe(self) -> str:
         return f"Quick fit, round {self.steps_taken(0)} of {self.n_steps}"
@@ -86,6 +95,17 @@ class QuickTraining(Training):
     def wants_more(self) -> bool:
         [lane] = self.lanes
         return lane is not None and self.n_steps < MOST_ROUNDS and not self._has_settled(lane.records["trace"])
+
+    @property
+    def _lane(self) -> Lane:
+        [lane] = self.lanes
+        assert lane is not None
+        return lane
+
+    def _latest(self, name: str) -> Array:
+        """A record of the rounds from which the answer is made."""
+        records = self._lane.records
+        return records[name][-n_averaged(len(records["trace"])) :]
 
     def _round(self, state: Arrays, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
         """The next state, and the round's record."""

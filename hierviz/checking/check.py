@@ -1,0 +1,78 @@
+"""The whole check of one tree."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.checking.agreement import Agreement, agreement
+from hierviz.checking.covariance import Covariance, FittedTree
+from hierviz.checking.evidence import Evidence, FlatFit
+from hierviz.checking.groups import Support, supports
+from hierviz.checking.moves import Move, mend
+from hierviz.checking.places import move_gains
+from hierviz.checking.search import advise
+from hierviz.checking.twins import twins
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.machinery.threads import single_threaded_blas
+
+
+class Classes:
+    """What the evidence says of the classes, whatever the tree."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        flat = Covariance.flat(evidence)
+        self.evidence, self.twins = evidence, twins(flat)
+        each = np.eye(len(evidence.classes))
+        self.likeness = flat.near(each).likeness
+        self.attraction = Covariance.flat(evidence, 0.5).near(each).attraction
+        """Under a tree, only a part of a class's variance is its own."""
+        pinned = evidence.variance * flat.precisions * np.square(flat.basis).sum(axis=0)
+        self.pinned_share = float(np.average(pinned.mean(axis=1), weights=evidence.axes_a_level))
+        """How much of the coefficients' prior variance the rows have removed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    classes: Classes
+    fitted: FittedTree
+    agreement: Agreement
+    supports: dict[int, Support]
+    gains: Array
+    """Nodes × inner nodes: the evidence for each move."""
+    moves: list[Move]
+    """Those advised, in the order in which they are made."""
+
+    @classmethod
+    def of(cls, classes: Classes, fitted: FittedTree, *, with_advice: bool = True) -> Check:
+        agreed, moves = agreement(classes.attraction, fitted.members), advise(fitted) if with_advice else []
+        return cls(classes, fitted, agreed, supports(fitted), move_gains(fitted), moves)
+
+    @property
+    def tree(self) -> Hierarchy:
+        return self.fitted.tree
+
+    @property
+    def mended(self) -> Hierarchy:
+        return mend(self.tree, self.moves).tree
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """Of the tree's nodes, and of the groups that the moves form."""
+        names = dict(enumerate(self.tree.names))
+        for number, move in enumerate(self.moves, len(self.tree)):
+            if move.kind == "form":
+                tree, numbers = mend(self.tree, self.moves[: number - len(self.tree) + 1])
+                names[number] = tree.names[numbers.index(number)]
+        return names
+
+
+def check_rows(tree: Hierarchy, X: Any, labels: Any, seed: int) -> Check:
+    """All at once, on this thread. `labels` are names of nodes."""
+    with single_threaded_blas():
+        evidence = FlatFit(X, labels, tree.leaves, seed).finish()
+        return Check.of(Classes(evidence), FittedTree(evidence, tree))

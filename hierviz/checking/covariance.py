@@ -1,0 +1,161 @@
+"""A tree as a covariance between classes, and the evidence for it and for small changes to it.
+
+With one variance for every group's branch and one for every class's own, and u_m the members of group m,
+
+    Σ = τ_g² Σ_m u_m u_mᵀ + τ_c² I.
+
+Let FᵀΣF = V diag(λ) Vᵀ, and z_j = VᵀF⁺h_j. The log evidence, up to a constant, is
+
+    L(Σ) = ½ Σ_jk  z_jk² λ_k / (1 + g_j λ_k) − log(1 + g_j λ_k).
+
+Its slope is ½ Σ_j r_j r_jᵀ − P_j, where r_j = FV diag(1 / (1 + g_j λ)) z_j and P_j = FV diag(g_j / (1 + g_j λ)) VᵀFᵀ.
+Woodbury's identity gives the exact gain from any change of low rank in terms of r and P.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from hierviz.arrays import Array
+from hierviz.checking.evidence import Evidence
+from hierviz.hierarchy.tree import Hierarchy
+
+RATIOS = (1 / 16, 64.0)
+"""Of τ_g² to τ_c². Groups always count for something, so a wrong tree scores below no tree."""
+SCALES = (1e-3, 30.0)
+"""Of τ_c² to the flat fit's τ²."""
+
+
+class Covariance:
+    def __init__(self, evidence: Evidence, groups: Array, group_variance: float, class_variance: float) -> None:
+        """`groups` is classes × groups, of 0s and 1s."""
+        self.evidence, self.group_variance, self.class_variance = evidence, group_variance, class_variance
+        shared, own = _parts(evidence, groups)
+        eigenvalues, vectors = np.linalg.eigh(group_variance * shared + class_variance * own)
+        eigenvalues, pulls = np.maximum(eigenvalues, 0), vectors.T @ evidence.pulls
+        self.log_evidence = _log_evidence(evidence, eigenvalues, _squares(evidence, pulls))
+        loosened = 1 / (1 + np.outer(evidence.strengths, eigenvalues))
+        self.basis = evidence.root @ vectors
+        self.precisions = evidence.strengths[:, None] * loosened
+        """For each level, P is `basis` diag(this) `basis`ᵀ."""
+        self.slopes = self.basis @ (pulls * loosened[evidence.level_of].T)
+        """r, as classes × axes."""
+
+    @classmethod
+    def flat(cls, evidence: Evidence, share: float = 1.0) -> Covariance:
+        """The one that the flat fit had, or a share of it."""
+        return cls(evidence, np.zeros((len(evidence.classes), 0)), 0.0, share * evidence.variance)
+
+    def near(self, vectors: Array) -> Neighbourhood:
+        return Neighbourhood(self, vectors)
+
+
+class Neighbourhood:
+    """The covariances Σ + U D Uᵀ, for a few vectors U."""
+
+    def __init__(self, covariance: Covariance, vectors: Array) -> None:
+        self._evidence = covariance.evidence
+        self._along, self._precisions = vectors.T @ covariance.basis, covariance.precisions
+        self._slopes = vectors.T @ covariance.slopes
+
+    def gain(self, change: Array) -> float:
+        """In log evidence, for D."""
+        total = 0.0
+        for axes, precisions in zip(self._evidence.levels, self._precisions, strict=True):
+            growth = np.eye(len(change)) + change @ (self._along * precisions) @ self._along.T
+            slopes = self._slopes[:, axes]
+            total += np.vdot(slopes, np.linalg.solve(growth, change @ slopes))
+            total -= slopes.shape[1] * np.linalg.slogdet(growth)[1]
+        return float(total) / 2
+
+    @cached_property
+    def attraction(self) -> Array:
+        """For each pair, the slope of the log evidence as the two become correlated."""
+        attraction = (self._slopes @ self._slopes.T - self._information) / 2
+        np.fill_diagonal(attraction, 0)
+        return attraction
+
+    @cached_property
+    def likeness(self) -> Array:
+        """That slope as a correlation, from −1 to 1. It fades where the rows say little."""
+        sizes = np.sqrt(np.maximum(np.square(self._slopes).sum(axis=1), np.diag(self._information)) + 1e-300)
+        return (2 * self.attraction / np.outer(sizes, sizes)).clip(-1, 1)
+
+    @cached_property
+    def _information(self) -> Array:
+        return (self._along * (self._evidence.axes_a_level @ self._precisions)) @ self._along.T
+
+
+class FittedTree:
+    """A tree with the two variances that suit it best."""
+
+    def __init__(self, evidence: Evidence, tree: Hierarchy) -> None:
+        self.evidence, self.tree = evidence, tree
+        self.members = evidence.members(tree)
+        self.sizes = self.members.sum(axis=0).astype(int)
+        """For each node, the number of its classes that have rows."""
+        self._groups = self.members[:, list(tree.inner_nodes[1:])]
+        shared, own = _parts(evidence, self._groups)
+        found = {0.0: _best_scale(evidence, np.diag(own), evidence.pulls)}
+
+        def at_ratio(ratio: float) -> float:
+            eigenvalues, vectors = np.linalg.eigh(ratio * shared + own)
+            found[ratio] = _best_scale(evidence, np.maximum(eigenvalues, 0), vectors.T @ evidence.pulls)
+            return found[ratio][1]
+
+        has_groups = any(0 < self.sizes[node] < len(evidence.classes) for node in tree.inner_nodes)
+        ratio = _peak(at_ratio, RATIOS, 0.05)[0] if has_groups else 0.0
+        self.class_variance, self.group_variance = found[ratio][0], ratio * found[ratio][0]
+        self.score = found[ratio][1] - found[0.0][1]
+        """The log of the evidence for this tree over that for no tree."""
+
+    @cached_property
+    def covariance(self) -> Covariance:
+        return Covariance(self.evidence, self._groups, self.group_variance, self.class_variance)
+
+    def seen_children(self, node: int) -> list[int]:
+        return [child for child in self.tree.children[node] if self.sizes[child]]
+
+    def chain_above(self, node: int) -> list[int]:
+        """The node, and those above it that hold no other class with rows."""
+        chain = [node]
+        while chain[-1] and self.sizes[parent := self.tree.parents[chain[-1]]] == self.sizes[node]:
+            chain.append(parent)
+        return chain
+
+
+def _parts(evidence: Evidence, groups: Array) -> tuple[Array, Array]:
+    """FᵀΣF for the groups' branches and for the classes' own, each at a variance of 1."""
+    loadings = groups.T @ evidence.root
+    return loadings.T @ loadings, np.diag(np.square(evidence.root).sum(axis=0))
+
+
+def _squares(evidence: Evidence, pulls: Array) -> Array:
+    """Summed within each level: levels × classes."""
+    return np.add.reduceat(np.square(pulls), [axes.start for axes in evidence.levels], axis=1).T
+
+
+def _log_evidence(evidence: Evidence, eigenvalues: Array, squares: Array) -> float:
+    narrowing = 1 + np.outer(evidence.strengths, eigenvalues)
+    return (
+        float(((squares / narrowing) @ eigenvalues).sum() - evidence.axes_a_level @ np.log(narrowing).sum(axis=1)) / 2
+    )
+
+
+def _best_scale(evidence: Evidence, eigenvalues: Array, pulls: Array) -> tuple[float, float]:
+    """The factor for a covariance that gives most evidence, and that evidence."""
+    squares, (low, high) = _squares(evidence, pulls), SCALES
+    bounds = (low * evidence.variance, high * evidence.variance)
+    return _peak(lambda scale: _log_evidence(evidence, scale * eigenvalues, squares), bounds, 0.003)
+
+
+def _peak(function: Callable[[float], float], bounds: tuple[float, float], tolerance: float) -> tuple[float, float]:
+    """Where a function of a positive number is highest, and its value there."""
+    found = minimize_scalar(
+        lambda log: -function(float(np.exp(log))), bounds=np.log(bounds), method="bounded", options={"xatol": tolerance}
+    )
+    return float(np.exp(found.x)), -float(found.fun)

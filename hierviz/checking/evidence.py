@@ -1,0 +1,140 @@
+"""What the rows say of the classes, from one quick flat fit that knows nothing of any tree.
+
+The fit's Gaussian stand-in turns the likelihood into a product over the features' axes j. With w the classes'
+coefficients along one axis, its factor is
+
+    exp(h_jᵀw − g_j wᵀSw / 2).
+
+S is the curvature between classes, g_j the spread of the rows along the axis, and h_j their pull. Any prior
+covariance between classes then has its evidence in closed form, so no tree needs a fit of its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Generator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hierviz import limits
+from hierviz.arrays import Array
+from hierviz.data.preprocessing import as_table, take_rows
+from hierviz.data.splits import stratified_sample
+from hierviz.errors import InputError
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.machinery.threads import new_cancel_flag, single_threaded_blas
+from hierviz.models.logit.estimators import MNL
+from hierviz.models.logit.quick.gaussian import Gaussian
+from hierviz.models.logit.quick.training import QuickTraining
+
+MOST_ROWS = 50_000
+"""Beyond this it is the features that limit the check, and a stratified sample serves as well."""
+MOST_LEVELS = 24
+"""Axes of nearly equal spread share one g, so that many features cost little more than a few."""
+NEGLIGIBLE = 1e-6
+"""Of the largest eigenvalue."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    classes: tuple[str, ...]
+    """Those that have rows. Arrays follow this order."""
+    n_rows: int
+    labelled_groups: frozenset[str]
+    """Labels that name a group. Their rows say nothing here, but advice must not remove such a group."""
+    variance: float
+    """τ² of the flat fit."""
+    root: Array
+    """F, where S = FFᵀ. It has one column fewer than rows, as a softmax ignores what all classes share."""
+    pulls: Array
+    """F⁺h, with a column for each axis."""
+    strengths: Array
+    """g, for each level."""
+    level_of: Array
+    """For each axis, in rising order."""
+
+    @cached_property
+    def axes_a_level(self) -> Array:
+        return np.bincount(self.level_of)
+
+    @cached_property
+    def levels(self) -> list[slice]:
+        stops = np.cumsum(self.axes_a_level).tolist()
+        return list(map(slice, [0, *stops], stops))
+
+    def members(self, tree: Hierarchy) -> Array:
+        """Classes × nodes: 1 where the class lies under the node."""
+        position = {name: number for number, name in enumerate(tree.leaves)}
+        leaves = np.array([position[name] for name in self.classes])[:, None]
+        return ((tree.spans[:, 0] <= leaves) & (leaves < tree.spans[:, 1])).astype(float)
+
+
+class FlatFit:
+    """The fit behind an `Evidence`. Bad input is refused when it is made."""
+
+    def __init__(self, X: Any, labels: Any, classes: Collection[str], seed: int) -> None:
+        """`labels` are names of nodes, and `classes` those of the leaves."""
+        labels = pd.Series(np.asarray(labels, dtype=object))
+        is_class = labels.isin(list(classes))
+        self._labelled_groups = frozenset(labels[~is_class])
+        codes, seen = pd.factorize(labels[is_class])
+        limits.check_count(len(seen), limits.CHECKED_CLASSES, "For a check of the tree, the data set", "classes")
+        if len(seen) < 2:
+            raise InputError("A check of the tree needs training rows of at least two classes.")
+        chosen = stratified_sample(codes, min(len(codes), MOST_ROWS), np.random.default_rng(seed))
+        chosen = np.union1d(chosen, np.unique(codes, return_index=True)[1])
+        self.classes: tuple[str, ...] = tuple(seen)
+        self._X, self._codes = take_rows(as_table(X), np.flatnonzero(is_class)[chosen]), codes[chosen]
+        numbered = Hierarchy.flat([str(code) for code in range(len(seen))])
+        self.plan = MNL(numbered, sampler="quick", random_state=seed).plan(self._X, self._codes)
+        self.progress = 0.0
+
+    def steps(self, cancel: Array) -> Generator[None, None, Evidence]:
+        """Yields between chunks of training."""
+        training = self.plan.begin(self._X, self._codes)
+        assert isinstance(training, QuickTraining)
+        for _ in training.steps(cancel):
+            self.progress = training.progress
+            yield
+        [part], log_scales = training.parts(), training.mode()
+        return self._evidence(part.gaussian, part.mean[:, 1:], float(np.exp(2 * log_scales.tau[0])))
+
+    def finish(self) -> Evidence:
+        steps = self.steps(new_cancel_flag())
+        with single_threaded_blas():
+            try:
+                while True:
+                    next(steps)
+            except StopIteration as finished:
+                return finished.value
+
+    def _evidence(self, gaussian: Gaussian, mean: Array, variance: float) -> Evidence:
+        """Centring the features takes the intercepts out. The pulls are those that lead the flat prior to `mean`."""
+        axes = gaussian.axes
+        squares, rotation = np.linalg.eigh(np.diag(axes.squares) - np.outer(axes.sums, axes.sums) / axes.total)
+        is_real = squares > NEGLIGIBLE * axes.squares.max(initial=0)
+        if not is_real.any():
+            raise InputError("No feature varies among the training rows, so they say nothing of the tree.")
+        strengths, level_of = _levels(squares[is_real])
+        curvatures, vectors = (array[..., 1:] for array in np.linalg.eigh(gaussian.class_curvature))
+        curvatures = np.maximum(curvatures, NEGLIGIBLE * curvatures[-1])[:, None]
+        means = vectors.T @ mean @ axes.directions @ rotation[:, is_real]
+        pulls = (1 / variance + curvatures * strengths[level_of]) * means / np.sqrt(curvatures)
+        root = vectors * np.sqrt(curvatures.T)
+        return Evidence(
+            self.classes, len(self._codes), self._labelled_groups, variance, root, pulls, strengths, level_of
+        )
+
+
+def _levels(squares: Array) -> tuple[Array, Array]:
+    """For rising squares: each level's value, and each axis's level."""
+    if len(squares) <= MOST_LEVELS:
+        return squares, np.arange(len(squares))
+    logs = np.log(squares)
+    level_of = np.unique(np.digitize(logs, np.linspace(logs[0], logs[-1], MOST_LEVELS + 1)[1:-1]), return_inverse=True)[
+        1
+    ]
+    return np.exp(np.bincount(level_of, logs) / np.bincount(level_of)), level_of

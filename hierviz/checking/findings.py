@@ -1,0 +1,156 @@
+"""A check as plain values and sentences, which a page, a terminal, a report or a file can each present."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.checking.agreement import Agreement
+from hierviz.checking.check import Check
+from hierviz.checking.groups import Standing
+from hierviz.checking.moves import Move
+from hierviz.errors import count, listing
+from hierviz.hierarchy.edits import to_lists
+
+CAVEAT = "This is likeness in these features. It does not prove a taxonomy wrong."
+MOST_CELLS = 150
+"""Along a side of the heat map. Beyond it, neighbouring classes share a cell."""
+MOST_TWINS = 5
+WELL_PINNED = 0.9
+Rows = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Findings:
+    n_rows: int
+    score: float
+    p_value: float
+    least_p_value: float
+    has_groups: bool
+    lacking: str
+    """What leaves a group undecided: too few "rows", or too few "features"."""
+    groups: Rows
+    moves: Rows
+    """The best first."""
+    twins: list[list[str]]
+    likeness: dict[str, Any]
+    """The values of its heat map."""
+
+    @classmethod
+    def of(cls, check: Check) -> Findings:
+        tree, fitted = check.tree, check.fitted
+        groups = [
+            {
+                "group": tree.names[node],
+                "classes": int(fitted.sizes[node]),
+                "evidence": evidence,
+                "standing": str(standing),
+            }
+            for node, (evidence, standing) in check.supports.items()
+        ]
+        return cls(
+            fitted.evidence.n_rows,
+            fitted.score,
+            *check.agreement,
+            any(group["standing"] != Standing.UNTESTED for group in groups),
+            "features" if check.classes.pinned_share > WELL_PINNED else "rows",
+            groups,
+            [_row(check, move) for move in best_first(check)],
+            [list(pair) for pair in check.classes.twins],
+            _heat_map(check),
+        )
+
+    @property
+    def agreement(self) -> Agreement:
+        return Agreement(self.p_value, self.least_p_value)
+
+    @property
+    def answer(self) -> str:
+        """Whether the data agree with the tree."""
+        if not self.has_groups:
+            return "The tree has no groups, so there is nothing for the data to agree with."
+        if not self.agreement.can_agree:
+            return (
+                "The tree is too small to test: whatever the data, a shuffled tree would do as well too often "
+                f"(p = {self.p_value:.2g}, and it cannot go below {self.least_p_value:.2g})."
+            )
+        if self.agreement.agrees:
+            return (
+                f"The data agree with the tree: its groups are more alike than shuffled ones (p = {self.p_value:.2g})."
+            )
+        return f"The data do not bear the tree out: shuffled trees often fit them as well (p = {self.p_value:.2g})."
+
+    @property
+    def of_groups(self) -> str:
+        tally = Counter(group["standing"] for group in self.groups)
+        parts = [f"{tally[standing]:,} {words}" for standing, words in self.standings.items() if tally[standing]]
+        return f"Groups: {', '.join(parts)}." if parts else ""
+
+    @property
+    def standings(self) -> dict[Standing, str]:
+        return {
+            Standing.SUPPORTED: "supported",
+            Standing.CONTRADICTED: "contradicted",
+            Standing.UNDECIDED: f"with too few {self.lacking} to say",
+        }
+
+    @property
+    def of_twins(self) -> str:
+        pairs = [" from ".join(listing([name]) for name in pair) for pair in self.twins[:MOST_TWINS]]
+        more = f"; and {count(len(self.twins) - len(pairs), 'more pair')}" if len(self.twins) > len(pairs) else ""
+        return f"The data cannot tell {'; '.join(pairs)}{more}." if pairs else ""
+
+
+def best_first(check: Check) -> list[Move]:
+    return sorted(check.moves, key=lambda move: -move.evidence)
+
+
+def advice(check: Check, move: Move) -> str:
+    nodes, to = listing([check.names[node] for node in move.nodes]), listing([check.names[move.to]])
+    if move.kind == "move":
+        return f"Move {nodes} to {to if move.to else 'the top level'}"
+    return f"Dissolve the group {nodes}" if move.kind == "dissolve" else f"Group {nodes}"
+
+
+def best_places(check: Check) -> Rows:
+    """For each class and subtree, the group where it fits best. The evidence is 0 if that is where it is."""
+    tree = check.tree
+    return [
+        {"node": tree.names[node], "parent": tree.names[tree.parents[node]]}
+        | {"best": tree.names[tree.inner_nodes[np.nanargmax(gains)]], "evidence": float(np.nanmax(gains))}
+        for node, gains in enumerate(check.gains[1:], 1)
+    ]
+
+
+def _row(check: Check, move: Move) -> dict[str, Any]:
+    node = len(check.tree) + check.moves.index(move) if move.kind == "form" else move.nodes[0]
+    row = {"node": check.names[node], "to": check.names[move.to], "evidence": move.evidence}
+    return row | {"kind": move.kind, "advice": advice(check, move)}
+
+
+def _heat_map(check: Check) -> dict[str, Any]:
+    """In the tree's order. `spans` gives each node's cells."""
+    tree, position = check.tree, {name: n for n, name in enumerate(check.fitted.evidence.classes)}
+    order = [position[name] for name in tree.leaves if name in position]
+    n_cells = min(len(order), MOST_CELLS)
+    starts = np.arange(n_cells) * len(order) // n_cells
+    seen_before = np.cumsum([0, *(name in position for name in tree.leaves)])
+    return {
+        "tree": to_lists(tree),
+        "cells": _block_means(check.classes.likeness[np.ix_(order, order)], starts).astype(np.float32),
+        "names": [check.fitted.evidence.classes[order[start]] for start in starts],
+        "are_pooled": n_cells < len(order),
+        "spans": np.searchsorted(starts, seen_before[tree.spans]),
+    }
+
+
+def _block_means(matrix: Array, starts: Array) -> Array:
+    """Without the diagonal, so a block of one cell on it is NaN."""
+    totals = np.add.reduceat(np.add.reduceat(matrix, starts, axis=0), starts, axis=1)
+    sizes = np.diff([*starts, len(matrix)])
+    n_pairs = np.outer(sizes, sizes) - np.diag(sizes)
+    return totals / np.where(n_pairs, n_pairs, np.nan)

@@ -1,0 +1,108 @@
+"""The evidence for each group that a tree has, and for groups that it lacks."""
+
+import math
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage, to_tree
+from scipy.spatial.distance import squareform
+
+from hierviz.arrays import Array
+from hierviz.checking.covariance import FittedTree
+
+ODDS = 10
+"""The odds that a finding needs, times the number of places where it might have been found."""
+WEAKEST_GROUP = 0.5
+"""A group is tested as if its branch had at least this share of a class's own variance."""
+SHARED_IN_NEW_GROUP = 0.6
+"""A new group is tried with this share of its members' own variance made common to them."""
+MOST_CANDIDATES = 30
+
+
+class Standing(StrEnum):
+    SUPPORTED = "supported"
+    CONTRADICTED = "contradicted"
+    UNDECIDED = "undecided"
+    UNTESTED = "untested"
+    """The root, a group that holds all that its child does, or one with fewer than two classes that have rows."""
+
+
+class Support(NamedTuple):
+    evidence: float
+    standing: Standing
+
+
+class MissingGroup(NamedTuple):
+    members: tuple[int, ...]
+    evidence: float
+
+
+def supports(fitted: FittedTree) -> dict[int, Support]:
+    """For every inner node: are its members more alike than the rest of its parent's?"""
+    n_classes = len(fitted.evidence.classes)
+    tested = [n for n in fitted.tree.inner_nodes if len(fitted.seen_children(n)) > 1 and fitted.sizes[n] < n_classes]
+    found = dict.fromkeys(fitted.tree.inner_nodes, Support(math.nan, Standing.UNTESTED))
+    for node in tested:
+        evidence = _evidence_for(fitted, [node, *_mirror(fitted, node)])
+        standing = Standing.SUPPORTED if evidence > 0 else Standing.CONTRADICTED
+        found[node] = Support(
+            evidence, standing if abs(evidence) > math.log(ODDS * len(tested)) else Standing.UNDECIDED
+        )
+    return found
+
+
+def _mirror(fitted: FittedTree, node: int) -> list[int]:
+    """A group's only sibling, if that is a group too. They draw one contrast, so either can stand for both."""
+    top = fitted.chain_above(node)[-1]
+    others = [child for child in fitted.seen_children(fitted.tree.parents[top]) if child != top]
+    if len(others) > 1 or fitted.sizes[others[0]] < 2:
+        return []
+    while len(below := fitted.seen_children(others[0])) == 1:
+        others = below
+    return others
+
+
+def _evidence_for(fitted: FittedTree, groups: list[int]) -> float:
+    """Branches that the children share, against the better of none and one as wide for each child alone."""
+    children = [fitted.seen_children(group) for group in groups]
+    near = fitted.covariance.near(fitted.members[:, [child for own in children for child in own]])
+    group_of = np.repeat(np.arange(len(groups)), [len(own) for own in children])
+    together = (group_of[:, None] == group_of).astype(float)
+    present = fitted.group_variance * np.array([len(fitted.chain_above(group)) for group in groups])[group_of]
+    tried = np.maximum(present, WEAKEST_GROUP * fitted.class_variance)
+    without = -present * together
+    return near.gain(without + tried * together) - max(near.gain(without), near.gain(without + np.diag(tried)))
+
+
+def missing_groups(fitted: FittedTree) -> list[MissingGroup]:
+    """Sets of siblings that are so alike that they need a group. No two overlap."""
+    parents = [node for node in fitted.tree.inner_nodes if len(fitted.seen_children(node)) > 2]
+    return [group for parent in parents for group in _missing_under(fitted, parent, len(parents))]
+
+
+def _missing_under(fitted: FittedTree, parent: int, n_parents: int) -> list[MissingGroup]:
+    """Candidates come from clustering, so each must outweigh the number of sets of its size."""
+    children = np.array(fitted.seen_children(parent))
+    likeness = fitted.covariance.near(fitted.members[:, children]).likeness
+    own = np.array([fitted.group_variance if fitted.tree.children[c] else fitted.class_variance for c in children])
+    scored = []
+    for chosen in _clusters(likeness):
+        shared = SHARED_IN_NEW_GROUP * own[chosen].min() * (1 - np.eye(len(chosen)))
+        evidence = fitted.covariance.near(fitted.members[:, children[chosen]]).gain(shared)
+        needed = math.log(ODDS * n_parents * math.comb(len(children), len(chosen)))
+        scored.append((evidence - needed, MissingGroup(tuple(sorted(children[chosen].tolist())), evidence)))
+    found: list[MissingGroup] = []
+    taken: set[int] = set()
+    for surplus, group in sorted(scored, reverse=True):
+        if surplus > 0 and taken.isdisjoint(group.members):
+            found.append(group)
+            taken.update(group.members)
+    return found
+
+
+def _clusters(likeness: Array) -> list[list[int]]:
+    """The most alike of those that average linkage makes, short of the whole."""
+    _, nodes = to_tree(linkage(squareform(1 - likeness, checks=False), "average"), rd=True)
+    clusters = [node.pre_order() for node in nodes[len(likeness) : -1]]
+    return sorted(clusters, key=lambda chosen: -likeness[np.ix_(chosen, chosen)].sum() / len(chosen))[:MOST_CANDIDATES]

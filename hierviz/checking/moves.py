@@ -1,0 +1,73 @@
+"""Pieces of advice, and the tree that following them gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from hierviz.errors import InputError
+from hierviz.hierarchy.tree import Hierarchy
+
+
+@dataclass(frozen=True)
+class Move:
+    """Nodes go by their numbers in the tree that was checked. The group that move n forms is `len(tree) + n`."""
+
+    kind: Literal["move", "dissolve", "form"]
+    nodes: tuple[int, ...]
+    """The one that moves or is dissolved, or the members of a new group."""
+    to: int
+    """The group that they then lie in, or that the new group does."""
+    evidence: float
+
+
+class Mended(NamedTuple):
+    tree: Hierarchy
+    numbers: list[int]
+    """What the moves call each of its nodes."""
+
+
+def can_come_first(tree: Hierarchy, move: Move) -> bool:
+    """Whether a move makes sense without those before it."""
+    return max(move.to, *move.nodes) < len(tree) and set(move.nodes).isdisjoint(tree.path(move.to))
+
+
+def mend(tree: Hierarchy, moves: Sequence[Move]) -> Mended:
+    """A group that is left empty goes too."""
+    below = {node: list(children) for node, children in enumerate(tree.children)}
+    for number, move in enumerate(moves, len(tree)):
+        parent_of = {child: parent for parent, children in below.items() for child in children}
+        first = move.nodes[0]
+        if move.kind == "dissolve":
+            siblings = below[parent_of[first]]
+            siblings[siblings.index(first) : siblings.index(first) + 1] = below.pop(first)
+            continue
+        if move.kind == "form":
+            below[number] = []
+            below[move.to].insert(below[move.to].index(first) if first in below[move.to] else 0, number)
+        below[number if move.kind == "form" else move.to] += move.nodes
+        for node in move.nodes:
+            below[parent := parent_of[node]].remove(node)
+            while not below[parent]:
+                below[parent_of[parent]].remove(parent)
+                parent = parent_of[parent]
+    return _built(tree, below)
+
+
+def _built(tree: Hierarchy, below: dict[int, list[int]]) -> Mended:
+    """Nodes that share a label are named by their paths. If a move would change those, they become the labels."""
+    numbers, parents, stack = list[int](), list[int](), [(0, -1)]
+    while stack:
+        node, parent = stack.pop()
+        stack += [(child, len(numbers)) for child in reversed(below[node])]
+        numbers.append(node)
+        parents.append(parent)
+
+    def labelled(labels: Sequence[str]) -> Hierarchy:
+        return Hierarchy(tuple(labels[node] if node < len(tree) else "" for node in numbers), tuple(parents))
+
+    try:
+        if set((mended := labelled(tree.labels)).leaves) == set(tree.leaves):
+            return Mended(mended, numbers)
+    except InputError:  # two of one label have become siblings
+        pass
+    return Mended(labelled([label and name for label, name in zip(tree.labels, tree.names, strict=True)]), numbers)

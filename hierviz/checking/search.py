@@ -1,0 +1,105 @@
+"""A greedy search for a better tree, from the user's or from nothing."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+from hierviz.checking.covariance import Covariance, FittedTree
+from hierviz.checking.evidence import Evidence
+from hierviz.checking.groups import ODDS, Standing, missing_groups, supports
+from hierviz.checking.moves import Move, mend
+from hierviz.checking.places import move_gains
+from hierviz.hierarchy.tree import Hierarchy
+
+STRONG = 3.0
+"""The least evidence for a move. With many possible moves, it is the log of their number."""
+SLIGHT = 0.5
+"""The least evidence for a move in a suggestion, where no place is anyone's choice."""
+MOST_PASSES = 30
+CUTS_TRIED = 8
+
+
+def advise(fitted: FittedTree, least: float | None = None) -> list[Move]:
+    """In the order in which they were found. Each was weighed with the earlier ones made."""
+    moves: list[Move] = []
+    tree, numbers = fitted.tree, list(range(len(fitted.tree)))
+    for _ in range(MOST_PASSES):
+        settled = {move.nodes[0] for move in moves if move.kind == "move"}
+        settled |= {number for number in numbers if number >= len(tree)}
+        free = {node for node, number in enumerate(numbers) if number not in settled}
+        found = list(_moves(fitted, free, least)) or list(_dissolvings(fitted, free)) or list(_formings(fitted))
+        if not found:
+            break
+        moves += [replace(move, nodes=tuple(numbers[n] for n in move.nodes), to=numbers[move.to]) for move in found]
+        mended, numbers = mend(tree, moves)
+        fitted = FittedTree(fitted.evidence, mended)
+    return moves
+
+
+def suggest(evidence: Evidence, classes: Sequence[str]) -> Hierarchy:
+    """The best cut of the classes' dendrogram, mended. Classes with no rows hang from the root."""
+    n_seen, best = len(evidence.classes), FittedTree(evidence, Hierarchy.flat(classes))
+    if n_seen < 3:
+        return best.tree
+    likeness = Covariance.flat(evidence).near(np.eye(n_seen)).likeness
+    merges = linkage(squareform(np.sqrt(1 - likeness), checks=False), "ward")
+    for n_groups in np.unique(np.geomspace(2, max(n_seen // 2, 2), CUTS_TRIED).round()):
+        cluster_of = dict(zip(evidence.classes, fcluster(merges, n_groups, "maxclust"), strict=True))
+        best = max(best, FittedTree(evidence, _grouped(classes, cluster_of)), key=lambda fitted: fitted.score)
+    tree = mend(best.tree, advise(best, SLIGHT)).tree
+    lone = [node for node in tree.inner_nodes[1:] if len(tree.children[node]) == 1]
+    return mend(tree, [Move("dissolve", (node,), tree.parents[node], 0.0) for node in lone]).tree
+
+
+def _grouped(classes: Sequence[str], cluster_of: dict[str, int]) -> Hierarchy:
+    clusters: dict[object, list[str]] = {}
+    for name in classes:
+        clusters.setdefault(cluster_of.get(name, name), []).append(name)
+    labels, parents = ["root"], [-1]
+    for members in clusters.values():
+        parent = len(labels) if len(members) > 1 else 0
+        labels += [""] * bool(parent) + members
+        parents += [0] * bool(parent) + [parent] * len(members)
+    return Hierarchy(tuple(labels), tuple(parents))
+
+
+def _moves(fitted: FittedTree, free: set[int], least: float | None) -> Iterator[Move]:
+    """The best first, and none that touches what a better one does, since that changes its evidence."""
+    tree, gains = fitted.tree, move_gains(fitted)
+    needed = max(STRONG, math.log(np.isfinite(gains).sum() / ODDS)) if least is None else least
+    gains = np.nan_to_num(gains, nan=-np.inf)
+    touched: set[int] = set()
+    for node in np.argsort(-gains.max(axis=1), kind="stable").tolist():
+        evidence, to = float(gains[node].max()), tree.inner_nodes[gains[node].argmax()]
+        if evidence <= needed:
+            return
+        if node not in free or len(tree.children[node]) == 1 or _is_labelled(fitted, fitted.chain_above(node)[1:]):
+            continue
+        concerned = set(tree.path(node)) ^ set(tree.path(to)) | {tree.parents[node], to}
+        if touched.isdisjoint(concerned):
+            touched |= concerned - {0}
+            yield Move("move", (node,), to, evidence)
+
+
+def _dissolvings(fitted: FittedTree, free: set[int]) -> Iterator[Move]:
+    """The worst first. A group whose parent or child goes must be weighed again."""
+    tree, gone = fitted.tree, set[int]()
+    contradicted = {n: s.evidence for n, s in supports(fitted).items() if s.standing == Standing.CONTRADICTED}
+    for node in sorted(contradicted, key=contradicted.__getitem__):
+        parent = tree.parents[node]
+        if node in free and gone.isdisjoint([parent, *tree.children[node]]) and not _is_labelled(fitted, [node]):
+            gone.add(node)
+            yield Move("dissolve", (node,), parent, -contradicted[node])
+
+
+def _formings(fitted: FittedTree) -> Iterator[Move]:
+    for members, evidence in missing_groups(fitted):
+        yield Move("form", members, fitted.tree.parents[members[0]], evidence)
+
+
+def _is_labelled(fitted: FittedTree, groups: list[int]) -> bool:
+    return any(fitted.tree.names[group] in fitted.evidence.labelled_groups for group in groups)

@@ -1,0 +1,36 @@
+"""Pairs of classes that the rows cannot tell apart, though there are enough of them to show a usual difference."""
+
+import math
+
+import numpy as np
+from scipy.stats import chi2
+
+from hierviz.arrays import Array
+from hierviz.checking.covariance import Covariance
+from hierviz.checking.groups import ODDS
+
+LEVEL = 0.05
+
+
+def twins(flat: Covariance) -> list[tuple[str, str]]:
+    """The likest first. The odds that two classes' coefficients are equal are Savage and Dickey's ratio.
+
+    Odds can favour equality over a usual difference while a small one is plain, so a test must also find none.
+    """
+    evidence, variance = flat.evidence, flat.class_variance
+    first, second = np.triu_indices(len(evidence.classes), 1)
+
+    def of_differences(products: Array) -> Array:
+        return products[first, first] + products[second, second] - 2 * products[first, second]
+
+    log_odds, statistic, mean, spread = np.zeros((4, len(first)))
+    for axes, precisions in zip(evidence.levels, flat.precisions, strict=True):
+        n_axes, slopes = axes.stop - axes.start, flat.slopes[:, axes]
+        pinned = (variance * of_differences((flat.basis * precisions) @ flat.basis.T) / 2).clip(1e-12, 1 - 1e-12)
+        squares = variance * of_differences(slopes @ slopes.T) / 2 / (1 - pinned)
+        log_odds -= (n_axes * np.log1p(-pinned) + squares) / 2
+        statistic, mean, spread = statistic + squares, mean + n_axes * pinned, spread + n_axes * pinned**2
+    likely = np.flatnonzero(log_odds > math.log(ODDS * len(first)))
+    unit = spread[likely] / mean[likely]  # were they equal, the statistic would be about this times a χ²
+    likely = likely[chi2.sf(statistic[likely] / unit, mean[likely] / unit) > LEVEL]
+    return [(evidence.classes[first[n]], evidence.classes[second[n]]) for n in likely[np.argsort(-log_odds[likely])]]
