@@ -31,6 +31,9 @@ HIERARCHY_DEPTH = 200
 CHECKED_CLASSES = 3_000
 """With rows, in a check or a suggestion of a tree."""
 
+KEPT_TREES = 20
+TREE_NAME_CHARACTERS = 60
+
 QUEUED_JOBS = 8
 """Unfinished runs and comparisons in one workspace."""
 

@@ -1,18 +1,24 @@
-"""Draw, paste, upload or pick a tree."""
+"""Draw, paste, upload or pick a tree, and see how the data regard it."""
 
 import streamlit as st
 
 from hierviz.ui.page import open_page
-from hierviz.ui.sections import hierarchy, tree_file
+from hierviz.ui.sections import checking, hierarchy, tree_file
+from hierviz.ui.sections.kept_trees import kept_trees
 
 tab = open_page("hierarchy")
 drawing, side = st.columns([5, 2], gap="medium")
 
 with drawing:
-    hierarchy.editor(tab)
+    shown = checking.score_line(tab)
+    hierarchy.editor(tab, shown)
+    checking.legend(shown)
+    checking.reasons(tab, shown)
 
 with side:
-    start, text = st.tabs(["Open and save", "Outline"])
+    with st.container():
+        checking.advice_list(tab, shown)
+    start, text, kept = st.tabs(["Open and save", "Outline", "My trees"])
     with start:
         hierarchy.sample_picker(tab)
         with st.container():
@@ -20,4 +26,6 @@ with side:
         hierarchy.from_the_data(tab)
         hierarchy.downloads(tab)
     with text:
-        tree_file.outline_editor(tab)
+        tree_file.outline_editor(tab, is_scored=shown.has_score)
+    with kept:
+        kept_trees(tab)

@@ -1,4 +1,5 @@
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.splits import hold_out
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tabular.choice import TreeOptions
+from hierviz.machinery.training import run_through
 from hierviz.runs.run import Run
 
 FAULTS = Path(__file__).with_name("faults")
@@ -76,3 +78,22 @@ def csv_of(data):
 
 def begun(model, X, y):
     return model.plan(X, y).begin(X, y)
+
+
+def prepared(study, cell):
+    """A fit's estimator, its training and test rows, and where the test rows lie in the data."""
+    rows = study.rows_of(cell)
+    return run_through(partial(study.estimator_of, cell, rows[0])), *rows
+
+
+FOUR_BY_FIVE = tree_of("((a,b,c,d,e)g0,(f,g,h,i,j)g1,(k,l,m,n,o)g2,(p,q,r,s,t)g3)root;")
+B_IS_MISPLACED = tree_of("((a,c,d,e)g0,(f,g,h,i,j)g1,(k,l,m,n,o,b)g2,(p,q,r,s,t)g3)root;")
+
+
+def grouped_rows(n=600, seed=0, groups=1.0, classes=0.25, n_features=15):
+    """From a softmax whose classes follow `FOUR_BY_FIVE`. The two scales are those of its branches."""
+    rng = np.random.default_rng(seed)
+    weights = groups * rng.normal(size=(4, n_features)).repeat(5, axis=0) + classes * rng.normal(size=(20, n_features))
+    X = pd.DataFrame(rng.normal(size=(n, n_features))).add_prefix("x")
+    y = np.array(FOUR_BY_FIVE.leaves)[rng.gumbel(X.to_numpy() @ weights.T).argmax(axis=1)]
+    return Dataset(X, as_labels(y.tolist()), FOUR_BY_FIVE)

@@ -46,6 +46,8 @@ class Entry:
     """The titles of the named priors that it takes."""
     brief: Mapping[str, Any] = field(default_factory=dict)
     """Settings for when many fits are wanted, and only their predictions matter."""
+    quick: Mapping[str, Any] | None = None
+    """An approximation that a comparison takes in place of those, if there is one."""
     playful: Callable[[int], Mapping[str, Any]] = lambda n_rows: {}
     """Settings for the Playground, where a fit should take a few seconds."""
     simulated_tau: float = 1.0
@@ -66,6 +68,9 @@ class Entry:
 
     def build(self, tree: Hierarchy, **settings: Any) -> TreeClassifier:
         return self.estimator(tree, **{**settings, **self.fixed})
+
+    def for_comparing(self, *, thorough: bool) -> Mapping[str, Any]:
+        return {} if thorough else self.quick or self.brief
 
     def taken(self, **offered: Any) -> dict[str, Any]:
         """Those of some settings that this model has."""

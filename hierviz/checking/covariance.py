@@ -4,6 +4,8 @@ With one variance for every group's branch and one for every class's own, and u_
 
     Σ = τ_g² Σ_m u_m u_mᵀ + τ_c² I.
 
+A class directly under the root counts as a group of its own, as in corMNL, where it shares the groups' τ.
+
 Let FᵀΣF = V diag(λ) Vᵀ, and z_j = VᵀF⁺h_j. The log evidence, up to a constant, is
 
     L(Σ) = ½ Σ_jk  z_jk² λ_k / (1 + g_j λ_k) − log(1 + g_j λ_k).
@@ -98,7 +100,7 @@ class FittedTree:
         self.members = evidence.members(tree)
         self.sizes = self.members.sum(axis=0).astype(int)
         """For each node, the number of its classes that have rows."""
-        self._groups = self.members[:, list(tree.inner_nodes[1:])]
+        self._groups = self.members[:, [node for node in range(1, len(tree)) if self.has_wide_branch(node)]]
         shared, own = _parts(evidence, self._groups)
         found = {0.0: _best_scale(evidence, np.diag(own), evidence.pulls)}
 
@@ -116,6 +118,10 @@ class FittedTree:
     @cached_property
     def covariance(self) -> Covariance:
         return Covariance(self.evidence, self._groups, self.group_variance, self.class_variance)
+
+    def has_wide_branch(self, node: int) -> bool:
+        """One of variance τ_g²."""
+        return bool(self.tree.children[node]) or self.tree.parents[node] == 0
 
     def seen_children(self, node: int) -> list[int]:
         return [child for child in self.tree.children[node] if self.sizes[child]]

@@ -25,7 +25,7 @@ from hierviz.data.preprocessing import as_table, take_rows
 from hierviz.data.splits import stratified_sample
 from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.machinery.threads import new_cancel_flag, single_threaded_blas
+from hierviz.machinery.training import run_through
 from hierviz.models.logit.estimators import MNL
 from hierviz.models.logit.quick.gaussian import Gaussian
 from hierviz.models.logit.quick.training import QuickTraining
@@ -42,7 +42,8 @@ NEGLIGIBLE = 1e-6
 class Evidence:
     classes: tuple[str, ...]
     """Those that have rows. Arrays follow this order."""
-    n_rows: int
+    counts: Array
+    """Of rows."""
     labelled_groups: frozenset[str]
     """Labels that name a group. Their rows say nothing here, but advice must not remove such a group."""
     variance: float
@@ -103,13 +104,7 @@ class FlatFit:
         return self._evidence(part.gaussian, part.mean[:, 1:], float(np.exp(2 * log_scales.tau[0])))
 
     def finish(self) -> Evidence:
-        steps = self.steps(new_cancel_flag())
-        with single_threaded_blas():
-            try:
-                while True:
-                    next(steps)
-            except StopIteration as finished:
-                return finished.value
+        return run_through(self.steps)
 
     def _evidence(self, gaussian: Gaussian, mean: Array, variance: float) -> Evidence:
         """Centring the features takes the intercepts out. The pulls are those that lead the flat prior to `mean`."""
@@ -125,7 +120,7 @@ class FlatFit:
         pulls = (1 / variance + curvatures * strengths[level_of]) * means / np.sqrt(curvatures)
         root = vectors * np.sqrt(curvatures.T)
         return Evidence(
-            self.classes, len(self._codes), self._labelled_groups, variance, root, pulls, strengths, level_of
+            self.classes, np.bincount(self._codes), self._labelled_groups, variance, root, pulls, strengths, level_of
         )
 
 

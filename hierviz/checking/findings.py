@@ -53,7 +53,7 @@ class Findings:
             for node, (evidence, standing) in check.supports.items()
         ]
         return cls(
-            fitted.evidence.n_rows,
+            int(fitted.evidence.counts.sum()),
             fitted.score,
             *check.agreement,
             any(group["standing"] != Standing.UNTESTED for group in groups),
@@ -74,10 +74,8 @@ class Findings:
         if not self.has_groups:
             return "The tree has no groups, so there is nothing for the data to agree with."
         if not self.agreement.can_agree:
-            return (
-                "The tree is too small to test: whatever the data, a shuffled tree would do as well too often "
-                f"(p = {self.p_value:.2g}, and it cannot go below {self.least_p_value:.2g})."
-            )
+            least = f"{self.least_p_value:.2g}"
+            return f"The tree is too small to test: p = {self.p_value:.2g}, and no data could bring it below {least}."
         if self.agreement.agrees:
             return (
                 f"The data agree with the tree: its groups are more alike than shuffled ones (p = {self.p_value:.2g})."
@@ -87,22 +85,22 @@ class Findings:
     @property
     def of_groups(self) -> str:
         tally = Counter(group["standing"] for group in self.groups)
-        parts = [f"{tally[standing]:,} {words}" for standing, words in self.standings.items() if tally[standing]]
+        tested = [standing for standing in Standing if standing != Standing.UNTESTED and tally[standing]]
+        parts = [f"{tally[s]:,} {'with ' * (s == Standing.UNDECIDED)}{self.words_for(s)}" for s in tested]
         return f"Groups: {', '.join(parts)}." if parts else ""
 
-    @property
-    def standings(self) -> dict[Standing, str]:
-        return {
-            Standing.SUPPORTED: "supported",
-            Standing.CONTRADICTED: "contradicted",
-            Standing.UNDECIDED: f"with too few {self.lacking} to say",
-        }
+    def words_for(self, standing: str) -> str:
+        return f"too few {self.lacking} to say" if standing == Standing.UNDECIDED else str(standing)
 
     @property
     def of_twins(self) -> str:
         pairs = [" from ".join(listing([name]) for name in pair) for pair in self.twins[:MOST_TWINS]]
         more = f"; and {count(len(self.twins) - len(pairs), 'more pair')}" if len(self.twins) > len(pairs) else ""
         return f"The data cannot tell {'; '.join(pairs)}{more}." if pairs else ""
+
+
+def signed(evidence: float) -> str:
+    return f"{round(evidence, 1) + 0:+,.1f}".replace("-", "−")
 
 
 def best_first(check: Check) -> list[Move]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage, to_tree
+from scipy.linalg import block_diag
 from scipy.spatial.distance import squareform
 
 from hierviz.arrays import Array
@@ -18,6 +19,7 @@ WEAKEST_GROUP = 0.5
 SHARED_IN_NEW_GROUP = 0.6
 """A new group is tried with this share of its members' own variance made common to them."""
 MOST_CANDIDATES = 30
+FEW_SIBLINGS = 8
 
 
 class Standing(StrEnum):
@@ -44,7 +46,7 @@ def supports(fitted: FittedTree) -> dict[int, Support]:
     tested = [n for n in fitted.tree.inner_nodes if len(fitted.seen_children(n)) > 1 and fitted.sizes[n] < n_classes]
     found = dict.fromkeys(fitted.tree.inner_nodes, Support(math.nan, Standing.UNTESTED))
     for node in tested:
-        evidence = _evidence_for(fitted, [node, *_mirror(fitted, node)])
+        evidence = _evidence_for(fitted, node)
         standing = Standing.SUPPORTED if evidence > 0 else Standing.CONTRADICTED
         found[node] = Support(
             evidence, standing if abs(evidence) > math.log(ODDS * len(tested)) else Standing.UNDECIDED
@@ -52,27 +54,27 @@ def supports(fitted: FittedTree) -> dict[int, Support]:
     return found
 
 
-def _mirror(fitted: FittedTree, node: int) -> list[int]:
-    """A group's only sibling, if that is a group too. They draw one contrast, so either can stand for both."""
-    top = fitted.chain_above(node)[-1]
-    others = [child for child in fitted.seen_children(fitted.tree.parents[top]) if child != top]
-    if len(others) > 1 or fitted.sizes[others[0]] < 2:
-        return []
-    while len(below := fitted.seen_children(others[0])) == 1:
-        others = below
-    return others
+def _evidence_for(fitted: FittedTree, group: int) -> float:
+    """A branch that its children share, against one as wide for each child alone, and against none.
 
+    A softmax has no origin. So among a few other groups, one without a branch would still stand apart from them, and
+    "none" takes their branches away too.
+    """
+    children, chain = fitted.seen_children(group), fitted.chain_above(group)
+    others = [node for node in fitted.seen_children(fitted.tree.parents[chain[-1]]) if node != chain[-1]]
+    if len(others) > FEW_SIBLINGS or not all(map(fitted.has_wide_branch, others)):
+        others = []
+    near, n = fitted.covariance.near(fitted.members[:, children + others]), len(children)
+    present = fitted.group_variance * len(chain)
+    tried = max(present, WEAKEST_GROUP * fitted.class_variance)
 
-def _evidence_for(fitted: FittedTree, groups: list[int]) -> float:
-    """Branches that the children share, against the better of none and one as wide for each child alone."""
-    children = [fitted.seen_children(group) for group in groups]
-    near = fitted.covariance.near(fitted.members[:, [child for own in children for child in own]])
-    group_of = np.repeat(np.arange(len(groups)), [len(own) for own in children])
-    together = (group_of[:, None] == group_of).astype(float)
-    present = fitted.group_variance * np.array([len(fitted.chain_above(group)) for group in groups])[group_of]
-    tried = np.maximum(present, WEAKEST_GROUP * fitted.class_variance)
-    without = -present * together
-    return near.gain(without + tried * together) - max(near.gain(without), near.gain(without + np.diag(tried)))
+    def gain(own: Array, of_others: float) -> float:
+        return near.gain(block_diag(own - present, of_others * np.eye(len(others))))
+
+    with_and_without = {0.0, -fitted.group_variance if others else 0.0}
+    shared = max(gain(np.full((n, n), tried), change) for change in with_and_without)
+    separate = max(gain(tried * np.eye(n), change) for change in with_and_without)
+    return shared - max(separate, gain(np.zeros((n, n)), min(with_and_without)))
 
 
 def missing_groups(fitted: FittedTree) -> list[MissingGroup]:
@@ -85,7 +87,8 @@ def _missing_under(fitted: FittedTree, parent: int, n_parents: int) -> list[Miss
     """Candidates come from clustering, so each must outweigh the number of sets of its size."""
     children = np.array(fitted.seen_children(parent))
     likeness = fitted.covariance.near(fitted.members[:, children]).likeness
-    own = np.array([fitted.group_variance if fitted.tree.children[c] else fitted.class_variance for c in children])
+    is_class = np.array([not fitted.tree.children[child] for child in children])
+    own = fitted.class_variance * is_class + fitted.group_variance * (~is_class | (parent == 0))
     scored = []
     for chosen in _clusters(likeness):
         shared = SHARED_IN_NEW_GROUP * own[chosen].min() * (1 - np.eye(len(chosen)))

@@ -36,8 +36,11 @@ def move_gains(fitted: FittedTree) -> Array:
         paths[node] = paths[tree.parents[node]] + (groups == node)
     home = np.searchsorted(groups, np.maximum(tree.parents, 0))
     depths, common = paths[groups].sum(axis=1), paths[groups] @ paths[groups].T
-    c = fitted.group_variance * (depths[home, None] + depths - 2 * common[home])
-    deepening = fitted.group_variance * (depths - depths[home, None])
+    is_class = np.array([not children for children in tree.children])
+    alone = np.outer(is_class, groups == 0).astype(float)  # a class under the root has a wide branch of its own
+    alone -= alone[np.arange(len(tree)), home, None]
+    c = fitted.group_variance * (depths[home, None] + depths - 2 * common[home] + alone)
+    deepening = fitted.group_variance * (depths - depths[home, None] + alone)
     wider, narrower = np.maximum(deepening, 0), np.maximum(-deepening, 0)
 
     e, t = fitted.members.T, fitted.group_variance * paths[groups] @ fitted.members[:, groups].T

@@ -3,27 +3,27 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from hierviz.checking.covariance import Covariance, FittedTree
-from hierviz.checking.evidence import Evidence
+from hierviz.checking.evidence import Evidence, FlatFit
 from hierviz.checking.groups import ODDS, Standing, missing_groups, supports
 from hierviz.checking.moves import Move, mend
 from hierviz.checking.places import move_gains
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.machinery.threads import single_threaded_blas
 
 STRONG = 3.0
-"""The least evidence for a move. With many possible moves, it is the log of their number."""
-SLIGHT = 0.5
-"""The least evidence for a move in a suggestion, where no place is anyone's choice."""
+"""The least evidence for a move. It rises with the log of the number of possible moves."""
 MOST_PASSES = 30
 CUTS_TRIED = 8
 
 
-def advise(fitted: FittedTree, least: float | None = None) -> list[Move]:
+def advise(fitted: FittedTree) -> list[Move]:
     """In the order in which they were found. Each was weighed with the earlier ones made."""
     moves: list[Move] = []
     tree, numbers = fitted.tree, list(range(len(fitted.tree)))
@@ -31,7 +31,7 @@ def advise(fitted: FittedTree, least: float | None = None) -> list[Move]:
         settled = {move.nodes[0] for move in moves if move.kind == "move"}
         settled |= {number for number in numbers if number >= len(tree)}
         free = {node for node, number in enumerate(numbers) if number not in settled}
-        found = list(_moves(fitted, free, least)) or list(_dissolvings(fitted, free)) or list(_formings(fitted))
+        found = list(_moves(fitted, free)) or list(_dissolvings(fitted, free)) or list(_formings(fitted))
         if not found:
             break
         moves += [replace(move, nodes=tuple(numbers[n] for n in move.nodes), to=numbers[move.to]) for move in found]
@@ -50,9 +50,15 @@ def suggest(evidence: Evidence, classes: Sequence[str]) -> Hierarchy:
     for n_groups in np.unique(np.geomspace(2, max(n_seen // 2, 2), CUTS_TRIED).round()):
         cluster_of = dict(zip(evidence.classes, fcluster(merges, n_groups, "maxclust"), strict=True))
         best = max(best, FittedTree(evidence, _grouped(classes, cluster_of)), key=lambda fitted: fitted.score)
-    tree = mend(best.tree, advise(best, SLIGHT)).tree
+    tree = mend(best.tree, advise(best)).tree
     lone = [node for node in tree.inner_nodes[1:] if len(tree.children[node]) == 1]
     return mend(tree, [Move("dissolve", (node,), tree.parents[node], 0.0) for node in lone]).tree
+
+
+def suggest_from_rows(X: Any, labels: Any, classes: Sequence[str], seed: int) -> Hierarchy:
+    """All at once, on this thread."""
+    with single_threaded_blas():
+        return suggest(FlatFit(X, labels, classes, seed).finish(), classes)
 
 
 def _grouped(classes: Sequence[str], cluster_of: dict[str, int]) -> Hierarchy:
@@ -67,10 +73,10 @@ def _grouped(classes: Sequence[str], cluster_of: dict[str, int]) -> Hierarchy:
     return Hierarchy(tuple(labels), tuple(parents))
 
 
-def _moves(fitted: FittedTree, free: set[int], least: float | None) -> Iterator[Move]:
+def _moves(fitted: FittedTree, free: set[int]) -> Iterator[Move]:
     """The best first, and none that touches what a better one does, since that changes its evidence."""
     tree, gains = fitted.tree, move_gains(fitted)
-    needed = max(STRONG, math.log(np.isfinite(gains).sum() / ODDS)) if least is None else least
+    needed = max(STRONG, math.log(np.isfinite(gains).sum() / ODDS))
     gains = np.nan_to_num(gains, nan=-np.inf)
     touched: set[int] = set()
     for node in np.argsort(-gains.max(axis=1), kind="stable").tolist():

@@ -10,6 +10,8 @@ from hierviz.checking.covariance import Covariance
 from hierviz.checking.groups import ODDS
 
 LEVEL = 0.05
+FEWEST_ROWS = 10
+"""Of each class. The stand-in overrates what fewer can show."""
 
 
 def twins(flat: Covariance) -> list[tuple[str, str]]:
@@ -30,7 +32,8 @@ def twins(flat: Covariance) -> list[tuple[str, str]]:
         squares = variance * of_differences(slopes @ slopes.T) / 2 / (1 - pinned)
         log_odds -= (n_axes * np.log1p(-pinned) + squares) / 2
         statistic, mean, spread = statistic + squares, mean + n_axes * pinned, spread + n_axes * pinned**2
-    likely = np.flatnonzero(log_odds > math.log(ODDS * len(first)))
+    has_rows = np.minimum(evidence.counts[first], evidence.counts[second]) >= FEWEST_ROWS
+    likely = np.flatnonzero(has_rows & (log_odds > math.log(ODDS * len(first))))
     unit = spread[likely] / mean[likely]  # were they equal, the statistic would be about this times a χ²
     likely = likely[chi2.sf(statistic[likely] / unit, mean[likely] / unit) > LEVEL]
     return [(evidence.classes[first[n]], evidence.classes[second[n]]) for n in likely[np.argsort(-log_odds[likely])]]

@@ -67,18 +67,32 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--allow-missing", action="store_true", help="take a column that the table lacks as empty")
     _add_reading(predict).add_argument("--stray-words", choices=("refuse", "empty"), help="in a numeric column")
 
+    check = commands.add_parser("check", help="which groups do the data support, and which classes seem misplaced?")
+    _add_data(check)
+    check.add_argument("--split", metavar="COL", help='a column that says "train" or "test"; only "train" is read')
+    check.add_argument(
+        "--test-share", type=float, default=0.0, metavar="SHARE", help="of the rows, to leave unread (0)"
+    )
+    check.add_argument("--out", metavar="MENDED", help="write the mended tree to this .nwk, .txt or .json file")
+    _add_common(check)
+
     compare = commands.add_parser("compare", help="does the tree help?")
     _add_data(compare)
     compare.add_argument("--model", default="cormnl", help="the model that uses the tree (cormnl)")
-    compare.add_argument("--suggest", action="store_true", help="test a tree clustered from each split's training rows")
+    learnt = compare.add_mutually_exclusive_group()
+    learnt.add_argument("--suggest", action="store_true", help="test a tree learnt from each split's training rows")
+    learnt.add_argument("--mend", action="store_true", help="test the tree as each split's training rows would mend it")
+    compare.add_argument("--against", action="append", default=[], metavar="FILE", help="a rival tree; may be repeated")
     compare.add_argument(
         "--train-size", type=int, metavar="N", help="training rows (three quarters of all, up to 1,000)"
     )
-    compare.add_argument("--splits", type=int, default=10, metavar="N", help="repeated splits (10)")
+    compare.add_argument("--splits", type=int, default=12, metavar="N", help="repeated splits (12)")
     compare.add_argument(
         "--margin", type=float, default=0.02, help="the log-probability that counts as negligible (0.02)"
     )
-    compare.add_argument("--thorough", action="store_true", help="run every fit until it converges")
+    compare.add_argument(
+        "--thorough", action="store_true", help="run the sampler to convergence, in place of quick fits"
+    )
     _add_common(compare, cluster=True)
 
     reproduce = commands.add_parser("reproduce", help="rerun an experiment from the papers")

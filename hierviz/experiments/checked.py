@@ -1,6 +1,6 @@
 """A check of the tree as the tables and the chart of a report."""
 
-from hierviz.checking.findings import Findings
+from hierviz.checking.findings import Findings, signed
 from hierviz.checking.groups import Standing
 from hierviz.experiments.report import Chart, ScoreTable
 
@@ -9,14 +9,17 @@ NO_ADVICE = "No change has strong evidence."
 
 def tables(found: Findings) -> list[ScoreTable]:
     """Those that have rows."""
-    groups = [
-        group | {"standing": found.standings[group["standing"]].removeprefix("with ")}
-        for group in found.groups
-        if group["standing"] != Standing.UNTESTED
+    advice = [{"advice": move["advice"], "evidence": f"{move['evidence']:.1f}"} for move in found.moves]
+    return [table for table in (support(found), ScoreTable("Advised changes", advice)) if table and table.rows]
+
+
+def support(found: Findings) -> ScoreTable | None:
+    rows = [
+        {"group": row["group"], "evidence": signed(row["evidence"]), "standing": found.words_for(row["standing"])}
+        for row in found.groups
+        if row["standing"] != Standing.UNTESTED
     ]
-    advice = [{"advice": move["advice"], "evidence": move["evidence"]} for move in found.moves]
-    both = [ScoreTable("Support for each group", groups), ScoreTable("Advised changes", advice)]
-    return [table for table in both if table.rows]
+    return ScoreTable("Support for each group", rows) if rows else None
 
 
 def chart(found: Findings) -> Chart:

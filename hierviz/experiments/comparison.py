@@ -39,10 +39,9 @@ class Comparison(Job):
 
     @classmethod
     def plan(cls, study: Study, name: str, scheduler: str | None = None) -> Comparison:
-        """Prepare each arm's largest fit, so that bad input is refused before anything waits."""
+        """Plan each arm's largest fit, so that bad input is refused before anything waits."""
         comparison = cls(study, name, scheduler)
-        fits = (study.prepare(Cell(arm, len(study.levels) - 1, 0)) for arm in range(len(study.arms)))
-        needs = sorted(model.plan(train.X, train.y).memory for model, train, *_ in fits)
+        needs = sorted(study.memory_of(Cell(arm, len(study.levels) - 1, 0)) for arm in range(len(study.arms)))
         comparison.memory = sum(needs[-core_count() :])
         return comparison
 

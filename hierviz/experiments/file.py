@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from hierviz.checking.findings import Findings
 from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments.comparison import Comparison
-from hierviz.experiments.study import Arm, Cell, Outcome, Study
+from hierviz.experiments.study import CHECKED, Arm, Cell, Outcome, Study
+from hierviz.experiments.verdict import check_of
 from hierviz.hierarchy.edits import from_lists, to_lists
 from hierviz.runs.archive import read_archive
 from hierviz.runs.codec import Json, decode_dataset, decode_settings, encode_dataset, encode_settings
@@ -30,6 +32,8 @@ def encode_comparison(comparison: Comparison) -> Json:
         "study": vars(study) | {"data": study.data and encode_dataset(study.data, rows_apart=True), "arms": arms},
         "fits": [[*cell, len(outcome.rows), outcome.converged] for cell, outcome in outcomes.items()],
     }
+    if check := check_of(outcomes):
+        content["check"] = vars(check)
     if outcomes:
         content["train_counts"] = np.array([outcome.train_counts for outcome in outcomes.values()])
         content["rows"] = np.concatenate([outcome.rows for outcome in outcomes.values()])
@@ -54,8 +58,9 @@ def read_comparison(path: Path) -> Comparison:
         for index, (*cell, n_rows, converged) in enumerate(content["fits"]):
             own, start = slice(start, start + n_rows), start + n_rows
             predictions = Predictions(*(content[name][own] for name in _BY_ROW))
+            check = Findings(**content["check"]) if "check" in content and Cell(*cell) == CHECKED else None
             comparison.outcomes[Cell(*cell)] = Outcome(
-                predictions, content["rows"][own], content["train_counts"][index], converged
+                predictions, content["rows"][own], content["train_counts"][index], converged, check
             )
         comparison.update_report()
         return comparison

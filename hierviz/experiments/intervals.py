@@ -82,3 +82,9 @@ def paired_difference(
     return Difference(
         by_split, float(quantile[0] * np.sqrt(spread / len(pairs) + lasting)), float(quantile[1] * np.sqrt(lasting))
     )
+
+
+def independent_difference(pairs: Sequence[tuple[Outcome, Outcome]], measure: str) -> Difference:
+    """For repeats that each score other rows, where Student's interval holds."""
+    by_split = np.array([(row_scores(first, measure) - row_scores(second, measure)).mean() for first, second in pairs])
+    return Difference(by_split, float(stats.t.ppf((1 + LEVEL) / 2, len(pairs) - 1) * stats.sem(by_split)), 0.0)

@@ -12,7 +12,7 @@ from hierviz.arrays import Array
 from hierviz.catalogue import entry_named
 from hierviz.errors import count
 from hierviz.evaluation.metrics import Predictions
-from hierviz.experiments.intervals import Difference, paired_difference, row_scores
+from hierviz.experiments.intervals import Difference, independent_difference, paired_difference, row_scores
 from hierviz.experiments.study import Arm, Cell, Outcome, Study
 from hierviz.models.logit.mcmc.convergence import PREDICTIVE_RHAT_LIMIT
 
@@ -56,6 +56,7 @@ class Chart:
 @dataclass(frozen=True)
 class Report:
     headline: str = ""
+    """The answers, one a line."""
     verdict: str | None = None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -89,7 +90,9 @@ def guessing(study: Study, outcomes: Outcomes, level: int, measure: str) -> Arra
 def difference(study: Study, first: Sequence[Outcome], second: Sequence[Outcome], measure: str) -> Difference:
     assert study.data is not None
     pairs = list(zip(first, second, strict=True))
-    return paired_difference(study.data, pairs, measure, same_test_rows=study.protocol == "unseen")
+    if study.protocol == "rare":
+        return independent_difference(pairs, measure)
+    return paired_difference(study.data, pairs, measure, same_test_rows=study.protocol in ("unseen", "balanced"))
 
 
 def describe_splits(study: Study, outcomes: Sequence[Outcome]) -> str:
@@ -107,10 +110,20 @@ def describe_splits(study: Study, outcomes: Sequence[Outcome]) -> str:
     if round(n_train + n_test) < len(data):
         words += " The rest went unused."
     if study.protocol == "unseen":
-        words += " The tree was learnt from training rows, so only the held-out rows, which it never saw, were scored."
+        words += (
+            " A tree had learnt from the training rows, so only the held-out rows, which it never saw, were scored."
+        )
     if any(arm.suggest for arm in study.arms):
         words += " The suggested tree was learnt again from each split's training rows."
+    if any(arm.mend for arm in study.arms):
+        words += " The tree was mended again from each split's training rows."
+    if any(arm.settings == entry_named(arm.model).quick for arm in study.arms):
+        words += " The logit models had quick, approximate fits."
     return words
+
+
+def so_far(study: Study, n_repeats: int, words: str) -> str:
+    return f"After {n_repeats} of {study.repeats} splits: {words}" if words and n_repeats < study.repeats else words
 
 
 def mean_and_error(values: Array) -> tuple[float, float]:
@@ -124,13 +137,14 @@ def convergence_warnings(study: Study, outcomes: Outcomes) -> list[str]:
     if not failed:
         return []
     where = ", ".join(f"{name}: {n}" for name, n in sorted(Counter(arm.name for arm in failed).items()))
-    words = (
-        f"{len(failed)} of {count(len(outcomes), 'fit')} did not converge ({where}): R-hat was above "
-        f"{PREDICTIVE_RHAT_LIMIT}, or they diverged. Their scores are included."
-    )
+    flaw = f"did not converge ({where}): R-hat was above {PREDICTIVE_RHAT_LIMIT}, or they diverged"
+    if all(arm.settings == entry_named(arm.model).quick for arm in failed):
+        flaw = f"had not settled ({where}): τ was still moving"
+    words = f"{len(failed)} of {count(len(outcomes), 'fit')} {flaw}. Their scores are included."
     return [f"{words} Thorough fits would settle it." if any(map(_is_brief, failed)) else words]
 
 
 def _is_brief(arm: Arm) -> bool:
     """Wherever such fits can be asked for, so can thorough ones."""
-    return bool(arm.settings) and arm.settings == entry_named(arm.model).brief
+    entry = entry_named(arm.model)
+    return bool(arm.settings) and arm.settings in (entry.brief, entry.quick)

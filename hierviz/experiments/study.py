@@ -11,9 +11,15 @@ import numpy as np
 
 from hierviz.arrays import Array
 from hierviz.catalogue import entry_named
+from hierviz.checking.check import Check, Classes
+from hierviz.checking.covariance import FittedTree
+from hierviz.checking.evidence import FlatFit
+from hierviz.checking.findings import Findings
+from hierviz.checking.moves import mend
+from hierviz.checking.search import advise, suggest
 from hierviz.data.dataset import Dataset
-from hierviz.data.splits import Split
-from hierviz.data.suggestion import suggest_hierarchy
+from hierviz.data.splits import Split, hold_out
+from hierviz.errors import InputError
 from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments import protocols
 from hierviz.hierarchy.edits import shuffled
@@ -38,6 +44,21 @@ class Arm:
     """Deal the classes to the leaves afresh in each split."""
     most_features: int | None = None
     """Of a sparse matrix, keep this many of the columns that are most often set in training."""
+    mend: bool = False
+    """Follow the advice that each split's training rows give."""
+
+    @property
+    def learns_its_tree(self) -> bool:
+        return self.suggest or self.mend
+
+    def tree_for(self, train: Dataset, seed: int, cancel: Array) -> Generator[None, None, Hierarchy]:
+        """Before any shuffle."""
+        if not self.learns_its_tree:
+            return self.tree
+        evidence = yield from FlatFit(train.X, train.y, self.tree.leaves, seed).steps(cancel)
+        if self.suggest:
+            return suggest(evidence, self.tree.leaves)
+        return mend(self.tree, advise(FittedTree(evidence, self.tree))).tree
 
 
 class Cell(NamedTuple):
@@ -46,6 +67,18 @@ class Cell(NamedTuple):
     arm: int
     level: int
     repeat: int
+
+
+class CheckedRows(NamedTuple):
+    """The split on whose training rows a study checks its tree."""
+
+    share: float
+    seed: int
+    is_learnt: bool
+    """Whether the tree has seen those rows, so that the check must read the held-out ones."""
+
+
+CHECKED = Cell(arm=1, level=0, repeat=0)
 
 
 @dataclass(frozen=True)
@@ -57,6 +90,8 @@ class Outcome:
     train_counts: Array
     """Training rows in each class."""
     converged: bool
+    check: Findings | None = None
+    """In the one fit of a study that also checks its arm's tree."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,24 +119,34 @@ class Study:
         sizes = (self.repeats, len(self.levels), len(self.arms))
         return [Cell(arm, level, repeat) for repeat, level, arm in product(*map(range, sizes))]
 
-    def prepare(self, cell: Cell) -> tuple[TreeClassifier, Dataset, Dataset, Array]:
-        """The estimator, its training and test rows, and where the test rows lie in the data."""
-        arm, (data, split) = self.arms[cell.arm], self._rows(cell)
+    def rows_of(self, cell: Cell) -> tuple[Dataset, Dataset, Array]:
+        """Its training and test rows, and where the test rows lie in the data."""
+        arm, (data, split) = self.arms[cell.arm], self._split(cell)
         train, test = data.take(split.train), data.take(split.test)
         if arm.most_features:
             common = np.sort(np.argsort(-np.ravel((train.X != 0).sum(axis=0)), kind="stable")[: arm.most_features])
             train, test = (replace(side, X=side.X[:, common]) for side in (train, test))
-        rng = np.random.default_rng([self.seed, cell.level, cell.repeat, 1])
-        seed = int(rng.integers(2**31))
-        tree = suggest_hierarchy(train.X, train.y, arm.tree.leaves) if arm.suggest else arm.tree
-        tree = shuffled(tree, rng) if arm.shuffle else tree
         # Every arm sees the same rows. A label on a group would mean something else in another tree.
-        train = train.take(np.flatnonzero(train.y.isin(self.tree.leaves)))
-        return entry_named(arm.model).build(tree, **arm.settings, random_state=seed), train, test, split.test
+        return train.take(np.flatnonzero(train.y.isin(self.tree.leaves))), test, split.test
+
+    def estimator_of(self, cell: Cell, train: Dataset, cancel: Array) -> Generator[None, None, TreeClassifier]:
+        arm, rng = self.arms[cell.arm], np.random.default_rng([self.seed, cell.level, cell.repeat, 1])
+        seed = int(rng.integers(2**31))
+        tree = yield from arm.tree_for(train, seed, cancel)
+        tree = shuffled(tree, rng) if arm.shuffle else tree
+        return entry_named(arm.model).build(tree, **arm.settings, random_state=seed)
+
+    def memory_of(self, cell: Cell) -> int:
+        """Bad input is refused here, before anything is fitted."""
+        arm, (train, *_) = self.arms[cell.arm], self.rows_of(cell)
+        learning = FlatFit(train.X, train.y, arm.tree.leaves, 0).plan.memory if arm.learns_its_tree else 0
+        return max(entry_named(arm.model).build(arm.tree, **arm.settings).plan(train.X, train.y).memory, learning)
 
     def fit(self, cell: Cell, cancel: Array) -> Generator[None, None, Outcome]:
         """Yields between chunks of training."""
-        estimator, train, test, rows = self.prepare(cell)
+        check = (yield from self._check(cancel)) if cell == CHECKED and "check" in self.options else None
+        train, test, rows = self.rows_of(cell)
+        estimator = yield from self.estimator_of(cell, train, cancel)
         plan = estimator.plan(train.X, train.y)
         training = plan.begin(train.X, train.y)
         yield from training.steps(cancel)
@@ -121,9 +166,22 @@ class Study:
             own.confidence.astype(np.float32),
         )
         counts = train.y.value_counts().reindex(self.tree.leaves, fill_value=0).to_numpy()
-        return Outcome(predictions, rows[scored].astype(np.int32), counts, model.diagnostics.predicts_well)
+        return Outcome(predictions, rows[scored].astype(np.int32), counts, model.diagnostics.predicts_well, check)
 
-    def _rows(self, cell: Cell) -> tuple[Dataset, Split]:
+    def _check(self, cancel: Array) -> Generator[None, None, Findings | None]:
+        """As the option `check` says. None if the rows are too few, or the classes too many."""
+        assert self.data is not None
+        share, seed, is_learnt = CheckedRows(*self.options["check"])
+        train, test = map(self.data.take, hold_out(self.data, share, seed))
+        rows = test if is_learnt else train
+        try:
+            tree = yield from self.arms[CHECKED.arm].tree_for(train, seed, cancel)
+            evidence = yield from FlatFit(rows.X, rows.y, tree.leaves, seed).steps(cancel)
+        except InputError:
+            return None
+        return Findings.of(Check.of(Classes(evidence), FittedTree(evidence, tree), with_advice=rows is train))
+
+    def _split(self, cell: Cell) -> tuple[Dataset, Split]:
         level = self.levels[cell.level]
         if self.data is not None:
             return self.data, protocols.PROTOCOLS[self.protocol](self.data, level, cell.repeat, self.seed, self.options)

@@ -8,9 +8,12 @@ import numpy as np
 
 from hierviz.arguments import check_number, check_whole
 from hierviz.catalogue import entry_named
+from hierviz.checking.findings import CAVEAT, Findings
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import TEST_SHARE
-from hierviz.errors import InputError
+from hierviz.errors import InputError, listing
+from hierviz.experiments import checked
+from hierviz.experiments.gains import more_probability, per_cent, ranking
 from hierviz.experiments.intervals import Difference
 from hierviz.experiments.report import (
     MEASURES,
@@ -22,16 +25,18 @@ from hierviz.experiments.report import (
     convergence_warnings,
     describe_splits,
     difference,
+    so_far,
     whole_repeats,
 )
-from hierviz.experiments.study import Arm, Outcome, Study
-from hierviz.experiments.what_if import INTERVALS, score_table
+from hierviz.experiments.study import CHECKED, Arm, CheckedRows, Outcome, Study
+from hierviz.experiments.what_if import INTERVALS, check_arms, score_table
 from hierviz.hierarchy.edits import to_lists
+from hierviz.hierarchy.tree import Hierarchy
 
 MARGIN = 0.02
-SPLITS = 10
+SPLITS = 12
 MOST_TRAINING_ROWS = 1_000
-"""By default. A tree matters most where rows are few, and the answer should take minutes."""
+"""By default. A tree matters most where rows are few, and the answer should take under a minute."""
 
 
 def default_train_size(data: Dataset) -> int:
@@ -47,35 +52,39 @@ def plan(
     margin: float = MARGIN,
     seed: int = 0,
     suggest: bool = False,
+    mend: bool = False,
+    against: Mapping[str, Hierarchy] | None = None,
     thorough: bool = False,
     protocol: str = "repeated",
+    checked_rows: CheckedRows | None = None,
 ) -> Study:
+    """`against` names rival trees of the same classes."""
     entry, tree = entry_named(model), data.hierarchy
     if entry.flat is None or not entry.build(tree).gives_probabilities:
         raise InputError(
             f"{entry.title} cannot give a verdict, which needs a model that uses the tree and gives probabilities."
         )
-    if tree.collapsed.height < 2 and not suggest:
+    if tree.collapsed.height < 2 and not (suggest or mend):
         raise InputError(
             "The tree is flat, so there is nothing to compare. Draw or upload one, or ask for a suggestion."
         )
-    settings: Mapping[str, Any] = {} if thorough else entry.brief
-    with_tree = Arm("Suggested tree" if suggest else "Your tree", model, tree, settings, suggest=suggest)
-    arms = (Arm("Flat", entry.flat, tree, settings), with_tree, replace(with_tree, name="Shuffled tree", shuffle=True))
-    size = default_train_size(data) if train_size is None else train_size
-    options = {"margin": check_number("margin", margin, zero=True)}
-    title = f"Does the tree help {entry.title}?"
-    return Study(
-        "verdict",
-        title,
-        data,
-        arms,
-        protocol,
-        (size,),
-        check_whole("splits", splits, 2, 200),
-        check_whole("seed", seed, 0),
-        options,
-    )
+    settings = entry.for_comparing(thorough=thorough)
+    name = "Suggested tree" if suggest else "Mended tree" if mend else "Your tree"
+    with_tree = Arm(name, model, tree, settings, suggest=suggest, mend=mend)
+    arms = [Arm("Flat", entry.flat, tree, settings), with_tree, replace(with_tree, name="Shuffled tree", shuffle=True)]
+    if mend:
+        arms.append(Arm("Your tree", model, tree, settings))
+    for name, rival in (against or {}).items():
+        is_taken = any(arm.name == name for arm in arms)
+        arms.append(Arm(f"{name} (rival)" if is_taken else name, model, rival, settings))
+    check_arms(data, arms)
+    size, seed = default_train_size(data) if train_size is None else train_size, check_whole("seed", seed, 0)
+    options = {
+        "margin": check_number("margin", margin, zero=True),
+        "check": list(checked_rows or CheckedRows(TEST_SHARE, seed, with_tree.learns_its_tree)),
+    }
+    title, splits = f"Does the tree help {entry.title}?", check_whole("splits", splits, 2, 200)
+    return Study("verdict", title, data, tuple(arms), protocol, (size,), splits, seed, options)
 
 
 def decide(over_flat: Difference, over_shuffled: Difference, margin: float) -> str:
@@ -87,39 +96,66 @@ def decide(over_flat: Difference, over_shuffled: Difference, margin: float) -> s
 
 
 def explain(over_flat: Difference, over_shuffled: Difference, margin: float) -> str:
-    gain = f"{over_flat.mean:+.3f} in log-probability (95%: {over_flat.low:+.3f} to {over_flat.high:+.3f})"
+    """What the tree does for prediction."""
+    gain = f"gives the right class {more_probability(over_flat, 'the flat model')}"
     match decide(over_flat, over_shuffled, margin):
         case "helps":
-            return f"The tree helps: it beats the flat model by {gain}, and beats shuffled trees too."
+            return f"The tree helps: it {gain}, and beats shuffled trees too."
         case "negligible":
-            return (
-                f"The tree makes a negligible difference: {gain} against the flat model, which is within ±{margin:g}."
-            )
+            return f"The tree makes a negligible difference, within ±{per_cent(margin)}: it {gain}."
         case "hurts" if over_shuffled.high < 0:
-            return f"The tree hurts, by {gain}, and the tree itself is to blame: shuffled trees do better."
+            return f"The tree hurts: it {gain}. The tree itself is to blame, as shuffled trees do better."
         case "hurts":
-            cause = "shuffled trees do not do clearly better, so the prior's form is the likelier cause"
-            return f"The tree hurts, by {gain}, but {cause}."
+            cause = "Shuffled trees do not do clearly better, so the prior's form is the likelier cause"
+            return f"The tree hurts: it {gain}. {cause}."
     endless = decide(over_flat.at_best(), over_shuffled.at_best(), margin)
-    remedy = "only more data could settle it" if endless == "unclear" else "more splits could settle it"
-    doubt = " but is not clearly better than shuffled trees," if over_flat.low > 0 else ""
-    return f"It is unclear: the tree scores {gain} against the flat model,{doubt} and {remedy}."
+    remedy = "Only more data could say more." if endless == "unclear" else "More splits could say more."
+    if over_flat.low > 0:
+        return f"The tree {gain}, but shuffled trees may do as well, so the prior's form may be the cause. {remedy}"
+    limits = f"a gain above {per_cent(over_flat.high)} and a loss above {per_cent(over_flat.low)}"
+    guess = f"{per_cent(over_flat.mean)} {'less' if over_flat.mean < 0 else 'more'} probability for the right class"
+    return f"No gain is proven. The best guess is {guess}, and the data rule out {limits}. {remedy}"
+
+
+def check_of(outcomes: Outcomes) -> Findings | None:
+    return outcomes[CHECKED].check if CHECKED in outcomes else None
 
 
 def report(study: Study, outcomes: Outcomes) -> Report:
-    repeats, data = whole_repeats(study, outcomes), study.data
-    if len(repeats) < 2 or data is None:
+    check, of_predictions = check_of(outcomes), _prediction_report(study, outcomes)
+    if check is None:
+        return of_predictions
+    is_learnt = CheckedRows(*study.options["check"]).is_learnt
+    rows = (
+        f"{check.n_rows:,} held-out rows, which the tree never saw" if is_learnt else f"{check.n_rows:,} training rows"
+    )
+    note = " ".join(filter(None, [f"Agreement was checked on {rows}.", check.of_groups, check.of_twins, CAVEAT]))
+    return replace(
+        of_predictions,
+        headline=f"{check.answer}\n{of_predictions.headline}".strip(),
+        notes=[*of_predictions.notes, note],
+        charts=[*of_predictions.charts[:-1], checked.chart(check), *of_predictions.charts[-1:]],
+        tables=[*of_predictions.tables, *checked.tables(check)],
+    )
+
+
+def _prediction_report(study: Study, outcomes: Outcomes) -> Report:
+    repeats = whole_repeats(study, outcomes)
+    if len(repeats) < 2:
         return Report()
-    flat, tree, shuffle = zip(*repeats, strict=True)
+    flat, tree, shuffle, *others = zip(*repeats, strict=True)
+    rivals = dict(zip((arm.name for arm in study.arms[3:]), others, strict=True))
     contrasts = {"tree − flat": (tree, flat), "tree − shuffled": (tree, shuffle), "shuffled − flat": (shuffle, flat)}
+    for name, own in rivals.items():
+        contrasts |= {f"{listing([name])} − flat": (own, flat), f"tree − {listing([name])}": (tree, own)}
     found = {
         measure: {name: difference(study, *arms, measure) for name, arms in contrasts.items()} for measure in MEASURES
     }
-    over_flat, over_shuffled, _ = found["log_probability"].values()
+    over_flat, over_shuffled, *_ = found["log_probability"].values()
     margin = study.options["margin"]
-    headline = explain(over_flat, over_shuffled, margin)
-    if len(repeats) < study.repeats:
-        headline = f"After {len(repeats)} of {study.repeats} splits. {headline}"
+    answers = [so_far(study, len(repeats), explain(over_flat, over_shuffled, margin))]
+    if rivals:
+        answers.append(ranking(study, [study.arms[0].name, study.arms[1].name, *rivals], [flat, tree, *others]))
 
     rows = [
         {"measure": MEASURES[measure], "difference": name}
@@ -148,9 +184,8 @@ def report(study: Study, outcomes: Outcomes) -> Report:
         score_table(study, outcomes, 0),
         ScoreTable("Gain by class and group", gains),
     ]
-    return Report(
-        headline, decide(over_flat, over_shuffled, margin), notes, convergence_warnings(study, outcomes), charts, tables
-    )
+    verdict, warnings = decide(over_flat, over_shuffled, margin), convergence_warnings(study, outcomes)
+    return Report("\n".join(answers), verdict, notes, warnings, charts, tables)
 
 
 def _difference_chart(

@@ -8,6 +8,7 @@ import numpy as np
 from hierviz.data.dataset import Dataset
 from hierviz.errors import InputError, listing
 from hierviz.experiments import protocols
+from hierviz.experiments.gains import ranking
 from hierviz.experiments.report import (
     GUESSING,
     MEASURES,
@@ -22,6 +23,7 @@ from hierviz.experiments.report import (
     guessing,
     mean_and_error,
     scores,
+    so_far,
     whole_repeats,
 )
 from hierviz.experiments.study import Arm, Outcome, Study
@@ -35,7 +37,7 @@ def side_by_side(
     data: Dataset, arms: Sequence[Arm], sizes: Sequence[int], splits: int, seed: int, protocol: str = "repeated"
 ) -> Study:
     """Several training sizes make a learning curve."""
-    _check_arms(data, arms)
+    check_arms(data, arms)
     if len(sizes) > 1:
         options = {"across": "training rows"}
         return Study("curve", "Learning curves", data, tuple(arms), protocol, tuple(sizes), splits, seed, options)
@@ -46,7 +48,7 @@ def rare_classes(
     data: Dataset, arms: Sequence[Arm], sizes: Sequence[int], seed: int, most_per_class: int = 500
 ) -> Study:
     """Each of the commonest classes in turn keeps only a few training rows. No size passes what they all have."""
-    _check_arms(data, arms)
+    check_arms(data, arms)
     train, test = protocols.fixed(data, None, 0, seed, {})
     tested = set(data.y.iloc[test]) & set(data.hierarchy.leaves)
     available = data.y.iloc[train].value_counts()
@@ -66,12 +68,13 @@ def curve_sizes(largest: int, n: int = 5) -> list[int]:
     )
 
 
-def _check_arms(data: Dataset, arms: Sequence[Arm]) -> None:
+def check_arms(data: Dataset, arms: Sequence[Arm]) -> None:
     if not arms:
         raise InputError("Choose at least one model.")
     for arm in arms:
         if differing := set(arm.tree.leaves) ^ set(data.hierarchy.leaves):
-            raise InputError(f"The trees must hold the same classes, but they differ in {listing(sorted(differing))}.")
+            fault = f"{listing([arm.name])} differs in {listing(sorted(differing))}"
+            raise InputError(f"The trees must hold the same classes, but {fault}.")
 
 
 def score_table(study: Study, outcomes: Outcomes, level: int) -> ScoreTable:
@@ -116,7 +119,8 @@ def report(study: Study, outcomes: Outcomes) -> Report:
         ScoreTable("Paired differences, with 95% intervals", rows),
     ]
     note = describe_splits(study, by_arm[0])
-    return Report("", None, [note], convergence_warnings(study, outcomes), charts, [t for t in tables if t.rows])
+    headline = so_far(study, len(repeats), ranking(study, names, by_arm))
+    return Report(headline, None, [note], convergence_warnings(study, outcomes), charts, [t for t in tables if t.rows])
 
 
 def curve_report(study: Study, outcomes: Outcomes) -> Report:
@@ -148,7 +152,24 @@ def curve_report(study: Study, outcomes: Outcomes) -> Report:
             f"Each of {listing(study.options['classes'], 10)} was made rare in turn, and only its own test rows were "
             "scored."
         )
-    return Report("", None, notes, convergence_warnings(study, outcomes), charts, [ScoreTable(study.title, rows)])
+    return Report(
+        _curve_headline(study, outcomes, sizes),
+        None,
+        notes,
+        convergence_warnings(study, outcomes),
+        charts,
+        [ScoreTable(study.title, rows)],
+    )
+
+
+def _curve_headline(study: Study, outcomes: Outcomes, sizes: Sequence[int]) -> str:
+    """Which is best at each end."""
+    names, lines = [arm.name for arm in study.arms], []
+    for level in sorted({0, len(sizes) - 1}):
+        repeats = whole_repeats(study, outcomes, level)
+        if repeats and (words := ranking(study, names, list(zip(*repeats, strict=True)))):
+            lines.append(f"With {sizes[level]:,} {study.options['across']}: {words}")
+    return "\n".join(lines)
 
 
 def _rows_used(study: Study, outcomes: Outcomes, level: int) -> int:

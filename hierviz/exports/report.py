@@ -44,7 +44,7 @@ def run_report(run: Run) -> str:
 def comparison_report(comparison: Comparison) -> str:
     report = comparison.report
     drawings = [Drawing(chart.title, chart.how_to_read, chart_figure(chart)) for chart in report.charts]
-    findings = [report.headline or comparison.describe(), *report.warnings]
+    findings = [*(report.headline or comparison.describe()).split("\n"), *report.warnings]
     tables = {table.title: table.as_text() for table in report.tables}
     return _page(comparison.study.title, findings, drawings, tables, report.notes, comparison.study.tree)
 

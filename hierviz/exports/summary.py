@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from hierviz.catalogue import key_of
-from hierviz.checking.findings import CAVEAT, Findings
+from hierviz.checking.findings import CAVEAT, Findings, signed
 from hierviz.errors import count
 from hierviz.experiments import checked
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.report import ScoreTable
+from hierviz.experiments.verdict import check_of
 from hierviz.runs.codec import encode_settings
 from hierviz.runs.findings import cautions, description, findings
 from hierviz.runs.run import Run
@@ -77,7 +78,8 @@ def comparison_summary(comparison: Comparison) -> dict[str, Any]:
     summary = {"title": comparison.study.title, "complete": comparison.progress == 1}
     summary["notices"] = [] if data is None else list(data.notices)
     if comparison.study.kind == "verdict":
-        summary |= {"verdict": report.verdict, "explanation": report.headline}
+        check = check_of(comparison.outcomes)
+        summary |= {"verdict": report.verdict, "explanation": report.headline, "check": check and check_summary(check)}
     return _without_nan(
         summary
         | {"notes": report.notes, "warnings": report.warnings, "tables": [asdict(table) for table in report.tables]}
@@ -88,7 +90,7 @@ def comparison_text(comparison: Comparison) -> str:
     report = comparison.report
     tables = map(_table_text, report.tables)
     return "\n\n".join(
-        filter(None, [comparison.study.title, *tables, *report.notes, *report.warnings, report.headline])
+        filter(None, [comparison.study.title, report.headline, *report.warnings, *tables, *report.notes])
     )
 
 
@@ -101,7 +103,7 @@ def check_summary(found: Findings) -> dict[str, Any]:
 def check_text(found: Findings) -> str:
     tables = map(_table_text, checked.tables(found))
     lines = [found.of_groups, found.of_twins, "" if found.moves else checked.NO_ADVICE, CAVEAT]
-    score = f"Evidence for this tree over no tree, from {count(found.n_rows, 'row')}: {found.score:+.1f}."
+    score = f"Evidence for this tree over no tree, from {count(found.n_rows, 'row')}: {signed(found.score)}."
     return "\n\n".join([f"{found.answer}\n{score}", *tables, "\n".join(filter(None, lines))])
 
 

@@ -22,6 +22,7 @@ from hierviz.figures.common import (
     text,
     top_legend,
 )
+from hierviz.figures.likeness import likeness_figure
 from hierviz.figures.tree import Outline
 from hierviz.hierarchy.edits import from_lists
 
@@ -123,4 +124,10 @@ def _curves(values: dict[str, Any]) -> Figure:
     return figure(traces, 380, xaxis=across, yaxis=axis(values["up"]), **top_legend())
 
 
-FIGURES = {"differences": _differences, "gains": _gains, "calibration": _calibration, "curves": _curves}
+FIGURES = {
+    "differences": _differences,
+    "gains": _gains,
+    "calibration": _calibration,
+    "curves": _curves,
+    "likeness": likeness_figure,
+}

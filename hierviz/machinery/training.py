@@ -6,10 +6,10 @@ import sys
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from hierviz.machinery.threads import core_count, new_cancel_flag, single_thread
 
 CHUNK_SECONDS = 0.1
 """How long one call of `step` aims to take. It sets how soon a pause or another fit gets its turn."""
+
+Result = TypeVar("Result")
 
 
 class Lane(NamedTuple):
@@ -188,6 +190,17 @@ class OneStep(Training):
 
     def extend(self) -> None:
         """There is nothing more to do."""
+
+
+def run_through(work: Callable[[Array], Generator[None, None, Result]]) -> Result:
+    """Finish, on this thread, some work that takes a cancel flag and yields between its chunks."""
+    steps = work(new_cancel_flag())
+    with single_threaded_blas():
+        try:
+            while True:
+                next(steps)
+        except StopIteration as finished:
+            return finished.value
 
 
 def _pack_generator(rng: np.random.Generator) -> Array:

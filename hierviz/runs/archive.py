@@ -109,10 +109,16 @@ def is_sound(path: Path) -> bool:
 
 
 def write_atomically(path: Path, kind: str, content: dict[str, Any], *, own: bool = False) -> None:
+    with replacing(path) as file:
+        write_archive(file, kind, content, own=own)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write beside the target and rename, so that a failure or a kill leaves the earlier file whole."""
     with _file_beside(path) as temporary:
         with temporary.open("wb") as file:
-            write_archive(file, kind, content, own=own)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         with suppress(OSError):  # there may be no earlier file, or no modes on this file system

@@ -1,5 +1,6 @@
 """`hierviz compare`, for notebooks and scripts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +12,7 @@ from hierviz.errors import InputError
 from hierviz.experiments import verdict
 from hierviz.experiments.comparison import Comparison
 from hierviz.exports.summary import comparison_text
+from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs.job import Status
 from hierviz.runs.runner import Runner
 
@@ -38,6 +40,8 @@ def compare(
     train_size: int | None = None,
     splits: int = verdict.SPLITS,
     margin: float = verdict.MARGIN,
+    against: Mapping[str, Hierarchy] | None = None,
+    mend: bool = False,
     thorough: bool = False,
     random_state: Any = None,
 ) -> Verdict:
@@ -48,7 +52,9 @@ def compare(
     if not isinstance(data, Dataset):
         raise InputError("`compare` takes a data set, as `read_dataset` or `simulate` returns it.")
     settings: dict[str, Any] = {"train_size": train_size, "splits": splits, "margin": margin, "thorough": thorough}
-    study = verdict.plan(data, model, seed=resolve_seed(random_state), **settings)
+    if not isinstance(against or {}, Mapping) or not all(isinstance(t, Hierarchy) for t in (against or {}).values()):
+        raise InputError("`against` takes rival trees by name, as in {'other': read_hierarchy(path)}.")
+    study = verdict.plan(data, model, against=against, mend=mend, seed=resolve_seed(random_state), **settings)
     comparison, runner = Comparison.plan(study, study.title), Runner()
     runner.submit(comparison)
     runner.wait(comparison)

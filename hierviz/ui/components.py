@@ -75,6 +75,7 @@ def tree_editor(
     sizes: Mapping[int, float] | None = None,
     vacant: list[int] | None = None,
     tray: Sequence[tuple[str, str]] = (),
+    check: Mapping[str, Any] | None = None,
     compact: bool = False,
     locked: bool = False,
 ) -> None:
@@ -82,6 +83,7 @@ def tree_editor(
 
     An edit names the tree that it was made on, and is not applied if something else has replaced that. None is a
     tree with no classes. `vacant` are the classes with no rows, if that is known. A drop may turn one into a group.
+    `check` is what `sections.checking.marks` gives.
     """
     tab, tree = this_tab(), get_tree()
 
@@ -114,6 +116,7 @@ def tree_editor(
             "sizes": {str(node): round(size, 1) for node, size in (sizes or {}).items()},
             "vacant": vacant,
             "tray": [list(item) for item in tray],
+            "check": check,
             "height": height,
             "compact": compact,
             "locked": locked,

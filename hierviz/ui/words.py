@@ -36,6 +36,15 @@ def heading(title: str, how_to_read: str = "") -> None:
     st.html(f'<h3 class="heading">{escape(title)}</h3><p class="hint">{escape(how_to_read)}</p>')
 
 
+def figure(number: str, change: float, title: str, meaning: str) -> None:
+    """A number, large, beside its last change."""
+    moved = f'<span class="{"up" if change > 0 else "down"}">{"▲" if change > 0 else "▼"} {abs(change):,.1f}</span>'
+    st.html(
+        f'<div class="figure" title="{escape(meaning)}"><p class="hint">{escape(title)}</p>'
+        f"<p><b>{escape(number)}</b> {moved if abs(change) >= 0.05 else ''}</p></div>"
+    )
+
+
 def table(frame: pd.DataFrame) -> None:
     """A short table of text, shown whole."""
     st.html(frame.to_html(index=False, border=0, classes="report", na_rep="", justify="left"))

@@ -1,17 +1,20 @@
 """Every way to change a set-up. Each takes the present inputs, and gives the step to the next set-up."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from hierviz import limits
 from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
-from hierviz.errors import InputError, count, listing
+from hierviz.errors import InputError, StaleError, count, listing
 from hierviz.hierarchy.edits import same_groups, stamp, with_classes
 from hierviz.hierarchy.samples import SAMPLES, sample_tree
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.history import Step
+from hierviz.text import tidy
 from hierviz.workspace import fitting
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import CompareSettings, Labels, Ready, Setup, Tree, Upload
@@ -90,7 +93,7 @@ def hold_out(now: Inputs, **values: Any) -> Change:
 
 def _with_source(now: Inputs, **parts: Any) -> Setup:
     """A tree with groups that came with the old source is held on to, in case the new labels match it too."""
-    tree = now.drawing
+    tree = now.setup.tree if now.setup.tree.origin == "reworked" else now.drawing
     is_flat = tree.hierarchy is not None and tree.hierarchy.height == 1
     if tree.origin == "suggested" or (tree.origin == "data" and is_flat):
         tree = Tree("data")
@@ -136,18 +139,45 @@ def _labels(now: Inputs, title: str, **values: Any) -> Change:
 # The tree.
 
 
-def edit_tree(now: Inputs, edited: Hierarchy | None) -> Change:
-    """An edit never hides that a tree was learnt from data. None is an empty editor."""
+def edit_tree(now: Inputs, edited: Hierarchy | None, is_scored: bool = False) -> Change:
+    """An edit never hides that a tree has learnt from data, as one does that is regrouped while it `is_scored`.
+
+    None is an empty editor.
+    """
     old = now.drawing
     if edited == old.hierarchy:
         return Step("", now.setup)
     if edited is None:
         return Step("Cleared the tree", _with_tree(now, Tree("user")), replaces_work=True)
     tree, labels = _known(now, edited), _labels_after_renaming(now, edited)
-    if old.is_learnt and not tree.is_learnt:
-        is_regrouped = labels is None and (old.hierarchy is None or not same_groups(old.hierarchy, edited))
-        tree = Tree("reworked" if is_regrouped else old.origin, edited, old.learnt_from)
-    return Step("Edited the tree", replace(_with_tree(now, tree, keep_own=False), labels=labels or now.setup.labels))
+    is_regrouped = labels is None and (old.hierarchy is None or not same_groups(old.hierarchy, edited))
+    if not tree.is_learnt and stamp(edited) != old.began_as:
+        if is_regrouped and (old.is_learnt or is_scored):
+            tree = _reworked(now, edited, is_scored)
+        elif old.is_learnt:
+            tree = replace(old, hierarchy=edited)
+    setup = _with_tree(now, tree, keep_own=tree.is_learnt and not old.is_learnt)
+    return Step("Edited the tree", replace(setup, labels=labels or now.setup.labels))
+
+
+def _reworked(now: Inputs, edited: Hierarchy, is_scored: bool) -> Tree:
+    old = now.drawing
+    if not old.is_learnt:
+        return Tree(
+            "reworked", edited, now.training_digest, learnt_labels=now.some_labels, began_as=stamp(old.hierarchy)
+        )
+    has_seen_two_splits = is_scored and old.learnt_from != now.training_digest
+    return replace(old, origin="reworked", hierarchy=edited, learnt_from="" if has_seen_two_splits else old.learnt_from)
+
+
+def follow_advice(now: Inputs, checked: Hierarchy, mended: Hierarchy, title: str) -> Change:
+    if now.tree not in (checked, mended):
+        raise StaleError("The tree has changed since that advice was given, so it was not followed.")
+    return Step(title, edit_tree(now, mended, is_scored=True).value)
+
+
+def show_check(now: Inputs, is_on: bool) -> Change:
+    return Step(f"Turned the check {'on' if is_on else 'off'}", replace(now.setup, shows_check=is_on))
 
 
 def _labels_after_renaming(now: Inputs, edited: Hierarchy) -> Labels | None:
@@ -168,11 +198,11 @@ def _labels_after_renaming(now: Inputs, edited: Hierarchy) -> Labels | None:
     return replace(now.labels, classes={label: to for label, to in classes.items() if label != to or label not in own})
 
 
-def paste_tree(now: Inputs, tree: Hierarchy) -> Change:
+def paste_tree(now: Inputs, tree: Hierarchy, is_scored: bool = False) -> Change:
     """Text with any of the present classes counts as an edit of the present tree."""
     old = now.drawing.hierarchy
     is_edit = old is not None and not set(old.leaves).isdisjoint(tree.leaves)
-    chosen = edit_tree(now, tree).value.tree if is_edit else _known(now, tree)
+    chosen = edit_tree(now, tree, is_scored).value.tree if is_edit else _known(now, tree)
     return _replace_tree(now, chosen, "the text")
 
 
@@ -200,6 +230,31 @@ def restore_tree(now: Inputs) -> Change:
     return _replace_tree(now, now.setup.last_tree or now.setup.tree, "your last one")
 
 
+def keep_tree(now: Inputs, name: str) -> Change:
+    """A suggestion is kept as it is, and no longer follows the rows."""
+    name, kept, tree = tidy(name), now.setup.kept, replace(now.drawing, hierarchy=now.tree, file="")
+    if not 0 < len(name) <= limits.TREE_NAME_CHARACTERS:
+        raise InputError(f"Give the tree a name of up to {limits.TREE_NAME_CHARACTERS} characters.")
+    limits.check_count(len({*kept, name}), limits.KEPT_TREES, "With this one, the workspace", "kept trees")
+    setup = replace(now.setup, kept={**kept, name: replace(tree, origin="reworked" if tree.is_learnt else "user")})
+    return Step(
+        f"{'Replaced the kept tree' if name in kept else 'Kept the tree as'} {listing([name])}", setup, name in kept
+    )
+
+
+def fresh_tree_name(now: Inputs) -> str:
+    return next(name for number in itertools.count(1) if (name := f"Tree {number}") not in now.setup.kept)
+
+
+def use_kept_tree(now: Inputs, name: str) -> Change:
+    return _replace_tree(now, now.setup.kept.get(name, now.setup.tree), listing([name]))
+
+
+def drop_kept_tree(now: Inputs, name: str) -> Change:
+    kept = {other: tree for other, tree in now.setup.kept.items() if other != name}
+    return Step(f"Deleted the kept tree {listing([name])}", replace(now.setup, kept=kept), replaces_work=True)
+
+
 def _replace_tree(now: Inputs, tree: Tree, source: str) -> Change:
     old = now.drawing.hierarchy
     subject = "the empty tree" if old is None else f"the tree of {count(len(old.leaves), 'class', 'classes')}"
@@ -218,7 +273,7 @@ def _with_tree(now: Inputs, tree: Tree, *, keep_own: bool = True) -> Setup:
     if keep_own and old.origin in ("user", "reworked"):
         setup = replace(setup, last_tree=old)
     if old.is_learnt:
-        learnt = {**setup.learnt, stamp(old.hierarchy): Tree(old.origin, None, old.learnt_from)}
+        learnt = {**setup.learnt, stamp(old.hierarchy): replace(old, hierarchy=None)}
         setup = replace(setup, learnt=dict(list(learnt.items())[-MOST_LEARNT_TREES:]))
     return setup
 

@@ -1,5 +1,7 @@
 """From the Compare page's settings to a study."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,14 +11,15 @@ import numpy as np
 from hierviz.catalogue import entry_named
 from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
+from hierviz.data.splits import TEST_SHARE
 from hierviz.experiments import verdict, what_if
 from hierviz.experiments.papers import EXPERIMENTS
-from hierviz.experiments.study import Arm, Study
+from hierviz.experiments.study import Arm, CheckedRows, Study
 from hierviz.hierarchy.edits import stamp
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs.provenance import inputs_of
 from hierviz.workspace.inputs import FLATTERING, Inputs
-from hierviz.workspace.setup import CompareSettings
+from hierviz.workspace.setup import CompareSettings, Tree
 from hierviz.workspace.shelf import Card
 
 RARE_SIZES = (0, 2, 5, 20)
@@ -30,52 +33,102 @@ class Plan:
 
 @dataclass(frozen=True)
 class Rival:
-    """A tree that a model can be given in a what-if."""
+    """A tree that a model can be given in a comparison."""
 
     title: str
     tree: Hierarchy
     suggest: bool = False
     shuffle: bool = False
-    is_learnt: bool = False
-    """From rows that a split of its own might score."""
+    learnt_from: str | None = None
+    """The digest of the training rows, for a tree that has learnt from them in a way that no split can repeat."""
+
+    @classmethod
+    def of(cls, title: str, tree: Tree) -> Rival:
+        assert tree.hierarchy is not None
+        return cls(title, tree.hierarchy, learnt_from=tree.learnt_from if tree.is_learnt else None)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The trees of one comparison, and the rows on which it is fair to them."""
+
+    now: Inputs
+    rivals: Mapping[str, Rival]
+
+    @property
+    def scores_held_out_only(self) -> bool:
+        return any(rival.learnt_from is not None for rival in self.rivals.values())
+
+    @property
+    def most_training_rows(self) -> int:
+        return max(len(self.now.split.train) if self.scores_held_out_only else len(self.now.data) - 1, 2)
+
+    @property
+    def train_size(self) -> int:
+        wanted = self.now.setup.compare.train_size or verdict.default_train_size(self.now.data)
+        return int(np.clip(wanted, 2, self.most_training_rows))
+
+    @property
+    def rows(self) -> tuple[Dataset, str]:
+        """The data and their protocol."""
+        data = self.now.data
+        if not self.scores_held_out_only:
+            return data, "repeated"
+        return replace(data, is_test=np.isin(np.arange(len(data)), self.now.split.test)), "unseen"
+
+    def plan(self, study: Study) -> Plan:
+        flatters = any(rival.learnt_from not in (None, self.now.training_digest) for rival in self.rivals.values())
+        return _on_my_data(self.now, study, flatters=flatters)
+
+
+def verdict_contest(now: Inputs) -> Contest:
+    kept = kept_rivals(now)
+    chosen = {key: kept[key] for key in now.setup.compare.against if key in kept}
+    return Contest(now, {"current": _current(now)} | chosen)
+
+
+def what_if_contest(now: Inputs, cards: Mapping[str, Card]) -> Contest:
+    rivals = rival_trees(now, cards)
+    return Contest(
+        now, {key: rivals[key] for key in [k for k in now.setup.compare.trees if k in rivals] or ["current"]}
+    )
 
 
 def verdict_plan(now: Inputs) -> Plan:
-    settings, (data, protocol) = now.setup.compare, _rows(now)
+    settings, held_out, contest = now.setup.compare, now.setup.hold_out, verdict_contest(now)
+    (data, protocol), (current, *others), is_learnt = contest.rows, contest.rivals.values(), now.drawing.is_learnt
     study = verdict.plan(
         data,
         settings.model,
-        train_size=train_size(now),
+        train_size=contest.train_size,
         splits=settings.splits,
         margin=settings.margin,
         seed=settings.seed,
-        suggest=now.drawing.origin == "suggested",
+        suggest=current.suggest,
+        against={rival.title: rival.tree for rival in others},
         thorough=settings.thorough,
         protocol=protocol,
+        checked_rows=CheckedRows(held_out.share or is_learnt * TEST_SHARE, held_out.seed, is_learnt),
     )
-    return _on_my_data(now, study, flatters=now.has_seen_held_out_rows)
+    return contest.plan(study)
 
 
 def what_if_plan(now: Inputs, cards: Mapping[str, Card]) -> Plan:
-    settings, (data, protocol), rivals = now.setup.compare, _rows(now), rival_trees(now, cards)
-    chosen = [key for key in settings.trees if key in rivals] or ["current"]
-    arms = []
+    settings, contest, arms = now.setup.compare, what_if_contest(now, cards), []
     for model in settings.models:
         entry = entry_named(model)
-        brief = {} if settings.thorough else entry.brief
+        options = entry.for_comparing(thorough=settings.thorough)
         if entry.flat is None:
-            arms.append(Arm(entry.title, model, now.tree, brief))
+            arms.append(Arm(entry.title, model, now.tree, options))
             continue
-        for key in chosen:
-            rival = rivals[key]
-            title = entry.title if key == "current" else f"{entry.title}, {rival.title[0].lower()}{rival.title[1:]}"
-            arms.append(Arm(title, model, rival.tree, brief, rival.suggest, rival.shuffle))
+        for key, rival in contest.rivals.items():
+            title = entry.title if key == "current" else f"{entry.title}, {rival.title}"
+            arms.append(Arm(title, model, rival.tree, options, rival.suggest, rival.shuffle))
+    (data, protocol), size = contest.rows, contest.train_size
     if settings.design == "rare":
-        study = what_if.rare_classes(data, arms, RARE_SIZES, settings.seed)
-    else:
-        sizes = what_if.curve_sizes(train_size(now)) if settings.design == "curve" else [train_size(now)]
-        study = what_if.side_by_side(data, arms, sizes, settings.splits, settings.seed, protocol)
-    return _on_my_data(now, study, flatters=now.has_seen_held_out_rows or any(rivals[k].is_learnt for k in chosen))
+        return contest.plan(what_if.rare_classes(data, arms, RARE_SIZES, settings.seed))
+    sizes = what_if.curve_sizes(size) if settings.design == "curve" else [size]
+    return contest.plan(what_if.side_by_side(data, arms, sizes, settings.splits, settings.seed, protocol))
 
 
 def paper_plan(now: Inputs) -> Plan:
@@ -87,34 +140,38 @@ def paper_plan(now: Inputs) -> Plan:
     return Plan(experiment.plan(data, settings.full_size, 0))
 
 
+def kept_rivals(now: Inputs) -> dict[str, Rival]:
+    """The kept trees that have the present tree's classes."""
+    rivals = {f"kept {name}": Rival.of(name, now.as_learnt_here(tree)) for name, tree in now.setup.kept.items()}
+    return {key: rival for key, rival in rivals.items() if set(rival.tree.leaves) == set(now.tree.leaves)}
+
+
 def rival_trees(now: Inputs, cards: Mapping[str, Card]) -> dict[str, Rival]:
     """The present tree, two made from it, and every other that the workspace knows for the same classes."""
-    tree, is_suggested = now.tree, now.drawing.origin == "suggested"
+    current = _current(now)
     rivals = {
-        "current": Rival("The current tree", tree, suggest=is_suggested),
-        "shuffled": Rival("Shuffled", tree, suggest=is_suggested, shuffle=True),
-        "suggested": Rival("Suggested", tree, suggest=True),
-    }
+        "current": current,
+        "shuffled": replace(current, title="Shuffled", shuffle=True),
+        "suggested": Rival("Suggested", now.tree, suggest=True),
+    } | kept_rivals(now)
     others = {}
     if (last := now.setup.last_tree) and last.hierarchy:
-        others["earlier"] = Rival("My last tree", last.hierarchy, is_learnt=last.is_learnt)
+        others["earlier"] = Rival.of("My last tree", now.as_learnt_here(last))
     for key, card in cards.items():
         if card.tree:
-            is_learnt = card.has_learnt_tree or stamp(card.tree) in now.setup.learnt
-            others[key] = Rival(f"Tree of {card.name}", card.tree, is_learnt=is_learnt)
+            known = now.setup.learnt.get(stamp(card.tree), Tree("reworked" if card.has_learnt_tree else "user"))
+            others[key] = Rival.of(f"Tree of {card.name}", now.as_learnt_here(replace(known, hierarchy=card.tree)))
     for key, rival in others.items():
-        if set(rival.tree.leaves) == set(tree.leaves) and all(rival.tree != known.tree for known in rivals.values()):
+        is_new = all(rival.tree != known.tree for known in rivals.values())
+        if is_new and set(rival.tree.leaves) == set(now.tree.leaves):
             rivals[key] = rival
     return rivals
 
 
-def most_training_rows(now: Inputs) -> int:
-    return max(len(now.split.train) if now.drawing.origin == "reworked" else len(now.data) - 1, 2)
-
-
-def train_size(now: Inputs) -> int:
-    wanted = now.setup.compare.train_size or verdict.default_train_size(now.data)
-    return int(np.clip(wanted, 2, most_training_rows(now)))
+def _current(now: Inputs) -> Rival:
+    if now.drawing.origin == "suggested":
+        return Rival("The current tree", now.tree, suggest=True)
+    return Rival.of("The current tree", replace(now.drawing, hierarchy=now.tree))
 
 
 def departures(settings: CompareSettings) -> list[str]:
@@ -128,13 +185,6 @@ def departures(settings: CompareSettings) -> list[str]:
         "margin": f"Negligible within ±{settings.margin:g}",
     }
     return [said for name, said in words.items() if getattr(settings, name) != getattr(usual, name)]
-
-
-def _rows(now: Inputs) -> tuple[Dataset, str]:
-    """The data and their protocol. No split can learn a reworked tree again, so it is scored on rows it never saw."""
-    if now.drawing.origin != "reworked":
-        return now.data, "repeated"
-    return replace(now.data, is_test=np.isin(np.arange(len(now.data)), now.split.test)), "unseen"
 
 
 def _on_my_data(now: Inputs, study: Study, *, flatters: bool) -> Plan:

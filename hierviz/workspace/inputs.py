@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hierviz.cells import sheet_names
+from hierviz.checking.search import suggest_from_rows
 from hierviz.data.dataset import Dataset
 from hierviz.data.matching import Matching, align, count_labels, match_labels
 from hierviz.data.reading import Roles, build_dataset, choose_features, guess_label
 from hierviz.data.splits import Split, hold_out
-from hierviz.data.suggestion import suggest_hierarchy
 from hierviz.data.table import Table, parse_table
 from hierviz.digests import digest
 from hierviz.errors import InputError
@@ -87,6 +87,10 @@ class Inputs:
         return self.memo.call(count_labels, self.source)
 
     @property
+    def some_labels(self) -> tuple[str, ...]:
+        return tuple(self.label_counts)[:20]
+
+    @property
     def labels(self) -> Labels:
         own = digest(sorted(self.label_counts))
         return self.setup.labels if self.setup.labels.made_for == own else Labels(own)
@@ -121,11 +125,15 @@ class Inputs:
         try:
             if tree.origin == "data":
                 return replace(tree, hierarchy=self.memo.call(_fitting_tree, self.source, self.labels, tree.hierarchy))
-            if tree.origin == "suggested":
+            if tree.origin == "suggested" and tree.suggested_for not in ("", self._basis_of_suggestion):
                 return self.memo.call(_as_arranged, self.suggestion, tree.hierarchy)
+            return self.as_learnt_here(tree)
         except InputError:
-            pass
-        return tree
+            return tree
+
+    def as_learnt_here(self, tree: Tree) -> Tree:
+        is_of_other_data = tree.learnt_labels and self.label_counts.keys().isdisjoint(tree.learnt_labels)
+        return Tree("user", tree.hierarchy) if is_of_other_data else tree
 
     @property
     def tree(self) -> Hierarchy:
@@ -139,13 +147,30 @@ class Inputs:
 
     @property
     def suggestion(self) -> Tree:
-        return self.memo.call(_suggestion, self.source, self.flat_tree, self.labels, self.setup.hold_out)
+        tree = self.memo.call(_suggestion, self.source, self.flat_tree, self.labels, self.setup.hold_out)
+        return replace(tree, suggested_for=self._basis_of_suggestion, learnt_labels=self.some_labels)
+
+    @property
+    def _basis_of_suggestion(self) -> str:
+        source = self.source
+        return digest(source.digest, source.is_test, list(self.labels.classes.items()), vars(self.setup.hold_out))
+
+    @property
+    def training_digest(self) -> str:
+        return _training_digest(self.data, self.split)
+
+    @property
+    def basis_of_check(self) -> object:
+        """All that decides the training rows and their classes. Regrouping the tree leaves it the same."""
+        tree = self.tree
+        nodes = {label: (tree.names[node], bool(tree.children[node])) for label, node in self.matching.matched.items()}
+        return self.source, nodes, self.labels, self.setup.hold_out
 
     @property
     def has_seen_held_out_rows(self) -> bool:
         """Whether the tree was learnt from other rows than those that now train."""
         tree = self.drawing
-        return tree.is_learnt and tree.learnt_from != _training_digest(self.data, self.split)
+        return tree.is_learnt and tree.learnt_from != self.training_digest
 
     # Results.
 
@@ -207,7 +232,9 @@ def _suggestion(source: Dataset, flat: Hierarchy, labels: Labels, held_out: Hold
     data = align(source, match_labels(source, flat, labels.classes), drop_unmatched=True)
     split = hold_out(data, held_out.share, held_out.seed)
     train = data.take(split.train)
-    return Tree("suggested", suggest_hierarchy(train.X, train.y, flat.leaves), _training_digest(data, split))
+    return Tree(
+        "suggested", suggest_from_rows(train.X, train.y, flat.leaves, held_out.seed), _training_digest(data, split)
+    )
 
 
 def _as_arranged(suggestion: Tree, arranged: Hierarchy | None) -> Tree:

@@ -69,16 +69,23 @@ class Tree:
     """A tree, and where it came from.
 
     A "data" tree gives way to the source's own when it is None, or does not match the labels. A "suggested" one is
-    learnt again whenever the training rows change. A "reworked" one is a suggestion whose groups were then edited.
-    A "user" tree is None while the editor is empty.
+    learnt again whenever the training rows change. A "reworked" one has learnt from data in a way that cannot
+    be repeated: it followed advice, or was regrouped while its score showed or after it was suggested. A "user" tree
+    is None while the editor is empty.
     """
 
     origin: Origin = "data"
     hierarchy: Hierarchy | None = None
     learnt_from: str = ""
-    """The digest of the training rows that a suggestion saw."""
+    """The digest of the training rows that it saw."""
     file: str = ""
     """The digest of the file that it was read from, until it is edited."""
+    suggested_for: str = ""
+    """The digest of all that a suggestion was made from. If that is not known, the suggestion stays as it is."""
+    learnt_labels: tuple[str, ...] = ()
+    """A few labels of the data that it learnt from. It has learnt nothing of data that have none of them."""
+    began_as: str = ""
+    """The stamp of the tree that it was before it learnt anything, to know an edit that takes all back."""
 
     @property
     def is_learnt(self) -> bool:
@@ -128,6 +135,8 @@ class CompareSettings:
     """None goes by the size of the data."""
     models: tuple[str, ...] = ("mnl", "cormnl", "tuned")
     trees: tuple[str, ...] = ("current",)
+    against: tuple[str, ...] = ()
+    """The names of the kept trees that the verdict also tries."""
     design: Literal["side", "curve", "rare"] = "side"
     paper: str = "shahbaba-table1"
     full_size: bool = False
@@ -167,6 +176,9 @@ class Setup:
     """The user's own tree, if something has since replaced it."""
     learnt: Mapping[str, Tree] = field(default_factory=dict)
     """Recent trees that were learnt from data, without their nodes and by their stamps, to know one that returns."""
+    kept: Mapping[str, Tree] = field(default_factory=dict)
+    """Trees that the user has put by, under their names."""
+    shows_check: bool = True
     hold_out: HoldOut = HoldOut()
     fit: FitSettings = FitSettings()
     compare: CompareSettings = CompareSettings()

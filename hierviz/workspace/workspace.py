@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from hierviz.catalogue import CATALOGUE
+from hierviz.checking.evidence import FlatFit
 from hierviz.errors import InputError, StaleError
 from hierviz.experiments import file as comparison_file
 from hierviz.experiments.comparison import Comparison
@@ -23,6 +24,7 @@ from hierviz.runs.runner import Runner
 from hierviz.runs.store import Store
 from hierviz.workspace import file as workspace_file
 from hierviz.workspace import fitting
+from hierviz.workspace.checker import Checker
 from hierviz.workspace.comparing import Plan
 from hierviz.workspace.inputs import FLATTERING, Inputs
 from hierviz.workspace.setup import Setup
@@ -65,6 +67,7 @@ class Workspace:
         self._dropped_files: set[str] = set()
         """Those that the history no longer names, though its last saved state may."""
         self._last_start: tuple[object, float, Any] = (None, 0.0, None)
+        self._checker: tuple[object, Checker | None] = (None, None)
         try:
             self.history = workspace_file.read_history(store)
         except InputError as error:
@@ -159,6 +162,18 @@ class Workspace:
                 job = start()
                 self._last_start = (request, time.monotonic(), job)
             return job
+
+    def checker(self, now: Inputs) -> Checker:
+        """For the training rows now in use. It stays while an edit leaves them unusable for a moment."""
+        with self._lock:
+            basis, checker = self._checker
+            if checker is None or basis != now.basis_of_check:
+                train = now.data.take(now.split.train)
+                fit = FlatFit(train.X, train.y, now.tree.leaves, now.setup.hold_out.seed)
+                if checker is not None:
+                    checker.discard()
+                self._checker = (now.basis_of_check, checker := Checker(fit, self.runner, self.owner))
+            return checker
 
     # For the server.
 

@@ -6,11 +6,10 @@ import pytest
 import sklearn.datasets
 
 from hierviz import InputError
-from hierviz.data.dataset import Dataset, as_labels
+from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.preprocessing import Preprocessor
 from hierviz.data.splits import describe_split, hold_out, stratified_sample
-from hierviz.data.suggestion import suggest_hierarchy
 from tests.helpers import FIGURE_2, blobs
 
 
@@ -38,13 +37,6 @@ def test_no_group_is_on_both_sides():
     assert not set(grouped.groups[train]) & set(grouped.groups[test])
 
 
-def test_a_suggestion_groups_the_classes_that_look_alike():
-    X = np.repeat([0.0, 9.0, 0.5, 9.5], 5)[:, None] + np.random.default_rng(0).normal(0, 0.1, (20, 1))
-    tree = suggest_hierarchy(X, as_labels(np.repeat(list("abcd"), 5)), list("abcde"))
-    assert [tree.names[node] for node in tree.children[0]] == ["a+c", "b+d", "e"]
-
-
-@pytest.mark.parametrize(("key", "shape"), [("penguins", (333, 4)), ("digits", (1797, 64))])
 def test_bundled_examples_match_their_trees(key, shape):
     data = EXAMPLES[key].load()
     assert data.X.shape == shape

@@ -13,11 +13,12 @@ from hierviz.experiments.papers import EXPERIMENTS
 from hierviz.experiments.study import Arm, Cell, Outcome
 from hierviz.exports.report import comparison_report
 from hierviz.exports.summary import comparison_text
+from hierviz.hierarchy.edits import same_groups
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs.job import Status
-from tests.helpers import FIGURE_2, blobs, tree_of, until
+from tests.helpers import B_IS_MISPLACED, FIGURE_2, FOUR_BY_FIVE, blobs, grouped_rows, prepared, tree_of, until
 
-TREE = tree_of("((a,b,c,d,e)g0,(f,g,h,i,j)g1,(k,l,m,n,o)g2,(p,q,r,s,t)g3)root;")
+TREE = FOUR_BY_FIVE
 
 
 def complete(runner, study, **options):
@@ -38,9 +39,21 @@ def interval(low, high, floor=None):
         (interval(0.01, 0.1), interval(0.01, 0.1), "helps", "beats shuffled"),
         (interval(-0.2, -0.1), interval(-0.2, -0.1), "hurts", "tree itself"),
         (interval(-0.2, -0.1), interval(-0.1, 0.1), "hurts", "prior's form"),
-        (interval(-0.01, 0.015), interval(-0.1, 0.1), "negligible", "within ±0.02"),
-        (interval(0.05, 0.1), interval(-0.1, 0.1), "unclear", "only more data"),
-        (interval(-0.01, 0.11, 0.02), interval(0.1, 0.2), "unclear", "more splits"),
+        (
+            interval(-0.01, 0.015),
+            interval(-0.1, 0.1),
+            "negligible",
+            "within ±2%: it gives the right class 0.3% more probability",
+        ),
+        (interval(0.05, 0.1), interval(-0.1, 0.1), "unclear", "Only more data"),
+        (interval(-0.01, 0.11, 0.02), interval(0.1, 0.2), "unclear", "More splits"),
+        (interval(-0.01, 0.11), interval(0.1, 0.2), "unclear", "rule out a gain above 12% and a loss above 1.0%"),
+        (
+            interval(0.05, 0.15),
+            interval(0.01, 0.1),
+            "helps",
+            "11% more probability than the flat model (95%: +5% to +16%)",
+        ),
     ],
 )
 def test_the_rule(over_flat, over_shuffled, expected, words):
@@ -74,7 +87,7 @@ def test_a_real_tree_helps_and_an_irrelevant_one_does_not(runner):
 def test_arms_share_splits_and_trees_are_fresh_in_each():
     data = blobs(TREE, 200)
     study = verdict.plan(replace(data, groups=np.arange(200) // 3), train_size=60, suggest=True)
-    fits = {(arm, repeat): study.prepare(Cell(arm, 0, repeat)) for arm in range(3) for repeat in range(2)}
+    fits = {(arm, repeat): prepared(study, Cell(arm, 0, repeat)) for arm in range(3) for repeat in range(2)}
     assert list(fits[0, 0][3]) == list(fits[2, 0][3]) != list(fits[0, 1][3])
     assert not set(fits[0, 0][1].groups) & set(fits[0, 0][2].groups)
     assert fits[1, 0][0].hierarchy != fits[1, 1][0].hierarchy
@@ -82,7 +95,7 @@ def test_arms_share_splits_and_trees_are_fresh_in_each():
     scrambled = data.X.copy()
     scrambled.iloc[fits[1, 0][3]] = 0.0
     unseen = replace(study, data=replace(study.data, X=scrambled))
-    assert unseen.prepare(Cell(1, 0, 0))[0].hierarchy == fits[1, 0][0].hierarchy
+    assert prepared(unseen, Cell(1, 0, 0))[0].hierarchy == fits[1, 0][0].hierarchy
 
 
 def test_unconverged_fits_are_flagged_and_unseen_classes_stand_apart(runner):
@@ -115,7 +128,10 @@ def test_what_if_studies_report(runner):
     blind, fitted, _, guess = side.report.tables[0].rows
     assert guess["log-probability"] == pytest.approx(blind["log-probability"])
     assert blind["log-probability"] == pytest.approx(np.log(0.25)) and fitted["error, %"] < 30
-    curve = complete(runner, what_if.side_by_side(data, arms[:2], [8, 80], 3, 0)).report.tables[0].rows
+    assert "fewer errors in 100 rows than “frequencies”" in side.report.headline
+    along = complete(runner, what_if.side_by_side(data, arms[:2], [8, 80], 3, 0)).report
+    assert "\nWith 80 training rows: “other tree” predicts best. It gives the right class" in along.headline
+    curve = along.tables[0].rows
     assert curve[4]["log-probability"] > curve[1]["log-probability"]
     rare = complete(runner, what_if.rare_classes(data, arms[:2], [0, 20], 0))
     assert rare.report.tables[0].rows[1]["error, %"] == 100 > rare.report.tables[0].rows[4]["error, %"]
@@ -178,7 +194,7 @@ def test_rare_classes_report_the_rows_that_they_had(runner):
 def test_every_experiment_keeps_groups_on_one_side(name):
     study = EXPERIMENTS[name].plan(replace(blobs(n=240), groups=np.arange(240) // 8), False, 0)
     for repeat in range(study.repeats):
-        _, train, test, _ = study.prepare(Cell(0, 0, repeat))
+        _, train, test, _ = prepared(study, Cell(0, 0, repeat))
         assert len(train) and len(test) and not set(train.groups) & set(test.groups)
 
 
@@ -190,3 +206,12 @@ def test_a_papers_experiment_on_my_data_makes_no_false_claim(runner, public):
     assert "did not converge" in text and "Thorough" not in text and "stands in" not in text
     arms = comparison.study.arms
     assert all(outcome.converged for cell, outcome in comparison.outcomes.items() if "RBM" in arms[cell.arm].name)
+
+
+def test_mending_is_repeated_in_each_split_and_set_against_the_tree_as_it_was(runner):
+    data = replace(grouped_rows(), hierarchy=B_IS_MISPLACED)
+    comparison = complete(runner, study := verdict.plan(data, train_size=300, splits=4, mend=True))
+    mended, original = (prepared(study, Cell(arm, 0, 1))[0].hierarchy for arm in (1, 3))
+    assert same_groups(mended, TREE) and original == B_IS_MISPLACED
+    assert comparison.report.headline.split("\n")[2].startswith("“Mended tree”")
+    assert "mended again" in comparison.report.notes[0] and comparison.outcomes[Cell(1, 0, 0)].check.n_rows == 150

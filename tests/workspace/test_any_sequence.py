@@ -15,10 +15,10 @@ import pandas as pd
 import pytest
 
 from hierviz import CorMNL, GammaPrior, InputError, SharedPrior, simulate
+from hierviz.checking.search import suggest_from_rows
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.splits import hold_out
-from hierviz.data.suggestion import suggest_hierarchy
 from hierviz.hierarchy.edits import same_groups, shuffled, with_classes
 from hierviz.hierarchy.samples import sample_tree
 from hierviz.hierarchy.tree import Hierarchy
@@ -282,7 +282,7 @@ class Session:
         assert run.estimator.hierarchy == run.data.hierarchy == tree
         if chosen.tree == "suggested":
             train = run.data.take(split.train)
-            assert same_groups(tree, suggest_hierarchy(train.X, train.y, tree.leaves))
+            assert same_groups(tree, suggest_from_rows(train.X, train.y, tree.leaves, chosen.seed))
         self._check_settings(run.estimator)
         return True
 

@@ -5,7 +5,16 @@ from hierviz import InputError
 from hierviz.experiments.study import Cell
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.workspace import changes, comparing, fitting
-from tests.helpers import FAULTS, FIGURE_2, RAGGED, apply, blobs, csv_of, tree_of
+from tests.helpers import (
+    FAULTS,
+    FIGURE_2,
+    RAGGED,
+    apply,
+    blobs,
+    csv_of,
+    prepared,
+    tree_of,
+)
 
 SIX = tree_of((FAULTS / "six.nwk").read_text())
 
@@ -39,7 +48,7 @@ def test_a_regrouped_suggestion_is_scored_on_rows_that_it_never_saw(suggested):
     plan = comparing.verdict_plan(now)
     assert plan.provenance["cautions"] == []
     for repeat in range(3):
-        model, _, _, scored = plan.study.prepare(Cell(1, 0, repeat))
+        model, _, _, scored = prepared(plan.study, Cell(1, 0, repeat))
         assert model.hierarchy == RAGGED and len(scored) == 60 and not seen & set(scored)
     assert "flatter" in comparing.verdict_plan(apply(suggested, changes.hold_out, seed=1)).provenance["cautions"][0]
 

@@ -73,16 +73,16 @@ class LogitPlan(Plan["LogitEstimator"]):
         return Posterior(self, arrays)
 
     def preview(self, n_rows: int) -> LogitPlan | None:
-        quick = self.with_sampler("quick")
+        quick = self.with_settings(sampler="quick", draws=None)
         memory = self.memory - self.working_bytes(n_rows) + quick.working_bytes(n_rows)
         return replace(quick, memory=memory) if self.method.is_exact and memory <= limits.fit_bytes() else None
 
-    def with_sampler(self, sampler: str) -> LogitPlan:
-        return replace(self, estimator=self.estimator.unfitted().set_params(sampler=sampler))
+    def with_settings(self, **settings: Any) -> LogitPlan:
+        return replace(self, estimator=self.estimator.unfitted().set_params(**settings))
 
     def with_parameters(self, weights: Array, log_scales: Scales) -> Posterior:
         """A model whose parameters are known, such as the truth of a simulation."""
-        plan = self if isinstance(self.method, Sampling) else self.with_sampler("auto")
+        plan = self if isinstance(self.method, Sampling) else self.with_settings(sampler="auto")
         return plan.fitted(as_one_draw(weights, log_scales))
 
     def draw_truth(self, fixed_taus: Array, rng: np.random.Generator) -> Posterior:

@@ -2,18 +2,20 @@
 
 import { COMMANDS, commandFor } from "./tree_commands.js";
 import { Exchange } from "./tree_exchange.js";
+import { Marks } from "./tree_marks.js";
 import { depth, destination, EMPTY, matches, Refusal, TreeModel } from "./tree_model.js";
 import { listenToPointer } from "./tree_pointer.js";
 import { TreeView } from "./tree_view.js";
 
 const MOST_UNFOLDED = 60; // a larger tree opens folded
+const MOST_LISTED = 6; // of the places where the selected node could go
 const PATIENCE = 2000; // milliseconds before an edit with no answer is sent again, and shown as not saved
 const FRAME = `
-  <div class="toolbar"><span class="spacer"></span>
+  <div class="toolbar"><span class="spacer"></span><button class="misplaced" title="Go to the next one" hidden></button>
     <input class="search" type="search" placeholder="Search" aria-label="Search the tree"><span class="found"></span>
     <details><summary title="Keys">?</summary><dl></dl></details></div>
   <div class="canvas"><svg tabindex="0" role="tree" aria-label="Tree editor" aria-multiselectable="true"></svg>
-    <input class="rename" aria-label="Name" hidden><p class="message" role="status"></p>
+    <input class="rename" aria-label="Name" hidden><p class="message" role="status"></p><div class="fits" hidden></div>
     <p class="unsaved" role="alert" hidden>Not saved yet: waiting for the server. Keep this tab open.</p>
     <span class="exit" tabindex="-1"></span></div>
   <div class="tray" hidden></div><div class="ghost"></div>`;
@@ -32,8 +34,10 @@ class Editor {
     Object.assign(this, { data, unsaved: find(".unsaved"), target: null, renaming: null, added: new Set() });
     this.exchange = new Exchange(Math.random().toString(36).slice(2), (edit) => this.setStateValue("edit", edit));
     Object.assign(this, { model: new TreeModel(data.tree ?? EMPTY), view: new TreeView(this.svg), cut: new Set(), looks: new Map() });
+    this.marks = new Marks([], null);
     this.open();
     this.buildToolbar(find(".toolbar"), find(".spacer"), find("dl"));
+    find("button.misplaced").onclick = () => (this.svg.focus({ preventScroll: true }), this.nextMisplaced());
     this.listenToKeys();
     listenToPointer(this);
     addEventListener("beforeunload", (event) => this.frame.isConnected && !this.unsaved.hidden && event.preventDefault());
@@ -50,6 +54,7 @@ class Editor {
       const vacant = data.vacant && new Set(data.vacant);
       const look = (i) => ({ colour: data.colours[i], note: data.notes[i], size: data.sizes[i], name: data.names[i], vacant: vacant?.has(i) });
       this.looks = new Map(this.model.nodes().map((node, i) => [node.id, look(i)]));
+      this.marks = new Marks(this.model.nodes(), data.check);
     }
     const seen = JSON.stringify(data);
     if (seen === this.seen) return;
@@ -132,6 +137,7 @@ class Editor {
   send() {
     const { labels, parents } = this.model.lists();
     this.say("");
+    this.marks.outdate();
     this.fillTray();
     this.exchange.send(labels.length > 1 ? { labels, parents } : null);
     this.timer ??= setInterval(() => this.chase(), PATIENCE);
@@ -257,6 +263,29 @@ class Editor {
     this.render();
   }
 
+  get misplaced() {
+    return this.model.nodes().filter((node) => this.marks.isMisplaced(node));
+  }
+
+  nextMisplaced() {
+    const { misplaced } = this;
+    this.select(misplaced[(misplaced.indexOf(this.cursor) + 1) % misplaced.length]);
+    this.render();
+  }
+
+  // A large tree has most of its groups out of sight, so the best places are listed as well as shaded.
+  showMarks(fits) {
+    const [button, list, n] = [this.frame.querySelector("button.misplaced"), this.frame.querySelector(".fits"), this.misplaced.length];
+    Object.assign(button, { hidden: !n, textContent: `→ ${n} misplaced` });
+    list.hidden = !fits.size;
+    list.replaceChildren("Evidence for a move to");
+    for (const { group, text, shade } of [...fits.values()].slice(0, MOST_LISTED)) {
+      const row = html(list, "p", { style: `background: ${shade}` });
+      html(row, "span", { textContent: group.parent ? group.label || this.looks.get(group.id).name : "the top level" });
+      html(row, "b", { textContent: text });
+    }
+  }
+
   fillTray() {
     const tray = this.frame.querySelector(".tray");
     const labels = new Set(this.model.nodes().map((node) => node.label));
@@ -272,10 +301,13 @@ class Editor {
 
   render() {
     const { view, data } = this;
+    const fits = this.marks.fitsOf(this.selection);
+    this.showMarks(fits);
     const describe = (node) => {
       const { colour = "#8a8f98", note = "", size = 9, name } = this.looks.get(node.id) ?? {};
       const folded = this.folded.has(node.id) && node.children.length > 0;
-      return { text: node.label, title: node.label || name || "unnamed group", colour, note, size, folded };
+      const marks = { badge: this.marks.badgeOf(node, folded), fit: fits.get(node.id) };
+      return { text: node.label, title: node.label || name || "unnamed group", colour, note, size, folded, ...marks };
     };
     view.layout(this.model.nodes((node) => !this.folded.has(node.id)), describe, data.compact ? 22 : undefined);
     if (!this.moved) view.fit(data.compact ? 0.65 : 0.85);

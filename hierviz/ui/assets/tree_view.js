@@ -32,7 +32,7 @@ export class TreeView {
     return this.widths.get(text);
   }
 
-  // `describe` gives a node's text, note, colour, dot size, and whether it is folded.
+  // `describe` gives a node's text, note, colour, dot size, badge and fit, and whether it is folded.
   layout(nodes, describe, gap = GAP) {
     this.boxes = new Map();
     const columns = [];
@@ -41,7 +41,8 @@ export class TreeView {
       const box = { node, ...describe(node), level: node.parent ? this.boxes.get(node.parent).level + 1 : 0 };
       if (box.text.length > MOST_LETTERS) box.text = `${box.text.slice(0, MOST_LETTERS - 1)}…`;
       box.noteAt = 23 + this.measure(box.text) + (box.text && box.note ? 5 : 0);
-      box.width = box.noteAt + this.measure(box.note) + 8;
+      box.badgeAt = box.noteAt + this.measure(box.note) + 8;
+      box.width = box.badgeAt + (box.badge ? this.measure(box.badge.text) + 4 : 0);
       box.open = node.children.length > 0 && !box.folded;
       if (box.open) columns[box.level] = Math.max(columns[box.level] ?? 0, box.width);
       else box.y = ROW * row++;
@@ -143,11 +144,13 @@ export class TreeView {
       "aria-selected": classes.includes("selected"),
       ...(node.children.length && { "aria-expanded": box.open }),
     });
-    element(group, "title", {}, box.title);
-    element(group, "rect", { y: -PILL / 2, width: box.width, height: PILL, rx: PILL / 2 });
+    element(group, "title", {}, box.badge ? `${box.title}, ${box.badge.title}` : box.title);
+    element(group, "rect", { y: -PILL / 2, width: box.width, height: PILL, rx: PILL / 2 }).style.fill = box.fit?.shade ?? "";
     element(group, "circle", { cx: 12, r: box.size / 2, fill: box.colour });
     element(group, "text", { x: 23, class: node.label ? "label" : "label unnamed" }, box.text);
     element(group, "text", { x: box.noteAt, class: "note" }, box.note);
+    if (box.badge) element(group, "text", { x: box.badgeAt, class: `badge ${box.badge.kind}` }, box.badge.text);
+    if (box.fit) element(group, "text", { class: "fit", ...(box.open ? { x: 23, y: -PILL + 3 } : { x: box.width + 16 }) }, box.fit.text);
     if (node.children.length) {
       element(group, "circle", { cx: box.width + 6, r: 5.5, class: "toggle" });
       element(group, "text", { x: box.width + 6, class: "sign" }, box.open ? "−" : "+");

@@ -18,29 +18,35 @@ from hierviz.workspace import changes, comparing
 from hierviz.workspace.inputs import Inputs
 
 _DESIGNS = {"side": "Side by side", "curve": "Learning curves", "rare": "Rare classes"}
-_THOROUGH = (
-    "Run every sampler until it converges. Brief chains are several times quicker, and usually give the same answer."
-)
+_THOROUGH = "Run the sampler until it converges. Quick fits take far less time, and usually give the same answer."
+_HELD_OUT_ONLY = "A tree here has learnt from the training rows, so only the held-out rows are scored."
 
 
 def verdict_launcher(tab: Tab) -> None:
     if not data_are_ready(tab):
         return
-    now, settings = tab.now, tab.now.setup.compare
+    now, settings, contest = tab.now, tab.now.setup.compare, comparing.verdict_contest(tab.now)
     models = {
         key: entry.title for key, entry in CATALOGUE.items() if entry.flat and entry.build(now.tree).gives_probabilities
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
         controls.select("Model", settings.model, models, _setter(tab, "model"), width=190)
-        _train_size(tab)
+        if kept := {key: rival.title for key, rival in comparing.kept_rivals(now).items()}:
+            choose = _setter(tab, "against")
+            controls.multiselect("Against", settings.against, kept, choose, placeholder="Kept trees", width=300)
+        _train_size(tab, contest)
         _settings(tab)
         _start_button(tab, "Does my tree help?", comparing.verdict_plan)
-    own_splits = " It makes its own, and does not follow the data's train/test marks."
-    is_marked = now.data.is_test is not None and now.drawing.origin != "reworked"
-    hint(
+    words = (
         f"Fits the flat model, your tree and shuffled trees to the same {settings.splits} splits of {now.data.name}."
-        + (own_splits if is_marked else "")
     )
+    if contest.scores_held_out_only:
+        words += f" {_HELD_OUT_ONLY}"
+    elif now.data.is_test is not None:
+        words += " It makes its own, and does not follow the data's train/test marks."
+    if len(kept) < len(now.setup.kept):
+        words += " Kept trees with other classes are not offered."
+    hint(words)
     _departures(tab)
 
 
@@ -48,6 +54,7 @@ def what_if_launcher(tab: Tab) -> None:
     if not data_are_ready(tab):
         return
     settings, runs = tab.now.setup.compare, tab.space.runs
+    contest = comparing.what_if_contest(tab.now, runs.cards())
     left, right = st.columns(2)
     with left:
         titles = {key: entry.title for key, entry in (CATALOGUE | BASELINES).items()}
@@ -59,14 +66,16 @@ def what_if_launcher(tab: Tab) -> None:
             {key: rival.title for key, rival in comparing.rival_trees(tab.now, runs.cards()).items()},
             _setter(tab, "trees"),
             placeholder="The current tree",
-            help="The trees of earlier runs are listed too.",
+            help="Kept trees, and those of earlier runs, are listed if they have the same classes.",
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         controls.select("Experiment", settings.design, _DESIGNS, _setter(tab, "design"), width=190)
         if settings.design != "rare":
-            _train_size(tab)
+            _train_size(tab, contest)
         _settings(tab)
         _start_button(tab, "Compare", lambda now: comparing.what_if_plan(now, runs.cards()))
+    if contest.scores_held_out_only:
+        hint(_HELD_OUT_ONLY)
     _departures(tab)
 
 
@@ -110,8 +119,8 @@ def _start_button(tab: Tab, label: str, plan: Callable[[Inputs], comparing.Plan]
     controls.button(label, start, type="primary", icon=":material/play_arrow:")
 
 
-def _train_size(tab: Tab) -> None:
-    size, bounds = comparing.train_size(tab.now), (2, comparing.most_training_rows(tab.now))
+def _train_size(tab: Tab, contest: comparing.Contest) -> None:
+    size, bounds = contest.train_size, (2, contest.most_training_rows)
     controls.number("Training rows", size, bounds, _setter(tab, "train_size"), step=50, width=160)
 
 

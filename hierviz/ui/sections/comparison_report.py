@@ -42,7 +42,8 @@ def _follow(tab: Tab, comparison: Comparison) -> None:
             notice(jobs.COMPILING)
         jobs.staleness(tab, comparison)
         if report.headline:
-            notice(report.headline, _KINDS.get(report.verdict, "info") if comparison.progress == 1 else "info")
+            kind = _KINDS.get(report.verdict, "info") if comparison.progress == 1 else "info"
+            notice(report.headline.split("\n"), kind)
         notice(report.warnings, "warning")
         if report.notes:
             hint(" ".join(report.notes))

@@ -12,16 +12,13 @@ from hierviz.hierarchy.samples import SAMPLES
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.ui import controls
 from hierviz.ui.components import tree_editor
+from hierviz.ui.sections import checking
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import heading, hint, notice
+from hierviz.ui.words import heading, hint
 from hierviz.workspace import changes
 from hierviz.workspace.inputs import Inputs
 
 MOST_IN_TRAY = 200
-_ORIGINS = {
-    "suggested": "This tree was suggested from the training rows. The verdict learns it again in every split.",
-    "reworked": "This tree began as a suggestion from the training rows, so the verdict scores held-out rows only.",
-}
 
 
 def sample_picker(tab: Tab) -> None:
@@ -33,7 +30,11 @@ def starters(tab: Tab) -> None:
     """Trees made from the data, and the way back to one's own."""
     flat, suggest = (partial(tab.change, change) for change in (changes.use_flat_tree, changes.suggest_tree))
     controls.button("Flat tree", flat, help="Every label of the data, directly under the root.")
-    controls.button("Suggest a tree", suggest, help="Group the classes whose training rows look alike.")
+    controls.button(
+        "Suggest a tree",
+        suggest,
+        help="Start from nothing, and group the classes that the training rows show to be alike.",
+    )
     if (last := tab.now.setup.last_tree) and last.hierarchy != tab.now.drawing.hierarchy:
         controls.button("Restore my last tree", partial(tab.change, changes.restore_tree))
 
@@ -45,14 +46,12 @@ def from_the_data(tab: Tab) -> None:
         heading("From the data", "They cannot be used yet. The Data page says why.")
     with st.container(horizontal=True):
         starters(tab)
-    with st.container():
-        notice(_ORIGINS.get(tab.now.drawing.origin, []))
 
 
-def editor(tab: Tab) -> None:
+def editor(tab: Tab, shown: checking.Shown) -> None:
     def edit(tree: Hierarchy | None) -> None:
         tab.revision = tab.history.revision  # the editor checks the tree itself, and nothing else matters to it
-        tab.change(changes.edit_tree, tree)
+        tab.change(changes.edit_tree, tree, shown.has_score)
 
     now = tab.now
     tree, (rows, waiting) = now.drawing.hierarchy, _rows_and_tray(now)
@@ -60,10 +59,11 @@ def editor(tab: Tab) -> None:
         "editor",
         lambda: tab.now.drawing.hierarchy,
         edit,
-        height=540,
+        height=520,
         notes={node: f"{n:,}" for node, n in enumerate(rows)},
         vacant=[node for node, n in enumerate(rows) if not n] if rows else None,
         tray=[(label, count(n, "row")) for label, n in waiting.items()][:MOST_IN_TRAY],
+        check=checking.marks(shown),
     )
     if tree is None:
         hint("The tree is empty. Add groups with “Add child”, and drag labels into them. “?” lists the keys.")

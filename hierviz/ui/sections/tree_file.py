@@ -58,10 +58,10 @@ def file_reader(tab: Tab) -> None:
         _corrections(tab, file)
 
 
-def outline_editor(tab: Tab) -> None:
+def outline_editor(tab: Tab, *, is_scored: bool) -> None:
     def use(text: str) -> None:
         reading = _parse(tab, text, TreeOptions())
-        tab.change(changes.paste_tree, reading.hierarchy)
+        tab.change(changes.paste_tree, reading.hierarchy, is_scored)
         tab.held["pasted tree"] = reading
 
     tree, reading = tab.now.drawing.hierarchy, tab.held.get("pasted tree")

@@ -26,7 +26,7 @@ class QuickFit(Method):
     def n_draws(self) -> int:
         """An even number, as they come in opposite pairs."""
         affordable = int(np.clip(KEPT_VALUES // np.prod(self.model.weights_shape), *DRAWS))
-        return max(min(affordable, self.most_draws) // 2 * 2, 2)
+        return max(min(self.options.draws or affordable, affordable, self.most_draws) // 2 * 2, 2)
 
     def working_bytes(self, n_rows: int) -> int:
         structure, (n_branches, n_columns) = self.model.structure, self.model.weights_shape

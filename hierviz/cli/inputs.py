@@ -1,0 +1,76 @@
+"""The files that a command's flags name, read as the flags say."""
+
+from argparse import Namespace
+from dataclasses import fields, replace
+from pathlib import Path
+
+from hierviz import limits
+from hierviz.data.dataset import Dataset
+from hierviz.data.matching import align, label_fit, match_labels
+from hierviz.data.reading import Roles, load_source
+from hierviz.data.table import ReadOptions
+from hierviz.errors import InputError
+from hierviz.hierarchy.edits import with_renamed_classes
+from hierviz.hierarchy.reading import parse_hierarchy
+from hierviz.hierarchy.tabular.choice import TreeOptions
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.notices import Notice, Remedy
+from hierviz.text import read_bytes
+
+_FLAGS = {Remedy.KEEP_NA: "--keep-na", Remedy.OUTLIERS: "--outliers", Remedy.LEAVE_OUT: "--exclude"}
+
+
+def read_data(options: Namespace) -> tuple[Dataset, list[str]]:
+    """The data on their tree, with the notices of both files."""
+    raw_tree = options.tree and read_bytes(options.tree, limits.HIERARCHY_BYTES, "The hierarchy file")
+    roles = Roles(
+        options.label,
+        _names(options.levels),
+        options.paths,
+        exclude=_names(options.exclude),
+        group=options.group,
+        split=getattr(options, "split", None),
+        stray_words=options.stray_words,
+        categories=_names(options.categories),
+        outliers=options.outliers,
+        cut=None if options.tree and not options.paths else options.cut,
+        keep_na=options.keep_na,
+    )
+    source = load_source(options.data, roles, read_options(options))
+    tree = source.hierarchy
+    if options.tree:
+        cut, tree_roles = None if options.paths else options.cut, _names(options.tree_roles) or None
+        choices = TreeOptions(
+            options.tree_format, options.tree_header, tree_roles, cut, options.keep_na, options.tree_encoding
+        )
+        reading = parse_hierarchy(raw_tree, choices, label_fit(source))
+        tree, source = reading.hierarchy, replace(source, notices=(*reading.notices, *source.notices))
+    data = align(source, match_labels(source, tree))
+    return data, [_with_flags(notice) for notice in data.notices]
+
+
+def read_rivals(paths: list[str], data: Dataset) -> tuple[dict[str, Hierarchy], list[str]]:
+    """Trees by their files' names, with their classes spelt as the data spell them; and their notices."""
+    rivals, notices, names = {}, [], [Path(path).name for path in paths]
+    for path, name in zip(paths, names, strict=True):
+        try:
+            reading = parse_hierarchy(read_bytes(path, limits.HIERARCHY_BYTES, "The file"), fit=label_fit(data))
+        except InputError as error:
+            raise InputError(f"--against {path}: {error}") from error
+        tree = reading.hierarchy
+        spelling = {tree.names[node]: label for label, node in match_labels(data, tree).matched.items()}
+        rivals[name if names.count(name) == 1 else path] = with_renamed_classes(tree, spelling)
+        notices += [f"{path}: {notice}" for notice in reading.notices]
+    return rivals, notices
+
+
+def _names(listed: str | None) -> list[str]:
+    return [name.strip() for name in listed.split(",")] if listed else []
+
+
+def _with_flags(notice: Notice) -> str:
+    return " ".join([notice, *(f"See {_FLAGS[remedy]}." for remedy in notice.remedies if remedy in _FLAGS)])
+
+
+def read_options(options: Namespace) -> ReadOptions:
+    return ReadOptions(**{field.name: getattr(options, field.name) for field in fields(ReadOptions)})

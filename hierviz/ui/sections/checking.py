@@ -1,0 +1,178 @@
+"""The check on the Hierarchy page: the score, the marks on the editor, the advice and the heat map."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from hierviz.checking.check import Check
+from hierviz.checking.findings import CAVEAT, Findings, advice, best_first, signed
+from hierviz.checking.groups import Standing
+from hierviz.checking.moves import Move, can_come_first, mend
+from hierviz.errors import InputError, count, shorten
+from hierviz.experiments import checked
+from hierviz.exports.names import file_name
+from hierviz.figures.comparison import chart_figure
+from hierviz.hierarchy.edits import stamp
+from hierviz.ui import controls
+from hierviz.ui.components import chart
+from hierviz.ui.page import live
+from hierviz.ui.tab import Tab
+from hierviz.ui.words import figure, heading, hint, plain, table
+from hierviz.workspace import changes
+from hierviz.workspace.checker import Checker
+
+PATIENCE = 0.4
+"""Seconds that a page waits for the check, so that the marks of a small tree come with the edit."""
+MOST_ADVICE = 20
+MOST_SHADED = 40
+_SIGNS = {Standing.SUPPORTED: "✓", Standing.CONTRADICTED: "✕", Standing.UNDECIDED: "?"}
+_SWITCH = (
+    "A tree that you regroup while its score shows has learnt from the training rows, so the verdict then tests it on "
+    "held-out rows only. Turn this off to draw blind."
+)
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What the page has of the check."""
+
+    has_score: bool = False
+    check: Check | None = None
+    found: Findings | None = None
+
+
+def score_line(tab: Tab) -> Shown:
+    """The score is drawn before anything slower is asked for. The height is fixed, so the editor never moves."""
+    with st.container(key="score", height=72, border=False, horizontal=True, vertical_alignment="center", wrap=False):
+        number, words = st.container(width=165), st.container()
+        switch = tab.changer(changes.show_check)
+        controls.toggle("Check", tab.now.setup.shows_check, switch, help=_SWITCH)
+    try:
+        if not tab.now.setup.shows_check:
+            raise InputError("The check is off, so edits learn nothing from the data.")
+        tree, checker = tab.now.tree, tab.space.checker(tab.now)
+        with number:
+            is_early = _score(tab, checker)
+        result = checker.result(tree, PATIENCE)
+    except InputError as error:
+        with words:
+            hint(f"No check yet. {error}" if tab.now.setup.shows_check else str(error))
+        return Shown()
+    with number:
+        has_score = is_early or _score(tab, checker)
+    with words:
+        if result:
+            plain(result[1].answer)
+            hint(_flattery(tab) or f"From {count(result[1].n_rows, 'training row')}. {result[1].of_groups}")
+        elif checker.error:
+            hint(f"No check. {checker.error}")
+        else:
+            live(lambda: hint(f"{checker.describe()}…"), lambda: not checker.error and not checker.result(tree))
+    return Shown(has_score, *result or ())
+
+
+def _score(tab: Tab, checker: Checker) -> bool:
+    """Returns whether there is one. It stands beside that of the last other tree that this tab showed."""
+    tree = tab.now.tree
+    if (score := checker.score(tree)) is None:
+        return False
+    last_id, last_tree, last_score, change = tab.held.get("score", (None, None, 0.0, 0.0))
+    if (last_id, last_tree) != (checker.id, tree):
+        change = score - last_score if last_id == checker.id else 0.0
+    tab.held["score"] = (checker.id, tree, score, change)
+    figure(signed(score), change, "Evidence over no tree", "A natural log of the odds. Above 3 is strong.")
+    return True
+
+
+def _flattery(tab: Tab) -> str:
+    if not tab.now.drawing.is_learnt:
+        return ""
+    how = "learns it again in every split" if tab.now.drawing.origin == "suggested" else "scores held-out rows only"
+    return f"This tree has learnt from these rows, so its score and p flatter it. The verdict {how}."
+
+
+def marks(shown: Shown) -> dict[str, Any] | None:
+    """For the editor: a badge for some nodes, and each node's evidence for moving to each group."""
+    if not (check := shown.check) or not shown.found:
+        return None
+    tree, badges = check.tree, {}
+    for node, (evidence, standing) in check.supports.items():
+        if standing != Standing.UNTESTED:
+            text, title = f"{_SIGNS[standing]} {signed(evidence)}", shown.found.words_for(standing)
+            badges[node] = {"kind": str(standing), "text": text, "title": title}
+    moves = [move for move in check.moves if move.kind == "move" and move.nodes[0] < len(tree)]
+    for move in moves:
+        to, title = shorten(check.names[move.to], 16) if move.to else "top", f"seems misplaced: {advice(check, move)}"
+        badges[move.nodes[0]] = {"kind": "misplaced", "text": f"→ {to}", "title": title}
+    fits = []
+    for gains in check.gains:
+        best = [column for column in np.argsort(-gains)[:MOST_SHADED] if np.isfinite(gains[column])]
+        fits.append([[tree.inner_nodes[column], round(gains[column], 1)] for column in best] if len(best) > 1 else [])
+    return {"badges": {str(node): badge for node, badge in badges.items()}, "fits": fits}
+
+
+def legend(shown: Shown) -> None:
+    if shown.found:
+        hint(
+            f"✓ supported, ✕ contradicted, ? too few {shown.found.lacking} to say, → seems misplaced. Select a class "
+            f"to see how much better or worse it would fit each group. {CAVEAT}"
+        )
+
+
+def advice_list(tab: Tab, shown: Shown) -> None:
+    """Its height is fixed, so that nothing below it moves when the check arrives."""
+    if not tab.now.setup.shows_check:
+        return
+    with st.container(height=235, key="advice", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            heading("Advice")
+            if (check := shown.check) and len(check.moves) > 1:
+                name = f"apply all {stamp(check.tree)}"
+                controls.button("Apply all", partial(_apply, tab, check, check.moves), name, type="tertiary")
+        if check:
+            for move in best_first(check)[:MOST_ADVICE]:
+                _advice_row(tab, check, move)
+            if len(check.moves) > MOST_ADVICE:
+                hint(f"And {len(check.moves) - MOST_ADVICE:,} more.")
+            elif not check.moves:
+                hint(checked.NO_ADVICE)
+        revision, title = tab.held.get("applied", (None, ""))
+        if revision == tab.history.revision:
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                controls.button("Undo", tab.undo, f"undo advice {revision}", icon=":material/undo:", type="tertiary")
+                hint(title)
+        if shown.found and shown.found.twins:
+            hint(shown.found.of_twins)
+
+
+def _advice_row(tab: Tab, check: Check, move: Move) -> None:
+    is_ready = can_come_first(check.tree, move)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with st.container(gap=None):
+            plain(advice(check, move))
+            hint(f"Evidence {move.evidence:.1f}" + ("" if is_ready else ", once the others are made"))
+        name = f"apply {stamp(check.tree)} {check.moves.index(move)}"
+        controls.button("Apply", partial(_apply, tab, check, [move]), name, disabled=not is_ready)
+
+
+def _apply(tab: Tab, check: Check, moves: list[Move]) -> None:
+    title = advice(check, moves[0]) if len(moves) == 1 else f"Follow {len(moves)} pieces of advice"
+    tab.change(changes.follow_advice, check.tree, mend(check.tree, moves).tree, title)
+    tab.held["applied"] = (tab.history.revision, title)
+
+
+def reasons(tab: Tab, shown: Shown) -> None:
+    if not (found := shown.found):
+        return
+    picture, numbers = st.columns([3, 2], gap="medium")
+    with picture:
+        likeness = checked.chart(found)
+        heading(likeness.title, likeness.how_to_read)
+        chart(chart_figure(likeness), "likeness", file_name("likeness", tab.now.source.name))
+    if groups := checked.support(found):
+        with numbers, st.container(height=560 if len(groups.rows) > 14 else "content", border=False):
+            heading(groups.title, "Are its members more alike than the rest of its parent's?")
+            table(groups.as_text())
