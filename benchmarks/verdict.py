@@ -1,32 +1,57 @@
-"""How often the verdict is right. Parts: simulated, real."""
+"""How often the verdict is right, how often its intervals cover, and what it costs. Parts: simulated, real."""
 
+import itertools
+import time
 from collections import Counter
 
-from benchmarks import common
-from hierviz import MNL, CorMNL, simulate
+import numpy as np
+import pandas as pd
+
+from benchmarks.checking import TREE, World
+from benchmarks.common import chosen, complete, show, table
+from hierviz.data.dataset import Dataset, as_labels
 from hierviz.experiments import verdict
+
+WORLDS = {"No structure": (0, 1), "τ = 0.5 and 0.7": (0.5, 0.7), "τ = 1 and 0.2": (1, 0.2)}
+SIZES = ((500, 100), (160, 120))
+"""All rows, and training rows."""
+TRUTHS, SETS_A_TRUTH = 2, 20
+VERDICTS = ("helps", "hurts", "negligible", "unclear")
+
+
+def of_one_truth(taus, n_rows: int, n_train: int, seed: int) -> tuple[list[str], np.ndarray]:
+    """The verdicts of data sets from the same coefficients, and whether each interval covers their true gain.
+
+    The mean of the other sets stands in for that gain, and the comparison allows for its own error.
+    """
+    X, y = World(*taus, n_rows * SETS_A_TRUTH).rows(seed)
+    sets = [Dataset(pd.DataFrame(X[n::SETS_A_TRUTH]), as_labels(y[n::SETS_A_TRUTH]), TREE) for n in range(SETS_A_TRUTH)]
+    reports = [complete(verdict.plan(data, train_size=n_train, seed=n)).report for n, data in enumerate(sets)]
+    gains = pd.DataFrame([report.tables[0].rows[0] for report in reports])
+    errors = (gains["mean"] - gains["mean"].mean()) * np.sqrt(SETS_A_TRUTH / (SETS_A_TRUTH - 1))
+    return [report.verdict for report in reports], (errors.abs() <= gains["high"] - gains["mean"]).to_numpy()
 
 
 def simulated() -> None:
-    tree, rows = common.even_tree(4, 5), []
-    worlds = {
-        "MNL": (MNL(tree), {"root": 1.0}),
-        "corMNL": (CorMNL(tree), {"root": 1.0} | {f"g{g}": 0.2 for g in range(4)}),
-    }
-    for name, (model, tau) in worlds.items():
-        studies = (
-            verdict.plan(simulate(model, 500, 10, seed, tau=tau), train_size=100, seed=seed) for seed in range(40)
-        )
-        found = Counter(common.complete(study).report.verdict for study in studies)
-        rows.append({"data from": name} | {key: found[key] for key in ("helps", "hurts", "negligible", "unclear")})
-    common.show(rows, "40 data sets each: 4 groups of 5 classes, 10 features, 100 training and 400 test rows")
+    rows, seeds = [], itertools.count()
+    for (name, taus), (n_rows, n_train) in itertools.product(WORLDS.items(), SIZES):
+        verdicts, covered = zip(*(of_one_truth(taus, n_rows, n_train, next(seeds)) for _ in range(TRUTHS)), strict=True)
+        found = Counter(itertools.chain(*verdicts))
+        row = {"world": name, "training rows": f"{n_train} of {n_rows}"} | {key: found[key] for key in VERDICTS}
+        rows.append(row | {"covered": int(np.sum(covered))})
+    show(rows, f"{TRUTHS * SETS_A_TRUTH} data sets each: 4 groups of 5 classes, 10 features")
+    print(f"Coverage: {sum(row['covered'] for row in rows) / (len(rows) * TRUTHS * SETS_A_TRUTH):.1%}")
 
 
 def real() -> None:
-    for name, size in (("glass", None), ("iras_lrs", 200)):
-        report = common.complete(verdict.plan(common.table(name), train_size=size)).report
-        common.show(report.tables[0].as_text(), f"{name}: {report.headline} {' '.join(report.warnings)}")
+    for name in ("glass", "anuran", "iras_lrs", "imclef07d"):
+        data, began = table(name), time.process_time()
+        report = complete(verdict.plan(data)).report
+        print(f"\n{name}, {time.process_time() - began:.0f} CPU s", report.headline, *report.warnings, sep="\n")
+    data = table("iras_lrs")
+    found = Counter(complete(verdict.plan(data, train_size=200, seed=seed)).report.verdict for seed in range(10))
+    print(f"\niras_lrs with 200 training rows, over ten seeds: {dict(found)}")
 
 
 if __name__ == "__main__":
-    common.chosen({"real": real, "simulated": simulated})
+    chosen({"real": real, "simulated": simulated})

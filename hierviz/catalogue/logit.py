@@ -41,7 +41,7 @@ _logit = partial(
     views=("shrinkage", "traces", "coefficients", "regions", "confusion", "relevance"),
     priors=PRESETS,
     brief={"chains": 2, "warmup": 120, "draws": 250},
-    quick={"sampler": "quick", "draws": 120},
+    quick={"sampler": "quick", "draws": 100},
     playful=lambda n_rows: _PLAYFUL,
     more="Draw more",
 )

@@ -80,7 +80,7 @@ class Findings:
             return (
                 f"The data agree with the tree: its groups are more alike than shuffled ones (p = {self.p_value:.2g})."
             )
-        return f"The data do not bear the tree out: shuffled trees often fit them as well (p = {self.p_value:.2g})."
+        return f"No agreement is shown: shuffled trees often fit the data as well (p = {self.p_value:.2g})."
 
     @property
     def of_groups(self) -> str:

@@ -1,14 +1,16 @@
 """Paired differences between two arms over repeated splits, with intervals that allow for the splits' overlap.
 
-Splits of one data set share rows, so their mean is less certain than s²/J suggests. Nadeau and Bengio (2003) add
-s²·n_test/n_train, on the assumption that all of the spread s² comes from the choice of test rows. That is far too
-cautious with a small training set and a large test set, so we measure the two sources apart:
+Splits of one data set share rows, so their mean is less certain than s²/J suggests. What no number of splits removes
+is the luck of the N rows themselves:
 
-    variance = s²/J  +  σ²/N  +  min(r, 1/r)·max(s² − σ²·(1/n_test − 1/N), 0),    r = n_train / (N − n_train).
+    variance = s²/J + σ²/N.
 
-σ² is the variance of the difference between rows, and N their number. The last term is the spread that is left for
-the choice of training rows. With a training set of half the rows or more, this is at least their correction. With a
-group column, groups take the place of rows.
+σ² is the variance of a row's own lasting effect on the difference. It is the covariance between a row's differences
+in two splits that both score it, which leaves out each fit's noise. With a group column, groups take the place of rows.
+
+The rows' effect as training rows gets no term of its own. Nadeau and Bengio (2003) allow for it, but between two fits
+of the same rows it mostly cancels, and in simulation such intervals covered over 99%. `benchmarks/verdict.py` measures
+the coverage of these.
 """
 
 from collections.abc import Sequence
@@ -23,6 +25,7 @@ from hierviz.data.dataset import Dataset
 from hierviz.experiments.study import Outcome
 
 LEVEL = 0.95
+FEWEST_PAIRS = 200
 
 
 @dataclass(frozen=True)
@@ -68,20 +71,25 @@ def paired_difference(
         return Difference(by_split, np.inf, 0.0)
 
     units = np.arange(len(data)) if data.groups is None else pd.factorize(data.groups)[0]
-    rows = pd.Series(np.concatenate(by_row)).groupby(np.concatenate([first.rows for first, _ in pairs])).mean()
-    totals = (rows - rows.mean()).groupby(units[rows.index]).sum()
-    n_units = max(len(totals), 2) if same_test_rows else int(units.max()) + 1
-    unit_variance = float((totals**2).sum() / max(len(totals) - 1, 1) / (len(rows) / len(totals)) ** 2)
-    n_test = np.mean([len(np.unique(units[first.rows])) for first, _ in pairs])
-    n_train = np.mean([first.train_counts.sum() for first, _ in pairs])
+    tested = [units[first.rows] for first, _ in pairs]
+    n_units = max(len(np.unique(tested[0])), 2) if same_test_rows else int(units.max()) + 1
+    passing, lasting = by_split.var(ddof=1) / len(pairs), _unit_variance(tested, by_row) / n_units
+    if not passing + lasting > 0:
+        return Difference(by_split, passing, lasting)
+    freedom = (passing + lasting) ** 2 / (passing**2 / (len(pairs) - 1) + lasting**2 / (n_units - 1))  # Satterthwaite's
+    now, at_best = stats.t.ppf((1 + LEVEL) / 2, [freedom, n_units - 1])
+    return Difference(by_split, float(now * np.sqrt(passing + lasting)), float(at_best * np.sqrt(lasting)))
 
-    spread, ratio = by_split.var(ddof=1), n_train / (len(data) - n_train)
-    from_training = max(spread - unit_variance * (1 / n_test - 1 / n_units), 0.0)
-    lasting = unit_variance / n_units + min(ratio, 1 / ratio) * from_training
-    quantile = stats.t.ppf((1 + LEVEL) / 2, [min(len(pairs), n_units) - 1, n_units - 1])
-    return Difference(
-        by_split, float(quantile[0] * np.sqrt(spread / len(pairs) + lasting)), float(quantile[1] * np.sqrt(lasting))
+
+def _unit_variance(units: Sequence[Array], by_row: Sequence[Array]) -> float:
+    """σ², from each split's units and differences. If few units recur, their whole variance stands in for it."""
+    totals = pd.concat(
+        pd.Series(values - values.mean()).groupby(own).sum() for own, values in zip(units, by_row, strict=True)
     )
+    totals /= sum(map(len, by_row)) / len(totals)  # a unit's rows, on average
+    sums, times, squares = totals.groupby(level=0).sum(), totals.groupby(level=0).size(), (totals**2).sum()
+    whole, n_pairs = squares / max(len(totals) - len(by_row), 1), (times * (times - 1)).sum()
+    return float(whole if n_pairs < FEWEST_PAIRS else np.clip(((sums**2).sum() - squares) / n_pairs, 0, whole))
 
 
 def independent_difference(pairs: Sequence[tuple[Outcome, Outcome]], measure: str) -> Difference:

@@ -32,6 +32,8 @@ def likeness_figure(values: dict[str, Any]) -> Figure:
         wide = [branch for branch in tree.children[0] if np.ptp(edges[branch]) * MOST_LABELS >= n]
         names, places = [tree.names[branch] for branch in wide], edges[wide].mean(axis=1).tolist()
     x = named_axis(names, range=[-0.55, n - 0.45], **ticks) | {"tickvals": places}
-    y = named_axis(names, range=[n - 0.45, -0.55], scaleanchor="x", **ticks) | {"tickvals": places}
+    y = named_axis(names, range=[n - 0.45, -0.55], scaleanchor="x", constraintoward="top", **ticks) | {
+        "tickvals": places
+    }
     heat["hovertemplate"] = "%{text}<br>likeness %{z:+.2f}<extra></extra>"
-    return figure([heat], int(np.clip(180 + 18 * n, 280, 560)), xaxis=x, yaxis=y, shapes=frames)
+    return figure([heat], int(np.clip(180 + 18 * n, 280, 500)), xaxis=x, yaxis=y, shapes=frames)

@@ -61,20 +61,21 @@ def test_the_rule(over_flat, over_shuffled, expected, words):
     assert words in verdict.explain(over_flat, over_shuffled, 0.02)
 
 
-@pytest.mark.parametrize("n_train", [40, 150])
-def test_intervals_cover_despite_overlapping_splits(n_train):
-    """The score of a row is x − (the training mean of x)², whose expectation is known."""
-    rng, data, covered, naive = np.random.default_rng(0), blobs(n=200), [], []
-    for _ in range(300):
-        x, pairs = rng.normal(size=200), []
-        for order in (rng.permutation(200) for _ in range(10)):
+@pytest.mark.parametrize(("n_train", "group_size"), [(40, 1), (150, 1), (100, 4)])
+def test_intervals_cover_despite_overlapping_splits(n_train, group_size):
+    """The score of a row is x − 5·(the training mean of x)² and some noise, whose expectation is known."""
+    rng, covered, naive = np.random.default_rng(0), [], []
+    data, truth = replace(blobs(n=200), groups=np.arange(200) // group_size), -5 * group_size / n_train
+    for _ in range(400):
+        x, pairs = rng.normal(size=200)[data.groups], []
+        for order in (np.argsort(rng.random(200)[data.groups]) for _ in range(10)):
             train, test = order[:n_train], order[n_train:]
-            scores = (x[test] - 5 * x[train].mean() ** 2, 0 * x[test])
+            scores = (x[test] - 5 * x[train].mean() ** 2 + rng.normal(size=len(test)), 0 * x[test])
             pairs.append(tuple(Outcome(Predictions(test, test, s, s), test, np.array([n_train]), True) for s in scores))
         found = paired_difference(data, pairs, "log_probability")
-        covered.append(found.low < -5 / n_train < found.high)
-        naive.append(abs(found.mean + 5 / n_train) < 2.26 * found.by_split.std(ddof=1) / np.sqrt(10))
-    assert np.mean(covered) > 0.92 and np.mean(naive) < 0.85
+        covered.append(found.low < truth < found.high)
+        naive.append(abs(found.mean - truth) < 2.26 * found.by_split.std(ddof=1) / np.sqrt(10))
+    assert 0.92 < np.mean(covered) < 0.98 and np.mean(naive) < 0.9
 
 
 def test_a_real_tree_helps_and_an_irrelevant_one_does_not(runner):
