@@ -1,4 +1,4 @@
-"""How long a person waits, in Chromium. Parts: edit, click, paint."""
+"""How long a person waits, in Chromium. Parts: edit, score, click, paint."""
 
 import sys
 import tempfile
@@ -7,9 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from playwright.sync_api import sync_playwright
 
 from benchmarks import common
+from benchmarks.checking import World
+from hierviz.hierarchy.formats import newick
 from tests.browser.driver import CHROMIUM, App, Visitor
 
 # Times are taken in the page, from the event to the frame that shows its result.
@@ -30,6 +33,13 @@ _SHUFFLE = [
     f"memo.before = {_REGIONS};"
     "[...document.querySelectorAll('button')].find((b) => /Shuffle/.test(b.innerText)).click()",
     f"return ![undefined, memo.before].includes({_REGIONS})",
+]
+_SCORE = "document.querySelector('.figure b')?.textContent"
+_PASTE = [
+    f"memo.before = {_SCORE};"
+    "const editor = [...document.querySelectorAll('*')].map((e) => e.shadowRoot?.querySelector('svg')).find(Boolean);"
+    "editor.dispatchEvent(new KeyboardEvent('keydown', {key: 'v', ctrlKey: true}))",
+    f"return ![undefined, memo.before].includes({_SCORE})",
 ]
 ONE_CHART = "import streamlit as st\nst.button('x')\nst.plotly_chart({'data': [{'y': [1, 2]}]})\n"
 
@@ -65,6 +75,31 @@ def edit() -> None:
     common.show([{"edit to new regions s": change, "idle rerun s": rerun, "ratio": change / rerun}], "The Playground")
 
 
+def score() -> None:
+    """Each edit moves another class, so no tree has been scored before."""
+    tree = common.even_tree(10, 15)
+    X, y = World(1, 0.4, 1_500, n_features=50).rows(0, tree)
+    with served() as (visitor, _):
+        rows, nodes = visitor.app.folder / "rows.csv", visitor.app.folder / "tree.nwk"
+        pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(rows, index=False)
+        nodes.write_text(newick.write(tree))
+        visitor.open("data").tab("Upload").upload(rows).switch("Hierarchy").upload(nodes).sees("The data agree")
+
+        def at_rest() -> None:
+            visitor.sees("The data agree").settle().page.wait_for_timeout(1_000)
+
+        rerun, waits = median_wait(visitor, _RERUN, at_rest), []
+        for number in range(7):
+            visitor.page.get_by_role("searchbox").fill(f"c{number}.7")
+            visitor.page.get_by_role("searchbox").press("Escape")
+            visitor.page.keyboard.press("Control+x")
+            visitor.page.get_by_role("searchbox").fill("g9")
+            at_rest()
+            waits.append(visitor.page.evaluate(_WAIT, _PASTE))
+    change = float(np.median(waits))
+    common.show([{"edit to new score s": change, "idle rerun s": rerun, "ratio": change / rerun}], "150 classes")
+
+
 def click() -> None:
     with served() as (visitor, _):
         visitor.open("data").tab("Examples").choose("Example", "Digits").press("Use this example and its tree")
@@ -95,4 +130,4 @@ def paint() -> None:
 
 
 if __name__ == "__main__":
-    common.chosen({"edit": edit, "click": click, "paint": paint})
+    common.chosen({"edit": edit, "score": score, "click": click, "paint": paint})

@@ -136,13 +136,14 @@ def _heat_map(check: Check) -> dict[str, Any]:
     order = [position[name] for name in tree.leaves if name in position]
     n_cells = min(len(order), MOST_CELLS)
     starts = np.arange(n_cells) * len(order) // n_cells
+    cells = _block_means(check.classes.likeness[np.ix_(order, order)], starts)
     seen_before = np.cumsum([0, *(name in position for name in tree.leaves)])
     return {
         "tree": to_lists(tree),
-        "cells": _block_means(check.classes.likeness[np.ix_(order, order)], starts).astype(np.float32),
+        "cells": np.where(np.isnan(cells), None, cells.round(3)).tolist(),
         "names": [check.fitted.evidence.classes[order[start]] for start in starts],
         "are_pooled": n_cells < len(order),
-        "spans": np.searchsorted(starts, seen_before[tree.spans]),
+        "spans": np.searchsorted(starts, seen_before[tree.spans]).tolist(),
     }
 
 

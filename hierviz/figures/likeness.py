@@ -12,8 +12,8 @@ _CLEAR = "rgba(138,143,152,0.08)"
 
 
 def likeness_figure(values: dict[str, Any]) -> Figure:
-    tree, cells, names = from_lists(values["tree"]), values["cells"], values["names"]
-    edges, n = values["spans"] - 0.5, len(names)
+    tree, cells, names = from_lists(values["tree"]), np.array(values["cells"], dtype=float), values["names"]
+    edges, n = np.array(values["spans"]) - 0.5, len(names)
     reach = max(float(np.nanquantile(np.abs(cells), 0.98)), 0.05)
     titles = [text(name) + (" and its neighbours" if values["are_pooled"] else "") for name in names]
     heat = {"type": "heatmap", "z": packed(cells) | {"shape": f"{n},{n}"}, "zmin": -reach, "zmax": reach}

@@ -1,6 +1,5 @@
 """Every way to change a set-up. Each takes the present inputs, and gives the step to the next set-up."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -240,10 +239,6 @@ def keep_tree(now: Inputs, name: str) -> Change:
     return Step(
         f"{'Replaced the kept tree' if name in kept else 'Kept the tree as'} {listing([name])}", setup, name in kept
     )
-
-
-def fresh_tree_name(now: Inputs) -> str:
-    return next(name for number in itertools.count(1) if (name := f"Tree {number}") not in now.setup.kept)
 
 
 def use_kept_tree(now: Inputs, name: str) -> Change:

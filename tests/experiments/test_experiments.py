@@ -61,16 +61,19 @@ def test_the_rule(over_flat, over_shuffled, expected, words):
     assert words in verdict.explain(over_flat, over_shuffled, 0.02)
 
 
-@pytest.mark.parametrize(("n_train", "group_size"), [(40, 1), (150, 1), (100, 4)])
-def test_intervals_cover_despite_overlapping_splits(n_train, group_size):
-    """The score of a row is x − 5·(the training mean of x)² and some noise, whose expectation is known."""
+@pytest.mark.parametrize(("n_train", "group_size", "c"), [(40, 1, 5), (150, 1, 5), (100, 4, 2.5)])
+def test_intervals_cover_despite_overlapping_splits(n_train, group_size, c):
+    """The score of a row is x − c·(the training mean of x)² and some noise, whose expectation is known.
+
+    Each c gives the luck of the training rows a quarter of the variance that the luck of the test rows has.
+    """
     rng, covered, naive = np.random.default_rng(0), [], []
-    data, truth = replace(blobs(n=200), groups=np.arange(200) // group_size), -5 * group_size / n_train
+    data, truth = replace(blobs(n=200), groups=np.arange(200) // group_size), -c * group_size / n_train
     for _ in range(400):
         x, pairs = rng.normal(size=200)[data.groups], []
         for order in (np.argsort(rng.random(200)[data.groups]) for _ in range(10)):
             train, test = order[:n_train], order[n_train:]
-            scores = (x[test] - 5 * x[train].mean() ** 2 + rng.normal(size=len(test)), 0 * x[test])
+            scores = (x[test] - c * x[train].mean() ** 2 + rng.normal(size=len(test)), 0 * x[test])
             pairs.append(tuple(Outcome(Predictions(test, test, s, s), test, np.array([n_train]), True) for s in scores))
         found = paired_difference(data, pairs, "log_probability")
         covered.append(found.low < truth < found.high)

@@ -46,7 +46,7 @@ def test_a_run_can_stop_at_its_quick_answer_be_stored_and_go_on(tmp_path):
     run = started(runner, warmup=200_000, chains=1)
     until(lambda: run.preview.answer)
     stopped(runner, run)
-    assert_same_arrays(run.fitted.arrays, finished(sampler="quick").fitted.arrays)
+    assert_same_arrays(run.fitted.arrays, finished(sampler="quick", draws=None).fitted.arrays)
     write_atomically(tmp_path / "run", KIND, encode_run(run, with_rows=False, own=True))
     for kept in (run, read_run(tmp_path / "run", own=True)):
         assert kept.shows_quick_answer and flaw(kept) == "approximate" and kept.estimator.sampler == "auto"

@@ -65,6 +65,7 @@ class Chosen:
     sets_aside: bool = False
     tree: Hierarchy | str | None = "data"
     """Or "suggested", or None when it is empty."""
+    kept: dict = field(default_factory=dict)
     share: float = 0.25
     seed: int = 0
     model: str = "cormnl"
@@ -203,7 +204,21 @@ class Session:
         base = PENGUINS.hierarchy if chosen.ready == "penguins" else SIX
         tree = shuffled(base, np.random.default_rng(self.rng.randrange(1_000)))
         can_derive = chosen.source() is not None and not chosen.decisions()[0]
-        match self.rng.choice(["edit", "edit", "clear", "paste", "file", "sample", "flat", "suggest", "restore"]):
+        moves = ["edit", "edit", "clear", "paste", "file", "sample", "flat", "suggest", "restore", "advice"]
+        match self.rng.choice([*moves, "keep", "keep", "open", "drop", "switch"]):
+            case "advice" if can_derive and now.drawing.hierarchy and chosen.rows(now.tree):
+                if not same_groups(tree, now.tree):
+                    self.do(changes.follow_advice, now.tree, tree, "Move", note={"tree": tree})
+            case "keep" if now.drawing.hierarchy:
+                self.do(changes.keep_tree, name := self.rng.choice("ab"), note={"kept": chosen.kept | {name: now.tree}})
+            case "open" if chosen.kept:
+                name = self.rng.choice(list(chosen.kept))
+                self.do(changes.use_kept_tree, name, note={"tree": chosen.kept[name]})
+            case "drop" if chosen.kept:
+                name, *others = chosen.kept
+                self.do(changes.drop_kept_tree, name, note={"kept": {other: chosen.kept[other] for other in others}})
+            case "switch":
+                self.do(changes.show_check, not now.setup.shows_check, note={})
             case "edit" if chosen.tree != "suggested" or not same_groups(tree, now.tree):
                 self.do(changes.edit_tree, tree, note={"tree": tree})
             case "clear" if now.drawing.hierarchy:
@@ -264,6 +279,7 @@ class Session:
         chosen, now = self.chosen, self.space.inputs
         assert now.setup.compare == CompareSettings(**chosen.compare)
         assert now.setup.simulation == SimulationSettings(**chosen.simulation)
+        assert {name: kept.hierarchy for name, kept in now.setup.kept.items()} == chosen.kept
         tree = now.drawing.hierarchy if isinstance(chosen.tree, str) else chosen.tree
         wanted = chosen.source() and tree and chosen.rows(tree)
         if chosen.tree == "data" and chosen.source() and not chosen.decisions()[0]:

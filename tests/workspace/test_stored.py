@@ -90,7 +90,12 @@ def test_every_setting_of_version_1_is_carried_over(stored):
     assert (now.setup.hold_out.share, now.setup.hold_out.seed) == (0.5, 4)
     assert "Family" not in now.data.X and (now.data.y == "owl").sum() == 40
     compare = now.setup.compare
-    assert (compare.splits, compare.models, compare.full_size, comparing.train_size(now)) == (2, ("svm",), True, 50)
+    assert (compare.splits, compare.models, compare.full_size, comparing.verdict_contest(now).train_size) == (
+        2,
+        ("svm",),
+        True,
+        50,
+    )
     assert now.setup.simulation == SimulationSettings(test_rows=20, absent=("owl",), taus={"fish": 0.3})
     now = apply(space, changes.choose_fit, model="hhrbm")
     model = fitting.estimator(now.setup.fit, now.tree)

@@ -1,5 +1,6 @@
 """Trees that a workspace keeps by name, to come back to and to compare."""
 
+import itertools
 from functools import partial
 
 import streamlit as st
@@ -14,8 +15,8 @@ from hierviz.workspace import changes
 def kept_trees(tab: Tab) -> None:
     now = tab.now
     if now.drawing.hierarchy is not None:
-        keep = tab.changer(changes.keep_tree)
-        controls.text_form("Keep this tree as", changes.fresh_tree_name(now), "Keep", keep, "keep the tree")
+        fresh = next(name for number in itertools.count(1) if (name := f"Tree {number}") not in now.setup.kept)
+        controls.text_form("Keep this tree as", fresh, "Keep", tab.changer(changes.keep_tree), "keep the tree")
     for name, kept in now.setup.kept.items():
         assert kept.hierarchy is not None
         is_in_use = kept.hierarchy == now.drawing.hierarchy
