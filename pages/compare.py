@@ -20,5 +20,4 @@ with st.container(horizontal=True, vertical_alignment="center"):
 with st.container():
     LAUNCHERS[kind](tab)
 
-if chosen := jobs.chosen(tab, tab.space.comparisons):
-    comparison_report.show(tab, chosen)
+jobs.follow_chosen(tab, tab.space.comparisons, comparison_report.follow, interval=1.0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,7 @@ CAVEAT = "This is likeness in these features. It does not prove a taxonomy wrong
 MOST_CELLS = 150
 """Along a side of the heat map. Beyond it, neighbouring classes share a cell."""
 MOST_TWINS = 5
+MOST_NAMED = 12
 WELL_PINNED = 0.9
 Rows = list[dict[str, Any]]
 
@@ -80,7 +82,7 @@ class Findings:
             return (
                 f"The data agree with the tree: its groups are more alike than shuffled ones (p = {self.p_value:.2g})."
             )
-        return f"No agreement is shown: shuffled trees often fit the data as well (p = {self.p_value:.2g})."
+        return f"No agreement is shown: {self.p_value:.0%} of shuffled trees fit the data as well (p = {self.p_value:.2g})."
 
     @property
     def of_groups(self) -> str:
@@ -108,10 +110,20 @@ def best_first(check: Check) -> list[Move]:
 
 
 def advice(check: Check, move: Move) -> str:
-    nodes, to = listing([check.names[node] for node in move.nodes]), listing([check.names[move.to]])
+    nodes, to = listing([check.names[node] for node in move.nodes], MOST_NAMED), listing([check.names[move.to]])
     if move.kind == "move":
         return f"Move {nodes} to {to if move.to else 'the top level'}"
     return f"Dissolve the group {nodes}" if move.kind == "dissolve" else f"Group {nodes}"
+
+
+def caveats(check: Check, move: Move) -> str:
+    """What its evidence leaves unsaid."""
+    words = "" if move.is_first else ", with the other advice followed"
+    if move.runner_up is None:
+        return words
+    return (
+        f"{words}. {listing([check.names[move.runner_up]]) if move.runner_up else 'The top level'} fits nearly as well"
+    )
 
 
 def best_places(check: Check) -> Rows:
@@ -127,7 +139,7 @@ def best_places(check: Check) -> Rows:
 def _row(check: Check, move: Move) -> dict[str, Any]:
     node = len(check.tree) + check.moves.index(move) if move.kind == "form" else move.nodes[0]
     row = {"node": check.names[node], "to": check.names[move.to], "evidence": move.evidence}
-    return row | {"kind": move.kind, "advice": advice(check, move)}
+    return row | {"kind": move.kind, "advice": advice(check, move), "caveats": caveats(check, move)}
 
 
 def _heat_map(check: Check) -> dict[str, Any]:
@@ -140,7 +152,7 @@ def _heat_map(check: Check) -> dict[str, Any]:
     seen_before = np.cumsum([0, *(name in position for name in tree.leaves)])
     return {
         "tree": to_lists(tree),
-        "cells": np.where(np.isnan(cells), None, cells.round(3)).tolist(),
+        "cells": [[None if math.isnan(cell) else cell for cell in row] for row in cells.round(3).tolist()],
         "names": [check.fitted.evidence.classes[order[start]] for start in starts],
         "are_pooled": n_cells < len(order),
         "spans": np.searchsorted(starts, seen_before[tree.spans]).tolist(),

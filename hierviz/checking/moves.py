@@ -18,6 +18,10 @@ class Move:
     to: int
     """The group that they then lie in, or that the new group does."""
     evidence: float
+    is_first: bool = True
+    """Whether it was weighed on the tree as it stands, before any other move."""
+    runner_up: int | None = None
+    """A group that would do nearly as well."""
 
 
 class Mended(NamedTuple):

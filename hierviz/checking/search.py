@@ -19,12 +19,13 @@ from hierviz.machinery.threads import single_threaded_blas
 
 STRONG = 3.0
 """The least evidence for a move. It rises with the log of the number of possible moves."""
+CLOSE = 1.0
 MOST_PASSES = 30
 CUTS_TRIED = 8
 
 
 def advise(fitted: FittedTree) -> list[Move]:
-    """In the order in which they were found. Each was weighed with the earlier ones made."""
+    """In the order in which they were found. Each was weighed with the earlier passes' moves made."""
     moves: list[Move] = []
     tree, numbers = fitted.tree, list(range(len(fitted.tree)))
     for _ in range(MOST_PASSES):
@@ -34,10 +35,15 @@ def advise(fitted: FittedTree) -> list[Move]:
         found = list(_moves(fitted, free)) or list(_dissolvings(fitted, free)) or list(_formings(fitted))
         if not found:
             break
-        moves += [replace(move, nodes=tuple(numbers[n] for n in move.nodes), to=numbers[move.to]) for move in found]
+        moves += [_renumbered(move, numbers, is_first=not moves) for move in found]
         mended, numbers = mend(tree, moves)
         fitted = FittedTree(fitted.evidence, mended)
     return moves
+
+
+def _renumbered(move: Move, numbers: list[int], *, is_first: bool) -> Move:
+    nodes, runner_up = tuple(numbers[node] for node in move.nodes), move.runner_up and numbers[move.runner_up]
+    return replace(move, nodes=nodes, to=numbers[move.to], is_first=is_first, runner_up=runner_up)
 
 
 def suggest(evidence: Evidence, classes: Sequence[str]) -> Hierarchy:
@@ -88,7 +94,9 @@ def _moves(fitted: FittedTree, free: set[int]) -> Iterator[Move]:
         concerned = set(tree.path(node)) ^ set(tree.path(to)) | {tree.parents[node], to}
         if touched.isdisjoint(concerned):
             touched |= concerned - {0}
-            yield Move("move", (node,), to, evidence)
+            second = np.argsort(-gains[node], kind="stable")[1]
+            runner_up = tree.inner_nodes[second] if gains[node, second] > evidence - CLOSE else None
+            yield Move("move", (node,), to, evidence, runner_up=runner_up)
 
 
 def _dissolvings(fitted: FittedTree, free: set[int]) -> Iterator[Move]:

@@ -71,7 +71,11 @@ def _parser() -> argparse.ArgumentParser:
     _add_data(check)
     check.add_argument("--split", metavar="COL", help='a column that says "train" or "test"; only "train" is read')
     check.add_argument(
-        "--test-share", type=float, default=0.0, metavar="SHARE", help="of the rows, to leave unread (0)"
+        "--test-share",
+        type=float,
+        default=0.0,
+        metavar="SHARE",
+        help="of the rows, to leave unread (0; the app leaves 0.25)",
     )
     check.add_argument("--out", metavar="MENDED", help="write the mended tree to this .nwk, .txt or .json file")
     _add_common(check)

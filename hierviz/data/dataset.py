@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.util import hash_array, hash_pandas_object
 
@@ -35,6 +37,8 @@ class Dataset:
     image_shape: tuple[int, int] | None = field(default=None, kw_only=True)
     reading: dict[str, Any] | None = field(default=None, kw_only=True)
     """How its file was read, as JSON, so that rows to predict can be read alike."""
+    first_names: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    """What renamed classes were first called."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -53,6 +57,13 @@ class Dataset:
             features = digest(self.X.data, self.X.indices.astype(int), self.X.indptr.astype(int))
         groups = None if self.groups is None else hash_array(self.groups)
         return digest(features, hash_array(self.y.to_numpy()), groups)
+
+    @property
+    def strata(self) -> Array:
+        """Each row's class as a number, in the order of their first names, so that renaming one changes no split."""
+        codes, names = pd.factorize(self.y)
+        order = sorted(range(len(names)), key=lambda code: self.first_names.get(names[code], names[code]))
+        return np.argsort(order)[codes]
 
     def take(self, rows: Array) -> Dataset:
         X = take_rows(self.X, rows)

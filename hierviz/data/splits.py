@@ -32,7 +32,7 @@ def random_split(data: Dataset, n_train: int, rng: np.random.Generator, *, whole
 
     Their rows are then cut to `n_train`, unless `whole_groups`. The rows that are cut are on neither side.
     """
-    classes = pd.factorize(data.y, sort=True)[0]
+    classes = data.strata
     if data.groups is None or n_train >= len(data):
         train = stratified_sample(classes, n_train, rng)
         return Split(train, np.setdiff1d(np.arange(len(data)), train))

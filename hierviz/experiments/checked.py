@@ -9,7 +9,9 @@ NO_ADVICE = "No change has strong evidence."
 
 def tables(found: Findings) -> list[ScoreTable]:
     """Those that have rows."""
-    advice = [{"advice": move["advice"], "evidence": f"{move['evidence']:.1f}"} for move in found.moves]
+    advice = [
+        {"advice": move["advice"], "evidence": f"{move['evidence']:.1f}{move['caveats']}"} for move in found.moves
+    ]
     return [table for table in (support(found), ScoreTable("Advised changes", advice)) if table and table.rows]
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from hierviz.arrays import Array
 from hierviz.data.dataset import Dataset
@@ -33,7 +32,7 @@ def unseen(data: Dataset, n_train: int, repeat: int, seed: int, options: Options
         raise InputError("This tree was learnt from all the rows, so none are left to test it on.")
     if not 2 <= n_train <= len(pool):
         raise InputError(f"The training size must be from 2 to {len(pool):,}, the rows that are not held out.")
-    classes = pd.factorize(data.y.iloc[pool], sort=True)[0]
+    classes = np.unique(data.strata[pool], return_inverse=True)[1]
     train = pool[stratified_sample(classes, n_train, np.random.default_rng([seed, repeat]))]
     return Split(train, np.sort(np.random.default_rng(seed).permutation(test)[:MOST_TEST_ROWS]))
 

@@ -57,6 +57,7 @@ def plan(
     thorough: bool = False,
     protocol: str = "repeated",
     checked_rows: CheckedRows | None = None,
+    tree_name: str | None = None,
 ) -> Study:
     """`against` names rival trees of the same classes."""
     entry, tree = entry_named(model), data.hierarchy
@@ -69,7 +70,7 @@ def plan(
             "The tree is flat, so there is nothing to compare. Draw or upload one, or ask for a suggestion."
         )
     settings = entry.for_comparing(thorough=thorough)
-    name = "Suggested tree" if suggest else "Mended tree" if mend else "Your tree"
+    name = "Suggested tree" if suggest else "Mended tree" if mend else tree_name or "Your tree"
     with_tree = Arm(name, model, tree, settings, suggest=suggest, mend=mend)
     arms = [Arm("Flat", entry.flat, tree, settings), with_tree, replace(with_tree, name="Shuffled tree", shuffle=True)]
     if mend:
@@ -83,7 +84,8 @@ def plan(
         "margin": check_number("margin", margin, zero=True),
         "check": list(checked_rows or CheckedRows(TEST_SHARE, seed, with_tree.learns_its_tree)),
     }
-    title, splits = f"Does the tree help {entry.title}?", check_whole("splits", splits, 2, 200)
+    title = f"Does {listing([tree_name]) if tree_name else 'the tree'} help {entry.title}?"
+    splits = check_whole("splits", splits, 2, 200)
     return Study("verdict", title, data, tuple(arms), protocol, (size,), splits, seed, options)
 
 
@@ -126,9 +128,7 @@ def report(study: Study, outcomes: Outcomes) -> Report:
     if check is None:
         return of_predictions
     is_learnt = CheckedRows(*study.options["check"]).is_learnt
-    rows = (
-        f"{check.n_rows:,} held-out rows, which the tree never saw" if is_learnt else f"{check.n_rows:,} training rows"
-    )
+    rows = f"{check.n_rows:,} {'held-out' if is_learnt else 'training'} rows"
     note = " ".join(filter(None, [f"Agreement was checked on {rows}.", check.of_groups, check.of_twins, CAVEAT]))
     return replace(
         of_predictions,

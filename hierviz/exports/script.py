@@ -60,6 +60,8 @@ def script_text(run: Run) -> str:
     model, is_sparse = run.fitted, run.data is not None and sparse.issparse(run.data.X)
     settings = model.settings
     score = ['print("error rate", 1 - model.score(X[~train], y[~train]))']
+    if model.is_approximate:
+        score.insert(0, """print("Approximate: this is a quick fit. For exact draws, set sampler='auto'.")""")
     if model.gives_probabilities:
         score.append('print("log-probability", hierviz.log_probability(model, X[~train], y[~train]))')
     return _SCRIPT.format(

@@ -52,7 +52,11 @@ def log_axis(title: str, low: float, high: float, **options: Any) -> dict[str, A
     """An axis for positive values, with round ticks that suit the range that they cover."""
     decades = np.log10(high / low)
     powers = np.arange(np.floor(np.log10(low)) - 1, np.ceil(np.log10(high)) + 1, max(int(decades // 4), 1))
-    steps = [1] if decades > 2.2 else [1, 3] if decades > 1.2 else [1, 2, 5] if decades > 0.6 else [1, 1.5, 2, 3, 5, 7]
+    steps: list[float] = (
+        [1] if decades > 2.2 else [1, 3] if decades > 1.2 else [1, 2, 5] if decades > 0.6 else [1, 1.5, 2, 3, 5, 7]
+    )
+    if decades < 0.35:
+        steps = [1, 1.1, 1.2, 1.4, 1.6, 1.8, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9]
     ticks = np.outer(10.0**powers, steps).ravel()
     return axis(title, type="log", tickvals=ticks.tolist(), ticktext=[f"{tick:g}" for tick in ticks], **options)
 

@@ -39,11 +39,12 @@ def trace_figure(
     if with_intercept:
         panels.append(scale("τ₀, of the intercepts", path.log_scales.tau0, None))
     panels.append(Panel(path.objective_name, chains(path.objective)))
-    return panel_figure(panels, "round" if posterior.is_approximate else "iteration", height, warmup=path.warmup)
+    step, shaded = ("round", "unused rounds are") if posterior.is_approximate else ("iteration", "warm-up is")
+    return panel_figure(panels, step, height, warmup=path.warmup, shading=f"{shaded} shaded")
 
 
 def panel_figure(
-    panels: Sequence[Panel], x_title: str, height: int, *, warmup: int = 0, legend: bool = False
+    panels: Sequence[Panel], x_title: str, height: int, *, warmup: int = 0, shading: str = "", legend: bool = False
 ) -> Figure:
     traces, shapes, titles = [], [], []
     layout: dict[str, Any] = {
@@ -78,5 +79,5 @@ def panel_figure(
             shapes.append(area | {"fillcolor": FAINT, "line": {"width": 0}, "layer": "below"})
     if warmup:
         note = {"xref": "paper", "yref": "paper", "x": 1, "y": 1 - gap, "xanchor": "right", "yanchor": "bottom"}
-        titles.append(note | {"text": "warm-up is shaded", "showarrow": False, "font": {"size": 11, "color": MUTED}})
+        titles.append(note | {"text": shading, "showarrow": False, "font": {"size": 11, "color": MUTED}})
     return figure(traces, height, shapes=shapes, annotations=titles, **layout, **(top_legend() if legend else {}))

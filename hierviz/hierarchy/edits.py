@@ -53,13 +53,8 @@ def same_groups(first: Hierarchy, second: Hierarchy) -> bool:
     return first == second or _grouping(first) == _grouping(second)
 
 
-def with_names_of(tree: Hierarchy, other: Hierarchy) -> Hierarchy:
-    """Groups that `other` also has take its names for them."""
-    names = {members(other, node): other.labels[node] for node in other.inner_nodes}
-    labels = list(tree.labels)
-    for node in tree.inner_nodes:
-        labels[node] = names.get(members(tree, node), labels[node])
-    return Hierarchy(tuple(labels), tree.parents)
+def with_label(tree: Hierarchy, node: int, label: str) -> Hierarchy:
+    return Hierarchy((*tree.labels[:node], label, *tree.labels[node + 1 :]), tree.parents)
 
 
 def with_renamed_classes(tree: Hierarchy, names: Mapping[str, str]) -> Hierarchy:

@@ -108,6 +108,16 @@ class Plan(ABC, Generic[Estimator]):
         return False
 
     @property
+    def exact_estimator(self) -> Estimator:
+        """The one whose results an approximate plan's stand in for."""
+        return self.estimator
+
+    @property
+    def variant(self) -> str:
+        """What to add to the model's title."""
+        return ""
+
+    @property
     def numbers_a_row(self) -> int:
         """The width of the widest array that predicting makes."""
         return max(self.n_features, len(self.hierarchy.leaves))

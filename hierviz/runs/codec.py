@@ -89,6 +89,7 @@ def encode_dataset(data: Dataset, *, rows_apart: bool = False) -> Json:
         "truth": None if data.truth is None else encode_fitted(data.truth.fitted_),
         "notices": data.notices,
         "image_shape": data.image_shape,
+        "first_names": list(data.first_names.items()),
     }
 
 
@@ -114,6 +115,7 @@ def decode_dataset(content: Json) -> Dataset:
         as_notices(content["notices"]),
         name=content["name"],
         image_shape=content["image_shape"] and tuple(content["image_shape"]),
+        first_names=dict(content.get("first_names", ())),
     )
 
 

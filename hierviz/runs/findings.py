@@ -16,7 +16,7 @@ def description(run: Run) -> str:
     rows = known.get("rows") or (
         f"{known['data']}: {known['train_rows']:,} training rows and {known['test_rows']:,} held out."
     )
-    return f"{entry_of(run.estimator).title} on {rows}"
+    return f"{entry_of(run.estimator).title}{run.plan.variant} on {rows}"
 
 
 def findings(run: Run) -> list[Notice]:
@@ -26,6 +26,8 @@ def findings(run: Run) -> list[Notice]:
         return []
     if run.status in (Status.RUNNING, Status.WAITING):
         return [_so_far(run, snapshot)]
+    if run.is_active:
+        return [Notice(f"Scoring the {'approximate ' * snapshot.fitted.is_approximate}result. The scores will change.")]
     found = snapshot.diagnostics
     notices = list(cautions(run))
     if found.verdict and found.verdict not in notices:

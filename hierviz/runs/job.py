@@ -92,12 +92,12 @@ class Job(ABC):
 
     @property
     def seconds_left(self) -> float | None:
-        """From the pace of the last few seconds."""
+        """From the pace of the last few seconds, once there have been a few."""
         now, progress = time.monotonic(), self.progress
         self._pace = [*((t, p) for t, p in self._pace if now - t < 15 and p <= progress), (now, progress)]
         then, before = self._pace[0]
         left = (1 - progress) * (now - then) / (progress - before) if progress > before else math.inf
-        return left if self.status == Status.RUNNING and left < math.inf else None
+        return left if self.status == Status.RUNNING and left < math.inf and now - then > 4 else None
 
     def claim(self) -> Task | None:
         """Called by the runner, under its lock."""

@@ -62,11 +62,11 @@ class Run(Job):
         run.provenance = provenance_of(data, split)
         return run
 
-    def afresh(self, name: str) -> Run:
-        """A new run on the same rows, with the same settings."""
+    def afresh(self, name: str, *, exact: bool = False) -> Run:
+        """A new run on the same rows, with the same settings or the nearest `exact` ones."""
         if self.data is None or self.split is None:
             raise InputError("This run was saved without its training rows, so it cannot be fitted again.")
-        run = Run.of(self.estimator, self.data, self.split, name)
+        run = Run.of(self.plan.exact_estimator if exact else self.estimator, self.data, self.split, name)
         run.provenance |= self.provenance
         return run
 
@@ -98,8 +98,9 @@ class Run(Job):
 
     @property
     def progress(self) -> float:
-        training = self._training
-        return self._standing[0] if training is None else training.progress
+        if training := self._training or (self.preview.training if self.preview else None):
+            return training.progress
+        return 1.0 if self.status == Status.STOPPED and self.shows_quick_answer else self._standing[0]
 
     @property
     def checkpoint(self) -> Checkpoint | None:

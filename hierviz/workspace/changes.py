@@ -9,7 +9,7 @@ from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
 from hierviz.errors import InputError, StaleError, count, listing
-from hierviz.hierarchy.edits import same_groups, stamp, with_classes
+from hierviz.hierarchy.edits import same_groups, stamp, with_classes, with_label
 from hierviz.hierarchy.samples import SAMPLES, sample_tree
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.history import Step
@@ -148,15 +148,17 @@ def edit_tree(now: Inputs, edited: Hierarchy | None, is_scored: bool = False) ->
         return Step("", now.setup)
     if edited is None:
         return Step("Cleared the tree", _with_tree(now, Tree("user")), replaces_work=True)
-    tree, labels = _known(now, edited), _labels_after_renaming(now, edited)
-    is_regrouped = labels is None and (old.hierarchy is None or not same_groups(old.hierarchy, edited))
+    tree, renamed = _known(now, edited), _renamed_class(now, edited)
+    is_regrouped = renamed is None and (old.hierarchy is None or not same_groups(old.hierarchy, edited))
     if not tree.is_learnt and stamp(edited) != old.began_as:
         if is_regrouped and (old.is_learnt or is_scored):
             tree = _reworked(now, edited, is_scored)
         elif old.is_learnt:
             tree = replace(old, hierarchy=edited)
     setup = _with_tree(now, tree, keep_own=tree.is_learnt and not old.is_learnt)
-    return Step("Edited the tree", replace(setup, labels=labels or now.setup.labels))
+    return Step(
+        "Edited the tree", setup if renamed is None else _after_renaming(now, setup, renamed, edited.names[renamed])
+    )
 
 
 def _reworked(now: Inputs, edited: Hierarchy, is_scored: bool) -> Tree:
@@ -179,8 +181,8 @@ def show_check(now: Inputs, is_on: bool) -> Change:
     return Step(f"Turned the check {'on' if is_on else 'off'}", replace(now.setup, shows_check=is_on))
 
 
-def _labels_after_renaming(now: Inputs, edited: Hierarchy) -> Labels | None:
-    """A renamed class keeps its rows, unless it takes the name of a label with other rows. None for any other edit."""
+def _renamed_class(now: Inputs, edited: Hierarchy) -> int | None:
+    """The node, if the edit renames a class that has rows, and not to the name of a label with other rows."""
     try:
         old, matching = now.tree, now.matching
     except InputError:
@@ -191,10 +193,28 @@ def _labels_after_renaming(now: Inputs, edited: Hierarchy) -> Labels | None:
     if len(renamed) != 1:
         return None
     own, name = [label for label, node in matching.matched.items() if node == renamed[0]], edited.names[renamed[0]]
-    if not own or (name in matching.counts and name not in own):
-        return None
-    classes = {**now.labels.classes, **dict.fromkeys(own, name)}
-    return replace(now.labels, classes={label: to for label, to in classes.items() if label != to or label not in own})
+    return renamed[0] if own and (name in own or name not in matching.counts) else None
+
+
+def _after_renaming(now: Inputs, setup: Setup, node: int, name: str) -> Setup:
+    """A renamed class keeps its rows, its side of the split, and its place in the user's other trees."""
+    old, own = now.tree.names[node], [label for label, to in now.matching.matched.items() if to == node]
+    classes, first_names = {**now.labels.classes, **dict.fromkeys(own, name)}, dict(now.labels.first_names)
+    first_names[name] = first_names.pop(old, old)
+    classes = {label: to for label, to in classes.items() if label != to or label not in own}
+
+    def following(tree: Tree) -> Tree:
+        other = tree.hierarchy
+        if other is None or set(other.leaves) != set(now.tree.leaves) or name in other.index:
+            return tree
+        return replace(tree, hierarchy=with_label(other, other.index[old], name))
+
+    return replace(
+        setup,
+        labels=replace(now.labels, classes=classes, first_names=first_names),
+        kept={title: following(tree) for title, tree in setup.kept.items()},
+        last_tree=setup.last_tree and following(setup.last_tree),
+    )
 
 
 def paste_tree(now: Inputs, tree: Hierarchy, is_scored: bool = False) -> Change:
@@ -222,7 +242,7 @@ def use_flat_tree(now: Inputs) -> Change:
 
 
 def suggest_tree(now: Inputs) -> Change:
-    return _replace_tree(now, now.suggestion, "a suggested one")
+    return _replace_tree(now, now.suggest(), "a suggested one")
 
 
 def restore_tree(now: Inputs) -> Change:
@@ -230,7 +250,7 @@ def restore_tree(now: Inputs) -> Change:
 
 
 def keep_tree(now: Inputs, name: str) -> Change:
-    """A suggestion is kept as it is, and no longer follows the rows."""
+    """A kept suggestion is compared as it is, and not suggested again in each split."""
     name, kept, tree = tidy(name), now.setup.kept, replace(now.drawing, hierarchy=now.tree, file="")
     if not 0 < len(name) <= limits.TREE_NAME_CHARACTERS:
         raise InputError(f"Give the tree a name of up to {limits.TREE_NAME_CHARACTERS} characters.")

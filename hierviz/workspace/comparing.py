@@ -23,6 +23,7 @@ from hierviz.workspace.setup import CompareSettings, Tree
 from hierviz.workspace.shelf import Card
 
 RARE_SIZES = (0, 2, 5, 20)
+CURRENT = "The current tree"
 
 
 @dataclass(frozen=True)
@@ -76,22 +77,33 @@ class Contest:
             return data, "repeated"
         return replace(data, is_test=np.isin(np.arange(len(data)), self.now.split.test)), "unseen"
 
+    @property
+    def flatters(self) -> bool:
+        """Whether a tree has learnt from other rows than those that now train."""
+        return any(rival.learnt_from not in (None, self.now.training_digest) for rival in self.rivals.values())
+
     def plan(self, study: Study) -> Plan:
-        flatters = any(rival.learnt_from not in (None, self.now.training_digest) for rival in self.rivals.values())
-        return _on_my_data(self.now, study, flatters=flatters)
+        study = replace(study, options={**study.options, "flatters": self.flatters})
+        return _on_my_data(self.now, study, flatters=self.flatters)
 
 
 def verdict_contest(now: Inputs) -> Contest:
-    kept = kept_rivals(now)
-    chosen = {key: kept[key] for key in now.setup.compare.against if key in kept}
+    offered = verdict_rivals(now)
+    chosen = {key: offered[key] for key in now.setup.compare.against if key in offered}
     return Contest(now, {"current": _current(now)} | chosen)
+
+
+def verdict_rivals(now: Inputs) -> dict[str, Rival]:
+    """The user's other trees."""
+    return {
+        key: rival for key, rival in rival_trees(now, {}).items() if key not in ("current", "shuffled", "suggested")
+    }
 
 
 def what_if_contest(now: Inputs, cards: Mapping[str, Card]) -> Contest:
     rivals = rival_trees(now, cards)
-    return Contest(
-        now, {key: rivals[key] for key in [k for k in now.setup.compare.trees if k in rivals] or ["current"]}
-    )
+    chosen = [key for key in now.setup.compare.trees if key in rivals]
+    return Contest(now, {key: rivals[key] for key in chosen or ["current"]})
 
 
 def verdict_plan(now: Inputs) -> Plan:
@@ -108,6 +120,7 @@ def verdict_plan(now: Inputs) -> Plan:
         against={rival.title: rival.tree for rival in others},
         thorough=settings.thorough,
         protocol=protocol,
+        tree_name=None if current.suggest else _kept_name(now),
         checked_rows=CheckedRows(held_out.share or is_learnt * TEST_SHARE, held_out.seed, is_learnt),
     )
     return contest.plan(study)
@@ -122,7 +135,7 @@ def what_if_plan(now: Inputs, cards: Mapping[str, Card]) -> Plan:
             arms.append(Arm(entry.title, model, now.tree, options))
             continue
         for key, rival in contest.rivals.items():
-            title = entry.title if key == "current" else f"{entry.title}, {rival.title}"
+            title = entry.title if rival.title == CURRENT else f"{entry.title}, {rival.title}"
             arms.append(Arm(title, model, rival.tree, options, rival.suggest, rival.shuffle))
     (data, protocol), size = contest.rows, contest.train_size
     if settings.design == "rare":
@@ -140,12 +153,6 @@ def paper_plan(now: Inputs) -> Plan:
     return Plan(experiment.plan(data, settings.full_size, 0))
 
 
-def kept_rivals(now: Inputs) -> dict[str, Rival]:
-    """The kept trees that have the present tree's classes."""
-    rivals = {f"kept {name}": Rival.of(name, now.as_learnt_here(tree)) for name, tree in now.setup.kept.items()}
-    return {key: rival for key, rival in rivals.items() if set(rival.tree.leaves) == set(now.tree.leaves)}
-
-
 def rival_trees(now: Inputs, cards: Mapping[str, Card]) -> dict[str, Rival]:
     """The present tree, two made from it, and every other that the workspace knows for the same classes."""
     current = _current(now)
@@ -153,8 +160,8 @@ def rival_trees(now: Inputs, cards: Mapping[str, Card]) -> dict[str, Rival]:
         "current": current,
         "shuffled": replace(current, title="Shuffled", shuffle=True),
         "suggested": Rival("Suggested", now.tree, suggest=True),
-    } | kept_rivals(now)
-    others = {}
+    }
+    others = {f"kept {name}": Rival.of(name, now.as_learnt_here(tree)) for name, tree in now.setup.kept.items()}
     if (last := now.setup.last_tree) and last.hierarchy:
         others["earlier"] = Rival.of("My last tree", now.as_learnt_here(last))
     for key, card in cards.items():
@@ -162,7 +169,7 @@ def rival_trees(now: Inputs, cards: Mapping[str, Card]) -> dict[str, Rival]:
             known = now.setup.learnt.get(stamp(card.tree), Tree("reworked" if card.has_learnt_tree else "user"))
             others[key] = Rival.of(f"Tree of {card.name}", now.as_learnt_here(replace(known, hierarchy=card.tree)))
     for key, rival in others.items():
-        is_new = all(rival.tree != known.tree for known in rivals.values())
+        is_new = all(rival.tree != known.tree or known.suggest for known in rivals.values())
         if is_new and set(rival.tree.leaves) == set(now.tree.leaves):
             rivals[key] = rival
     return rivals
@@ -170,8 +177,12 @@ def rival_trees(now: Inputs, cards: Mapping[str, Card]) -> dict[str, Rival]:
 
 def _current(now: Inputs) -> Rival:
     if now.drawing.origin == "suggested":
-        return Rival("The current tree", now.tree, suggest=True)
-    return Rival.of("The current tree", replace(now.drawing, hierarchy=now.tree))
+        return Rival(CURRENT, now.tree, suggest=True)
+    return Rival.of(_kept_name(now) or CURRENT, replace(now.drawing, hierarchy=now.tree))
+
+
+def _kept_name(now: Inputs) -> str | None:
+    return next((name for name, kept in now.setup.kept.items() if kept.hierarchy == now.tree), None)
 
 
 def departures(settings: CompareSettings) -> list[str]:

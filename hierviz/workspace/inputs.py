@@ -16,17 +16,18 @@ from hierviz.data.splits import Split, hold_out
 from hierviz.data.table import Table, parse_table
 from hierviz.digests import digest
 from hierviz.errors import InputError
-from hierviz.hierarchy.edits import same_groups, with_names_of
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.memo import Memo
 from hierviz.notices import Notice
 from hierviz.runs.job import Job
 from hierviz.runs.provenance import inputs_of
-from hierviz.workspace.setup import Columns, HoldOut, Labels, Setup, Tree, Upload
+from hierviz.workspace.setup import Columns, Labels, Setup, Tree, Upload
 from hierviz.workspace.sources import Sources
 
 FLATTERING = Notice(
-    "This tree was learnt from data. If that took in rows that are scored here, the scores flatter it.", "warning"
+    "This tree learnt from data before the rows or their split last changed. If it saw rows that are now scored, the "
+    "scores flatter it.",
+    "warning",
 )
 
 
@@ -110,7 +111,7 @@ class Inputs:
     @property
     def data(self) -> Dataset:
         """On the tree, with every label a node's name."""
-        return self.memo.call(_aligned, self.source, self.matching, self.labels.set_aside_unmatched)
+        return self.memo.call(_aligned, self.source, self.matching, self.labels, self.labels.set_aside_unmatched)
 
     @property
     def split(self) -> Split:
@@ -125,8 +126,6 @@ class Inputs:
         try:
             if tree.origin == "data":
                 return replace(tree, hierarchy=self.memo.call(_fitting_tree, self.source, self.labels, tree.hierarchy))
-            if tree.origin == "suggested" and tree.suggested_for not in ("", self._basis_of_suggestion):
-                return self.memo.call(_as_arranged, self.suggestion, tree.hierarchy)
             return self.as_learnt_here(tree)
         except InputError:
             return tree
@@ -145,15 +144,14 @@ class Inputs:
     def flat_tree(self) -> Hierarchy:
         return self.memo.call(_flat_tree, self.source, self.labels)
 
-    @property
-    def suggestion(self) -> Tree:
-        tree = self.memo.call(_suggestion, self.source, self.flat_tree, self.labels, self.setup.hold_out)
-        return replace(tree, suggested_for=self._basis_of_suggestion, learnt_labels=self.some_labels)
-
-    @property
-    def _basis_of_suggestion(self) -> str:
-        source = self.source
-        return digest(source.digest, source.is_test, list(self.labels.classes.items()), vars(self.setup.hold_out))
+    def suggest(self) -> Tree:
+        """Any tree of these classes gets the split that the flat one does, so no held-out row is looked at."""
+        flat, held_out = self.flat_tree, self.setup.hold_out
+        data = _aligned(self.source, match_labels(self.source, flat, self.labels.classes), self.labels, True)
+        split = hold_out(data, held_out.share, held_out.seed)
+        train = data.take(split.train)
+        tree = suggest_from_rows(train.X, train.y, flat.leaves, held_out.seed)
+        return Tree("suggested", tree, _training_digest(data, split), learnt_labels=self.some_labels)
 
     @property
     def training_digest(self) -> str:
@@ -210,8 +208,8 @@ def _column_roles(table: Table, columns: Columns) -> ColumnRoles:
     return ColumnRoles(replace(roles, stray_words=columns.stray_words), others, unusable, left_out)
 
 
-def _aligned(source: Dataset, matching: Matching, set_aside_unmatched: bool) -> Dataset:
-    return align(source, matching, drop_unmatched=set_aside_unmatched)
+def _aligned(source: Dataset, matching: Matching, labels: Labels, set_aside_unmatched: bool) -> Dataset:
+    return replace(align(source, matching, drop_unmatched=set_aside_unmatched), first_names=labels.first_names)
 
 
 def _fitting_tree(source: Dataset, labels: Labels, earlier: Hierarchy | None) -> Hierarchy:
@@ -225,24 +223,6 @@ def _flat_tree(source: Dataset, labels: Labels) -> Hierarchy:
     present = set(source.y)
     classes = (labels.classes.get(name, name) for name in source.hierarchy.leaves if name in present)
     return Hierarchy.flat([name for name in dict.fromkeys(classes) if name is not None])
-
-
-def _suggestion(source: Dataset, flat: Hierarchy, labels: Labels, held_out: HoldOut) -> Tree:
-    """Any tree of these classes gets the split that the flat one does, so no held-out row is looked at."""
-    data = align(source, match_labels(source, flat, labels.classes), drop_unmatched=True)
-    split = hold_out(data, held_out.share, held_out.seed)
-    train = data.take(split.train)
-    return Tree(
-        "suggested", suggest_from_rows(train.X, train.y, flat.leaves, held_out.seed), _training_digest(data, split)
-    )
-
-
-def _as_arranged(suggestion: Tree, arranged: Hierarchy | None) -> Tree:
-    """With the names and the order that the user gave its groups, as far as they are still there."""
-    learnt = suggestion.hierarchy
-    if learnt is None or arranged is None:
-        return suggestion
-    return replace(suggestion, hierarchy=arranged if same_groups(learnt, arranged) else with_names_of(learnt, arranged))
 
 
 def _training_digest(data: Dataset, split: Split) -> str:

@@ -62,16 +62,18 @@ class Labels:
     classes: Mapping[str, str | None] = field(default_factory=dict)
     """A label's class, or None to set its rows aside."""
     set_aside_unmatched: bool = False
+    first_names: Mapping[str, str] = field(default_factory=dict)
+    """What each renamed class was first called."""
 
 
 @dataclass(frozen=True)
 class Tree:
     """A tree, and where it came from.
 
-    A "data" tree gives way to the source's own when it is None, or does not match the labels. A "suggested" one is
-    learnt again whenever the training rows change. A "reworked" one has learnt from data in a way that cannot
-    be repeated: it followed advice, or was regrouped while its score showed or after it was suggested. A "user" tree
-    is None while the editor is empty.
+    A "data" tree gives way to the source's own when it is None, or does not match the labels. A "suggested" one has
+    learnt from the training rows in a way that a split can repeat. A "reworked" one has learnt in a way that none can:
+    it followed advice, or was regrouped while its score showed or after it was suggested. A "user" tree is None while
+    the editor is empty.
     """
 
     origin: Origin = "data"
@@ -80,8 +82,6 @@ class Tree:
     """The digest of the training rows that it saw."""
     file: str = ""
     """The digest of the file that it was read from, until it is edited."""
-    suggested_for: str = ""
-    """The digest of all that a suggestion was made from. If that is not known, the suggestion stays as it is."""
     learnt_labels: tuple[str, ...] = ()
     """A few labels of the data that it learnt from. It has learnt nothing of data that have none of them."""
     began_as: str = ""
@@ -136,7 +136,7 @@ class CompareSettings:
     models: tuple[str, ...] = ("mnl", "cormnl", "tuned")
     trees: tuple[str, ...] = ("current",)
     against: tuple[str, ...] = ()
-    """The names of the kept trees that the verdict also tries."""
+    """The keys of the rival trees that the verdict also tries."""
     design: Literal["side", "curve", "rare"] = "side"
     paper: str = "shahbaba-table1"
     full_size: bool = False

@@ -135,9 +135,9 @@ class Workspace:
 
         return self._once(("run", now.revision), plan)
 
-    def start_afresh(self, run: Run) -> Run:
+    def start_afresh(self, run: Run, *, exact: bool = False) -> Run:
         def plan() -> Run:
-            again = run.afresh(self.runs.fresh_name(run.name))
+            again = run.afresh(self.runs.fresh_name(run.name), exact=exact)
             again.answer_quickly_first()
             self.runs.start(again)
             return again

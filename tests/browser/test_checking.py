@@ -48,7 +48,7 @@ def test_a_misplaced_class_is_marked_and_advice_is_applied_and_undone(visitor, t
     assert score(visitor) == right and same_groups(tree_in_use(visitor), SMALL)
     visitor.page.locator(".st-key-advice").get_by_role("button", name="Undo").click()
     has_badge(visitor, "b", "→ g0")
-    tree = tree_in_use(visitor.open("hierarchy").sees("so its score and p flatter it"))
+    tree = tree_in_use(visitor.open("hierarchy").sees("so the score and the marks flatter it"))
     assert tree.names[tree.parents[tree.index["b"]]] == "g2"
 
 

@@ -234,6 +234,9 @@ class Session:
                 assert self.space.inputs.tree.height == 1
             case "suggest" if can_derive:
                 self.do(changes.suggest_tree, note={"tree": "suggested"})
+                rows = chosen.rows(tree := self.space.inputs.tree)
+                train = rows.take(hold_out(rows, chosen.share, chosen.seed).train)
+                assert same_groups(tree, suggest_from_rows(train.X, train.y, tree.leaves, chosen.seed))
             case "restore" if now.setup.last_tree:
                 self.do(changes.restore_tree, note={"tree": now.setup.last_tree.hierarchy})
 
@@ -296,9 +299,6 @@ class Session:
         assert list(run.data.y) == list(wanted.y)
         assert [list(side) for side in run.split] == [list(side) for side in split]
         assert run.estimator.hierarchy == run.data.hierarchy == tree
-        if chosen.tree == "suggested":
-            train = run.data.take(split.train)
-            assert same_groups(tree, suggest_from_rows(train.X, train.y, tree.leaves, chosen.seed))
         self._check_settings(run.estimator)
         return True
 

@@ -3,6 +3,7 @@ import pytest
 
 from hierviz import InputError
 from hierviz.experiments.study import Cell
+from hierviz.hierarchy.edits import with_label
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.workspace import changes, comparing, fitting
 from tests.helpers import (
@@ -23,10 +24,6 @@ def upload(space, name):
     return apply(space, changes.upload, name, (FAULTS / name).read_bytes())
 
 
-def relabelled(tree, node, label):
-    return Hierarchy((*tree.labels[:node], label, *tree.labels[node + 1 :]), tree.parents)
-
-
 @pytest.fixture
 def suggested(restart):
     space = restart()
@@ -37,9 +34,11 @@ def suggested(restart):
 
 def test_a_renamed_suggestion_is_still_learnt_again_in_every_split(suggested):
     tree = suggested.inputs.tree
-    now = apply(suggested, changes.edit_tree, relabelled(tree, 0, "mine"))
+    now = apply(suggested, changes.edit_tree, with_label(tree, 0, "mine"))
     assert comparing.verdict_plan(now).study.arms[1].suggest
-    assert apply(suggested, changes.hold_out, seed=7).tree.labels[0] == "mine"
+    after = apply(suggested, changes.hold_out, seed=7)
+    assert after.tree == now.tree and after.has_seen_held_out_rows
+    assert comparing.verdict_plan(after).provenance["cautions"] == []
 
 
 def test_a_regrouped_suggestion_is_scored_on_rows_that_it_never_saw(suggested):
@@ -122,10 +121,10 @@ def test_a_suggestion_ignores_held_out_rows_however_the_labels_are_mended(restar
 
 def test_a_renamed_class_keeps_its_rows_unless_it_takes_another_labels_name(suggested):
     tree = suggested.inputs.tree
-    now = apply(suggested, changes.edit_tree, relabelled(tree, tree.index["a"], "ant"))
+    now = apply(suggested, changes.edit_tree, with_label(tree, tree.index["a"], "ant"))
     assert ((now.data.y == "ant").sum(), now.drawing.origin) == (30, "suggested")
 
     upload(suggested, "typos.csv")
     apply(suggested, changes.use_tree_file, SIX, "six.nwk", "six")
-    now = apply(suggested, changes.edit_tree, relabelled(SIX, SIX.index["crow"], "cow"))
+    now = apply(suggested, changes.edit_tree, with_label(SIX, SIX.index["crow"], "cow"))
     assert "crow" in now.matching.unmatched and "cow" in now.matching.matched

@@ -7,6 +7,7 @@ from hierviz import InputError
 from hierviz.experiments.file import read_comparison
 from hierviz.experiments.study import CHECKED, Cell
 from hierviz.exports.report import comparison_report
+from hierviz.hierarchy.edits import with_label
 from hierviz.workspace import changes, comparing
 from tests.helpers import B_IS_MISPLACED, FOUR_BY_FIVE, apply, csv_of, grouped_rows, prepared, until
 
@@ -102,3 +103,24 @@ def test_kept_trees_last_and_compete_on_rows_that_are_fair_to_all(space, restart
     assert comparing.verdict_plan(apply(space, changes.drop_kept_tree, "theirs")).study.protocol == "repeated"
     with pytest.raises(InputError, match="a name"):
         apply(space, changes.keep_tree, " ")
+
+
+def test_renaming_a_class_changes_no_split_no_score_and_no_rivalry(space):
+    apply(space, changes.keep_tree, "first")
+    apply(space, changes.edit_tree, FOUR_BY_FIVE, True)
+    apply(space, changes.choose_comparison, against=("kept first",))
+    split, found, before = space.inputs.split, checked(space)[1], verdict_of(space)
+    for name in ("zebra", "mole"):
+        now = apply(space, changes.edit_tree, with_label(space.inputs.tree, 2, name), True)
+    assert np.array_equal(now.split.test, split.test) and checked(space)[1].groups[1:] == found.groups[1:]
+    after = verdict_of(space)
+    assert (after.report.headline, after.report.warnings) == (before.report.headline, before.report.warnings)
+    stored = read_comparison(space.store.path(f"comparison-{after.id}")).study
+    assert np.array_equal(stored.rows_of(CHECKED)[0].X, after.study.rows_of(CHECKED)[0].X)
+
+
+def test_a_changed_split_is_not_called_unseen(space):
+    apply(space, changes.edit_tree, FOUR_BY_FIVE, True)
+    apply(space, changes.hold_out, seed=5)
+    report = verdict_of(space).report
+    assert "flatter" in report.warnings[0] and "never saw" not in " ".join(report.notes)

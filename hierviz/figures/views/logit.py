@@ -76,7 +76,7 @@ def _tau_marks(snapshot: Snapshot) -> Marks:
     nodes = [posterior.hierarchy.index[name] for name in posterior.structure.group_names]
     taus = dict(zip(nodes, np.exp(np.median(posterior.draws.latest_log_scales.tau, axis=0)), strict=True))
     return Marks(
-        {node: f"τ {tau:.2f}" for node, tau in taus.items()},
+        {node: f"τ {'≈ ' * posterior.is_approximate}{tau:.2f}" for node, tau in taus.items()},
         {node: float(np.clip(12 * tau**0.4, 4, 18)) for node, tau in taus.items()},
         "A small τ pulls a group's children together.",
     )
@@ -97,7 +97,7 @@ def _traces(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     truth = true_taus(run, posterior)
     meaning = "One colour a chain. Converged chains overlap in a level band."
     if posterior.is_approximate:
-        meaning = "The quick fit's best scales, round by round. They level off as it settles."
+        meaning = "The scales swing about their best values. The answer is their mean over the unshaded rounds."
     return Drawing(
         "Traces",
         meaning + (" Dashes mark the true τ." if truth else ""),

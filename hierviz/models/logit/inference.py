@@ -63,6 +63,8 @@ class Method(ABC):
 
     is_exact: ClassVar[bool]
     """Whether its draws come from the posterior itself, given enough of them."""
+    ignores: ClassVar[tuple[str, ...]] = ()
+    """The estimator's arguments that would only mislead in a record of its settings."""
 
     model: Logit
     options: Options

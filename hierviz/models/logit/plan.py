@@ -63,6 +63,14 @@ class LogitPlan(Plan["LogitEstimator"]):
     def is_approximate(self) -> bool:
         return not self.method.is_exact
 
+    @property
+    def exact_estimator(self) -> LogitEstimator:
+        return (self.with_settings(sampler="auto") if self.is_approximate else self).estimator
+
+    @property
+    def variant(self) -> str:
+        return " with ARD" if self.model.has_ard else ""
+
     def working_bytes(self, n_rows: int) -> int:
         return self.method.working_bytes(n_rows)
 

@@ -50,7 +50,9 @@ class Posterior(Fitted["LogitPlan"]):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return self.plan.settings | self.plan.method.resolved(self.arrays)
+        method = self.plan.method
+        used = {name: value for name, value in self.plan.settings.items() if name not in method.ignores}
+        return used | method.resolved(self.arrays)
 
     @property
     def can_train_more(self) -> bool:

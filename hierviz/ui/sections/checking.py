@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from hierviz.checking.check import Check
-from hierviz.checking.findings import CAVEAT, Findings, advice, best_first, signed
+from hierviz.checking.findings import CAVEAT, Findings, advice, best_first, caveats, signed
 from hierviz.checking.groups import Standing
 from hierviz.checking.moves import Move, can_come_first, mend
 from hierviz.errors import InputError, count, shorten
@@ -18,7 +18,7 @@ from hierviz.figures.comparison import chart_figure
 from hierviz.hierarchy.edits import stamp
 from hierviz.ui import controls
 from hierviz.ui.components import chart
-from hierviz.ui.page import live
+from hierviz.ui.page import live, page_file
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import figure, heading, hint, plain, table
 from hierviz.workspace import changes
@@ -52,7 +52,7 @@ def score_line(tab: Tab) -> Shown:
         controls.toggle("Check", tab.now.setup.shows_check, switch, help=_SWITCH)
     try:
         if not tab.now.setup.shows_check:
-            raise InputError("The check is off, so edits learn nothing from the data.")
+            raise InputError("The check is off.")
         tree, checker = tab.now.tree, tab.space.checker(tab.now)
         with number:
             is_early = _score(tab, checker)
@@ -65,8 +65,7 @@ def score_line(tab: Tab) -> Shown:
         has_score = is_early or _score(tab, checker)
     with words:
         if result:
-            plain(result[1].answer)
-            hint(_flattery(tab) or f"From {count(result[1].n_rows, 'training row')}. {result[1].of_groups}")
+            _answer(tab, result[1])
         elif checker.error:
             hint(f"No check. {checker.error}")
         else:
@@ -87,11 +86,15 @@ def _score(tab: Tab, checker: Checker) -> bool:
     return True
 
 
-def _flattery(tab: Tab) -> str:
+def _answer(tab: Tab, found: Findings) -> None:
+    """The p-value of a tree that has learnt would be wrong, so it is not shown."""
     if not tab.now.drawing.is_learnt:
-        return ""
-    how = "learns it again in every split" if tab.now.drawing.origin == "suggested" else "scores held-out rows only"
-    return f"This tree has learnt from these rows, so its score and p flatter it. The verdict {how}."
+        plain(found.answer)
+        hint(f"From {count(found.n_rows, 'training row')}. {found.of_groups}")
+        return
+    how = "suggests a tree again in every split" if tab.now.drawing.origin == "suggested" else "uses the held-out rows"
+    plain("This tree has learnt from the data, so the score and the marks flatter it.")
+    hint(f"For a fair test, the verdict on the Compare page {how}.")
 
 
 def marks(shown: Shown) -> dict[str, Any] | None:
@@ -131,7 +134,9 @@ def advice_list(tab: Tab, shown: Shown) -> None:
             heading("Advice")
             if (check := shown.check) and len(check.moves) > 1:
                 name = f"apply all {stamp(check.tree)}"
-                controls.button("Apply all", partial(_apply, tab, check, check.moves), name, type="tertiary")
+                controls.button(
+                    f"Apply all {len(check.moves)}", partial(_apply, tab, check, check.moves), name, type="tertiary"
+                )
         if check:
             for move in best_first(check)[:MOST_ADVICE]:
                 _advice_row(tab, check, move)
@@ -146,6 +151,8 @@ def advice_list(tab: Tab, shown: Shown) -> None:
                 hint(title)
         if shown.found and shown.found.twins:
             hint(shown.found.of_twins)
+        if check:
+            st.page_link(page_file("compare"), label="Get the verdict: does it help?", icon=":material/arrow_forward:")
 
 
 def _advice_row(tab: Tab, check: Check, move: Move) -> None:
@@ -153,7 +160,7 @@ def _advice_row(tab: Tab, check: Check, move: Move) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(gap=None):
             plain(advice(check, move))
-            hint(f"Evidence {move.evidence:.1f}" + ("" if is_ready else ", once the others are made"))
+            hint(f"Evidence {move.evidence:.1f}{caveats(check, move)}")
         name = f"apply {stamp(check.tree)} {check.moves.index(move)}"
         controls.button("Apply", partial(_apply, tab, check, [move]), name, disabled=not is_ready)
 

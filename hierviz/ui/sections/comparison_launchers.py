@@ -13,9 +13,9 @@ from hierviz.ui import controls
 from hierviz.ui.sections.fit import data_are_ready
 from hierviz.ui.sections.settings import departures
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import hint
+from hierviz.ui.words import hint, notice
 from hierviz.workspace import changes, comparing
-from hierviz.workspace.inputs import Inputs
+from hierviz.workspace.inputs import FLATTERING, Inputs
 
 _DESIGNS = {"side": "Side by side", "curve": "Learning curves", "rare": "Rare classes"}
 _THOROUGH = "Run the sampler until it converges. Quick fits take far less time, and usually give the same answer."
@@ -31,22 +31,21 @@ def verdict_launcher(tab: Tab) -> None:
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
         controls.select("Model", settings.model, models, _setter(tab, "model"), width=190)
-        if kept := {key: rival.title for key, rival in comparing.kept_rivals(now).items()}:
+        if kept := {key: rival.title for key, rival in comparing.verdict_rivals(now).items()}:
             choose = _setter(tab, "against")
-            controls.multiselect("Against", settings.against, kept, choose, placeholder="Kept trees", width=300)
+            controls.multiselect("Against", settings.against, kept, choose, placeholder="My other trees", width=300)
         _train_size(tab, contest)
         _settings(tab)
         _start_button(tab, "Does my tree help?", comparing.verdict_plan)
-    words = (
-        f"Fits the flat model, your tree and shuffled trees to the same {settings.splits} splits of {now.data.name}."
-    )
+    words = f"The verdict fits the flat model, your tree and shuffled trees to the same {settings.splits} splits of {now.data.name}."
     if contest.scores_held_out_only:
         words += f" {_HELD_OUT_ONLY}"
     elif now.data.is_test is not None:
         words += " It makes its own, and does not follow the data's train/test marks."
-    if len(kept) < len(now.setup.kept):
+    if any(tree.hierarchy and set(tree.hierarchy.leaves) != set(now.tree.leaves) for tree in now.setup.kept.values()):
         words += " Kept trees with other classes are not offered."
     hint(words)
+    notice([FLATTERING] if contest.flatters else [], "warning")
     _departures(tab)
 
 
@@ -76,6 +75,7 @@ def what_if_launcher(tab: Tab) -> None:
         _start_button(tab, "Compare", lambda now: comparing.what_if_plan(now, runs.cards()))
     if contest.scores_held_out_only:
         hint(_HELD_OUT_ONLY)
+    notice([FLATTERING] if contest.flatters else [], "warning")
     _departures(tab)
 
 

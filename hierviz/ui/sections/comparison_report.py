@@ -14,7 +14,6 @@ from hierviz.notices import Kind
 from hierviz.runs.job import Status
 from hierviz.ui import controls
 from hierviz.ui.components import chart
-from hierviz.ui.page import live
 from hierviz.ui.sections import jobs
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint, notice, table
@@ -23,11 +22,9 @@ LONGEST_PLAIN_TABLE = 30
 _KINDS: dict[str | None, Kind] = {"helps": "good", "hurts": "error"}
 
 
-def show(tab: Tab, comparison: Comparison) -> None:
-    live(lambda: _follow(tab, comparison), lambda: comparison.is_active, interval=1.0)
-
-
-def _follow(tab: Tab, comparison: Comparison) -> None:
+def follow(tab: Tab, comparison: Comparison | None) -> None:
+    if comparison is None:
+        return
     report, shelf = comparison.report, tab.space.comparisons
     name = partial(file_name, comparison.name, comparison.provenance["data"])
 
@@ -46,7 +43,7 @@ def _follow(tab: Tab, comparison: Comparison) -> None:
             notice(report.headline.split("\n"), kind)
         notice(report.warnings, "warning")
         if report.notes:
-            hint(" ".join(report.notes))
+            hint(report.notes[0])
 
     if report.charts:
         left, right = st.columns(2, gap="medium")
@@ -54,6 +51,8 @@ def _follow(tab: Tab, comparison: Comparison) -> None:
             with right if 0 < number == len(report.charts) - 1 else left:
                 heading(item.title, item.how_to_read)
                 chart(chart_figure(item), f"compare-{item.kind}-{number}", name(item.title), view=comparison.id)
+    if report.notes[1:]:
+        hint(" ".join(report.notes[1:]))
     for number, found in enumerate(report.tables):
         is_folded = bool(report.charts and number)  # such a table has a title in the app's own words
         with st.expander(found.title) if is_folded else st.container():

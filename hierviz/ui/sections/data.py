@@ -81,7 +81,9 @@ def _held_out_share(tab: Tab) -> None:
         return  # the labels do not match yet, which is said above
     try:
         hint(describe_split(data, now.split))
-        st.page_link(page_file("fit"), label="Next: fit a model", icon=":material/arrow_forward:")
+        with st.container(horizontal=True):
+            st.page_link(page_file("hierarchy"), label="Next: check the tree", icon=":material/arrow_forward:")
+            st.page_link(page_file("fit"), label="Or fit a model", icon=":material/arrow_forward:")
     except InputError as error:
         notice(str(error), "error")
 

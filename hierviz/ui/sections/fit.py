@@ -72,7 +72,7 @@ def follow(tab: Tab, run: Run | None) -> None:
         jobs.job_controls(tab, run, tab.space.runs, description(run), partial(_going_on, tab, run), stopping)
         if run.preview and run.preview.expected_seconds:
             wait = duration(run.preview.expected_seconds)
-            notice(f"The sampler would take about {wait}, so it has stopped. Use this quick answer, or run it.")
+            notice(f"The sampler would take about {wait}, so this run has stopped at its quick answer.", "warning")
         jobs.staleness(tab, run)
     if (snapshot := run.snapshot) is not None:
         with st.container():
@@ -95,17 +95,20 @@ def _keep_quick_answer(tab: Tab, run: Run) -> None:
 def _going_on(tab: Tab, run: Run) -> None:
     """The button that takes a run at rest further, if anything would come of it."""
 
-    def afresh() -> None:
-        tab.look("run", tab.space.start_afresh(run).id)
+    def afresh(exact: bool = False) -> None:
+        tab.look("run", tab.space.start_afresh(run, exact=exact).id)
 
     go_on = partial(jobs.resume, tab.space.runs, run.id)
     if not run.can_continue:
         if run.data is not None:
             meaning = "This run came without the state of its training. It stays as it is, and a new one starts."
             controls.button("Fit it again", afresh, f"again {run.id}", icon=":material/replay:", help=meaning)
-    elif run.status == Status.STOPPED and run.shows_quick_answer:
+    elif run.shows_quick_answer:
         controls.button("Run the sampler", go_on, f"sample {run.id}", icon=":material/play_arrow:")
     elif run.status != Status.DONE:
         controls.button("Resume", go_on, f"resume {run.id}", icon=":material/play_arrow:")
+    elif run.plan.is_approximate:
+        sample, meaning = partial(afresh, exact=True), "As a new run."
+        controls.button("Run the sampler", sample, f"sample {run.id}", icon=":material/play_arrow:", help=meaning)
     elif run.snapshot and run.fitted.can_train_more:
         controls.button(entry_of(run.estimator).more, go_on, f"more {run.id}", icon=":material/add:")

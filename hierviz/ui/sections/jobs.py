@@ -10,7 +10,7 @@ from hierviz.errors import listing
 from hierviz.models.compiling import is_compiled
 from hierviz.runs.job import Job, Status
 from hierviz.ui import controls
-from hierviz.ui.page import POLL_SECONDS
+from hierviz.ui.page import POLL_SECONDS, live
 from hierviz.ui.serving import kernels_ready
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import duration, heading, notice, plain, refusals
@@ -50,6 +50,18 @@ def chosen(tab: Tab, shelf: Shelf[Kept]) -> Kept | None:
     return None
 
 
+def follow_chosen(
+    tab: Tab, shelf: Shelf[Kept], draw: Callable[[Tab, Kept | None], None], interval: float = POLL_SECONDS
+) -> None:
+    """Each redraw looks the job up again, because Streamlit can run a timer that an earlier draw of the page set."""
+
+    def is_active() -> bool:
+        key = chosen_key(tab, shelf)
+        return is_compiling() or any(job.id == key and job.is_active for job in shelf.opened())
+
+    live(lambda: draw(tab, chosen(tab, shelf)), is_active, interval=interval)
+
+
 def picker(tab: Tab, shelf: Shelf[Any], width: int = 260, **options: Any) -> None:
     if titles := {key: card.title for key, card in shelf.cards().items()}:
         look = partial(tab.look, shelf.noun)
@@ -68,7 +80,9 @@ def standing(job: Job) -> str:
             return "Waiting for its turn"
         case Status.RUNNING:
             left = job.seconds_left
-            return (job.describe() or "Starting") + ("" if left is None else f" · about {duration(left)} left")
+            return (job.describe() or "Starting") + (
+                "" if left is None or left < 1 else f" · about {duration(left)} left"
+            )
         case _ if job.is_active:
             return "Scoring"
         case Status.DONE:

@@ -16,11 +16,12 @@ from hierviz.models.plan import TrainingSet
 from hierviz.notices import Notice, Remedy
 
 DRAWS = (100, 400)
-_USE_THE_SAMPLER = {Remedy.SETTINGS: "For exact draws, use the self-tuning sampler."}
+_USE_THE_SAMPLER = {Remedy.SETTINGS: "For exact draws, run the sampler."}
 
 
 class QuickFit(Method):
     is_exact = False
+    ignores = ("chains", "warmup", "step_size", "leapfrog_steps")
 
     @property
     def n_draws(self) -> int:
