@@ -82,7 +82,8 @@ class Findings:
             return (
                 f"The data agree with the tree: its groups are more alike than shuffled ones (p = {self.p_value:.2g})."
             )
-        return f"No agreement is shown: {self.p_value:.0%} of shuffled trees fit the data as well (p = {self.p_value:.2g})."
+        p = self.p_value
+        return f"No agreement is shown: {p:.0%} of shuffled trees fit the data as well (p = {p:.2g})."
 
     @property
     def of_groups(self) -> str:

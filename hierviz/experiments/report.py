@@ -110,11 +110,9 @@ def describe_splits(study: Study, outcomes: Sequence[Outcome]) -> str:
     if round(n_train + n_test) < len(data):
         words += " The rest went unused."
     if study.protocol == "unseen":
-        words += (
-            " A tree had learnt from the training rows, so every split scored the same held-out rows"
+        words += " A tree had learnt from the training rows, so every split scored the same held-out rows"
         words += "." if study.options.get("flatters") else ", which it never saw."
         words += " Other comparisons scored other rows, so set trees against each other within one."
-        )
     if any(arm.suggest for arm in study.arms):
         words += " The suggested tree was learnt again from each split's training rows."
     if any(arm.mend for arm in study.arms):

@@ -134,7 +134,7 @@ def what_if_plan(now: Inputs, cards: Mapping[str, Card]) -> Plan:
         if entry.flat is None:
             arms.append(Arm(entry.title, model, now.tree, options))
             continue
-        for key, rival in contest.rivals.items():
+        for rival in contest.rivals.values():
             title = entry.title if rival.title == CURRENT else f"{entry.title}, {rival.title}"
             arms.append(Arm(title, model, rival.tree, options, rival.suggest, rival.shuffle))
     (data, protocol), size = contest.rows, contest.train_size

@@ -37,7 +37,8 @@ def verdict_launcher(tab: Tab) -> None:
         _train_size(tab, contest)
         _settings(tab)
         _start_button(tab, "Does my tree help?", comparing.verdict_plan)
-    words = f"The verdict fits the flat model, your tree and shuffled trees to the same {settings.splits} splits of {now.data.name}."
+    splits = f"{settings.splits} splits of {now.data.name}"
+    words = f"The verdict fits the flat model, your tree and shuffled trees to the same {splits}."
     if contest.scores_held_out_only:
         words += f" {_HELD_OUT_ONLY}"
     elif now.data.is_test is not None:
