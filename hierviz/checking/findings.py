@@ -89,7 +89,7 @@ class Findings:
     def of_groups(self) -> str:
         tally = Counter(group["standing"] for group in self.groups)
         tested = [standing for standing in Standing if standing != Standing.UNTESTED and tally[standing]]
-        parts = [f"{tally[s]:,} {'with ' * (s == Standing.UNDECIDED)}{self.words_for(s)}" for s in tested]
+        parts = [f"{tally[s]:,} {'with ' if s == Standing.UNDECIDED else ''}{self.words_for(s)}" for s in tested]
         return f"Groups: {', '.join(parts)}." if parts else ""
 
     def words_for(self, standing: str) -> str:

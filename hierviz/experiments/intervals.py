@@ -88,8 +88,11 @@ def _unit_variance(units: Sequence[Array], by_row: Sequence[Array]) -> float:
     )
     totals /= sum(map(len, by_row)) / len(totals)  # a unit's rows, on average
     sums, times, squares = totals.groupby(level=0).sum(), totals.groupby(level=0).size(), (totals**2).sum()
-    whole, n_pairs = squares / max(len(totals) - len(by_row), 1), (times * (times - 1)).sum()
-    return float(whole if n_pairs < FEWEST_PAIRS else np.clip(((sums**2).sum() - squares) / n_pairs, 0, whole))
+    kept = max(len(totals) - len(by_row), 1) / len(totals)  # of each total, once its split's mean is taken off
+    whole, n_pairs = squares / len(totals) / kept, (times * (times - 1)).sum()
+    if n_pairs < FEWEST_PAIRS:
+        return float(whole)
+    return float(np.clip(((sums**2).sum() - squares) / n_pairs / kept**2, 0, whole))
 
 
 def independent_difference(pairs: Sequence[tuple[Outcome, Outcome]], measure: str) -> Difference:

@@ -51,22 +51,14 @@ def cache_key() -> str:
 def kernel(function: Function) -> Function:
     """A product may be fused with a sum, and nothing is reordered.
 
-    LLVM gives a loop that writes to an array a vector and a scalar form, and chooses by the arrays' addresses. If the
-    two could round differently, a seed would not fix the draws.
+    A loop is compiled in several forms: vector and scalar, alone and inside each caller. Which one runs depends on the
+    arrays' addresses, and on whether it came from the cache. If they could round differently, a seed would not fix the
+    draws. Where a sum must vectorise, use `loops.folded_sum`.
     """
-    return _compile(function, {"contract", "nsz"})
-
-
-def kernel_with_sums(function: Function) -> Function:
-    """Its sums may be reordered too, which lets them vectorise. A loop that sums must write to no array."""
-    return _compile(function, {"contract", "nsz", "reassoc"})
-
-
-def _compile(function: Function, liberties: set[str]) -> Function:
     config: Any = numba.config
     usual, config.CACHE_DIR = config.CACHE_DIR, str(CACHE_FOLDER)  # read once, when the function is wrapped
     try:
-        return cast(Function, numba.njit(fastmath=liberties, **_OPTIONS)(function))
+        return cast(Function, numba.njit(fastmath={"contract", "nsz"}, **_OPTIONS)(function))
     finally:
         config.CACHE_DIR = usual
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from hierviz.arrays import Array
 from hierviz.machinery.intrinsics import raveled
-from hierviz.machinery.jit import kernel, kernel_with_sums
+from hierviz.machinery.jit import kernel
 
 
-@kernel_with_sums
+@kernel
 def sum_of_logs(values: Array) -> float:
     """Eight factors share one logarithm, which is the costly part."""
     total = 0.0
@@ -19,11 +19,27 @@ def sum_of_logs(values: Array) -> float:
     return total
 
 
-@kernel_with_sums
+@kernel
 def sum_of_squares(values: Array) -> float:
     total = 0.0
     for i in range(len(values)):
         total += np.float64(values[i]) ** 2
+    return total
+
+
+@kernel
+def folded_sum(terms: Array) -> float:
+    """Adds the second half onto the first until few are left, which vectorises in a fixed order. It spoils `terms`."""
+    n = len(terms)
+    while n >= 32:
+        half = n // 2
+        low, high = terms[:half], terms[n - half : n]
+        for i in range(half):
+            low[i] += high[i]
+        n -= half
+    total = 0.0
+    for i in range(n):
+        total += terms[i]
     return total
 
 

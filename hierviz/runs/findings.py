@@ -27,7 +27,8 @@ def findings(run: Run) -> list[Notice]:
     if run.status in (Status.RUNNING, Status.WAITING):
         return [_so_far(run, snapshot)]
     if run.is_active:
-        return [Notice(f"Scoring the {'approximate ' * snapshot.fitted.is_approximate}result. The scores will change.")]
+        result = "approximate result" if snapshot.fitted.is_approximate else "result"
+        return [Notice(f"Scoring the {result}. The scores will change.")]
     found = snapshot.diagnostics
     notices = list(cautions(run))
     if found.verdict and found.verdict not in notices:

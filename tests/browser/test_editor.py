@@ -72,7 +72,8 @@ def test_an_outline_can_be_pasted_and_a_broken_file_loses_nothing(visitor, tmp_p
 
 
 def test_a_double_click_renames(visitor):
-    before = visitor.open("hierarchy").drawn()
+    visitor.open("hierarchy").chart("likeness").wait_for()  # Playwright's second click would wait for Plotly to load
+    before = visitor.settle().drawn()
     visitor.page.mouse.dblclick(*visitor.centre(visitor.node("Gentoo")), delay=30)
     visitor.page.keyboard.type("gu gu\n")  # each letter is also a shortcut
     assert visitor.settle().open("hierarchy").drawn() == [

@@ -102,12 +102,11 @@ def test_an_edit_made_while_the_server_is_down_says_so_and_arrives_later(arrive,
 def test_downloads_work_after_a_restart(arrive, own_app):
     visitor = arrive(own_app).open("hierarchy")
     visitor.download("Newick")  # so that the button's own script has loaded before the server goes
+    drawn = visitor.page.locator("[data-testid=stElementContainer]:has([data-testid=stFileUploader])")
+    old_session = drawn.get_attribute("class")
     own_app.kill()
-    with visitor.page.expect_websocket(timeout=PATIENCE):
-        own_app.start()
-    expect(visitor.page.get_by_test_id("stApp")).to_have_attribute(
-        "data-test-connection-state", "CONNECTED", timeout=PATIENCE
-    )
+    own_app.start()
+    expect(drawn).not_to_have_attribute("class", old_session, timeout=PATIENCE)  # the page redraws by itself
     assert len(read_hierarchy(visitor.settle().download("Newick")).leaves) == 6
 
 

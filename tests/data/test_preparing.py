@@ -37,6 +37,7 @@ def test_no_group_is_on_both_sides():
     assert not set(grouped.groups[train]) & set(grouped.groups[test])
 
 
+@pytest.mark.parametrize(("key", "shape"), [("penguins", (333, 4)), ("digits", (1797, 64))])
 def test_bundled_examples_match_their_trees(key, shape):
     data = EXAMPLES[key].load()
     assert data.X.shape == shape

@@ -15,6 +15,7 @@ import hierviz
 from hierviz import CorMNL, GammaPrior, InputError, log_probability, simulate
 from hierviz.catalogue import BASELINES, CATALOGUE
 from hierviz.errors import CancelledError
+from hierviz.folders import APP_FOLDER
 from hierviz.machinery.threads import new_cancel_flag
 from hierviz.models.logit.mcmc.convergence import judge, measure
 from hierviz.models.logit.mcmc.methods import Sampling
@@ -211,4 +212,5 @@ def test_a_sparse_matrix_gives_the_same_logit_fit():
 def test_the_public_interface_imports_neither_streamlit_nor_plotly():
     check = "from hierviz import *; import sys; assert not {'streamlit', 'plotly'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
-    assert len(hierviz.__all__) == 17
+    manual = (APP_FOLDER / "docs" / "interface.md").read_text(encoding="utf-8")
+    assert [name for name in hierviz.__all__ if f"`{name}" not in manual] == []

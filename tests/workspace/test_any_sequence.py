@@ -267,7 +267,7 @@ class Session:
                 self.do(changes.choose_own_prior, scope=self.rng.choice(["tree", "node"]), nodes=(), note={})
             case "pair":
                 self.do(changes.set_prior_pair, "all", (n, 1.5), note={"pairs": {"all": (n, 1.5)}})
-            case "compare" if chosen.compare:
+            case "compare" if n % 2:
                 self.do(changes.reset_comparison, note={"compare": {}})
             case "compare":
                 self.do(changes.choose_comparison, splits=n, note={"compare": {"splits": n}})

@@ -76,7 +76,7 @@ def _tau_marks(snapshot: Snapshot) -> Marks:
     nodes = [posterior.hierarchy.index[name] for name in posterior.structure.group_names]
     taus = dict(zip(nodes, np.exp(np.median(posterior.draws.latest_log_scales.tau, axis=0)), strict=True))
     return Marks(
-        {node: f"τ {'≈ ' * posterior.is_approximate}{tau:.2f}" for node, tau in taus.items()},
+        {node: f"τ {'≈ ' if posterior.is_approximate else ''}{tau:.2f}" for node, tau in taus.items()},
         {node: float(np.clip(12 * tau**0.4, 4, 18)) for node, tau in taus.items()},
         "A small τ pulls a group's children together.",
     )

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.machinery.jit import kernel, kernel_with_sums
+from hierviz.machinery.jit import kernel
+from hierviz.machinery.loops import folded_sum
 from hierviz.models.passes import gather_up, sum_down
 from hierviz.models.rbm.rows import Rows, add_outer, compress, expand, project, select
 from hierviz.models.rbm.units import activate, normalise, sample_bits, sigmoid, softplus
@@ -109,33 +110,32 @@ def label_weights(machine: Machine, wiring: Wiring) -> Array:
     return U
 
 
-@kernel_with_sums
+@kernel
 def class_probabilities(drive: Array, U: Array, class_bias: Array) -> Array:
     """Equation 3, from `drive` = xᵀW + c."""
-    probabilities = np.empty((len(drive), len(U)))
+    probabilities, terms = np.empty((len(drive), len(U))), np.empty(U.shape[1], dtype=np.float32)
     for i in range(len(drive)):
         for k in range(len(U)):
-            total = np.float32(0)
             for j in range(U.shape[1]):  # less a part that all classes share, which keeps the float32 sum small
-                total += softplus(drive[i, j] + U[k, j]) - max(drive[i, j], np.float32(0))
-            probabilities[i, k] = np.float64(total) + class_bias[k]
+                terms[j] = softplus(drive[i, j] + U[k, j]) - max(drive[i, j], np.float32(0))
+            probabilities[i, k] = folded_sum(terms) + class_bias[k]
         normalise(probabilities[i])
     return probabilities
 
 
-@kernel_with_sums
+@kernel
 def penalty(branch_weights: Array, above: Array, factor: float, change: Array) -> float:
     """Σ |A·A′| over each branch and those above it. Adds `factor` times its gradient to `change`.
 
     The paper prints the signed product, which has no lower bound.
     """
-    total = 0.0
+    total, terms = 0.0, np.empty(branch_weights.shape[1], dtype=np.float32)
     for branch in range(len(above)):
         ancestor = above[branch]
         while ancestor >= 0:
-            overlap = np.float32(0)
             for j in range(branch_weights.shape[1]):
-                overlap += branch_weights[branch, j] * branch_weights[ancestor, j]
+                terms[j] = branch_weights[branch, j] * branch_weights[ancestor, j]
+            overlap = folded_sum(terms)
             total += abs(overlap)
             _add(branch_weights[ancestor], factor * np.sign(overlap), change[branch])
             _add(branch_weights[branch], factor * np.sign(overlap), change[ancestor])
@@ -255,9 +255,9 @@ def _add(source: Array, factor: float, target: Array) -> None:
         target[i] += np.float32(factor) * source[i]
 
 
-@kernel_with_sums
+@kernel
 def _squared_distance(a: Array, b: Array) -> float:
-    total = np.float32(0)
+    terms = np.empty(len(a), dtype=np.float32)
     for i in range(len(a)):
-        total += (a[i] - b[i]) * (a[i] - b[i])
-    return np.float64(total)
+        terms[i] = (a[i] - b[i]) * (a[i] - b[i])
+    return folded_sum(terms)

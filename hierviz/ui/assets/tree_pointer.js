@@ -78,11 +78,17 @@ export function listenToPointer(editor) {
   }
 
   // The browser reports no double click here, because the first press redraws the node that it landed on.
-  function click(node, { timeStamp }) {
-    const isDouble = lastClick?.id === node.id && timeStamp - lastClick.timeStamp < DOUBLE_CLICK;
-    lastClick = isDouble ? null : { id: node.id, timeStamp };
-    if (isDouble && !editor.data.locked) editor.rename(node);
-    else editor.select(node);
+  // New marks may also have moved that node from under the pointer.
+  function isSecondClick({ timeStamp, clientX, clientY }) {
+    const first = lastClick?.event;
+    return first && timeStamp - first.timeStamp < DOUBLE_CLICK && Math.hypot(clientX - first.clientX, clientY - first.clientY) <= SLACK;
+  }
+
+  function click(node, event) {
+    const first = isSecondClick(event) && editor.model.nodes().find(({ id }) => id === lastClick.id);
+    lastClick = node && !first ? { id: node.id, event } : null;
+    if (first && !editor.data.locked) editor.rename(first);
+    else if (node) editor.select(node);
   }
 
   function end(event) {
@@ -93,7 +99,7 @@ export function listenToPointer(editor) {
       if (label !== undefined && (target || !dragging)) editor.adopt(label, target);
       else if (target) editor.drop(editor.selection, target);
       else if (hit?.toggle && !dragging) editor.toggle(hit.node);
-      else if (hit && !dragging && !extend) click(hit.node, event);
+      else if (!dragging && !extend) click(hit?.node, event);
     }
     editor.render();
   }

@@ -7,7 +7,7 @@ Log scales lie in one vector, as `Scales.pack` lays them out: log τ₀, each lo
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.machinery.jit import kernel, kernel_with_sums
+from hierviz.machinery.jit import kernel
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.scales import ScalePrior
 
@@ -56,7 +56,7 @@ def spread_scales(design: Design, n_nodes: int, log_scales: Array, deviations: A
         deviations[branch, 0] = tau0 if design.has_intercept[branch] else 0.0
 
 
-@kernel_with_sums
+@kernel
 def add_by_scale(design: Design, n_nodes: int, values: Array, totals: Array) -> None:
     """Add each weight's entry of `values` to the totals of the scales that govern it."""
     n_branches, n_columns = values.shape
