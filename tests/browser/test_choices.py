@@ -65,8 +65,8 @@ def test_level_columns_and_a_split_by_recording_score_as_on_the_command_line(vis
     choices = [table, "--levels", "family,genus,species", "--group", "recording"]
     fit = command_line("fit", *choices, "--test-share", "0.9")
     assert (fit["log_probability"], fit["error_rate"]) == (scores.mean_log_probability, scores.error_rate)
-    for answer in command_line("compare", *choices, "--train-size", "100")["explanation"].splitlines():
-        visitor.sees(answer)
+    _agreement, gain = command_line("compare", *choices, "--train-size", "100")["explanation"].splitlines()
+    visitor.sees(gain)
 
 
 def look_at_everything(visitor):

@@ -97,7 +97,7 @@ def test_from_an_upload_to_a_verdict_a_report_and_predictions_with_awkward_names
     assert "<b>x</b>" in "".join(ElementTree.parse(svg.value.path()).getroot().itertext())
 
     visitor.switch("Compare").press("Does my tree help?").sees("Finished in").sees("than the flat model")
-    assert_literal(visitor.chart("compare-gains-2"))
+    assert_literal(visitor.chart("compare-gains-3"))
 
     visitor.switch("Runs").upload(awkward / "data.csv", "Rows to predict")
     assert "'=1+1" in set(pd.read_csv(visitor.download("Download predictions"))["predicted class"])

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from hierviz import MNL, CorMNL, InputError, read_dataset, read_hierarchy, simulate
 from hierviz.data.dataset import Dataset
@@ -61,11 +62,12 @@ def test_the_rule(over_flat, over_shuffled, expected, words):
     assert words in verdict.explain(over_flat, over_shuffled, 0.02)
 
 
-@pytest.mark.parametrize(("n_train", "group_size", "c"), [(40, 1, 5), (150, 1, 5), (100, 4, 2.5)])
+@pytest.mark.parametrize(("n_train", "group_size", "c"), [(40, 1, 5), (150, 1, 5), (100, 4, 2.5), (100, 4, 0)])
 def test_intervals_cover_despite_overlapping_splits(n_train, group_size, c):
     """The score of a row is x − c·(the training mean of x)² and some noise, whose expectation is known.
 
-    Each c gives the luck of the training rows a quarter of the variance that the luck of the test rows has.
+    The luck of N units as test rows has variance 1/N, and as training rows 2c²/N². The intervals leave the second
+    out, so they should cover 95% without it, and 92% where it is a quarter of the first.
     """
     rng, covered, naive = np.random.default_rng(0), [], []
     data, truth = replace(blobs(n=200), groups=np.arange(200) // group_size), -c * group_size / n_train
@@ -78,7 +80,9 @@ def test_intervals_cover_despite_overlapping_splits(n_train, group_size, c):
         found = paired_difference(data, pairs, "log_probability")
         covered.append(found.low < truth < found.high)
         naive.append(abs(found.mean - truth) < 2.26 * found.by_split.std(ddof=1) / np.sqrt(10))
-    assert 0.92 < np.mean(covered) < 0.98 and np.mean(naive) < 0.9
+    expected = 2 * stats.norm.cdf(1.96 / np.sqrt(1 + 2 * c**2 * group_size / 200)) - 1
+    assert np.mean(covered) == pytest.approx(expected, abs=3 * np.sqrt(expected * (1 - expected) / 400))
+    assert np.mean(naive) < 0.88
 
 
 def test_a_real_tree_helps_and_an_irrelevant_one_does_not(runner):
