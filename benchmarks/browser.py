@@ -86,7 +86,7 @@ def score() -> None:
         visitor.open("data").tab("Upload").upload(rows).switch("Hierarchy").upload(nodes).sees("The data agree")
 
         def at_rest() -> None:
-            visitor.sees("The data agree").settle().page.wait_for_timeout(1_000)
+            visitor.does_not_see("Checking").settle().page.wait_for_timeout(1_000)
 
         rerun, waits = median_wait(visitor, _RERUN, at_rest), []
         for number in range(7):

@@ -23,7 +23,7 @@ SEEDS = (0, 2**31)
 
 @dataclass
 class _Widget:
-    """What the browser holds."""
+    """What the browser holds. One that has been replaced keeps its value, in case it mounts late and sends that."""
 
     value: object
     form: object
@@ -35,9 +35,10 @@ def _bind(
 ) -> dict[str, Any]:
     """The `key` and `on_change` of a widget. `same` maps values to what counts in comparing them."""
     tab, same = this_tab(), same or (lambda value: value)
-    widget = tab.held.setdefault("widgets", {}).setdefault(name, _Widget(same(value), form, 0))
+    widgets = tab.held.setdefault("widgets", {})
+    widget = widgets.setdefault(name, _Widget(same(value), form, 0))
     if (widget.value, widget.form) != (same(value), form):
-        widget.value, widget.form, widget.generation = same(value), form, widget.generation + 1
+        widget = widgets[name] = _Widget(same(value), form, widget.generation + 1)
     key = f"{name} {tab.token} {widget.generation}"
 
     def report(new: Any) -> None:
