@@ -29,10 +29,19 @@ _RERUN = [
     "memo.ran ||= !idle; return memo.ran && idle",
 ]
 _REGIONS = "document.querySelector('[data-chart=play-map-0]').data[0].source"
+_POOLING = "document.querySelector('[data-chart=play-pooling]')"
 _SHUFFLE = [
-    f"memo.before = {_REGIONS};"
+    f"memo.before = {_REGIONS}; memo.stamp = {_POOLING}.dataset.stamp;"
     "[...document.querySelectorAll('button')].find((b) => /Shuffle/.test(b.innerText)).click()",
-    f"return ![undefined, memo.before].includes({_REGIONS})",
+    f"return ![undefined, memo.before].includes({_REGIONS})"
+    f" && {_POOLING}.dataset.stamp !== memo.stamp && {_POOLING}.data.length > 0",
+]
+_DRAG = [
+    "const slider = [...document.querySelectorAll('.st-key-tau-slider *')].find((e) => e.shadowRoot).shadowRoot;"
+    "const range = slider.querySelector('input'); range.dispatchEvent(new PointerEvent('pointerdown'));"
+    "range.value = memo.stop = (Math.round(range.value) + 1) % 20; range.dispatchEvent(new Event('input'))",
+    "return ['play-pooling', 'play-map-0'].every((name) =>"
+    "  document.querySelector(`[data-chart=${name}]`).dataset.frame === `stop ${memo.stop}`)",
 ]
 _SCORE = "document.querySelector('.figure b')?.textContent"
 _PASTE = [
@@ -71,8 +80,13 @@ def median_wait(visitor, action, between) -> float:
 def edit() -> None:
     with served() as (visitor, _):
         visitor.open()
-        rerun, change = (median_wait(visitor, a, lambda: visitor.sees("· R-hat").settle()) for a in (_RERUN, _SHUFFLE))
-    common.show([{"edit to new regions s": change, "idle rerun s": rerun, "ratio": change / rerun}], "The Playground")
+
+        def at_rest() -> None:
+            visitor.sees("· R-hat").settle().sees("The curve is").page.wait_for_timeout(1_000)
+
+        rerun, change, drag = (median_wait(visitor, action, at_rest) for action in (_RERUN, _SHUFFLE, _DRAG))
+    row = {"edit to new pictures s": change, "idle rerun s": rerun, "ratio": change / rerun, "a move of τ s": drag}
+    common.show([row], "The Playground")
 
 
 def score() -> None:

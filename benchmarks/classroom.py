@@ -19,7 +19,7 @@ from websockets.asyncio.client import connect
 
 from benchmarks import common
 from hierviz import load_run
-from hierviz.figures.playground import map_figure
+from hierviz.figures.maps import Maps
 from hierviz.playground.scenario import Scenario
 from hierviz.playground.stage import Stage
 from hierviz.runs.runner import Runner
@@ -71,9 +71,9 @@ async def student(app, number):
         await asyncio.sleep(number * WATCH_SECONDS / VISITORS)
         for edit in range(EDITS):
             began = time.monotonic()
-            session.query = f"v=1&seed={number * EDITS + edit}"
+            session.query = f"v=2&seed={number * EDITS + edit}"
             elements = await session.rerun(query=session.query)
-            while not any("Held out:" in element.html.body for element in elements):
+            while not any("The true model" in element.html.body for element in elements):
                 await asyncio.sleep(0.5)
                 elements = await session.rerun(query=session.query, fragment=session.fragment)
             waits.append(time.monotonic() - began)
@@ -120,9 +120,9 @@ def waits() -> None:
 def memory() -> None:
     stage, sizes = Stage(Runner(), "visitor"), {}
     for seed in range(1, 501):
-        stage.show(scenario := Scenario(seed=seed))
-        for run in stage.runs:
-            map_figure(scenario, run, 400, with_truth=False)
+        stage.show(Scenario(seed=seed))
+        for snapshot in (results := stage.results()).learnt.values():
+            Maps(results).figure(snapshot.fitted)
         if seed % 100 == 0:
             sizes[f"MB after {seed} fits"] = round(psutil.Process().memory_info().rss / 1e6)
     common.show([sizes])

@@ -1,28 +1,19 @@
-"""Short lessons that open in the Playground."""
+"""Short lessons, each beside its own live figure."""
 
-from functools import partial
+from hierviz.ui.page import live, open_page
+from hierviz.ui.sections.jobs import wait_for_kernels
+from hierviz.ui.sections.lesson import lesson_list, lesson_step
+from hierviz.ui.sections.student import student_of
+from hierviz.ui.tab import this_tab
 
-import streamlit as st
-
-from hierviz.playground.lessons import LESSONS, Lesson
-from hierviz.ui import controls
-from hierviz.ui.page import open_page
-from hierviz.ui.sections.playground_state import playground_of
-
-tab = open_page("learn", playground_of)
-
-
-def open_lesson(lesson: Lesson) -> None:
-    playground_of(tab).open(lesson.scenario)
-    tab.go_to("playground")
-
-
-cells = [cell for _ in range(0, len(LESSONS), 2) for cell in st.columns(2, border=True)]
-
-for number, (cell, (key, lesson)) in enumerate(zip(cells, LESSONS.items(), strict=False), start=1):
-    with cell:
-        st.subheader(f"{number}. {lesson.question}", anchor=key)
-        st.markdown(lesson.text)
-        st.latex(lesson.equation)
-        st.caption(f"**Try:** {lesson.exercise}")
-        controls.button("Open in the Playground", partial(open_lesson, lesson), key, icon=":material/toys:")
+has_acted = bool(this_tab().pending)
+tab = open_page("learn", student_of)
+student = student_of(tab)
+student.follow_address(has_acted=has_acted)
+if student.place is None:
+    lesson_list(tab)
+else:
+    if student.needs_fits:
+        wait_for_kernels()
+    student.set_stage()
+    live(lambda: lesson_step(tab), lambda: student.is_active)

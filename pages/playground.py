@@ -1,8 +1,8 @@
-"""The tree, decision regions and traces on one screen. Change anything, and it refits."""
+"""The tree, the pooling and the regions on one screen. Change anything, and it refits."""
 
 from hierviz.ui.page import live, open_page
 from hierviz.ui.sections.jobs import wait_for_kernels
-from hierviz.ui.sections.playground import picture
+from hierviz.ui.sections.playground import picture, set_stage
 from hierviz.ui.sections.playground_controls import control_row
 from hierviz.ui.sections.playground_state import playground_of
 
@@ -10,6 +10,6 @@ tab = open_page("playground", playground_of)
 play = playground_of(tab)
 play.follow_address()
 wait_for_kernels()
-play.stage.show(play.scenario)
+set_stage(tab)
 control_row(tab)
 live(lambda: picture(tab), lambda: play.stage.is_active)

@@ -1,22 +1,29 @@
 """Figures are plain dictionaries, so Plotly checks each kind here. It refuses any property that it does not know."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
 import plotly.graph_objects as go
 import pytest
 
+from benchmarks.lessons import shown
 from hierviz import SharedPrior
-from hierviz.catalogue import CATALOGUE
 from hierviz.experiments import verdict, what_if
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.study import Arm
-from hierviz.figures import prior
+from hierviz.figures import prior, toys
 from hierviz.figures.common import in_ink
 from hierviz.figures.comparison import FIGURES, chart_figure
-from hierviz.figures.playground import map_figure, progress_drawing
+from hierviz.figures.maps import Look, Maps
+from hierviz.figures.playground import prior_figure, progress_drawing, strip_figure
+from hierviz.figures.pooling import pooling_figure, spread_figure
 from hierviz.figures.views import VIEWS, views_of
+from hierviz.lessons.toys.colonies import Colonies
+from hierviz.lessons.toys.funnel import SAMPLERS, Funnel
+from hierviz.lessons.toys.machine import Machine
 from hierviz.playground.scenario import Scenario
+from hierviz.playground.stage import Stage
 from hierviz.runs.runner import Runner
 from tests.helpers import RAGGED, blobs, finished
 
@@ -59,13 +66,31 @@ def test_every_chart_of_a_comparison():
     assert drawn == set(FIGURES)
 
 
-@pytest.mark.parametrize("key", ["cormnl", "hierarchical-rbm"])
-def test_the_playground(key):
-    scenario = Scenario(rows=40)
-    run = finished(key, scenario.data(), **CATALOGUE[key].taken(standardize=False))
-    check(map_figure(scenario, None, 300, with_truth=False))
-    check(map_figure(scenario, run, 300, with_truth=True))
-    check(progress_drawing(run, run.snapshot, 300).figure)
+@pytest.mark.parametrize("features", [2, 3])
+def test_the_playground(runner, features):
+    results = shown(Scenario(rows=40, features=features, absent="skua"), Stage(runner, ""))
+    run, pooling, maps = results.runs["cormnl"], results.pooling, Maps(results, Look(True, True))
+    traces = progress_drawing(run, run.snapshot).figure
+    for figure in (
+        maps.figure(None),
+        maps.figure(run.fitted),
+        Maps(results, Look(picked="skua")).figure(run.fitted),
+        traces,
+        strip_figure(traces),
+        prior_figure(results, 0),
+        pooling_figure(pooling, maps.palette, 300, with_pooled=False),
+        spread_figure(pooling, pooling.alone[None], pooling.pooled[None], maps.palette, 300),
+    ):
+        check(figure)
+
+
+def test_the_toys():
+    for draw in (toys.colonies_figure, toys.imagined_figure, toys.belief_figure):
+        check(draw(Colonies()))
+    for sampler, moves in itertools.product(SAMPLERS, (0, 30)):
+        check(toys.funnel_figure(Funnel(sampler, moves)))
+    for moves in range(4):
+        check(toys.machine_figure(Machine(moves)))
 
 
 def test_the_pictures_of_a_prior():

@@ -16,10 +16,10 @@ from tests.helpers import RAGGED, blobs, csv_of, finished, quick
 def test_every_chart_of_the_fit_page_can_be_plotted(key, tmp_path):
     data = blobs(RAGGED)
     run = finished(key, data, **({"prior": SharedPrior(ard=(1, 1))} if CATALOGUE[key].priors else {}))
-    (tmp_path / "run").write_bytes(run_bytes(run))
+    (tmp_path / "run").write_bytes(run_bytes(run, with_rows=True))
     for chart in views_of(run, run.snapshot):
         figures = [plot(run.model, chart, data.X, data.y), plot(load_run(tmp_path / "run"), chart)]
-        if chart not in ("confusion", "node_accuracy"):
+        if chart not in ("confusion", "node_accuracy", "pooling"):
             figures.append(plot(run.model, chart))
         assert all(isinstance(figure, go.Figure) and figure.data and figure.layout.title.text for figure in figures)
 

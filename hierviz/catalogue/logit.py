@@ -34,11 +34,13 @@ _SETTINGS = (
 # Features are used as they are, so that a fitted τ can be read against the true one.
 _PLAYFUL = {"standardize": False, "chains": 3, "warmup": 100, "draws": 600, "leapfrog_steps": 50}
 
+_VIEWS = ("shrinkage", "traces", "coefficients", "regions", "confusion", "relevance")
+
 _logit = partial(
     Entry,
     family="Bayesian logit",
     settings=_SETTINGS,
-    views=("shrinkage", "traces", "coefficients", "regions", "confusion", "relevance"),
+    views=_VIEWS,
     priors=PRESETS,
     brief={"chains": 2, "warmup": 120, "draws": 250},
     quick={"sampler": "quick", "draws": 100},
@@ -47,7 +49,13 @@ _logit = partial(
 )
 
 ENTRIES = {
-    "cormnl": _logit("corMNL", "One softmax, with a prior that makes related classes alike.", CorMNL, flat="mnl"),
+    "cormnl": _logit(
+        "corMNL",
+        "One softmax, with a prior that makes related classes alike.",
+        CorMNL,
+        flat="mnl",
+        views=(_VIEWS[0], "pooling", *_VIEWS[1:]),
+    ),
     "treemnl": _logit("treeMNL", "A separate softmax at every group, multiplied down the tree.", TreeMNL, flat="mnl"),
     "mnl": _logit("MNL", "One softmax that ignores the tree.", MNL),
 }

@@ -44,6 +44,11 @@ class Predictions:
         return cls(truth[truth >= 0], predicted, np.log(np.maximum(own, SMALLEST_PROBABILITY)), confidence)
 
     @classmethod
+    def from_probabilities(cls, probabilities: Array, truth: Array) -> Predictions:
+        own = np.maximum(probabilities[np.arange(len(truth)), truth], SMALLEST_PROBABILITY)
+        return cls(truth, probabilities.argmax(axis=1), np.log(own), probabilities.max(axis=1))
+
+    @classmethod
     def by_guessing(cls, train_counts: Array, truth: Array) -> Predictions:
         """Of a model that knows only how common each class was in training, and so always names the commonest."""
         chances = (train_counts + 1 / len(train_counts)) / (train_counts.sum() + 1)

@@ -17,6 +17,8 @@ GRID_OPERATIONS = 150_000_000
 """Roughly what one map may cost, however long the run or wide the data."""
 GRID_CELLS = 6_000_000
 """The most probabilities in one map, so the grid is coarser above about 1,000 classes. A chart can hold eight maps."""
+RIDGES = (0.03, 0.3, 3.0, 30.0)
+"""Penalties that a projection tries, relative to the features' mean variance."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,11 @@ class Plane:
     titles: tuple[str, str]
     note: str
     n_classes: int = 1
+    finest: int = 72
 
     @property
     def resolution(self) -> int:
-        return min(72 if len(self.origin) <= 500 else 32, math.isqrt(GRID_CELLS // self.n_classes))
+        return min(self.finest if len(self.origin) <= 500 else 32, math.isqrt(GRID_CELLS // self.n_classes))
 
     def axes(self) -> Array:
         return np.linspace(self.bounds[:, 0], self.bounds[:, 1], self.resolution).T
@@ -85,22 +88,42 @@ def unmarked_plane(model: AnyFitted, across: int, up: int) -> Plane:
 
 
 def projected_plane(model: AnyFitted, X: Any, classes: Array) -> Plane:
-    """The two directions that best separate the class means, by ridge discriminant analysis.
+    """The two directions that best separate the classes.
 
     A point of the plane stands for the row that a linear regression on its two coordinates expects.
     """
     features = _encoded(model, X)
     origin = features.mean(axis=0)
-    left, sizes, _ = np.linalg.svd(features - origin, full_matrices=False)
-    whitened = left * (sizes / np.sqrt(sizes**2 + 0.1 * np.mean(sizes**2) + 1e-300))
-    present, counts = np.unique(classes, return_counts=True)
-    means = np.array([whitened[classes == k].mean(axis=0) for k in present]) * np.sqrt(counts)[:, None]
-    scatter = means.T @ means + 1e-3 * np.diag(sizes**2) / (sizes[0] ** 2 + 1e-300)  # two classes give one direction
-    points = whitened @ np.linalg.eigh(scatter)[1][:, :-3:-1] * np.sqrt(len(features))
+    points = _discriminant_scores(features - origin, classes)
     directions = np.linalg.lstsq(points, features - origin)[0]
     note = f"This is a projection of {len(origin):,} features, so a point can lie off its colour."
     titles = ("projection 1", "projection 2")
     return Plane(origin, directions, points, bounds_around(points), titles, note, len(model.hierarchy.leaves))
+
+
+def _discriminant_scores(features: Array, classes: Array) -> Array:
+    """Rows × 2, from a ridge regression of the classes on centred features.
+
+    Each row is placed by a regression that left it out. With many features, one that had seen it would put it on its
+    class's centre, whatever the data.
+    """
+    left, sizes, _ = np.linalg.svd(features, full_matrices=False)
+    targets = (classes[:, None] == np.unique(classes)).astype(float)
+    targets = (targets - targets.mean(axis=0)) / np.sqrt(targets.mean(axis=0))
+    along = left.T @ targets
+
+    def left_out(ridge: float) -> Array:
+        kept = sizes**2 / (sizes**2 + ridge * np.mean(sizes**2) + 1e-300)
+        leverage = (left**2 @ kept)[:, None]
+        return (left @ (kept[:, None] * along) - leverage * targets) / (1 - leverage)
+
+    predicted = min(map(left_out, RIDGES), key=lambda guess: np.square(guess - targets).sum())
+    n_contrasts = min(targets.shape[1] - 1, 2)
+    contrasts = np.linalg.svd(predicted, full_matrices=False)[2][:n_contrasts].T
+    widest = np.pad(left, ((0, 0), (0, 1)))[:, :2]  # for the directions that fewer than three classes leave open
+    points = np.column_stack([predicted @ contrasts, widest])[:, :2]
+    points = (points - points.mean(axis=0)) / np.maximum(points.std(axis=0), 1e-300)
+    return points * np.where(points[classes == classes.min()].mean(axis=0) < 0, -1, 1)
 
 
 def boundaries(probabilities: Array, axes: Array) -> Array:

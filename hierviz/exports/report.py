@@ -12,7 +12,7 @@ from hierviz.catalogue import entry_of
 from hierviz.experiments.comparison import Comparison
 from hierviz.exports.summary import run_headlines
 from hierviz.figures.comparison import chart_figure
-from hierviz.figures.library import PLOTLY_JS, THEME_JS
+from hierviz.figures.library import LABELS_JS, PLOTLY_JS, THEME_JS
 from hierviz.figures.views import views_of
 from hierviz.figures.views.base import Drawing
 from hierviz.hierarchy.formats import outline
@@ -74,5 +74,5 @@ def _page(
         tree=escape(outline.write(tree)),
         figures=json.dumps([json.dumps(drawing.figure) for drawing in drawings]).replace("<", "\\u003c"),
         plotly=PLOTLY_JS.read_text(encoding="utf-8"),
-        theme=THEME_JS.read_text(encoding="utf-8"),
+        helpers="".join(path.read_text(encoding="utf-8") for path in (THEME_JS, LABELS_JS)),
     )

@@ -24,6 +24,8 @@ MUTED = "#8a8f98"
 FAINT = "rgba(138,143,152,0.22)"
 INK = "currentColor"
 """Replaced in the browser by the theme's text colour."""
+PAGE = "Canvas"
+"""Likewise, by its background."""
 SERIES = ("#3b7dd8", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a8f98", "#8661c5")
 
 
@@ -33,9 +35,12 @@ def figure(traces: list[Trace], height: int, **layout: Any) -> Figure:
 
 
 def in_ink(part: Any, colour: str) -> Any:
-    """A figure, or a part of one, with a colour in place of `INK`. On a page, `theme.js` does this."""
+    """A figure, or a part of one, in an ink on a white page. In a browser, `theme.js` does this."""
     if isinstance(part, dict):
-        return {key: colour if (key, item) == ("color", INK) else in_ink(item, colour) for key, item in part.items()}
+        return {
+            key: {INK: colour, PAGE: "white"}[item] if key == "color" and item in (INK, PAGE) else in_ink(item, colour)
+            for key, item in part.items()
+        }
     return [in_ink(item, colour) for item in part] if isinstance(part, list) else part
 
 
@@ -117,6 +122,10 @@ def bars(low: Any, high: Any, y: Any, colour: str, width: float, **options: Any)
 def dots(x: Any, y: Any, hover: list[str] | str, marker: dict[str, Any], **options: Any) -> Trace:
     trace = {"type": "scatter", "mode": "markers", "x": packed(x), "y": packed(y), "marker": marker}
     return trace | {"hovertext": hover, "hoverinfo": "text"} | options
+
+
+def dots_at(points: Array, hover: list[str] | str, marker: dict[str, Any], **options: Any) -> Trace:
+    return dots(points[:, 0], points[:, 1], hover, marker, **options)
 
 
 def png(pixels: Array) -> str:

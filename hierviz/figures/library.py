@@ -5,3 +5,4 @@ from pathlib import Path
 
 PLOTLY_JS = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 THEME_JS = Path(__file__).parent / "assets" / "theme.js"
+LABELS_JS = THEME_JS.with_name("labels.js")

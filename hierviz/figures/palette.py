@@ -2,27 +2,49 @@
 
 import colorsys
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from hierviz.arrays import Array
+from hierviz.hierarchy.edits import members
 from hierviz.hierarchy.tree import Hierarchy
 
 # Okabe and Ito's colours, then Paul Tol's: both were chosen for colour-blind readers.
 _HUES = ("0072b2", "e69f00", "009e73", "cc79a7", "d55e00", "56b4e9", "999933", "7a5fd0", "aa3355", "44aa99", "888888")
-_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down", "star", "pentagon")
+_SYMBOLS = (
+    *("circle", "square", "diamond", "triangle-up", "pentagon", "star"),
+    *("triangle-down", "hourglass", "hexagram", "triangle-left", "bowtie", "triangle-right"),
+)
+"""No cross, which marks the truth. `ui/assets/tree_symbols.js` draws the same ones."""
 
 
 @dataclass(frozen=True)
 class Palette:
     rgb: Array
-    colours: list[str]
     symbols: list[str]
+
+    @cached_property
+    def colours(self) -> list[str]:
+        return ["#" + bytes(colour.tolist()).hex() for colour in self.rgb]
 
 
 @lru_cache(maxsize=32)
-def palette_of(tree: Hierarchy) -> Palette:
+def palette_of(tree: Hierarchy, like: Hierarchy | None = None) -> Palette:
+    """`like` is another tree of the same classes, whose looks they keep. A group that it lacks blends its members."""
+    if like is None or like == tree:
+        return _own_palette(tree)
+    theirs, twins = palette_of(like), {members(like, node): node for node in reversed(range(len(like)))}
+    of_leaves = theirs.rgb[[like.index[leaf] for leaf in tree.leaves]]
+    rgb, symbols = np.array([of_leaves[slice(*span)].mean(axis=0) for span in tree.spans], int), ["circle"] * len(tree)
+    for node in range(len(tree)):
+        twin = twins.get(members(tree, node)) if tree.children[node] else like.index[tree.names[node]]
+        if twin is not None:
+            rgb[node], symbols[node] = theirs.rgb[twin], theirs.symbols[twin]
+    return Palette(rgb, symbols)
+
+
+def _own_palette(tree: Hierarchy) -> Palette:
     top = 0
     while len(tree.children[top]) == 1:
         top += 1
@@ -33,12 +55,13 @@ def palette_of(tree: Hierarchy) -> Palette:
             *(byte / 255 for byte in bytes.fromhex(_HUES[number % len(_HUES)]))
         )
         first, last = tree.spans[branch]
+        middle = 0.41 if 0.13 < hue < 0.5 else 0.47 if hue < 0.13 else 0.56  # so that all look about as light
         for node in range(branch, stop):
             position = (tree.spans[node].mean() - first) / (last - first) - 0.5  # from -0.5 to 0.5 across the branch
-            turn = 0.12 if hue < 0.3 else -0.12  # lighter shades lean toward yellow, as they do in nature
-            shade = (hue + turn * position) % 1, 0.55 + 0.54 * position, min(saturation, 0.78)
+            turn = 0.09 if hue < 0.3 else -0.07  # lighter shades lean toward yellow, as they do in nature
+            shade = (hue + turn * position) % 1, middle + 0.3 * position, min(saturation, 0.72)
             rgb[node] = np.round(
                 255 * np.array(colorsys.hls_to_rgb(*(shade if last - first > 1 else (hue, light, saturation))))
             )
             symbols[node] = _SYMBOLS[(tree.spans[node, 0] if not tree.children[node] else number) % len(_SYMBOLS)]
-    return Palette(rgb, ["#" + bytes(colour.tolist()).hex() for colour in rgb], symbols)
+    return Palette(rgb, symbols)

@@ -1,54 +1,80 @@
-"""What the Playground draws of a run: marks for the tree, a map, and traces."""
+"""What the Playground draws of its lead model: marks for the tree, traces, and its prior beside its posterior."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from hierviz.catalogue import entry_of
-from hierviz.data.labels import locate
-from hierviz.evaluation.regions import Plane, bounds_around, feature_plane, projected_plane
-from hierviz.figures.common import Figure
-from hierviz.figures.regions import region_figure
+from hierviz.evaluation.prior import class_correlation
+from hierviz.evaluation.shrinkage import prior_log_taus
+from hierviz.figures.common import Figure, figure, hidden_axis
+from hierviz.figures.maps import Maps
+from hierviz.figures.prior import before_and_after_figure
 from hierviz.figures.views import VIEWS
 from hierviz.figures.views.base import Drawing, Marks
-from hierviz.figures.views.predictions import true_probabilities
-from hierviz.playground.scenario import Scenario
+from hierviz.models.logit.posterior import Posterior
+from hierviz.models.simulation import draw_truth
+from hierviz.playground.results import Results
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot
 
-MAP_DRAWS_BUDGET = 12_000
-"""Operations for each point of the map, which comes to about 30 draws. An edit should feel immediate."""
+HEIGHT = 440
+STRIP_HEIGHT = 40
+WORLDS_A_ROW = 2
 
 
-def tree_marks(run: Run) -> Marks:
-    """From the first of its views that has any."""
-    snapshot = run.snapshot
-    views = (VIEWS[name] for name in entry_of(run.estimator).views)
-    return next((view.marks(snapshot) for view in views if view.marks and snapshot), Marks())
+def tree_marks(results: Results) -> Marks:
+    """From the first of the lead model's views that has any, by the nodes of the tree on show."""
+    if (key := results.lead) is None:
+        return Marks()
+    snapshot, index = results.shown[key], results.scenario.tree.index
+    views = (VIEWS[name] for name in entry_of(results.runs[key].estimator).views)
+    marks = next((view.marks(snapshot) for view in views if view.marks), Marks())
+    names = snapshot.fitted.hierarchy.names
+    places = {node: index.get(names[node], 0) for node in marks.notes}  # a model without the tree has only its top
+    notes = {places[node]: note for node, note in marks.notes.items()}
+    if key == results.scenario.pooling_model:
+        notes |= {index[name]: f"τ held: {tau:g}" for name, tau in results.held.items()}
+    return replace(marks, notes=notes, sizes={places[node]: size for node, size in marks.sizes.items()})
 
 
-def map_figure(scenario: Scenario, run: Run | None, height: int, *, with_truth: bool) -> Figure:
-    """Without results, just the points. The frame never moves while points are painted."""
-    data, tree = scenario.data(), scenario.tree
-    train = data.take(np.flatnonzero(~np.asarray(data.is_test)))
-    nodes, frame = locate(train.y, tree), bounds_around(scenario.simulated().X.to_numpy()[-500:, :2])
-    if run is None or run.snapshot is None:
-        plane = Plane(np.zeros(2), np.eye(2), train.X.to_numpy()[:, :2], frame, ("", ""), "")
-        return region_figure(plane, tree, tree.height, None, nodes, height, bare=True)
-    model = run.snapshot.fitted
-
-    def lay_plane() -> Plane:
-        if scenario.features > 2:
-            return projected_plane(model, train.X, nodes)
-        return replace(feature_plane(model, train.X, 0, 1), bounds=frame)
-
-    plane = run.cached("plane", None, lay_plane)
-    truth = run.cached("truth", None, lambda: true_probabilities(data, model, plane)) if with_truth else None
-    probabilities = plane.probabilities(model.lightened(MAP_DRAWS_BUDGET))
-    return region_figure(plane, tree, tree.height, probabilities, nodes, height, truth=truth, bare=True)
-
-
-def progress_drawing(run: Run, snapshot: Snapshot, height: int) -> Drawing | None:
+def progress_drawing(run: Run, snapshot: Snapshot) -> Drawing | None:
     """From the first of its views that has a small version."""
     views = (VIEWS[name] for name in entry_of(run.estimator).views)
-    return next((view.small(run, snapshot, height) for view in views if view.small), None)
+    return snapshot.cached(
+        "progress", None, lambda: next((v.small(run, snapshot, HEIGHT) for v in views if v.small), None)
+    )
+
+
+def strip_figure(whole: Figure) -> Figure:
+    """The first panel of a progress drawing, without its axes."""
+    traces = [trace | {"hoverinfo": "skip"} for trace in whole["data"] if trace["yaxis"] == "y"]
+    scale = {name: value for name, value in whole["layout"]["yaxis"].items() if name in ("type", "range")}
+    return figure(
+        traces, STRIP_HEIGHT, xaxis=hidden_axis(), yaxis=hidden_axis(**scale), margin=dict.fromkeys("lrtb", 0)
+    )
+
+
+def prior_figure(results: Results, seed: int) -> Figure:
+    """Worlds and the classes' correlation under the lead model's prior, and then under its posterior."""
+    scenario, key, maps, rng = results.scenario, results.lead or "", Maps(results), np.random.default_rng(seed)
+    posterior, plane = results.shown[key].fitted, replace(maps.plane, finest=48)
+    assert isinstance(posterior, Posterior)
+    held, structure = results.held if key == scenario.pooling_model else {}, posterior.structure
+    before = [draw_truth(scenario.estimator(key), scenario.features, held, rng) for _ in range(WORLDS_A_ROW)]
+    after = [posterior.one_draw(rng) for _ in range(WORLDS_A_ROW)]
+    log_taus = results.runs[key].cached("prior", None, lambda: prior_log_taus(posterior.model))[:100].copy()
+    for name, tau in held.items():
+        log_taus[:, structure.group_names.index(name)] = np.log(tau)
+    learnt = posterior.draws.latest_log_scales.tau
+    order = [posterior.hierarchy.leaves.index(leaf) for leaf in scenario.tree.leaves]
+    return before_and_after_figure(
+        [[maps.probabilities(world, plane) for world in worlds] for worlds in (before, after)],
+        [
+            class_correlation(structure, draws)[np.ix_(order, order)]
+            for draws in (log_taus, learnt[:: len(learnt) // 100 + 1])
+        ],
+        scenario.tree,
+        maps.palette,
+        HEIGHT,
+    )

@@ -10,7 +10,9 @@ from hierviz.arrays import Array
 from hierviz.figures.common import (
     SERIES,
     Figure,
+    Trace,
     axis,
+    dots,
     figure,
     hidden_axis,
     line,
@@ -19,7 +21,7 @@ from hierviz.figures.common import (
     text,
     top_legend,
 )
-from hierviz.figures.palette import palette_of
+from hierviz.figures.palette import Palette, palette_of
 from hierviz.figures.regions import region_image
 from hierviz.hierarchy.tree import Hierarchy
 
@@ -53,15 +55,7 @@ def density_figure(names: Sequence[str], log_taus: Array) -> Figure:
 
 
 def correlation_figure(tree: Hierarchy, correlation: Array) -> Figure:
-    colours = [[0, "rgba(59,125,216,0.03)"], [1, "rgba(59,125,216,1)"]]
-    trace = {
-        "type": "heatmap",
-        "z": correlation.round(2).tolist(),
-        "zmin": 0,
-        "zmax": 1,
-        "colorscale": colours,
-        "hoverinfo": "z",
-    }
+    trace = _heat_map(correlation)
     names = tree.leaves if len(tree.leaves) <= 16 else ()
     x, y = named_axis(names, showticklabels=False), named_axis(names, autorange="reversed", tickfont={"size": 11})
     return figure([trace | {"colorbar": {"thickness": 8, "outlinewidth": 0}}], HEIGHT, xaxis=x, yaxis=y)
@@ -76,3 +70,33 @@ def gallery_figure(tree: Hierarchy, maps: Sequence[Array], axes: Array, per_row:
     ]
     layout: dict[str, Any] = {"xaxis": hidden_axis(), "yaxis": hidden_axis(scaleanchor=False)}
     return figure(traces, HEIGHT, **layout)
+
+
+def before_and_after_figure(
+    worlds: Sequence[Sequence[Array]], correlations: Sequence[Array], tree: Hierarchy, palette: Palette, height: int
+) -> Figure:
+    """A row before the data and a row after them. Each has some maps and a correlation, in squares of side 1."""
+    nodes, traces, titles = list(tree.leaf_nodes), [], []
+    marker = {"color": [palette.colours[node] for node in nodes], "symbol": [palette.symbols[node] for node in nodes]}
+    names, cell = [text(leaf) for leaf in tree.leaves], 1 / len(nodes)
+    for title, maps, correlation, bottom in zip(
+        ("Before the data", "After them"), worlds, correlations, (1.22, 0), strict=True
+    ):
+        for number, chances in enumerate(maps):
+            side = np.linspace(0, 1, len(chances))
+            traces.append(region_image(chances, palette.rgb[nodes], np.array([side + 1.06 * number, side + bottom])))
+        left, rows = 1.06 * len(maps) + 0.1, bottom + 1 - cell * (np.arange(len(nodes)) + 0.5)
+        traces.append(
+            _heat_map(correlation) | {"x0": left + cell / 2, "dx": cell, "y": rows.tolist(), "showscale": False}
+        )
+        traces.append(dots(np.full(len(nodes), left - 0.05), rows, names, marker | {"size": min(110 * cell, 9)}))
+        above = {"y": bottom + 1.01, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+        titles += [above | {"x": 0, "text": f"<b>{title}</b>"}, above | {"x": left, "text": "How alike"}]
+    x, y = hidden_axis(range=[-0.02, left + 1.02]), hidden_axis(range=[-0.03, 2.4], scaleanchor="x")
+    return figure(traces, height, xaxis=x, yaxis=y, annotations=titles, margin=dict.fromkeys("lrtb", 0))
+
+
+def _heat_map(correlation: Array) -> Trace:
+    colours = [[0, "rgba(59,125,216,0.03)"], [1, "rgba(59,125,216,1)"]]
+    scale = {"zmin": 0, "zmax": 1, "colorscale": colours}
+    return {"type": "heatmap", "z": correlation.round(2).tolist(), "hoverinfo": "z"} | scale

@@ -1,17 +1,19 @@
 """Decision regions, with the data points and any boundaries over them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from hierviz.arrays import Array
 from hierviz.evaluation.metrics import fold
 from hierviz.evaluation.regions import Plane, boundaries
-from hierviz.figures.common import INK, Figure, Trace, axis, dots, figure, png, polyline, text
-from hierviz.figures.palette import palette_of
+from hierviz.figures.common import INK, MUTED, Figure, Trace, axis, dots, figure, png, polyline, text
+from hierviz.figures.palette import Palette, palette_of
 from hierviz.hierarchy.tree import Hierarchy
 
 MOST_IN_LEGEND = 12
+_FRAME: dict[str, Any] = {"showline": True, "mirror": True, "linecolor": MUTED, "automargin": False}
 
 
 def region_figure(
@@ -25,19 +27,16 @@ def region_figure(
     draws: Sequence[Array] = (),
     truth: Array | None = None,
     bare: bool = False,
+    palette: Palette | None = None,
 ) -> Figure:
     """Probabilities are over the plane's grid and the leaves. `nodes` labels the plane's points."""
-    level, axes = tree.level(depth), plane.axes()
-    traces = (
-        []
-        if probabilities is None
-        else [region_image(fold(probabilities, tree, depth), palette_of(tree).rgb[level], axes)]
-    )
+    level, axes, palette = tree.level(depth), plane.axes(), palette or palette_of(tree)
+    traces = [] if probabilities is None else [region_image(fold(probabilities, tree, depth), palette.rgb[level], axes)]
     for draw in draws:
         traces.append(polyline(boundaries(fold(draw, tree, depth), axes), INK, 1, opacity=0.35))
     if truth is not None:
         traces.append(polyline(boundaries(fold(truth, tree, depth), axes), INK, 1.5, opacity=0.8))
-    traces += _points(plane.points, nodes, tree, level)
+    traces += _points(plane.points, nodes, tree, level, palette)
     x, y = (
         axis(
             "" if bare else text(title, 50),
@@ -45,6 +44,7 @@ def region_figure(
             showgrid=False,
             showticklabels=not bare,
             scaleanchor=False,
+            **(_FRAME if bare else {}),
         )
         for title, bounds in zip(plane.titles, plane.bounds, strict=True)
     )
@@ -58,17 +58,24 @@ def region_image(probabilities: Array, colours: Array, axes: Array) -> Trace:
     best, chance = probabilities.max(axis=-1, keepdims=True), 1 / max(probabilities.shape[-1], 2)
     weights = probabilities / best
     weights **= 12  # blends only at the boundary, which smooths it
-    tints = 0.8 * colours + 45  # lighter than the marks, and clear of a dark page
-    opacity = 15 + 165 * np.clip((best - chance) / (1 - chance), 0, 1) ** 0.7
-    pixels = np.concatenate([weights @ tints / weights.sum(axis=-1, keepdims=True), opacity], axis=-1)
+    opacity = 45 + 190 * np.clip((best - chance) / (1 - chance), 0, 1) ** 0.6
+    return _image(np.concatenate([weights @ colours / weights.sum(axis=-1, keepdims=True), opacity], axis=-1), axes)
+
+
+def chance_image(shares: Array, colour: Array, axes: Array) -> Trace:
+    """One colour, as strong as `shares`, which run from 0 to 1."""
+    opacity = 235 * np.clip(shares, 0, 1)[..., None]
+    return _image(np.concatenate([np.broadcast_to(colour, (*shares.shape, 3)), opacity], axis=-1), axes)
+
+
+def _image(pixels: Array, axes: Array) -> Trace:
     (x0, y0), (dx, dy) = axes[:, 0].tolist(), (axes[:, 1] - axes[:, 0]).tolist()
     placed = {"x0": x0, "y0": y0, "dx": dx, "dy": dy}
     return {"type": "image", "source": png(pixels), "zsmooth": "fast", "hoverinfo": "skip"} | placed
 
 
-def _points(points: Array, nodes: Array, tree: Hierarchy, level: list[int]) -> list[Trace]:
+def _points(points: Array, nodes: Array, tree: Hierarchy, level: list[int], palette: Palette) -> list[Trace]:
     """One trace for each legend entry: a node of the level, or its top-level branch if the level has too many."""
-    palette = palette_of(tree)
     if not len(nodes):
         return []
     shown = np.minimum(
@@ -81,9 +88,9 @@ def _points(points: Array, nodes: Array, tree: Hierarchy, level: list[int]) -> l
         marker = {
             "color": [palette.colours[node] for node in shown[own]],
             "symbol": [palette.symbols[node] for node in shown[own]],
-            "size": 7 if len(points) <= 300 else 5,
+            "size": 9 if len(points) <= 120 else 7 if len(points) <= 300 else 5,
             "opacity": 1,
-            "line": {"width": 0.6, "color": "rgba(20,20,25,0.7)"},
+            "line": {"width": 0.7, "color": INK},
         }
         hover = [text(tree.names[node]) for node in nodes[own]]
         traces.append(dots(points[own, 0], points[own, 1], hover, marker, name=text(tree.names[entry], 18)))

@@ -1,6 +1,6 @@
 """A scenario as the query of a link, and back. One table drives both ways.
 
-Links are stored by users, so version 1's names and meanings never change.
+Links are stored by users, so a version's names, meanings and defaults never change.
 """
 
 import json
@@ -17,9 +17,24 @@ from hierviz.hierarchy.formats import newick
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tabular.choice import TreeOptions
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.playground.scenario import CONTROLS, MOST_MODELS, MOST_POINTS, WORLDS, Point, Scenario, check_tree
+from hierviz.playground.scenario import (
+    ALL_GROUPS,
+    CONTROLS,
+    MOST_MODELS,
+    MOST_POINTS,
+    TAU_STOPS,
+    Point,
+    Scenario,
+    check_tree,
+)
+from hierviz.playground.worlds import WORLDS
 
-VERSION = 1
+VERSION = 2
+_TWO_GROUPS = parse_hierarchy(
+    "((linnet,twite,siskin,redpoll,serin)finches,(puffin,gannet,tern,skua,fulmar)seabirds)birds;"
+).hierarchy
+DEFAULTS = {"1": Scenario(_TWO_GROUPS, _TWO_GROUPS, world="mixed", rows=200, seed=5, prior="wide"), "2": Scenario()}
+"""For each version, what a link leaves unsaid."""
 LONGEST_LINK = 4_000
 """Characters. Proxies commonly refuse addresses of 8,000, and mail programs break shorter ones."""
 LARGEST_FILE = 100_000
@@ -82,6 +97,9 @@ def to_query(scenario: Scenario) -> dict[str, str]:
     if scenario.true_tree == scenario.tree:
         del query["true_tree"]
     query = {name: text for name, text in query.items() if text}
+    if scenario.held:
+        places = {ALL_GROUPS: "all"} | scenario.tree.index
+        query["held"] = "~".join(f"{places[group]}_{tau:g}" for group, tau in scenario.held)
     if scenario.points is not None:
         query["points"] = (
             "~".join(f"{x:g}_{y:g}_{scenario.tree.leaves.index(name)}" for x, y, name in scenario.points) or "none"
@@ -96,7 +114,7 @@ def fits_in_link(query: Mapping[str, str]) -> bool:
 def from_query(query: Mapping[str, str]) -> tuple[Scenario, list[str]]:
     """The scenario, and notices of values that were held to the limits."""
     version = query.get("v", "")
-    if version != str(VERSION):
+    if version not in DEFAULTS:
         raise InputError(
             "It comes from a newer hierviz." if version.isdecimal() and version != "0" else "It has no version."
         )
@@ -116,7 +134,7 @@ def from_query(query: Mapping[str, str]) -> tuple[Scenario, list[str]]:
             notices.append(f"The link's “{name}” was held to the Playground's limit of {values[name]:,}.")
     if "tree" in values:
         values.setdefault("true_tree", values["tree"])
-    scenario = Scenario(**values)
+    scenario = replace(DEFAULTS[version], **values)
     leaves = scenario.tree.leaves
     if set(leaves) != set(scenario.true_tree.leaves) or scenario.absent not in ("", *leaves):
         raise InputError("Its trees and classes do not belong together.")
@@ -126,7 +144,20 @@ def from_query(query: Mapping[str, str]) -> tuple[Scenario, list[str]]:
         listed = [] if query["points"] == "none" else [point.split("_") for point in query["points"].split("~")]
         by_position = {str(position): leaf for position, leaf in enumerate(leaves)}
         scenario = replace(scenario, points=read_points(listed, by_position), features=2)
+    if "held" in query:
+        scenario = replace(scenario, held=_held(query["held"], scenario.tree))
     return scenario, notices
+
+
+def _held(text: str, tree: Hierarchy) -> tuple[tuple[str, float], ...]:
+    groups = {"all": ALL_GROUPS} | {str(node): tree.names[node] for node in tree.inner_nodes}
+    try:
+        held = {groups[place]: _number(tau) for place, tau in (item.split("_") for item in text.split("~"))}
+    except (KeyError, ValueError):
+        raise InputError(f"Its “held” cannot be {listing([text])}.") from None
+    if not all(TAU_STOPS[0] <= tau <= TAU_STOPS[-1] for tau in held.values()):
+        raise InputError(f"A τ can be held from {TAU_STOPS[0]:g} to {TAU_STOPS[-1]:g}.")
+    return tuple(sorted(held.items()))
 
 
 def read_points(listed: Any, names: Mapping[str, str]) -> tuple[Point, ...]:

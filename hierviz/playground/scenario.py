@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -17,30 +16,27 @@ from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate
+from hierviz.playground import worlds
 
 MOST_NODES = 60
 MOST_POINTS = 1_000
 MOST_MODELS = 3
-TEST_ROWS = 1_000
+TAU_STOPS = (0.05, 0.063, 0.08, 0.1, 0.13, 0.16, 0.2, 0.25, 0.32, 0.4, 0.5, 0.63, 0.8, 1, 1.3, 1.6, 2, 2.5, 3.2, 4)
+ALL_GROUPS = ""
+"""Stands for every group below the top, where a τ is held."""
 
-WORLDS = {
-    "mixed": "First group alike, others distinct",
-    "alike": "Alike within every group",
-    "distinct": "Distinct within every group",
-    "prior": "Drawn from the prior",
-}
-ALIKE, DISTINCT = 0.1, 2.0
 CONTROLS = {
     "models": "Models",
     "rows": "Training rows",
     "prior": "Prior",
+    "tau": "The τ slider",
     "data": "Data and sampler",
     "tree": "Editing the tree",
     "paint": "Painting",
 }
 
 BIRDS = parse_hierarchy(
-    "((linnet,twite,siskin,redpoll,serin)finches,(puffin,gannet,tern,skua,fulmar)seabirds)birds;"
+    "((linnet,twite,siskin,redpoll)finches,(puffin,gannet,tern,skua)seabirds,(hobby,merlin,kestrel,saker)falcons)birds;"
 ).hierarchy
 
 Point = tuple[float, float, str]
@@ -53,19 +49,20 @@ class Scenario:
     true_tree: Hierarchy = BIRDS
     """The tree that generates the data. It has the same classes."""
     source: str = "cormnl"
-    world: str = "mixed"
-    rows: int = 200
+    world: str = "even"
+    rows: int = 60
     features: int = 2
     absent: str = ""
     """A class with no training rows."""
-    seed: int = 5
-    """The default is one whose map shows both groups."""
+    seed: int = 0
     points: tuple[Point, ...] | None = None
     """Painted rows, which replace the simulated ones."""
     models: tuple[str, ...] = ("cormnl",)
-    prior: str = "wide"
+    prior: str = "default"
     sampler: str = "auto"
     orthogonality: float = 0.1
+    held: tuple[tuple[str, float], ...] = ()
+    """Groups whose τ is not left to the data. A group's own entry counts before that of `ALL_GROUPS`."""
     hidden: tuple[str, ...] = ()
     """Keys of `CONTROLS` that a lecturer has hidden."""
 
@@ -73,12 +70,34 @@ class Scenario:
     def has_true_tree(self) -> bool:
         return same_groups(self.tree, self.true_tree)
 
+    def held_taus(self) -> dict[str, float]:
+        """By group. In a flat tree, the top is the only group to hold."""
+        held, tree = dict(self.held), self.tree.collapsed
+        top, *groups = (tree.names[node] for node in tree.inner_nodes)
+        taus = dict.fromkeys(groups or [top], held[ALL_GROUPS]) if ALL_GROUPS in held else {}
+        return taus | {name: held[name] for name in (top, *groups) if name in held}
+
+    def holding(self, group: str, tau: float | None) -> Scenario:
+        """None leaves it to the data again."""
+        others = {} if group == ALL_GROUPS else dict(self.held)
+        if tau is None and ALL_GROUPS in others:
+            others = self.held_taus()
+        others.pop(group, None)
+        return replace(self, held=tuple(sorted((others if tau is None else others | {group: tau}).items())))
+
     def with_tree(self, tree: Hierarchy, earlier: Iterable[Scenario] = ()) -> Scenario:
         """Moving classes about leaves the data alone. Other classes need other data, so the truth follows.
 
         Classes that one of the `earlier` scenarios had, the latest first, get their truth and their points back.
         """
         check_tree(tree)
+        names = dict(zip(self.tree.names, tree.names, strict=True)) if tree.parents == self.tree.parents else {}
+        held = {group if group in tree.index else names.get(group, group): tau for group, tau in self.held}
+        groups = {ALL_GROUPS, *(tree.names[node] for node in tree.inner_nodes)}
+        kept = tuple(sorted(item for item in held.items() if item[0] in groups))
+        return replace(self._with_classes(tree, earlier), held=kept)
+
+    def _with_classes(self, tree: Hierarchy, earlier: Iterable[Scenario]) -> Scenario:
         old, new = set(self.tree.leaves), set(tree.leaves)
         if old == new:
             return replace(self, tree=tree)
@@ -102,9 +121,26 @@ class Scenario:
 
     def simulated(self) -> Dataset:
         prior = self.prior if self.world == "prior" else "default"
-        return _simulate(
+        return worlds.simulated(
             self.true_tree, self.source, self.world, prior, self.rows, self.features, self.absent, self.seed
         )
+
+    def another_sample(self, number: int) -> Dataset:
+        """Other training rows from the same true model."""
+        truth = self.simulated().truth
+        rare = {self.absent: 0.0} if self.absent else None
+        return simulate(truth, self.rows, self.features, 1_000_000 * (number + 1) + self.seed, rare=rare)
+
+    @property
+    def pooling_model(self) -> str | None:
+        """The one of its models that has a picture of pooling."""
+        return next((key for key in self.models if "pooling" in CATALOGUE[key].views), None)
+
+    @property
+    def fitted_models(self) -> tuple[str, ...]:
+        """That picture also needs the model without the tree."""
+        flat = self.pooling_model and CATALOGUE[self.pooling_model].flat
+        return self.models if flat in (None, *self.models) else (*self.models, str(flat))
 
     def data(self) -> Dataset:
         if self.points is None:
@@ -114,10 +150,15 @@ class Scenario:
             X, as_labels(name for *_, name in self.points), self.tree, is_test=np.zeros(len(X), bool), name="Painted"
         )
 
+    def seen_by(self, key: str) -> Scenario:
+        """All that one model's fit depends on. A model that ignores the tree is not even told the classes' order."""
+        tree = self.tree if CATALOGUE[key].estimator.uses_tree else self.true_tree
+        return replace(self, tree=tree, models=(key,), held=(), hidden=())
+
     def estimator(self, key: str) -> TreeClassifier:
         entry = CATALOGUE[key]
         chosen = entry.taken(sampler=self.sampler, orthogonality=self.orthogonality) | entry.named_prior(self.prior)
-        return entry.build(self.tree, random_state=self.seed, **entry.playful(self.rows), **chosen)
+        return entry.build(self.seen_by(key).tree, random_state=self.seed, **entry.playful(self.rows), **chosen)
 
 
 def _renamed_classes(old: Hierarchy, new: Hierarchy) -> dict[str, str]:
@@ -131,16 +172,3 @@ def check_tree(tree: Hierarchy) -> None:
         raise InputError(f"The Playground takes trees of up to {MOST_NODES} nodes. Use the Fit page for a larger one.")
     if len(tree.leaves) < 2:
         raise InputError("The tree needs at least two classes.")
-
-
-@lru_cache(maxsize=64)
-def _simulate(
-    tree: Hierarchy, source: str, world: str, prior: str, rows: int, features: int, absent: str, seed: int
-) -> Dataset:
-    entry = CATALOGUE[source]
-    model = entry.build(tree, **entry.named_prior(prior))
-    root, *groups = model.structure.group_names
-    alike = {"mixed": groups[:1], "alike": groups}.get(world, [])
-    scale = entry.playground_tau
-    tau = {} if world == "prior" else {name: scale * (ALIKE if name in alike else DISTINCT) for name in (root, *groups)}
-    return simulate(model, rows, features, seed, tau=tau, rare={absent: 0.0} if absent else None, n_test=TEST_ROWS)

@@ -1,19 +1,20 @@
-"""The passing fits of one open Playground. A new scenario cancels those of the one before."""
+"""The passing fits of one open Playground or lesson. A new scenario cancels those that it outdates."""
 
 import time
-from dataclasses import replace
 
 from hierviz.catalogue import CATALOGUE
 from hierviz.data.splits import hold_out
 from hierviz.errors import InputError
+from hierviz.playground.repeats import Repeats
+from hierviz.playground.results import Results
 from hierviz.playground.scenario import Scenario
-from hierviz.runs.job import Status
+from hierviz.runs.job import Job, Status
 from hierviz.runs.run import Run
 from hierviz.runs.runner import Runner
 
-FIRST_BURST = 0.25
+FIRST_BURST = 0.2
 PLAY_SECONDS = 4.0
-"""A fit takes its first share at once, so that regions appear, and the rest slowly enough to watch."""
+"""A fit takes its first share at once and waits while that is drawn. If it is watched, the rest takes this long."""
 STEP_SHARE = 0.02
 PATIENCE = 0.35
 """Seconds that a change waits for first results, so that the redraw it causes can already show them."""
@@ -22,72 +23,123 @@ PATIENCE = 0.35
 class Stage:
     def __init__(self, runner: Runner, owner: str) -> None:
         self._runner, self._owner = runner, owner
-        self._shown: Scenario | None = None
-        self.runs: list[Run] = []
+        self.is_watched = False
+        """Whether the traces are on show."""
+        self._scenario = Scenario()
+        self._seen: dict[str, Scenario] = {}
+        """What each model was fitted on."""
+        self._changed_at = 0.0
+        self._repeats: Repeats | None = None
+        self.runs: dict[str, Run] = {}
         self.problem: str | None = None
 
     @property
     def is_active(self) -> bool:
-        return any(run.is_active for run in self.runs)
+        return any(job.is_active for job in self._jobs)
 
-    def show(self, scenario: Scenario) -> None:
-        scenario = replace(scenario, hidden=())
-        if scenario != self._shown:
-            self._shown = scenario
-            self._restart(pause_at=None)
+    @property
+    def is_playing(self) -> bool:
+        return any(run.is_active for run in self.runs.values())
 
-    def watch(self) -> None:
-        for run in self.runs:
-            run.last_seen = time.monotonic()
+    @property
+    def problems(self) -> list[str]:
+        failures = [f"{job.name} failed. {job.error}" for job in self._jobs if job.status == Status.FAILED]
+        return [self.problem] if self.problem else failures
+
+    def show(self, scenario: Scenario, *, with_repeats: bool = False) -> None:
+        self._scenario = scenario
+        if (seen := {key: scenario.seen_by(key) for key in scenario.fitted_models}) != self._seen:
+            kept = {key: run for key, run in self.runs.items() if self._seen[key] == seen.get(key)}
+            self._seen = seen
+            self._restart(kept, pause_at=None)
+        key = scenario.pooling_model
+        if self._repeats and self._repeats.scenario != self._seen.get(key or ""):
+            self._discard(self._repeats)
+            self._repeats = None
+        if with_repeats and key in self.runs and scenario.points is None:
+            self._repeats = self._repeats or Repeats(self._seen[key], key, self.runs[key].memory)
+            if self._repeats.status in (Status.WAITING, Status.PAUSED):
+                self._submit(self._repeats)
+
+    def results(self) -> Results:
+        """As they stand. Asking keeps the fits going."""
+        for job in self._jobs:
+            job.last_seen = time.monotonic()
+        self._await(at_rest=False)
+        return Results(self._scenario, self.runs, self._repeats)
 
     def play(self) -> None:
         """Go on, or draw more if all have finished."""
-        finished = all(run.status == Status.DONE for run in self.runs)
-        for run in self.runs:
+        finished = all(run.status == Status.DONE for run in self.runs.values())
+        for run in self.runs.values():
             if run.status != Status.DONE or (finished and not run.plan.is_approximate):
-                self._submit(run, None)
+                run.pause_at = None
+                self._submit(run)
 
     def pause(self) -> None:
-        for run in self.runs:
+        for run in self.runs.values():
             self._runner.halt(run, Status.PAUSED, self._owner)
-        self._await(at_rest=True)
+        self._come_to_rest()
 
     def step(self) -> None:
         self.pause()
-        for run in self.runs:
+        for run in self.runs.values():
             planned = run.checkpoint.n_steps if run.checkpoint else 0
-            self._submit(run, run.steps_taken + max(round(STEP_SHARE * planned), 1))
-        self._await(at_rest=True)
+            run.pause_at = run.steps_taken + max(round(STEP_SHARE * planned), 1)
+            self._submit(run)
+        self._come_to_rest()
 
     def reset(self) -> None:
         """Back to the first iteration, paused."""
-        self._restart(pause_at=1)
+        self._restart({}, pause_at=1)
+        self._come_to_rest()
 
-    def _restart(self, pause_at: int | None) -> None:
-        assert self._shown is not None
-        for run in self.runs:
-            self._runner.halt(run, Status.DISCARDED, self._owner)
-        self.runs, self.problem = [], None
+    @property
+    def _jobs(self) -> list[Job]:
+        return [*self.runs.values(), *([self._repeats] if self._repeats else [])]
+
+    def _restart(self, kept: dict[str, Run], pause_at: int | None) -> None:
+        for run in self.runs.values():
+            if run not in kept.values():
+                self._discard(run)
+        self.problem, self._changed_at = None, time.monotonic()
         try:
-            data = self._shown.data()
-            if data.y.nunique() < 2:
-                raise InputError("It takes rows of two classes to fit. Paint some, or ask for more rows.")
-            split = hold_out(data, 0.0, 0)
-            self.runs = [
-                Run.of(self._shown.estimator(key), data, split, CATALOGUE[key].title) for key in self._shown.models
-            ]
-            for run in self.runs:
-                run.passing, run.allowance = True, lambda seconds: FIRST_BURST + seconds / PLAY_SECONDS
-                self._submit(run, pause_at)
+            self.runs = {key: kept.get(key) or self._new_run(key) for key in self._seen}
+            for run in self.runs.values():
+                if run.status not in (Status.DONE, Status.FAILED):
+                    run.pause_at = pause_at
+                    self._submit(run)
         except InputError as error:
-            self.runs, self.problem = [], str(error)
-        self._await(at_rest=pause_at is not None)
+            self.runs, self.problem = {}, str(error)
 
-    def _submit(self, run: Run, pause_at: int | None) -> None:
-        run.pause_at, run.last_seen = pause_at, time.monotonic()
-        self._runner.submit(run, self._owner)
+    def _new_run(self, key: str) -> Run:
+        data = self._seen[key].data()
+        if data.y.nunique() < 2:
+            raise InputError("It takes rows of two classes to fit. Paint some, or ask for more rows.")
+        run = Run.of(self._seen[key].estimator(key), data, hold_out(data, 0.0, 0), CATALOGUE[key].title)
+        run.passing = True
+        run.allowance = self._allowance
+        return run
+
+    def _allowance(self, seconds: float) -> float:
+        if seconds <= PATIENCE:
+            return FIRST_BURST
+        return FIRST_BURST + (seconds - PATIENCE) / PLAY_SECONDS if self.is_watched else 1e6
+
+    def _submit(self, job: Job) -> None:
+        job.last_seen = time.monotonic()
+        self._runner.submit(job, self._owner)
+
+    def _discard(self, job: Job) -> None:
+        self._runner.halt(job, Status.DISCARDED, self._owner)
+
+    def _come_to_rest(self) -> None:
+        self._changed_at = time.monotonic()
+        self._await(at_rest=True)
 
     def _await(self, *, at_rest: bool) -> None:
-        deadline = time.monotonic() + PATIENCE
-        while time.monotonic() < deadline and any(run.is_active and (at_rest or not run.snapshot) for run in self.runs):
-            time.sleep(0.004)
+        def is_awaited(run: Run) -> bool:
+            return run.is_active and (at_rest or not run.snapshot)
+
+        while time.monotonic() < self._changed_at + PATIENCE and any(map(is_awaited, self.runs.values())):
+            time.sleep(0.003)

@@ -1,4 +1,4 @@
-"""The two browser components: a Plotly chart that updates in place, and the tree editor.
+"""The browser components: a Plotly chart that updates in place, the tree editor, and the slider for τ.
 
 `st.plotly_chart` remounts whenever its figure changes, so it flickers and loses the zoom.
 """
@@ -12,10 +12,12 @@ import streamlit as st
 
 from hierviz.digests import digest
 from hierviz.figures.common import Figure
-from hierviz.figures.palette import palette_of
+from hierviz.figures.frames import Frames
+from hierviz.figures.palette import Palette, palette_of
 from hierviz.hierarchy.edits import from_lists, stamp, to_lists
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.notices import Notice
+from hierviz.playground.scenario import TAU_STOPS
 from hierviz.ui.serving import ASSETS
 from hierviz.ui.tab import Action, Message, this_tab
 
@@ -29,6 +31,7 @@ def _component(name: str, **options: Any) -> Callable[..., Any]:
 
 _chart = _component("chart", isolate_styles=False)
 _editor = _component("tree_editor", css=(ASSETS / "tree_editor.css").read_text(encoding="utf-8"))
+_slider = _component("tau_slider", css=(ASSETS / "tau_slider.css").read_text(encoding="utf-8"))
 
 
 def chart(
@@ -37,20 +40,21 @@ def chart(
     file: str,
     *,
     view: object = None,
+    fills: bool = False,
     on_click: Callable[[str], None] | None = None,
     paint: Mapping[str, Any] | None = None,
     on_paint: Callable[[Any], None] | None = None,
 ) -> None:
     """The zoom is kept for as long as `view` stays the same. A click reports a point's `customdata`.
 
-    `file` names the picture when it is downloaded.
+    `file` names the picture when it is downloaded. One that `fills` takes the height that its column has left.
     """
     encoded = json.dumps(figure, separators=(",", ":"))
     data = {"figure": encoded, "stamp": digest(encoded.encode()), "view": str(view), "name": key, "file": file}
     _chart(
         key=key,
-        data=data | {"paint": paint},
-        height=figure["layout"]["height"],
+        data=data | {"paint": paint, "fills": fills},
+        height="content" if fills else figure["layout"]["height"],
         on_clicked_change=_queue(key, "clicked", on_click and (lambda state: on_click(state["name"]))),
         on_points_change=_queue(key, "points", on_paint and (lambda state: on_paint(state["points"]))),
     )
@@ -70,7 +74,8 @@ def tree_editor(
     get_tree: Callable[[], Hierarchy | None],
     on_edit: Callable[[Hierarchy | None], None],
     *,
-    height: int,
+    height: int | None,
+    palette: Palette | None = None,
     notes: Mapping[int, str] | None = None,
     sizes: Mapping[int, float] | None = None,
     vacant: list[int] | None = None,
@@ -78,12 +83,15 @@ def tree_editor(
     check: Mapping[str, Any] | None = None,
     compact: bool = False,
     locked: bool = False,
+    tools: bool = True,
+    picked: str = "",
+    on_pick: Callable[[str], None] | None = None,
 ) -> None:
     """The browser owns a working copy, and sends the whole tree after each edit until it is answered.
 
     An edit names the tree that it was made on, and is not applied if something else has replaced that. None is a
     tree with no classes. `vacant` are the classes with no rows, if that is known. A drop may turn one into a group.
-    `check` is what `sections.checking.marks` gives.
+    `check` is what `sections.checking.marks` gives. Without a `height`, it takes what its column has left.
     """
     tab, tree = this_tab(), get_tree()
 
@@ -101,7 +109,7 @@ def tree_editor(
             words = "The tree had been changed elsewhere, so your last edit was not applied."
             tab.message = Message(Notice(words, "warning"), "Use my version", partial(on_edit, edited))
 
-    answered = tab.held.get(key, _Answered())
+    answered, palette = tab.held.get(key, _Answered()), palette or (palette_of(tree) if tree else None)
     _editor(
         key=key,
         data={
@@ -111,7 +119,11 @@ def tree_editor(
             "names": []
             if tree is None
             else [n if not own else "" for n, own in zip(tree.names, tree.labels, strict=True)],
-            "colours": [] if tree is None else palette_of(tree).colours,
+            "colours": palette.colours if palette else [],
+            "symbols": palette.symbols if palette else [],
+            "picked": tree.index.get(picked) if tree else None,
+            "can_pick": on_pick is not None,
+            "tools": tools,
             "notes": {str(node): note for node, note in (notes or {}).items()},
             "sizes": {str(node): round(size, 1) for node, size in (sizes or {}).items()},
             "vacant": vacant,
@@ -121,9 +133,40 @@ def tree_editor(
             "compact": compact,
             "locked": locked,
         },
-        height=height,
+        height=height or "content",
+        on_picked_change=_queue(key, "picked", on_pick and (lambda state: on_pick(state["name"]))),
         on_edit_change=_queue(key, "edit", receive),
     )
+
+
+def tau_slider(
+    title: str,
+    held: float | None,
+    on_hold: Callable[[str, float | None], None],
+    *,
+    group: str = "",
+    learnt: float | None = None,
+    can_learn: bool = True,
+    is_mixed: bool = False,
+    scores: Sequence[float] | None = None,
+    flat: float | None = None,
+    frames: Mapping[str, Frames] | None = None,
+) -> None:
+    """`scores`, and the `frames` of charts by their keys, have an entry for each of `TAU_STOPS`.
+
+    `flat` is the score without the tree. `on_hold` gets the group that was on show, and None for the data's τ.
+    `is_mixed` says that the groups are not all held alike.
+    """
+    tab, key = this_tab(), "tau-slider"
+
+    def receive(state: Mapping[str, Any]) -> None:
+        tab.held[key] = state["token"]
+        on_hold(str(state["group"]), None if state["stop"] is None else TAU_STOPS[int(state["stop"])])
+
+    data: dict[str, Any] = {"title": title, "group": group, "stops": TAU_STOPS, "held": held}
+    data |= {"learnt": learnt, "can_learn": can_learn, "is_mixed": is_mixed}
+    data |= {"scores": scores, "flat": flat, "frames": frames, "answered": tab.held.get(key)}
+    _slider(key=key, data=data, height=122, on_held_change=_queue(key, "held", receive))
 
 
 def _queue(key: str, field: str, act: Callable[[Any], None] | None) -> Callable[[], None]:

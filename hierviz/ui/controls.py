@@ -86,6 +86,13 @@ def segments(label: str, value: str, options: Mapping[str, str], on_change: OnCh
     st.segmented_control(label, list(options), default=value, format_func=options.__getitem__, **more)
 
 
+def radio(label: str, value: str, options: Mapping[str, str], on_change: OnChange, **more: Any) -> None:
+    """For the app's own words. None is chosen if `value` is not one of them."""
+    index = list(options).index(value) if value in options else None
+    bound = _bind(label, None if index is None else value, on_change)
+    st.radio(label, list(options), index, format_func=options.__getitem__, **bound, **more)
+
+
 def number(
     label: str, value: float | None, bounds: tuple[Any, Any], on_change: OnChange, name: str = "", **more: Any
 ) -> None:

@@ -18,6 +18,7 @@ PAGES = {
 st.set_page_config(page_title="hierviz", page_icon=str(ASSETS / "icon.svg"), layout="wide")
 st.logo(str(ASSETS / "logo.svg"))
 st.html(ASSETS / "page.css")
+st.html(ASSETS / "stage.css")
 pages = [
     st.Page(APP_FOLDER / "pages" / f"{name}.py", title=name.title(), icon=f":material/{icon}:", url_path=name)
     for name, icon in PAGES.items()

@@ -59,6 +59,10 @@ def refusals() -> Iterator[None]:
         notice(str(error), "error")
 
 
+def signed(score: float) -> str:
+    return f"{score:.2f}".replace("-", "−")
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.1f} s" if seconds < 3 else f"{seconds:.0f} s"

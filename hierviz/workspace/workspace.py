@@ -15,6 +15,7 @@ from hierviz.errors import InputError, StaleError
 from hierviz.experiments import file as comparison_file
 from hierviz.experiments.comparison import Comparison
 from hierviz.history import History, Step
+from hierviz.lessons.progress import Progress
 from hierviz.memo import Memo
 from hierviz.playground.drafts import Drafts
 from hierviz.runs import file as run_file
@@ -55,7 +56,7 @@ class Workspace:
         self.store, self.runner, self.owner = store, runner, owner
         self.runs = Shelf(store, runner, owner, RUNS)
         self.comparisons = Shelf(store, runner, owner, COMPARISONS)
-        self.drafts = Drafts(store)
+        self.drafts, self.progress = Drafts(store), Progress(store)
         self.last_seen = time.monotonic()
         self.last_view: dict[str, Any] = {}
         """What was last looked at, such as a run or a tab, for the next browser tab to start from. It is not stored."""

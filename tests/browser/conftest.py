@@ -12,7 +12,7 @@ def browser():
     if CHROMIUM is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])  # emulating one is slow
 
 
 @pytest.fixture(scope="module")

@@ -205,6 +205,10 @@ class Visitor:
         expect(self.page.get_by_text(text).locator("visible=true")).to_have_count(0, timeout=PATIENCE)
         return self
 
+    def scrolls(self):
+        areas = self.page.locator("[data-testid=stMain], .st-key-prose")
+        return areas.evaluate_all("areas => areas.some(area => area.scrollHeight > area.clientHeight)")
+
     def chart(self, name):
         return self.page.locator(f"[data-chart='{name}']")
 

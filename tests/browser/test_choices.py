@@ -73,7 +73,7 @@ def look_at_everything(visitor):
     """Open every tab, popover and expander of the page, and choose nothing."""
     page = visitor.page
     main_area = page.locator("[data-testid=stMain]")
-    rows = main_area.get_by_role("radiogroup", name=re.compile("^(Source|Question|Task)$")).get_by_role("radio")
+    rows = main_area.get_by_role("radiogroup", name=re.compile("^(Source|Question|Task|Picture)$")).get_by_role("radio")
     for tab in (main_area.get_by_role("tab").all() + rows.all()) or [None]:
         if tab is not None:
             tab.click()
@@ -108,7 +108,8 @@ def test_looking_at_everything_changes_nothing(visitor, scripts):
         look_at_everything(visitor.settle())
         if name == "playground":
             assert re.search("rows=80&features=2&seed=5&models=cormnl&prior=wide", visitor.page.url)
-            expect(visitor.page.get_by_role("slider")).to_have_attribute("aria-valuetext", "80")
+            slider = visitor.page.get_by_role("slider", name="Training rows")
+            expect(slider).to_have_attribute("aria-valuetext", "80")
         assert stored(visitor) == before, name
     visitor.open("data").sees("In use: Simulation")
 

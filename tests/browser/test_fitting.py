@@ -89,8 +89,10 @@ def test_from_an_upload_to_a_verdict_a_report_and_predictions_with_awkward_names
     visitor.switch("Hierarchy").upload(awkward / "tree.nwk")
     assert_literal(visitor.page.get_by_role("tree"))
     visitor.switch("Fit").press("Fit").sees("Converged")
-    for name in ("shrinkage", "regions", "confusion"):
+    for name in ("shrinkage", "pooling", "regions", "confusion"):
         assert_literal(visitor.chart(f"fit-{name}"))
+        room = visitor.page.locator(f".st-key-fit-{name}").bounding_box()
+        assert room["height"] >= visitor.chart(f"fit-{name}").bounding_box()["height"] > 100
     visitor.chart("fit-shrinkage").hover()
     with visitor.page.expect_download() as svg:
         visitor.chart("fit-shrinkage").get_by_role("button", name="Download as SVG").click()

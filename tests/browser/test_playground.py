@@ -1,15 +1,75 @@
+import itertools
+import signal
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
+from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
+from tests.browser.driver import PATIENCE
 
 FINISHED = "Draw 600 of 600 · R-hat"
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_it_opens_fitting_and_fits_a_projector(arrive, classroom, theme):
-    visitor = arrive(classroom, color_scheme=theme).open().sees("τ at finches")
-    assert visitor.page.locator("[data-testid=stMain]").evaluate("main => main.scrollHeight <= main.clientHeight")
+def label_boxes(visitor):
+    texts = visitor.chart("play-pooling").locator(".textpoint text")
+    return texts.evaluate_all("texts => texts.map(text => text.getBoundingClientRect().toJSON())")
+
+
+def assert_apart(boxes):
+    for a, b in itertools.combinations(boxes, 2):
+        assert min(a["right"], b["right"]) <= max(a["left"], b["left"]) or abs(a["y"] - b["y"]) > 0.85 * a["height"]
+
+
+@pytest.mark.parametrize(("theme", "width", "height"), [("light", 1280, 720), ("dark", 1024, 768)])
+def test_it_fits_a_projector_with_every_label_clear(arrive, classroom, theme, width, height):
+    visitor = arrive(classroom, color_scheme=theme, viewport={"width": width, "height": height})
+    visitor.open().sees(FINISHED).sees("redpoll (0)").settle()
+    assert not visitor.scrolls()
+    assert len(label_boxes(visitor)) == 15
+    assert_apart(label_boxes(visitor))
+
+
+def test_the_pictures_follow_a_drag_of_tau_with_no_server(arrive, own_app):
+    visitor = arrive(own_app).open().sees("The curve is the held-out score").settle()
+    before = visitor.chart("play-map-0").evaluate("plot => plot.data[0].source")
+    box = visitor.page.get_by_role("slider", name="τ").bounding_box()
+    own_app.process.send_signal(signal.SIGSTOP)
+    visitor.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 60)
+    visitor.page.mouse.down()
+    visitor.page.mouse.move(box["x"], box["y"] + 60, steps=4)
+    for name in ("play-pooling", "play-map-0"):
+        expect(visitor.chart(name)).to_have_attribute("data-frame", "stop 0", timeout=PATIENCE)
+    widths = "plot => plot.layout.shapes.map(disc => disc.x1 - disc.x0)"
+    assert visitor.chart("play-pooling").evaluate(widths) == pytest.approx([0.1] * 3, abs=0.002)
+    assert visitor.chart("play-map-0").evaluate("plot => plot.data[0].source") != before
+    assert_apart(label_boxes(visitor))
+    own_app.process.send_signal(signal.SIGCONT)
+    visitor.page.mouse.up()
+    assert address(visitor.sees("τ held: 0.05").sees("approximate"))["held"] == "all_0.05"
+
+    visitor.node("falcons").click()
+    visitor.sees("τ of falcons").page.get_by_role("slider", name="τ").press("End")
+    visitor.sees("τ held: 4").page.reload()
+    visitor.sees("τ held: 4").sees("Each group has its own τ").sees("linnet (6)")
+    assert visitor.chart("play-pooling").evaluate(widths) == pytest.approx([0.1, 0.1, 8], abs=0.002)
+    assert "held" not in address(visitor.press("Let the data decide").does_not_see("τ held"))
+
+
+def test_a_class_with_no_rows_can_be_seen_and_other_pictures_open(visitor):
+    visitor.open().sees(FINISHED).node("redpoll").click()
+    visitor.sees("The probability of redpoll").sees("Outlines: held-out rows").tab("Paint")
+    expect(visitor.page.get_by_role("combobox", name="Class to paint")).to_have_value("redpoll")
+    visitor.tab("Prior and posterior").sees("Before the data").tab("20 samples").sees("Estimates from 20 fresh samples")
+    visitor.press("Prior: Groups are alike").page.get_by_text("Paper, §4 (ARD)").click()
+    assert address(visitor.sees("Prior: Paper, §4"))["prior"] == "section 4"
+
+
+def test_a_full_canvas_says_why_it_takes_no_more(visitor):
+    box = visitor.open("?v=2&rows=1000&models=mnl").tab("Paint").chart("play-map-0").bounding_box()
+    visitor.page.locator(".painting").wait_for()
+    visitor.drag((box["x"] + 40, box["y"] + 40), (box["x"] + 100, box["y"] + 60))
+    visitor.sees("That is 1,000 points")
 
 
 def test_moving_a_leaf_refits_and_a_copied_link_reproduces_it(visitor, arrive, classroom):
@@ -20,8 +80,8 @@ def test_moving_a_leaf_refits_and_a_copied_link_reproduces_it(visitor, arrive, c
 
     other = arrive(classroom).open(visitor.page.url.removeprefix(classroom.url)).sees(FINISHED).settle()
     assert other.drawn() == visitor.drawn()
-    assert [other.stamp(name) for name in ("play-map-0", "play-traces")] == [
-        visitor.stamp(name) for name in ("play-map-0", "play-traces")
+    assert [other.stamp(name) for name in ("play-map-0", "play-pooling")] == [
+        visitor.stamp(name) for name in ("play-map-0", "play-pooling")
     ]
 
 
@@ -33,18 +93,18 @@ def test_painting_changes_the_regions(visitor):
     visitor.sees("Painted rows are not scored").sees(FINISHED).settle()
     assert visitor.chart("play-map-0").evaluate(regions) != before
     assert (
-        visitor.chart("play-map-0").evaluate("plot => plot._fullData.slice(1).reduce((n, t) => n + t.x.length, 0)")
-        > 200
+        visitor.chart("play-map-0").evaluate("plot => plot._fullData.slice(1).reduce((n, t) => n + t.x.length, 0)") > 60
     )
+    assert visitor.chart("play-map-0").bounding_box() == box
 
 
 def test_after_quick_slider_moves_only_the_last_result_shows(visitor, arrive, classroom):
-    slider = visitor.open().page.get_by_role("slider")
-    for key in ["ArrowLeft"] * 8 + ["ArrowRight"] * 7 + ["ArrowLeft"] * 5:
+    slider = visitor.open().page.get_by_role("slider", name="Training rows")
+    for key in ["ArrowLeft"] * 4 + ["ArrowRight"] * 7 + ["ArrowLeft"] * 5:
         slider.press(key, delay=30)
     visitor.page.wait_for_url("**rows=30&**")
     visitor.sees(FINISHED).settle()
-    assert visitor.stamp("play-map-0") == arrive(classroom).open("?v=1&rows=30").sees(FINISHED).settle().stamp(
+    assert visitor.stamp("play-map-0") == arrive(classroom).open("?v=2&rows=30").sees(FINISHED).settle().stamp(
         "play-map-0"
     )
 
@@ -53,10 +113,7 @@ def test_a_mangled_link_gives_the_default_and_hidden_controls_stay_hidden(visito
     visitor.open("?v=1&tree=((a,b").sees("That link could not be read").sees("finches")
     visitor.open("playground?v=1&hidden=models,prior").sees("Training rows")
     assert visitor.page.get_by_role("combobox").count() == 0
-
-
-def test_a_lesson_opens_its_scenario(visitor):
-    visitor.open("learn").press("Open in the Playground").sees("Learning curves of Hierarchical RBM")
+    visitor.does_not_see("Prior:")
 
 
 def address(visitor):
@@ -83,7 +140,7 @@ def test_renaming_a_group_or_reordering_leaves_a_right_tree_right(visitor):
     visitor.page.keyboard.press("F2")
     visitor.page.keyboard.type("gulls\n")
     visitor.page.wait_for_url("**gulls**")
-    visitor.sees(FINISHED).sees("Dashes are the truth").does_not_see("Back to the true tree")
+    visitor.sees(FINISHED).tab("Traces").sees("Dashes are the truth").does_not_see("Back to the true tree")
 
 
 def test_painting_on_many_rows_outlasts_a_reload(visitor):

@@ -8,10 +8,10 @@ import pytest
 
 from hierviz import Hierarchy, InputError
 from hierviz.catalogue import CATALOGUE
-from hierviz.figures.playground import map_figure, progress_drawing, tree_marks
+from hierviz.figures.maps import Look, Maps
+from hierviz.figures.playground import progress_drawing, tree_marks
 from hierviz.playground import link
 from hierviz.playground.drafts import Drafts
-from hierviz.playground.lessons import LESSONS
 from hierviz.playground.scenario import Scenario
 from hierviz.playground.stage import Stage
 from hierviz.runs.job import Status
@@ -23,7 +23,7 @@ PAINTED = Scenario(tree=ODD, true_tree=ODD, points=((0.5, -1.25, "$x$"), (2.0, 0
 
 
 @pytest.mark.parametrize(
-    "scenario", [Scenario(), PAINTED, replace(PAINTED, points=()), *(lesson.scenario for lesson in LESSONS.values())]
+    "scenario", [Scenario(), PAINTED, replace(PAINTED, points=()), Scenario().holding("", 0.2).holding("falcons", 4)]
 )
 def test_a_link_and_a_file_reproduce_the_scenario(scenario):
     assert link.from_query(dict(parse_qsl(urlencode(link.to_query(scenario))))) == (scenario, [])
@@ -32,7 +32,7 @@ def test_a_link_and_a_file_reproduce_the_scenario(scenario):
 
 def test_a_stored_draft_opens():
     scenario, _ = Drafts(Store(STORED / "v2" / "workspace")).read("abc")
-    assert scenario == Scenario(points=((0.5, 1.0, "linnet"),))
+    assert scenario == replace(link.DEFAULTS["1"], points=((0.5, 1.0, "linnet"),))
 
 
 def test_a_version_1_set_up_still_gives_the_same_data():
@@ -41,10 +41,33 @@ def test_a_version_1_set_up_still_gives_the_same_data():
     assert list(scenario.data().y[:20]) == expected
 
 
+def test_a_version_1_link_that_says_little_keeps_its_defaults():
+    scenario, _ = link.from_query({"v": "1", "features": "4"})
+    assert scenario.tree == tree_of(
+        "((linnet,twite,siskin,redpoll,serin)finches,(puffin,gannet,tern,skua,fulmar)seabirds)birds;"
+    )
+    assert (scenario.world, scenario.rows, scenario.seed, scenario.prior, scenario.held) == (
+        "mixed",
+        200,
+        5,
+        "wide",
+        (),
+    )
+
+
+def test_a_version_2_set_up_still_gives_the_same_data():
+    scenario, _ = link.from_file((STORED / "v2" / "playground.json").read_bytes())
+    assert scenario.held_taus() == {"finches": 0.2, "seabirds": 0.2, "falcons": 4}
+    assert list(scenario.data().y[:6]) == ["saker", "puffin", "kestrel", "puffin", "siskin", "siskin"]
+    assert link.from_query({"v": "2"})[0] == replace(scenario, held=())
+
+
 @pytest.mark.parametrize(
     "change",
     [
-        {"v": "2"},
+        {"v": "3"},
+        {"held": "2_0.5"},
+        {"held": "all_0"},
         {"v": ""},
         {"tree": "((a,b"},
         {"rows": "many"},
@@ -68,18 +91,20 @@ def test_values_are_held_to_the_limits():
 
 def test_moving_a_leaf_leaves_the_data_alone_and_more_rows_only_add():
     first = Scenario()
-    moved = first.with_tree(tree_of("((linnet,twite,siskin,redpoll),(serin,puffin,gannet,tern,skua,fulmar));"))
+    moved = first.with_tree(
+        tree_of("((linnet,twite,siskin,redpoll),(hobby,puffin,gannet,tern,skua),merlin,kestrel,saker);")
+    )
     assert moved.data().X.equals(first.data().X)
-    assert replace(first, rows=400).data().X[:200].equals(first.data().X[:200])
+    assert replace(first, rows=400).data().X[:60].equals(first.data().X[:60])
 
 
-def test_twenty_quick_changes_leave_one_fit_running(runner):
+def test_twenty_quick_changes_leave_only_the_last_fits_running(runner):
     stage = Stage(runner, "visitor")
     for rows in range(100, 300, 10):
         stage.show(Scenario(rows=rows))
-        assert runner.jobs() == stage.runs
-    until(lambda: stage.watch() or not stage.is_active)
-    assert [(len(run.split.train), run.status) for run in stage.runs] == [(290, Status.DONE)]
+        assert set(runner.jobs()) <= set(stage.runs.values())
+    until(lambda: stage.results() and not stage.is_active)
+    assert [(len(run.split.train), run.status) for run in stage.runs.values()] == [(290, Status.DONE)] * 2
 
 
 def test_reset_step_and_play_end_in_the_same_draws(runner):
@@ -87,22 +112,25 @@ def test_reset_step_and_play_end_in_the_same_draws(runner):
     stage.show(direct)
     for act, steps in ((stage.reset, 1), (stage.step, 15), (stage.play, 700)):
         act()
-        until(lambda: stage.watch() or not stage.is_active)
-        assert stage.runs[0].steps_taken == steps
+        until(lambda: stage.results() and not stage.is_active)
+        assert stage.runs["cormnl"].steps_taken == steps
     train = direct.data().take(np.arange(direct.rows))
-    np.testing.assert_array_equal(stage.runs[0].model.tau0_, direct.estimator("cormnl").fit(train.X, train.y).tau0_)
+    np.testing.assert_array_equal(
+        stage.runs["cormnl"].model.tau0_, direct.estimator("cormnl").fit(train.X, train.y).tau0_
+    )
 
 
 @pytest.mark.parametrize("key", CATALOGUE)
 def test_every_model_generates_fits_and_draws(runner, key):
     stage, scenario = Stage(runner, "visitor"), Scenario(source=key, models=(key,), features=2 + len(key) % 2)
     stage.show(scenario)
-    [run] = stage.runs
-    until(lambda: stage.watch() or run.snapshot or run.error)
+    run = stage.runs[key]
+    until(lambda: key in stage.results().learnt or run.error)
     stage.pause()
-    assert map_figure(scenario, run, 300, with_truth=True)["data"][0]["type"] == "image"
-    assert progress_drawing(run, run.snapshot, 300).figure["data"]
-    assert bool(tree_marks(run).notes) == (bool(CATALOGUE[key].priors) or key == "hierarchical-rbm")
+    for look in (Look(with_truth=True), Look(by_group=True), Look(picked="tern")):
+        assert Maps(stage.results(), look).figure(run.fitted)["data"][0]["type"] == "image"
+    assert progress_drawing(run, run.snapshot).figure["data"]
+    assert bool(tree_marks(stage.results()).notes) == (bool(CATALOGUE[key].priors) or key == "hierarchical-rbm")
 
 
 def test_the_truth_follows_the_classes_and_a_wrong_tree_stays_wrong():

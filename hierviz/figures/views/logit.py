@@ -41,7 +41,7 @@ def _posterior(snapshot: Snapshot) -> Posterior:
     return snapshot.fitted
 
 
-def _node_control(label: str) -> Callable[[Run, Snapshot, Choices], list[Control]]:
+def node_control(label: str) -> Callable[[Run, Snapshot, Choices], list[Control]]:
     def controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
         names = _posterior(snapshot).structure.group_names
         return [Control("node", label if len(names) > 1 else "", {name: name for name in names}, names[0])]
@@ -78,7 +78,7 @@ def _tau_marks(snapshot: Snapshot) -> Marks:
     return Marks(
         {node: f"τ {'≈ ' if posterior.is_approximate else ''}{tau:.2f}" for node, tau in taus.items()},
         {node: float(np.clip(12 * tau**0.4, 4, 18)) for node, tau in taus.items()},
-        "A small τ pulls a group's children together.",
+        "τ, how far a group's children spread.",
     )
 
 
@@ -129,9 +129,9 @@ def _relevance(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
 
 
 VIEWS = {
-    "shrinkage": View(_shrinkage, _node_control("Selected node"), marks=_tau_marks),
-    "traces": View(_traces, _node_control(""), small=_small_traces),
-    "coefficients": View(_coefficients, _node_control("")),
+    "shrinkage": View(_shrinkage, node_control("Selected node"), marks=_tau_marks),
+    "traces": View(_traces, node_control(""), small=_small_traces),
+    "coefficients": View(_coefficients, node_control("")),
     "relevance": View(
         _relevance, applies=lambda run, snapshot: _posterior(snapshot).model.has_ard, needs="a prior with ARD"
     ),

@@ -78,7 +78,7 @@ def _cosine_marks(snapshot: Snapshot) -> Marks:
     index, names = model.hierarchy.index, model.structure.tree.names
     cosines = zip(model.structure.nodes, rbm.branch_geometry(model)[1], strict=True)
     notes = {index[names[node]]: f"{cosine:.2f}" for node, cosine in cosines if not np.isnan(cosine)}
-    return Marks(notes, meaning="Numbers are each branch's |cosine| with those above.") if notes else Marks()
+    return Marks(notes, meaning="each branch's |cosine| with those above.") if notes else Marks()
 
 
 def _branches(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:

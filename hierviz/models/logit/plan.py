@@ -15,7 +15,7 @@ from hierviz.arrays import Array, Arrays
 from hierviz.data.preprocessing import Preprocessor
 from hierviz.machinery.training import Training
 from hierviz.models.logit.inference import Method, Options
-from hierviz.models.logit.mcmc.methods import Sampling, as_one_draw
+from hierviz.models.logit.mcmc.methods import Sampling, as_chain
 from hierviz.models.logit.methods import METHODS
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.posterior import Posterior
@@ -89,9 +89,9 @@ class LogitPlan(Plan["LogitEstimator"]):
         return replace(self, estimator=self.estimator.unfitted().set_params(**settings))
 
     def with_parameters(self, weights: Array, log_scales: Scales) -> Posterior:
-        """A model whose parameters are known, such as the truth of a simulation."""
+        """A model whose parameters are known, such as the truth of a simulation. `weights` may be several draws."""
         plan = self if isinstance(self.method, Sampling) else self.with_settings(sampler="auto")
-        return plan.fitted(as_one_draw(weights, log_scales))
+        return plan.fitted(as_chain(weights, log_scales))
 
     def draw_truth(self, fixed_taus: Array, rng: np.random.Generator) -> Posterior:
         """With no prior and no τ given, it draws again while the classes would be hardly predictable."""

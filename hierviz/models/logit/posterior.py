@@ -14,6 +14,7 @@ from hierviz.models.fitted import Fitted
 from hierviz.models.logit.inference import Draws, Path
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.predict import mean_probabilities
+from hierviz.models.logit.scales import Scales
 
 if TYPE_CHECKING:
     from hierviz.models.logit.plan import LogitPlan  # noqa: F401
@@ -47,6 +48,10 @@ class Posterior(Fitted["LogitPlan"]):
         """Draws of each group's τ, shaped (chains, draws)."""
         draws = np.moveaxis(np.exp(self.draws.log_scales.tau), -1, 0)
         return dict(zip(self.structure.group_names, draws, strict=True))
+
+    @cached_property
+    def median_log_scales(self) -> Scales:
+        return self.draws.latest_log_scales.map(lambda draws: np.median(draws, axis=0))
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 // A Plotly chart that updates in place and keeps its zoom.
 
 import { Painter } from "./paint.js";
+import { placeLabels } from "./figures/labels.js";
 import { themed } from "./figures/theme.js";
 
 // Streamlit's own Plotly may also claim window.Plotly, so hold on to ours.
@@ -12,13 +13,22 @@ const plotly = new Promise((resolve, reject) => {
   document.head.append(script);
 });
 
+function overlaid(figure, frame) {
+  if (!frame) return figure;
+  const whole = JSON.parse(figure);
+  frame.paths.forEach((path, i) => {
+    const part = path.slice(0, -1).reduce((part, key) => part?.[key], whole);
+    if (part) part[path.at(-1)] = frame.values[i];
+  });
+  return JSON.stringify(whole);
+}
+
 class Chart {
   constructor(parent) {
     this.plot = parent.appendChild(document.createElement("div"));
-    this.plot.style.position = "relative";
-    this.zoom = {};
+    Object.assign(this, { zoom: {}, places: new Map(), frame: null });
     this.queue = Promise.resolve();
-    new ResizeObserver(() => this.refresh()).observe(parent);
+    new ResizeObserver(() => this.refresh()).observe(this.plot);
     // Nothing announces a change of theme, but it changes this element's colour.
     const probe = parent.appendChild(document.createElement("span"));
     probe.style.cssText = "position:absolute;color:var(--st-text-color);transition:color 1ms";
@@ -29,6 +39,14 @@ class Chart {
   update(component) {
     if (this.component?.data.view !== component.data.view) this.zoom = {};
     this.component = component;
+    Object.assign(this.plot.style, component.data.fills ? { position: "absolute", inset: 0 } : { position: "relative" });
+    this.plot.classList.toggle("fills-column", component.data.fills);
+    this.refresh();
+  }
+
+  // Lay `values` over the figure, each at one of `paths`, until this is called with null.
+  preview(frame) {
+    this.frame = frame;
     this.refresh();
   }
 
@@ -44,16 +62,18 @@ class Chart {
     const Plotly = await plotly;
     if (!this.plot.isConnected) return Plotly.purge(this.plot);
     const { figure, stamp, name, paint } = this.component.data;
-    const [ink, width] = [this.colour("--st-text-color"), this.plot.clientWidth];
-    const wanted = [stamp, ink, width, Boolean(paint), Object.keys(this.zoom).length > 0].join();
+    const [ink, page, font, size] = ["--st-text-color", "--st-background-color", "--st-font", "--chart-text"].map((name) => this.colour(name));
+    const [width, height] = [this.plot.clientWidth, this.component.data.fills && this.plot.clientHeight];
+    const wanted = [stamp, this.frame?.id, ink, width, height, Boolean(paint), JSON.stringify(this.zoom)].join();
     if (width && wanted !== this.drawn) {
-      const { data, layout } = themed(figure, { ink, font: this.colour("--st-font") });
+      const { data, layout } = themed(overlaid(figure, this.frame), { ink, page, font, size: Number(size) || undefined });
       for (const [axis, range] of Object.entries(this.zoom)) Object.assign(layout[axis], { range, autorange: false });
-      Object.assign(layout, { width, uirevision: this.component.data.view }, paint && { dragmode: false });
+      Object.assign(layout, { width, uirevision: this.component.data.view }, height && { height }, paint && { dragmode: false });
+      placeLabels(data, layout, width, this.places);
       await Plotly.react(this.plot, data, layout, this.config(Plotly));
       if (!this.drawn) this.listen();
       this.drawn = wanted;
-      Object.assign(this.plot.dataset, { chart: name, stamp });
+      Object.assign(this.plot.dataset, { chart: name, stamp, frame: this.frame?.id ?? "" });
     }
     if (this.drawn && (paint || this.painter)) {
       this.painter ??= new Painter(this.plot, (points) => this.component.setStateValue("points", { points, at: Date.now() }));

@@ -16,6 +16,7 @@ export class Painter {
   update(settings, stamp) {
     this.settings = settings;
     this.plot.style.touchAction = settings ? "none" : "";
+    this.plot.classList.toggle("painting", Boolean(settings));
     if (!settings || this.stroke) return;
     // Strokes that Python has not answered yet stay in the working copy.
     const received = JSON.stringify(settings.points);
@@ -64,7 +65,9 @@ export class Painter {
     } else if (settings.tool === "erase") {
       this.points = this.points.filter((point) => here.distance(point) > 2 * REACH);
       this.mark(here, "rgba(138,143,152,0.25)", 4 * REACH);
-    } else if (settings.tool === "paint" && this.points.length < settings.most) {
+    } else if (settings.tool === "paint" && this.points.length >= settings.most) {
+      this.explain(`That is ${settings.most.toLocaleString("en")} points, the most that it takes. Erase some first.`);
+    } else if (settings.tool === "paint") {
       if (stroke.last && here.distance(stroke.last) < SPACING) return;
       this.points.push((stroke.last = [...here.at, settings.brush]));
       this.mark(here, settings.colour, 9);
@@ -81,6 +84,13 @@ export class Painter {
       this.send(JSON.parse(now));
     }
     this.stroke = null;
+  }
+
+  explain(words) {
+    this.note ??= Object.assign(document.createElement("p"), { className: "over-chart", role: "alert" });
+    this.plot.appendChild(this.note).textContent = words;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.note.remove(), 4000);
   }
 
   // Shown at once, until the next figure arrives.

@@ -52,16 +52,16 @@ class Editor {
       this.unsaved.hidden = true;
       if (shape(tree) !== shape(this.model.lists())) this.replaceTree(tree);
       const vacant = data.vacant && new Set(data.vacant);
-      const look = (i) => ({ colour: data.colours[i], note: data.notes[i], size: data.sizes[i], name: data.names[i], vacant: vacant?.has(i) });
+      const look = (i) => ({ colour: data.colours[i], symbol: data.symbols[i], isPicked: i === data.picked, note: data.notes[i], size: data.sizes[i], name: data.names[i], vacant: vacant?.has(i) });
       this.looks = new Map(this.model.nodes().map((node, i) => [node.id, look(i)]));
       this.marks = new Marks(this.model.nodes(), data.check);
     }
     const seen = JSON.stringify(data);
     if (seen === this.seen) return;
     this.seen = seen;
-    this.frame.style.height = `${data.height}px`;
+    this.frame.style.cssText = data.height ? `height:${data.height}px` : "position:absolute;inset:0";
     this.frame.classList.toggle("compact", data.compact);
-    this.frame.classList.toggle("locked", data.locked);
+    this.frame.classList.toggle("bare", data.locked || !data.tools);
     this.fillTray();
     this.render();
   }
@@ -107,6 +107,12 @@ class Editor {
     if (!(extend && toggle && this.selected.delete(node.id))) this.selected.add(node.id);
     for (let above = node.parent; above; above = above.parent) this.folded.delete(above.id);
     [this.cursorId, this.wanted] = [node.id, node];
+  }
+
+  // Tell a page that follows the selection.
+  pick(node) {
+    const name = node.label || this.looks.get(node.id)?.name;
+    if (this.data.can_pick && name) this.setStateValue("picked", { name, at: Date.now() });
   }
 
   toggle(node) {
@@ -209,7 +215,9 @@ class Editor {
 
   run(command, event) {
     if (this.data.locked && !command.viewing) return;
+    const { cursorId } = this;
     command.run(this, event);
+    if (command.viewing && this.cursorId !== cursorId) this.pick(this.cursor);
     this.render();
   }
 
@@ -304,13 +312,13 @@ class Editor {
     const fits = this.marks.fitsOf(this.selection);
     this.showMarks(fits);
     const describe = (node) => {
-      const { colour = "#8a8f98", note = "", size = 9, name } = this.looks.get(node.id) ?? {};
+      const { colour = "#8a8f98", symbol = "circle", note = "", size = 11, name } = this.looks.get(node.id) ?? {};
       const folded = this.folded.has(node.id) && node.children.length > 0;
       const marks = { badge: this.marks.badgeOf(node, folded), fit: fits.get(node.id) };
-      return { text: node.label, title: node.label || name || "unnamed group", colour, note, size, folded, ...marks };
+      return { text: node.label, title: node.label || name || "unnamed group", colour, symbol, note, size, folded, isCompact: data.compact, ...marks };
     };
-    view.layout(this.model.nodes((node) => !this.folded.has(node.id)), describe, data.compact ? 22 : undefined);
-    if (!this.moved) view.fit(data.compact ? 0.65 : 0.85);
+    view.layout(this.model.nodes((node) => !this.folded.has(node.id)), describe, data.compact ? 20 : undefined);
+    if (!this.moved) view.fit(...(data.compact ? [0.65, 1.4] : [0.85, 1.15]));
     if (view.boxes.has(this.wanted)) {
       const { x, y } = view.camera;
       view.reveal(this.wanted);
@@ -322,6 +330,7 @@ class Editor {
     view.draw((node) =>
       [
         this.selected.has(node.id) && "selected",
+        this.looks.get(node.id)?.isPicked && "picked",
         this.cut.has(node.id) && "cut",
         this.matches(node) && "match",
         node === target && "target",

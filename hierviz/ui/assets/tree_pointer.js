@@ -88,7 +88,7 @@ export function listenToPointer(editor) {
     const first = isSecondClick(event) && editor.model.nodes().find(({ id }) => id === lastClick.id);
     lastClick = node && !first ? { id: node.id, event } : null;
     if (first && !editor.data.locked) editor.rename(first);
-    else if (node) editor.select(node);
+    else if (node) (editor.select(node), editor.pick(node));
   }
 
   function end(event) {

@@ -1,5 +1,7 @@
 // Lays a tree out from left to right, one row a leaf, and draws the part that is in view.
 
+import { SYMBOLS } from "./tree_symbols.js";
+
 const ROW = 28;
 const PILL = 22;
 const GAP = 26;
@@ -32,7 +34,7 @@ export class TreeView {
     return this.widths.get(text);
   }
 
-  // `describe` gives a node's text, note, colour, dot size, badge and fit, and whether it is folded.
+  // `describe` gives a node's text, note, colour, symbol, its size, badge and fit, and whether it is folded.
   layout(nodes, describe, gap = GAP) {
     this.boxes = new Map();
     const columns = [];
@@ -40,10 +42,11 @@ export class TreeView {
     for (const node of nodes) {
       const box = { node, ...describe(node), level: node.parent ? this.boxes.get(node.parent).level + 1 : 0 };
       if (box.text.length > MOST_LETTERS) box.text = `${box.text.slice(0, MOST_LETTERS - 1)}…`;
-      box.noteAt = 23 + this.measure(box.text) + (box.text && box.note ? 5 : 0);
-      box.badgeAt = box.noteAt + this.measure(box.note) + 8;
-      box.width = box.badgeAt + (box.badge ? this.measure(box.badge.text) + 4 : 0);
       box.open = node.children.length > 0 && !box.folded;
+      const beside = box.isCompact && box.open ? "" : box.note; // a narrow editor writes a group's note under it
+      box.noteAt = 23 + this.measure(box.text) + (box.text && beside ? 5 : 0);
+      box.badgeAt = box.noteAt + this.measure(beside) + 8;
+      box.width = box.badgeAt + (box.badge ? this.measure(box.badge.text) + 4 : 0);
       if (box.open) columns[box.level] = Math.max(columns[box.level] ?? 0, box.width);
       else box.y = ROW * row++;
       this.boxes.set(node, box);
@@ -61,9 +64,9 @@ export class TreeView {
   }
 
   // Show it all if it stays legible, and otherwise start from the root.
-  fit(smallest) {
+  fit(smallest, largest) {
     const { clientWidth: width, clientHeight: height } = this.svg;
-    const whole = Math.min((width - 12) / this.size.width, (height - 8) / this.size.height, 1.15);
+    const whole = Math.min((width - 12) / this.size.width, (height - 8) / this.size.height, largest);
     const scale = Math.max(whole, smallest);
     const [root] = this.boxes.values();
     const middle = this.size.height * scale <= height ? (this.size.height - ROW) / 2 : root.y;
@@ -146,9 +149,9 @@ export class TreeView {
     });
     element(group, "title", {}, box.badge ? `${box.title}, ${box.badge.title}` : box.title);
     element(group, "rect", { y: -PILL / 2, width: box.width, height: PILL, rx: PILL / 2 }).style.fill = box.fit?.shade ?? "";
-    element(group, "circle", { cx: 12, r: box.size / 2, fill: box.colour });
+    element(group, "path", { d: SYMBOLS[box.symbol], transform: `translate(12) scale(${box.size / 2})`, fill: box.colour, "data-symbol": box.symbol });
     element(group, "text", { x: 23, class: node.label ? "label" : "label unnamed" }, box.text);
-    element(group, "text", { x: box.noteAt, class: "note" }, box.note);
+    element(group, "text", { class: "note", ...(box.isCompact && box.open ? { x: 4, y: PILL - 1 } : { x: box.noteAt }) }, box.note);
     if (box.badge) element(group, "text", { x: box.badgeAt, class: `badge ${box.badge.kind}` }, box.badge.text);
     if (box.fit) element(group, "text", { class: "fit", ...(box.open ? { x: 23, y: -PILL + 3 } : { x: box.width + 16 }) }, box.fit.text);
     if (node.children.length) {

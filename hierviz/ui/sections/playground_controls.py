@@ -8,22 +8,38 @@ from urllib.parse import urlencode
 import numpy as np
 import streamlit as st
 
-from hierviz.catalogue import titles
+from hierviz.catalogue import CATALOGUE, titles
 from hierviz.catalogue.logit import PRESETS, SAMPLERS
 from hierviz.digests import digest
 from hierviz.errors import InputError, count, listing
 from hierviz.exports.names import file_name
 from hierviz.hierarchy.edits import shuffled
 from hierviz.playground import link
-from hierviz.playground.scenario import CONTROLS, MOST_MODELS, WORLDS
+from hierviz.playground.scenario import CONTROLS, MOST_MODELS, Scenario
 from hierviz.playground.stage import Stage
+from hierviz.playground.worlds import WORLDS
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.ui import controls
+from hierviz.ui.sections.bench import Bench
 from hierviz.ui.sections.playground_state import Playground, playground_of
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import hint, notice, plain
 
 ROW_STOPS = (10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400, 600, 800, 1000)
+BELIEFS = {
+    "wide": ("Open-minded", "Each group may be tight or loose. Its own rows decide."),
+    "default": ("Groups are alike", "All are about equally tight, so a group with few rows borrows the others' τ."),
+}
+"""The priors in a student's words. The rest of `PRESETS` are the paper's."""
+_OF_THE_PAPER = {
+    "section 3": "Expects very tight groups.",
+    "section 3, as printed": "The same, with looser groups.",
+    "section 3, three levels": "Tighter at each of three levels.",
+    "section 4": "Also learns which features matter.",
+}
+_MODELS = "MNL is the multinomial logit, and RBM the restricted Boltzmann machine.\n\n" + "\n".join(
+    f"- **{entry.title}**: {entry.summary}" for entry in CATALOGUE.values()
+)
 
 
 def control_row(tab: Tab) -> None:
@@ -38,18 +54,17 @@ def control_row(tab: Tab) -> None:
     def shuffle() -> None:
         play.change("Shuffled the tree", tree=shuffled(play.scenario.tree, np.random.default_rng()))
 
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
-        _transport(play.stage)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="small", key="control-row"):
         if "models" in shown:
-            looks: dict[str, Any] = {"max_selections": MOST_MODELS, "width": 335}
+            looks: dict[str, Any] = {"max_selections": MOST_MODELS, "width": 330, "help": _MODELS}
             controls.multiselect("Models", scenario.models, titles(), choose_models, **looks)
         if "rows" in shown and scenario.points is not None:
             with st.container(width=170):
-                plain(count(len(scenario.points), "painted row"))
+                plain(f"{count(len(scenario.points), 'row')}, as painted")
         elif "rows" in shown:
-            controls.stops("Training rows", scenario.rows, ROW_STOPS, play.setter("Training rows", "rows"), width=170)
+            rows_slider(play, width=170)
         if "prior" in shown:
-            _select(play, "Prior", "prior", PRESETS, width=200)
+            _prior_menu(play)
         st.space("stretch")
         if "tree" in shown:
             controls.button(
@@ -63,13 +78,40 @@ def control_row(tab: Tab) -> None:
                 _share(tab, play)
 
 
-def _transport(stage: Stage) -> None:
+def rows_slider(bench: Bench[Scenario], **more: Any) -> None:
+    controls.stops("Training rows", bench.state.rows, ROW_STOPS, bench.setter("Training rows", "rows"), **more)
+
+
+def _prior_menu(play: Playground) -> None:
+    prior, choose = play.scenario.prior, play.setter("Prior", "prior")
+    titles = PRESETS | {name: title for name, (title, _) in BELIEFS.items()}
+    if (panel := st.popover(f"Prior: {titles[prior]}", key="play.prior", on_change="rerun")).open:
+        with panel, st.container(width=380):
+            own, captions = {name: titles[name] for name in BELIEFS}, [meaning for _, meaning in BELIEFS.values()]
+            controls.radio("**What the model expects of τ, before any data**", prior, own, choose, captions=captions)
+            papers = {name: PRESETS[name] for name in _OF_THE_PAPER}
+            controls.radio(
+                "**From Shahbaba and Neal's paper**", prior, papers, choose, captions=list(_OF_THE_PAPER.values())
+            )
+
+
+def fitting_controls(play: Playground) -> None:
+    """Those that its models have."""
+    names = {setting.name for key in play.scenario.models for setting in CATALOGUE[key].settings}
+    with st.container(horizontal=True):
+        if "sampler" in names and "data" not in play.scenario.hidden:
+            _select(play, "Sampler", "sampler", SAMPLERS)
+        if "orthogonality" in names and "data" not in play.scenario.hidden:
+            _number(play, "Orthogonality", "orthogonality", step=0.05)
+
+
+def transport(stage: Stage) -> None:
     buttons = [
-        ("Pause", "pause", stage.pause) if stage.is_active else ("Play", "play_arrow", stage.play),
+        ("Pause", "pause", stage.pause) if stage.is_playing else ("Play", "play_arrow", stage.play),
         ("Step", "skip_next", stage.step),
         ("Reset", "replay", stage.reset),
     ]
-    with st.container(horizontal=True, gap="xxsmall", width="content"):
+    with st.container(horizontal=True, gap="xxsmall", width="content", wrap=False):
         for number, (name, icon, act) in enumerate(buttons):
             looks = {"icon": f":material/{icon}:", "help": name, "type": "secondary" if number else "primary"}
             controls.button("", act, f"play-{name.lower()}", disabled=not stage.runs, **looks)
@@ -91,11 +133,9 @@ def _data_controls(play: Playground) -> None:
         _number(play, "Features", "features", disabled=is_painted, help="With more than two, the map is a projection.")
         classes = {"": "None"} | {leaf: leaf for leaf in scenario.tree.leaves}
         _select(play, "Class with no training rows", "absent", classes, disabled=is_painted)
-        _select(play, "Sampler", "sampler", SAMPLERS)
     with right:
         _select(play, "Its classes are", "world", WORLDS, disabled=is_painted)
         _number(play, "Seed", "seed")
-        _number(play, "Orthogonality", "orthogonality", step=0.05, help="Of the hierarchical RBM.")
         st.space("small")
         controls.button(
             "Generate from the drawn tree",
@@ -121,19 +161,19 @@ def _share(tab: Tab, play: Playground) -> None:
         controls.download("Set-up file", partial(link.to_file, shared), name)
         controls.button(
             "Keep these fits",
-            partial(_keep, tab, play.stage),
+            partial(_keep, tab, play),
             icon=":material/bookmark:",
             disabled=not play.stage.runs,
-            help="Copy them to the Runs page.",
+            help="Copy them to the Runs page, with every τ left to the data.",
         )
     controls.uploader("Open a set-up file", lambda _name, raw: play.open(*link.from_file(raw)), 1_000_000)
 
 
-def _keep(tab: Tab, stage: Stage) -> None:
+def _keep(tab: Tab, play: Playground) -> None:
     """A fit that has been kept, and has not moved on since, is not kept twice."""
     kept: dict[object, str] = tab.held.setdefault("kept fits", {})
     shelf, names = tab.space.runs, []
-    for run in stage.runs:
+    for run in (run for key, run in play.stage.runs.items() if key in play.scenario.models):
         state = (run.id, run.steps_taken)
         if run.snapshot and kept.get(state) not in shelf.cards():
             copy = read_run(run_bytes(run, with_rows=True))

@@ -1,8 +1,6 @@
 """The scenario of this browser tab, with its history, kept in step with the address."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
@@ -11,20 +9,19 @@ from hierviz.hierarchy.tree import Hierarchy
 from hierviz.history import History, Step
 from hierviz.playground import link
 from hierviz.playground.scenario import Scenario
-from hierviz.playground.stage import Stage
+from hierviz.ui.sections.bench import Bench
 from hierviz.ui.tab import Tab
 
 _STREAMLITS_OWN = ("embed", "embed_options")
 _REMEMBERED_ADDRESSES = 100
 
 
-class Playground:
+class Playground(Bench[Scenario]):
     def __init__(self, tab: Tab) -> None:
+        super().__init__(tab, Scenario())
         self._tab = tab
-        self.history = History(Scenario())
         if tab.page:  # it comes from another page, perhaps after a reload there, and not from a link
             self.history = tab.view.get("playground", self.history)
-        self.stage = Stage(tab.space.runner, tab.owner)
         self.notices: Sequence[str] = ()
         """About the link or the file that was last opened."""
         self._written: list[Mapping[str, str]] = []
@@ -32,33 +29,30 @@ class Playground:
 
     @property
     def scenario(self) -> Scenario:
-        return self.history.present
+        return self.state
 
     def open(self, scenario: Scenario, notices: Sequence[str] = ()) -> None:
-        self._move(self.history.then(Step("Opened another set-up", scenario)))
+        self.set("Opened another set-up", scenario)
         self.notices = notices
 
-    def change(self, title: str, **values: Any) -> None:
-        self._move(self.history.then(Step(title, replace(self.scenario, **values))))
+    def pick(self, name: str) -> None:
+        """While painting, a class becomes the brush."""
+        if self._tab.view.get("tool") == "paint" and name in self.scenario.tree.leaves:
+            self._tab.look("brush", name)
+        else:
+            super().pick(name)
 
-    def setter(self, label: str, name: str) -> Callable[[Any], None]:
-        return lambda value: self.change(f"Changed “{label}”", **{name: value})
+    def take_tool(self, tool: str) -> None:
+        self._tab.look("tool", tool)
+        if tool == "paint" and self.picked in self.scenario.tree.leaves:
+            self._tab.look("brush", self.picked)
+            self.picked = ""
 
     def edit_tree(self, tree: Hierarchy | None) -> None:
         if tree is None:
             raise InputError("The tree needs at least two classes.")
         earlier = [step.value for step in reversed(self.history.past)]
-        self._move(self.history.then(Step("Edited the tree", self.scenario.with_tree(tree, earlier))))
-
-    @property
-    def can_undo(self) -> bool:
-        return bool(self.history.past)
-
-    def undo(self) -> None:
-        self._move(self.history.undone())
-
-    def redo(self) -> None:
-        self._move(self.history.redone())
+        self.set("Edited the tree", self.scenario.with_tree(tree, earlier))
 
     def follow_address(self) -> None:
         """An address that this tab did not write is a link to open. Then the address is made to show the scenario."""

@@ -79,7 +79,11 @@ def _chart(tab: Tab, run: Run, snapshot: Snapshot, name: str, view: View, key: s
     drawing = snapshot.cached(name, own, lambda: view.drawing(run, snapshot, own))
     heading(drawing.title, drawing.how_to_read)
     file = download_name(run, name)
-    chart(drawing.figure, f"{key}-{name}", file, view=(run.id, own), on_click=partial(tab.look, "node"))
+    groups = snapshot.fitted.structure.group_names
+    select = partial(tab.look, "node")
+    chart(
+        drawing.figure, f"{key}-{name}", file, view=(run.id, own), on_click=lambda n: select(n) if n in groups else None
+    )
     if drawing.finding:
         hint(drawing.finding)
     if key == "fit" and (shown := [control for control in offered if control.label]):

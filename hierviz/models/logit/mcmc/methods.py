@@ -129,13 +129,14 @@ class FixedStepHMC(Sampling):
         return [shorter, *super().advice()]
 
 
-def as_one_draw(weights: Array, log_scales: Scales) -> Arrays:
-    """Known parameters, as the results of a chain with one draw."""
+def as_chain(weights: Array, log_scales: Scales) -> Arrays:
+    """Known scales, and one or more draws of the weights, as the results of one chain."""
+    draws = weights.reshape(1, -1, *weights.shape[-2:]).astype(np.float32)
     return {
-        "log_scales": log_scales.pack()[None, None],
-        "weights": weights[None, None].astype(np.float32),
-        "kept": np.array([0]),
-        "log_likelihood": np.zeros((1, 1)),
-        "diverged": np.zeros((1, 1), dtype=bool),
+        "log_scales": np.tile(log_scales.pack(), (*draws.shape[:2], 1)),
+        "weights": draws,
+        "kept": np.arange(draws.shape[1]),
+        "log_likelihood": np.zeros(draws.shape[:2]),
+        "diverged": np.zeros(draws.shape[:2], dtype=bool),
         "warmup": np.array(0),
     }

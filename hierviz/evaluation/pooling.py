@@ -1,0 +1,99 @@
+"""Pooling: each class's coefficients without the tree and with it, as points in a plane."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hierviz.arrays import Array
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.fitted import AnyFitted
+from hierviz.models.logit.posterior import Posterior
+
+
+def has_one_softmax(model: AnyFitted) -> bool:
+    """Whether each class has one vector of coefficients, as in MNL and corMNL."""
+    return isinstance(model, Posterior) and not model.model.nested
+
+
+def coefficients(model: AnyFitted, names: Sequence[str], units: AnyFitted | None = None) -> Array:
+    """The mean path sums of some nodes, without intercepts, for features that are scaled as in `units`.
+
+    Adding one vector to every class changes no probability, so they are measured from the mean of the classes.
+    """
+    assert isinstance(model, Posterior)
+    tree, structure = model.structure.tree, model.structure
+    sums = np.zeros((len(tree), model.model.n_features))
+    sums[structure.nodes] = model.draws.mean_weights[:, 1:]
+    for node in range(1, len(tree)):
+        sums[node] += sums[tree.parents[node]]
+    sums -= sums[list(tree.leaf_nodes)].mean(axis=0)
+    return sums[[tree.index[name] for name in names]] * (units or model).encoder.scale / model.encoder.scale
+
+
+@dataclass(frozen=True, eq=False)
+class Pooling:
+    """Each array has a row for each of `classes` or `groups`, and a column for each feature."""
+
+    tree: Hierarchy
+    """As it was given to the model."""
+    classes: Sequence[str]
+    rows: Array
+    alone: Array
+    """Without the tree."""
+    pooled: Array
+    truth: Array | None
+    groups: Sequence[str]
+    centres: Array
+    spreads: Array
+    """The prior's standard deviation of a group's children about its centre: τ, or τσ with ARD."""
+    features: Sequence[str]
+
+    @classmethod
+    def of(cls, model: AnyFitted, flat: AnyFitted, labels: pd.Series, truth: AnyFitted | None, top: int = 0) -> Pooling:
+        """Of the classes under the node `top` of the model's collapsed tree. `labels` are the training rows'."""
+        assert isinstance(model, Posterior)
+        tree, log_scales = model.structure.tree, model.median_log_scales
+        classes = tree.leaves[slice(*tree.spans[top])]
+        inside = [group for group, node in enumerate(tree.inner_nodes) if top in (0, *tree.path(node))]
+        groups = [model.structure.group_names[group] for group in inside]
+        is_known = truth is not None and has_one_softmax(truth) and set(truth.hierarchy.leaves) == set(tree.leaves)
+        return cls(
+            model.hierarchy,
+            classes,
+            labels.value_counts().reindex(classes, fill_value=0).to_numpy(),
+            coefficients(flat, classes, model),
+            coefficients(model, classes),
+            coefficients(truth, classes, model) if truth and is_known else None,
+            groups,
+            coefficients(model, groups),
+            model.model.deviations(log_scales)[model.structure.starts[inside], 1:],
+            model.encoder.features,
+        )
+
+    @property
+    def moves(self) -> Array:
+        """The length of each class's arrow."""
+        return np.linalg.norm(self.pooled - self.alone, axis=1)
+
+    def miss(self, estimates: Array) -> float:
+        """Their mean distance from the truth."""
+        assert self.truth is not None
+        return float(np.linalg.norm(estimates - self.truth, axis=-1).mean())
+
+    @property
+    def gain(self) -> float:
+        """The share of the distance from the truth that the tree removes."""
+        return 1 - self.miss(self.pooled) / self.miss(self.alone)
+
+    def directions(self) -> Array:
+        """Features × 2, orthonormal: the features themselves, or else where the classes differ most."""
+        if len(self.features) <= 2:
+            return np.eye(2)[: len(self.features)]
+        points = np.vstack([self.alone, self.pooled]) if self.truth is None else self.truth
+        points = points - points.mean(axis=0)
+        directions = np.linalg.svd(points, full_matrices=False)[2][:2].T
+        return directions * np.where(points[0] @ directions < 0, -1, 1)

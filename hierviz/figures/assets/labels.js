@@ -1,0 +1,85 @@
+// Moves a figure's labels to where they cover no mark and no other label. One with no such place is left to the hover.
+// The labels are the trace whose `meta` is "labels". Its figure has one plot, with fixed margins and ranges.
+
+const REACHES = [2, 10, 22, 38, 58, 84]; // pixels between a mark and its label
+const TURNS = 16;
+const LEADER_FROM = 8;
+const CROSSING = 22; // what it costs to lie on a line, in pixels of reach
+const JUMP = 9; // and to leave the last place, so that labels keep still while their marks move
+
+const numbers = (values) => (values?.bdata ? [...new Float32Array(Uint8Array.from(atob(values.bdata), (c) => c.charCodeAt(0)).buffer)] : values);
+const entry = (value, i) => (Array.isArray(value) ? value[i] : value);
+const overlap = (a, b) => Math.abs(a.x - b.x) < a.across + b.across && Math.abs(a.y - b.y) < a.up + b.up;
+const square = ({ x, y }, half) => ({ x, y, across: half, up: half });
+
+// Squares of a few pixels along a line, to stand for it.
+function along(from, to) {
+  const n = Math.min(Math.ceil(Math.hypot(to.x - from.x, to.y - from.y) / 7), 150);
+  return Array.from({ length: n }, (_, i) => square({ x: from.x + ((to.x - from.x) * i) / n, y: from.y + ((to.y - from.y) * i) / n }, 1));
+}
+
+// Each label has its mark's `x`, `y` and `radius`, and half its own size as `across` and `up`. All are in pixels.
+export function arrange(labels, marks, lines, room, last = new Map()) {
+  const taken = [...marks];
+  return labels.map(({ key, x, y, radius, across, up }) => {
+    let best = null;
+    for (const reach of REACHES) {
+      for (let turn = 0; turn < TURNS && !(best?.cost <= reach); turn++) {
+        const [cos, sin] = [Math.cos((2 * Math.PI * turn) / TURNS), Math.sin((2 * Math.PI * turn) / TURNS)];
+        const out = Math.min((across + radius) / Math.abs(cos), (up + radius) / Math.abs(sin)) + reach;
+        const box = { x: x + out * cos, y: y + out * sin, across, up, reach, place: `${reach} ${turn}` };
+        const isInside = box.x >= across && box.x <= room.width - across && box.y >= up && box.y <= room.height - up;
+        if (!isInside || taken.some((other) => overlap(box, other))) continue;
+        box.cost = reach + (lines.some((dot) => overlap(box, dot)) ? CROSSING : 0) + (last.get(key) === box.place ? 0 : JUMP);
+        if (!(best?.cost <= box.cost)) best = box;
+      }
+    }
+    if (best) (taken.push(best), last.set(key, best.place));
+    return best;
+  });
+}
+
+// Widen one range, so that a unit is as long across as up.
+function evenOut({ xaxis, yaxis }, room) {
+  const unit = Math.max((xaxis.range[1] - xaxis.range[0]) / room.width, (yaxis.range[1] - yaxis.range[0]) / room.height);
+  for (const [axis, length] of [[xaxis, room.width], [yaxis, room.height]]) {
+    const middle = (axis.range[0] + axis.range[1]) / 2;
+    axis.range = [middle - (unit * length) / 2, middle + (unit * length) / 2];
+  }
+  return unit;
+}
+
+// A colour with some ink in it, so that it can be read on the page. A canvas turns either into hexadecimal.
+function toward(ink, colour, canvas) {
+  const bytes = (named) => ((canvas.fillStyle = named), [1, 3, 5].map((at) => parseInt(canvas.fillStyle.slice(at, at + 2), 16)));
+  const [own, inks] = [bytes(colour), bytes(ink)];
+  return `rgb(${own.map((byte, i) => Math.round(0.55 * byte + 0.45 * inks[i]))})`;
+}
+
+export function placeLabels(data, layout, width, last) {
+  const trace = data.find(({ meta }) => meta === "labels");
+  if (!trace) return;
+  const { l, r, t, b } = layout.margin;
+  const room = { width: width - l - r, height: layout.height - t - b };
+  const [unit, left, bottom] = [evenOut(layout, room), layout.xaxis.range[0], layout.yaxis.range[0]];
+  const pixels = ({ x, y }, ys = numbers(y)) => numbers(x).map((value, i) => ({ x: (value - left) / unit, y: (ys[i] - bottom) / unit }));
+  const radius = ({ marker }, i) => 0.6 * entry(marker.size, i);
+
+  const marks = data.filter(({ mode }) => mode === "markers").flatMap((own) => pixels(own).map((at, i) => square(at, radius(own, i))));
+  const lines = data.filter(({ mode }) => mode?.includes("lines")).flatMap((own) => along(...pixels(own)));
+  const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: `600 ${layout.font.size}px ${layout.font.family}` });
+  const labels = pixels(trace).map((at, i) => {
+    const across = ruler.measureText(trace.text[i].replace(/<[^>]*>/g, "").replace(/&\w+;/g, "&")).width / 2 + 2;
+    return { ...at, key: trace.text[i], radius: radius(trace, i), across, up: 0.62 * layout.font.size };
+  });
+
+  const places = arrange(labels, marks, lines, room, last);
+  const inUnits = (points) => ({ x: points.map((at) => at && left + at.x * unit), y: points.map((at) => at && bottom + at.y * unit) });
+  const nearest = (value, middle, half) => Math.min(Math.max(value, middle - half), middle + half);
+  const leaders = places.flatMap((box, i) =>
+    box?.reach >= LEADER_FROM ? [labels[i], { x: nearest(labels[i].x, box.x, box.across), y: nearest(labels[i].y, box.y, box.up) }, null] : [],
+  );
+  trace.textfont.color = trace.textfont.color.map((colour) => toward(layout.font.color, colour, ruler));
+  Object.assign(trace, inUnits(places), { textposition: "middle center" });
+  data.unshift({ ...inUnits(leaders), mode: "lines", line: { color: "#8a8f98", width: 1 }, hoverinfo: "skip", showlegend: false });
+}

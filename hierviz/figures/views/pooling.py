@@ -1,0 +1,56 @@
+"""The picture of pooling for a run, beside a quick fit of the same rows without the tree."""
+
+from hierviz.catalogue import CATALOGUE, entry_of
+from hierviz.evaluation.pooling import Pooling
+from hierviz.figures.palette import palette_of
+from hierviz.figures.pooling import HOW_TO_READ, OF_TRUTH, pooling_figure
+from hierviz.figures.views.base import HEIGHT, Choices, Drawing, View
+from hierviz.figures.views.logit import node_control
+from hierviz.machinery.threads import single_threaded_blas
+from hierviz.models.fitted import AnyFitted
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
+
+MOST_CLASSES, MOST_FEATURES, MOST_CELLS = 150, 1_000, 5_000_000
+"""A page waits for the quick fit, so it must take no more than a second or two."""
+
+
+def _applies(run: Run, snapshot: Snapshot) -> bool:
+    n_classes, n_features = len(snapshot.fitted.hierarchy.leaves), len(snapshot.fitted.encoder.features)
+    is_small = run.split is not None and len(run.split.train) * n_features <= MOST_CELLS
+    return run.data is not None and is_small and n_classes <= MOST_CLASSES and n_features <= MOST_FEATURES
+
+
+def _flat_fit(run: Run) -> AnyFitted:
+    assert run.data is not None and run.split is not None
+    entry, train = CATALOGUE[entry_of(run.estimator).flat or ""], run.data.take(run.split.train)
+    settings = entry.taken(sampler="quick", standardize=run.plan.settings["standardize"])
+    plan = entry.build(run.estimator.hierarchy, random_state=0, **settings).plan(train.X, train.y)
+    with single_threaded_blas():
+        return plan.fitted(plan.begin(train.X, train.y).finish())
+
+
+def _pooling(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+    assert run.data is not None and run.split is not None
+    model, truth = snapshot.fitted, run.data.truth and run.data.truth.fitted_
+    flat, top = run.cached("flat", None, lambda: _flat_fit(run)), model.structure.tree.index[choices["node"]]
+    pooling = Pooling.of(model, flat, run.data.y.iloc[run.split.train], truth, top)
+    finding = "The hollow marks come from a quick fit under the default prior, so short arrows may be noise."
+    if len(pooling.features) > 2:
+        finding += f" This is a projection of {len(pooling.features):,} coefficients."
+    return Drawing(
+        "Pooling",
+        HOW_TO_READ + ("" if pooling.truth is None else OF_TRUTH),
+        pooling_figure(pooling, palette_of(model.hierarchy), HEIGHT + 40),
+        finding,
+    )
+
+
+VIEWS = {
+    "pooling": View(
+        _pooling,
+        node_control(""),
+        _applies,
+        needs=f"training rows of up to {MOST_CLASSES} classes, {MOST_FEATURES:,} features and {MOST_CELLS:,} cells",
+    )
+}

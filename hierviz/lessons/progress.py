@@ -1,0 +1,48 @@
+"""A student's place in each lesson, their predictions, and the steps that they have finished."""
+
+import threading
+
+from hierviz.errors import InputError
+from hierviz.runs.store import Store
+
+NAME, KIND = "lessons", "hierviz lessons"
+
+
+class Progress:
+    """Steps go by their lesson's key and their number from 0."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._lock = store, threading.Lock()
+        self.places: dict[str, int] = {}
+        self.answers: dict[tuple[str, int], int] = {}
+        self.done: set[tuple[str, int]] = set()
+        self.problem: str | None = None
+        """Why the stored progress could not be opened. It is then left as it is."""
+        try:
+            if store.path(NAME).exists():
+                stored = store.describe(NAME, KIND)
+                self.places, self.done = stored["places"], {(key, step) for key, step in stored["done"]}
+                self.answers = {(key, step): answer for key, step, answer in stored["answers"]}
+        except InputError as error:
+            self.problem = f"{error} Your place is not saved until {store.path(NAME)} is moved away."
+
+    def note(self, key: str, step: int, answer: int | None = None, *, is_done: bool = False) -> None:
+        with self._lock:
+            self.places[key] = step
+            if answer is not None:
+                self.answers[key, step] = answer
+            if is_done:
+                self.done.add((key, step))
+            self._save()
+
+    def forget(self, key: str) -> None:
+        with self._lock:
+            self.places.pop(key, None)
+            self.answers = {place: answer for place, answer in self.answers.items() if place[0] != key}
+            self.done = {place for place in self.done if place[0] != key}
+            self._save()
+
+    def _save(self) -> None:
+        answers = [[*place, answer] for place, answer in self.answers.items()]
+        if self.problem is None:
+            self._store.write(NAME, KIND, {"places": self.places, "answers": answers, "done": sorted(self.done)})

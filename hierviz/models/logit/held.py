@@ -1,0 +1,70 @@
+"""corMNL's weights when every scale is held at a given value, for small problems, in a few milliseconds.
+
+With the scales held, the posterior is log-concave. Newton's method finds its mode, and the curvature there gives a
+Gaussian. With few rows the posterior is skewed, so the Gaussian is then moved to where its draws have the highest mean
+log density, which is the variational choice of its centre. Weights are measured in prior standard deviations.
+"""
+
+import numpy as np
+from scipy import linalg
+
+from hierviz.arrays import Array
+from hierviz.models.logit.model import Logit
+from hierviz.models.logit.scales import Scales
+
+MOST_WEIGHTS = 330
+"""A solution takes the cube of their number."""
+PAIRS = 16
+"""Draws come in mirrored pairs, from the same noise at any scales, so that they move smoothly with τ."""
+TOLERANCE = 1e-4
+MOST_STEPS = 50
+
+
+class Held:
+    def __init__(self, model: Logit, features: Array, classes: Array) -> None:
+        """`classes` are positions among the leaves."""
+        assert not model.nested
+        self._model, self._classes = model, classes
+        self._x = np.column_stack([np.ones(len(features)), features])
+        self._membership = model.structure.membership.toarray().astype(float)
+        self._noise = np.random.default_rng(0).standard_normal((np.prod(model.weights_shape), PAIRS))
+
+    def draws(self, log_scales: Scales) -> Array:
+        """Shaped (draws, branches, 1 + features)."""
+        deviations = self._model.deviations(log_scales)
+        zeros = np.zeros_like(deviations)
+        mode, factor = self._climb(zeros, zeros[None], deviations)
+        half = linalg.solve_triangular(factor, self._noise).T.reshape(PAIRS, *deviations.shape)
+        offsets = np.concatenate([half, -half])
+        centre, _ = self._climb(mode, offsets, deviations)
+        return (centre + offsets) * deviations
+
+    def _climb(self, centre: Array, offsets: Array, deviations: Array) -> tuple[Array, Array]:
+        """The centre whose offsets have the highest mean log density, and the Cholesky factor of the curvature."""
+        height, chances = self._height(centre, offsets, deviations)
+        for _ in range(MOST_STEPS):
+            residuals = np.eye(len(chances))[:, self._classes] - chances
+            gradient = deviations * (self._membership.T @ residuals @ self._x) - centre
+            factor = linalg.cholesky(self._curvature(chances, deviations.ravel()))
+            step = linalg.cho_solve((factor, False), gradient.ravel()).reshape(centre.shape)
+            if (step * gradient).sum() < TOLERANCE:
+                break
+            while (trial := self._height(centre + step, offsets, deviations))[0] < height:
+                step /= 2
+            centre, (height, chances) = centre + step, trial
+        return centre, factor
+
+    def _height(self, centre: Array, offsets: Array, deviations: Array) -> tuple[float, Array]:
+        """The mean log density, up to a constant, and the mean probabilities of classes × rows."""
+        logits = self._membership @ ((centre + offsets) * deviations) @ self._x.T
+        chances = self._model.probabilities(logits.swapaxes(0, 1))
+        likelihood = np.log(chances[self._classes, :, np.arange(len(self._x))]).mean(axis=1).sum()
+        return float(likelihood - np.square(centre).sum() / 2), chances.mean(axis=1)
+
+    def _curvature(self, chances: Array, deviations: Array) -> Array:
+        """I + Σ over rows of Aᵀ(diag p − ppᵀ)A ⊗ xxᵀ, scaled by the deviations on both sides."""
+        a, x, n = self._membership, self._x, len(deviations)
+        by_class = (chances[:, None] * x.T) @ x
+        own = np.tensordot(a[:, :, None] * a[:, None], by_class, (0, 0)).swapaxes(1, 2).reshape(n, n)
+        shared = ((a.T @ chances)[:, None] * x.T).reshape(n, -1)
+        return np.eye(n) + np.outer(deviations, deviations) * (own - shared @ shared.T)

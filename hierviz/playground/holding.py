@@ -1,0 +1,45 @@
+"""A fit with some τ held by hand. Its other scales stay at the medians that it has learnt."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.data.dataset import Dataset
+from hierviz.data.labels import leaf_positions, locate
+from hierviz.evaluation.metrics import Predictions
+from hierviz.machinery.threads import single_threaded_blas
+from hierviz.models.fitted import AnyFitted
+from hierviz.models.logit.held import MOST_WEIGHTS, Held
+from hierviz.models.logit.posterior import Posterior
+
+TOO_LARGE = f"The τ slider takes up to {MOST_WEIGHTS} weights: the tree's branches, times one more than the features."
+
+
+def can_hold(n_branches: int, n_features: int) -> bool:
+    return n_branches * (1 + n_features) <= MOST_WEIGHTS
+
+
+class Holding:
+    def __init__(self, learnt: AnyFitted, train: Dataset, test: Dataset | None = None) -> None:
+        assert isinstance(learnt, Posterior)
+        self._learnt = learnt
+        self._solver = Held(learnt.model, *self._encoded(train))
+        self._test = self._encoded(test) if test else None
+
+    def fit(self, taus: Mapping[str, float]) -> Posterior:
+        learnt, names = self._learnt.median_log_scales, self._learnt.structure.group_names
+        log_taus = [np.log(taus[name]) if name in taus else own for name, own in zip(names, learnt.tau, strict=True)]
+        log_scales = learnt._replace(tau=np.array(log_taus))
+        with single_threaded_blas():
+            return self._learnt.plan.with_parameters(self._solver.draws(log_scales), log_scales)
+
+    def score(self, held: Posterior) -> Predictions | None:
+        if self._test is None:
+            return None
+        features, classes = self._test
+        return Predictions.from_probabilities(held.probabilities(features), classes)
+
+    def _encoded(self, rows: Dataset) -> tuple[Array, Array]:
+        tree = self._learnt.hierarchy
+        return self._learnt.plan.encode(rows.X), leaf_positions(locate(rows.y, tree), tree)

@@ -1,0 +1,221 @@
+"""A scenario's fits at one moment, and every number that the Playground or a lesson shows of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.catalogue import CATALOGUE
+from hierviz.checking.check import Check, Classes
+from hierviz.checking.covariance import FittedTree
+from hierviz.checking.evidence import FlatFit
+from hierviz.data.dataset import Dataset
+from hierviz.evaluation.pooling import Pooling
+from hierviz.evaluation.rbm import branch_geometry
+from hierviz.machinery.threads import single_threaded_blas
+from hierviz.models.logit.posterior import Posterior
+from hierviz.models.rbm.fitted import FittedRBM
+from hierviz.playground.holding import Holding, can_hold
+from hierviz.playground.repeats import Repeats
+from hierviz.playground.scenario import TAU_STOPS, Scenario
+from hierviz.runs.job import Status
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
+
+
+class Score(NamedTuple):
+    """Of the held-out rows. A model that gives labels alone has only its error."""
+
+    log_probability: float
+    error: float
+    share: float
+    """How far it has come, from guessing at 0 to the true model at 1."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Score | None:
+        if not (snapshot.held_out and snapshot.guess and snapshot.best):
+            return None
+        own, low, high = (scored.mean_log_probability for scored in (snapshot.held_out, snapshot.guess, snapshot.best))
+        error = snapshot.held_out.error_rate
+        gone, whole = own - low, high - low
+        if np.isnan(own):
+            gone, whole = snapshot.guess.error_rate - error, snapshot.guess.error_rate - snapshot.best.error_rate
+        return cls(own, error, gone / whole if whole > 0 else np.nan)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Estimates from many samples, shaped (samples, classes, features), beside those from the one on show."""
+
+    shown: Pooling
+    alone: Array
+    pooled: Array
+
+    @property
+    def widths(self) -> tuple[float, float]:
+        """An estimate's mean distance from the truth, or from its class's average: without the tree and with it."""
+        alone, pooled = (
+            np.linalg.norm(own - (own.mean(axis=0) if self.shown.truth is None else self.shown.truth), axis=-1).mean()
+            for own in (self.alone, self.pooled)
+        )
+        return float(alone), float(pooled)
+
+
+class Results:
+    def __init__(self, scenario: Scenario, runs: Mapping[str, Run], repeats: Repeats | None = None) -> None:
+        self.scenario, self.runs, self.repeats = scenario, runs, repeats
+        jobs = [*runs.values(), *([repeats] if repeats else [])]
+        self.is_final = bool(runs) and all(job.status == Status.DONE and not job.is_active for job in jobs)
+        self.learnt = {key: run.snapshot for key, run in runs.items() if run.snapshot}
+        """With every τ left to the data."""
+        self._key = scenario.pooling_model or ""
+
+    @property
+    def state(self) -> Scenario:
+        return self.scenario
+
+    @cached_property
+    def train(self) -> Dataset:
+        return self._side(is_test=False)
+
+    @cached_property
+    def test(self) -> Dataset:
+        return self._side(is_test=True)
+
+    @property
+    def lead(self) -> str | None:
+        """Whose traces and τ are shown: the model that pools, or else one that uses the tree, or the generating one."""
+        return max(
+            (key for key in self.scenario.models if key in self.learnt),
+            key=lambda key: (key == self._key, bool(CATALOGUE[key].flat), key == self.scenario.source),
+            default=None,
+        )
+
+    # Holding τ.
+
+    @property
+    def can_hold(self) -> bool:
+        return bool(self._key) and can_hold(len(self.scenario.tree.collapsed) - 1, self.scenario.features)
+
+    @cached_property
+    def held(self) -> dict[str, float]:
+        return self.scenario.held_taus() if self.can_hold else {}
+
+    @cached_property
+    def shown(self) -> dict[str, Snapshot]:
+        """Each model that has results, with any τ held."""
+        if not self.held or self._key not in self.learnt:
+            return self.learnt
+        held = self.learnt[self._key].cached("held", self.held, lambda: self._holding_at([self.held])[0])
+        return self.learnt | {self._key: held}
+
+    @property
+    def can_sweep(self) -> bool:
+        """Not in a fit's first moments, so that an edit's own pictures come first."""
+        return (
+            self.can_hold
+            and self.has_pooling
+            and (not self.runs[self._key].is_active or self.runs[self._key].seconds > 2)
+        )
+
+    def sweep(self, group: str) -> list[Snapshot]:
+        """The pooling model at each of `TAU_STOPS`. It is worked out once while the fit runs, and once at its end."""
+        run, taus = self.runs[self._key], [self.scenario.holding(group, tau).held_taus() for tau in TAU_STOPS]
+        moment = None if run.is_active else self.learnt[self._key]
+        return run.cached("sweep", (taus, moment), lambda: self._holding_at(taus))
+
+    def sweep_scores(self, group: str) -> list[float]:
+        return [snapshot.held_out.mean_log_probability for snapshot in self.sweep(group) if snapshot.held_out]
+
+    def _holding_at(self, choices: list[dict[str, float]]) -> list[Snapshot]:
+        learnt = self.learnt[self._key]
+        holding = Holding(learnt.fitted, self.train, self.test)
+        with single_threaded_blas():
+            fits = [holding.fit(taus) for taus in choices]
+            return [Snapshot(fit, learnt.diagnostics, holding.score(fit), learnt.best, learnt.guess) for fit in fits]
+
+    # What follows from the fits.
+
+    @cached_property
+    def scores(self) -> dict[str, Score]:
+        return {key: score for key, snapshot in self.shown.items() if (score := Score.of(snapshot))}
+
+    def chance_of(self, name: str, key: str) -> float | None:
+        """The geometric mean of the probability that a model gives to one class, on its own held-out rows."""
+        snapshot = self.shown[key]
+        if not (scored := snapshot.held_out) or not snapshot.fitted.gives_probabilities:
+            return None
+        own = scored.log_probability[scored.truth == snapshot.fitted.hierarchy.leaves.index(name)]
+        return float(np.exp(own.mean())) if len(own) else None
+
+    @property
+    def has_pooling(self) -> bool:
+        return self._key in self.learnt and CATALOGUE[self._key].flat in self.learnt
+
+    @cached_property
+    def pooling(self) -> Pooling:
+        return self.pooling_of(self.shown[self._key])
+
+    @cached_property
+    def learnt_pooling(self) -> Pooling:
+        return self.pooling_of(self.learnt[self._key]) if self.held else self.pooling
+
+    def pooling_of(self, pooled: Snapshot) -> Pooling:
+        flat, truth = self.learnt[CATALOGUE[self._key].flat or ""], self.train.truth
+        return Pooling.of(pooled.fitted, flat.fitted, self.train.y, truth and truth.fitted_)
+
+    @cached_property
+    def taus(self) -> dict[str, float]:
+        """The pooling model's medians, as it has learnt them."""
+        posterior = self.learnt[self._key].fitted
+        assert isinstance(posterior, Posterior)
+        return dict(zip(posterior.structure.group_names, np.exp(posterior.median_log_scales.tau).tolist(), strict=True))
+
+    def tau_above(self, name: str) -> float:
+        tree = self.scenario.tree.collapsed
+        return self.taus[tree.names[tree.parents[tree.index[name]]]]
+
+    @cached_property
+    def spread(self) -> Spread | None:
+        def of_repeats() -> Spread:
+            poolings = [
+                Pooling.of(Holding(pooled, rows).fit(self.held) if self.held else pooled, flat, rows.y, None)
+                for rows, flat, pooled in repeats
+            ]
+            return Spread(self.pooling, np.array([p.alone for p in poolings]), np.array([p.pooled for p in poolings]))
+
+        repeats = self.repeats.repeats if self.repeats and self.has_pooling else []
+        return self.runs[self._key].cached("spread", (len(repeats), self.held), of_repeats) if repeats else None
+
+    @property
+    def effective_draws(self) -> float:
+        return self.learnt[self.lead or ""].diagnostics.min_ess
+
+    @property
+    def cosine(self) -> float:
+        """The mean |cosine| between the lead RBM's branches and those above them."""
+        rbm = self.learnt[self.lead or ""].fitted
+        assert isinstance(rbm, FittedRBM)
+        return float(np.nanmean(branch_geometry(rbm)[1]))
+
+    @cached_property
+    def check(self) -> Check:
+        scenario = self.scenario
+        classes = _classes(replace(scenario, tree=scenario.true_tree, held=()))
+        with single_threaded_blas():
+            return Check.of(classes, FittedTree(classes.evidence, scenario.tree))
+
+    def _side(self, *, is_test: bool) -> Dataset:
+        data = self.scenario.data()
+        return data.take(np.flatnonzero(np.asarray(data.is_test) == is_test))
+
+
+@lru_cache(maxsize=4)
+def _classes(scenario: Scenario) -> Classes:
+    train = Results(scenario, {}).train
+    return Classes(FlatFit(train.X, train.y, scenario.tree.leaves, scenario.seed).finish())

@@ -1,0 +1,69 @@
+"""The Playground's simulated worlds: how the true classes lie, and rows drawn from them."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.catalogue import CATALOGUE
+from hierviz.data.dataset import Dataset
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.estimator import TreeClassifier
+from hierviz.models.logit.estimators import LogitEstimator
+from hierviz.models.logit.plan import LogitPlan
+from hierviz.models.simulation import simulate
+
+WORLDS = {
+    "even": "In clear groups, some of them rare",
+    "mixed": "First group alike, others distinct",
+    "alike": "Alike within every group",
+    "distinct": "Distinct within every group",
+    "prior": "Drawn from the prior",
+}
+TEST_ROWS = 1_000
+ALIKE, DISTINCT = 0.1, 2.0
+EVEN_TAUS = (1.5, 0.4)
+"""At the top of the tree, and below it."""
+RARITY = 2.0
+"""The log of how much commoner a group's first class is than its last."""
+
+
+@lru_cache(maxsize=64)
+def simulated(
+    tree: Hierarchy, source: str, world: str, prior: str, rows: int, features: int, absent: str, seed: int
+) -> Dataset:
+    entry = CATALOGUE[source]
+    model = entry.build(tree, **entry.named_prior(prior))
+    root, *groups = model.structure.group_names
+    if world == "even":
+        taus = {root: EVEN_TAUS[0]} | dict.fromkeys(groups, EVEN_TAUS[1])
+    else:
+        alike = {"mixed": groups[:1], "alike": groups}.get(world, [])
+        taus = {name: ALIKE if name in alike else DISTINCT for name in (root, *groups)}
+    taus = {} if world == "prior" else {name: entry.playground_tau * tau for name, tau in taus.items()}
+    if world == "even" and isinstance(model, LogitEstimator):
+        model = _evenly_spaced(model, np.array(list(taus.values())), features, seed)
+    return simulate(model, rows, features, seed, tau=taus, rare={absent: 0.0} if absent else None, n_test=TEST_ROWS)
+
+
+def _evenly_spaced(model: LogitEstimator, taus: Array, n_features: int, seed: int) -> TreeClassifier:
+    """Each group's children stand in a ring about it, with a spread of exactly τ.
+
+    A few groups that are drawn at random often fall on each other, and then there is nothing for a tree to show.
+    """
+    plan, rng = LogitPlan.for_simulation(model.set_params(random_state=0), n_features), np.random.default_rng([seed, 1])
+    structure, tree = model.structure, model.hierarchy.collapsed
+    weights = np.zeros(plan.model.weights_shape)
+    for group, tau in enumerate(taus):
+        branches = structure.of_group(group)
+        n = branches.stop - branches.start
+        places, plane = rng.permutation(n) + rng.random(), np.linalg.qr(rng.normal(size=(n_features, 2)))[0].T
+        if group == 0 and len(taus) > 1 and n_features == 2:  # so that the groups keep their corners of the map
+            places, plane = np.arange(n) + n / 4, np.eye(2)
+        angles = 2 * np.pi * places / n
+        weights[branches, 1:] = tau * np.sqrt(n_features) * np.column_stack([np.cos(angles), np.sin(angles)]) @ plane
+    for branch, leaf in zip(structure.leaves, tree.leaf_nodes, strict=True):
+        siblings = tree.children[tree.parents[leaf]]
+        weights[branch, 0] = RARITY * (0.5 - siblings.index(leaf) / (len(siblings) - 1))
+    log_scales = plan.model.draw_log_scales(1, rng).map(lambda draws: draws[0])._replace(tau=np.log(taus))
+    return plan.with_parameters(weights, log_scales).as_estimator()

@@ -1,0 +1,49 @@
+"""What the Playground and a lesson share: a value that a person changes, with its history, and its passing fits."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Generic, TypeVar
+
+from hierviz.history import History, Step
+from hierviz.playground.stage import Stage
+from hierviz.ui.tab import Tab
+
+State = TypeVar("State", bound=Any)
+
+
+class Bench(Generic[State]):
+    def __init__(self, tab: Tab, state: State) -> None:
+        self.history = History(state)
+        self.stage = Stage(tab.space.runner, tab.owner)
+        self.picked = ""
+        """The name of the node that was last clicked. It may have gone since."""
+
+    @property
+    def state(self) -> State:
+        return self.history.present
+
+    def set(self, title: str, state: State) -> None:
+        self._move(self.history.then(Step(title, state)))
+
+    def change(self, title: str, **values: Any) -> None:
+        self.set(title, replace(self.state, **values))
+
+    def setter(self, label: str, name: str) -> Callable[[Any], None]:
+        return lambda value: self.change(f"Changed “{label}”", **{name: value})
+
+    def pick(self, name: str) -> None:
+        """A second click lets go."""
+        self.picked = "" if name == self.picked else name
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self.history.past)
+
+    def undo(self) -> None:
+        self._move(self.history.undone())
+
+    def redo(self) -> None:
+        self._move(self.history.redone())
+
+    def _move(self, history: History[State]) -> None:
+        self.history = history

@@ -1,0 +1,108 @@
+import copy
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.lessons import shown
+from hierviz import CorMNL, SharedPrior
+from hierviz.evaluation.pooling import coefficients
+from hierviz.evaluation.regions import projected_plane
+from hierviz.figures.frames import frames_of
+from hierviz.figures.maps import Maps
+from hierviz.figures.palette import palette_of
+from hierviz.figures.pooling import pooling_figure
+from hierviz.hierarchy.edits import shuffled
+from hierviz.playground.scenario import ALL_GROUPS, BIRDS, Scenario
+from hierviz.playground.stage import Stage
+from hierviz.runs.runner import Runner
+from tests.helpers import FIGURE_2, blobs, finished
+
+WRONG = shuffled(BIRDS, np.random.default_rng(0))
+
+
+@pytest.fixture(scope="module")
+def results():
+    return shown(Scenario(), Stage(Runner(), ""))
+
+
+def test_the_points_are_the_estimators_own_coefficients(results):
+    for key, points in (("mnl", results.pooling.alone), ("cormnl", results.pooling.pooled)):
+        model = results.runs[key].model
+        own = model.coef_[[list(model.classes_).index(name) for name in results.pooling.classes]]
+        np.testing.assert_allclose(points, own - own.mean(axis=0), atol=1e-5)
+    assert dict(zip(results.pooling.classes, results.pooling.rows, strict=True))["puffin"] == sum(
+        results.train.y == "puffin"
+    )
+
+
+@pytest.mark.parametrize("tau", [0.1, 0.63])
+def test_a_held_tau_gives_what_the_sampler_gives_under_a_prior_that_pins_it(results, tau):
+    scales, train = results.learnt["cormnl"].fitted.median_log_scales, results.train
+    held = type(results)(results.scenario.holding(ALL_GROUPS, tau), results.runs).shown["cormnl"].fitted
+    pinned = SharedPrior(
+        (np.exp(scales.tau0), 1e-3), [(results.taus["birds"], 1e-3), (tau, 1e-3)], shared=0, ceiling=None
+    )
+    sampled = CorMNL(BIRDS, prior=pinned, standardize=False, draws=2_000, random_state=0).fit(train.X, train.y)
+    np.testing.assert_allclose(*(coefficients(fit, BIRDS.leaves) for fit in (held, sampled.fitted_)), atol=0.08)
+
+
+def test_holding_one_group_leaves_the_others_to_the_data(results):
+    held = type(results)(results.scenario.holding("finches", 0.05), results.runs).pooling
+    assert np.ptp(held.pooled[:4], axis=0).max() < 0.05 < np.ptp(held.pooled[4:8], axis=0).min()
+    np.testing.assert_allclose(held.spreads[1:, 0], [0.05, results.taus["seabirds"], results.taus["falcons"]])
+
+
+def test_a_frame_laid_over_the_figure_is_the_figure_at_that_tau(results):
+    def draw(snapshot):
+        figure = pooling_figure(results.pooling_of(snapshot), palette_of(BIRDS), 300, frame=results.pooling)
+        return json.loads(json.dumps(figure))
+
+    base, figures = draw(results.learnt["cormnl"]), [draw(snapshot) for snapshot in results.sweep(ALL_GROUPS)]
+    frames = frames_of(figures)
+    for values, expected in zip(frames["values"], figures, strict=True):
+        overlaid = copy.deepcopy(base)
+        for (*way, last), value in zip(frames["paths"], values, strict=True):
+            part = overlaid
+            for key in way:
+                part = part[key]
+            part[last] = value
+        assert overlaid == expected
+
+
+def test_a_model_that_ignores_the_tree_is_not_changed_by_it_or_by_a_held_tau(runner):
+    stage = Stage(runner, "")
+    first = dict(shown(Scenario(), stage).runs)
+    assert shown(Scenario().holding(ALL_GROUPS, 1), stage).runs == first
+    moved = shown(Scenario(tree=WRONG), stage)
+    assert moved.runs["mnl"] is first["mnl"] and moved.runs["cormnl"] is not first["cormnl"]
+    afresh = shown(Scenario(tree=WRONG), Stage(runner, "another"))
+    assert afresh.scores["mnl"] == moved.scores["mnl"]
+
+
+def test_a_class_keeps_its_colour_and_mark_when_it_is_moved():
+    right, wrong = palette_of(BIRDS), palette_of(WRONG, BIRDS)
+    looks = [(right.colours[node], right.symbols[node]) for node in BIRDS.leaf_nodes]
+    assert looks == [(wrong.colours[WRONG.index[leaf]], wrong.symbols[WRONG.index[leaf]]) for leaf in BIRDS.leaves]
+    assert len({symbol for _, symbol in looks}) == 12
+
+
+def test_maps_share_one_plane_and_agree_on_it(runner):
+    results = shown(Scenario(features=4, rows=400, models=("cormnl", "hierarchical-rbm")), Stage(runner, ""))
+    maps = Maps(results)
+    logit, rbm = (maps.probabilities(results.learnt[key].fitted, maps.plane) for key in results.scenario.models)
+    assert np.mean(logit.argmax(axis=-1) // 4 == rbm.argmax(axis=-1) // 4) > 0.85  # the group that each finds likeliest
+
+
+@pytest.mark.parametrize(("signal", "low", "high"), [(0, 0, 0.1), (0.3, 0.5, 0.99)])
+def test_a_projection_of_many_features_separates_only_what_is_there(signal, low, high):
+    rng, data = np.random.default_rng(0), blobs(n=200, n_features=765)
+    classes = np.unique(data.y, return_inverse=True)[1]
+    X = data.X * 0 + rng.normal(size=data.X.shape) + signal * rng.normal(size=(4, 765))[classes]
+    model = finished("mnl", replace(data, X=X, hierarchy=FIGURE_2), sampler="quick").fitted
+    points = projected_plane(model, X, classes).points
+    between = (
+        np.array([points[classes == k].mean(axis=0) for k in classes]).var(axis=0).sum() / points.var(axis=0).sum()
+    )
+    assert low <= between < high
