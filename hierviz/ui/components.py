@@ -66,7 +66,7 @@ class _Answered(NamedTuple):
     author: str = ""
     number: int = 0
     result: str | None = None
-    """The stamp of the tree that it led to, if it was applied."""
+    """The stamp of the tree that it left, unless it was made on another."""
 
 
 def tree_editor(
@@ -103,8 +103,10 @@ def tree_editor(
         tab.held[key] = this
         edited, present = edit["tree"] and from_lists(edit["tree"]), stamp(get_tree())
         if present in (edit["base"], stamp(edited)) or (is_same_author and present == last.result):
-            on_edit(edited)
-            tab.held[key] = this._replace(result=stamp(get_tree()))
+            try:
+                on_edit(edited)
+            finally:  # so that a refused edit does not make the next one look stale
+                tab.held[key] = this._replace(result=stamp(get_tree()))
         else:
             words = "The tree had been changed elsewhere, so your last edit was not applied."
             tab.message = Message(Notice(words, "warning"), "Use my version", partial(on_edit, edited))

@@ -150,6 +150,7 @@ def edit_tree(now: Inputs, edited: Hierarchy | None, is_scored: bool = False) ->
         return Step("Cleared the tree", _with_tree(now, Tree("user")), replaces_work=True)
     tree, renamed = _known(now, edited), _renamed_class(now, edited)
     is_regrouped = renamed is None and (old.hierarchy is None or not same_groups(old.hierarchy, edited))
+    is_scored = is_scored and _has_training_rows(now)  # in a run of quick edits, the score may be an earlier tree's
     if not tree.is_learnt and stamp(edited) != old.began_as:
         if is_regrouped and (old.is_learnt or is_scored):
             tree = _reworked(now, edited, is_scored)
@@ -159,6 +160,13 @@ def edit_tree(now: Inputs, edited: Hierarchy | None, is_scored: bool = False) ->
     return Step(
         "Edited the tree", setup if renamed is None else _after_renaming(now, setup, renamed, edited.names[renamed])
     )
+
+
+def _has_training_rows(now: Inputs) -> bool:
+    try:
+        return bool(now.training_digest)
+    except InputError:
+        return False
 
 
 def _reworked(now: Inputs, edited: Hierarchy, is_scored: bool) -> Tree:

@@ -9,7 +9,7 @@ from hierviz.experiments.study import CHECKED, Cell
 from hierviz.exports.report import comparison_report
 from hierviz.hierarchy.edits import with_label
 from hierviz.workspace import changes, comparing
-from tests.helpers import B_IS_MISPLACED, FOUR_BY_FIVE, apply, csv_of, grouped_rows, prepared, until
+from tests.helpers import B_IS_MISPLACED, FOUR_BY_FIVE, apply, csv_of, grouped_rows, prepared, tree_of, until
 
 
 @pytest.fixture
@@ -31,6 +31,12 @@ def verdict_of(space):
     space.runner.wait(comparison)
     assert comparison.error == ""
     return comparison
+
+
+def test_quick_edits_that_strand_labels_are_all_applied_while_an_old_score_shows(space):
+    for text in ("((a,b)g0,(f,g)g1)root;", "(a,b,f)root;", "((x,y)new,z)root;"):
+        now = apply(space, changes.edit_tree, tree_of(text), is_scored=True)
+        assert now.tree == tree_of(text) and now.drawing.is_learnt
 
 
 def test_the_check_reads_the_training_rows_alone(space):
