@@ -4,14 +4,20 @@ import { Painter } from "./paint.js";
 import { placeLabels } from "./figures/labels.js";
 import { themed } from "./figures/theme.js";
 
+// Milliseconds without an update before a chart that is out of sight is drawn. Until then, those in sight have the browser.
+const LULL = 2500;
+
 // Streamlit's own Plotly may also claim window.Plotly, so hold on to ours.
-const plotly = new Promise((resolve, reject) => {
-  const script = document.createElement("script");
-  script.src = new URL("plotly/plotly.min.js", import.meta.url);
-  script.onload = () => resolve(window.Plotly);
-  script.onerror = reject;
-  document.head.append(script);
-});
+let plotly;
+function loadPlotly() {
+  return (plotly ??= new Promise((resolve, reject) => {
+    const script = document.createElement("script");
+    script.src = new URL("plotly/plotly.min.js", import.meta.url);
+    script.onload = () => resolve(window.Plotly);
+    script.onerror = reject;
+    document.head.append(script);
+  }));
+}
 
 function overlaid(figure, frame) {
   if (!frame) return figure;
@@ -29,6 +35,10 @@ class Chart {
     Object.assign(this, { zoom: {}, places: new Map(), frame: null });
     this.queue = Promise.resolve();
     new ResizeObserver(() => this.refresh()).observe(this.plot);
+    new IntersectionObserver((changes) => {
+      this.isInSight = changes.at(-1).isIntersecting;
+      this.refresh();
+    }, { scrollMargin: "100px" }).observe(this.plot);
     // Nothing announces a change of theme, but it changes this element's colour.
     const probe = parent.appendChild(document.createElement("span"));
     probe.style.cssText = "position:absolute;color:var(--st-text-color);transition:color 1ms";
@@ -51,7 +61,10 @@ class Chart {
   }
 
   refresh() {
-    this.queue = this.queue.then(() => this.draw()).catch(console.error);
+    const enqueue = () => (this.queue = this.queue.then(() => this.draw()).catch(console.error));
+    clearTimeout(this.timer);
+    if (this.isInSight) enqueue();
+    else this.timer = setTimeout(enqueue, LULL);
   }
 
   colour(name) {
@@ -59,7 +72,7 @@ class Chart {
   }
 
   async draw() {
-    const Plotly = await plotly;
+    const Plotly = await loadPlotly();
     if (!this.plot.isConnected) return Plotly.purge(this.plot);
     const { figure, stamp, name, paint } = this.component.data;
     const [ink, page, font, size] = ["--st-text-color", "--st-background-color", "--st-font", "--chart-text"].map((name) => this.colour(name));
