@@ -12,15 +12,26 @@ from contextlib import contextmanager
 from functools import partial
 
 from playwright.sync_api import TimeoutError, expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from hierviz.folders import APP_FOLDER
 from hierviz.runs.file import read_run
 from tests.helpers import until
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+CHROMIUM = next(filter(None, map(shutil.which, BROWSERS)), None)
 PATIENCE = int(os.environ.get("HIERVIZ_TEST_PATIENCE", 120_000))
 """Milliseconds. It allows for a first compilation on a busy machine, and measures nothing."""
 PAGES = ("", "playground", "hierarchy", "data", "fit", "compare", "runs", "learn")
+IDLE_FOR_A_MOMENT = """async () => {
+    for (const since = performance.now(); performance.now() - since < 200; ) {
+        await new Promise((resume) => setTimeout(resume, 25));
+        const state = document.querySelector("[data-testid=stApp]")?.dataset.testScriptState;
+        if (state !== "notRunning") return false;
+    }
+    return true;
+}"""
 
 
 class App:
@@ -53,6 +64,39 @@ class App:
             return False
 
 
+class Exchange:
+    """Whether the server has answered what a page has asked. The page looks idle until the answer begins."""
+
+    def __init__(self, page):
+        self.n_asked = self._n_begun = self._n_answered = 0
+        page.on("websocket", self._follow)
+
+    @property
+    def is_answered(self):
+        return self._n_answered == self.n_asked
+
+    def _follow(self, socket):
+        self._give_up()
+        socket.on("framesent", self._sent)
+        socket.on("framereceived", self._received)
+        socket.on("close", self._give_up)
+
+    def _sent(self, frame):
+        message = BackMsg.FromString(frame)
+        if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+            self.n_asked += 1
+
+    def _received(self, frame):
+        kind = ForwardMsg.FromString(frame).WhichOneof("type")
+        if kind == "new_session":
+            self._n_begun = self.n_asked
+        elif kind == "script_finished":
+            self._n_answered = self._n_begun
+
+    def _give_up(self, *_socket):
+        self._n_begun = self._n_answered = self.n_asked
+
+
 class Visitor:
     """One tab, of a browser context of its own unless it is given one."""
 
@@ -61,6 +105,7 @@ class Visitor:
         context = context or browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options)
         self.page = context.new_page()
         self.page.set_default_timeout(PATIENCE)
+        self._exchange = Exchange(self.page)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("request", lambda request: self.hosts.update(re.findall(r"^https?://([^/:]+)", request.url)))
 
@@ -108,19 +153,18 @@ class Visitor:
         return self.settle()
 
     def settle(self):
-        """Wait until the script has been idle for a moment."""
-        if self._hurries:
-            return self
-        self.page.evaluate("window.idleSince = performance.now()")
-        self.page.wait_for_function(
-            """() => {
-                const state = document.querySelector("[data-testid=stApp]").dataset.testScriptState;
-                if (state !== "notRunning") window.idleSince = performance.now();
-                return performance.now() - window.idleSince > 200;
-            }"""
-        )
-        assert self.page.locator("[data-testid=stException]").all_inner_texts() == []
+        """Wait until the server has answered, and the page has then asked for nothing for a moment."""
+        if not self._hurries:
+            until(self._stays_idle, PATIENCE / 1000)
+            assert self.page.locator("[data-testid=stException]").all_inner_texts() == []
         return self
+
+    def _stays_idle(self):
+        if not self._exchange.is_answered:
+            self.page.wait_for_timeout(30)
+            return False
+        n_asked = self._exchange.n_asked
+        return self.page.evaluate(IDLE_FOR_A_MOMENT) and self._exchange.n_asked == n_asked
 
     def switch(self, title):
         self.page.locator("[data-testid=stTopNavLink]", has_text=title).locator("visible=true").click()
@@ -210,6 +254,8 @@ class Visitor:
         return areas.evaluate_all("areas => areas.some(area => area.scrollHeight > area.clientHeight)")
 
     def chart(self, name):
+        """It is scrolled to, because a chart out of sight waits for a lull."""
+        self.page.locator(f".st-key-{name}").evaluate("room => room.scrollIntoView({ block: 'nearest' })")
         return self.page.locator(f"[data-chart='{name}']")
 
     def stamp(self, name):

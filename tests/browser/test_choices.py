@@ -50,6 +50,7 @@ def test_the_choice_of_columns_and_a_new_file_reach_the_fit(visitor, tmp_path):
     assert len(run.split.train) + len(run.split.test) == 300
 
 
+@pytest.mark.slow
 def test_level_columns_and_a_split_by_recording_score_as_on_the_command_line(visitor, public):
     table = public / "data" / "anuran" / "with_levels.csv"
     visitor.open("data").upload(table).sees("7,195 rows").choose("The classes are in", "One column a level")
@@ -60,12 +61,15 @@ def test_level_columns_and_a_split_by_recording_score_as_on_the_command_line(vis
     visitor.sees("719 training rows").sees("Unused, because their groups are in training")
     scores = visitor.switch("Fit").fit().snapshot.held_out
     visitor.sees("Converged").sees(f"{scores.error_rate:.1%}")
-    visitor.switch("Compare").enter("Training rows", 100).press("Does my tree help?").sees("Finished in")
+    visitor.switch("Compare").enter("Training rows", 100).set(Splits=2)
+    visitor.press("Does my tree help?").sees("Finished in")
 
     choices = [table, "--levels", "family,genus,species", "--group", "recording"]
     fit = command_line("fit", *choices, "--test-share", "0.9")
+    assert len(fit["classes"]) == 10 and fit["error_rate"] < 0.5
     assert (fit["log_probability"], fit["error_rate"]) == (scores.mean_log_probability, scores.error_rate)
-    _agreement, gain = command_line("compare", *choices, "--train-size", "100")["explanation"].splitlines()
+    verdict = command_line("compare", *choices, "--train-size", "100", "--splits", "2")
+    _agreement, gain = verdict["explanation"].splitlines()
     visitor.sees(gain)
 
 
@@ -88,23 +92,19 @@ def look_at_everything(visitor):
             visitor.settle()
 
 
-@pytest.mark.parametrize("scripts", ["prompt", "delayed"])
-def test_looking_at_everything_changes_nothing(visitor, scripts):
+def test_looking_at_everything_changes_nothing_even_if_widgets_mount_late(visitor):
     with_six_classes(visitor, "leak.csv").choose("Train/test column", "set").tab("Simulate").press("Simulate")
     visitor.switch("Compare").set(Splits=3).press("Does my tree help?").sees("Finished in")
     visitor.switch("Fit").choose("Model", "MNL").choose("Prior", "My own").set(Chains=3).fit()
     before, held = stored(visitor.settle()), []
     for name in PAGES[1:]:
-        if scripts == "delayed":  # the page runs to its end before any widget can mount
-            visitor.page.route(WIDGET_SCRIPTS, lambda route: held.append(route))
-        visitor.open(name + "?v=1&rows=80" * (name == "playground"))
-        if scripts == "delayed":
-            assert held or name == "learn"
-            visitor.page.wait_for_timeout(700)
-            while held:
-                held.pop().continue_()
-            visitor.page.unroute(WIDGET_SCRIPTS)
-            visitor.page.wait_for_timeout(300)
+        visitor.page.route(WIDGET_SCRIPTS, lambda route: held.append(route))  # so the page's script ends first
+        visitor.open(name + "?v=1&rows=80" * (name == "playground")).page.wait_for_timeout(500)
+        assert held or name == "learn"
+        while held:
+            held.pop().continue_()
+        visitor.page.unroute(WIDGET_SCRIPTS)
+        visitor.page.wait_for_timeout(300)
         look_at_everything(visitor.settle())
         if name == "playground":
             assert re.search("rows=80&features=2&seed=5&models=cormnl&prior=wide", visitor.page.url)

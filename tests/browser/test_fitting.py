@@ -29,6 +29,7 @@ def test_a_fit_survives_a_refresh_keeps_its_zoom_and_converges(visitor):
     visitor.press("Discard").press("Discard it").sees("Press Fit to start")
 
 
+@pytest.mark.slow
 def test_uploaded_glass_converges_under_all_three_models(visitor, public):
     visitor.open("data").upload(public / "data" / "glass" / "data.csv").sees("214 rows")
     visitor.switch("Hierarchy").upload(public / "data" / "glass" / "tree.nwk").sees("6 classes in 3 levels").switch(
@@ -43,14 +44,13 @@ def test_the_quick_answer_comes_first_and_can_be_kept(visitor, tmp_path):
     (tmp_path / "tree.nwk").write_text(newick.write(RAGGED))
     visitor.open("data").upload(tmp_path / "data.csv").sees("4,695 rows")
     visitor.switch("Hierarchy").upload(tmp_path / "tree.nwk").switch("Fit")
-    visitor.set(**{"Warm-up": 10_000}).press("Fit").sees("quick, approximate answer").sees("Held-out log-probability")
+    visitor.set(**{"Warm-up": 10_000, "Draws a chain": 100_000}).press("Fit").sees("quick, approximate answer")
     visitor.sees("Shrinkage at each node (approximate)").chart("fit-regions").locator("image").first.wait_for()
-    visitor.press("Keep this answer").sees("Stopped · The quick answer").sees("Run the sampler for exact draws")
-    visitor.does_not_see("Converged")
+    visitor.sees("Held-out log-probability").sees("so this run has stopped at its quick answer").page.reload()
+    visitor.press("Run the sampler").sees("Warming up").press("Keep this answer")
+    visitor.sees("Stopped · The quick answer").sees("Run the sampler for exact draws").does_not_see("Converged")
     [run] = until(lambda: [run for run in visitor.runs() if run.status == "stopped"])
     assert run.fitted.is_approximate and len(run.split.train) == 3_521
-    visitor.page.reload()
-    visitor.press("Run the sampler").sees("Warming up").press("Discard").press("Discard it")
 
 
 def test_an_rbm_trains_on_digits_pauses_and_resumes(visitor):

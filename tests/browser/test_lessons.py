@@ -5,6 +5,7 @@ from hierviz.lessons.course import LESSONS
 from hierviz.playground.stage import Stage
 
 
+@pytest.mark.slow
 def test_every_step_fits_a_projector_and_shows_its_tested_result(visitor, runner):
     visitor.open("learn?lesson=why-pool")
     stages = [Stage(runner, "before"), Stage(runner, "now")]

@@ -1,11 +1,14 @@
 import sys
 from pathlib import Path
 
+import pytest
+
 from hierviz.catalogue import CATALOGUE
 from tests.browser import toy_family
 from tests.browser.driver import App
 
 
+@pytest.mark.slow
 def test_a_new_family_runs_through_fit_compare_and_the_playground(arrive, tmp_path, monkeypatch):
     monkeypatch.setitem(CATALOGUE, "means", toy_family.ENTRY)  # to read its stored run here
     app = App(tmp_path, (sys.executable, str(Path(toy_family.__file__))))

@@ -99,14 +99,12 @@ def test_painting_changes_the_regions(visitor):
 
 
 def test_after_quick_slider_moves_only_the_last_result_shows(visitor, arrive, classroom):
+    wanted = arrive(classroom).open("?v=2&rows=30").sees(FINISHED).settle().stamp("play-map-0")
     slider = visitor.open().page.get_by_role("slider", name="Training rows")
     for key in ["ArrowLeft"] * 4 + ["ArrowRight"] * 7 + ["ArrowLeft"] * 5:
         slider.press(key, delay=30)
-    visitor.page.wait_for_url("**rows=30&**")
-    visitor.sees(FINISHED).settle()
-    assert visitor.stamp("play-map-0") == arrive(classroom).open("?v=2&rows=30").sees(FINISHED).settle().stamp(
-        "play-map-0"
-    )
+    expect(visitor.chart("play-map-0")).to_have_attribute("data-stamp", wanted, timeout=PATIENCE)
+    assert address(visitor.sees(FINISHED))["rows"] == "30" and visitor.stamp("play-map-0") == wanted
 
 
 def test_a_mangled_link_gives_the_default_and_hidden_controls_stay_hidden(visitor):
@@ -143,6 +141,7 @@ def test_renaming_a_group_or_reordering_leaves_a_right_tree_right(visitor):
     visitor.sees(FINISHED).tab("Traces").sees("Dashes are the truth").does_not_see("Back to the true tree")
 
 
+@pytest.mark.slow
 def test_painting_on_many_rows_outlasts_a_reload(visitor):
     box = visitor.open("?v=1&rows=400").sees(FINISHED).tab("Paint").settle().chart("play-map-0").bounding_box()
     visitor.drag((box["x"] + 60, box["y"] + 40), (box["x"] + 200, box["y"] + 60))

@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from hierviz import load_run
 from hierviz.folders import APP_FOLDER
+from hierviz.runs.file import read_run
 from tests.browser.driver import PAGES, App
 from tests.helpers import assert_same_arrays, blobs, until
 
@@ -24,14 +25,15 @@ def test_two_browsers_in_a_classroom_see_nothing_of_each_other(arrive, classroom
     owner.open("data").sees("In use: private.csv")
 
 
+@pytest.mark.slow
 def test_a_killed_server_resumes_to_the_draws_of_an_unbroken_run(arrive, tmp_path):
     app = App(tmp_path)
     try:
         with pytest.raises(urllib.error.HTTPError):  # a page from elsewhere, under its own host name
             urllib.request.urlopen(urllib.request.Request(app.url, headers={"Host": "elsewhere.example"}))
-        visitor = arrive(app).open("fit").set(Draws_a_chain=20_000).press("Fit")
+        visitor = arrive(app).open("fit").set(Chains=1, Draws_a_chain=30_000).press("Fit")
         [path] = until(lambda: list(tmp_path.glob("workspaces/local/run-*.hierviz")))
-        until(lambda: path.stat().st_size > 300_000)
+        until(lambda: read_run(path, own=True).steps_taken > 500)
         app.kill()
         assert load_run(path).progress < 1
         app.start()

@@ -173,6 +173,7 @@ def test_a_stopped_comparison_keeps_its_fits_and_resumes_to_the_same_result(runn
     assert comparison.report == complete(runner, study).report
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_result(runner):
     distributed = pytest.importorskip("distributed")
     study = verdict.plan(blobs(), splits=20)

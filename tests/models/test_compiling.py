@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import hierviz
 from hierviz.models.compiling import compile_kernels
 
@@ -30,6 +32,7 @@ assert not compilations.buffer, compilations.buffer[0][1].data
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+@pytest.mark.slow
 def test_the_process_that_compiles_gets_the_draws_of_the_next(tmp_path):
     script = """
 from hierviz.digests import digest
