@@ -118,7 +118,8 @@ def click() -> None:
     with served() as (visitor, _):
         visitor.open("data").tab("Examples").choose("Example", "Digits").press("Use this example and its tree")
         idle = median_wait(visitor, _RERUN, visitor.settle)
-        visitor.switch("Fit").set(Draws_a_chain=50_000).press("Fit").sees("Still drawing").switch("Data")
+        visitor.switch("Fit").set(**{"Warm-up": 10_000, "Draws a chain": 50_000}).press("Fit")
+        visitor.press("Run the sampler").sees("Warming up").switch("Data")  # so long a fit first stops to ask
         busy = median_wait(visitor, _RERUN, visitor.settle)
     common.show([{"idle s": idle, "beside a fit s": busy, "ratio": busy / idle}], "A rerun of the Data page")
 

@@ -92,8 +92,11 @@ async def start_long_fit(app):
         for label, value in (("Warm-up", 10_000), ("Draws a chain", 100_000), ("Chains", 16)):
             field = next(e.number_input.id for e in elements if e.number_input.label == label)
             elements = await session.rerun("fit", widgets=[{"id": field, "double_value": value}])
-        button = next(e.button.id for e in elements if e.button.label == "Fit")
-        await session.rerun("fit", widgets=[{"id": button, "trigger_value": True}])
+        for label in ("Fit", "Run the sampler"):  # so long a fit stops at its quick answer, to ask
+            while not (buttons := [e.button.id for e in elements if e.button.label == label]):
+                await asyncio.sleep(0.5)
+                elements = await session.rerun("fit")
+            elements = await session.rerun("fit", widgets=[{"id": buttons[0], "trigger_value": True}])
 
 
 async def main(app):

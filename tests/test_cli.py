@@ -61,6 +61,7 @@ def test_bad_input_exits_with_2_and_one_message(files, capsys, extra, cause):
     assert cause in printed.err and printed.err.count("\n") == 1 and not printed.out
 
 
+@pytest.mark.slow
 def test_level_columns_fit_with_no_tree_file_split_by_recording(public, capsys):
     table = str(public / "data" / "anuran" / "with_levels.csv")
     assert (

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from hierviz.experiments.file import read_comparison
@@ -52,6 +53,7 @@ def test_a_misplaced_class_is_marked_and_advice_is_applied_and_undone(visitor, t
     assert tree.names[tree.parents[tree.index["b"]]] == "g2"
 
 
+@pytest.mark.slow
 def test_a_tree_drawn_blind_competes_with_a_kept_one_on_all_rows(visitor, tmp_path):
     with_rows_and_tree(visitor, tmp_path).page.get_by_role("tab", name="My trees").click()
     visitor.press("Keep").page.get_by_text("Check", exact=True).click()

@@ -53,6 +53,7 @@ def test_the_quick_answer_comes_first_and_can_be_kept(visitor, tmp_path):
     assert run.fitted.is_approximate and len(run.split.train) == 3_521
 
 
+@pytest.mark.slow
 def test_an_rbm_trains_on_digits_pauses_and_resumes(visitor):
     visitor.open("data").tab("Examples").choose("Example", "Digits").press("Use this example and its tree")
     visitor.switch("Fit").choose("Model", "Hierarchical RBM").set(Epochs=5000).press("Fit").sees("Learnt filters")

@@ -173,6 +173,7 @@ def test_models_added_in_a_hurry_all_appear_and_no_message_relies_on_a_cache(vis
     assert ("delta", False) in kinds and not any(cached or kind == "ref_hash" for kind, cached in kinds)
 
 
+@pytest.mark.slow
 def test_side_by_side_flags_fits_on_different_data(visitor):
     for seed in (1, 2):
         visitor.open(f"?v=1&seed={seed}").sees(FINISHED).press("Share").press("Keep these fits")

@@ -45,6 +45,7 @@ def test_a_killed_server_resumes_to_the_draws_of_an_unbroken_run(arrive, tmp_pat
     assert_same_arrays(run.fitted.arrays, clone(run.model).fit(train.X, train.y).fitted_.arrays)
 
 
+@pytest.mark.slow
 def test_an_installed_wheel_serves_every_page_on_a_cold_link(arrive, tmp_path):
     if not (uv := shutil.which("uv")):
         pytest.skip("uv is not on the PATH")

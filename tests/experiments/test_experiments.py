@@ -147,6 +147,7 @@ def test_what_if_studies_report(runner):
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.slow
 def test_every_experiment_runs_beside_its_published_figures(runner, name):
     experiment = EXPERIMENTS[name]
     study = experiment.plan(blobs(n=80) if experiment.example else None, False, 0)
