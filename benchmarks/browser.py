@@ -82,7 +82,8 @@ def edit() -> None:
         visitor.open()
 
         def at_rest() -> None:
-            visitor.sees("· R-hat").settle().sees("The curve is").page.wait_for_timeout(1_000)
+            visitor.sees("· R-hat").settle().page.locator(".scored").wait_for()
+            visitor.page.wait_for_timeout(1_000)
 
         rerun, change, drag = (median_wait(visitor, action, at_rest) for action in (_RERUN, _SHUFFLE, _DRAG))
     row = {"edit to new pictures s": change, "idle rerun s": rerun, "ratio": change / rerun, "a move of τ s": drag}

@@ -18,10 +18,10 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
 from benchmarks import common
-from hierviz import load_run
 from hierviz.figures.maps import Maps
 from hierviz.playground.scenario import Scenario
 from hierviz.playground.stage import Stage
+from hierviz.runs.file import read_run
 from hierviz.runs.runner import Runner
 from tests.browser.driver import App
 
@@ -106,7 +106,8 @@ async def main(app):
     waits, [long_fit] = np.array([waits for waits, _ in found]), app.folder.glob("workspaces/*/run-*.hierviz")
     row = {"fits": waits.size, "seconds": time.monotonic() - began, "errors": sum(errors for _, errors in found)}
     row |= {"median wait s": np.median(waits), "95th s": np.quantile(waits, 0.95), "longest s": waits.max()}
-    row |= {"slowest visitor's median s": np.median(waits, axis=1).max(), "long fit": load_run(long_fit).describe()}
+    row |= {"slowest visitor's median s": np.median(waits, axis=1).max()}
+    row["steps of the long fit"] = read_run(long_fit, own=True).steps_taken
     common.show([row], "From an edit to its first result")
 
 
