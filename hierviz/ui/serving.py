@@ -67,8 +67,18 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
     yield
 
 
+def import_models() -> None:
+    """Every thread starts here, so that Python makes it wait for the first.
+
+    Two threads that enter SciPy by different modules can each find the other's half imported.
+    """
+    import hierviz.models.baselines
+    import hierviz.models.compiling  # noqa: F401
+
+
 def _prepare_models() -> None:
     try:
+        import_models()
         from hierviz.models.baselines import ignore_their_warnings
         from hierviz.models.compiling import compile_kernels
 

@@ -1,9 +1,9 @@
-"""The frame around every page. It imports little, so that it paints while the models load."""
+"""The frame around every page. It paints before it waits for the models to load."""
 
 import streamlit as st
 
 from hierviz.folders import APP_FOLDER
-from hierviz.ui.serving import ASSETS
+from hierviz.ui.serving import ASSETS, import_models
 
 PAGES = {
     "playground": "toys",
@@ -28,4 +28,6 @@ home = st.Page(
     APP_FOLDER / "pages" / "playground.py", title="Playground", icon=pages[0].icon, url_path="home", default=True
 )
 pages[0] = st.Page(APP_FOLDER / "pages" / "playground.py", url_path="playground", visibility="hidden")
-st.navigation([home, *pages], position="top").run()
+page = st.navigation([home, *pages], position="top")
+import_models()
+page.run()
