@@ -98,6 +98,7 @@ def test_painting_changes_the_regions(visitor):
     assert visitor.chart("play-map-0").bounding_box() == box
 
 
+@pytest.mark.slow
 def test_after_quick_slider_moves_only_the_last_result_shows(visitor, arrive, classroom):
     wanted = arrive(classroom).open("?v=2&rows=30").sees(FINISHED).settle().stamp("play-map-0")
     slider = visitor.open().page.get_by_role("slider", name="Training rows")

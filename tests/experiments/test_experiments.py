@@ -85,6 +85,7 @@ def test_intervals_cover_despite_overlapping_splits(n_train, group_size, c):
     assert np.mean(naive) < 0.88
 
 
+@pytest.mark.slow
 def test_a_real_tree_helps_and_an_irrelevant_one_does_not(runner):
     real = simulate(CorMNL(TREE), 500, 10, 0, tau={"root": 1} | {f"g{g}": 0.2 for g in range(4)})
     flat = simulate(MNL(TREE), 500, 10, 0, tau={"root": 1})

@@ -161,6 +161,7 @@ def test_plain_units_give_the_papers_percentiles():
 
 
 @pytest.mark.parametrize("key", CATALOGUE)
+@pytest.mark.slow
 def test_a_simulation_is_predictable_and_its_own_model_learns_it(key):
     """Gaps are in log-probability, or in accuracy for the model that gives labels alone."""
     gaps, closed = [], []

@@ -42,7 +42,7 @@ def test_the_default_sampler(problem, key):
 
 @pytest.mark.parametrize(("sampler", "length"), [("slice", 8000), ("hmc", 3000)])
 @pytest.mark.parametrize("key", MODELS)
-@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("problem", ["four_classes", pytest.param("ragged_ard", marks=pytest.mark.slow)])
 def test_the_papers_samplers(problem, key, sampler, length):
     _, scales, gaps = fit_reference(problem, key, sampler=sampler, leapfrog_steps=50, draws=length)
     for draws, known in scales:
