@@ -8,6 +8,7 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from types import ModuleType
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
@@ -67,23 +68,21 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
     yield
 
 
-def import_models() -> None:
+def import_models() -> tuple[ModuleType, ModuleType]:
     """Every thread starts here, so that Python makes it wait for the first.
 
     Two threads that enter SciPy by different modules can each find the other's half imported.
     """
-    import hierviz.models.baselines
-    import hierviz.models.compiling  # noqa: F401
+    from hierviz.models import baselines, compiling
+
+    return baselines, compiling
 
 
 def _prepare_models() -> None:
     try:
-        import_models()
-        from hierviz.models.baselines import ignore_their_warnings
-        from hierviz.models.compiling import compile_kernels
-
-        ignore_their_warnings()
-        compile_kernels(kernels_ready.set)
+        baselines, compiling = import_models()
+        baselines.ignore_their_warnings()
+        compiling.compile_kernels(kernels_ready.set)
     finally:
         kernels_ready.set()
 

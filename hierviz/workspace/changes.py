@@ -150,10 +150,10 @@ def edit_tree(now: Inputs, edited: Hierarchy | None, is_scored: bool = False) ->
         return Step("Cleared the tree", _with_tree(now, Tree("user")), replaces_work=True)
     tree, renamed = _known(now, edited), _renamed_class(now, edited)
     is_regrouped = renamed is None and (old.hierarchy is None or not same_groups(old.hierarchy, edited))
-    is_scored = is_scored and _has_training_rows(now)  # in a run of quick edits, the score may be an earlier tree's
     if not tree.is_learnt and stamp(edited) != old.began_as:
-        if is_regrouped and (old.is_learnt or is_scored):
-            tree = _reworked(now, edited, is_scored)
+        scored_on = _scored_rows(now) if is_scored and is_regrouped else None
+        if is_regrouped and (old.is_learnt or scored_on):
+            tree = _reworked(now, edited, scored_on)
         elif old.is_learnt:
             tree = replace(old, hierarchy=edited)
     setup = _with_tree(now, tree, keep_own=tree.is_learnt and not old.is_learnt)
@@ -162,20 +162,19 @@ def edit_tree(now: Inputs, edited: Hierarchy | None, is_scored: bool = False) ->
     )
 
 
-def _has_training_rows(now: Inputs) -> bool:
+def _scored_rows(now: Inputs) -> str | None:
+    """The training rows' digest. There may be none: in a run of quick edits, the score can be an earlier tree's."""
     try:
-        return bool(now.training_digest)
+        return now.training_digest
     except InputError:
-        return False
+        return None
 
 
-def _reworked(now: Inputs, edited: Hierarchy, is_scored: bool) -> Tree:
+def _reworked(now: Inputs, edited: Hierarchy, scored_on: str | None) -> Tree:
     old = now.drawing
     if not old.is_learnt:
-        return Tree(
-            "reworked", edited, now.training_digest, learnt_labels=now.some_labels, began_as=stamp(old.hierarchy)
-        )
-    has_seen_two_splits = is_scored and old.learnt_from != now.training_digest
+        return Tree("reworked", edited, scored_on or "", learnt_labels=now.some_labels, began_as=stamp(old.hierarchy))
+    has_seen_two_splits = scored_on not in (None, old.learnt_from)
     return replace(old, origin="reworked", hierarchy=edited, learnt_from="" if has_seen_two_splits else old.learnt_from)
 
 
