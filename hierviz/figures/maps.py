@@ -76,11 +76,11 @@ class Maps:
         drawn["layout"]["margin"] = dict.fromkeys("lrtb", 2)
         if len(scenario.models) > 1:  # the maps are small
             for trace in drawn["data"]:
-                trace.get("marker", {}).update(size=6 if len(self._nodes) <= 300 else 4)
+                trace.get("marker", {}).update(size=7 if len(self._nodes) <= 300 else 4)
         if look.picked and chances is not None:
             colour = self.palette.rgb[tree.index[look.picked]]
             shade = chance_image(chances[..., self._picked] / max(self.peak, 1e-300), colour, plane.axes())
-            drawn["data"] = [shade, *(trace | {"opacity": 0.3} for trace in drawn["data"]), self._picked_rows()]
+            drawn["data"] = [shade, *(trace | {"opacity": 0.45} for trace in drawn["data"]), self._picked_rows()]
         return drawn
 
     def shades(self, models: list[AnyFitted]) -> list[Figure]:

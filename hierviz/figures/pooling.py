@@ -38,7 +38,7 @@ def pooling_figure(
     bounds = _bounds([frame.alone, frame.pooled, frame.truth, pooling.pooled], directions)
     names = [text(name, 24) for name in pooling.classes]
     hover = [f"{text(name)}: {count(rows, 'row')}" for name, rows in zip(pooling.classes, pooling.rows, strict=True)]
-    fading = [1 if picked not in pooling.classes or name == picked else 0.3 for name in pooling.classes]
+    fading = [1 if picked not in pooling.classes or name == picked else 0.5 for name in pooling.classes]
     marks = {"symbol": symbols, "size": sizes, "opacity": fading}
     of_classes = {"customdata": list(pooling.classes)}
 

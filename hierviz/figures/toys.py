@@ -125,25 +125,26 @@ def machine_figure(state: machine.Machine) -> Figure:
         "data": machine.images().reshape(-1, side, side),
         "hidden units": np.pad(hidden, ((0, 0), (8, 8), (0, 0))),
         "reconstruction": update.reconstruction.reshape(-1, side, side),
-        "change in<br>the weights": update.change.reshape(-1, side, side) / 0.3,
-        "weights of<br>each unit": update.weights.reshape(-1, side, side)
-        / max(np.quantile(abs(update.weights), 0.98), 1),
+        "change in the weights": update.change.reshape(-1, side, side) / 0.3,
+        "weights of each unit": update.weights.reshape(-1, side, side) / max(np.quantile(abs(update.weights), 0.98), 1),
     }
-    traces, pitch = [], 1.12
+    traces, pitch, drop = [], 1.12, 1.55
     for row, tiles in enumerate(rows.values()):
         is_shown, is_signed = row <= state.phase or row == len(machine.PHASES), row >= machine.CHANGE
         for column, tile in enumerate(tiles):
             size = 1 / (8 * side)
-            placed = {"x0": pitch * column, "y0": pitch * row, "dx": size, "dy": size, "hoverinfo": "skip"}
+            placed = {"x0": pitch * column, "y0": drop * row, "dx": size, "dy": size, "hoverinfo": "skip"}
             pixels = _tile(tile if is_shown else None, is_signed=is_signed)
             traces.append({"type": "image", "source": png(pixels)} | placed)
     names = [f"<b>{name}</b>" if row == state.phase else name for row, name in enumerate(rows)]
-    y = axis(tickvals=[pitch * row + 0.5 for row in range(len(rows))], ticktext=names, showgrid=False, fixedrange=True)
-    y |= {"range": [pitch * len(rows), -0.1], "scaleanchor": "x", "constrain": "domain"}
-    x = hidden_axis(range=[-0.1, pitch * machine.N_IMAGES], constrain="domain")
-    between = pitch * machine.CHANGE - (pitch - 1) / 2
-    divider = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": between, "y1": between, "line": {"color": INK}}
-    return figure(traces, HEIGHT, xaxis=x, yaxis=y, shapes=[divider])
+    above = {"x": 0, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    titles = [above | {"text": name, "y": drop * row} for row, name in enumerate(names)]
+    y = hidden_axis(range=[drop * len(rows) - 0.5, -0.5], scaleanchor="x", constrain="domain", constraintoward="top")
+    x = hidden_axis(range=[-0.1, pitch * machine.N_IMAGES], constrain="domain", constraintoward="left")
+    between = drop * (machine.CHANGE - 1) + pitch
+    divider = {"type": "line", "x0": 0, "x1": x["range"][1], "y0": between, "y1": between, "line": {"color": INK}}
+    margin = dict.fromkeys("lrtb", 2)
+    return figure(traces, HEIGHT, xaxis=x, yaxis=y, shapes=[divider], annotations=titles, margin=margin)
 
 
 def _tile(values: Array | None, *, is_signed: bool) -> Array:

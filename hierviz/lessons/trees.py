@@ -174,7 +174,7 @@ THREE_WAYS = Lesson(
             "**MNL** ignores the tree. **treeMNL** first chooses a group, then a class inside it. **corMNL** chooses "
             "among all classes at once, but builds each from the branches above it, so relatives start out alike.",
             _THREE,
-            ("scores and maps",),
+            ("maps and scores",),
             Question("The groups here are real. Which predicts worst?", ("MNL", "treeMNL", "corMNL"), 0),
             lambda _, now: (
                 f"treeMNL reaches {_share(now, 'treemnl'):.0%}, {_both(now)}. Either use of a real tree helps."
@@ -187,7 +187,7 @@ THREE_WAYS = Lesson(
             "A model gains only if the world is as it assumes. In a world that MNL generates, a finch is no more like "
             "another finch than like a falcon.",
             _THREE,
-            ("scores and maps",),
+            ("maps and scores",),
             Question("In such a world, corMNL's lead over MNL will…", ("Grow", "Stay", "Go"), 2),
             lambda before, now: f"Now {_both(now)}. {_lead_was(before)}",
             lambda before, now: _lead(now) < _lead(before) / 2,

@@ -317,7 +317,9 @@ class Editor {
       const marks = { badge: this.marks.badgeOf(node, folded), fit: fits.get(node.id) };
       return { text: node.label, title: node.label || name || "unnamed group", colour, symbol, note, size, folded, isCompact: data.compact, ...marks };
     };
-    view.layout(this.model.nodes((node) => !this.folded.has(node.id)), describe, data.compact ? 20 : undefined);
+    const shown = this.model.nodes((node) => !this.folded.has(node.id));
+    if (data.compact) view.layoutLargest(shown, describe, 20);
+    else view.layout(shown, describe);
     if (!this.moved) view.fit(...(data.compact ? [0.65, 1.4] : [0.85, 1.15]));
     if (view.boxes.has(this.wanted)) {
       const { x, y } = view.camera;

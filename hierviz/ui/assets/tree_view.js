@@ -5,6 +5,7 @@ import { SYMBOLS } from "./tree_symbols.js";
 const ROW = 28;
 const PILL = 22;
 const GAP = 26;
+const INDENT = 24;
 const MOST_LETTERS = 30;
 const MARGIN = 48; // pixels of empty canvas that panning may show past an end of the tree
 
@@ -35,39 +36,53 @@ export class TreeView {
   }
 
   // `describe` gives a node's text, note, colour, symbol, its size, badge and fit, and whether it is folded.
-  layout(nodes, describe, gap = GAP) {
-    this.boxes = new Map();
+  // An outline gives each group a row too, so it is taller and narrower.
+  layout(nodes, describe, { gap = GAP, isOutline = false } = {}) {
+    Object.assign(this, { boxes: new Map(), isOutline });
     const columns = [];
     let row = 0;
     for (const node of nodes) {
       const box = { node, ...describe(node), level: node.parent ? this.boxes.get(node.parent).level + 1 : 0 };
       if (box.text.length > MOST_LETTERS) box.text = `${box.text.slice(0, MOST_LETTERS - 1)}…`;
       box.open = node.children.length > 0 && !box.folded;
-      const beside = box.isCompact && box.open ? "" : box.note; // a narrow editor writes a group's note under it
+      box.straddles = box.open && !isOutline;
+      const beside = box.isCompact && box.straddles ? "" : box.note; // a narrow editor writes a group's note under it
       box.noteAt = 23 + this.measure(box.text) + (box.text && beside ? 5 : 0);
       box.badgeAt = box.noteAt + this.measure(beside) + 8;
       box.width = box.badgeAt + (box.badge ? this.measure(box.badge.text) + 4 : 0);
-      if (box.open) columns[box.level] = Math.max(columns[box.level] ?? 0, box.width);
+      if (box.straddles) columns[box.level] = Math.max(columns[box.level] ?? 0, box.width);
       else box.y = ROW * row++;
       this.boxes.set(node, box);
     }
     for (const box of [...this.boxes.values()].reverse()) {
       const { children } = box.node;
-      if (box.open) box.y = (this.boxes.get(children[0]).y + this.boxes.get(children.at(-1)).y) / 2;
+      if (box.straddles) box.y = (this.boxes.get(children[0]).y + this.boxes.get(children.at(-1)).y) / 2;
     }
     this.size = { width: 0, height: ROW * row };
     for (const box of this.boxes.values()) {
       const parent = this.boxes.get(box.node.parent);
-      box.x = parent ? parent.x + columns[parent.level] + gap : 0;
+      box.x = parent ? parent.x + (isOutline ? INDENT : columns[parent.level] + gap) : 0;
       this.size.width = Math.max(this.size.width, box.x + box.width + 16);
     }
+  }
+
+  // The scale at which the whole tree is in view.
+  get wholeScale() {
+    return Math.min((this.svg.clientWidth - 12) / this.size.width, (this.svg.clientHeight - 8) / this.size.height);
+  }
+
+  // For a narrow column: the layout whose labels come out larger.
+  layoutLargest(nodes, describe, gap) {
+    this.layout(nodes, describe, { isOutline: true });
+    const asOutline = this.wholeScale;
+    this.layout(nodes, describe, { gap });
+    if (asOutline > 1.1 * this.wholeScale) this.layout(nodes, describe, { isOutline: true });
   }
 
   // Show it all if it stays legible, and otherwise start from the root.
   fit(smallest, largest) {
     const { clientWidth: width, clientHeight: height } = this.svg;
-    const whole = Math.min((width - 12) / this.size.width, (height - 8) / this.size.height, largest);
-    const scale = Math.max(whole, smallest);
+    const scale = Math.max(Math.min(this.wholeScale, largest), smallest);
     const [root] = this.boxes.values();
     const middle = this.size.height * scale <= height ? (this.size.height - ROW) / 2 : root.y;
     this.camera = { scale, x: Math.min(Math.max((width - this.size.width * scale) / 2, 6), 40), y: height / 2 - middle * scale };
@@ -128,7 +143,8 @@ export class TreeView {
     for (const box of this.boxes.values()) {
       const parent = this.boxes.get(box.node.parent);
       if (parent && Math.max(box.y, parent.y) > top && Math.min(box.y, parent.y) < bottom) {
-        path += `M${parent.x + parent.width} ${parent.y}H${box.x - 8}V${box.y}H${box.x}`;
+        const start = this.isOutline ? `M${parent.x + 12} ${parent.y}` : `M${parent.x + parent.width} ${parent.y}H${box.x - 8}`;
+        path += `${start}V${box.y}H${box.x}`;
       }
       if (box.y > top && box.y < bottom) this.drawNode(box, classesOf(box.node));
     }
@@ -151,9 +167,9 @@ export class TreeView {
     element(group, "rect", { y: -PILL / 2, width: box.width, height: PILL, rx: PILL / 2 }).style.fill = box.fit?.shade ?? "";
     element(group, "path", { d: SYMBOLS[box.symbol], transform: `translate(12) scale(${box.size / 2})`, fill: box.colour, "data-symbol": box.symbol });
     element(group, "text", { x: 23, class: node.label ? "label" : "label unnamed" }, box.text);
-    element(group, "text", { class: "note", ...(box.isCompact && box.open ? { x: 4, y: PILL - 1 } : { x: box.noteAt }) }, box.note);
+    element(group, "text", { class: "note", ...(box.isCompact && box.straddles ? { x: 4, y: PILL - 1 } : { x: box.noteAt }) }, box.note);
     if (box.badge) element(group, "text", { x: box.badgeAt, class: `badge ${box.badge.kind}` }, box.badge.text);
-    if (box.fit) element(group, "text", { class: "fit", ...(box.open ? { x: 23, y: -PILL + 3 } : { x: box.width + 16 }) }, box.fit.text);
+    if (box.fit) element(group, "text", { class: "fit", ...(box.straddles ? { x: 23, y: -PILL + 3 } : { x: box.width + 16 }) }, box.fit.text);
     if (node.children.length) {
       element(group, "circle", { cx: box.width + 6, r: 5.5, class: "toggle" });
       element(group, "text", { x: box.width + 6, class: "sign" }, box.open ? "−" : "+");

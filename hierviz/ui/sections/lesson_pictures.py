@@ -99,6 +99,8 @@ def _of_scenario(student: Student, panels: Panels, name: str) -> None:
             score_bars(panels.results)
         case "maps":
             panels.maps()
+        case "maps and scores":
+            panels.maps(with_scores=True)
         case "scores and maps" | "linnet's maps":
             score_bars(panels.results)
             panels.maps()

@@ -23,6 +23,7 @@ from hierviz.playground.scenario import ALL_GROUPS, Scenario
 from hierviz.runs.snapshot import Snapshot
 from hierviz.ui.components import chart, tau_slider, tree_editor
 from hierviz.ui.sections.bench import Bench
+from hierviz.ui.sections.score_bars import score_bars
 from hierviz.ui.words import heading, hint
 
 POOLING = "play-pooling"
@@ -144,10 +145,11 @@ class Panels:
                 words += f" · R-hat {found.max_rhat:.2f} · ESS {found.min_ess:,.0f}"
         hint(words)
 
-    def maps(self, **painting: Any) -> None:
+    def maps(self, *, with_scores: bool = False, **painting: Any) -> None:
+        """The scores take the fourth quarter beside three maps."""
         maps, scenario, look = Maps(self.results, self.look), self.scenario, self.look
         hint(self._about(maps))
-        with st.container(key="maps", gap="xsmall"):
+        with st.container(key="quarters" if with_scores else "maps", gap="xsmall"):
             for number, key in enumerate(scenario.models):
                 snapshot, name = self.results.shown.get(key), f"play-map-{number}"
                 draw = partial(maps.figure, snapshot.fitted if snapshot else None)
@@ -166,6 +168,9 @@ class Panels:
                     )
                 if key == scenario.pooling_model:
                     self._followers[name] = lambda sweep: frames_of(maps.shades([s.fitted for s in sweep]), _PLACING)
+            if with_scores:
+                with st.container(vertical_alignment="center"):
+                    score_bars(self.results)
 
     def _about(self, maps: Maps) -> str:
         features, picked = self.scenario.features, self.look.picked
