@@ -10,7 +10,7 @@ from hierviz.evaluation.pooling import Pooling
 from hierviz.figures.common import INK, PAGE, Figure, Trace, axis, dots_at, figure, packed, polyline, text
 from hierviz.figures.palette import Palette
 
-HOW_TO_READ = "Hollow: no tree. Filled: pooled, sized by rows. Circle: a group's τ."
+HOW_TO_READ = "Hollow: MNL, with no tree. Filled: corMNL, sized by rows. Circle: a group's τ."
 OF_TRUTH = " Cross: truth."
 MARGIN = {"l": 44, "r": 4, "t": 2, "b": 40}
 SHORTEST_HEAD = 0.055

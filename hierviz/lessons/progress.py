@@ -35,6 +35,11 @@ class Progress:
                 self.done.add((key, step))
             self._save()
 
+    def withdraw_answer(self, key: str, step: int) -> None:
+        with self._lock:
+            self.answers.pop((key, step), None)
+            self._save()
+
     def forget(self, key: str) -> None:
         with self._lock:
             self.places.pop(key, None)

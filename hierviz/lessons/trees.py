@@ -86,6 +86,10 @@ def _taus(results: Results) -> tuple[float, float]:
     return top, float(np.mean(groups))
 
 
+def _odds(results: Results) -> str:
+    return f"{np.exp(max((move.evidence for move in results.check.moves), default=0)):,.0f}"
+
+
 def _advises_the_move(results: Results) -> bool:
     return same_groups(results.check.mended, BIRDS)
 
@@ -134,7 +138,7 @@ LITTLE_DATA = Lesson(
             ).replace("-", "−"),
             lambda _, now: _curve(now)[1] > max(_curve(now)[::2]),
             Exercise(
-                "Drag τ to the top of the curve.",
+                "Drag τ to the top of the curve yourself.",
                 "τ",
                 lambda before: before.state.holding(ALL_GROUPS, TAU_STOPS[_best_stop(before)]),
                 _is_near_the_best,
@@ -202,7 +206,8 @@ NO_EXAMPLES = Lesson(
     (
         Step(
             "There is **no linnet** in the training rows. MNL knows nothing of where linnets live, and leaves them "
-            "near the middle. corMNL knows one more thing: that a linnet is a finch.",
+            "near the middle. corMNL knows one more thing: that a linnet is a finch. "
+            "Each φ is what one branch of the tree adds.",
             _UNSEEN,
             ("tree", "linnet's pooling"),
             Question("Where will corMNL put linnet?", ("Near the middle too", "Toward the finches", "Anywhere"), 1),
@@ -217,7 +222,9 @@ NO_EXAMPLES = Lesson(
             _UNSEEN,
             ("bare tree", "linnet's maps"),
             Question(
-                "If the tree calls linnet a falcon, whose score on linnets falls?", ("MNL's", "corMNL's", "Both"), 1
+                "If the tree calls linnet a falcon, whose probability for real linnets falls?",
+                ("MNL's", "corMNL's", "Both"),
+                1,
             ),
             lambda before, now: (
                 f"corMNL gave a real linnet {_linnet(before):.2%}, and now gives it {_linnet(now):.2%}. MNL never "
@@ -231,11 +238,12 @@ NO_EXAMPLES = Lesson(
 
 WRONG_TREE = Lesson(
     "What does a wrong tree do?",
-    "It costs little, and forgoes the gain.",
+    "Six birds are misfiled, and you put them back.",
     (
         Step(
             "Half of these birds are misfiled. Their colours tell the truth. Siskin and redpoll are **finches** "
-            "(blue), tern and skua are **seabirds** (orange), and kestrel and saker are **falcons** (green).",
+            "(blue), tern and skua are **seabirds** (orange), and kestrel and saker are **falcons** (green). "
+            "The prior here is the wide one, which lets each τ go its own way.",
             _WRONG,
             ("tree", "pooling", "scores"),
             Question("Beside MNL, corMNL with this tree will be…", ("Far worse", "About the same", "Far better"), 1),
@@ -271,10 +279,7 @@ MISPLACED = Lesson(
             _MISPLACED,
             ("checked tree", "disguised alone"),
             Question("Which bird lies far from its group?", ("siskin", "skua", "gannet", "merlin"), 2),
-            lambda _, now: (
-                f"The check marks gannet, and no other bird. Its evidence for the move is "
-                f"{max((move.evidence for move in now.check.moves), default=0):.1f}, in natural logarithms of the odds."
-            ),
+            lambda _, now: f"The check marks gannet, and no other bird. The odds for the move are {_odds(now)} to 1.",
             lambda _, now: _advises_the_move(now),
             veiled=("disguised tree", "disguised alone"),
         ),

@@ -23,8 +23,10 @@ def test_every_step_fits_a_projector_and_shows_its_tested_result(visitor, runner
 
 
 def test_an_exercise_is_noticed_and_the_place_is_kept(visitor):
-    visitor.open("learn?lesson=no-examples&step=2").sees("whose score on linnets").does_not_see("Now find out")
-    visitor.press("Both").sees("Drag linnet onto the falcons").sees("gives linnet").settle()
+    visitor.open("learn?lesson=no-examples&step=2").sees("for real linnets falls").does_not_see("Now find out")
+    visitor.press("MNL's").press("Predict again").press("Both").sees("Drag linnet onto the falcons").sees(
+        "gives linnet"
+    ).settle()
     visitor.drag(visitor.centre(visitor.node("linnet")), visitor.centre(visitor.node("seabirds")))
     visitor.settle().sees("Now find out")
     visitor.drag(visitor.centre(visitor.node("linnet")), visitor.centre(visitor.node("falcons")))
@@ -32,6 +34,7 @@ def test_an_exercise_is_noticed_and_the_place_is_kept(visitor):
     visitor.node("tern").click()
     visitor.page.keyboard.press("Delete")
     visitor.sees("classes can only be moved").node("tern").wait_for()
+    visitor.undo().sees("When you had done it: corMNL gave")
 
     other = visitor.second_tab().open("learn").sees("1 of 2 done").press("Go on").sees("MNL never looks")
     assert other.page.url.endswith("learn?lesson=no-examples&step=2")
@@ -55,4 +58,7 @@ def test_a_lesson_works_on_a_phone(arrive, classroom):
     slider = visitor.open("learn?lesson=why-pool&step=2").press("Those of few").page.get_by_role("slider", name="τ")
     slider.tap()
     visitor.sees("More eggs can insist more")
-    assert visitor.page.locator("[data-testid=stMain]").evaluate("main => main.scrollWidth <= main.clientWidth")
+    main = visitor.page.locator("[data-testid=stMain]")
+    assert main.evaluate("main => main.scrollWidth <= main.clientWidth") and main.evaluate("main => main.scrollTop")
+    visitor.press("Next").sees("step 3 of 3")
+    assert main.evaluate("main => main.scrollTop") == 0

@@ -90,7 +90,7 @@ def test_painting_changes_the_regions(visitor):
     before = visitor.open().sees(FINISHED).tab("Paint").chart("play-map-0").evaluate(regions)
     box = visitor.chart("play-map-0").bounding_box()
     visitor.drag((box["x"] + 40, box["y"] + 40), (box["x"] + 200, box["y"] + 60))
-    visitor.sees("Painted rows are not scored").sees(FINISHED).settle()
+    visitor.sees("nothing is scored").sees(FINISHED).settle()
     assert visitor.chart("play-map-0").evaluate(regions) != before
     assert (
         visitor.chart("play-map-0").evaluate("plot => plot._fullData.slice(1).reduce((n, t) => n + t.x.length, 0)") > 60
@@ -146,12 +146,12 @@ def test_renaming_a_group_or_reordering_leaves_a_right_tree_right(visitor):
 def test_painting_on_many_rows_outlasts_a_reload(visitor):
     box = visitor.open("?v=1&rows=400").sees(FINISHED).tab("Paint").settle().chart("play-map-0").bounding_box()
     visitor.drag((box["x"] + 60, box["y"] + 40), (box["x"] + 200, box["y"] + 60))
-    painted = points_drawn(visitor.sees("Painted rows are not scored"))
+    painted = points_drawn(visitor.sees("nothing is scored"))
     visitor.page.reload()
     assert points_drawn(visitor) == painted > 400
     visitor.switch("Data").page.reload()
     assert points_drawn(visitor.sees("In use").switch("Playground")) == painted
-    assert points_drawn(visitor.undo().does_not_see("Painted rows are not scored")) == 400
+    assert points_drawn(visitor.undo().does_not_see("nothing is scored")) == 400
 
 
 def test_what_is_hidden_from_students_is_remembered(visitor):

@@ -80,7 +80,7 @@ class Slider {
     const [{ find }, { scores, flat }] = [this, this.data];
     this.root.classList.toggle("scored", Boolean(scores));
     const isPastFlat = flat !== null && held > PAST_FLAT;
-    find(".about").textContent = isPastFlat ? "Even MNL pools more than this" : scores ? "The curve is the held-out score" : "";
+    find(".about").textContent = isPastFlat ? "MNL pools all classes a little" : scores ? "The curve is the held-out score" : "";
     find(".score").textContent = scores && held !== null ? `score ${signed(scores[Math.round(at)])}` : "";
     find(".without").hidden = !scores || flat === null;
     if (!scores) return;

@@ -15,6 +15,8 @@ from hierviz.ui.sections.student import Student, student_of
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint, notice, refusals
 
+_TO_THE_TOP = "document.querySelector('[data-testid=stMain]').scrollTo(0, 0)"
+
 
 def lesson_list(tab: Tab) -> None:
     student, progress = student_of(tab), tab.space.progress
@@ -63,6 +65,8 @@ def lesson_step(tab: Tab) -> None:
         with st.container(key="answers", gap="xsmall"):
             _prediction(student, student.place, now)
         _turning(tab, student, key, number)
+        with st.container(key="to-the-top"):
+            st.html(f"<script>{_TO_THE_TOP} // on reaching {key} {number}</script>", unsafe_allow_javascript=True)
     with figures, refusals():
         panels = pictures(student, step.pictures if student.answer is not None else step.veiled or step.pictures, now)
         if step.exercise and student.answer is not None:
@@ -78,14 +82,19 @@ def _prediction(student: Student, place: tuple[str, int], now: Shown) -> None:
             controls.button(words, partial(student.predict, place, option), f"answer {place} {option}", width="stretch")
         return
     before, yours = student.before if exercise else now, f"You said: {question.answers[answer]}."
-    if exercise and not student.is_done:
+    is_right = answer == question.right
+    mark = f"✓ {yours} Right." if is_right else f"{yours} The answer: {question.answers[question.right]}."
+    if exercise and not student.is_done and place in student.found:
+        notice([mark, f"When you had done it: {student.found[place]}"], "good" if is_right else "warning")
+    elif exercise and not student.is_done:
         notice([yours, f"Now find out. {exercise.task}"])
-        show = partial(student.show_me, place)
-        controls.button("Do it for me", show, f"show {place}", type="tertiary", disabled=not before.is_final)
+        with st.container(horizontal=True):
+            show, again = partial(student.show_me, place), partial(student.predict_again, place)
+            controls.button("Do it for me", show, f"show {place}", type="tertiary", disabled=not before.is_final)
+            controls.button("Predict again", again, f"again {place}", type="tertiary")
     elif before.is_final and now.is_final:
-        is_right = answer == question.right
-        mark = f"✓ {yours} Right." if is_right else f"{yours} The answer: {question.answers[question.right]}."
-        notice([mark, step.result(before, now)], "good" if is_right else "warning")
+        student.found[place] = step.result(before, now)
+        notice([mark, student.found[place]], "good" if is_right else "warning")
     else:
         notice([yours, *(student.stage.problems or ["Fitting…"])])
 

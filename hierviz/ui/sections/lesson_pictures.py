@@ -55,7 +55,8 @@ def pictures(student: Student, names: tuple[str, ...], now: Shown) -> Panels | N
     if isinstance(now, Results):
         is_disguised = any(name.startswith(("disguised", "checked")) for name in names)
         about_linnet = any(name.startswith("linnet") for name in names)
-        panels = Panels(student, now, is_disguised=is_disguised, focus="linnet" if about_linnet else "")
+        disguise = student.step.start.tree if is_disguised else None
+        panels = Panels(student, now, disguise=disguise, focus="linnet" if about_linnet else "")
     with st.container(key="pictures"):
         columns = [st.container(gap="xsmall") for _ in names[:2]]
         for position, name in enumerate(names):

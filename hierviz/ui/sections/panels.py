@@ -37,8 +37,8 @@ class Panels:
     results: Results
     by_group: bool = False
     with_true_boundaries: bool = False
-    is_disguised: bool = False
-    """Whether colours follow the tree as it was given, and so do not give the true one away."""
+    disguise: Hierarchy | None = None
+    """A tree for the colours to follow, so that they do not give the true one away."""
     focus: str = ""
     """A class that counts as picked until another node is."""
 
@@ -49,7 +49,7 @@ class Panels:
 
     @cached_property
     def palette(self) -> Palette:
-        return palette_of(self.scenario.tree, None if self.is_disguised else self.scenario.true_tree)
+        return palette_of(self.scenario.tree, self.disguise or self.scenario.true_tree)
 
     @property
     def picked(self) -> str:

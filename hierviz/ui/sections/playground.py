@@ -125,7 +125,7 @@ def _map_tools(tab: Tab, play: Playground) -> None:
             controls.toggle("True boundaries", tab.view.get("true boundaries", False), show)
         elif "paint" not in scenario.hidden:
             unpaint = partial(play.change, "Went back to the simulated rows", points=None)
-            controls.button("Unpaint", unpaint, type="tertiary", help="Go back to the simulated rows.")
+            controls.button("Unpaint", unpaint, help="Go back to the simulated rows.")
     if tool is not None:
         with row(key="map-tools"):
             controls.segments("Tool", tool, _TOOLS, play.take_tool)

@@ -21,11 +21,15 @@ def score_bars(results: Results) -> None:
     scenario = results.scenario
     keys = scenario.fitted_models
     scored = next((snapshot for snapshot in results.shown.values() if snapshot.guess and snapshot.best), None)
-    ends = "<span>Painted rows are not scored.</span>" if scenario.points is not None else ""
+    ends = (
+        "<span>Painted rows have no true model, so nothing is scored. Unpaint brings the scores back.</span>"
+        if scenario.points is not None
+        else ""
+    )
     if scored and scored.guess and scored.best:
         ends = f"<span>↑ Guessing{_of(scored.guess)}</span><span>The true model ↑{_of(scored.best)}</span>"
     bars = "".join(_bar(results, key) for key in keys)
-    title = '<h3 class="heading">Score, from guessing to the best possible</h3>'
+    title = '<h3 class="heading">Score: guessing is 0%, the truth 100%</h3>'
     st.html(f'<div class="scores" title="{_MEANING}">{title}{bars}<div class="ends hint">{ends}</div></div>')
 
 
@@ -35,7 +39,7 @@ def _bar(results: Results, key: str) -> str:
     is_approximate = is_held or (key in results.runs and results.runs[key].plan.is_approximate)
     notes = [] if key in scenario.models else ["no tree"]
     if score:
-        notes += [*(["approximate"] if is_approximate else []), _figures(score)]
+        notes += ["approximate", _figures(score, "")] if is_approximate else [_figures(score)]
     if score and scenario.absent and (chance := results.chance_of(scenario.absent, key)) is not None:
         notes[-1] = f"gives {shorten(scenario.absent, 12)} {chance:.1%}"
     share = score.share if score else math.nan
@@ -47,9 +51,9 @@ def _bar(results: Results, key: str) -> str:
     )
 
 
-def _figures(score: Score) -> str:
+def _figures(score: Score, name: str = "log-prob. ") -> str:
     error = f"error {score.error:.0%}"
-    return error if math.isnan(score.log_probability) else f"log-prob. {signed(score.log_probability)} · {error}"
+    return error if math.isnan(score.log_probability) else f"{name}{signed(score.log_probability)} · {error}"
 
 
 def _of(mark: Predictions) -> str:

@@ -33,6 +33,8 @@ class Student(Bench[Any]):
         self._left: dict[Place, float] = {}
         self._finished: dict[Place, Any] = {}
         """The state in which each exercise was done."""
+        self.found: dict[Place, str] = {}
+        """Each exercise's result as it was last shown, so that it stays while the student goes on exploring."""
 
     @property
     def step(self) -> Step:
@@ -83,6 +85,11 @@ class Student(Bench[Any]):
         if place == self.place and self.answer is None:
             self._tab.space.progress.note(*place, answer, is_done=self.step.exercise is None)
 
+    def predict_again(self, place: tuple[str, int]) -> None:
+        if place == self.place and place not in self._tab.space.progress.done:
+            self._tab.space.progress.withdraw_answer(*place)
+            self._arrive(place)
+
     def show_me(self, place: Place) -> None:
         if place == self.place and self.step.exercise and (before := self.before).is_final:
             self.set("Did the exercise", self.step.exercise.goal(before))
@@ -90,6 +97,7 @@ class Student(Bench[Any]):
     def start_again(self, key: str) -> None:
         self._tab.space.progress.forget(key)
         self._finished = {place: state for place, state in self._finished.items() if place and place[0] != key}
+        self.found = {place: words for place, words in self.found.items() if place in self._finished}
         self.go((key, 0))
 
     def edit_tree(self, tree: Hierarchy | None) -> None:
