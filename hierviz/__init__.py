@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from hierviz.hierarchy.reading import read_hierarchy
     from hierviz.hierarchy.tree import Hierarchy
     from hierviz.models.logit.estimators import MNL, CorMNL, TreeMNL
-    from hierviz.models.logit.priors import GammaPrior, SharedPrior
+    from hierviz.models.logit.priors import GammaPrior, LevelPrior, SharedPrior
     from hierviz.models.rbm.estimators import ClassRBM, HierarchicalRBM, TopDownRBM
     from hierviz.models.simulation import simulate
     from hierviz.runs.file import load_run
@@ -27,6 +27,7 @@ __all__ = [
     "HierarchicalRBM",
     "Hierarchy",
     "InputError",
+    "LevelPrior",
     "SharedPrior",
     "TopDownRBM",
     "TreeMNL",
@@ -47,7 +48,7 @@ _HOMES = {
     "hierarchy.reading": ("read_hierarchy",),
     "hierarchy.tree": ("Hierarchy",),
     "models.logit.estimators": ("MNL", "CorMNL", "TreeMNL"),
-    "models.logit.priors": ("GammaPrior", "SharedPrior"),
+    "models.logit.priors": ("GammaPrior", "LevelPrior", "SharedPrior"),
     "models.rbm.estimators": ("ClassRBM", "HierarchicalRBM", "TopDownRBM"),
     "models.simulation": ("simulate",),
     "runs.file": ("load_run",),

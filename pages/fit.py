@@ -5,4 +5,5 @@ from hierviz.ui.sections import fit, jobs
 
 tab = open_page("fit")
 fit.launcher(tab)
+fit.seek_advice(tab)
 jobs.follow_chosen(tab, tab.space.runs, fit.follow)

@@ -19,7 +19,7 @@ def test_every_chart_of_the_fit_page_can_be_plotted(key, tmp_path):
     (tmp_path / "run").write_bytes(run_bytes(run, with_rows=True))
     for chart in views_of(run, run.snapshot):
         figures = [plot(run.model, chart, data.X, data.y), plot(load_run(tmp_path / "run"), chart)]
-        if chart not in ("confusion", "node_accuracy", "pooling"):
+        if chart not in ("confusion", "calibration", "coverage", "node_accuracy", "pooling"):
             figures.append(plot(run.model, chart))
         assert all(isinstance(figure, go.Figure) and figure.data and figure.layout.title.text for figure in figures)
 

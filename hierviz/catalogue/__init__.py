@@ -14,6 +14,8 @@ BASELINES: dict[str, Entry] = {
         "frequencies": "Class frequencies",
         "logistic": "Logistic regression (ML)",
         "tuned": "Logistic regression (tuned)",
+        "forest": "Random forest",
+        "boosting": "Gradient boosting",
         "svm": "Linear SVM",
         "network": "Neural network",
         "rbm-network": "RBM + neural network",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from inspect import signature
-from typing import Any
+from typing import Any, NamedTuple
 
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
@@ -30,6 +30,14 @@ class Setting:
         return [int(size) if size.isdecimal() else size for size in text.replace(",", " ").split()] or None
 
 
+class Paper(NamedTuple):
+    short: str
+    reference: str
+
+
+EVERY_MODELS_VIEWS = ("regions", "confusion", "calibration", "coverage")
+
+
 @dataclass(frozen=True)
 class Entry:
     title: str
@@ -38,7 +46,7 @@ class Entry:
     family: str = ""
     """The models of one family share the values of their settings."""
     settings: tuple[Setting, ...] = ()
-    views: tuple[str, ...] = ("regions", "confusion")
+    views: tuple[str, ...] = EVERY_MODELS_VIEWS
     """The charts of a fit, in order."""
     fixed: Mapping[str, Any] = field(default_factory=dict)
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
@@ -57,6 +65,7 @@ class Entry:
     flat: str | None = None
     """The model that does without the tree, for one that uses it."""
     more: str = "Train more"
+    paper: Paper | None = None
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -78,4 +87,7 @@ class Entry:
 
     def named_prior(self, name: str | None) -> dict[str, Any]:
         """The argument that gives it a named prior, if it takes that one."""
-        return {"prior": preset_prior(name, flat=not self.estimator.uses_tree)} if name and name in self.priors else {}
+        if not name or name not in self.priors:
+            return {}
+        model: Any = self.estimator
+        return {"prior": model.default_prior if name == "default" else preset_prior(name, flat=not model.uses_tree)}

@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from hierviz.catalogue.entry import Entry, Setting
+from hierviz.catalogue.entry import EVERY_MODELS_VIEWS, Entry, Paper, Setting
 from hierviz.models.logit.estimators import MNL, CorMNL, TreeMNL
 
 PRESETS = {
     "default": "Default",
+    "shared": "One scale for all levels",
     "wide": "Wide and independent",
     "section 3": "Paper, §3",
     "section 3, as printed": "Paper, §3 as printed",
@@ -19,10 +20,12 @@ SAMPLERS = {
     "slice": "Slice and Gibbs (paper, §3)",
     "hmc": "Fixed-step HMC (paper, §4)",
 }
+BOUNDARIES = {"straight": "Straight", "curved": "Curved", "auto": "Whichever scores better"}
 
 _of_chains = partial(Setting, when=("sampler", ("auto", "slice", "hmc")))
 _of_fixed_steps = partial(Setting, help="Of fixed-step HMC.", when=("sampler", ("hmc",)))
 _SETTINGS = (
+    Setting("boundaries", "Boundaries", "The last is decided on folds of the training rows.", BOUNDARIES),
     Setting("sampler", "Sampler", "A sampler shows the quick fit first. The paper's two mix more slowly.", SAMPLERS),
     _of_chains("chains", "Chains", "Convergence can be judged only with two or more.", range=(1, 16)),
     _of_chains("draws", "Draws a chain", "Leave it empty to draw until the chains converge.", range=(20, 100_000)),
@@ -34,7 +37,7 @@ _SETTINGS = (
 # Features are used as they are, so that a fitted τ can be read against the true one.
 _PLAYFUL = {"standardize": False, "chains": 3, "warmup": 100, "draws": 600, "leapfrog_steps": 50}
 
-_VIEWS = ("shrinkage", "traces", "coefficients", "regions", "confusion", "relevance")
+_VIEWS = ("shrinkage", "traces", "coefficients", *EVERY_MODELS_VIEWS, "relevance")
 
 _logit = partial(
     Entry,
@@ -46,6 +49,11 @@ _logit = partial(
     quick={"sampler": "quick", "draws": 100},
     playful=lambda n_rows: _PLAYFUL,
     more="Draw more",
+    paper=Paper(
+        "Shahbaba and Neal, 2005",
+        "Shahbaba, B. and Neal, R. M. (2005). Improving Classification When a Class Hierarchy is Available Using a "
+        "Hierarchy-Based Prior. Technical Report 0510, Department of Statistics, University of Toronto.",
+    ),
 )
 
 ENTRIES = {

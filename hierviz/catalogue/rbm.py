@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from hierviz.catalogue.entry import Entry, Setting
+from hierviz.catalogue.entry import EVERY_MODELS_VIEWS, Entry, Paper, Setting
 from hierviz.models.rbm.estimators import ClassRBM, HierarchicalRBM, TopDownRBM
 
 _HIDDEN = Setting("n_hidden", "Hidden units", "Leave it empty to choose by the number of features.", range=(1, 10_000))
@@ -62,15 +62,20 @@ _rbm = partial(
     Entry,
     family="RBM",
     settings=(_HIDDEN, *_SETTINGS),
-    views=("curves", "branches", "regions", "confusion", "filters", "dreams", "shares"),
+    views=("curves", "branches", *EVERY_MODELS_VIEWS, "filters", "dreams", "shares"),
     presets={"Defaults": {"validation_share": 0.1}, "The paper's": PAPER_RBM | {"validation_share": 0.0}},
     playful=_playful,
     simulated_tau=5.0,
     playground_tau=3.0,
+    paper=Paper(
+        "Chen and Srihari, 2014",
+        "Chen, G. and Srihari, S. N. (2014). Restricted Boltzmann Machine for Classification with Hierarchical "
+        "Correlated Prior. arXiv:1406.3407.",
+    ),
 )
 _flat = partial(_rbm, estimator=ClassRBM)
 _top_down = partial(
-    _rbm, estimator=TopDownRBM, views=("curves", "node_accuracy", "regions", "confusion", "filters"), flat="hdrbm"
+    _rbm, estimator=TopDownRBM, views=("curves", "node_accuracy", *EVERY_MODELS_VIEWS, "filters"), flat="hdrbm"
 )
 
 ENTRIES = {

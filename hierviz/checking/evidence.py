@@ -116,7 +116,7 @@ class FlatFit:
         strengths, level_of = _levels(squares[is_real])
         curvatures, vectors = (array[..., 1:] for array in np.linalg.eigh(gaussian.class_curvature))
         curvatures = np.maximum(curvatures, NEGLIGIBLE * curvatures[-1])[:, None]
-        means = vectors.T @ mean @ axes.directions @ rotation[:, is_real]
+        means = axes.along(vectors.T @ mean) @ rotation[:, is_real]
         pulls = (1 / variance + curvatures * strengths[level_of]) * means / np.sqrt(curvatures)
         root = vectors * np.sqrt(curvatures.T)
         return Evidence(

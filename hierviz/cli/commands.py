@@ -24,16 +24,15 @@ from hierviz.experiments.papers import EXPERIMENTS
 from hierviz.experiments.study import Study
 from hierviz.exports import summary
 from hierviz.exports.new_rows import MissingColumnsError, RowChoices, read_new_rows
-from hierviz.exports.predictions import predict_table
+from hierviz.exports.predictions import describe_scores, predict_table, score_rows
 from hierviz.exports.tables import csv_text
 from hierviz.hierarchy.formats import newick
 from hierviz.models.baselines import ignore_their_warnings
 from hierviz.models.compiling import is_compiled
 from hierviz.models.logit.presets import with_ard
-from hierviz.models.logit.priors import DEFAULT_PRIOR
 from hierviz.runs import file as run_file
 from hierviz.runs.archive import write_atomically
-from hierviz.runs.findings import cautions
+from hierviz.runs.findings import cautions, what_it_holds
 from hierviz.runs.job import Job, Status
 from hierviz.runs.run import Run
 from hierviz.runs.runner import Runner
@@ -45,12 +44,13 @@ def fit(options: Namespace) -> int:
     target = targets.for_run(options.out) if options.out else None
     check_choice("--model", options.model, tuple(CATALOGUE))
     entry, (data, notices) = CATALOGUE[options.model], read_data(options)
-    for flag in ("ard", "sampler"):
+    for flag in ("ard", "sampler", "boundaries"):
         if getattr(options, flag) and not entry.priors:
             raise InputError(f"--{flag} is for the logit models, not {entry.title}.")
-    settings: dict[str, object] = {"prior": with_ard(DEFAULT_PRIOR, True)} if options.ard else {}
-    if options.sampler:
-        settings["sampler"] = options.sampler
+    settings: dict[str, object] = (
+        {"prior": with_ard(entry.named_prior("default")["prior"], True)} if options.ard else {}
+    )
+    settings |= {name: value for name in ("sampler", "boundaries") if (value := getattr(options, name))}
     split = hold_out(data, options.test_share, check_whole("--seed", options.seed, 0))
     run = Run.of(entry.build(data.hierarchy, random_state=options.seed, **settings), data, split, entry.title)
     _tell(notices)
@@ -66,6 +66,7 @@ def fit(options: Namespace) -> int:
     try:  # the file first, as Ctrl-C also ends whatever reads a pipe
         if target:
             write_atomically(target, run_file.KIND, run_file.encode_run(run, with_rows=options.with_rows))
+            _tell(f"{target.name}: {words}" for words in [what_it_holds(run)] if words)
     finally:
         print(json.dumps(summary.run_summary(run), indent=1) if options.json else summary.run_text(run))
     return exit_status
@@ -80,7 +81,8 @@ def predict(options: Namespace) -> int:
     except MissingColumnsError as error:
         raise InputError(f"{error} To go on without it, pass --allow-missing.") from error
     predictions = predict_table(run.fitted, rows, options.confidence, cautions(run))
-    _tell([*cautions(run), *rows.notices])
+    scores = score_rows(run.fitted, rows)
+    _tell([*cautions(run), *rows.notices, *([] if scores is None else [describe_scores(scores)])])
     sys.stdout.write(csv_text(predictions))
     return 0
 

@@ -17,7 +17,12 @@ from hierviz.hierarchy.tree import Hierarchy
 from hierviz.notices import Notice, Remedy
 from hierviz.text import read_bytes
 
-_FLAGS = {Remedy.KEEP_NA: "--keep-na", Remedy.OUTLIERS: "--outliers", Remedy.LEAVE_OUT: "--exclude"}
+_FLAGS = {
+    Remedy.TEXT: "--text",
+    Remedy.KEEP_NA: "--keep-na",
+    Remedy.OUTLIERS: "--outliers",
+    Remedy.LEAVE_OUT: "--exclude",
+}
 
 
 def read_data(options: Namespace) -> tuple[Dataset, list[str]]:
@@ -32,6 +37,7 @@ def read_data(options: Namespace) -> tuple[Dataset, list[str]]:
         split=getattr(options, "split", None),
         stray_words=options.stray_words,
         categories=_names(options.categories),
+        text=_names(options.text),
         outliers=options.outliers,
         cut=None if options.tree and not options.paths else options.cut,
         keep_na=options.keep_na,

@@ -54,6 +54,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     fit.add_argument("--ard", action="store_true", help="give each feature a scale of its own, in a logit model")
     fit.add_argument("--sampler", help="of a logit model: auto (the default), quick (approximate), slice or hmc")
+    fit.add_argument("--boundaries", help="of a logit model: straight (the default), curved or auto")
     fit.add_argument("--split", metavar="COL", help='a column that says "train" or "test"')
     fit.add_argument("--test-share", type=float, default=0.25, metavar="SHARE", help="of the rows, to hold out (0.25)")
     fit.add_argument("--out", metavar="RUN", help="write the run to this file")
@@ -129,6 +130,7 @@ def _add_data(parser: argparse.ArgumentParser, *, optional: bool = False) -> Non
     )
     parser.add_argument("--group", metavar="COL", help="rows of one group stay on one side of a split")
     parser.add_argument("--exclude", metavar="A,B", help="columns that are not features")
+    parser.add_argument("--text", metavar="A,B", help="columns of free text, whose words become features")
     reading = _add_reading(parser)
     reading.add_argument(
         "--stray-words", choices=("refuse", "empty", "categories"), default="refuse", help="in a numeric column"

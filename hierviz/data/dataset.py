@@ -13,6 +13,7 @@ from pandas.util import hash_array, hash_pandas_object
 
 from hierviz.arrays import Array
 from hierviz.data.preprocessing import take_rows
+from hierviz.data.words import text_columns
 from hierviz.digests import digest
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.notices import Notice
@@ -20,7 +21,7 @@ from hierviz.notices import Notice
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """`X` is raw: numbers as floats, empty cells as NaN, text as categories. `y` holds node names."""
+    """`X` is raw: floats with NaN for empty cells, categories, and text, which it marks. `y` holds node names."""
 
     X: Any
     """A data frame, or a sparse matrix for the word counts of an example."""
@@ -39,6 +40,8 @@ class Dataset:
     """How its file was read, as JSON, so that rows to predict can be read alike."""
     first_names: Mapping[str, str] = field(default_factory=dict, kw_only=True)
     """What renamed classes were first called."""
+    lines: Array | None = field(default=None, kw_only=True)
+    """Where each row stands in its file."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -52,11 +55,15 @@ class Dataset:
         if isinstance(self.X, pd.DataFrame):
             numbers, text = self.X.select_dtypes("number"), self.X.select_dtypes(exclude="number")
             hashed = [hash_pandas_object(column, index=False).to_numpy() for _, column in text.items()]
-            features = digest(list(self.X.columns), numbers.to_numpy(dtype=float).T, *hashed)
+            features = digest(list(self.X.columns), numbers.to_numpy(dtype=float).T, *hashed, *self.text_columns)
         else:
             features = digest(self.X.data, self.X.indices.astype(int), self.X.indptr.astype(int))
         groups = None if self.groups is None else hash_array(self.groups)
         return digest(features, hash_array(self.y.to_numpy()), groups)
+
+    @cached_property
+    def text_columns(self) -> list[str]:
+        return text_columns(self.X) if isinstance(self.X, pd.DataFrame) else []
 
     @property
     def strata(self) -> Array:
@@ -73,6 +80,7 @@ class Dataset:
             y=self.y.iloc[rows].reset_index(drop=True),
             groups=None if self.groups is None else self.groups[rows],
             is_test=None if self.is_test is None else self.is_test[rows],
+            lines=None if self.lines is None else self.lines[rows],
         )
 
 

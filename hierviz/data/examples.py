@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from hierviz.arrays import Array
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.downloading import download_folder, downloading
+from hierviz.data.words import as_marked_text
 from hierviz.hierarchy.samples import sample_tree
 
 
@@ -41,6 +43,12 @@ def _digits() -> Dataset:
 
     digits = load_digits()
     return images(digits.data, digits.target, "Digits")
+
+
+def _helpdesk() -> Dataset:
+    table = pd.read_csv(Path(__file__).with_name("bundled") / "helpdesk.csv")
+    X = as_marked_text(table[["request"]], ["request"])
+    return Dataset(X, as_labels(table["label"]), sample_tree("helpdesk.txt"), name="Help desk")
 
 
 def _mnist() -> Dataset:
@@ -94,6 +102,12 @@ EXAMPLES = {
         "1,797 handwritten digits of 8 × 8 pixels. The tree is model-made from three pairs that Chen & Srihari name.",
         "E. Alpaydin and C. Kaynak, UCI Machine Learning Repository, by way of scikit-learn.",
         _digits,
+    ),
+    "helpdesk": Example(
+        "Help desk",
+        "162 short requests to a shop, as text, in nine classes and three groups.",
+        "Model-made: a language model wrote the requests, their labels and the tree. They are no real customers'.",
+        _helpdesk,
     ),
     "mnist": Example(
         "MNIST",

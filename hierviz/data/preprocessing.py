@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import narwhals.stable.v1 as narwhals
@@ -13,6 +15,8 @@ from scipy import sparse
 
 from hierviz import limits
 from hierviz.arrays import Array
+from hierviz.data import counts
+from hierviz.data.words import Vocabulary, text_columns
 from hierviz.errors import InputError, listing
 
 Scaling = Literal["none", "standard", "unit"]
@@ -22,53 +26,89 @@ LARGEST_VALUE = 1e15
 """After scaling. Kernels work in float32, where the square of anything much larger overflows."""
 CELL_BYTES = 28
 """What a fit needs for each encoded cell, over the copies that it holds at once."""
+CHUNK_CELLS = 2_000_000
+"""A table that will be sparse is encoded in parts of this size."""
+PLAIN_WORDS = 5_000
 
 
 @dataclass(frozen=True)
 class Preprocessor:
+    """Its features are the numeric columns, then the indicators of categories, then the terms of text."""
+
     columns: list[str]
     named: bool
     """Whether the training columns had names. If so, later columns are matched by name."""
     categories: dict[str, list[str]]
-    """The levels of each text column. Each becomes an indicator, after the numeric columns."""
+    """The levels of each column of categories."""
     fill: list[float]
     offset: list[float]
     scale: list[float]
     scaling: Scaling = "none"
+    vocabularies: dict[str, Vocabulary] = field(default_factory=dict)
+    is_sparse: bool = False
+    """Whether it holds text or counts. If so, it always gives a sparse matrix."""
 
     @classmethod
-    def learn(cls, X: Any, scaling: Scaling, row_weights: Array | None = None) -> Preprocessor:
-        if sparse.issparse(X) and scaling == "standard":
+    def learn(cls, X: Any, scaling: Scaling, row_weights: Array | None = None, *, plain: bool = False) -> Preprocessor:
+        """`plain` is for models with a unit for each feature: a word is there or not, and no scale is shared."""
+        may_share = scaling == "standard" and not plain
+        if sparse.issparse(X):
+            limits.check_count(X.shape[1], limits.FEATURES, "The table", "features")
+            if scaling != "standard" or (may_share and counts.are_counts(X)):
+                return cls._of_matrix(X, scaling, row_weights)
             limits.check_fit_memory(CELL_BYTES * X.shape[0] * X.shape[1])
             X = X.toarray()
-        if sparse.issparse(X):
-            n = X.shape[1]
-            limits.check_count(n, limits.FEATURES, "The table", "features")
-            largest = float(abs(X).max()) if scaling == "unit" else 1.0
-            return cls(
-                [f"x{i + 1}" for i in range(n)], False, {}, [0.0] * n, [0.0] * n, [max(largest, 1.0)] * n, scaling
-            )
 
         frame = as_frame(X)
-        text = [name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
-        for name in text:
+        texts = text_columns(frame)
+        is_numeric = {name: pd.api.types.is_numeric_dtype(kind) for name, kind in frame.dtypes.items()}
+        numeric, worded = ([n for n in frame if n not in texts and is_numeric[n] == kind] for kind in (True, False))
+        for name in worded:
             _refuse_stray_words(frame[name])
-        counts = {str(name): _count_levels(frame[name], row_weights) for name in text}
-        categories = {name: sorted(levels) for name, levels in counts.items()}
-        n_numeric, n_indicators = frame.shape[1] - len(text), sum(map(len, categories.values()))
-        limits.check_count(n_numeric + n_indicators, limits.FEATURES, "After encoding, the table", "features")
-        limits.check_fit_memory(CELL_BYTES * len(frame) * (n_numeric + n_indicators))
+        tallies = {str(name): _count_levels(frame[name], row_weights) for name in worded}
+        categories = {name: sorted(levels) for name, levels in tallies.items()}
+        n_plain = len(numeric) + sum(map(len, categories.values()))
+        limits.check_count(n_plain + 2 * len(texts), limits.FEATURES, "After encoding, the table", "features")
         named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
 
-        numeric = [name for name in frame.columns if name not in categories]
-        fill, offset, scale = _learn_numbers(_encode(frame, numeric, {}), scaling, row_weights)
+        has_counts = may_share and counts.are_counts(frame[numeric])
+        limits.check_fit_memory(CELL_BYTES * len(frame) * (n_plain - len(numeric) if has_counts else n_plain))
+        if has_counts:
+            offset, scale = counts.learn_scales(_in_parts(frame, lambda part: _encode(part, numeric, {})), row_weights)
+            fill = offset
+        else:
+            fill, offset, scale = _learn_numbers(_encode(frame, numeric, {}), scaling, row_weights)
         # Indicators are never built here: their medians and means follow from the share of rows that has each level.
-        shares = np.array([counts[name][level] for name in categories for level in categories[name]], dtype=float)
+        shares = np.array([tallies[name][level] for name in categories for level in categories[name]], dtype=float)
         shares /= len(frame) if row_weights is None else row_weights.sum()
+        is_sparse = has_counts or bool(texts)
         fill = np.append(fill, (np.sign(shares - 0.5) + 1) / 2)
-        offset = np.append(offset, shares if scaling == "standard" else np.zeros(n_indicators))
-        scale = np.append(scale, np.ones(n_indicators))  # a rare level would otherwise become an outlier
-        return cls(list(frame.columns), named, categories, fill.tolist(), offset.tolist(), scale.tolist(), scaling)
+        offset = np.append(offset, shares if scaling == "standard" and not is_sparse else np.zeros(len(shares)))
+        scale = np.append(scale, np.ones(len(shares)))  # a rare level would otherwise become an outlier
+        lists = (fill.tolist(), offset.tolist(), scale.tolist())
+        learnt = cls(list(frame.columns), named, categories, *lists, scaling, is_sparse=is_sparse)
+        return learnt._with_text(frame[texts], plain=plain) if texts else learnt
+
+    @classmethod
+    def _of_matrix(cls, X: Any, scaling: Scaling, row_weights: Array | None) -> Preprocessor:
+        blank = replace(cls.identity(X.shape[1], scaling), named=False)
+        if scaling == "standard":
+            offset, scale = (values.tolist() for values in counts.learn_scales(_checked(X), row_weights))
+            return replace(blank, fill=offset, offset=offset, scale=scale, is_sparse=True)
+        largest = float(abs(X).max()) if scaling == "unit" else 1.0
+        return replace(blank, scale=[max(largest, 1.0)] * X.shape[1])
+
+    def _with_text(self, texts: pd.DataFrame, *, plain: bool) -> Preprocessor:
+        """Words and pieces each have length 1, which the scale brings up to the usual length of a sparse row."""
+        room = min(limits.FEATURES - len(self.fill), PLAIN_WORDS if plain else limits.FEATURES) // texts.shape[1]
+        learn = Vocabulary.of_presence if plain else Vocabulary.learn
+        vocabularies = {str(name): learn(column, room) for name, column in texts.items()}
+        zeros = [0.0] * sum(map(len, vocabularies.values()))
+        if not zeros and not self.fill:
+            raise InputError(f"The training rows have no words in {listing(vocabularies)}.")
+        scale = (2 / counts.SQUARED_LENGTH) ** 0.5 if self.scaling == "standard" and not plain else 1.0
+        lists = {"fill": self.fill + zeros, "offset": self.offset + zeros, "scale": self.scale + [scale] * len(zeros)}
+        return replace(self, vocabularies=vocabularies, **lists)  # type: ignore[arg-type]
 
     @classmethod
     def identity(cls, n_features: int, scaling: Scaling = "none") -> Preprocessor:
@@ -78,31 +118,59 @@ class Preprocessor:
 
     @property
     def numeric(self) -> list[str]:
-        return [name for name in self.columns if name not in self.categories]
+        return [name for name in self.columns if name not in self.categories and name not in self.vocabularies]
 
-    @property
+    @cached_property
     def features(self) -> list[str]:
         """The names of the encoded columns."""
-        return self.numeric + [f"{name} = {level}" for name, levels in self.categories.items() for level in levels]
+        indicators = [f"{name} = {level}" for name, levels in self.categories.items() for level in levels]
+        terms = [f"{name}: {term}" for name, known in self.vocabularies.items() for term in known.terms]
+        return self.numeric + indicators + terms
 
-    def transform(self, X: Any, *, keep_sparse: bool = False) -> Any:
+    def stays_sparse(self, X: Any) -> bool:
+        return self.is_sparse or (sparse.issparse(X) and self.scaling != "standard")
+
+    def count_cells(self, X: Any) -> int:
+        """At most how many numbers `transform` gives for the training rows. A character starts about two terms."""
+        if not self.stays_sparse(X):
+            return int(X.shape[0] * len(self.fill))
+        if sparse.issparse(X):
+            return int(X.nnz + X.shape[0] * np.count_nonzero(self.offset))
+        frame = self._aligned(X)
+        of_text = sum(2 * int(frame[name].astype("string").str.len().sum()) for name in self.vocabularies)
+        of_others = len(frame) * (len(self.categories) + np.count_nonzero(self.offset))
+        return int(counts.count_filled(frame[self.numeric]) + of_others + of_text)
+
+    def transform(self, X: Any) -> Any:
+        """An array, or a sparse matrix if it `stays_sparse`."""
         if sparse.issparse(X):
             self._check_width(X.shape[1])
-            if not keep_sparse or self.scaling == "standard":
+            if not self.stays_sparse(X) or self.categories or self.vocabularies:
                 return self.transform(X.toarray())
-            matrix = sparse.csr_array(X, dtype=np.float32, copy=True)
-            matrix.sum_duplicates()
-            if not np.isfinite(matrix.data).all():
-                raise InputError("The sparse matrix holds an infinite or missing value.")
-            matrix.data /= np.array(self.scale, dtype=np.float32)[matrix.indices]
-            return matrix
+            offsets = sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array([self.offset])
+            return self._scaled(_checked(X) - offsets, 0)
+        frame = self._aligned(X)
+        if not self.is_sparse:
+            return self._plain_features(frame)
+        blocks = [_in_parts(frame, self._plain_features)]
+        for name, vocabulary in self.vocabularies.items():
+            blocks.append(self._scaled(vocabulary.transform(frame[name]), sum(block.shape[1] for block in blocks)))
+        return sparse.hstack(blocks, format="csr", dtype=np.float32)
 
-        values = _encode(self._aligned(X), self.numeric, self.categories)
-        np.copyto(values, np.array(self.fill), where=np.isnan(values))
-        values -= self.offset
-        values /= self.scale
+    def _scaled(self, matrix: sparse.csr_array, first_feature: int) -> sparse.csr_array:
+        matrix = matrix.astype(np.float32)
+        matrix.data /= np.array(self.scale[first_feature:], dtype=np.float32)[matrix.indices]
+        return matrix
+
+    def _plain_features(self, frame: pd.DataFrame) -> Array:
+        values = _encode(frame, self.numeric, self.categories)
+        own = slice(values.shape[1])
+        np.copyto(values, np.array(self.fill[own]), where=np.isnan(values))
+        values -= self.offset[own]
+        values /= self.scale[own]
         if (huge := _largest_sizes(values) > LARGEST_VALUE).any():
-            raise InputError(f"Column {listing(np.array(self.features)[huge])} holds values too large to fit on.")
+            names = np.array(self.features[own])[huge]
+            raise InputError(f"Column {listing(names)} holds values too large to fit on.")
         return values
 
     def _aligned(self, X: Any) -> pd.DataFrame:
@@ -148,6 +216,21 @@ def as_frame(X: Any) -> pd.DataFrame:
 def take_rows(X: Any, rows: Any) -> Any:
     """Rows of a data frame, array or sparse matrix."""
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+
+
+def _checked(X: Any) -> sparse.csr_array:
+    matrix = sparse.csr_array(X, dtype=float, copy=True)
+    matrix.sum_duplicates()
+    if not (abs(matrix.data) <= LARGEST_VALUE).all():
+        raise InputError("The sparse matrix holds an infinite or missing value, or one too large to fit on.")
+    return matrix
+
+
+def _in_parts(frame: pd.DataFrame, encode: Callable[[pd.DataFrame], Array]) -> sparse.csr_array:
+    """As a sparse matrix, without ever holding all of it dense."""
+    size = CHUNK_CELLS // max(encode(frame.iloc[:0]).shape[1], 1)
+    parts = [sparse.csr_array(encode(frame.iloc[start : start + size])) for start in range(0, len(frame) or 1, size)]
+    return sparse.vstack(parts, format="csr")
 
 
 def _encode(frame: pd.DataFrame, numeric: list[str], categories: dict[str, list[str]]) -> Array:
@@ -209,11 +292,11 @@ def _largest_sizes(values: Array) -> Array:
 
 def _count_levels(column: pd.Series, row_weights: Array | None) -> Counter[str]:
     codes, texts = _coded(column)
-    counts: Counter[str] = Counter()
+    found: Counter[str] = Counter()
     tallies = np.bincount(codes + 1, row_weights, minlength=len(texts) + 1)[1:]
     for text, n_rows in zip(texts, tallies.tolist(), strict=True):
-        counts[text] += n_rows
-    return +counts
+        found[text] += n_rows
+    return +found
 
 
 def _coded(column: pd.Series) -> tuple[Array, pd.Series]:

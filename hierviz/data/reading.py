@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,9 @@ from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.matching import align, match_labels
 from hierviz.data.numbers import MISSING_MARKS
 from hierviz.data.outliers import TREATMENTS, treat_outliers
-from hierviz.data.screening import gives_label_away, reason_to_leave_out
+from hierviz.data.screening import FREE_TEXT, gives_label_away, reason_to_leave_out
 from hierviz.data.table import Column, ReadOptions, Table, parse_table
+from hierviz.data.words import as_marked_text
 from hierviz.errors import InputError, count, listing
 from hierviz.hierarchy.formats import paths as paths_format
 from hierviz.hierarchy.tree import Hierarchy
@@ -44,6 +46,8 @@ class Roles:
     stray_words: str = "refuse"
     categories: Sequence[str] = ()
     """Features to read as categories, though they hold numbers."""
+    text: Sequence[str] = ()
+    """Features to read as words. With none, free text is used only if no other column can be."""
     outliers: str = "keep"
     cut: paths_format.Cut | None = None
     """Where to cut the codes in `paths`."""
@@ -62,6 +66,7 @@ def read_dataset(
     levels: Sequence[str] | None = None,
     paths: str | None = None,
     features: Sequence[str] | None = None,
+    text: Sequence[str] | None = None,
     group: str | None = None,
     split: str | None = None,
     stray_words: str = "refuse",
@@ -81,6 +86,9 @@ def read_dataset(
     tree; a label with no `hierarchy` gives a flat one. `features` defaults to every usable column. `group` names a
     column whose rows must stay together in a split, and `split` one that says "train" or "test".
 
+    `text` names columns of free text, whose words become features. Without it, such columns are left out, unless
+    nothing else is left.
+
     `cut` reads `paths` as codes, cut at separators (".") or at lengths ([2, 4]). `NA` at the end of a path is an empty
     rank, unless `keep_na`.
 
@@ -92,10 +100,10 @@ def read_dataset(
     """
     if hierarchy is not None and not isinstance(hierarchy, Hierarchy):
         raise InputError("`hierarchy` must be a tree, as `read_hierarchy` returns it.")
-    if any(isinstance(names, str) for names in (levels, features, categories)):
-        raise InputError("`levels`, `features` and `categories` must be lists of column names.")
+    if any(isinstance(names, str) for names in (levels, features, text, categories)):
+        raise InputError("`levels`, `features`, `text` and `categories` must be lists of column names.")
     roles = Roles(label, levels or (), paths, features, (), group, split, stray_words)
-    roles = replace(roles, categories=categories or (), outliers=outliers, cut=cut, keep_na=keep_na)
+    roles = replace(roles, categories=categories or (), text=text or (), outliers=outliers, cut=cut, keep_na=keep_na)
     source = load_source(path, roles, ReadOptions(encoding, delimiter, decimal, header_row, sheet))
     data = align(source, match_labels(source, hierarchy or source.hierarchy))
     for notice in data.notices:
@@ -131,10 +139,13 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
         notices.append(f"{listing(marks)} was read as a class. If it means “unknown”, empty those cells.")
 
     names, left_out = choose_features(table, roles)
-    notices += [f"Left out {listing(columns)}: {_about(columns, reason)}." for reason, columns in left_out.items()]
+    texts = _text_columns(table, roles)
+    if not names:
+        names = texts = left_out.pop(FREE_TEXT, [])
+    notices += [_left_out(columns, reason) for reason, columns in left_out.items()]
     if not names:
         raise InputError(" ".join(["The table has no usable feature columns.", *notices]))
-    declared, features = {table.column(name).name for name in roles.categories}, {}
+    declared, features = {table.column(name).name for name in (*roles.categories, *texts)}, {}
     for column in (table.columns[name] for name in names):
         if column.name in declared:
             features[column.name] = column.text()[rows].remove_unused_categories()
@@ -142,6 +153,9 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
             features[column.name] = feature_values(table, column, rows, roles.stray_words, notices)
     notices += treat_outliers(features, table.lines[rows], roles.outliers)
     X = pd.DataFrame(features, copy=False)
+    if texts := [name for name in names if name in texts]:
+        X = as_marked_text(X, texts)
+        notices.append(f"{listing(texts)} is read as text: its words are features, and an empty cell has none.")
     worded = [name for name in names if isinstance(X[name].dtype, pd.CategoricalDtype)]
     n_encoded = len(names) + sum(len(X[name].cat.categories) - 1 for name in worded)
     limits.check_count(n_encoded, limits.FEATURES, "After encoding, the table", "features")
@@ -150,7 +164,7 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
     if sides := [name for name in worded if {level.casefold() for level in X[name].cat.categories} <= set(_SIDES)]:
         advice = {Remedy.SPLIT: "Choose it as the train/test column, or leave it out."}
         notices.append(Notice(f"{listing(sides)} says “train” and “test”, but is a feature.", "warning", sides, advice))
-    if (empty := X.isna().sum()).any():
+    if (empty := X.isna().sum().drop(texts)).any():
         where = listing(empty.index[empty > 0], 3)
         notices.append(f"{count(int(empty.sum()), 'empty cell')} in {where} will be imputed from the training rows.")
 
@@ -162,19 +176,24 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
     is_test = None if roles.split is None else _sides(table, roles.split, rows)
     choices = {"options": asdict(options), "decimal": table.options.decimal}
     choices |= {"stray_words": roles.stray_words, "outliers": roles.outliers}
-    return Dataset(X, y, hierarchy, groups, is_test, notices=as_notices(notices), name=name, reading=choices)
+    choices["classes"] = {role: getattr(roles, role) for role in ("label", "levels", "paths", "cut", "keep_na")}
+    more: dict[str, Any] = {"name": name, "reading": choices, "lines": table.lines[rows]}
+    return Dataset(X, y, hierarchy, groups, is_test, notices=as_notices(notices), **more)
 
 
 def choose_features(table: Table, roles: Roles) -> tuple[list[str], dict[str, list[str]]]:
     """The feature columns, and those left out under each reason."""
     taken = {table.column(name).name for name in (*roles.taken, *roles.exclude)}
+    texts = _text_columns(table, roles)
     if roles.features is not None:
-        return [name for name in (table.column(name).name for name in roles.features) if name not in taken], {}
+        wanted = dict.fromkeys([*(table.column(name).name for name in roles.features), *texts])
+        return [name for name in wanted if name not in taken], {}
     names: list[str] = []
     left_out: dict[str, list[str]] = {}
     for position, (name, column) in enumerate(table.columns.items()):
         if name not in taken:
-            reason = None if name in roles.categories else reason_to_leave_out(column, is_first=position == 0)
+            is_declared = name in roles.categories or name in texts
+            reason = None if is_declared else reason_to_leave_out(column, is_first=position == 0)
             (left_out.setdefault(reason, []) if reason else names).append(name)
     return names, left_out
 
@@ -194,8 +213,17 @@ def guess_label(table: Table) -> str:
     return text[-1] if text else columns[-1].name
 
 
-def _about(columns: Sequence[str], reason: str) -> str:
-    return f"it {reason}" if len(columns) == 1 else f"each {reason}"
+def _text_columns(table: Table, roles: Roles) -> list[str]:
+    texts = [table.column(name).name for name in roles.text]
+    if both := {table.column(name).name for name in (*roles.taken, *roles.categories)}.intersection(texts):
+        raise InputError(f"{listing(sorted(both))} cannot be read as text, because it has another role.")
+    return texts
+
+
+def _left_out(columns: Sequence[str], reason: str) -> Notice:
+    words = f"Left out {listing(columns)}: {'it' if len(columns) == 1 else 'each'} {reason}."
+    remedies = {Remedy.TEXT: "Its words can be features, if it is named as text."} if reason == FREE_TEXT else {}
+    return Notice(words, "info", columns, remedies)
 
 
 def feature_values(

@@ -9,7 +9,9 @@ import pyarrow.compute as pc
 
 from hierviz.arrays import Array
 from hierviz.data.columns import Column
+from hierviz.data.words import is_prose
 
+FREE_TEXT = "holds free text"
 _ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|uuid)$|[a-z]I[Dd]$|^(?i:id[\W_]|index$|unnamed: \d+$)")
 _MANY_LEVELS = 20
 _MANY_ROWS = 20_000
@@ -45,7 +47,7 @@ def reason_to_leave_out(column: Column, *, is_first: bool) -> str | None:
 
 
 def _id_or_free_text(levels: Iterable[str]) -> str:
-    return "holds free text" if np.mean([level.count(" ") for level in levels]) >= 2 else "looks like an ID"
+    return FREE_TEXT if is_prose(levels) else "looks like an ID"
 
 
 def gives_label_away(values: pd.Series, labels: Array) -> bool:

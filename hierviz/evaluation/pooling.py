@@ -31,7 +31,8 @@ def coefficients(model: AnyFitted, names: Sequence[str], units: AnyFitted | None
     for node in range(1, len(tree)):
         sums[node] += sums[tree.parents[node]]
     sums -= sums[list(tree.leaf_nodes)].mean(axis=0)
-    return sums[[tree.index[name] for name in names]] * (units or model).encoder.scale / model.encoder.scale
+    own = sums[[tree.index[name] for name in names]]
+    return own if model.plan.basis else own * (units or model).encoder.scale / model.encoder.scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,8 @@ class Pooling:
         classes = tree.leaves[slice(*tree.spans[top])]
         inside = [group for group, node in enumerate(tree.inner_nodes) if top in (0, *tree.path(node))]
         groups = [model.structure.group_names[group] for group in inside]
-        is_known = truth is not None and has_one_softmax(truth) and set(truth.hierarchy.leaves) == set(tree.leaves)
+        is_alike = isinstance(truth, Posterior) and has_one_softmax(truth) and truth.plan.basis is model.plan.basis
+        is_known = truth is not None and is_alike and set(truth.hierarchy.leaves) == set(tree.leaves)
         return cls(
             model.hierarchy,
             classes,
@@ -71,7 +73,7 @@ class Pooling:
             groups,
             coefficients(model, groups),
             model.model.deviations(log_scales)[model.structure.starts[inside], 1:],
-            model.encoder.features,
+            model.plan.model_features,
         )
 
     @property

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hierviz.arrays import Array
+from hierviz.evaluation.drivers import Steps
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.posterior import Posterior
 
@@ -76,20 +77,20 @@ class Family:
     """Twice the prior standard deviation of a child about its parent."""
 
 
-def family_coefficients(posterior: Posterior, group: int, n_features: int = 8) -> Family:
+def family_coefficients(posterior: Posterior, steps: Steps, group: int, n_features: int = 8) -> Family:
     model, structure = posterior.model, posterior.structure
     own = structure.of_group(group)
     weights = posterior.draws.mean_weights[:, 1:]
-    parent = weights[[] if model.nested else structure.ancestors(own.start)].sum(axis=0)
-    chosen = np.argsort(-weights[own].std(axis=0))[:n_features]
+    above = weights[[] if model.nested else structure.ancestors(own.start)].sum(axis=0)
+    parent, *children = steps.effects(posterior, np.vstack([above, above + weights[own]]))
+    chosen = np.argsort(-np.std(children, axis=0))[:n_features]
     typical = posterior.draws.latest_log_scales.map(lambda draws: draws.mean(axis=0))
-    features = posterior.encoder.features
     return Family(
-        [features[feature] for feature in chosen],
+        [steps.names[step] for step in chosen],
         [structure.tree.names[node] for node in structure.nodes[own]],
         parent[chosen],
-        parent[chosen] + weights[own][:, chosen],
-        2 * model.deviations(typical)[own.start, 1:][chosen],
+        np.array(children)[:, chosen],
+        2 * np.linalg.norm(steps.changes(posterior, chosen) * model.deviations(typical)[own.start, 1:], axis=1),
     )
 
 
@@ -97,5 +98,5 @@ def ranked_features(posterior: Posterior, n_features: int = 15) -> tuple[list[st
     """The features with the largest ARD scales, and those scales at `QUANTILES`."""
     draws = posterior.draws.latest_log_scales.sigma
     quantiles = np.exp(np.quantile(draws[:: max(len(draws) // 500, 1)], QUANTILES, axis=0)).T
-    order, features = np.argsort(-quantiles[:, 2])[:n_features], posterior.encoder.features
+    order, features = np.argsort(-quantiles[:, 2])[:n_features], posterior.plan.model_features
     return [features[feature] for feature in order], quantiles[order]

@@ -140,14 +140,15 @@ class Study:
         """Bad input is refused here, before anything is fitted."""
         arm, (train, *_) = self.arms[cell.arm], self.rows_of(cell)
         learning = FlatFit(train.X, train.y, arm.tree.leaves, 0).plan.memory if arm.learns_its_tree else 0
-        return max(entry_named(arm.model).build(arm.tree, **arm.settings).plan(train.X, train.y).memory, learning)
+        estimator = entry_named(arm.model).build(arm.tree, **arm.settings)
+        return max(estimator.plan_type.draft(estimator, train.X, train.y).memory, learning)
 
     def fit(self, cell: Cell, cancel: Array) -> Generator[None, None, Outcome]:
         """Yields between chunks of training."""
         check = (yield from self._check(cancel)) if cell == CHECKED and "check" in self.options else None
         train, test, rows = self.rows_of(cell)
         estimator = yield from self.estimator_of(cell, train, cancel)
-        plan = estimator.plan(train.X, train.y)
+        plan = estimator.plan_type.draft(estimator, train.X, train.y).prepared(train.X, train.y, None, cancel)
         training = plan.begin(train.X, train.y)
         yield from training.steps(cancel)
         model = plan.fitted(training.results())

@@ -9,19 +9,38 @@ import numpy as np
 from hierviz.arrays import Array
 from hierviz.models.logit.posterior import Posterior
 
+MOST_COEFFICIENTS = 20_000_000
 
-def arviz_netcdf(fitted: Posterior, cautions: Sequence[str] = ()) -> bytes:
-    """The run's `cautions` become the attribute `warning`, of the file and of its posterior."""
+
+def can_hold_coefficients(fitted: Posterior) -> bool:
+    return len(fitted.draws.weights) * len(fitted.hierarchy.leaves) * fitted.plan.n_features <= MOST_COEFFICIENTS
+
+
+def arviz_netcdf(fitted: Posterior, cautions: Sequence[str] = (), *, with_coefficients: bool = False) -> bytes:
+    """The run's `cautions` become the attribute `warning`, of the file and of its posterior.
+
+    Weights are kept for only some draws, so `with_coefficients` thins all else to those.
+    """
     import h5netcdf  # slow to import
 
-    scales = fitted.draws.log_scales.map(np.exp)
-    by_draw = {"chain": np.arange(len(scales.tau0)), "draw": np.arange(scales.tau0.shape[1])}
+    method = fitted.plan.method
+    every = np.arange(fitted.draws.log_scales.tau0.shape[1])
+    kept = method.draws_with_weights(fitted.arrays) if with_coefficients and len(every) else every
+    scales = fitted.draws.log_scales.map(lambda draws: np.exp(draws[:, kept]))
+    by_draw = {"chain": np.arange(len(scales.tau0)), "draw": kept}
     posterior = {"tau": (scales.tau, ["node"]), "tau0": (scales.tau0, [])}
     labels = {"node": np.array(fitted.structure.group_names, dtype=object)}
     if fitted.model.has_ard:
-        posterior["sigma"] = (scales.sigma, ["feature"])
+        scaled = "feature" if fitted.plan.basis is None else "direction"
+        posterior["sigma"] = (scales.sigma, [scaled])
+        labels[scaled] = np.array(fitted.plan.model_features, dtype=object)
+    if with_coefficients and len(kept):
+        drawn = fitted.class_coefficients(fitted.draws.weights).astype(np.float32)
+        drawn = drawn.reshape(*scales.tau0.shape, *drawn.shape[1:])
+        posterior |= {"intercept": (drawn[..., 0], ["class"]), "coefficient": (drawn[..., 1:], ["class", "feature"])}
+        labels["class"] = np.array(fitted.hierarchy.leaves, dtype=object)
         labels["feature"] = np.array(fitted.encoder.features, dtype=object)
-    stats = {name: (values, list[str]()) for name, values in fitted.plan.method.statistics(fitted.arrays).items()}
+    stats = {name: (values[:, kept], list[str]()) for name, values in method.statistics(fitted.arrays).items()}
 
     buffer = io.BytesIO()
     with h5netcdf.File(buffer, "w") as file:

@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from hierviz.arrays import Array
+from hierviz.data.classes import read_classes
+from hierviz.data.dataset import Dataset, as_labels
+from hierviz.data.matching import match_labels
 from hierviz.data.outliers import is_far, treated
 from hierviz.data.reading import feature_values
 from hierviz.data.table import ReadOptions, Table, parse_table
@@ -36,6 +39,8 @@ class NewRows:
     table: Table
     features: pd.DataFrame
     notices: tuple[Notice, ...]
+    labels: Array | None = None
+    """Each row's class or None, if the table has the column that held the fit's."""
 
 
 def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> NewRows:
@@ -52,6 +57,8 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
     for name in encoder.columns:
         if name in missing:
             features[name] = np.full(len(rows), np.nan)
+        elif name in encoder.vocabularies:
+            features[name] = np.asarray(table.column(name).text(), dtype=object)
         elif name in encoder.categories:
             features[name] = text = table.column(name).text()
             if unseen := sorted(set(text.categories) - set(encoder.categories[name])):
@@ -67,7 +74,37 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
         words = f"{listing(empty)} is missing or wholly empty, so every row gets a typical value in its place."
         notices.append(Notice(words, "warning", empty))
     notices += _check_ranges(features, table.lines, run.provenance.get("ranges", {}), fitted.get("outliers", "keep"))
-    return NewRows(table, pd.DataFrame(features), as_notices([*table.notices, *notices]))
+    frame = pd.DataFrame(features)
+    for name, vocabulary in encoder.vocabularies.items():
+        if n_blank := int((np.diff(vocabulary.transform(frame[name]).indptr) == 0).sum()):
+            notices.append(f"In {listing([name])}, the model knows no word of {count(n_blank, 'row')}.")
+    labels = _labels(table, frame, fitted.get("classes") or {"label": "label"}, run, notices)
+    return NewRows(table, frame, as_notices([*table.notices, *notices]), labels)
+
+
+def _labels(table: Table, X: pd.DataFrame, roles: Mapping[str, Any], run: Run, notices: list[str]) -> Array | None:
+    """From the columns that held the fit's classes, or from the last of them. They are matched as the fit's were."""
+    levels, path = roles.get("levels") or [], roles.get("paths")
+    last = roles.get("label") or path or levels[-1]
+    if _missing(table, [last]) or last in X.columns:
+        return None
+    try:
+        keep_na = bool(roles.get("keep_na"))
+        if (levels or path) and not _missing(table, levels):
+            written, own_tree, _ = read_classes(table, None, levels, path, roles.get("cut"), keep_na)
+        else:
+            written, own_tree, _ = read_classes(table, last, (), None, None, keep_na)
+    except InputError:  # as when all the rows have one class
+        written = np.asarray(table.column(last).text(), dtype=object)
+        own_tree = run.fitted.hierarchy
+    is_given, tree = pd.notna(written), run.fitted.hierarchy
+    if not is_given.any():
+        return None
+    matching = match_labels(Dataset(X[is_given], as_labels(written[is_given]), own_tree), tree)
+    if matching.unmatched:
+        notices.append(f"Not scored, as the model has no such class: rows labelled {listing(matching.unmatched)}.")
+    classes = {label: tree.names[node] for label, node in matching.matched.items() if not tree.children[node]}
+    return np.array([classes.get(label) for label in written], dtype=object)
 
 
 def _table(raw: bytes, own: ReadOptions, fitted: Mapping[str, Any], needed: list[str]) -> tuple[Table, list[str]]:

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from hierviz import limits
-from hierviz.arrays import Array
-from hierviz.errors import InputError
+from hierviz.errors import InputError, count
+from hierviz.evaluation.by_class import headline_table
+from hierviz.evaluation.confidence import deepest_sure_node, node_probabilities
+from hierviz.evaluation.metrics import Predictions
 from hierviz.exports.new_rows import NewRows
 from hierviz.exports.tables import unused_name
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.fitted import AnyFitted
 
 CONFIDENCE = 0.8
@@ -28,9 +29,7 @@ def predict_table(
     tree, table = model.hierarchy, rows.table
     limits.check_fit_memory(40 * len(table.lines) * len(tree))
     leaves = model.predict(rows.features)
-    running = np.pad(leaves.cumsum(axis=1), ((0, 0), (1, 0)))
-    nodes = running[:, tree.spans[:, 1]] - running[:, tree.spans[:, 0]]
-    nodes[:, list(tree.leaf_nodes)] = leaves
+    nodes = node_probabilities(leaves, tree)
 
     added = {"predicted class": np.array(tree.leaves, dtype=object)[leaves.argmax(axis=1)]}
     if model.gives_probabilities:
@@ -48,7 +47,15 @@ def predict_table(
     return pd.DataFrame(own | {unused_name(name, table.columns): values for name, values in added.items()})
 
 
-def deepest_sure_node(probabilities: Array, tree: Hierarchy, confidence: float) -> Array:
-    """For each row, the deepest node whose probability reaches the confidence; among equals, the likeliest."""
-    reaches = probabilities >= confidence - 1e-9
-    return np.where(reaches, np.array(tree.depths) + probabilities / 2, -1).argmax(axis=1)
+def score_rows(model: AnyFitted, rows: NewRows) -> pd.DataFrame | None:
+    """The headline scores of the rows that have labels, if any do."""
+    if rows.labels is None or not (is_labelled := pd.notna(rows.labels)).any():
+        return None
+    scored = Predictions.of(model, rows.features[is_labelled], rows.labels[is_labelled])
+    return headline_table(scored, model.hierarchy).assign(rows=len(scored))
+
+
+def describe_scores(scores: pd.DataFrame) -> str:
+    main = scores[~scores["score"].str.contains("level")]
+    figures = [f"{name} {value:.3f} ({low:.3f} to {high:.3f})" for name, value, low, high, _ in main.to_numpy()]
+    return f"Scored on {count(scores['rows'][0], 'labelled row')}, with 95% intervals. {'. '.join(figures)}."

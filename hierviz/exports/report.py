@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from string import Template
+from typing import NamedTuple
 
 import pandas as pd
 
-from hierviz.catalogue import entry_of
 from hierviz.experiments.comparison import Comparison
+from hierviz.exports.method import method_paragraphs
+from hierviz.exports.results import RESULTS, Result
 from hierviz.exports.summary import run_headlines
 from hierviz.figures.comparison import chart_figure
 from hierviz.figures.library import LABELS_JS, PLOTLY_JS, THEME_JS
@@ -20,6 +22,13 @@ from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs.run import Run
 
 _TEMPLATE = Path(__file__).with_name("report.html")
+MOST_LINES, LINES_A_CHILD, MOST_MISTAKES = 1_000, 3, 20
+
+
+class _Table(NamedTuple):
+    title: str
+    frame: pd.DataFrame
+    how_to_read: str = ""
 
 
 def run_report(run: Run) -> str:
@@ -33,19 +42,31 @@ def run_report(run: Run) -> str:
         [(name, str(value)) for name, value in model.settings.items()],
         columns=["setting", "value"],
     )
-    method = [
-        entry_of(run.estimator).summary,
-        "Imputing, encoding and scaling were learnt from the training rows alone.",
-        *(run.data.notices if run.data else ()),
-    ]
-    return _page(run.name, run_headlines(run), drawings, {"Settings": settings}, method, model.hierarchy)
+    method = [*method_paragraphs(run), *(run.data.notices if run.data else ())]
+    found = ((result, result.table(run, snapshot)) for result in RESULTS.values())
+    tables = [_shortened(result, table) for result, table in found if table is not None and len(table)]
+    return _page(
+        run.name, run_headlines(run), drawings, [*tables, _Table("Settings", settings)], method, model.hierarchy
+    )
+
+
+def _shortened(result: Result, table: pd.DataFrame) -> _Table:
+    """A table by child keeps the first lines of each."""
+    shown = table.groupby("child", sort=False).head(LINES_A_CHILD) if result is RESULTS["drivers"] else table
+    shown = shown.head(MOST_MISTAKES if result is RESULTS["mistakes"] else MOST_LINES)
+    more = (
+        f" Shown: {len(shown):,} of the {len(table):,} lines that the app gives as CSV."
+        if len(shown) < len(table)
+        else ""
+    )
+    return _Table(result.title, shown.round(3), result.how_to_read + more)
 
 
 def comparison_report(comparison: Comparison) -> str:
     report = comparison.report
     drawings = [Drawing(chart.title, chart.how_to_read, chart_figure(chart)) for chart in report.charts]
     findings = [*(report.headline or comparison.describe()).split("\n"), *report.warnings]
-    tables = {table.title: table.as_text() for table in report.tables}
+    tables = [_Table(table.title, table.as_text()) for table in report.tables]
     return _page(comparison.study.title, findings, drawings, tables, report.notes, comparison.study.tree)
 
 
@@ -53,7 +74,7 @@ def _page(
     title: str,
     findings: Sequence[str],
     drawings: Sequence[Drawing],
-    tables: dict[str, pd.DataFrame],
+    tables: Sequence[_Table],
     method: Sequence[str],
     tree: Hierarchy,
 ) -> str:
@@ -67,8 +88,9 @@ def _page(
         findings="".join(f"<p>{escape(line)}</p>" for line in findings),
         charts="".join(sections),
         tables="".join(
-            f"<h2>{escape(name)}</h2>{frame.to_html(index=False, border=0, justify='left')}"
-            for name, frame in tables.items()
+            f'<h2>{escape(table.title)}</h2><p class="hint">{escape(table.how_to_read)}</p>'
+            f'<div class="table">{table.frame.to_html(index=False, border=0, justify="left", na_rep="")}</div>'
+            for table in tables
         ),
         method="".join(f"<p>{escape(line)}</p>" for line in method),
         tree=escape(outline.write(tree)),

@@ -12,6 +12,7 @@ _MOST_LABELS = 30
 
 
 def confusion_figure(predictions: Predictions, tree: Hierarchy, depth: int, height: int) -> Figure:
+    """A click on a cell reports its two nodes."""
     level, counts = tree.level(depth), predictions.confusion(tree, depth)
     names, palette = [tree.names[node] for node in level], palette_of(tree)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -19,10 +20,11 @@ def confusion_figure(predictions: Predictions, tree: Hierarchy, depth: int, heig
         [f"{n:,} of {text(names[i])}<br>taken for {text(names[j])}" if n else "" for j, n in enumerate(row)]
         for i, row in enumerate(counts)
     ]
+    cells = [[f"{level[i]} {level[j]}" if n else "" for j, n in enumerate(row)] for i, row in enumerate(counts)]
     colours = [[0, "rgba(59,125,216,0)"], [0.001, "rgba(59,125,216,0.15)"], [1, "rgba(59,125,216,0.8)"]]
     traces = [
         {"type": "heatmap", "z": shares.round(3).tolist(), "text": hover, "hoverinfo": "text", "showscale": False}
-        | {"colorscale": colours, "zmin": 0, "zmax": 1}
+        | {"colorscale": colours, "zmin": 0, "zmax": 1, "customdata": cells}
     ]
     if len(level) <= 16:
         true, predicted = np.nonzero(counts)

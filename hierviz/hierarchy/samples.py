@@ -14,6 +14,7 @@ SAMPLES = {
     "penguins.csv": "Penguins",
     "animals.txt": "Animals",
     "groceries.json": "Groceries",
+    "helpdesk.txt": "Help desk requests",
     "instruments.csv": "Musical instruments",
     "vehicles.txt": "Vehicles",
 }

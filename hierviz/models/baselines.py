@@ -7,15 +7,22 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.decomposition import TruncatedSVD
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
 
 from hierviz.arrays import Array, Arrays
-from hierviz.data.preprocessing import Preprocessor
+from hierviz.data.preprocessing import Preprocessor, as_frame
+from hierviz.data.splits import stratified_sample
+from hierviz.data.words import text_columns
 from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.machinery.training import OneStep, Training
@@ -25,6 +32,14 @@ from hierviz.models.plan import Plan, TrainingSet
 from hierviz.models.rbm.estimators import ClassRBM
 from hierviz.models.rbm.plan import RBMPlan, suits_binary_units
 
+WORKING_BYTES = 800_000_000
+"""For a forest or for boosting."""
+LBFGS_BYTES = 240
+"""For each weight of a logistic regression."""
+MOST_CELLS_FOR_FOLDS = 1_000_000
+"""Of rows × classes. Beyond this, logistic regression is tuned on one fold of the five."""
+BOOSTED_TREES, BOOSTED_DIRECTIONS = 4_000, 100
+
 
 def ignore_their_warnings() -> None:
     """For hierviz's own processes. Unpenalised fits often hit their cap, and a filter cannot be set for one thread."""
@@ -32,14 +47,17 @@ def ignore_their_warnings() -> None:
 
 
 class BaselinePlan(Plan["Baseline"]):
-    keeps_sparse = True
-
     @classmethod
     def learn_encoder(cls, estimator: Baseline, X: Any, row_weights: Array | None) -> Preprocessor:
-        return Preprocessor.learn(X, "unit" if suits_binary_units(X)[0] else "standard", row_weights)
+        has_text = not sparse.issparse(X) and text_columns(as_frame(X))
+        return Preprocessor.learn(X, "unit" if suits_binary_units(X)[0] and not has_text else "standard", row_weights)
 
     def working_bytes(self, n_rows: int) -> int:
-        return 64 * self.n_features * max(self.estimator.n_hidden, len(self.hierarchy.leaves))
+        if self.estimator.kind in ("forest", "boosting"):
+            return WORKING_BYTES
+        return (
+            LBFGS_BYTES * self.n_features * len(self.hierarchy.leaves) + 64 * self.n_features * self.estimator.n_hidden
+        )
 
     def training(self, rows: TrainingSet) -> Training:
         is_class = rows.spans[:, 1] - rows.spans[:, 0] == 1
@@ -50,10 +68,9 @@ class BaselinePlan(Plan["Baseline"]):
             raise InputError("A baseline needs training rows of two classes.")
 
         def train() -> Arrays:
-            return {
-                "inner": np.array(self._fit_inner(features, classes), dtype=object),
-                "n_rows": np.array(len(classes)),
-            }
+            inner = np.empty((), dtype=object)  # `np.array` would take a forest apart into its trees
+            inner[()] = self._fit_inner(features, classes)
+            return {"inner": inner, "n_rows": np.array(len(classes))}
 
         return OneStep(train)
 
@@ -63,8 +80,14 @@ class BaselinePlan(Plan["Baseline"]):
     def _fit_inner(self, features: Any, classes: Array) -> Any:
         if sparse.issparse(features):
             features = sparse.csr_matrix(features)
+        if self.estimator.kind == "forest":
+            return _forest(len(classes), len(np.unique(classes)), self.seed).fit(features, classes)
+        if self.estimator.kind == "boosting":
+            with threadpool_limits(1, "openmp"):
+                return self._boosted(features, classes)
         if self.estimator.kind == "tuned":
-            folds = KFold(min(5, len(classes)), shuffle=True, random_state=self.seed)
+            folds = list(KFold(min(5, len(classes)), shuffle=True, random_state=self.seed).split(classes))
+            folds = folds[:1] if len(classes) * len(self.hierarchy.leaves) > MOST_CELLS_FOR_FOLDS else folds
             grid = [{name: [value] for name, value in _penalty(C).items()} for C in np.logspace(-3, 3, 7)]
             search = GridSearchCV(
                 LogisticRegression(max_iter=300), grid, cv=folds, scoring=self._fold_score, error_score=-1e9
@@ -88,6 +111,34 @@ class BaselinePlan(Plan["Baseline"]):
             "network": network,
         }
         return others[self.estimator.kind].fit(features, classes)
+
+    def _boosted(self, features: Any, classes: Array) -> Any:
+        """The number of rounds is chosen on a quarter of the rows. Wide sparse features are first made few."""
+        is_wide = sparse.issparse(features) and min(features.shape) > BOOSTED_DIRECTIONS
+        narrowing = TruncatedSVD(BOOSTED_DIRECTIONS, random_state=self.seed) if is_wide else FunctionTransformer(_dense)
+        narrow, most = (
+            narrowing.fit_transform(features),
+            int(np.clip(BOOSTED_TREES // len(np.unique(classes)), 20, 200)),
+        )
+        settings = {
+            "max_depth": 4,
+            "min_samples_leaf": 5,
+            "l2_regularization": 1.0,
+            "max_features": 0.3,
+            "max_bins": 63,
+        }
+        boosting = HistGradientBoostingClassifier(
+            max_iter=most, early_stopping=False, random_state=self.seed, **settings
+        )
+        scored = stratified_sample(classes, max(len(classes) // 4, 1), np.random.default_rng(self.seed))
+        is_fitted = ~np.isin(np.arange(len(classes)), scored)
+        if len(np.unique(classes[is_fitted])) > 1:
+            boosting.fit(narrow[is_fitted], classes[is_fitted])
+            is_label = classes[scored, None] == boosting.classes_
+            stages = boosting.staged_predict_proba(narrow[scored])
+            scores = [np.log(chances[is_label] + 1 / len(classes) / len(boosting.classes_)).sum() for chances in stages]
+            boosting.set_params(max_iter=1 + int(np.argmax(scores)))
+        return make_pipeline(narrowing, boosting.fit(narrow, classes))
 
     def _pretrained(self, features: Any, classes: Array) -> tuple[Array, Array]:
         """The hidden layer of a generatively trained RBM, in terms of these features."""
@@ -147,6 +198,20 @@ class Baseline(TreeClassifier):
     @property
     def gives_probabilities(self) -> bool:
         return self.kind != "svm"
+
+
+def _forest(n_rows: int, n_classes: int, seed: int) -> RandomForestClassifier:
+    """Every node stores a number for each class, so a large table gets fewer and smaller trees."""
+    leaves = WORKING_BYTES // 2 // (2 * (8 * n_classes + 64))
+    n_trees = int(np.clip(leaves // n_rows, 100, 300))
+    most_leaves = max(leaves // n_trees, 2)
+    return RandomForestClassifier(
+        n_trees, max_leaf_nodes=most_leaves if most_leaves < n_rows else None, random_state=seed
+    )
+
+
+def _dense(features: Any) -> Array:
+    return features.toarray() if sparse.issparse(features) else features
 
 
 def _penalty(C: float) -> dict[str, float]:

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
-from scipy import sparse
 
 from hierviz import limits
 from hierviz.arguments import resolve_seed
@@ -17,7 +16,7 @@ from hierviz.data.labels import LabelType, label_type, leaf_classes, locate_rows
 from hierviz.data.preprocessing import CELL_BYTES, Preprocessor, as_table
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.machinery.threads import single_threaded_blas
+from hierviz.machinery.threads import new_cancel_flag, single_threaded_blas
 from hierviz.machinery.training import Training
 from hierviz.models.random_rows import draw_features
 
@@ -26,6 +25,8 @@ if TYPE_CHECKING:
     from hierviz.models.fitted import Fitted
 
 Estimator = TypeVar("Estimator", bound="TreeClassifier")
+SPARSE_ROW = 1_000
+"""The numbers that are allowed for a row of text or counts."""
 
 
 class TrainingSet(NamedTuple):
@@ -35,13 +36,25 @@ class TrainingSet(NamedTuple):
     """Each row's label as a slice of the leaves, which is wider than one for a label on a group."""
     row_weights: Array | None = None
     """How many rows each one counts as, above 0. None counts each once."""
+    is_uncorrelated: bool = False
+    """Whether the features lie along their own principal axes, near enough for a method to rely on it."""
+
+    def take(self, rows: Array) -> TrainingSet:
+        weights = None if self.row_weights is None else self.row_weights[rows]
+        return self._replace(features=self.features[rows], spans=self.spans[rows], row_weights=weights)
+
+
+class Advice(NamedTuple):
+    words: str
+    button: str
+    settings: dict[str, Any]
+    """The estimator's arguments to change."""
 
 
 @dataclass(frozen=True, eq=False)
 class Plan(ABC, Generic[Estimator]):
     """Each family of models has a subclass."""
 
-    keeps_sparse: ClassVar[bool] = False
     simulates: ClassVar[bool] = False
 
     estimator: Estimator
@@ -53,7 +66,11 @@ class Plan(ABC, Generic[Estimator]):
 
     @classmethod
     def learn(cls, estimator: Estimator, X: Any, y: Any, row_weights: Array | None = None) -> Self:
-        """Check the input and learn the encoding, so that bad input is refused before anything trains."""
+        return cls.draft(estimator, X, y, row_weights).prepared(X, y, row_weights, new_cancel_flag())
+
+    @classmethod
+    def draft(cls, estimator: Estimator, X: Any, y: Any, row_weights: Array | None = None) -> Self:
+        """Check the input and learn the encoding, so that bad input is refused before anything slow begins."""
         tree = estimator.hierarchy
         if not isinstance(tree, Hierarchy):
             raise InputError("The first argument must be a hierarchy, as `read_hierarchy` returns it.")
@@ -65,15 +82,30 @@ class Plan(ABC, Generic[Estimator]):
             only = listing([tree.names[nodes[0]]])
             raise InputError(f"The training rows have a single class, {only}. A classifier needs at least two.")
         own = estimator.unfitted().set_params(random_state=resolve_seed(estimator.random_state))
-        plan = cls(own, cls.learn_encoder(own, X, row_weights), label_type(y))
-        stays_sparse = sparse.issparse(X) and cls.keeps_sparse and plan.encoder.scaling != "standard"
-        memory = plan.working_bytes(X.shape[0]) + CELL_BYTES * (X.nnz if stays_sparse else X.shape[0] * plan.n_features)
+        plan = cls(own, cls.learn_encoder(own, X, row_weights), label_type(y)).sized_for(X)
+        memory = plan.working_bytes(X.shape[0]) + CELL_BYTES * plan.encoder.count_cells(X)
         limits.check_fit_memory(memory)
         return replace(plan, memory=memory)
 
     @classmethod
     def learn_encoder(cls, estimator: Estimator, X: Any, row_weights: Array | None) -> Preprocessor:
         return Preprocessor.learn(X, "standard", row_weights)
+
+    def sized_for(self, X: Any) -> Self:
+        """With room set aside for whatever `prepared` will learn."""
+        return self
+
+    def prepared(self, X: Any, y: Any, row_weights: Array | None, cancel: Array) -> Self:
+        """A draft that has also learnt whatever is slow, and can begin. A plan that is ready stays as it is."""
+        return self
+
+    @property
+    def learnt(self) -> dict[str, Any]:
+        """What it knows beyond its encoder, as JSON values and arrays, to be stored."""
+        return {}
+
+    def with_learnt(self, learnt: dict[str, Any]) -> Self:
+        return self
 
     @abstractmethod
     def working_bytes(self, n_rows: int) -> int:
@@ -88,6 +120,14 @@ class Plan(ABC, Generic[Estimator]):
 
     def preview(self, n_rows: int) -> Self | None:
         """A much quicker, approximate way to the same answer, if there is one within the limit on memory."""
+        return None
+
+    @property
+    def may_advise(self) -> bool:
+        return False
+
+    def advice(self, X: Any, y: Any, cancel: Array) -> Advice | None:
+        """Other settings that would clearly score better, as folds of its training rows show."""
         return None
 
     @classmethod
@@ -120,7 +160,7 @@ class Plan(ABC, Generic[Estimator]):
     @property
     def numbers_a_row(self) -> int:
         """The width of the widest array that predicting makes."""
-        return max(self.n_features, len(self.hierarchy.leaves))
+        return max(SPARSE_ROW if self.encoder.is_sparse else self.n_features, len(self.hierarchy.leaves))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -146,10 +186,13 @@ class Plan(ABC, Generic[Estimator]):
         return leaf_classes(self.label_type, self.hierarchy)
 
     def encode(self, X: Any) -> Any:
-        return self.encoder.transform(X, keep_sparse=self.keeps_sparse)
+        return self.encoder.transform(X)
+
+    def training_set(self, X: Any, y: Any, row_weights: Array | None) -> TrainingSet:
+        X, tree = as_table(X), self.hierarchy
+        return TrainingSet(self.encode(X), tree.spans[locate_rows(X, y, tree)], row_weights)
 
     def begin(self, X: Any, y: Any, row_weights: Array | None = None) -> Training:
         """On the rows that it was learnt from."""
-        X, tree = as_table(X), self.hierarchy
         with single_threaded_blas():
-            return self.training(TrainingSet(self.encode(X), tree.spans[locate_rows(X, y, tree)], row_weights))
+            return self.training(self.training_set(X, y, row_weights))

@@ -35,8 +35,8 @@ def simulate(
     single RBM draws them itself. `rare` maps a class to the share of its rows to keep, which may be 0. `n_test`
     more rows, with no class thinned, are marked in `is_test`.
 
-    A logit model with `prior=None` and no `tau` draws again if its classes would be hardly predictable. For draws
-    that follow the default prior exactly, as a calibration study needs, pass `prior=SharedPrior()`.
+    A logit model with `prior=None` draws from `SharedPrior()`, and with no `tau` draws again if its classes would be
+    hardly predictable. For draws that follow a prior exactly, as a calibration study needs, pass that prior.
 
     The result's `truth` is a fitted model that holds the true parameters.
     """
@@ -84,6 +84,8 @@ def _kept_shares(model: TreeClassifier, rare: Mapping[str, float]) -> Array:
 
 def _from_fit(fitted: AnyFitted, rng: np.random.Generator) -> AnyFitted:
     """Indicators of text columns become ordinary features."""
+    if fitted.encoder.vocabularies:
+        raise InputError("A model that was fitted on text cannot simulate rows.")
     truth = fitted.one_draw(rng)
     encoder = replace(truth.encoder, columns=truth.encoder.features, categories={})
     return replace(truth.plan, encoder=encoder, label_type="text").fitted(truth.arrays)

@@ -100,7 +100,10 @@ class Results:
 
     @property
     def can_hold(self) -> bool:
-        return bool(self._key) and can_hold(len(self.scenario.tree.collapsed) - 1, self.scenario.features)
+        scenario = self.scenario
+        return (
+            bool(self._key) and not scenario.is_curved and can_hold(len(scenario.tree.collapsed) - 1, scenario.features)
+        )
 
     @cached_property
     def held(self) -> dict[str, float]:

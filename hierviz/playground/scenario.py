@@ -58,7 +58,9 @@ class Scenario:
     points: tuple[Point, ...] | None = None
     """Painted rows, which replace the simulated ones."""
     models: tuple[str, ...] = ("cormnl",)
-    prior: str = "default"
+    prior: str = "shared"
+    is_curved: bool = False
+    """Of the logit models' boundaries."""
     sampler: str = "auto"
     orthogonality: float = 0.1
     held: tuple[tuple[str, float], ...] = ()
@@ -120,7 +122,7 @@ class Scenario:
         return replace(self, tree=tree, true_tree=before.true_tree, points=points, absent=absent)
 
     def simulated(self) -> Dataset:
-        prior = self.prior if self.world == "prior" else "default"
+        prior = self.prior if self.world == "prior" else "shared"
         return worlds.simulated(
             self.true_tree, self.source, self.world, prior, self.rows, self.features, self.absent, self.seed
         )
@@ -157,7 +159,9 @@ class Scenario:
 
     def estimator(self, key: str) -> TreeClassifier:
         entry = CATALOGUE[key]
-        chosen = entry.taken(sampler=self.sampler, orthogonality=self.orthogonality) | entry.named_prior(self.prior)
+        boundaries = "curved" if self.is_curved else "straight"
+        chosen = entry.taken(sampler=self.sampler, orthogonality=self.orthogonality, boundaries=boundaries)
+        chosen |= entry.named_prior(self.prior)
         return entry.build(self.seen_by(key).tree, random_state=self.seed, **entry.playful(self.rows), **chosen)
 
 

@@ -1,15 +1,18 @@
 """The Playground's simulated worlds: how the true classes lie, and rows drawn from them."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from hierviz.arrays import Array
 from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
-from hierviz.models.logit.estimators import LogitEstimator
+from hierviz.models.logit.boundaries import mapped
+from hierviz.models.logit.estimators import CorMNL, LogitEstimator
 from hierviz.models.logit.plan import LogitPlan
 from hierviz.models.simulation import simulate
 
@@ -18,6 +21,7 @@ WORLDS = {
     "mixed": "First group alike, others distinct",
     "alike": "Alike within every group",
     "distinct": "Distinct within every group",
+    "rings": "In rings within each group",
     "prior": "Drawn from the prior",
 }
 TEST_ROWS = 1_000
@@ -26,12 +30,16 @@ EVEN_TAUS = (1.5, 0.4)
 """At the top of the tree, and below it."""
 RARITY = 2.0
 """The log of how much commoner a group's first class is than its last."""
+SECTOR_SLOPE, RING_WIDTH = 3.0, 0.3
 
 
 @lru_cache(maxsize=64)
 def simulated(
     tree: Hierarchy, source: str, world: str, prior: str, rows: int, features: int, absent: str, seed: int
 ) -> Dataset:
+    more: dict[str, Any] = {"rare": {absent: 0.0} if absent else None, "n_test": TEST_ROWS}
+    if world == "rings":
+        return simulate(_in_rings(tree, features, seed), rows, features, seed, **more)
     entry = CATALOGUE[source]
     model = entry.build(tree, **entry.named_prior(prior))
     root, *groups = model.structure.group_names
@@ -43,7 +51,7 @@ def simulated(
     taus = {} if world == "prior" else {name: entry.playground_tau * tau for name, tau in taus.items()}
     if world == "even" and isinstance(model, LogitEstimator):
         model = _evenly_spaced(model, np.array(list(taus.values())), features, seed)
-    return simulate(model, rows, features, seed, tau=taus, rare={absent: 0.0} if absent else None, n_test=TEST_ROWS)
+    return simulate(model, rows, features, seed, tau=taus, **more)
 
 
 def _evenly_spaced(model: LogitEstimator, taus: Array, n_features: int, seed: int) -> TreeClassifier:
@@ -67,3 +75,23 @@ def _evenly_spaced(model: LogitEstimator, taus: Array, n_features: int, seed: in
         weights[branch, 0] = RARITY * (0.5 - siblings.index(leaf) / (len(siblings) - 1))
     log_scales = plan.model.draw_log_scales(1, rng).map(lambda draws: draws[0])._replace(tau=np.log(taus))
     return plan.with_parameters(weights, log_scales).as_estimator()
+
+
+def _in_rings(tree: Hierarchy, n_features: int, seed: int) -> TreeClassifier:
+    """Each family has a sector of the plane, and its classes lie in rings within it. No straight line parts those.
+
+    The truth is the curved corMNL whose logits come nearest to that design.
+    """
+    plan = LogitPlan.for_simulation(CorMNL(tree, boundaries="curved", random_state=0), n_features)
+    rng, tree, structure = np.random.default_rng([seed, 1]), tree.collapsed, plan.estimator.structure
+    X, families = 1.3 * rng.normal(size=(2_000, n_features)), sorted({tree.parents[leaf] for leaf in tree.leaf_nodes})
+    radii, logits = np.linalg.norm(X, axis=1), []
+    for leaf in tree.leaf_nodes:
+        siblings = [node for node in tree.children[tree.parents[leaf]] if not tree.children[node]]
+        angle = 2 * np.pi * (families.index(tree.parents[leaf]) / len(families) + 1 / 4)
+        ring = stats.chi.ppf((siblings.index(leaf) + 0.5) / len(siblings), n_features)
+        closeness = (ring * radii - ring**2 / 2) / RING_WIDTH**2  # a normal's log density, less what all rings share
+        logits.append(SECTOR_SLOPE * X[:, :2] @ [np.cos(angle), np.sin(angle)] + closeness)
+    weights, seen = np.zeros(plan.model.weights_shape), np.column_stack([np.ones(len(X)), mapped(plan.basis, X)])
+    weights[structure.leaves] = np.linalg.lstsq(seen, np.transpose(logits))[0].T
+    return plan.with_parameters(weights, plan.model.draw_log_scales(1, rng).map(lambda draws: draws[0])).as_estimator()

@@ -11,14 +11,15 @@ from hierviz.arrays import Array
 from hierviz.catalogue import CATALOGUE, key_of
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.preprocessing import Preprocessor
+from hierviz.data.words import Vocabulary, as_marked_text
 from hierviz.hierarchy.edits import from_lists, to_lists
 from hierviz.models.fitted import AnyFitted
-from hierviz.models.logit.priors import GammaPrior, Prior, SharedPrior
+from hierviz.models.logit.priors import GammaPrior, LevelPrior, Prior, SharedPrior
 from hierviz.models.plan import Plan
 from hierviz.notices import as_notices
 
 Json = dict[str, Any]
-_PRIORS = {"GammaPrior": GammaPrior, "SharedPrior": SharedPrior}
+_PRIORS = {kind.__name__: kind for kind in (GammaPrior, LevelPrior, SharedPrior)}
 
 
 def encode_settings(settings: Json) -> Json:
@@ -42,16 +43,20 @@ def encode_plan(plan: Plan[Any]) -> Json:
         "settings": encode_settings(plan.settings),
         "integer_classes": plan.label_type == "integer",
         "preprocessing": asdict(plan.encoder),
+        "learnt": plan.learnt,
         "results": None,
     }
 
 
 def decode_plan(content: Json) -> Plan[Any]:
     estimator = CATALOGUE[content["model"]].build(from_lists(content["tree"]), **decode_settings(content["settings"]))
-    encoder = Preprocessor(**content["preprocessing"])
+    stored = content["preprocessing"]
+    vocabularies = {name: Vocabulary(**terms) for name, terms in stored.get("vocabularies", {}).items()}
+    encoder = Preprocessor(**stored | {"vocabularies": vocabularies})
     if not len(encoder.features) == len(encoder.fill) == len(encoder.offset) == len(encoder.scale):
         raise ValueError("the preprocessing is inconsistent")
-    return estimator.plan_type(estimator, encoder, "integer" if content["integer_classes"] else "text")
+    plan = estimator.plan_type(estimator, encoder, "integer" if content["integer_classes"] else "text")
+    return plan.with_learnt(content.get("learnt", {}))
 
 
 def encode_fitted(fitted: AnyFitted) -> Json:
@@ -75,8 +80,9 @@ def encode_rows(data: Dataset) -> Json:
         numbers = data.X.select_dtypes("number")
         text = [[name, _encode_text(data.X[name])] for name in data.X.columns.difference(numbers.columns)]
         features = {"columns": list(data.X.columns), "numbers": numbers.to_numpy(dtype=float), "text": text}
+        features["prose"] = data.text_columns
     groups = None if data.groups is None else _encode_text(data.groups)
-    return {"features": features, "labels": _encode_text(data.y), "groups": groups}
+    return {"features": features, "labels": _encode_text(data.y), "groups": groups, "lines": data.lines}
 
 
 def encode_dataset(data: Dataset, *, rows_apart: bool = False) -> Json:
@@ -103,6 +109,8 @@ def decode_dataset(content: Json) -> Dataset:
         text = pd.DataFrame({name: _decode_text(column) for name, column in features["text"]})
         numbers = pd.DataFrame(features["numbers"], columns=[name for name in features["columns"] if name not in text])
         X = pd.concat([numbers, text], axis=1)[features["columns"]]
+        if prose := features.get("prose"):
+            X = as_marked_text(X, prose)
     if X.shape[0] != len(y):
         raise ValueError("the features and labels differ in length")
     return Dataset(
@@ -116,6 +124,7 @@ def decode_dataset(content: Json) -> Dataset:
         name=content["name"],
         image_shape=content["image_shape"] and tuple(content["image_shape"]),
         first_names=dict(content.get("first_names", ())),
+        lines=content.get("lines"),
     )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hierviz.catalogue import BASELINES
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import Split
 from hierviz.errors import InputError
@@ -57,6 +58,7 @@ def encode_run(run: Run, *, with_rows: bool, own: bool = False) -> Json:
         "held_out": asdict(held_out) if held_out else None,
         "best": asdict(best) if best else None,
         "guess": asdict(guess) if guess else None,
+        "rivals": {kind: asdict(theirs) for kind, theirs in run.rivals.items()},
         "scores": [held_out.mean_log_probability, held_out.error_rate] if held_out else None,
         "guess_scores": [guess.mean_log_probability, guess.error_rate] if guess else None,
         "flaw": flaw(run),
@@ -76,6 +78,7 @@ def read_run(source: Path | bytes, *, own: bool = False) -> Run:
         run = Run(decode_plan(content["fit"] | {"settings": content["asked"]}), data, split, "")
         restore_job(run, content)
         run.provenance = dict(content["provenance"])
+        run.rivals = {kind: Predictions(**own) for kind, own in content.get("rivals", {}).items() if kind in BASELINES}
         if data is not None and split is not None:
             data.take(np.concatenate(split))  # raises if the split names rows that are not there
             run.provenance = provenance_of(data, split) | run.provenance  # version 1 recorded less

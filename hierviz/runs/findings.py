@@ -3,7 +3,8 @@
 import math
 
 from hierviz.catalogue import entry_of, key_of
-from hierviz.errors import count
+from hierviz.errors import count, listing
+from hierviz.evaluation.by_class import never_predicted
 from hierviz.notices import Notice, Remedy, as_notices
 from hierviz.runs.job import Status
 from hierviz.runs.run import Run
@@ -33,6 +34,8 @@ def findings(run: Run) -> list[Notice]:
     notices = list(cautions(run))
     if found.verdict and found.verdict not in notices:
         notices.append(found.verdict)
+    if snapshot.held_out and (unused := never_predicted(snapshot.held_out, snapshot.fitted.hierarchy)):
+        notices.append(Notice(f"Never predicted, though among the held-out rows: {listing(unused)}.", "info", unused))
     return [*notices, *as_notices(snapshot.fitted.remarks)]
 
 
@@ -40,6 +43,12 @@ def cautions(run: Run) -> list[Notice]:
     """The warnings that must travel with anything that is taken from a run."""
     flattering = [Notice(words, "warning") for words in run.provenance.get("cautions", ())]
     return [*_flaws(run).values(), *flattering]
+
+
+def what_it_holds(run: Run) -> str:
+    """What a run file gives away even without its rows, or nothing."""
+    held = run.fitted.traces_of_rows
+    return f"Even without its rows, it holds {' and '.join(held)} from its training rows." if held else ""
 
 
 def flaw(run: Run) -> str:

@@ -87,6 +87,11 @@ class Job(ABC):
         return self.status in (Status.WAITING, Status.RUNNING) or not self._settled or bool(self.busy)
 
     @property
+    def has_errands(self) -> bool:
+        """Whether other jobs are at work on its behalf."""
+        return False
+
+    @property
     def can_start(self) -> bool:
         return self.status == Status.WAITING and self._settled and not self.busy
 

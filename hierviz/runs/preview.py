@@ -28,8 +28,10 @@ class Preview:
         self._may_take_long = False
         self._first_seen: tuple[float, float] | None = None
 
-    def advance(self, begin: Callable[[Plan[Any]], Training], cancel: Array) -> None:
-        training = self.training = self.training or begin(self.plan)
+    def advance(self, begin: Callable[[], tuple[Plan[Any], Training]], cancel: Array) -> None:
+        if self.training is None:
+            self.plan, self.training = begin()
+        training = self.training
         training.step(0, cancel)
         if training.remaining(0):
             return

@@ -18,7 +18,7 @@ KEY = "rows_file"
 
 
 def rows_name(data: Dataset) -> str:
-    return PREFIX + digest(data.digest, data.X.shape)
+    return PREFIX + digest(data.digest, data.X.shape, *([] if data.lines is None else [data.lines]))
 
 
 def rows_path(content: Json, folder: Path) -> Path | None:

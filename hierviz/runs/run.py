@@ -49,6 +49,9 @@ class Run(Job):
         self.pause_at: int | None = None
         self.cached = Memo()
         self.preview: Preview | None = None
+        self.rivals: dict[str, Predictions] = {}
+        """Of the baselines that have been fitted on its rows."""
+        self.errands: dict[str, Job] = {}
         self._training: Training | None = None
         self._checkpoint: Checkpoint | None = None
         self._extend = False
@@ -58,16 +61,18 @@ class Run(Job):
     def of(cls, estimator: TreeClassifier, data: Dataset, split: Split, name: str) -> Run:
         """Check the settings and the data, so that bad input is refused before anything waits."""
         train = data.take(split.train)
-        run = cls(estimator.plan(train.X, train.y), data, split, name)
+        run = cls(estimator.plan_type.draft(estimator, train.X, train.y), data, split, name)
         run.provenance = provenance_of(data, split)
         return run
 
-    def afresh(self, name: str, *, exact: bool = False) -> Run:
-        """A new run on the same rows, with the same settings or the nearest `exact` ones."""
+    def afresh(self, name: str, *, exact: bool = False, **changed: Any) -> Run:
+        """A new run on the same rows, with the same settings or the nearest `exact` ones, but for those `changed`."""
         if self.data is None or self.split is None:
             raise InputError("This run was saved without its training rows, so it cannot be fitted again.")
-        run = Run.of(self.plan.exact_estimator if exact else self.estimator, self.data, self.split, name)
-        run.provenance |= self.provenance
+        estimator = (self.plan.exact_estimator if exact else self.estimator).unfitted().set_params(**changed)
+        run = Run.of(estimator, self.data, self.split, name)
+        run.provenance |= {key: value for key, value in self.provenance.items() if key != "advice"}
+        run.rivals = self.rivals
         return run
 
     def answer_quickly_first(self) -> None:
@@ -80,6 +85,10 @@ class Run(Job):
     def shows_quick_answer(self) -> bool:
         """Whether its results were not made in the way that was asked for, but by the preview."""
         return self.snapshot is not None and self.snapshot.fitted.is_approximate and not self.plan.is_approximate
+
+    @property
+    def has_errands(self) -> bool:
+        return any(errand.is_active for errand in self.errands.values())
 
     @property
     def estimator(self) -> TreeClassifier:
@@ -203,7 +212,7 @@ class Run(Job):
         """Its tasks share one key, so that a picture of it under way cannot replace its answer."""
 
         def advance() -> None:
-            preview.advance(self._begin, self.cancel)
+            preview.advance(partial(self._begin, as_preview=True), self.cancel)
             if preview.answer:
                 self._show(preview.answer, PREVIEW)
 
@@ -218,13 +227,16 @@ class Run(Job):
     def _is_worth_showing(self, training: Training) -> bool:
         return training.has_results and not (self.shows_quick_answer and training.is_warming_up)
 
-    def _begin(self, plan: Plan[Any]) -> Training:
+    def _begin(self, *, as_preview: bool = False) -> tuple[Plan[Any], Training]:
+        """The preview and the run itself share what the plan has yet to learn."""
         assert self.data is not None and self.split is not None
         train = self.data.take(self.split.train)
-        return plan.begin(train.X, train.y)
+        self.plan = self.plan.prepared(train.X, train.y, None, self.cancel)
+        plan = (as_preview and self.plan.preview(len(train))) or self.plan
+        return plan, plan.begin(train.X, train.y)
 
     def _set_up(self) -> None:
-        training = self._begin(self.plan)
+        _, training = self._begin()
         if self._checkpoint and self._checkpoint.version == training.version:
             training.lanes, training.n_steps = self._checkpoint.lanes, self._checkpoint.n_steps
         self._training = training

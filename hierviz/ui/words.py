@@ -50,6 +50,14 @@ def table(frame: pd.DataFrame) -> None:
     st.html(frame.to_html(index=False, border=0, classes="report", na_rep="", justify="left"))
 
 
+def grid(frame: pd.DataFrame, most_rows: int = 12) -> None:
+    """A table that sorts and scrolls, with three decimals."""
+    decimals = {name: st.column_config.NumberColumn(format="%.3f") for name in frame.select_dtypes("float")}
+    st.dataframe(
+        frame, hide_index=True, column_config=decimals, placeholder="", height=3 + 35 * (1 + min(len(frame), most_rows))
+    )
+
+
 @contextmanager
 def refusals() -> Iterator[None]:
     """Show bad input as a message, and carry on after the block."""

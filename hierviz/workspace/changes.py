@@ -82,6 +82,11 @@ def leave_out(now: Inputs, names: Sequence[str]) -> Change:
     return choose_columns(now, left_out=left_out, kept=tuple(name for name in unusable if name not in names))
 
 
+def read_as_text(now: Inputs, names: Sequence[str]) -> Change:
+    left_out = tuple(name for name in now.upload.columns.left_out if name not in names)
+    return choose_columns(now, text=tuple(names), left_out=left_out)
+
+
 def also_leave_out(now: Inputs, names: Sequence[str]) -> Change:
     return leave_out(now, list(dict.fromkeys([*now.columns.left_out, *names])))
 

@@ -7,7 +7,7 @@ from hierviz.catalogue import CATALOGUE
 from hierviz.catalogue.entry import Entry, Setting
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
-from hierviz.models.logit.presets import preset_prior, with_ard
+from hierviz.models.logit.presets import comes_with_ard, with_ard
 from hierviz.models.logit.priors import GammaPrior, Pair, Prior
 from hierviz.models.structure import Structure
 from hierviz.workspace.setup import FitSettings
@@ -76,9 +76,7 @@ def with_defaults(fit: FitSettings) -> FitSettings:
 
 
 def has_ard(fit: FitSettings) -> bool:
-    if fit.ard is not None:
-        return fit.ard
-    return fit.prior != OWN and bool(preset_prior(fit.prior, flat=False).ard)
+    return comes_with_ard(fit.prior) if fit.ard is None else fit.ard
 
 
 def prior(fit: FitSettings, tree: Hierarchy) -> Prior:

@@ -12,6 +12,7 @@ from hierviz.checking.search import suggest_from_rows
 from hierviz.data.dataset import Dataset
 from hierviz.data.matching import Matching, align, count_labels, match_labels
 from hierviz.data.reading import Roles, build_dataset, choose_features, guess_label
+from hierviz.data.screening import FREE_TEXT
 from hierviz.data.splits import Split, hold_out
 from hierviz.data.table import Table, parse_table
 from hierviz.digests import digest
@@ -198,10 +199,19 @@ def _column_roles(table: Table, columns: Columns) -> ColumnRoles:
     others = [name for name in table.columns if name not in roles.taken]
     categories = [name for name in columns.categories if name in others]
     roles = replace(roles, categories=categories, outliers=columns.outliers, keep_na=columns.keep_na)
-    unusable = [name for names in choose_features(table, roles)[1].values() for name in names]
+    reasons = choose_features(table, roles)[1]
+    wanted = reasons.get(FREE_TEXT, []) if columns.text is None else columns.text
+    text = [name for name in wanted if name in others and name not in (*categories, *columns.left_out)]
+    roles, unusable = (
+        replace(roles, text=text),
+        [name for names in reasons.values() for name in names if name not in wanted],
+    )
     unwanted = set(columns.left_out) | (set(unusable) - set(columns.kept))
     left_out = [name for name in others if name in unwanted]
-    if unwanted >= set(unusable):  # so that the reader says why it leaves them out
+    is_all_unwanted = len(left_out) == len(others)  # the reader would then fall back on free text
+    if unwanted >= set(unusable) and not (
+        is_all_unwanted and FREE_TEXT in reasons
+    ):  # so that the reader says why it leaves them out
         roles = replace(roles, exclude=[name for name in left_out if name not in unusable])
     else:
         roles = replace(roles, features=[name for name in others if name not in unwanted])

@@ -30,6 +30,8 @@ class Columns:
     """Features, though they look like IDs or constants."""
     stray_words: str = "refuse"
     categories: tuple[str, ...] = ()
+    text: tuple[str, ...] | None = None
+    """Those to read as words. None takes the columns of free text."""
     outliers: str = "keep"
     cut: str = ""
     """Where to cut a column of codes, as it was typed."""

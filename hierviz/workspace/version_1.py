@@ -16,7 +16,7 @@ from hierviz.errors import InputError
 from hierviz.experiments.papers import EXPERIMENTS
 from hierviz.hierarchy.edits import from_lists
 from hierviz.memo import Memo
-from hierviz.models.logit.presets import preset_prior
+from hierviz.models.logit.presets import comes_with_ard
 from hierviz.models.random_rows import DISTRIBUTIONS
 from hierviz.runs.store import Store
 from hierviz.text import ENCODINGS
@@ -97,8 +97,9 @@ def _fit(settings: Settings) -> FitSettings:
                     values[key] = setting.parse_levels(chosen[key]) if setting.per_level else chosen[key]
     pairs = {key: tuple(pair) for key, pair in priors.items() if key not in ("scope", "units", "nodes")}
     own = _filled(OwnPrior(), {**priors, "pairs": pairs}, scope=("tree", "depth", "node"))
-    comes_with_ard = fit.prior != OWN and bool(preset_prior(fit.prior, flat=False).ard)
-    return replace(fit, ard=chosen.get(f"ard.{comes_with_ard}"), own_prior=own, presets=presets, values=values)
+    return replace(
+        fit, ard=chosen.get(f"ard.{comes_with_ard(fit.prior)}"), own_prior=own, presets=presets, values=values
+    )
 
 
 def _comparison(chosen: Settings, source_id: str) -> CompareSettings:

@@ -19,7 +19,8 @@ from hierviz.lessons.progress import Progress
 from hierviz.memo import Memo
 from hierviz.playground.drafts import Drafts
 from hierviz.runs import file as run_file
-from hierviz.runs.job import Job
+from hierviz.runs.errands import Errand
+from hierviz.runs.job import Job, Status
 from hierviz.runs.run import Run
 from hierviz.runs.runner import Runner
 from hierviz.runs.store import Store
@@ -136,14 +137,34 @@ class Workspace:
 
         return self._once(("run", now.revision), plan)
 
-    def start_afresh(self, run: Run, *, exact: bool = False) -> Run:
+    def start_afresh(self, run: Run, *, exact: bool = False, **changed: Any) -> Run:
         def plan() -> Run:
-            again = run.afresh(self.runs.fresh_name(run.name), exact=exact)
+            again = run.afresh(self.runs.fresh_name(run.name), exact=exact, **changed)
             again.answer_quickly_first()
             self.runs.start(again)
             return again
 
         return self._once(("afresh", run.id), plan)
+
+    def fit_baselines(self, key: str) -> None:
+        run = self.runs.open(key)
+        with self._lock:
+            if not ((last := run.errands.get("baselines")) and last.is_active):
+                self._send(run, Errand.of_baselines(run))
+
+    def seek_advice(self, run: Run) -> None:
+        """For a finished run that is on show. Asking again keeps the work going."""
+        is_ready = run.status in (Status.DONE, Status.STOPPED) and not run.is_active and run.snapshot is not None
+        if is_ready and run.data is not None and run.plan.may_advise and "advice" not in run.provenance:
+            with self._lock:
+                errand = run.errands.get("advice") or Errand.of_advice(run)
+                errand.last_seen = time.monotonic()
+                if errand.status in (Status.WAITING, Status.PAUSED):
+                    self._send(run, errand)
+
+    def _send(self, run: Run, errand: Job) -> None:
+        self.runner.submit(errand, self.owner)
+        run.errands = run.errands | {errand.name: errand}
 
     def start_comparison(self, now: Inputs, question: str, make_plan: Callable[[Inputs], Plan]) -> Comparison:
         def plan() -> Comparison:
@@ -197,7 +218,7 @@ class Workspace:
     def is_needed(self) -> bool:
         """Whether dropping it from memory would stop or lose anything."""
         jobs: list[Job] = [*self.runs.opened(), *self.comparisons.opened()]
-        return self.problem is not None or any(job.is_active or job.save_problem for job in jobs)
+        return self.problem is not None or any(job.is_active or job.has_errands or job.save_problem for job in jobs)
 
     @property
     def resident_bytes(self) -> int:

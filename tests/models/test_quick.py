@@ -65,7 +65,9 @@ def test_the_stand_in_is_the_gaussian_that_it_says(shape):
     np.testing.assert_allclose(gaussian.coefficients_of(gaussian.solve(force)), dense.mean, atol=1e-9)
 
     mean = gaussian.points_of(dense.mean)[None]
-    slopes = np.hstack([tally.size - tally.informed for tally in gaussian.tallies(mean, mean)])
+    slopes = np.hstack(
+        [tally.size - tally.informed for tally in (*gaussian.tallies(mean, mean), gaussian.feature_tally(mean, mean))]
+    )
     np.testing.assert_allclose(slopes, approx_fprime(dense.logs, dense.log_evidence, 1e-6), atol=1e-4)
 
     points = gaussian.noise(40_000, rng)

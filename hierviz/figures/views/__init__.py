@@ -1,12 +1,12 @@
 """Every chart of a run, by the name that the catalogue uses. Pages and reports both draw from this table."""
 
 from hierviz.catalogue import entry_of
-from hierviz.figures.views import logit, pooling, predictions, rbm
+from hierviz.figures.views import confidence, logit, pooling, predictions, rbm
 from hierviz.figures.views.base import View
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot
 
-VIEWS: dict[str, View] = predictions.VIEWS | logit.VIEWS | pooling.VIEWS | rbm.VIEWS
+VIEWS: dict[str, View] = predictions.VIEWS | confidence.VIEWS | logit.VIEWS | pooling.VIEWS | rbm.VIEWS
 
 
 def views_of(run: Run, snapshot: Snapshot) -> dict[str, View]:

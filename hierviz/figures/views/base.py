@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import pandas as pd
+
 from hierviz.figures.common import Figure
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot
@@ -57,6 +59,10 @@ class View:
     """Its numbers, to write on the Playground's tree."""
     small: Callable[[Run, Snapshot, int], Drawing] | None = None
     """A version of this height, to follow a fit in the Playground."""
+    waits_for_rest: bool = False
+    """Whether it is drawn only once a fit has ended, apart from the charts that follow it."""
+    rows_at: Callable[[Run, Snapshot, str], tuple[str, pd.DataFrame] | None] | None = None
+    """The rows behind the point that was clicked, with a title. Without this, a click selects a node."""
 
     def drawing(self, run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
         """What pages and reports show."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from hierviz.errors import listing
 from hierviz.evaluation import shrinkage
+from hierviz.evaluation.drivers import Steps
 from hierviz.figures.shrinkage import family_figure, relevance_figure, shrinkage_figure
 from hierviz.figures.traces import trace_figure
 from hierviz.figures.tree import MOST_ROWS
@@ -28,6 +29,8 @@ def true_taus(run: Run, posterior: Posterior) -> dict[str, float]:
     """The generating model's τ, where it means the same thing in this model."""
     truth = run.data.truth if run.data else None
     if type(truth) is not type(run.estimator) or posterior.model.has_ard:
+        return {}
+    if posterior.plan.is_curved or truth.fitted_.plan.is_curved:
         return {}
     true_tree, tree = truth.structure.tree, posterior.structure.tree
     if not same_groups(true_tree, tree):
@@ -107,7 +110,8 @@ def _traces(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
 
 def _coefficients(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     posterior, node = _posterior(snapshot), choices["node"]
-    family = shrinkage.family_coefficients(posterior, posterior.structure.group_names.index(node))
+    steps = run.cached("steps", None, lambda: Steps.of(posterior.encoder))
+    family = shrinkage.family_coefficients(posterior, steps, posterior.structure.group_names.index(node))
     anchor = (
         "zero (the tick)"
         if posterior.model.nested or not family.parent.any()

@@ -1,5 +1,7 @@
 """The picture of pooling for a run, beside a quick fit of the same rows without the tree."""
 
+from dataclasses import replace
+
 from hierviz.catalogue import CATALOGUE, entry_of
 from hierviz.evaluation.pooling import Pooling
 from hierviz.figures.palette import palette_of
@@ -8,16 +10,19 @@ from hierviz.figures.views.base import HEIGHT, Choices, Drawing, View
 from hierviz.figures.views.logit import node_control
 from hierviz.machinery.threads import single_threaded_blas
 from hierviz.models.fitted import AnyFitted
+from hierviz.models.logit.posterior import Posterior
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot
 
-MOST_CLASSES, MOST_FEATURES, MOST_CELLS = 150, 1_000, 5_000_000
+MOST_CLASSES, MOST_FEATURES, MOST_CELLS, MOST_WEIGHTS = 150, 1_000, 5_000_000, 20_000
 """A page waits for the quick fit, so it must take no more than a second or two."""
 
 
 def _applies(run: Run, snapshot: Snapshot) -> bool:
-    n_classes, n_features = len(snapshot.fitted.hierarchy.leaves), len(snapshot.fitted.encoder.features)
+    assert isinstance(snapshot.fitted, Posterior)
+    n_classes, n_features = len(snapshot.fitted.hierarchy.leaves), snapshot.fitted.model.n_features
     is_small = run.split is not None and len(run.split.train) * n_features <= MOST_CELLS
+    is_small = is_small and n_classes * n_features <= MOST_WEIGHTS
     return run.data is not None and is_small and n_classes <= MOST_CLASSES and n_features <= MOST_FEATURES
 
 
@@ -25,7 +30,7 @@ def _flat_fit(run: Run) -> AnyFitted:
     assert run.data is not None and run.split is not None
     entry, train = CATALOGUE[entry_of(run.estimator).flat or ""], run.data.take(run.split.train)
     settings = entry.taken(sampler="quick", standardize=run.plan.settings["standardize"])
-    plan = entry.build(run.estimator.hierarchy, random_state=0, **settings).plan(train.X, train.y)
+    plan = replace(run.plan, estimator=entry.build(run.estimator.hierarchy, random_state=0, **settings))
     with single_threaded_blas():
         return plan.fitted(plan.begin(train.X, train.y).finish())
 
@@ -51,6 +56,7 @@ VIEWS = {
         _pooling,
         node_control(""),
         _applies,
-        needs=f"training rows of up to {MOST_CLASSES} classes, {MOST_FEATURES:,} features and {MOST_CELLS:,} cells",
+        needs=f"training rows of up to {MOST_CLASSES} classes, {MOST_FEATURES:,} features, {MOST_WEIGHTS:,} "
+        f"coefficients and {MOST_CELLS:,} cells",
     )
 }

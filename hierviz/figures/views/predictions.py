@@ -1,16 +1,19 @@
 """Views that any model can show: decision regions, and where held-out rows went."""
 
 import numpy as np
+import pandas as pd
 
 from hierviz.arrays import Array
 from hierviz.data.dataset import Dataset
 from hierviz.data.labels import locate
+from hierviz.errors import listing
 from hierviz.evaluation.regions import Plane, feature_plane, projected_plane, shown_rows, unmarked_plane
 from hierviz.figures.confusion import MOST_NODES, confusion_figure
 from hierviz.figures.regions import region_figure
 from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, View
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.fitted import AnyFitted
+from hierviz.runs.held_out import HeldOut
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot
 
@@ -96,17 +99,27 @@ def _confusion(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     assert snapshot.held_out is not None
     return Drawing(
         "Held-out confusion",
-        "Each row shows where one class went. Mistakes inside a frame stay within a top-level group.",
+        "Each row shows where one class went. Frames are the top-level groups. Click a cell for its rows.",
         confusion_figure(snapshot.held_out, snapshot.fitted.hierarchy, choices["confusion_level"], HEIGHT),
     )
 
 
+def _confused_rows(run: Run, snapshot: Snapshot, cell: str) -> tuple[str, pd.DataFrame] | None:
+    if (rows := HeldOut.of(run, snapshot)) is None:
+        return None
+    nodes, names = list(map(int, cell.split())), snapshot.fitted.hierarchy.names
+    return "Rows of {} that were taken for {}".format(*(listing([names[n]]) for n in nodes)), rows.between(*nodes)
+
+
 VIEWS = {
-    "regions": View(_regions, _region_controls),
+    "regions": View(
+        _regions, _region_controls, lambda run, snapshot: not snapshot.fitted.encoder.vocabularies, "rows without text"
+    ),
     "confusion": View(
         _confusion,
         lambda run, snapshot, choices: [_level_control("confusion_level", snapshot.fitted.hierarchy, MOST_NODES)],
         lambda run, snapshot: snapshot.held_out is not None and len(snapshot.fitted.hierarchy.level(1)) <= MOST_NODES,
         needs=f"rows to score, and up to {MOST_NODES} groups at the top of the tree",
+        rows_at=_confused_rows,
     ),
 }

@@ -13,7 +13,7 @@ from hierviz.models.estimator import TreeClassifier
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.plan import LogitPlan
 from hierviz.models.logit.posterior import Posterior
-from hierviz.models.logit.priors import DEFAULT_PRIOR, Prior
+from hierviz.models.logit.priors import LevelPrior, Prior, SharedPrior
 
 
 class LogitEstimator(TreeClassifier):
@@ -22,8 +22,9 @@ class LogitEstimator(TreeClassifier):
     Parameters
     ----------
     hierarchy : the tree of classes.
-    prior : a `GammaPrior` or a `SharedPrior`. None is the default, which suits standardised features.
+    prior : a `GammaPrior`, `SharedPrior` or `LevelPrior`. None is the default, which suits standardised features.
     standardize : whether to give each feature mean 0 and standard deviation 1, as learnt from the training rows.
+    boundaries : "straight", "curved", or "auto", which lets folds of the training rows choose.
     sampler : "auto" tunes itself. "slice" and "hmc" are the paper's own two samplers. "quick" is approximate, about a
         hundred times faster, and reads none of the five settings below.
     chains, warmup : the number of chains, and the iterations that each one discards.
@@ -34,6 +35,7 @@ class LogitEstimator(TreeClassifier):
 
     plan_type = LogitPlan
     nested: ClassVar[bool] = False
+    default_prior: ClassVar[Prior] = SharedPrior()
 
     def __init__(
         self,
@@ -41,6 +43,7 @@ class LogitEstimator(TreeClassifier):
         *,
         prior: Prior | None = None,
         standardize: bool = True,
+        boundaries: str = "straight",
         sampler: str = "auto",
         chains: int = 4,
         draws: int | None = None,
@@ -52,6 +55,7 @@ class LogitEstimator(TreeClassifier):
         self.hierarchy = hierarchy
         self.prior = prior
         self.standardize = standardize
+        self.boundaries = boundaries
         self.sampler = sampler
         self.chains = chains
         self.draws = draws
@@ -80,7 +84,7 @@ class LogitEstimator(TreeClassifier):
         """Posterior means, shaped (classes, features), in the units of the raw columns.
 
         Rows follow `classes_`, and columns `coef_names_`. For treeMNL they are sums down each class's path, so a
-        softmax over them does not give its probabilities.
+        softmax over them does not give its probabilities. With curved boundaries they are average slopes.
         """
         return self._posterior.class_coefficients()[self._class_order, 1:]
 
@@ -91,7 +95,7 @@ class LogitEstimator(TreeClassifier):
 
     @property
     def coef_names_(self) -> Array:
-        """The numeric columns, and then an indicator such as "island = Dream" for each level of the others."""
+        """The numeric columns, then indicators such as "island = Dream", then terms of text such as "title: rain"."""
         return np.array(self._posterior.encoder.features, dtype=object)
 
     @property
@@ -99,9 +103,9 @@ class LogitEstimator(TreeClassifier):
         return cast(Posterior, self._fitted)
 
     def model(self, n_features: int) -> Logit:
-        prior = DEFAULT_PRIOR if self.prior is None else self.prior
+        prior = self.default_prior if self.prior is None else self.prior
         if not isinstance(prior, Prior):
-            raise InputError(f"`prior` must be a GammaPrior, a SharedPrior or None, not {prior!r}.")
+            raise InputError(f"`prior` must be a GammaPrior, a SharedPrior, a LevelPrior or None, not {prior!r}.")
         return Logit(self.hierarchy, self.structure, self.nested, prior, n_features)
 
 
@@ -119,3 +123,5 @@ class TreeMNL(LogitEstimator):
 
 class CorMNL(LogitEstimator):
     """One softmax, whose coefficients for a class are summed down its path, so that relatives are alike a priori."""
+
+    default_prior = LevelPrior()

@@ -43,6 +43,8 @@ class Draws(NamedTuple):
     """(chains, draws, …). While chains warm up, there are none."""
     latest_log_scales: Scales
     """(draws, …): the same pooled, or else what stands in for them so far."""
+    sharpness: float = 0.0
+    """If it is not 0, predictions come from the mean weights times this, and not from an average over the draws."""
 
 
 class Path(NamedTuple):
@@ -96,6 +98,10 @@ class Method(ABC):
     def resolved(self, results: Arrays) -> dict[str, int]:
         """The estimator's arguments that repeat these results, where they were left automatic."""
         return {}
+
+    def draws_with_weights(self, results: Arrays) -> Array:
+        """Which of each chain's draws of the scales go with its draws of the weights."""
+        return np.arange(len(self.draws(results).weights))
 
     def statistics(self, results: Arrays) -> Arrays:
         """What ArviZ calls sample stats, each shaped (chains, draws)."""

@@ -2,43 +2,136 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from scipy import sparse
 from scipy.stats import entropy
 
 from hierviz import limits
 from hierviz.arguments import check_choice, check_number, check_whole
 from hierviz.arrays import Array, Arrays
-from hierviz.data.preprocessing import Preprocessor
+from hierviz.data.preprocessing import CELL_BYTES, Preprocessor
+from hierviz.machinery.threads import single_threaded_blas
 from hierviz.machinery.training import Training
+from hierviz.models.logit.basis import CURVED_LANDMARKS, STRAIGHT, Basis, count_straight, is_wide
+from hierviz.models.logit.boundaries import BOUNDARIES, LENGTHS, USUAL_LENGTH, clear_gain, mapped_rows, trial_scores
 from hierviz.models.logit.inference import Method, Options
 from hierviz.models.logit.mcmc.methods import Sampling, as_chain
 from hierviz.models.logit.methods import METHODS
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.posterior import Posterior
+from hierviz.models.logit.priors import SharedPrior
 from hierviz.models.logit.scales import Scales
-from hierviz.models.plan import Plan, TrainingSet
+from hierviz.models.plan import Advice, Plan, TrainingSet
 
 if TYPE_CHECKING:
     from hierviz.models.logit.estimators import LogitEstimator
 
+SIMULATED_LANDMARKS = 200
 LEAST_INFORMATION = 0.15
 """How far a simulation's best attainable log-probability should lie above that of the class frequencies."""
 
 
+@dataclass(frozen=True, eq=False)
 class LogitPlan(Plan["LogitEstimator"]):
     simulates = True
+
+    basis: Basis | None = field(default=None, kw_only=True)
+    """What the model sees in place of the encoded features, if anything."""
+    planned_width: int = field(default=0, kw_only=True)
+    """In a draft, the most features that the model may come to see. It is 0 once nothing is left to learn."""
 
     @classmethod
     def learn_encoder(cls, estimator: LogitEstimator, X: Any, row_weights: Array | None) -> Preprocessor:
         return Preprocessor.learn(X, "standard" if estimator.standardize else "none", row_weights)
 
+    def sized_for(self, X: Any) -> Self:
+        asked, n_rows, is_sparse = self.estimator.boundaries, X.shape[0], self.encoder.stays_sparse(X)
+        check_choice("boundaries", asked, BOUNDARIES)
+        is_spanned = self._is_spanned(n_rows, is_sparse=is_sparse)
+        straight = count_straight(n_rows, is_sparse=is_sparse) + 1 if is_spanned else self.n_features
+        curved = min(n_rows, CURVED_LANDMARKS)
+        widths = {
+            "straight": straight if is_spanned or is_sparse else 0,
+            "curved": curved,
+            "auto": max(straight, curved),
+        }
+        return replace(self, planned_width=widths[asked])
+
+    def prepared(self, X: Any, y: Any, row_weights: Array | None, cancel: Array) -> Self:
+        if not self.planned_width:
+            return self
+        with single_threaded_blas():
+            rows, length = self.training_set(X, y, row_weights), USUAL_LENGTH
+            if self.estimator.boundaries != "curved":
+                length = STRAIGHT
+            if self.estimator.boundaries == "auto":
+                length = LENGTHS[self._trial_scores(rows, LENGTHS, cancel).mean(axis=0).argmax()]
+            return replace(self, basis=self._basis_for(rows.features, length), planned_width=0)
+
+    @property
+    def may_advise(self) -> bool:
+        return self.estimator.boundaries == "straight" and self.basis is None and not self.encoder.is_sparse
+
+    def advice(self, X: Any, y: Any, cancel: Array) -> Advice | None:
+        scores = self._trial_scores(self.training_set(X, y, None), (STRAIGHT, USUAL_LENGTH), cancel)
+        if (gain := clear_gain(scores[:, 1] - scores[:, 0])) is None:
+            return None
+        words = f"Curved boundaries would score better, by about {gain:.2f} on folds of the training rows."
+        return Advice(words, "Fit with curved boundaries", {"boundaries": "curved"})
+
+    def _trial_scores(self, rows: TrainingSet, lengths: Sequence[float], cancel: Array) -> Array:
+        return trial_scores(self.model, rows, self._basis_for, lengths, self.seed, cancel)
+
+    def _basis_for(self, features: Any, length: float) -> Basis | None:
+        rng = np.random.default_rng([self.seed, 3])
+        if length != STRAIGHT:
+            return Basis.curved(features, length, rng)
+        is_spanned = self._is_spanned(features.shape[0], is_sparse=sparse.issparse(features))
+        return Basis.straight(features, rng) if is_spanned else None
+
+    def _is_spanned(self, n_rows: int, *, is_sparse: bool) -> bool:
+        """ARD tells the features apart, so it must see each one."""
+        return is_wide(n_rows, self.n_features, is_sparse=is_sparse) and not self.model.has_ard
+
+    @property
+    def learnt(self) -> dict[str, Any]:
+        return {"basis": self.basis and self.basis.stored(), "planned_width": self.planned_width}
+
+    def with_learnt(self, learnt: dict[str, Any]) -> Self:
+        basis = Basis.from_stored(learnt["basis"], self.n_features) if learnt.get("basis") else None
+        return replace(self, basis=basis, planned_width=int(learnt.get("planned_width", 0)))
+
+    @property
+    def is_curved(self) -> bool:
+        return self.basis is not None and self.basis.is_curved
+
+    @property
+    def model_features(self) -> list[str]:
+        """The names of the features that the model sees."""
+        return self.encoder.features if self.basis is None else [f"direction {j + 1}" for j in range(self.basis.width)]
+
+    @property
+    def numbers_a_row(self) -> int:
+        return max(super().numbers_a_row, self.model.n_features)
+
     @cached_property
     def model(self) -> Logit:
-        return self.estimator.model(self.n_features)
+        return self.estimator.model(self.planned_width or (self.basis.width if self.basis else self.n_features))
+
+    @classmethod
+    def for_simulation(cls, estimator: LogitEstimator, n_features: int) -> Self:
+        plan = super().for_simulation(estimator, n_features)
+        if estimator.boundaries != "curved":
+            return plan
+        rng = np.random.default_rng(0)
+        return replace(
+            plan, basis=Basis.curved(plan.draw_features(SIMULATED_LANDMARKS, "normal", rng), USUAL_LENGTH, rng)
+        )
 
     @cached_property
     def method(self) -> Method:
@@ -69,13 +162,20 @@ class LogitPlan(Plan["LogitEstimator"]):
 
     @property
     def variant(self) -> str:
-        return " with ARD" if self.model.has_ard else ""
+        is_curved = self.is_curved or self.estimator.boundaries == "curved"
+        traits = [trait for trait, has in (("curved boundaries", is_curved), ("ARD", self.model.has_ard)) if has]
+        return f" with {' and '.join(traits)}" if traits else ""
 
     def working_bytes(self, n_rows: int) -> int:
-        return self.method.working_bytes(n_rows)
+        return self.method.working_bytes(n_rows) + CELL_BYTES * (n_rows + self._extra_width) * self._extra_width
+
+    @property
+    def _extra_width(self) -> int:
+        """Of a second, dense copy of the rows."""
+        return self.model.n_features if self.planned_width or self.basis or self.encoder.is_sparse else 0
 
     def training(self, rows: TrainingSet) -> Training:
-        return self.method.training(rows)
+        return self.method.training(mapped_rows(self.basis, rows))
 
     def fitted(self, arrays: Arrays) -> Posterior:
         return Posterior(self, arrays)
@@ -94,12 +194,13 @@ class LogitPlan(Plan["LogitEstimator"]):
         return plan.fitted(as_chain(weights, log_scales))
 
     def draw_truth(self, fixed_taus: Array, rng: np.random.Generator) -> Posterior:
-        """With no prior and no τ given, it draws again while the classes would be hardly predictable."""
+        """No prior means `SharedPrior`. With no τ either, it draws again while classes would be hardly predictable."""
         is_free = self.estimator.prior is None and np.isnan(fixed_taus).all()
+        plan = self.with_settings(prior=self.estimator.prior or SharedPrior())
         for _ in range(100):
-            drawn = self.model.draw_log_scales(1, rng).map(lambda draws: draws[0])
+            drawn = plan.model.draw_log_scales(1, rng).map(lambda draws: draws[0])
             log_scales = drawn._replace(tau=np.where(np.isnan(fixed_taus), drawn.tau, np.log(fixed_taus)))
-            truth = self.with_parameters(self.model.draw_weights(log_scales, rng), log_scales)
+            truth = plan.with_parameters(plan.model.draw_weights(log_scales, rng), log_scales)
             if not is_free or _information(truth, rng) >= LEAST_INFORMATION:
                 break
         return truth

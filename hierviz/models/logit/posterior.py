@@ -11,6 +11,7 @@ import numpy as np
 from hierviz.arrays import Array
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import Fitted
+from hierviz.models.logit.boundaries import mapped
 from hierviz.models.logit.inference import Draws, Path
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.predict import mean_probabilities
@@ -63,19 +64,49 @@ class Posterior(Fitted["LogitPlan"]):
     def can_train_more(self) -> bool:
         return not self.is_approximate
 
-    def class_coefficients(self) -> Array:
-        """The mean of each leaf's intercept and coefficients, for features that are neither centred nor scaled."""
-        sums = self.structure.path_sums(self.draws.mean_weights.astype(float))
-        slopes = sums[:, 1:] / self.encoder.scale
-        return np.column_stack([sums[:, 0] - slopes @ self.encoder.offset, slopes])
+    def class_coefficients(self, weights: Array | None = None) -> Array:
+        """Each leaf's intercept and coefficients, for features that are neither centred nor scaled.
 
-    def probabilities(self, features: Array) -> Array:
-        return mean_probabilities(self.model, features, self.model.coefficients(self._weights))
+        They are the posterior means, or those of any `weights`.
+        """
+        sums = self.structure.path_sums((self.draws.mean_weights if weights is None else weights).astype(float))
+        flat, basis = sums.reshape(-1, sums.shape[-1]), self.plan.basis
+        intercepts, slopes = flat[:, 0], self.slopes(flat[:, 1:])
+        if basis is not None and basis.is_curved:  # the plane that meets the logits at the landmarks, on average
+            intercepts = intercepts - slopes @ np.ravel(basis.landmarks.mean(axis=0))
+        slopes = slopes / self.encoder.scale
+        return np.column_stack([intercepts - slopes @ self.encoder.offset, slopes]).reshape(*sums.shape[:-1], -1)
+
+    def slopes(self, weights: Array) -> Array:
+        """For the encoded features, from rows of weights without their intercepts."""
+        return weights if self.plan.basis is None else self.plan.basis.slopes(weights)
+
+    def probabilities(self, features: Any) -> Array:
+        return mean_probabilities(self.model, mapped(self.plan.basis, features), self._coefficients)
+
+    @property
+    def remarks(self) -> list[str]:
+        plan, remarks = self.plan, []
+        if plan.estimator.boundaries == "auto":
+            remarks.append(f"Folds of the training rows chose {'curved' if plan.is_curved else 'straight'} boundaries.")
+        if sharpness := self.draws.sharpness:
+            remarks.append(
+                "The training rows can be separated, which makes the posterior's average too timid. So folds of them "
+                f"chose the sharpness: probabilities come from the mean weights, times {sharpness:g}."
+            )
+        return remarks
+
+    @property
+    def traces_of_rows(self) -> list[str]:
+        has_points = self.plan.basis is not None
+        return [*super().traces_of_rows, *(["points"] if has_points else [])]
 
     def check_shapes(self) -> None:
         self.plan.method.check_shapes(self.arrays)
 
     def lightened(self, budget: int, fewest_draws: int = 8) -> Self:
+        if self.draws.sharpness:
+            return self
         n_branches, n_columns = self.model.weights_shape
         return self._thinned(self._spaced(max(budget // (n_branches * (n_columns + 30)), fewest_draws)))
 
@@ -86,8 +117,12 @@ class Posterior(Fitted["LogitPlan"]):
         return self.plan.with_parameters(*self.plan.method.one_draw(self.arrays, rng))
 
     @property
-    def _weights(self) -> Array:
-        return self.draws.weights if self.chosen is None else self.draws.weights[self.chosen]
+    def _coefficients(self) -> Array:
+        """Of the draws that predictions average over."""
+        draws = self.draws
+        if self.chosen is not None:
+            return self.model.coefficients(draws.weights[self.chosen])
+        return self.model.coefficients(draws.sharpness * draws.mean_weights[None] if draws.sharpness else draws.weights)
 
     def _spaced(self, n: int) -> Array:
         """Up to n of the draws in use, evenly spread."""

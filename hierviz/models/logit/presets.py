@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize, special
 
 from hierviz.errors import InputError
-from hierviz.models.logit.priors import DEFAULT_PRIOR, GammaPrior, Pair, Prior, SharedPrior
+from hierviz.models.logit.priors import GammaPrior, Pair, Prior, SharedPrior
 
 SHARED_ARD = (1.0, 0.7)
 GAMMA_ARD = (1.0, 10.0)
@@ -26,9 +26,14 @@ def paper_prior(name: str, *, flat: bool) -> GammaPrior:
 
 
 def preset_prior(name: str, *, flat: bool) -> Prior:
+    """Any but "default", which is each estimator's own."""
     if name == "wide":
         return SharedPrior(tau=[(0.7, 1.2)], shared=0.0, ceiling=3.0)
-    return DEFAULT_PRIOR if name == "default" else paper_prior(name, flat=flat)
+    return SharedPrior() if name == "shared" else paper_prior(name, flat=flat)
+
+
+def comes_with_ard(name: str) -> bool:
+    return name == "section 4"
 
 
 def with_ard(prior: Prior, wanted: bool) -> Prior:

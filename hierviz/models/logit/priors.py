@@ -63,12 +63,12 @@ class Prior(ABC):
             while len(hierarchy.children[node]) == 1:  # a chain goes by its lowest node
                 node += 1
             overrides[hierarchy.names[node]] = self.nodes[name]
-        taus = [
-            overrides.get(fitted.names[node], self.tau[min(fitted.depths[node], len(self.tau) - 1)])
-            for node in fitted.inner_nodes
-        ]
+        taus = [overrides.get(fitted.names[node]) or self._usual_pair(fitted, node) for node in fitted.inner_nodes]
         sigmas = np.reshape([self.ard] * n_features if self.ard else [], (-1, 2))
         return Scales(np.array(self.intercept), np.transpose(taus), sigmas.T)
+
+    def _usual_pair(self, tree: Hierarchy, node: int) -> Pair:
+        return self.tau[min(tree.depths[node], len(self.tau) - 1)]
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class GammaPrior(Prior):
 
 @dataclass(frozen=True)
 class SharedPrior(Prior):
-    """The default. Each pair is the median of a scale and the standard deviation of its logarithm.
+    """The default of MNL and treeMNL. Each pair is a scale's median and the standard deviation of its logarithm.
 
     Every τ is one shared factor, whose logarithm has standard deviation `shared`, times a log-normal deviation of its
     own. So a node with few rows borrows its scale from the rest of the tree. The density of each τ is then damped by
@@ -146,6 +146,27 @@ class SharedPrior(Prior):
         return 0.0 if self.ceiling is None else 0.5 / self.ceiling**2
 
 
+@dataclass(frozen=True)
+class LevelPrior(SharedPrior):
+    """The default of corMNL: a `SharedPrior` in which the levels above the classes can be switched off.
+
+    `tau` is for a node with two or more classes among its children, as nothing else can tell those apart. The other
+    nodes take `upper`. Its median is shared out over the levels, so that a deep tree adds no more variance than a
+    shallow one, and its wide spread lets a τ fall near zero. On a flat tree this is `SharedPrior`.
+    """
+
+    upper: Pair = (1.0, 1.0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "upper", _pair("upper", self.upper))
+
+    def _usual_pair(self, tree: Hierarchy, node: int) -> Pair:
+        if sum(not tree.children[child] for child in tree.children[node]) >= 2:
+            return super()._usual_pair(tree, node)
+        return self.upper[0] / (tree.height - 1) ** 0.5, self.upper[1]
+
+
 def _pair(name: str, value: Any) -> Pair:
     try:
         first, second = map(float, value)
@@ -154,6 +175,3 @@ def _pair(name: str, value: Any) -> Pair:
     if not (0 < first < np.inf and 0 < second < np.inf):
         raise InputError(f"The prior's {name} must be a pair of positive numbers, not {value!r}.")
     return first, second
-
-
-DEFAULT_PRIOR = SharedPrior()

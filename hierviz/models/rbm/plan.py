@@ -37,18 +37,18 @@ ROW_BYTES = 120
 
 
 class RBMPlan(Plan["RBMEstimator"]):
-    keeps_sparse = simulates = True
+    simulates = True
 
     @classmethod
     def learn_encoder(cls, estimator: RBMEstimator, X: Any, row_weights: Array | None) -> Preprocessor:
         check_choice("visible", estimator.visible, UNITS)
         suits_binary, lowest = suits_binary_units(X)
         if estimator.visible == "gaussian" or (estimator.visible == "auto" and not suits_binary):
-            learnt = Preprocessor.learn(X, "standard", row_weights)
+            learnt = Preprocessor.learn(X, "standard", row_weights, plain=True)
             return replace(learnt, scale=[scale * GAUSSIAN_NOISE for scale in learnt.scale])
         if lowest < 0:
             raise InputError("Binary visible units need features of 0 or more. Choose Gaussian units.")
-        return Preprocessor.learn(X, "unit", row_weights)
+        return Preprocessor.learn(X, "unit", row_weights, plain=True)
 
     @classmethod
     def for_simulation(cls, estimator: RBMEstimator, n_features: int) -> Self:
@@ -139,7 +139,7 @@ class RBMPlan(Plan["RBMEstimator"]):
 
     @property
     def numbers_a_row(self) -> int:
-        return max(super().numbers_a_row, *self.sizes)
+        return max(super().numbers_a_row, self.n_features, *self.sizes)
 
     def training(self, rows: TrainingSet) -> RBMTraining:
         asked = self.estimator

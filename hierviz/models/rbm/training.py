@@ -54,7 +54,7 @@ class _Lesson(NamedTuple):
 
 class RBMTraining(Training):
     def __init__(self, network: Network, recipe: Recipe, schedule: Schedule, rows: TrainingSet) -> None:
-        features, spans, self.row_weights = rows
+        features, spans, self.row_weights = rows.features, rows.spans, rows.row_weights
         largest = max(site.n_visible * site.n_hidden for site in network.sites)
         self.parts = int(
             min(-(-len(spans) * largest * recipe.cd_steps // STEP_PRODUCTS), max(len(spans) // recipe.batch_size, 1))

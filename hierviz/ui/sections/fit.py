@@ -1,12 +1,15 @@
 """Starting a fit, and following the chosen one."""
 
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from hierviz.catalogue import CATALOGUE, entry_of, titles
 from hierviz.data.splits import describe_split
 from hierviz.errors import InputError
+from hierviz.models.plan import Advice
 from hierviz.notices import Remedy
 from hierviz.runs.findings import description
 from hierviz.runs.job import Status
@@ -16,6 +19,7 @@ from hierviz.ui.page import page_file
 from hierviz.ui.sections import jobs
 from hierviz.ui.sections import prior as prior_view
 from hierviz.ui.sections import run as run_view
+from hierviz.ui.sections.results import results
 from hierviz.ui.sections.settings import departures, model_settings
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import duration, hint, notice, refusals
@@ -59,6 +63,13 @@ def launcher(tab: Tab) -> None:
             prior_view.prior_panel(tab)
 
 
+def seek_advice(tab: Tab) -> None:
+    """Before the page decides whether anything on it is still under way."""
+    if key := jobs.chosen_key(tab, tab.space.runs):
+        with suppress(InputError):  # `follow` says why a run cannot be opened
+            tab.space.seek_advice(tab.space.runs.open(key))
+
+
 def follow(tab: Tab, run: Run | None) -> None:
     with st.container():
         if jobs.is_compiling():
@@ -67,6 +78,7 @@ def follow(tab: Tab, run: Run | None) -> None:
             notice("Press Fit to start. The charts appear here, and update while it runs.")
     if run is None:
         return
+    tab.space.seek_advice(run)
     with st.container():
         stopping = partial(_keep_quick_answer, tab, run) if run.shows_quick_answer else None
         jobs.job_controls(tab, run, tab.space.runs, description(run), partial(_going_on, tab, run), stopping)
@@ -78,8 +90,20 @@ def follow(tab: Tab, run: Run | None) -> None:
         with st.container():
             run_view.verdict(run, Remedy.SETTINGS, *([Remedy.CONTINUE] if run.can_continue else []))
             run_view.scores(snapshot)
-        run_view.charts(tab, run, snapshot)
-        run_view.diagnostics(snapshot)
+        with st.container():
+            _advice(tab, run)
+        results(tab, run, snapshot)
+
+
+def _advice(tab: Tab, run: Run) -> None:
+    def take(settings: dict[str, Any]) -> None:
+        tab.look("run", tab.space.start_afresh(run, **settings).id)
+
+    if run.data is not None and (stored := run.provenance.get("advice")):
+        advice = Advice(**stored)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notice(advice.words)
+            controls.button(advice.button, partial(take, advice.settings), f"advice {run.id}", help="As a new run.")
 
 
 def _keep_quick_answer(tab: Tab, run: Run) -> None:

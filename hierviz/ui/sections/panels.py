@@ -186,7 +186,7 @@ class Panels:
         """After the charts that follow it."""
         results, key = self.results, self.scenario.pooling_model or ""
         if not results.can_hold:
-            return hint(TOO_LARGE)
+            return hint("The τ slider needs straight boundaries." if self.scenario.is_curved else TOO_LARGE)
         groups = self.scenario.holding(ALL_GROUPS, 1.0).held_taus()
         group = self.picked if self.picked in groups else ALL_GROUPS
         governed = [group] if group else list(groups)

@@ -24,7 +24,8 @@ _LEVELS = {"classes": "Classes", "groups": "Groups"}
 def pictures_of(scenario: Scenario) -> dict[str, str]:
     """What the middle column can show."""
     has_prior = all(CATALOGUE[key].priors for key in scenario.models) or scenario.pooling_model
-    offered = {"pooling": scenario.pooling_model, "prior": has_prior, "samples": scenario.pooling_model, "traces": True}
+    has_samples = scenario.pooling_model and not scenario.is_curved  # each sample would have its own curved features
+    offered = {"pooling": scenario.pooling_model, "prior": has_prior, "samples": has_samples, "traces": True}
     titles = {"pooling": "Pooling", "prior": "Prior and posterior", "samples": f"{SAMPLES} samples", "traces": "Traces"}
     return {name: title for name, title in titles.items() if offered[name]}
 

@@ -28,7 +28,7 @@ from hierviz.ui.words import hint, notice, plain
 ROW_STOPS = (10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400, 600, 800, 1000)
 BELIEFS = {
     "wide": ("Open-minded", "Each group may be tight or loose. Its own rows decide."),
-    "default": ("Groups are alike", "All are about equally tight, so a group with few rows borrows the others' τ."),
+    "shared": ("Groups are alike", "All are about equally tight, so a group with few rows borrows the others' τ."),
 }
 """The priors in a student's words. The rest of `PRESETS` are the paper's."""
 _OF_THE_PAPER = {
@@ -54,17 +54,19 @@ def control_row(tab: Tab) -> None:
     def shuffle() -> None:
         play.change("Shuffled the tree", tree=shuffled(play.scenario.tree, np.random.default_rng()))
 
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="small", key="control-row"):
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key="control-row"):
         if "models" in shown:
-            looks: dict[str, Any] = {"max_selections": MOST_MODELS, "width": 330, "help": _MODELS}
+            looks: dict[str, Any] = {"max_selections": MOST_MODELS, "width": 320, "help": _MODELS}
             controls.multiselect("Models", scenario.models, titles(), choose_models, **looks)
         if "rows" in shown and scenario.points is not None:
-            with st.container(width=170):
+            with st.container(width=140):
                 plain(f"{count(len(scenario.points), 'row')}, as painted")
         elif "rows" in shown:
-            rows_slider(play, width=170)
+            rows_slider(play, width=140)
         if "prior" in shown:
             _prior_menu(play)
+        if "models" in shown and any(CATALOGUE[key].taken(boundaries=True) for key in scenario.models):
+            controls.toggle("Curved", scenario.is_curved, play.setter("Curved", "is_curved"))
         st.space("stretch")
         if "tree" in shown:
             controls.button(
@@ -129,7 +131,13 @@ def _data_controls(play: Playground) -> None:
     scenario, (left, right) = play.scenario, st.columns(2)
     is_painted = scenario.points is not None
     with left:
-        _select(play, "Generating model", "source", titles(simulating=True), disabled=is_painted)
+        _select(
+            play,
+            "Generating model",
+            "source",
+            titles(simulating=True),
+            disabled=is_painted or scenario.world == "rings",
+        )
         _number(play, "Features", "features", disabled=is_painted, help="With more than two, the map is a projection.")
         classes = {"": "None"} | {leaf: leaf for leaf in scenario.tree.leaves}
         _select(play, "Class with no training rows", "absent", classes, disabled=is_painted)

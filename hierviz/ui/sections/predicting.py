@@ -11,7 +11,7 @@ from hierviz.cells import is_binary, sheet_names
 from hierviz.errors import InputError, count
 from hierviz.exports.names import file_name
 from hierviz.exports.new_rows import MissingColumnsError, NewRows, RowChoices, read_new_rows
-from hierviz.exports.predictions import CONFIDENCE, predict_table
+from hierviz.exports.predictions import CONFIDENCE, describe_scores, predict_table, score_rows
 from hierviz.exports.tables import csv_bytes
 from hierviz.memo import Memo
 from hierviz.runs.findings import cautions
@@ -50,7 +50,8 @@ def predictor(tab: Tab, run: Run) -> None:
     with left:
         controls.uploader("Rows to predict", keep, limits.TABLE_BYTES, help="Columns are matched by name.")
     with right:
-        meaning = "A row that is not this sure of a class gets the deepest group that it is this sure of."
+        meaning = "A row that is not this sure of a class gets the deepest group that it is this sure of. "
+        meaning += "On the Fit page, Confidence shows what each value costs."
         scale = {"min_value": 0.5, "max_value": 0.99, "step": 0.01}
         controls.slider("Confidence", confidence, partial(tab.look, "confidence"), help=meaning, **scale)
     if (file := tab.held.get("new rows")) is None:
@@ -89,6 +90,9 @@ def _predictions(file: _RowsFile, rows: NewRows, run: Run, confidence: float) ->
     with st.spinner("Predicting"):
         predictions = file.memo.call(predict_table, run.fitted, rows, confidence, cautions(run))
     heading(file.name, f"{count(len(predictions), 'row')}. The download keeps your columns first.")
+    with st.container():
+        if (scores := file.memo.call(score_rows, run.fitted, rows)) is not None:
+            notice(describe_scores(scores), "good")
     n_own = len(rows.table.columns)
     shown = [*range(n_own, predictions.shape[1]), *range(n_own)][:100]
     st.dataframe(predictions.iloc[:200, shown], hide_index=True, height=260)

@@ -3,6 +3,7 @@
 import math
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from hierviz.exports.names import file_name
@@ -10,12 +11,13 @@ from hierviz.figures.views import views_of
 from hierviz.figures.views.base import Choices, View
 from hierviz.notices import Remedy
 from hierviz.runs.findings import findings
+from hierviz.runs.held_out import MOST_ROWS
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot
 from hierviz.ui import controls
 from hierviz.ui.components import chart
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import heading, hint, notices
+from hierviz.ui.words import grid, heading, hint, notices
 
 
 def download_name(run: Run, what: str, suffix: str = "") -> str:
@@ -63,9 +65,11 @@ def _figure(value: float, form: str) -> str:
     return "–" if math.isnan(value) else format(value, form).replace("-", "−")
 
 
-def charts(tab: Tab, run: Run, snapshot: Snapshot, *, columns: int = 2, key: str = "fit") -> None:
-    """Two to a row, each with its controls below it."""
-    views = views_of(run, snapshot)
+def charts(
+    tab: Tab, run: Run, snapshot: Snapshot, *, columns: int = 2, key: str = "fit", at_rest: bool = False
+) -> None:
+    """Two to a row, each with its controls below it: those that follow a fit, or those that wait for it."""
+    views = {name: view for name, view in views_of(run, snapshot).items() if view.waits_for_rest == at_rest}
     cells = [cell for _ in range(0, len(views), columns) for cell in st.columns(columns, gap="medium")]
     for cell, (name, view) in zip(cells, views.items(), strict=False):
         with cell:
@@ -79,11 +83,18 @@ def _chart(tab: Tab, run: Run, snapshot: Snapshot, name: str, view: View, key: s
     drawing = snapshot.cached(name, own, lambda: view.drawing(run, snapshot, own))
     heading(drawing.title, drawing.how_to_read)
     file = download_name(run, name)
-    groups = snapshot.fitted.structure.group_names
-    select = partial(tab.look, "node")
-    chart(
-        drawing.figure, f"{key}-{name}", file, view=(run.id, own), on_click=lambda n: select(n) if n in groups else None
-    )
+
+    def clicked(point: str) -> None:
+        if view.rows_at:
+            tab.look(f"{key}-{name} point", (run.id, own, point))
+        elif point in snapshot.fitted.structure.group_names:
+            tab.look("node", point)
+
+    chart(drawing.figure, f"{key}-{name}", file, view=(run.id, own), on_click=clicked)
+    *of_chart, point = tab.view.get(f"{key}-{name} point", [None])
+    with st.container():
+        if view.rows_at and of_chart == [run.id, own]:
+            _rows(run, view.rows_at(run, snapshot, point))
     if drawing.finding:
         hint(drawing.finding)
     if key == "fit" and (shown := [control for control in offered if control.label]):
@@ -94,6 +105,13 @@ def _chart(tab: Tab, run: Run, snapshot: Snapshot, name: str, view: View, key: s
                     controls.toggle(control.label, value, look, control.name)
                 else:
                     controls.select(control.label, value, control.options, look, control.name, width=190)
+
+
+def _rows(run: Run, found: tuple[str, pd.DataFrame] | None) -> None:
+    if found is None:
+        return hint("This run was saved without its rows." if run.data is None else "The rows come when the fit ends.")
+    heading(found[0], f"The surest first, up to {MOST_ROWS}.")
+    return grid(found[1], most_rows=6)
 
 
 def diagnostics(snapshot: Snapshot) -> None:

@@ -6,16 +6,18 @@ from typing import Any
 
 import streamlit as st
 
-from hierviz.exports.draws import arviz_netcdf
+from hierviz.exports.draws import arviz_netcdf, can_hold_coefficients
 from hierviz.exports.report import run_report
 from hierviz.exports.script import script_bundle
 from hierviz.runs.file import SUFFIX, run_bytes
-from hierviz.runs.findings import cautions, description, differences
+from hierviz.runs.findings import cautions, description, differences, what_it_holds
 from hierviz.runs.run import Run
 from hierviz.ui import controls
 from hierviz.ui.sections import run as run_view
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint, notices, refusals
+
+_MANY = "There are too many. The Fit page has the strongest, under Drivers."
 
 
 def downloads(tab: Tab, run: Run) -> None:
@@ -26,20 +28,31 @@ def downloads(tab: Tab, run: Run) -> None:
     include = partial(tab.look, "with rows")
     controls.toggle("Put the training and test rows in the run file", with_rows, include, disabled=not has_rows)
     model: Any = run.fitted
+    if model.has_draws:
+        can_include, include = can_hold_coefficients(model), partial(tab.look, "with coefficients")
+        is_included, meaning = can_include and tab.view.get("with coefficients", False), None if can_include else _MANY
+        controls.toggle(
+            "Put the coefficients in the draws", is_included, include, disabled=not can_include, help=meaning
+        )
+
+    def draws() -> bytes:
+        is_included = can_hold_coefficients(model) and tab.view.get("with coefficients", False)
+        return arviz_netcdf(model, cautions(run), with_coefficients=is_included)
+
     offers: list[tuple[str, Callable[[], str | bytes], str, bool, str]] = [
         (
             "Run file",
             lambda: run_bytes(run, with_rows=tab.view.get("with rows", False)),
             run_view.download_name(run, "run", SUFFIX),
             True,
-            "For this app, load_run and hierviz predict.",
+            " ".join(["For this app, load_run and hierviz predict.", *filter(None, [what_it_holds(run)])]),
         ),
         (
             "Report",
             partial(run_report, run),
             run_view.download_name(run, "report", ".html"),
             True,
-            "One page that needs no network. Its map shows training rows.",
+            "One page that needs no network. Its map and its list of mistakes show some rows.",
         ),
         (
             "Script",
@@ -50,7 +63,7 @@ def downloads(tab: Tab, run: Run) -> None:
         ),
         (
             "Draws for ArviZ",
-            partial(arviz_netcdf, model, cautions(run)),
+            draws,
             run_view.download_name(run, "draws", ".nc"),
             run.fitted.has_draws,
             "Open it with arviz.from_netcdf.",

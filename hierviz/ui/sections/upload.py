@@ -77,6 +77,9 @@ def _column_controls(tab: Tab, table: Table) -> None:
 
     leave_out, nothing = tab.changer(changes.leave_out), "None: all the others are features"
     controls.multiselect("Columns to leave out", columns.left_out, columns.others, leave_out, placeholder=nothing)
+    if worded := [name for name in columns.others if table.columns[name].numbers is None]:
+        read_as_text, meaning = tab.changer(changes.read_as_text), "Their words become features. Others are categories."
+        controls.multiselect("Columns of free text", roles.text, worded, read_as_text, help=meaning, placeholder="None")
     if any(len(table.columns[name].strays) for name in columns.others):
         controls.select("Words in numeric columns", roles.stray_words, _STRAYS, setter("stray_words"))
     numeric = [name for name in columns.others if table.columns[name].numbers is not None]

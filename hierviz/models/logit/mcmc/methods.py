@@ -12,7 +12,7 @@ from hierviz.models.logit.mcmc.chains import MOST_DRAWS, Chains, measure_chains
 from hierviz.models.logit.mcmc.convergence import judge
 from hierviz.models.logit.mcmc.design import Design, build_design
 from hierviz.models.logit.mcmc.samplers import WINDOW_VALUES, AdaptiveHMC, PaperSampler, Sampler
-from hierviz.models.logit.priors import DEFAULT_PRIOR
+from hierviz.models.logit.priors import SharedPrior
 from hierviz.models.logit.scales import Scales
 from hierviz.models.plan import TrainingSet
 
@@ -71,8 +71,8 @@ class Sampling(Method):
         options, prior = self.options, self.model.prior
         untried = {
             "Standardise the features.": not options.standardize,
-            "Choose the default prior, whose tail is light.": prior.tau != DEFAULT_PRIOR.tau
-            or getattr(prior, "ceiling", None) != DEFAULT_PRIOR.ceiling,
+            "Choose the default prior, whose tail is light.": prior.tau != SharedPrior().tau
+            or getattr(prior, "ceiling", None) != SharedPrior().ceiling,
         }
         return [advice for advice, applies in untried.items() if applies]
 
@@ -89,6 +89,9 @@ class Sampling(Method):
     def resolved(self, results: Arrays) -> dict[str, int]:
         n_draws = results["diverged"].shape[1] - int(results["warmup"])
         return {"draws": n_draws} if n_draws > 0 else {}
+
+    def draws_with_weights(self, results: Arrays) -> Array:
+        return results["kept"] - int(results["warmup"])
 
     def statistics(self, results: Arrays) -> Arrays:
         warmup = int(results["warmup"])

@@ -28,7 +28,7 @@ class FeatureAxes(NamedTuple):
     """G, as its eigenvectors among the features. With fewer rows than features, there is one axis a row."""
 
     directions: Array
-    """V: features × axes."""
+    """V: features × axes. It is empty if the axes are the features themselves."""
     squares: Array
     """g: the weighted sum of squares along each axis."""
     sums: Array
@@ -55,6 +55,21 @@ class FeatureAxes(NamedTuple):
             directions = scaled.T @ (of_rows / np.sqrt(np.where(is_real, squares, np.inf)))
         squares = np.maximum(squares, 10 * EPSILON * squares.max(initial=0))
         return cls(directions, squares, (sums * sigma) @ directions, weights.sum(), sigma)
+
+    @classmethod
+    def unrotated(cls, features: Array, weights: Array) -> FeatureAxes:
+        """For features that are uncorrelated already, where a rotation would take most of the fit's time."""
+        weights = weights.astype(features.dtype)
+        squares, sums = np.einsum("n,nj,nj->j", weights, features, features), weights @ features
+        # A diagonal G must leave the intercepts some curvature of their own.
+        sums = sums / np.sqrt(max(np.sum(sums**2 / (squares + EPSILON)) / weights.sum(), 1))
+        return cls(np.zeros(0), squares.astype(float), sums.astype(float), weights.sum(dtype=float), np.ones(len(sums)))
+
+    def along(self, of_features: Array) -> Array:
+        return of_features @ self.directions if self.directions.size else of_features
+
+    def back(self, of_axes: Array) -> Array:
+        return of_axes @ self.directions.T if self.directions.size else of_axes
 
 
 class Tally(NamedTuple):
@@ -91,28 +106,29 @@ class Gaussian:
     # Points, coefficients and logits.
 
     def points_of(self, coefficients: Array) -> Array:
-        along_axes = np.moveaxis((coefficients[..., 1:] / self.axes.sigma) @ self.axes.directions, -2, 0)
+        along_axes = np.moveaxis(self.axes.along(coefficients[..., 1:] / self.axes.sigma), -2, 0)
         flat = along_axes.reshape(len(along_axes), along_axes[0].size)
         units = self._rotation.T @ solve_triangular(self._triangle, flat, trans="T", check_finite=False)
         return _joined(coefficients[..., 0], np.moveaxis(units.reshape(along_axes.shape), 0, -2))
 
     def coefficients_of(self, points: Array) -> Array:
-        return _joined(points[..., 0], self.basis @ points[..., 1:] @ self.axes.directions.T * self.axes.sigma)
+        return _joined(points[..., 0], self.axes.back(self.basis @ points[..., 1:]) * self.axes.sigma)
 
     def units_of(self, points: Array) -> Array:
         """The mean of u, given y."""
-        return self._of_branches @ points[..., 1:] @ self.axes.directions.T
+        return self.axes.back(self._of_branches @ points[..., 1:])
 
     def draw_units(self, points: Array, rng: np.random.Generator) -> Array:
         """What y leaves open of u is drawn from the prior."""
-        of_prior = rng.standard_normal((len(points), len(self._of_branches), len(self.axes.directions)))
-        change = points[..., 1:] - self._of_branches.T @ of_prior @ self.axes.directions
-        return of_prior + self._of_branches @ change @ self.axes.directions.T
+        of_prior = rng.standard_normal((len(points), len(self._of_branches), len(self.axes.sigma)))
+        change = points[..., 1:] - self.axes.along(self._of_branches.T @ of_prior)
+        return of_prior + self.axes.back(self._of_branches @ change)
 
     def rotated(self, features: Array) -> Array:
         """Rows × (1 + axes), in float32, with a first column of ones."""
-        along_axes = features @ (self.axes.directions * self.axes.sigma[:, None]).astype(np.float32)
-        return _joined(np.ones(len(features), dtype=np.float32), along_axes)
+        if self.axes.directions.size:
+            features = features @ (self.axes.directions * self.axes.sigma[:, None]).astype(np.float32)
+        return _joined(np.ones(len(features), dtype=np.float32), features)
 
     def logits(self, points: Array, rotated: Array) -> Array:
         """(…, K, rows), in float32."""
@@ -140,26 +156,35 @@ class Gaussian:
         intercepts = rng.standard_normal((n, len(self.basis))) @ self._intercept_root.T
         return self._following(intercepts, np.sqrt(self._variances) * rng.standard_normal((n, *self._variances.shape)))
 
-    def tallies(self, points: Array, aims: Array) -> tuple[Tally, Tally, Tally]:
-        """For τ₀, for each branch's τ, and for each feature's σ.
+    def tallies(self, points: Array, aims: Array) -> tuple[Tally, Tally]:
+        """For τ₀, and for each branch's τ.
 
         `points` are draws, and `aims` are where Newton's step takes each. By Stein's identity their product gives an
         unbiased slope however rough the stand-in is, and it has far less noise than the draws' own squares.
         """
-        of_branches, directions = self._of_branches, self.axes.directions
-        pinned, sizes = 1 - self._variances, (self.units_of(points) * self.units_of(aims)).mean(axis=0)
-        tied_root = self._ties @ self._intercept_root
-        tied = tied_root @ tied_root.T  # uncertainty in the intercepts loosens the slopes again
-        by_branch, by_feature = np.square(of_branches) @ pinned, pinned @ np.square(directions).T
-        loose_branches = (of_branches @ (tied * (self._levers @ self._levers.T)) * of_branches).sum(axis=1)
-        loose_features = np.diag(tied) @ np.square(self._levers @ directions.T)
+        of_branches = self._of_branches
+        sizes = ((of_branches @ points[..., 1:]) * (of_branches @ aims[..., 1:])).mean(axis=0).sum(axis=1)
+        by_branch = np.square(of_branches) @ (1 - self._variances)
+        loose = (of_branches @ (self._tied * (self._levers @ self._levers.T)) * of_branches).sum(axis=1)
         by_intercept = 1 - 1 / (self.tau0**2 * self._intercept_precisions)
         of_intercepts = (points[..., 0] * aims[..., 0]).mean(axis=0).sum() / self.tau0**2
         return (
             Tally(of_intercepts, by_intercept.sum(), 2 * by_intercept @ by_intercept),
-            Tally(sizes.sum(axis=1), by_branch.sum(axis=1) - loose_branches, 2 * np.square(by_branch).sum(axis=1)),
-            Tally(sizes.sum(axis=0), by_feature.sum(axis=0) - loose_features, 2 * np.square(by_feature).sum(axis=0)),
+            Tally(sizes, by_branch.sum(axis=1) - loose, 2 * np.square(by_branch).sum(axis=1)),
         )
+
+    def feature_tally(self, points: Array, aims: Array) -> Tally:
+        """The same for each feature's σ."""
+        sizes = (self.units_of(points) * self.units_of(aims)).mean(axis=0).sum(axis=0)
+        by_feature = (1 - self._variances) @ np.square(self.axes.directions).T
+        loose = np.diag(self._tied) @ np.square(self.axes.back(self._levers))
+        return Tally(sizes, by_feature.sum(axis=0) - loose, 2 * np.square(by_feature).sum(axis=0))
+
+    @property
+    def _tied(self) -> Array:
+        """Uncertainty in the intercepts loosens the slopes again."""
+        root = self._ties @ self._intercept_root
+        return root @ root.T
 
     @property
     def n_informed(self) -> float:

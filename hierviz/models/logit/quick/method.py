@@ -15,7 +15,7 @@ from hierviz.models.logit.scales import Scales
 from hierviz.models.plan import TrainingSet
 from hierviz.notices import Notice, Remedy
 
-DRAWS = (100, 400)
+DRAWS = (50, 400)
 _USE_THE_SAMPLER = {Remedy.SETTINGS: "For exact draws, run the sampler."}
 
 
@@ -43,7 +43,8 @@ class QuickFit(Method):
 
     def draws(self, results: Arrays) -> Draws:
         log_scales = results["log_scales"]
-        return Draws(results["weights"], results["mean_weights"], self.named(log_scales[None]), self.named(log_scales))
+        scales, sharpness = (self.named(log_scales[None]), self.named(log_scales)), float(results.get("sharpness", 0))
+        return Draws(results["weights"], results["mean_weights"], *scales, sharpness)
 
     def path(self, results: Arrays) -> Path:
         objective = results["objective"]

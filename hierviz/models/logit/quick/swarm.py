@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -43,21 +45,26 @@ class Swarm(NamedTuple):
     """For each row, the trace of its curvature when it was last measured."""
 
     @classmethod
-    def first(cls, softmax: Softmax, n_features: int) -> Swarm:
+    def first(cls, softmax: Softmax, n_features: int, most_particles: int = MOST_PARTICLES) -> Swarm:
         """At zero weights, where every class is as likely as any other."""
         n_rows, n_logits = len(softmax.rows), len(softmax.membership)
-        zeros = np.zeros((count_particles(n_rows), n_logits, 1 + n_features))
+        zeros = np.zeros((min(count_particles(n_rows), most_particles), n_logits, 1 + n_features))
         curvature = (np.eye(n_logits) - 1 / n_logits) / n_logits * softmax.row_weights.sum()
         return cls(zeros, zeros, np.array(FIRST_STEP), zeros[0], curvature, np.ones(n_rows, dtype=np.float32))
 
-    def axes(self, softmax: Softmax, features: Array, sigma: Array) -> FeatureAxes:
+    def axes(self, softmax: Softmax, features: Array, sigma: Array | None) -> FeatureAxes:
+        """With no `sigma`, the features are not rotated."""
         doubts = self.doubts + 0.01 * self.doubts.mean() + 1e-6  # no row drops out, so the axes span them all
+        if sigma is None:
+            return FeatureAxes.unrotated(features[softmax.rows], softmax.row_weights * doubts)
         return FeatureAxes.of(features[softmax.rows], softmax.row_weights * doubts, sigma)
 
 
 class Round(NamedTuple):
     swarm: Swarm
-    tallies: tuple[Tally, Tally, Tally]
+    tallies: tuple[Tally, Tally]
+    feature_tally: Callable[[], Tally]
+    """Only ARD needs it, and it is costly."""
     log_evidence: float
     """Roughly, given the scales."""
 
@@ -95,10 +102,12 @@ def take_round(
 
     visits = [visit for visit, _ in journey.samples]
     points = np.concatenate([visit.points for visit in visits])
-    tallies = gaussian.tallies(points, points + np.concatenate([visit.moves for visit in visits]))
-    of_weights = sum(np.sum(tally.informed - tally.size) for tally in tallies[:2]) / 2
+    aims = points + np.concatenate([visit.moves for visit in visits])
+    tallies = gaussian.tallies(points, aims)
+    of_weights = sum(np.sum(tally.informed - tally.size) for tally in tallies) / 2
     log_likelihood = np.mean([visit.batch.log_likelihoods() for visit in visits])
-    return Round(_after(swarm, journey, gaussian), tallies, float(log_likelihood + of_weights - gaussian.log_narrowing))
+    log_evidence = float(log_likelihood + of_weights - gaussian.log_narrowing)
+    return Round(_after(swarm, journey, gaussian), tallies, partial(gaussian.feature_tally, points, aims), log_evidence)
 
 
 def _after(swarm: Swarm, journey: Journey, gaussian: Gaussian) -> Swarm:

@@ -5,43 +5,53 @@ from typing import TypeVar
 import numpy as np
 
 from hierviz.arrays import Array, Arrays
+from hierviz.machinery.threads import new_cancel_flag
 from hierviz.machinery.training import Lane, Training
+from hierviz.memo import Memo
 from hierviz.models.logit.model import Logit
+from hierviz.models.logit.quick import sharpness
 from hierviz.models.logit.quick.draws import Part, draw_weights
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, Tally
 from hierviz.models.logit.quick.scale_steps import draw_log_scales, next_step
 from hierviz.models.logit.quick.softmaxes import softmaxes_of
-from hierviz.models.logit.quick.swarm import Swarm, take_round
+from hierviz.models.logit.quick.swarm import MOST_PARTICLES, Swarm, take_round
 from hierviz.models.logit.scales import Scales
 from hierviz.models.plan import TrainingSet
 
 FIRST_ROUNDS, MORE_ROUNDS, MOST_ROUNDS = 24, 10, 74
+ROUNDS_IF_HELD = 12
 HELD_ROUNDS = 3
 """The scales wait until the weights have left zero."""
 AVERAGED_ROUNDS = 10
 """The answer is made from the last rounds."""
 MOST_DRIFT = 0.15
 """Of the log τ between the halves of those rounds, as a root mean square, in a fit that has settled."""
-EARLY_DRAWS = 20
+EARLY_DRAWS = TRIAL_DRAWS = 20
 
 Value = TypeVar("Value", Swarm, FeatureAxes)
 
 
 class QuickTraining(Training):
+    most_particles = MOST_PARTICLES
+
     def __init__(self, model: Logit, rows: TrainingSet, n_draws: int, seed: int) -> None:
         super().__init__(1, FIRST_ROUNDS, seed)
         order = np.random.default_rng(seed).permutation(len(rows.spans))
-        weights = None if rows.row_weights is None else rows.row_weights[order]
-        self.features = np.ascontiguousarray(rows.features, dtype=np.float32)[order]
-        found = softmaxes_of(model, TrainingSet(self.features, rows.spans[order], weights))
-        self.softmaxes = [softmax for softmax in found if len(softmax.rows)]
+        self.rows = rows._replace(features=np.ascontiguousarray(rows.features, dtype=np.float32)).take(order)
+        self.features = self.rows.features
+        self.softmaxes = [softmax for softmax in softmaxes_of(model, self.rows) if len(softmax.rows)]
         self.model, self.n_draws = model, n_draws
+        self._held: Scales | None = None
+        self._cached = Memo()
 
     def start(self, lane: int, rng: np.random.Generator) -> Arrays:
-        origin = np.median(self.model.draw_log_scales(101, np.random.default_rng(0)).pack(), axis=0).clip(-12, 0)
+        if self._held is None:
+            origin = np.median(self.model.draw_log_scales(101, np.random.default_rng(0)).pack(), axis=0).clip(-12, 0)
+        else:
+            origin = self._held.pack()
         state = {"log_scales": origin, "scale_step": np.zeros_like(origin)}
         for index, softmax in enumerate(self.softmaxes):
-            state |= _entries(index, Swarm.first(softmax, self.model.n_features))
+            state |= _entries(index, Swarm.first(softmax, self.model.n_features, self.most_particles))
         return state
 
     def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
@@ -57,11 +67,13 @@ class QuickTraining(Training):
     def results(self) -> Arrays:
         """`weights` and `log_scales` are draws, and `trace` and `objective` have an entry for each round."""
         records, rng = self._lane.records, np.random.default_rng([self.seed, 1])
-        is_done, mode = len(records["trace"]) == self.n_steps, self.mode()
+        is_done, mode = len(records["trace"]) == self.n_steps and not self.wants_more(), self.mode()
         n_draws = self.n_draws if is_done else min(EARLY_DRAWS, self.n_draws)
         mean_weights, weights = draw_weights(self.model, self.parts(), mode, n_draws, rng)
         precision = self._latest("precision").mean(axis=0)
+        is_timid = is_done and sharpness.may_be_timid(self.model, self.rows, mean_weights, weights[:TRIAL_DRAWS])
         return {
+            "sharpness": np.array(self._cached("sharpness", self.n_steps, self._sharpness) if is_timid else 0.0),
             "trace": records["trace"],
             "objective": records["objective"],
             "mean_weights": mean_weights,
@@ -69,6 +81,14 @@ class QuickTraining(Training):
             "log_scales": draw_log_scales(mode, precision, self.model.scale_prior, self.n_draws, rng),
             "has_settled": np.array(is_done and self._has_settled(records["trace"])),
         }
+
+    def _sharpness(self) -> float:
+        sides, cancel = sharpness.folds(self.rows.spans, np.random.default_rng([self.seed, 2])), new_cancel_flag()
+        scores = [
+            Trial(self.model, self.rows.take(fitted), self.seed, self.mode()).scores(self.rows.take(scored), cancel)
+            for fitted, scored in sides
+        ]
+        return sharpness.best_factor(np.concatenate(scores))
 
     def mode(self) -> Scales:
         """Of the log scales."""
@@ -117,20 +137,22 @@ class QuickTraining(Training):
             swarm = _read(Swarm, state, index)
             if model.has_ard or number.bit_count() <= 1:  # without ARD the axes hardly change, and they are costly
                 sigma = np.exp(log_scales.sigma) if model.has_ard else np.ones(model.n_features)
-                state |= _entries(index, swarm.axes(softmax, self.features, sigma))
+                is_aligned = self.rows.is_uncorrelated and len(softmax.rows) == len(self.features)
+                state |= _entries(index, swarm.axes(softmax, self.features, None if is_aligned else sigma))
             gaussian = self._gaussian(state, index, log_scales)
-            swarm, tallies, log_evidence = take_round(swarm, softmax, self.features, gaussian, number, rng, cancel)
+            taken = take_round(swarm, softmax, self.features, gaussian, number, rng, cancel)
+            swarm = taken.swarm
             state |= _entries(index, swarm)
             record |= {f"{index}/mean": swarm.mean, f"{index}/particles": swarm.particles.astype(np.float32)}
-            objective += log_evidence
+            objective += taken.log_evidence
 
-            of_intercepts, of_branches, of_features = map(np.array, tallies)
+            of_intercepts, of_branches = map(np.array, taken.tallies)
             totals.tau0[:] += of_intercepts
             np.add.at(totals.tau.T, model.structure.group[softmax.branches], of_branches.T)
             if model.has_ard:
-                totals.sigma[:] += of_features
+                totals.sigma[:] += np.array(taken.feature_tally())
         tally = Tally(*totals.pack())
-        if number >= HELD_ROUNDS:
+        if number >= HELD_ROUNDS and self._held is None:
             step = next_step(log_scales, state["scale_step"], tally, model.scale_prior)
             state |= {"log_scales": state["log_scales"] + step, "scale_step": step}
         return state, record | {"objective": np.array(objective), "precision": tally.precision}
@@ -146,6 +168,23 @@ class QuickTraining(Training):
 
     def _named(self, vectors: Array) -> Scales:
         return Scales.unpack(vectors, self.model.structure.n_groups)
+
+
+class Trial(QuickTraining):
+    """A rougher fit on a fold of the rows, to make some choice by. With `held` log scales, only the weights move."""
+
+    most_particles = 2
+
+    def __init__(self, model: Logit, rows: TrainingSet, seed: int, held: Scales | None = None) -> None:
+        super().__init__(model, rows, TRIAL_DRAWS, seed)
+        self._held, self.n_steps = held, FIRST_ROUNDS if held is None else ROUNDS_IF_HELD
+
+    def scores(self, rows: TrainingSet, cancel: Array) -> Array:
+        """Fit, and then score other rows in each way that `sharpness` knows."""
+        while self.remaining(0):
+            self.step(0, cancel)
+        draws = draw_weights(self.model, self.parts(), self.mode(), self.n_draws, np.random.default_rng([self.seed, 1]))
+        return sharpness.score_each_way(self.model, rows, *draws)
 
 
 def n_averaged(n_rounds: int) -> int:

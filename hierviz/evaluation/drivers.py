@@ -1,0 +1,95 @@
+"""Which features drive each split: how much each one favours a child over its siblings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from hierviz.arrays import Array
+from hierviz.data.preprocessing import Preprocessor
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.logit.posterior import Posterior
+from hierviz.models.structure import Structure
+
+MOST_LINES, FEWEST_A_CHILD, MOST_WORDS_A_CHILD = 20_000, 5, 25
+MOST_DRAWS, MOST_CELLS = 400, 20_000_000
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Changes to a row that a person can picture. A word's step is from an empty text to that word alone."""
+
+    names: list[str]
+    units: list[str]
+    encoded: Any
+    """A sparse matrix with a row for each."""
+
+    @classmethod
+    def of(cls, encoder: Preprocessor) -> Steps:
+        n_numeric, n_plain = len(encoder.numeric), len(encoder.fill) - sum(map(len, encoder.vocabularies.values()))
+        scale, is_centred = np.array(encoder.scale), np.array(encoder.offset[:n_numeric]) != 0
+        is_spread = (encoder.scaling == "standard") & (is_centred | (not encoder.is_sparse))
+        names = encoder.features[:n_plain]
+        units = [*np.where(is_spread, "standard deviation", "unit").tolist(), *["level"] * (n_plain - n_numeric)]
+        blocks = [
+            sparse.diags_array(np.append(np.where(is_spread, scale[:n_numeric], 1), np.ones(n_plain - n_numeric)))
+        ]
+        for column, vocabulary in encoder.vocabularies.items():
+            words = vocabulary.readable_words
+            names += words if len(encoder.columns) == 1 else [f"{column}: {word}" for word in words]
+            units += ["word"] * len(words)
+            blocks.append(vocabulary.transform(pd.Series(words, dtype=object)))
+        return cls(names, units, sparse.csr_array(sparse.block_diag(blocks) @ sparse.diags_array(1 / scale)))
+
+    def effects(self, posterior: Posterior, weights: Array) -> Array:
+        """Of every step, for rows of weights without their intercepts."""
+        return (self.encoded @ posterior.slopes(weights).T).T
+
+    def changes(self, posterior: Posterior, chosen: Array) -> Array:
+        """In the features that the model sees, for some steps."""
+        basis = posterior.plan.basis
+        return self.encoded[chosen].toarray() if basis is None else basis.changes(self.encoded[chosen])
+
+
+def driver_table(posterior: Posterior) -> pd.DataFrame:
+    """Each child's strongest features, with the mean ± 1.96 standard deviations over the draws."""
+    tree, steps, draws = posterior.hierarchy.collapsed, Steps.of(posterior.encoder), posterior.draws
+    children = [child for node in tree.inner_nodes for child in tree.children[node]]
+    contrasts, is_word = _contrasts(posterior, tree), np.array(steps.units) == "word"
+    most = max(MOST_LINES // len(children), FEWEST_A_CHILD)
+    n_draws = int(np.clip(MOST_CELLS // draws.mean_weights.size, 20, MOST_DRAWS))
+    some = draws.weights[:: -(-len(draws.weights) // n_draws), :, 1:]
+    by_child = (contrasts @ np.moveaxis(some, 1, 0).reshape(some.shape[1], -1)).reshape(len(children), len(some), -1)
+    effects, tables = steps.effects(posterior, contrasts @ draws.mean_weights[:, 1:]), []
+    for child, own, drawn in zip(children, effects, by_child, strict=True):
+        ranked = np.argsort(
+            -np.where(is_word, own, abs(own)), kind="stable"
+        )  # a word counts for the child it points to
+        chosen = ranked[~is_word[ranked] | (is_word[ranked].cumsum() <= MOST_WORDS_A_CHILD)][:most]
+        reach = 1.96 * (steps.changes(posterior, chosen) @ drawn.T).std(axis=1)
+        table = {"node": tree.names[tree.parents[child]], "child": tree.names[child]}
+        features = {"feature": [steps.names[j] for j in chosen], "per": [steps.units[j] for j in chosen]}
+        sizes = {"effect": own[chosen], "low": own[chosen] - reach, "high": own[chosen] + reach}
+        tables.append(pd.DataFrame(table | features | sizes))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _contrasts(posterior: Posterior, tree: Hierarchy) -> Any:
+    """Children × branches: a child's coefficients, less the mean of its family's.
+
+    In one softmax, a group's are the mean of its classes'. In treeMNL, they are its own branch's.
+    """
+    structure, sizes = posterior.structure, [len(tree.children[node]) for node in tree.inner_nodes]
+    if posterior.model.nested:
+        of_children = sparse.eye_array(len(structure))
+    else:
+        under = Structure.of(tree).membership.T
+        of_children = sparse.diags_array(1 / under.sum(axis=1)) @ under @ structure.membership
+    families = sparse.csr_array((np.ones(sum(sizes)), (np.repeat(np.arange(len(sizes)), sizes), np.arange(sum(sizes)))))
+    return sparse.csr_array(
+        of_children - families.T @ (sparse.diags_array(1 / np.array(sizes)) @ families @ of_children)
+    )

@@ -1,0 +1,86 @@
+"""A paragraph of method for a run, ready to paste into a paper."""
+
+from importlib.metadata import version
+
+from hierviz.catalogue import entry_of
+from hierviz.data.preprocessing import Preprocessor
+from hierviz.errors import count, listing
+from hierviz.models.logit.posterior import Posterior
+from hierviz.runs.codec import encode_settings
+from hierviz.runs.run import Run
+
+_SAMPLERS = {
+    "auto": "self-tuning Hamiltonian Monte Carlo",
+    "slice": "slice sampling with Gibbs updates",
+    "hmc": "Hamiltonian Monte Carlo with a fixed step",
+}
+
+
+def method_paragraphs(run: Run) -> list[str]:
+    """The method, and then its reference."""
+    model, entry, known = run.fitted, entry_of(run.estimator), run.provenance
+    tree = model.hierarchy.collapsed
+    cited = f" ({entry.paper.short})" if entry.paper else ""
+    groups = f" in a tree of {count(tree.height, 'level')}" if run.estimator.uses_tree and tree.height > 1 else ""
+    sentences = [
+        f"We fitted {entry.title}{cited} to {count(known['train_rows'], 'training row')} of "
+        f"{count(len(tree.leaves), 'class', 'classes')}{groups}, using hierviz {version('hierviz')} with seed "
+        f"{model.plan.seed}.",
+        f"The model: {entry.summary[0].lower()}{entry.summary[1:]}",
+        "The tree was itself learnt or adjusted on training rows." if known.get("learnt_tree") else "",
+        *_of_features(model.encoder),
+        *(_of_posterior(model) if isinstance(model, Posterior) else [f"Its settings were {_spelt(model.settings)}."]),
+        *model.remarks,
+    ]
+    if run.snapshot and run.snapshot.held_out:
+        sentences.append(
+            f"Scores are from {count(len(run.snapshot.held_out), 'held-out row')}. Their 95% intervals come from "
+            "resampling those rows, and leave out the variation between training sets."
+        )
+    return [" ".join(filter(None, sentences)), *([entry.paper.reference] if entry.paper else [])]
+
+
+def _of_features(encoder: Preprocessor) -> list[str]:
+    sentences = []
+    if encoder.numeric:
+        scaled = {"standard": "standardised", "unit": "divided by their largest value", "none": "used as they were"}
+        has_counts = encoder.is_sparse and encoder.offset[: len(encoder.numeric)].count(0) > len(encoder.numeric) / 2
+        how = (
+            "kept sparse and scaled together"
+            if has_counts and encoder.scaling == "standard"
+            else scaled[encoder.scaling]
+        )
+        sentences.append(f"Numeric features ({len(encoder.numeric):,}) were {how}, and any empty cells were imputed.")
+    if encoder.categories:
+        sentences.append(f"Categories in {listing(encoder.categories, 10)} became indicators.")
+    for name, vocabulary in encoder.vocabularies.items():
+        kind = "the presence of" if vocabulary.rarities is None else "TF-IDF weights of"
+        pieces = f", and {len(vocabulary.pieces):,} character 3- and 4-grams" if vocabulary.pieces else ""
+        sentences.append(
+            f"Text in {listing([name])} became {kind} {len(vocabulary.words):,} words and word pairs{pieces}."
+        )
+    return [*sentences, "All of this was learnt from the training rows alone."]
+
+
+def _of_posterior(model: Posterior) -> list[str]:
+    basis, found, sentences = model.plan.basis, model.diagnostics, []
+    if basis is not None and basis.is_curved:
+        sentences.append(
+            f"Boundaries were curved by a Nyström map of a Matérn 3/2 kernel, with length {basis.length:.3g} and "
+            f"{len(basis.whitening):,} training rows as landmarks."
+        )
+    elif basis is not None:
+        sentences.append(f"The features were projected on {len(basis.centre):,} directions in the training rows' span.")
+    prior = encode_settings({"prior": model.model.prior})["prior"]
+    sentences.append(f"The scales had hierviz's {prior.pop('type')} with {_spelt(prior)}.")
+    if model.is_approximate:
+        return [*sentences, "The posterior was approximated by Langevin particles, with the scales at their mode."]
+    chains, draws = model.draws.log_scales.tau0.shape
+    sampled = f"The posterior was sampled by {_SAMPLERS[model.plan.estimator.sampler]}, in {count(chains, 'chain')}"
+    checks = f" (largest R-hat {found.max_rhat:.3f}, least effective sample size {found.min_ess:,.0f})"
+    doubt = "" if found.converged else " The chains were not shown to have converged."
+    return [*sentences, f"{sampled} of {count(draws, 'draw')}{checks if found.max_rhat > 0 else ''}.{doubt}"]
+
+
+def _spelt(settings: dict[str, object]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in settings.items() if value not in (None, {}))

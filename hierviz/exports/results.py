@@ -1,0 +1,120 @@
+"""A run's results as tables. The page, the report and the CSV files all take them from here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hierviz.catalogue import BASELINES, entry_of
+from hierviz.evaluation import by_class
+from hierviz.evaluation.drivers import driver_table
+from hierviz.evaluation.metrics import Predictions
+from hierviz.figures.views.confidence import coverage_table
+from hierviz.machinery.threads import single_threaded_blas
+from hierviz.models.logit.posterior import Posterior
+from hierviz.runs.held_out import HeldOut
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Result:
+    title: str
+    how_to_read: str
+    make: Callable[[Run, Snapshot], pd.DataFrame | None]
+    needs: str = "held-out rows"
+    """What it lacks where it gives None."""
+
+    def table(self, run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
+        with single_threaded_blas():
+            inputs = list(run.rivals) if self.make is _standing else None
+            return snapshot.cached(self.title, inputs, lambda: self.make(run, snapshot))
+
+
+def _headlines(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
+    if snapshot.held_out is None:
+        return None
+    rows = HeldOut.of(run, snapshot)
+    return by_class.headline_table(snapshot.held_out, snapshot.fitted.hierarchy, rows.groups if rows else None)
+
+
+def _classes(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
+    return None if snapshot.held_out is None else by_class.class_table(snapshot.held_out, snapshot.fitted.hierarchy)
+
+
+def _mistakes(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
+    rows = HeldOut.of(run, snapshot)
+    return rows and rows.mistakes()
+
+
+def _drivers(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
+    return driver_table(snapshot.fitted) if isinstance(snapshot.fitted, Posterior) else None
+
+
+def _standing(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
+    own, rows = snapshot.held_out, HeldOut.of(run, snapshot)
+    rivals = {BASELINES[kind].title: theirs for kind, theirs in run.rivals.items() if own and len(theirs) == len(own)}
+    if own is None or not rivals:
+        return None
+    rivals |= {"Guessing": snapshot.guess} if snapshot.guess else {}
+    lines = [{"model": entry_of(run.estimator).title + snapshot.fitted.plan.variant} | _scores(own)]
+    lines += [{"model": name} | _scores(other) | _lead(own, other, rows) for name, other in rivals.items()]
+    return pd.DataFrame(lines).fillna({"this run is": ""})
+
+
+def _scores(scored: Predictions) -> dict[str, object]:
+    return {"log-probability": scored.mean_log_probability, "error rate": scored.error_rate}
+
+
+def _lead(own: Predictions, other: Predictions, rows: HeldOut | None) -> dict[str, object]:
+    """In log-probability, or in accuracy for a model that gives labels alone."""
+    gains = own.log_probability - other.log_probability
+    if np.isnan(gains).any():
+        gains = (own.truth == own.predicted).astype(float) - (other.truth == other.predicted)
+    means = [
+        np.average(gains, weights=weights) for weights in by_class.resamples(len(gains), rows.groups if rows else None)
+    ]
+    low, high = gains.mean() + 1.96 * np.std(means) * np.array([-1, 1])
+    verdict = "better" if low > 0 else "worse" if high < 0 else "not clearly different"
+    return {"this run's lead": gains.mean(), "low": low, "high": high, "this run is": verdict}
+
+
+RESULTS = {
+    "scores": Result(
+        "Scores",
+        "On the held-out rows, with 95% intervals. Hierarchical F1 also gives credit for the right groups.",
+        _headlines,
+    ),
+    "classes": Result(
+        "By class and group",
+        "Precision: how often a prediction is right. Recall: how many of its rows are found.",
+        _classes,
+    ),
+    "drivers": Result(
+        "What drives each split",
+        "How much one step in a feature raises a child's log-odds against the mean of its family, with 95% intervals. "
+        "A word's step is a text of that word alone. With curved boundaries, it is the average effect.",
+        _drivers,
+        needs="a logit model",
+    ),
+    "mistakes": Result(
+        "The most confident mistakes",
+        "The model is surest that these labels are wrong. Often they are, so they are worth a second look.",
+        _mistakes,
+        needs="the held-out rows themselves",
+    ),
+    "coverage": Result(
+        "Answers at each confidence",
+        "The share of held-out rows whose sure node is a class, or at least a group, and how often it is right.",
+        coverage_table,
+        needs="probabilities, and the held-out rows themselves",
+    ),
+    "baselines": Result(
+        "Against the baselines",
+        "On the same training and held-out rows. The lead is in log-probability, with a 95% interval. For a model that "
+        "gives only labels, it is in accuracy.",
+        _standing,
+        needs="the baselines to be fitted",
+    ),
+}

@@ -1,0 +1,82 @@
+"""Views of a model's confidence: its calibration, and coverage against accuracy."""
+
+import numpy as np
+import pandas as pd
+
+from hierviz.evaluation.confidence import calibration, coverage
+from hierviz.figures.common import ACCENT, CONTRAST, MUTED, axis, dots, figure, line, top_legend
+from hierviz.figures.views.base import HEIGHT, Choices, Drawing, View
+from hierviz.runs.held_out import HeldOut
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
+
+MOST_CELLS = 1_000_000
+"""Of rows × nodes. Beyond this, coverage is measured on an even sample of the held-out rows."""
+_SHARES = {"tickformat": ".0%", "range": [-0.02, 1.04]}
+
+
+def coverage_table(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
+    def measure(rows: HeldOut) -> pd.DataFrame:
+        model, stride = snapshot.fitted, -(-len(rows.rows) * len(snapshot.fitted.hierarchy) // MOST_CELLS)
+        chances = model.predict(rows.data.take(rows.rows[::stride]).X)
+        return coverage(chances, rows.predictions.truth[::stride], model.hierarchy)
+
+    rows = HeldOut.of(run, snapshot) if snapshot.fitted.gives_probabilities else None
+    return None if rows is None else snapshot.cached("coverage table", None, lambda: measure(rows))
+
+
+def _calibration(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+    assert snapshot.held_out is not None
+    n_rows, claimed, right = calibration(snapshot.held_out).to_numpy().T
+    hover = [f"{n:,.0f} rows: claimed {a:.0%}, right {b:.0%}" for n, a, b in zip(n_rows, claimed, right, strict=True)]
+    luck = {"array": (1.96 * np.sqrt(claimed * (1 - claimed) / n_rows)).round(3).tolist(), "color": MUTED, "width": 0}
+    traces = [
+        line([0, 1], [0, 1], MUTED, 1, "dash"),
+        dots(claimed, right, hover, {"color": ACCENT, "size": 9}, error_y=luck),
+    ]
+    axes = {"xaxis": axis("probability of the likeliest class", **_SHARES), "yaxis": axis("how often right", **_SHARES)}
+    means = np.average([claimed, right], axis=1, weights=n_rows)
+    return Drawing(
+        "Calibration",
+        "Held-out rows in bins. Above the dashes the model is timid, and below them overconfident. Bars show luck.",
+        figure(traces, HEIGHT, **axes),
+        "On average it claims {:.0%}, and is right {:.0%} of the time.".format(*means),
+    )
+
+
+def _coverage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+    table, traces = coverage_table(run, snapshot), []
+    assert table is not None
+    confidences, *shares = table.to_numpy().T
+    for name, colour, given, right, side in (
+        ("a class", ACCENT, *shares[:2], "bottom left"),
+        ("a class or group", CONTRAST, *shares[2:], "top right"),
+    ):
+        hover = [
+            f"At {c:g}: {a:.0%} get {name}, {b:.1%} rightly" for c, a, b in zip(confidences, given, right, strict=True)
+        ]
+        marks = [f"{confidence:g}" if confidence in (0.5, 0.8, 0.99) else "" for confidence in confidences]
+        looks = {"mode": "lines+markers+text", "text": marks, "textposition": side, "textfont": {"color": colour}}
+        traces.append(dots(given, right, hover, {"color": colour, "size": 8}, name=name, cliponaxis=False, **looks))
+    x, y = axis("rows that get an answer", **_SHARES), axis("answers that are right", tickformat=".0%")
+    return Drawing(
+        "Coverage against accuracy",
+        "Asking the sure node for more confidence (the numbers) gives fewer answers, and more of them are right.",
+        figure(traces, HEIGHT, xaxis=x, yaxis=y, **top_legend()),
+    )
+
+
+VIEWS = {
+    "calibration": View(
+        _calibration,
+        applies=lambda run, snapshot: snapshot.held_out is not None and snapshot.fitted.gives_probabilities,
+        needs="probabilities, and rows to score",
+        waits_for_rest=True,
+    ),
+    "coverage": View(
+        _coverage,
+        applies=lambda run, snapshot: snapshot.fitted.gives_probabilities and HeldOut.of(run, snapshot) is not None,
+        needs="probabilities, and rows to score",
+        waits_for_rest=True,
+    ),
+}

@@ -1,0 +1,59 @@
+"""How sharp a quick fit's probabilities should be.
+
+Where the training rows can be separated, the posterior stays wide in every direction that they leave open, and its
+average is far more timid than its record warrants. The posterior mean alone, times a factor, then does better.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.models.logit.model import Logit
+from hierviz.models.logit.predict import mean_probabilities
+from hierviz.models.plan import TrainingSet
+
+FACTORS = (0.6, 0.7, 0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
+MOST_TRAINING_ERROR, LEAST_TIMIDITY = 0.02, 0.03
+"""A fit is tried for sharpness if its mean errs so seldom in training, and gains so much there over the average."""
+PROBED_ROWS = 300
+FOLDS, ENOUGH_ROWS = 4, 350
+"""Folds are taken until so many rows have been scored."""
+
+
+def may_be_timid(model: Logit, rows: TrainingSet, mean_weights: Array, weights: Array) -> bool:
+    some = rows.take(np.arange(min(len(rows.spans), PROBED_ROWS)))
+    of_mean = _log_chances(model, some, mean_weights[None])
+    is_separable = np.mean(of_mean < np.log(0.5)) <= MOST_TRAINING_ERROR
+    return bool(is_separable and np.mean(of_mean - _log_chances(model, some, weights)) >= LEAST_TIMIDITY)
+
+
+def folds(spans: Array, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+    """Rows to fit on and rows to score, with every class spread evenly over the folds."""
+    by_class = np.lexsort((rng.random(len(spans)), spans[:, 0]))
+    n_scored = 0
+    for fold in range(min(FOLDS, len(spans))):
+        scored = np.sort(by_class[fold::FOLDS])
+        yield np.setdiff1d(by_class, scored), scored
+        if (n_scored := n_scored + len(scored)) >= ENOUGH_ROWS:
+            return
+
+
+def score_each_way(model: Logit, rows: TrainingSet, mean_weights: Array, weights: Array) -> Array:
+    """Each row's log-probability: under the average, and then under the mean times each of `FACTORS`."""
+    ways = [weights, *(factor * mean_weights[None] for factor in FACTORS)]
+    scores = np.column_stack([_log_chances(model, rows, way) for way in ways])
+    return scores if rows.row_weights is None else scores * rows.row_weights[:, None]
+
+
+def best_factor(scores: Array) -> float:
+    """0 keeps the average, unless a factor beats it by a standard error."""
+    best = int(scores.mean(axis=0).argmax())
+    gains = scores[:, best] - scores[:, 0]
+    return FACTORS[best - 1] if gains.mean() > gains.std() / np.sqrt(len(gains)) else 0.0
+
+
+def _log_chances(model: Logit, rows: TrainingSet, weights: Array) -> Array:
+    chances = mean_probabilities(model, rows.features, model.coefficients(weights))
+    leaf = np.arange(chances.shape[1])
+    return np.log((chances * ((rows.spans[:, :1] <= leaf) & (leaf < rows.spans[:, 1:]))).sum(axis=1) + 1e-300)

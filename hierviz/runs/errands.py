@@ -1,0 +1,74 @@
+"""Further fits on a finished run's rows, in the background: its baselines, and a trial of other settings."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from hierviz.arrays import Array
+from hierviz.catalogue import BASELINES
+from hierviz.evaluation.metrics import Predictions
+from hierviz.models.baselines import WORKING_BYTES
+from hierviz.runs.job import Job, Status, Task
+from hierviz.runs.run import Run
+
+RIVALS = ("tuned", "forest", "boosting")
+
+
+class Errand(Job):
+    """Steps that are taken one at a time. Each leaves its result on the run, which is then saved."""
+
+    def __init__(self, name: str, run: Run, steps: Mapping[str, Callable[[Array], None]], memory: int) -> None:
+        super().__init__(name, memory)
+        self._run, self._steps, self._n_steps = run, dict(steps), len(steps)
+
+    @classmethod
+    def of_baselines(cls, run: Run) -> "Errand":
+        wanted = {BASELINES[kind].title: partial(_fit_baseline, run, kind) for kind in RIVALS if kind not in run.rivals}
+        return cls("baselines", run, wanted, run.memory + WORKING_BYTES)
+
+    @classmethod
+    def of_advice(cls, run: Run) -> "Errand":
+        errand = cls("advice", run, {"Trying other settings": partial(_advise, run)}, run.memory)
+        errand.passing = True
+        return errand
+
+    @property
+    def progress(self) -> float:
+        return 1 - len(self._steps) / max(self._n_steps, 1)
+
+    def describe(self) -> str:
+        return next(iter(self._steps), "")
+
+    def _claim(self) -> Task | None:
+        if self.busy:
+            return None
+        if not self._steps or self._run.status == Status.DISCARDED:
+            self.halt(Status.DONE)
+            return None
+        return Task("step", partial(self._take, self.describe()))
+
+    def _take(self, title: str) -> None:
+        self._steps[title](self.cancel)
+        del self._steps[title]
+        if self._run.status != Status.DISCARDED:
+            self._run.save(self._run)
+
+    def _settle(self) -> None:
+        """Each result is whole as soon as it is there."""
+
+    def _release(self) -> None:
+        """It holds nothing between steps."""
+
+
+def _fit_baseline(run: Run, kind: str, _cancel: Array) -> None:
+    assert run.data is not None and run.split is not None
+    train, test = map(run.data.take, run.split)
+    plan = BASELINES[kind].build(run.data.hierarchy, random_state=run.plan.seed).plan(train.X, train.y)
+    fitted = plan.fitted(plan.begin(train.X, train.y).finish())
+    run.rivals = run.rivals | {kind: Predictions.of(fitted, test.X, test.y)}
+
+
+def _advise(run: Run, cancel: Array) -> None:
+    assert run.data is not None and run.split is not None
+    train = run.data.take(run.split.train)
+    advice = run.plan.advice(train.X, train.y, cancel)
+    run.provenance = run.provenance | {"advice": advice and advice._asdict()}

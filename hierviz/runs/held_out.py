@@ -1,0 +1,68 @@
+"""A run's held-out rows, beside what it predicted for them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hierviz.arrays import Array
+from hierviz.data.dataset import Dataset
+from hierviz.evaluation.metrics import Predictions
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
+
+MOST_ROWS, MOST_COLUMNS = 200, 30
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    data: Dataset
+    """The whole data set."""
+    rows: Array
+    """Those that were scored, in the order of `predictions`."""
+    predictions: Predictions
+
+    @classmethod
+    def of(cls, run: Run, snapshot: Snapshot) -> HeldOut | None:
+        """None without the rows, and while only a sample of them has been scored."""
+        if run.data is None or run.split is None or snapshot.held_out is None:
+            return None
+        rows = run.split.test[run.data.y.iloc[run.split.test].isin(run.data.hierarchy.leaves).to_numpy()]
+        return cls(run.data, rows, snapshot.held_out) if len(rows) == len(snapshot.held_out) else None
+
+    @property
+    def groups(self) -> Array | None:
+        return None if self.data.groups is None else self.data.groups[self.rows]
+
+    def mistakes(self) -> pd.DataFrame:
+        return self._surest(self.predictions.truth != self.predictions.predicted)
+
+    def between(self, true_node: int, predicted_node: int) -> pd.DataFrame:
+        """The rows under one node that were predicted under another."""
+        spans, own = self.data.hierarchy.spans, self.predictions
+        is_true, is_predicted = (
+            (spans[node, 0] <= classes) & (classes < spans[node, 1])
+            for node, classes in ((true_node, own.truth), (predicted_node, own.predicted))
+        )
+        return self._surest(is_true & is_predicted)
+
+    def _surest(self, is_wanted: Array) -> pd.DataFrame:
+        own, data, leaves = self.predictions, self.data, np.array(self.data.hierarchy.leaves, dtype=object)
+        chosen = np.flatnonzero(is_wanted)
+        chosen = chosen[np.argsort(-own.confidence[chosen], kind="stable")[:MOST_ROWS]]
+        rows = self.rows[chosen]
+        table = pd.DataFrame(
+            {
+                **({"row": rows + 1} if data.lines is None else {"line in the file": data.lines[rows]}),
+                "label": leaves[own.truth[chosen]],
+                "predicted": leaves[own.predicted[chosen]],
+                "probability": own.confidence[chosen],
+                "label's probability": np.exp(own.log_probability[chosen]),
+            }
+        )
+        if not isinstance(data.X, pd.DataFrame):
+            return table
+        names = list(dict.fromkeys([*data.text_columns, *data.X.columns]))[:MOST_COLUMNS]
+        return table.join(data.X.iloc[rows][names].reset_index(drop=True), rsuffix=" (feature)")

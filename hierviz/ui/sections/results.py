@@ -1,0 +1,97 @@
+"""A finished run's tables, its baselines and its paragraph of method."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from hierviz.exports.method import method_paragraphs
+from hierviz.exports.results import RESULTS
+from hierviz.exports.tables import csv_bytes
+from hierviz.runs.errands import RIVALS
+from hierviz.runs.job import Status
+from hierviz.runs.run import Run
+from hierviz.runs.snapshot import Snapshot
+from hierviz.ui import controls
+from hierviz.ui.sections import run as run_view
+from hierviz.ui.tab import Tab
+from hierviz.ui.words import grid, heading, hint, notice
+
+PARTS = {
+    "charts": "Charts",
+    "classes": "By class",
+    "drivers": "Drivers",
+    "mistakes": "Mistakes",
+    "confidence": "Confidence",
+    "baselines": "Baselines",
+    "method": "Method",
+}
+
+
+def results(tab: Tab, run: Run, snapshot: Snapshot) -> None:
+    """The charts follow a fit as it goes. The rest would only slow it down."""
+    part = controls.view_tabs("Results", PARTS)
+    with st.container(key=f"results-{part}"):
+        if part == "charts":
+            run_view.charts(tab, run, snapshot)
+            run_view.diagnostics(snapshot)
+        elif run.is_active:
+            hint("This comes once the fit has ended, or has been paused or stopped.")
+        else:
+            _at_rest(tab, run, snapshot, part)
+
+
+def _at_rest(tab: Tab, run: Run, snapshot: Snapshot, part: str) -> None:
+    match part:
+        case "classes":
+            for cell, name in zip(st.columns([2, 3], gap="medium"), ("scores", "classes"), strict=True):
+                with cell:
+                    _table(run, snapshot, name)
+        case "drivers":
+            _table(run, snapshot, "drivers", by="node")
+        case "mistakes":
+            _table(run, snapshot, "mistakes")
+        case "confidence":
+            run_view.charts(tab, run, snapshot, at_rest=True)
+            _table(run, snapshot, "coverage")
+        case "baselines":
+            _baselines(tab, run, snapshot)
+        case "method":
+            heading("Method", "Ready to paste. Point at it, and copy it with the button in its corner.")
+            st.code("\n\n".join(method_paragraphs(run)), language=None, wrap_lines=True)
+
+
+def _table(run: Run, snapshot: Snapshot, name: str, by: str | None = None) -> None:
+    """`by` is a column whose values are shown one at a time. The download is always whole."""
+    result = RESULTS[name]
+    heading(result.title, result.how_to_read)
+    if (table := result.table(run, snapshot)) is None:
+        return hint(f"This needs {result.needs}.")
+    grid(table if by is None else _some(table, by))
+    file = run_view.download_name(run, name, ".csv")
+    return controls.download(f"{result.title}, as CSV", partial(csv_bytes, table), file, type="tertiary")
+
+
+def _some(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    options = {None: "All"} | {value: value for value in table[column].unique()}
+    value, look = controls.view_choice(f"results {column}", options)
+    controls.select(column.title(), value, options, look, f"results {column}", width=260)
+    return table if value is None else table[table[column] == value]
+
+
+def _baselines(tab: Tab, run: Run, snapshot: Snapshot) -> None:
+    errand = run.errands.get("baselines")
+    if run.rivals:
+        _table(run, snapshot, "baselines")
+    else:
+        about = "Tuned logistic regression, a random forest and gradient boosting, on the same rows and features."
+        heading(RESULTS["baselines"].title, about)
+    if errand and errand.is_active:
+        st.progress(errand.progress, errand.describe())
+    elif run.data is None or snapshot.held_out is None:
+        hint("" if run.rivals else "This needs the run's training and held-out rows.")
+    elif len(run.rivals) < len(RIVALS):
+        notice([errand.error] if errand and errand.status == Status.FAILED else [], "error")
+        controls.button(
+            "Fit the baselines", partial(tab.space.fit_baselines, run.id), f"rivals {run.id}", type="primary"
+        )
