@@ -97,3 +97,12 @@ def grouped_rows(n=600, seed=0, groups=1.0, classes=0.25, n_features=15):
     X = pd.DataFrame(rng.normal(size=(n, n_features))).add_prefix("x")
     y = np.array(FOUR_BY_FIVE.leaves)[rng.gumbel(X.to_numpy() @ weights.T).argmax(axis=1)]
     return Dataset(X, as_labels(y.tolist()), FOUR_BY_FIVE)
+
+
+def rings(n=240, seed=0):
+    """Left and right by the sign of the first feature, and inner and outer by the radius."""
+    X = np.random.default_rng(seed).normal(size=(n, 2))
+    classes = 2 * (X[:, 0] > 0) + (np.linalg.norm(X, axis=1) > 1.18)
+    return Dataset(
+        pd.DataFrame(X, columns=["u", "v"]), as_labels(np.array(FIGURE_2.leaves)[classes].tolist()), FIGURE_2
+    )

@@ -65,4 +65,5 @@ class HeldOut:
         if not isinstance(data.X, pd.DataFrame):
             return table
         names = list(dict.fromkeys([*data.text_columns, *data.X.columns]))[:MOST_COLUMNS]
-        return table.join(data.X.iloc[rows][names].reset_index(drop=True), rsuffix=" (feature)")
+        features = data.X.iloc[rows][names].reset_index(drop=True)
+        return pd.concat([table, features.rename(columns={name: f"{name} (feature)" for name in table})], axis=1)

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hierviz import CorMNL, GammaPrior, InputError, SharedPrior, simulate
+from hierviz import CorMNL, GammaPrior, InputError, LevelPrior, SharedPrior, simulate
 from hierviz.checking.search import suggest_from_rows
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.examples import EXAMPLES
@@ -307,7 +307,9 @@ class Session:
         assert type(model).__name__ == {"cormnl": "CorMNL", "mnl": "MNL", "rbm": "ClassRBM"}[chosen.model]
         if chosen.model != "rbm":
             own = GammaPrior((2, 1), [chosen.pairs.get("all", (2, 1))])
-            assert model.prior == (own if chosen.own_prior else SharedPrior())
+            assert model.prior == (
+                own if chosen.own_prior else {"cormnl": LevelPrior(), "mnl": SharedPrior()}[chosen.model]
+            )
             assert (model.chains, model.warmup) == (chosen.values.get("Bayesian logit..chains", 4), 250)
         elif chosen.paper_preset:
             assert model.epochs == chosen.values.get("RBM.The paper's.epochs", 100)

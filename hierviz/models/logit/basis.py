@@ -34,6 +34,7 @@ NEGLIGIBLE = 1e-7
 """Of the kernel's largest eigenvalue."""
 LOST_SHARE = 0.0005
 """Of a curved basis's variance. With few features, most of its directions together hold less."""
+ROUNDING = 1e-6
 BLOCK_ROWS = 1_000
 STRAIGHT = 0.0
 """In place of a length."""
@@ -103,7 +104,8 @@ class Basis:
             own, rows = mapped[start : start + BLOCK_ROWS], features[start : start + BLOCK_ROWS].astype(float)
             own[:, : len(self.centre)] = _kernel(rows, self.landmarks, self.length) @ whitening - self.centre
             if self.has_remainder:
-                own[:, -1] = np.sqrt(np.maximum(row_norms(rows, squared=True) - row_norms(own, squared=True), 0))
+                missed = (1 - ROUNDING) * row_norms(rows, squared=True) - row_norms(own, squared=True)
+                own[:, -1] = np.sqrt(np.maximum(missed, 0))
         return mapped
 
     def slopes(self, weights: Array) -> Array:

@@ -1,0 +1,85 @@
+"""Columns of free text: when they are read as text, and what they become."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import train_test_split
+
+from hierviz import MNL, Hierarchy, InputError, limits, read_dataset
+from hierviz.data import words
+from hierviz.data.examples import EXAMPLES
+from hierviz.data.preprocessing import Preprocessor
+from hierviz.data.words import Vocabulary
+
+HELPDESK = EXAMPLES["helpdesk"].load()
+
+
+def read(tmp_path, frame, **options):
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    with warnings.catch_warnings(action="ignore"):
+        return read_dataset(tmp_path / "table.csv", "label", **options)
+
+
+def test_text_is_used_when_asked_or_when_nothing_else_is_left(tmp_path):
+    alone = HELPDESK.X.assign(label=HELPDESK.y)
+    beside = alone.assign(price=np.linspace(0.5, 9, len(alone)))
+    assert read(tmp_path, alone).text_columns == ["request"]
+    assert list(read(tmp_path, beside).X) == ["price"]
+    assert "holds free text" in read(tmp_path, beside).notices[0]
+    asked = read(tmp_path, beside, text=["request"])
+    assert (list(asked.X), asked.text_columns) == (["request", "price"], ["request"])
+    assert list(asked.X["request"]) == list(alone["request"])
+    with pytest.raises(InputError, match="another role"):
+        read(tmp_path, beside, text=["label"])
+
+
+def test_the_mark_lasts_through_a_split_for_text_that_looks_like_categories(tmp_path):
+    frame = pd.DataFrame({"title": ["red apple", "green apple", "red bus", "green bus"] * 5, "label": list("ffvv") * 5})
+    train, _ = train_test_split(read(tmp_path, frame, text=["title"]).X, random_state=0)
+    assert "title: apple" in Preprocessor.learn(train, "standard").features
+    assert "title = red apple" in Preprocessor.learn(frame[["title"]], "standard").features
+
+
+def test_features_are_scikit_learns_and_come_from_the_training_rows_alone():
+    train, test = HELPDESK.X["request"][:100].str.replace(r"\W", " ", regex=True), ["zebra refund refund", None]
+    vocabulary = Vocabulary.learn(train, limits.FEATURES)
+    theirs = TfidfVectorizer(token_pattern=r"\w+", ngram_range=(1, 2), sublinear_tf=True).fit(train)
+    assert vocabulary.words == list(theirs.get_feature_names_out()) and "zebra" not in vocabulary.words
+    ours = vocabulary.transform(pd.Series([*train, *test])).toarray()
+    expected = theirs.transform([*train, test[0], ""]).toarray()
+    np.testing.assert_allclose(ours[:, : len(vocabulary.words)], expected, atol=1e-4)
+    assert not ours[-1].any()
+
+
+def test_a_vocabulary_keeps_to_its_limits(monkeypatch):
+    monkeypatch.setattr(words, "MOST_CHARACTERS", 2_000)
+    monkeypatch.setattr(words, "FEWEST_SAMPLED", 20)
+    vocabulary = Vocabulary.learn(HELPDESK.X["request"], 50)
+    assert len(vocabulary) == 50 and "my" in vocabulary.words
+    assert vocabulary == Vocabulary.learn(HELPDESK.X["request"][::-1], 50)
+
+
+@pytest.mark.parametrize(
+    ("weather", "food", "filler"),
+    [("天气", "吃饭", "今明后早晚我你他想问请的了吗呢"), ("อากาศ", "อาหาร", "กขคงจฉชซญดตถทนบ")],
+    ids=["Chinese", "Thai"],
+)
+def test_scripts_without_spaces_and_empty_cells(tmp_path, weather, food, filler):
+    rng = np.random.default_rng(0)
+    labels = ["weather", "food"] * 30
+    texts = [
+        "".join([*rng.choice(list(filler), 3), weather if label == "weather" else food, *rng.choice(list(filler), 3)])
+        for label in labels
+    ]
+    data = read(tmp_path, pd.DataFrame({"said": ["", "", *texts[2:]], "label": labels}))
+    model = MNL(data.hierarchy, sampler="quick", random_state=0).fit(data.X[:40], data.y[:40])
+    assert data.text_columns == ["said"] and model.score(data.X[40:], data.y[40:]) == 1
+
+
+def test_text_with_no_words_is_refused():
+    X = words.as_marked_text(pd.DataFrame({"note": [None, ""]}), ["note"])
+    with pytest.raises(InputError, match="no words in “note”"):
+        MNL(Hierarchy.flat("ab")).fit(X, ["a", "b"])

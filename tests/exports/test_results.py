@@ -1,0 +1,157 @@
+"""The results that an analyst takes away, against scikit-learn and sums by hand."""
+
+import io
+from dataclasses import replace
+
+import h5netcdf
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score, precision_recall_fscore_support
+
+from hierviz import load_run
+from hierviz.cli.main import main
+from hierviz.data.dataset import as_labels
+from hierviz.data.examples import EXAMPLES
+from hierviz.evaluation.by_class import class_table, headline_table
+from hierviz.evaluation.confidence import calibration, coverage
+from hierviz.evaluation.drivers import driver_table
+from hierviz.evaluation.metrics import Predictions
+from hierviz.exports.draws import arviz_netcdf
+from hierviz.exports.method import method_paragraphs
+from hierviz.exports.report import run_report
+from hierviz.exports.results import RESULTS
+from hierviz.hierarchy.formats import newick
+from hierviz.runs.errands import Errand
+from hierviz.runs.file import read_run, run_bytes
+from hierviz.runs.findings import findings
+from hierviz.runs.held_out import HeldOut
+from tests.helpers import FIGURE_2, RAGGED, blobs, finished
+
+HELPDESK = EXAMPLES["helpdesk"].load()
+
+
+def calibrated(n, seed, tree=RAGGED):
+    rng = np.random.default_rng(seed)
+    chances = rng.dirichlet(np.full(len(tree.leaves), 0.2), n)
+    return Predictions.from_probabilities(chances, rng.multinomial(1, chances).argmax(axis=1))
+
+
+def test_scores_by_class_and_level_are_scikit_learns():
+    own, tree = calibrated(300, 0), RAGGED.collapsed
+    table, scores = class_table(own, RAGGED).set_index("name"), headline_table(own, RAGGED).set_index("score")["value"]
+    theirs = precision_recall_fscore_support(own.truth, own.predicted)
+    np.testing.assert_allclose(table.loc[list(tree.leaves), ["precision", "recall", "F1", "rows"]].T, theirs)
+    paths = [[set(tree.path(tree.leaf_nodes[k])) - {0} for k in side] for side in (own.truth, own.predicted)]
+    is_big = [[tree.index["big"] in path for path in side] for side in paths]
+    assert table.loc["big", "F1"] == pytest.approx(f1_score(*is_big))
+    assert scores["Macro-F1"] == pytest.approx(f1_score(own.truth, own.predicted, average="macro"))
+    tops = [[min(path) for path in side] for side in paths]
+    assert scores["Macro-F1 at level 1"] == pytest.approx(f1_score(*tops, average="macro"))
+    shared = sum(len(true & predicted) for true, predicted in zip(*paths, strict=True))
+    assert scores["Hierarchical F1"] == pytest.approx(2 * shared / sum(len(path) for side in paths for path in side))
+
+
+def test_intervals_cover_and_know_that_a_group_of_rows_counts_once():
+    truth = headline_table(calibrated(20_000, 0, FIGURE_2), FIGURE_2)["value"]
+    tables = [headline_table(calibrated(200, seed, FIGURE_2), FIGURE_2) for seed in range(1, 41)]
+    assert np.mean([(table["low"] <= truth) & (truth <= table["high"]) for table in tables]) > 0.88
+    once = calibrated(100, 0)
+    copies = Predictions(*(np.tile(values, 9) for values in vars(once).values()))
+    widths = [
+        headline_table(own, RAGGED, groups).eval("high - low")[0]
+        for own, groups in ((once, None), (copies, np.tile(np.arange(100), 9)), (copies, None))
+    ]
+    assert widths[1] == pytest.approx(widths[0]) and widths[2] == pytest.approx(widths[0] / 3, rel=0.2)
+
+
+def test_calibration_and_coverage():
+    bins = calibration(calibrated(20_000, 0))
+    assert abs(bins["claimed"] - bins["right"]).max() < 3.5 * 0.5 / np.sqrt(2_000)
+    chances = np.array([[0.92, 0.04, 0.02, 0.02], [0.55, 0.4, 0.03, 0.02], [0.3, 0.1, 0.3, 0.3], [0, 0, 1, 0]])
+    table = coverage(chances, np.array([0, 1, 0, 0]), FIGURE_2).set_index("confidence")
+    assert list(table.loc[0.9]) == pytest.approx([2 / 4, 1 / 2, 3 / 4, 2 / 3])
+    assert list(table.loc[0.5]) == pytest.approx([3 / 4, 1 / 3, 1, 1 / 4])
+
+
+@pytest.mark.parametrize("key", ["cormnl", "mnl", "treemnl"])
+def test_drivers_are_contrasts_of_the_coefficients_with_their_spread_over_draws(key):
+    run = finished(key)
+    table, posterior = driver_table(run.fitted).set_index(["child", "feature"]), run.fitted
+    a, b, c, d = (
+        np.moveaxis(posterior.class_coefficients(posterior.draws.weights)[..., 2], 1, 0) * posterior.encoder.scale[1]
+    )
+    for child, draws in (("a", (a - b) / 2), *([("left", (a + b - c - d) / 4)] if key != "treemnl" else [])):
+        expected = draws.mean() + 1.96 * draws.std() * np.array([0, -1, 1])
+        assert list(table.loc[(child, "f1"), ["effect", "low", "high"]]) == pytest.approx(expected, abs=1e-4)
+
+
+def test_drivers_of_text_are_words_and_the_report_has_every_table(runner):
+    run = finished(data=HELPDESK, sampler="quick")
+    drivers = driver_table(run.fitted)
+    for leaf, word in drivers.groupby("child")["feature"].first()[list(HELPDESK.hierarchy.leaves)].items():
+        assert HELPDESK.y[HELPDESK.X["request"].str.lower().str.contains(word)].mode()[0] == leaf
+    runner.submit(errand := Errand.of_baselines(run))
+    runner.wait(errand)
+    again = read_run(run_bytes(run))
+    standing = RESULTS["baselines"].table(again, again.snapshot).set_index("model")
+    assert list(standing.index[1:]) == ["Logistic regression (tuned)", "Random forest", "Gradient boosting", "Guessing"]
+    lead = standing["log-probability"].iloc[0] - standing["log-probability"]
+    np.testing.assert_allclose(standing["this run's lead"][1:], lead[1:])
+    assert standing.loc["Guessing", "this run is"] == "better" and standing["error rate"][1:4].max() < 0.7
+    report, (method, reference) = run_report(run), method_paragraphs(run)
+    assert all(result.title in report for result in RESULTS.values()) and "Calibration" in report
+    assert "122 training rows" in method and "TF-IDF" in method and "approximated" in method and "Neal" in reference
+
+
+def test_a_wrong_label_is_the_most_confident_mistake_and_its_cell_opens_it():
+    data = blobs(n_features=8)
+    row = finished(data=data).split.test[0]
+    labels = data.y.copy()
+    labels[row] = wrong = "a" if data.y[row] != "a" else "d"
+    run = finished(data=replace(data, y=labels, is_test=np.isin(np.arange(120), [row, *range(100, 120)])))
+    rows = HeldOut.of(run, run.snapshot)
+    cell = rows.between(FIGURE_2.index[wrong], FIGURE_2.index[data.y[row]])
+    for table in (rows.mistakes(), cell):
+        assert list(table.loc[0, ["row", "label", "predicted", "f3"]]) == [
+            row + 1,
+            wrong,
+            data.y[row],
+            data.X["f3"][row],
+        ]
+
+
+def test_a_class_that_is_never_predicted_is_named():
+    data = blobs()
+    run = finished(data=replace(data, is_test=(data.y == "d").to_numpy() | (np.arange(120) < 8), y=as_labels(data.y)))
+    assert any(notice.subject == ("d",) and "Never predicted" in notice for notice in findings(run))
+
+
+@pytest.mark.parametrize("sampler", ["auto", "quick"])
+def test_the_draws_can_hold_the_coefficients(sampler):
+    run = finished(sampler=sampler)
+    with h5netcdf.File(io.BytesIO(arviz_netcdf(run.fitted, with_coefficients=True)), "r") as file:
+        drawn, taus = file["posterior"]["coefficient"][...], file["posterior"]["tau"][...]
+    assert drawn.shape == (*taus.shape[:2], 4, 3)
+    np.testing.assert_allclose(drawn.mean(axis=(0, 1)), run.model.coef_, atol=1e-5 if sampler == "auto" else 0.2)
+
+
+def test_text_from_the_command_line_to_scored_predictions(tmp_path, capsys):
+    table = HELPDESK.X.assign(label=HELPDESK.y, hour=np.arange(162) % 7 + 0.5)
+    table[:126].to_csv(tmp_path / "train.csv", index=False)
+    new = table[126:].assign(label=[label.upper() for label in table["label"][126:-1]] + ["other"])
+    new.to_csv(tmp_path / "new.csv", index=False)
+    (tmp_path / "tree.nwk").write_text(newick.write(HELPDESK.hierarchy))
+    train, tree, out = (str(tmp_path / name) for name in ("train.csv", "tree.nwk", "run.hierviz"))
+    assert (
+        main(
+            ["fit", train, "--label", "label", "--tree", tree, "--text", "request", "--sampler", "quick", "--out", out]
+        )
+        == 0
+    )
+    assert "holds words and points" in capsys.readouterr().err
+    assert main(["predict", out, str(tmp_path / "new.csv")]) == 0
+    printed, model = capsys.readouterr(), load_run(out).model
+    assert list(pd.read_csv(io.StringIO(printed.out))["predicted class"]) == list(model.predict(new))
+    error = 1 - model.score(table[126:-1], table["label"][126:-1])
+    assert "35 labelled rows" in printed.err and f"Error rate {error:.3f}" in printed.err and "“other”" in printed.err

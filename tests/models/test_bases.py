@@ -1,0 +1,159 @@
+"""Wide, sparse, text and curved features, and the sharpness that separable rows need."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.gaussian_process.kernels import Matern
+from sklearn.linear_model import LogisticRegression
+
+from hierviz import MNL, CorMNL, Hierarchy, InputError, LevelPrior, SharedPrior, load_run, log_probability, simulate
+from hierviz.data.examples import EXAMPLES
+from hierviz.data.preprocessing import Preprocessor
+from hierviz.machinery.threads import new_cancel_flag
+from hierviz.models.logit import basis as bases
+from hierviz.models.logit.basis import Basis
+from hierviz.runs.file import read_run, run_bytes
+from hierviz.runs.findings import what_it_holds
+from tests.helpers import FIGURE_2, RAGGED, STORED, blobs, finished, planned, quick, rings, tree_of
+
+HELPDESK = EXAMPLES["helpdesk"].load()
+
+
+def counts(n=160, n_words=600, seed=0):
+    """Each class has ten words of its own among many rare ones."""
+    rng, classes = np.random.default_rng(seed), np.arange(n) % 4
+    rates = np.full((4, n_words), 0.02) + 0.2 * (np.arange(n_words) // 10 == np.arange(4)[:, None])
+    return sparse.csr_array(rng.poisson(rates[classes]).astype(float)), np.array(FIGURE_2.leaves)[classes]
+
+
+def test_a_dense_span_keeps_the_priors_covariance_also_for_new_rows():
+    train, new = np.split(np.random.default_rng(0).normal(size=(40, 300)), [30])
+    basis = Basis.straight(train, np.random.default_rng(0))
+    assert basis.width == 31
+    np.testing.assert_allclose(
+        basis(np.vstack([train, new])) @ basis(train).T, np.vstack([train, new]) @ train.T, atol=0.02
+    )
+    np.testing.assert_allclose(np.square(basis(new)).sum(axis=1), np.square(new).sum(axis=1), rtol=1e-5)
+
+
+def test_curved_features_give_materns_kernel_and_their_slopes_are_its_gradient():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(50, 6))
+    basis, centring = Basis.curved(X, 1.0, rng), np.eye(50) - 1 / 50
+    kernel = centring @ Matern(basis.length, nu=1.5)(X) @ centring
+    np.testing.assert_allclose(basis(X) @ basis(X).T, 20 * kernel / kernel.diagonal().mean(), atol=0.1)
+    weights = rng.normal(size=(3, basis.width))
+    numerical = [((basis(X + step) - basis(X - step)) @ weights.T).mean(axis=0) / 2e-4 for step in 1e-4 * np.eye(6)]
+    np.testing.assert_allclose(basis.slopes(weights), np.transpose(numerical), atol=1e-4)
+
+
+def test_counts_stay_sparse_and_share_a_scale_however_they_are_held():
+    X = sparse.hstack([counts()[0], np.linspace(100, 900, 160)[:, None]], format="csr")
+    of_matrix, of_frame = (Preprocessor.learn(own, "standard").transform(own) for own in (X, pd.DataFrame(X.toarray())))
+    assert sparse.issparse(of_frame) and of_matrix.nnz == X.nnz
+    np.testing.assert_allclose(of_frame.toarray(), of_matrix.toarray(), atol=1e-5)
+    words, price = of_matrix[:, :-1], of_matrix[:, [-1]].toarray()
+    assert np.ptp(words.data / X[:, :-1].data) < 1e-5 and words.power(2).sum() / 160 == pytest.approx(20, rel=1e-4)
+    assert (price.mean(), price.std()) == pytest.approx((0, 1), abs=1e-5)
+
+
+@pytest.mark.parametrize("most_landmarks", [1_500, 120])
+def test_a_fit_on_counts_costs_what_its_rows_call_for_and_matches_logistic_regression(monkeypatch, most_landmarks):
+    monkeypatch.setattr(bases, "SPARSE_LANDMARKS", (10, most_landmarks))
+    (X, y), test = counts(), counts(400, seed=1)
+    model = MNL(FIGURE_2, sampler="quick", random_state=0).fit(X, y)
+    assert model.fitted_.model.n_features == min(160, most_landmarks) and model.coef_.shape == (4, 600)
+    theirs = max(log_probability(LogisticRegression(C=C).fit(X, y), *test) for C in (0.1, 1, 10))
+    assert log_probability(model, *test) > theirs - (0.05 if most_landmarks > 160 else 0.15)
+    sharpness = model.fitted_.draws.sharpness
+    by_hand = softmax(sharpness * (test[0] @ model.coef_.T + model.intercept_), axis=1)
+    assert sharpness > 0
+    np.testing.assert_allclose(model.predict_proba(test[0]), by_hand, atol=1e-4)
+
+
+def test_only_a_quick_fit_of_separable_rows_is_sharpened_and_it_says_so():
+    train, test = HELPDESK.take(np.arange(108)), HELPDESK.take(np.arange(108, 162))
+    model = CorMNL(train.hierarchy, sampler="quick", random_state=0).fit(train.X, train.y)
+    averaged = model.fitted_.plan.fitted(model.fitted_.arrays | {"sharpness": np.array(0.0)}).as_estimator()
+    assert log_probability(model, test.X, test.y) > log_probability(averaged, test.X, test.y)
+    assert "chose the sharpness" in model.fitted_.remarks[0] and not averaged.fitted_.remarks
+    assert finished(data=HELPDESK).fitted.draws.sharpness == 0
+    assert finished(data=rings(), sampler="quick").fitted.draws.sharpness == 0
+
+
+@pytest.mark.parametrize(
+    ("key", "sampler"), [("cormnl", "auto"), ("treemnl", "quick"), ("mnl", "slice"), ("treemnl", "hmc")]
+)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_curved_boundaries_find_rings(key, sampler):
+    train, test = rings(120), rings(400, seed=1)
+    model = quick(key, boundaries="curved", sampler=sampler, leapfrog_steps=30).fit(train.X, train.y)
+    inner = pd.DataFrame({"u": 0.4, "v": [-2, 0, 2]})
+    assert model.score(test.X, test.y) > 0.85 and list(model.predict(inner)) == ["d", "c", "d"]
+
+
+def test_auto_and_the_advice_tell_curved_worlds_from_straight_ones():
+    straight = simulate(MNL(FIGURE_2), 300, 8, 0, tau={"root": 1.0})
+    for data, is_curved in ((rings(), True), (straight, False)):
+        plan = CorMNL(FIGURE_2, random_state=0).plan(data.X, data.y)
+        assert (plan.advice(data.X, data.y, new_cancel_flag()) is not None) == is_curved
+    data = rings()
+    model = CorMNL(FIGURE_2, boundaries="auto", sampler="quick", random_state=0).fit(data.X, data.y)
+    assert "chose curved" in model.fitted_.remarks[0]
+    with pytest.raises(InputError, match="boundaries"):
+        CorMNL(FIGURE_2, boundaries="wavy").fit(data.X, data.y)
+
+
+@pytest.mark.parametrize(
+    ("key", "data", "settings", "holds"),
+    [
+        ("cormnl", HELPDESK, {"sampler": "quick"}, "words and points"),
+        ("treemnl", rings(60), {"boundaries": "curved", "prior": SharedPrior(ard=(1, 0.7))}, "points"),
+        ("hdrbm", HELPDESK, {}, "words"),
+    ],
+)
+def test_a_saved_run_predicts_exactly_as_before_and_says_what_it_holds(key, data, settings, holds):
+    run = finished(key, data, **settings)
+    again = read_run(run_bytes(run, with_rows=True))
+    np.testing.assert_array_equal(again.model.predict_proba(data.X), run.model.predict_proba(data.X))
+    assert again.data.text_columns == data.text_columns and again.data.digest == data.digest
+    assert f"holds {holds} from" in what_it_holds(again) and what_it_holds(finished()) == ""
+
+
+@pytest.mark.parametrize("name", ["text", "curved"])
+def test_stored_runs_with_text_and_curves_keep_their_predictions(name):
+    expected = json.loads((STORED / "v2" / f"{name}.json").read_text(encoding="utf-8"))
+    model = load_run(STORED / "v2" / f"{name}.hierviz").model
+    np.testing.assert_allclose(model.predict_proba(pd.DataFrame(expected["rows"])), expected["chances"], atol=1e-5)
+
+
+def test_a_run_and_its_quick_answer_share_one_basis(runner):
+    run = planned(data=rings(60), boundaries="curved")
+    run.answer_quickly_first()
+    preview = run.preview
+    runner.submit(run)
+    runner.wait(run)
+    assert run.fitted.plan.basis is preview.answer.plan.basis is not None
+
+
+def test_a_curved_model_simulates_and_one_on_text_refuses():
+    data = simulate(CorMNL(FIGURE_2, boundaries="curved"), 50, 2, 0)
+    assert data.truth.fitted_.plan.is_curved and len(simulate(data.truth, 20)) == 20
+    with pytest.raises(InputError, match="fitted on text"):
+        simulate(finished("hdrbm", HELPDESK).model)
+
+
+def test_the_level_prior_bounds_what_upper_levels_add_and_leaves_flat_trees_alone():
+    def pairs(prior, tree):
+        return CorMNL(tree, prior=prior).model(1).pairs.tau
+
+    flat, deep = Hierarchy.flat("abc"), tree_of("((((a,b)p,(c,d)q)r,(e,f)s)t,(g,h)u)root;")
+    np.testing.assert_array_equal(pairs(LevelPrior(), flat), pairs(SharedPrior(), flat))
+    medians, spreads = pairs(None, deep)
+    assert np.square(medians[:3]).sum() == pytest.approx(1) and list(spreads) == [1, 1, 1, *[0.5] * 4]
+    assert pairs(SharedPrior(), RAGGED).T.tolist() == [[1, 0.5]] * 5
+    assert finished(data=blobs()).fitted.settings["prior"] == LevelPrior()
