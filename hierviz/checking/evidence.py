@@ -18,20 +18,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from hierviz import limits
 from hierviz.arrays import Array
-from hierviz.data.preprocessing import as_table, take_rows
+from hierviz.data.preprocessing import as_frame, as_table, take_rows
 from hierviz.data.splits import stratified_sample
+from hierviz.data.words import text_columns
 from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.machinery.training import run_through
 from hierviz.models.logit.estimators import MNL
+from hierviz.models.logit.plan import LogitPlan
 from hierviz.models.logit.quick.gaussian import Gaussian
 from hierviz.models.logit.quick.training import QuickTraining
 
 MOST_ROWS = 50_000
 """Beyond this it is the features that limit the check, and a stratified sample serves as well."""
+MOST_SPARSE_CELLS, FEWEST_ROWS_A_CLASS = 450_000, 20
+"""Text has a feature for each row, so it is sampled sooner: at this many rows × classes."""
 MOST_LEVELS = 24
 """Axes of nearly equal spread share one g, so that many features cost little more than a few."""
 NEGLIGIBLE = 1e-6
@@ -85,17 +90,20 @@ class FlatFit:
         limits.check_count(len(seen), limits.CHECKED_CLASSES, "For a check of the tree, the data set", "classes")
         if len(seen) < 2:
             raise InputError("A check of the tree needs training rows of at least two classes.")
-        chosen = stratified_sample(codes, min(len(codes), MOST_ROWS), np.random.default_rng(seed))
+        X, most = as_table(X), MOST_ROWS
+        if sparse.issparse(X) or text_columns(as_frame(X)):
+            most = min(most, max(MOST_SPARSE_CELLS // len(seen), FEWEST_ROWS_A_CLASS * len(seen)))
+        chosen = stratified_sample(codes, min(len(codes), most), np.random.default_rng(seed))
         chosen = np.union1d(chosen, np.unique(codes, return_index=True)[1])
         self.classes: tuple[str, ...] = tuple(seen)
-        self._X, self._codes = take_rows(as_table(X), np.flatnonzero(is_class)[chosen]), codes[chosen]
+        self._X, self._codes = take_rows(X, np.flatnonzero(is_class)[chosen]), codes[chosen]
         numbered = Hierarchy.flat([str(code) for code in range(len(seen))])
-        self.plan = MNL(numbered, sampler="quick", random_state=seed).plan(self._X, self._codes)
+        self.plan = LogitPlan.draft(MNL(numbered, sampler="quick", random_state=seed), self._X, self._codes)
         self.progress = 0.0
 
     def steps(self, cancel: Array) -> Generator[None, None, Evidence]:
         """Yields between chunks of training."""
-        training = self.plan.begin(self._X, self._codes)
+        training = self.plan.prepared(self._X, self._codes, None, cancel).begin(self._X, self._codes)
         assert isinstance(training, QuickTraining)
         for _ in training.steps(cancel):
             self.progress = training.progress

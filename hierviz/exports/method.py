@@ -72,7 +72,9 @@ def _of_posterior(model: Posterior) -> list[str]:
     elif basis is not None:
         sentences.append(f"The features were projected on {len(basis.centre):,} directions in the training rows' span.")
     prior = encode_settings({"prior": model.model.prior})["prior"]
-    sentences.append(f"The scales had hierviz's {prior.pop('type')} with {_spelt(prior)}.")
+    kind, is_default = prior.pop("type"), model.model.prior == model.plan.estimator.default_prior
+    words = f"default prior, {kind}" if is_default else f"{kind} with {_spelt(prior)}"
+    sentences.append(f"The scales had hierviz's {words}.")
     if model.is_approximate:
         return [*sentences, "The posterior was approximated by Langevin particles, with the scales at their mode."]
     chains, draws = model.draws.log_scales.tau0.shape

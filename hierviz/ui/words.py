@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -53,9 +54,8 @@ def table(frame: pd.DataFrame) -> None:
 def grid(frame: pd.DataFrame, most_rows: int = 12) -> None:
     """A table that sorts and scrolls, with three decimals."""
     decimals = {name: st.column_config.NumberColumn(format="%.3f") for name in frame.select_dtypes("float")}
-    st.dataframe(
-        frame, hide_index=True, column_config=decimals, placeholder="", height=3 + 35 * (1 + min(len(frame), most_rows))
-    )
+    height: Any = "content" if len(frame) <= most_rows else 35 * (1 + most_rows)
+    st.dataframe(frame, hide_index=True, column_config=decimals, placeholder="", height=height)
 
 
 @contextmanager

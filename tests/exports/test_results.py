@@ -90,7 +90,7 @@ def test_drivers_of_text_are_words_and_the_report_has_every_table(runner):
     run = finished(data=HELPDESK, sampler="quick")
     drivers = driver_table(run.fitted)
     for leaf, word in drivers.groupby("child")["feature"].first()[list(HELPDESK.hierarchy.leaves)].items():
-        assert HELPDESK.y[HELPDESK.X["request"].str.lower().str.contains(word)].mode()[0] == leaf
+        assert HELPDESK.y[HELPDESK.X["request"].str.lower().str.contains(rf"\b{word}\b")].mode()[0] == leaf
     runner.submit(errand := Errand.of_baselines(run))
     runner.wait(errand)
     again = read_run(run_bytes(run))
