@@ -12,6 +12,8 @@ from scipy import sparse
 from hierviz.arrays import Array
 
 FEWEST_COLUMNS, MOST_FILLED = 100, 0.1
+LOUDEST = 20
+"""Times the median column's, for a column's typical filled cell to be a count too."""
 SQUARED_LENGTH = 20.0
 """Of a typical row, once its columns have been scaled together. So they weigh as 20 standardised features do."""
 
@@ -29,12 +31,16 @@ def are_counts(numbers: Any) -> bool:
 
 
 def learn_scales(matrix: sparse.csr_array, row_weights: Array | None) -> tuple[Array, Array]:
-    """Each column's offset and scale. One that is mostly filled, such as a price, is standardised as usual."""
+    """Each column's offset and scale. One that is mostly filled or far larger, such as a price, is standardised."""
     shares = np.ones(matrix.shape[0]) if row_weights is None else row_weights
     shares = shares / shares.sum()
     columns = sparse.csc_array(matrix, dtype=float)
-    is_measure = shares @ (abs(columns) > 0) > 0.5
-    length = np.nansum(columns[:, ~is_measure].power(2).multiply(shares[:, None]).data)
+    sizes = abs(columns)
+    sizes.data[np.isnan(sizes.data)] = 0
+    filled = shares @ (sizes > 0)
+    typical = shares @ sizes / np.maximum(filled, 1e-300)
+    is_measure = (filled > 0.5) | (typical > LOUDEST * np.median(typical[filled > 0] if filled.any() else 0))
+    length = (shares @ sizes[:, ~is_measure].power(2)).sum()
     offset, scale = np.zeros(len(is_measure)), np.full(len(is_measure), np.sqrt(length / SQUARED_LENGTH) or 1.0)
 
     measures = np.ma.masked_invalid(columns[:, is_measure].toarray())

@@ -61,6 +61,11 @@ class Fitted(ABC, Generic[OwnPlan]):
         return []
 
     @property
+    def is_sharpened(self) -> bool:
+        """Whether its probabilities were made bolder than its posterior's average."""
+        return False
+
+    @property
     def traces_of_rows(self) -> list[str]:
         """What it holds of the training rows, beyond summaries, for whoever shares it to know."""
         return ["words"] if self.encoder.vocabularies else []

@@ -10,6 +10,11 @@ from hierviz.runs.job import Status
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot
 
+TIMID = Notice(
+    "The training rows can be separated, and the exact posterior's probabilities are then timid.",
+    remedies={Remedy.SETTINGS: "The quick fit corrects that, and may score better: choose it under Settings."},
+)
+
 
 def description(run: Run) -> str:
     """The model, and the rows that it was given."""
@@ -34,6 +39,8 @@ def findings(run: Run) -> list[Notice]:
     notices = list(cautions(run))
     if found.verdict and found.verdict not in notices:
         notices.append(found.verdict)
+    if run.provenance.get("was_sharpened") and not snapshot.fitted.is_approximate:
+        notices.append(TIMID)
     if snapshot.held_out and (unused := never_predicted(snapshot.held_out, snapshot.fitted.hierarchy)):
         notices.append(Notice(f"Never predicted, though among the held-out rows: {listing(unused)}.", "info", unused))
     return [*notices, *as_notices(snapshot.fitted.remarks)]

@@ -71,7 +71,9 @@ class Run(Job):
             raise InputError("This run was saved without its training rows, so it cannot be fitted again.")
         estimator = (self.plan.exact_estimator if exact else self.estimator).unfitted().set_params(**changed)
         run = Run.of(estimator, self.data, self.split, name)
-        run.provenance |= {key: value for key, value in self.provenance.items() if key != "advice"}
+        run.provenance |= {
+            key: value for key, value in self.provenance.items() if key not in ("advice", "was_sharpened")
+        }
         run.rivals = self.rivals
         return run
 
@@ -214,6 +216,7 @@ class Run(Job):
         def advance() -> None:
             preview.advance(partial(self._begin, as_preview=True), self.cancel)
             if preview.answer:
+                self.provenance = self.provenance | {"was_sharpened": preview.answer.is_sharpened}
                 self._show(preview.answer, PREVIEW)
 
         def show() -> None:

@@ -17,7 +17,7 @@ from hierviz.machinery.threads import new_cancel_flag
 from hierviz.models.logit import basis as bases
 from hierviz.models.logit.basis import Basis
 from hierviz.runs.file import read_run, run_bytes
-from hierviz.runs.findings import what_it_holds
+from hierviz.runs.findings import TIMID, findings, what_it_holds
 from tests.helpers import FIGURE_2, RAGGED, STORED, blobs, finished, planned, quick, rings, tree_of
 
 HELPDESK = EXAMPLES["helpdesk"].load()
@@ -59,6 +59,20 @@ def test_counts_stay_sparse_and_share_a_scale_however_they_are_held():
     words, price = of_matrix[:, :-1], of_matrix[:, [-1]].toarray()
     assert np.ptp(words.data / X[:, :-1].data) < 1e-5 and words.power(2).sum() / 160 == pytest.approx(20, rel=1e-4)
     assert (price.mean(), price.std()) == pytest.approx((0, 1), abs=1e-5)
+
+
+def test_a_rarely_filled_price_does_not_drown_the_counts():
+    X = counts()[0]
+    priced = sparse.hstack([X, 5_000.0 * (np.arange(160) % 4 == 0)[:, None]], format="csr")
+    assert Preprocessor.learn(priced, "standard").scale[:-1] == pytest.approx(Preprocessor.learn(X, "standard").scale)
+
+
+@pytest.mark.parametrize("boundaries", ["straight", "curved", "auto"])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_two_rows_or_rows_all_alike_still_give_probabilities(boundaries):
+    for X in (np.eye(2, 300), np.ones((2, 3)), sparse.csr_array((2, 300))):
+        model = quick("treemnl", boundaries=boundaries, sampler="quick").fit(X, ["a", "c"])
+        assert model.predict_proba(X).sum(axis=1) == pytest.approx(1) and np.isfinite(model.coef_).all()
 
 
 @pytest.mark.parametrize("most_landmarks", [1_500, 120])
@@ -138,6 +152,14 @@ def test_a_run_and_its_quick_answer_share_one_basis(runner):
     runner.submit(run)
     runner.wait(run)
     assert run.fitted.plan.basis is preview.answer.plan.basis is not None
+
+
+def test_a_sampler_that_replaces_a_sharpened_answer_says_that_it_is_timid(runner):
+    run = planned(data=HELPDESK)
+    run.answer_quickly_first()
+    runner.submit(run)
+    runner.wait(run)
+    assert not run.fitted.is_sharpened and TIMID in findings(run)
 
 
 def test_a_curved_model_simulates_and_one_on_text_refuses():

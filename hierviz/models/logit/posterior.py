@@ -97,6 +97,10 @@ class Posterior(Fitted["LogitPlan"]):
         return remarks
 
     @property
+    def is_sharpened(self) -> bool:
+        return bool(self.draws.sharpness)
+
+    @property
     def traces_of_rows(self) -> list[str]:
         has_points = self.plan.basis is not None
         return [*super().traces_of_rows, *(["points"] if has_points else [])]
@@ -105,7 +109,7 @@ class Posterior(Fitted["LogitPlan"]):
         self.plan.method.check_shapes(self.arrays)
 
     def lightened(self, budget: int, fewest_draws: int = 8) -> Self:
-        if self.draws.sharpness:
+        if self.is_sharpened:
             return self
         n_branches, n_columns = self.model.weights_shape
         return self._thinned(self._spaced(max(budget // (n_branches * (n_columns + 30)), fewest_draws)))
