@@ -1,4 +1,4 @@
-"""The default prior. `choose` compares candidates away from any test rows; `score` tests the one that shipped."""
+"""The default prior. Both parts compare candidates away from any test rows. `benchmarks.features` tests the choice."""
 
 from dataclasses import dataclass, replace
 
@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import common
-from hierviz import MNL, CorMNL, SharedPrior, log_probability, simulate
+from hierviz import MNL, CorMNL, LevelPrior, SharedPrior, log_probability, simulate
 from hierviz.data.examples import EXAMPLES
-from hierviz.models.baselines import Baseline
 from hierviz.models.logit.mcmc.samplers import AdaptiveHMC
 from hierviz.models.logit.plan import LogitPlan
 from hierviz.models.logit.presets import paper_prior, with_ard
@@ -58,13 +57,17 @@ class HalfTCorMNL(CorMNL):
 
 
 CANDIDATES = {
-    "shared, with ceiling (default)": (CorMNL, SharedPrior()),
+    "shared, with ceiling": (CorMNL, SharedPrior()),
     "shared, no ceiling": (CorMNL, replace(SharedPrior(), ceiling=None)),
     "shared, with ceiling and ARD": (CorMNL, with_ard(SharedPrior(), True)),
     "half-normal": (CorMNL, HalfNormal()),
     "half-t": (HalfTCorMNL, HalfNormal()),
     "paper, section 4": (CorMNL, paper_prior("section 4", flat=False)),
 }
+
+
+LEVELS = {"MNL": (MNL, None), "shared": (CorMNL, SharedPrior())}
+LEVELS |= {f"upper = {upper}": (CorMNL, LevelPrior(upper=upper)) for upper in ((1, 1), (0.5, 1), (0.3, 1.5))}
 
 
 def validation_sets(seed):
@@ -84,14 +87,14 @@ def validation_sets(seed):
         yield name, *common.first_rows(common.first_rows(common.table(name), n, seed)[0], n * 7 // 10, seed)
 
 
-def choose() -> None:
+def validate(candidates: dict, baseline: str, warmup: int) -> None:
     rows = []
     for seed in SEEDS:
         for name, train, test in validation_sets(seed):
-            for candidate, (kind, prior) in CANDIDATES.items():
-                model = kind(train.hierarchy, prior=prior, chains=1, warmup=100, draws=200, random_state=seed).fit(
-                    train.X, train.y
-                )
+            for candidate, (kind, prior) in candidates.items():
+                model = kind(
+                    train.hierarchy, prior=prior, chains=1, warmup=warmup, draws=2 * warmup, random_state=seed
+                ).fit(train.X, train.y)
                 rows.append(
                     (
                         candidate,
@@ -102,26 +105,15 @@ def choose() -> None:
                 )
     frame = pd.DataFrame(rows, columns=["prior", "set", "score", "gradients"])
     scores = frame.pivot_table("score", "prior", "set", sort=False)
-    scores = (scores - scores.loc["paper, section 4"]).assign(mean=lambda table: table.mean(axis=1)).round(3)
+    scores = (scores - scores.loc[baseline]).assign(mean=lambda table: table.mean(axis=1)).round(3)
     scores["gradients a draw"] = frame.groupby("prior").gradients.mean().round()
-    common.show(scores.reset_index(), "corMNL's validation log-probability, less that under the paper's prior")
-
-
-def score() -> None:
-    rows = []
-    for name, n in SIZES.items():
-        data, found = common.table(name), []
-        for seed in SEEDS:
-            train, test = common.first_rows(data, n, seed)
-            models = (kind(data.hierarchy, random_state=seed).fit(train.X, train.y) for kind in (Baseline, MNL, CorMNL))
-            found.append([log_probability(model, test.X, test.y) for model in models])
-        rows.append(
-            {"set": f"{name}, {n}"}
-            | dict(zip(("tuned logistic", "MNL", "corMNL"), np.mean(found, axis=0).round(3), strict=True))
-        )
-        common.show(rows[-1:])
-    common.show(rows, "Held-out log-probability at default settings, seeds 0 to 4")
+    common.show(scores.reset_index(), f"Validation log-probability, less that of: {baseline}")
 
 
 if __name__ == "__main__":
-    common.chosen({"choose": choose, "score": score})
+    common.chosen(
+        {
+            "choose": lambda: validate(CANDIDATES, "paper, section 4", 100),
+            "levels": lambda: validate(LEVELS, "MNL", 80),
+        }
+    )

@@ -22,6 +22,8 @@ class Remedy(Enum):
     """Read the far-off cells of the subject's columns as empty, or clip them."""
     SPLIT = auto()
     """Take the subject as the train/test column."""
+    LEVELS = auto()
+    """Take a column as a level of the tree."""
     TEXT = auto()
     """Read the subject's columns as text."""
     LEAVE_OUT = auto()

@@ -18,6 +18,7 @@ from hierviz.notices import Notice, Remedy
 from hierviz.text import read_bytes
 
 _FLAGS = {
+    Remedy.LEVELS: "--levels",
     Remedy.TEXT: "--text",
     Remedy.KEEP_NA: "--keep-na",
     Remedy.OUTLIERS: "--outliers",

@@ -144,7 +144,8 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
         names = texts = left_out.pop(FREE_TEXT, [])
     notices += [_left_out(columns, reason) for reason, columns in left_out.items()]
     if not names:
-        raise InputError(" ".join(["The table has no usable feature columns.", *notices]))
+        cause = ["Every other column is left out, or has another role."] if not left_out else []
+        raise InputError(" ".join(["The table has no usable feature columns.", *cause, *notices]))
     declared, features = {table.column(name).name for name in (*roles.categories, *texts)}, {}
     for column in (table.columns[name] for name in names):
         if column.name in declared:
@@ -171,8 +172,15 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
     y = as_labels(labels[rows])
     if giveaways := find_giveaways(X, y):
         text = f"{listing(giveaways, 10)} may give the label away, so that scores would look better than they are."
-        notices.append(Notice(text, "warning", giveaways, {Remedy.LEAVE_OUT: "Leave such columns out."}))
+        remedies = {Remedy.LEAVE_OUT: "Leave such columns out."}
+        if any(name in worded and X[name].nunique() < y.nunique() for name in giveaways):
+            remedies[Remedy.LEVELS] = "If it groups the classes, choose “One column a level”, and it gives the tree."
+        notices.append(Notice(text, "warning", giveaways, remedies))
     groups = None if roles.group is None else _groups(table, roles.group, rows)
+    if groups is not None and pd.Series(groups).groupby(y).nunique().max() == 1:
+        text = f"Each class lies within one group of {listing([roles.group])}, so no held-out class has training rows."
+        advice = {Remedy.LEVELS: "If that column groups the classes, take it as a level, not as the group column."}
+        notices.append(Notice(text, "warning", remedies=advice))
     is_test = None if roles.split is None else _sides(table, roles.split, rows)
     choices = {"options": asdict(options), "decimal": table.options.decimal}
     choices |= {"stray_words": roles.stray_words, "outliers": roles.outliers}

@@ -51,15 +51,17 @@ def random_split(data: Dataset, n_train: int, rng: np.random.Generator, *, whole
     return Split(train, np.flatnonzero(~is_training))
 
 
+def how_split(data: Dataset) -> str:
+    if data.is_test is not None:
+        return "as the data mark them"
+    return "at random within classes" if data.groups is None else "by group"
+
+
 def describe_split(data: Dataset, split: Split) -> str:
     """What a fit receives, in a sentence."""
-    if data.is_test is not None:
-        how = "as the data mark them"
-    else:
-        how = "at random within classes" if data.groups is None else "by group"
     words = (
         f"{data.name}: {count(data.X.shape[1], 'feature')}, {count(len(split.train), 'training row')} and "
-        f"{len(split.test):,} held out, {how}."
+        f"{len(split.test):,} held out, {how_split(data)}."
     )
     if unused := len(data) - len(split.train) - len(split.test):
         words += f" Unused, because their groups are in training: {count(unused, 'row')}."

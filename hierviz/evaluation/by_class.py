@@ -81,11 +81,17 @@ def headline_table(predictions: Predictions, tree: Hierarchy, groups: Array | No
     reach = 1.96 * np.std([measure(weights) for weights in resamples(len(predictions), groups)], axis=0)
     low, high = values - reach, np.minimum(values + reach, [0, *[1] * len(measures)])
     low[1:] = np.maximum(low[1:], 0)
-    # Resampling sees no doubt in an error rate of 0.
-    floor = binomtest(round(values[1] * len(predictions)), len(predictions)).proportion_ci(method="wilson")
-    low[1], high[1] = min(low[1], floor.low), max(high[1], floor.high)
+    for line, name in enumerate(measures, 1):
+        if name.startswith("Error rate"):  # resampling sees too little doubt in a few errors, and none in 0
+            floor = wilson(values[line], len(predictions))
+            low[line], high[line] = min(low[line], floor[0]), max(high[line], floor[1])
     table = pd.DataFrame({"score": ["Log-probability", *measures], "value": values, "low": low, "high": high})
     return table.dropna().reset_index(drop=True)
+
+
+def wilson(share: float, n_rows: int) -> tuple[float, float]:
+    """A 95% interval."""
+    return tuple(binomtest(round(share * n_rows), n_rows).proportion_ci(method="wilson"))
 
 
 def resamples(n_rows: int, groups: Array | None) -> Iterator[Array]:

@@ -37,9 +37,9 @@ def coverage(of_leaves: Array, truth: Array, tree: Hierarchy) -> pd.DataFrame:
     nodes, lines = node_probabilities(of_leaves, tree), []
     for confidence in CONFIDENCES:
         start, stop = tree.spans[deepest_sure_node(nodes, tree, confidence)].T
-        is_right, line = (start <= truth) & (truth < stop), [confidence]
+        is_right, line = (start <= truth) & (truth < stop), [confidence, len(truth)]
         for is_given in (stop - start == 1, stop - start < len(tree.leaves)):
             line += [is_given.mean(), is_right[is_given].mean() if is_given.any() else np.nan]
         lines.append(line)
-    columns = ["confidence", "given a class", "right of those", "given a class or group", "right of all those"]
+    columns = ["confidence", "rows", "get a class", "class is right", "get a class or group", "class or group is right"]
     return pd.DataFrame(lines, columns=columns)

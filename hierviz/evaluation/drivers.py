@@ -74,8 +74,10 @@ def driver_table(posterior: Posterior) -> pd.DataFrame:
         table = {"node": tree.names[tree.parents[child]], "child": tree.names[child]}
         features = {"feature": [steps.names[j] for j in chosen], "per": [steps.units[j] for j in chosen]}
         sizes = {"effect": own[chosen], "low": own[chosen] - reach, "high": own[chosen] + reach}
-        tables.append(pd.DataFrame(table | features | sizes))
-    return pd.concat(tables, ignore_index=True)
+        ranks = {"rank": 1 + np.arange(len(chosen)), "excludes 0": abs(own[chosen]) > reach}
+        tables.append(pd.DataFrame(table | features | sizes | ranks))
+    whole = pd.concat(tables)
+    return whole.iloc[np.lexsort((whole["rank"], pd.factorize(whole["node"])[0]))].reset_index(drop=True)
 
 
 def _contrasts(posterior: Posterior, tree: Hierarchy) -> Any:

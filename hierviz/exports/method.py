@@ -7,12 +7,18 @@ from hierviz.data.preprocessing import Preprocessor
 from hierviz.errors import count, listing
 from hierviz.models.logit.posterior import Posterior
 from hierviz.runs.codec import encode_settings
+from hierviz.runs.errands import RIVALS
 from hierviz.runs.run import Run
 
 _SAMPLERS = {
     "auto": "self-tuning Hamiltonian Monte Carlo",
     "slice": "slice sampling with Gibbs updates",
     "hmc": "Hamiltonian Monte Carlo with a fixed step",
+}
+_RIVALS = {
+    "tuned": "logistic regression (with its penalty chosen by validation)",
+    "forest": "random forest",
+    "boosting": "gradient boosting (with its number of rounds chosen by validation)",
 }
 
 
@@ -26,17 +32,19 @@ def method_paragraphs(run: Run) -> list[str]:
         f"We fitted {entry.title}{cited} to {count(known['train_rows'], 'training row')} of "
         f"{count(len(tree.leaves), 'class', 'classes')}{groups}, using hierviz {version('hierviz')} with seed "
         f"{model.plan.seed}.",
-        f"The model: {entry.summary[0].lower()}{entry.summary[1:]}",
+        f"It consists of {entry.summary[0].lower()}{entry.summary[1:]}",
         "The tree was itself learnt or adjusted on training rows." if known.get("learnt_tree") else "",
         *_of_features(model.encoder),
         *(_of_posterior(model) if isinstance(model, Posterior) else [f"Its settings were {_spelt(model.settings)}."]),
-        *model.remarks,
     ]
     if run.snapshot and run.snapshot.held_out:
+        scored, how = count(len(run.snapshot.held_out), "row"), known.get("split", "from training")
         sentences.append(
-            f"Scores are from {count(len(run.snapshot.held_out), 'held-out row')}. Their 95% intervals come from "
-            "resampling those rows, and leave out the variation between training sets."
+            f"We scored it on {scored}, held out {how}. The 95% intervals come from resampling those rows, and leave "
+            "out the variation between training sets."
         )
+    if rivals := ", ".join(_RIVALS[kind] for kind in RIVALS if kind in run.rivals):
+        sentences.append(f"As baselines on the same rows we fitted scikit-learn's {rivals}.")
     return [" ".join(filter(None, sentences)), *([entry.paper.reference] if entry.paper else [])]
 
 
@@ -57,7 +65,7 @@ def _of_features(encoder: Preprocessor) -> list[str]:
         kind = "the presence of" if vocabulary.rarities is None else "TF-IDF weights of"
         pieces = f", and {len(vocabulary.pieces):,} character 3- and 4-grams" if vocabulary.pieces else ""
         sentences.append(
-            f"Text in {listing([name])} became {kind} {len(vocabulary.words):,} words and word pairs{pieces}."
+            f"The column {listing([name])} became {kind} {len(vocabulary.words):,} words and word pairs{pieces}."
         )
     return [*sentences, "All of this was learnt from the training rows alone."]
 
@@ -71,12 +79,19 @@ def _of_posterior(model: Posterior) -> list[str]:
         )
     elif basis is not None:
         sentences.append(f"The features were projected on {len(basis.centre):,} directions in the training rows' span.")
+    if model.plan.estimator.boundaries == "auto":
+        sentences.append("Cross-validation on the training rows chose between straight and curved boundaries.")
     prior = encode_settings({"prior": model.model.prior})["prior"]
     kind, is_default = prior.pop("type"), model.model.prior == model.plan.estimator.default_prior
-    words = f"default prior, {kind}" if is_default else f"{kind} with {_spelt(prior)}"
+    words = f"default log-normal prior ({kind})" if is_default else f"{kind} with {_spelt(prior)}"
     sentences.append(f"The scales had hierviz's {words}.")
     if model.is_approximate:
-        return [*sentences, "The posterior was approximated by Langevin particles, with the scales at their mode."]
+        sentences.append("The posterior was approximated by Langevin particles, and the scales by stochastic EM.")
+        if factor := model.draws.sharpness:
+            sentences.append(
+                f"Predictions used the mean weights times {factor:g}, a factor chosen by cross-validation."
+            )
+        return sentences
     chains, draws = model.draws.log_scales.tau0.shape
     sampled = f"The posterior was sampled by {_SAMPLERS[model.plan.estimator.sampler]}, in {count(chains, 'chain')}"
     checks = f" (largest R-hat {found.max_rhat:.3f}, least effective sample size {found.min_ess:,.0f})"

@@ -1,6 +1,7 @@
 """One HTML file with the charts, the verdict and the method. It needs no network."""
 
 import json
+import re
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
@@ -42,11 +43,19 @@ def run_report(run: Run) -> str:
         [(name, str(value)) for name, value in model.settings.items()],
         columns=["setting", "value"],
     )
-    method = [*method_paragraphs(run), *(run.data.notices if run.data else ())]
+    method = [
+        *method_paragraphs(run),
+        *(f"On reading the table: {words}" for words in (run.data.notices if run.data else ())),
+    ]
     found = ((result, result.table(run, snapshot)) for result in RESULTS.values())
     tables = [_shortened(result, table) for result, table in found if table is not None and len(table)]
     return _page(
-        run.name, run_headlines(run), drawings, [*tables, _Table("Settings", settings)], method, model.hierarchy
+        f"{run.name} on {run.provenance['data']}",
+        run_headlines(run),
+        drawings,
+        [*tables, _Table("Settings", settings)],
+        method,
+        model.hierarchy,
     )
 
 
@@ -70,6 +79,10 @@ def comparison_report(comparison: Comparison) -> str:
     return _page(comparison.study.title, findings, drawings, tables, report.notes, comparison.study.tree)
 
 
+def _without_clicks(words: str) -> str:
+    return re.sub(r" Click [^.]*\.", "", words)
+
+
 def _page(
     title: str,
     findings: Sequence[str],
@@ -79,7 +92,7 @@ def _page(
     tree: Hierarchy,
 ) -> str:
     sections = [
-        f'<section><h2>{escape(d.title)}</h2><p class="hint">{escape(d.how_to_read)}</p>'
+        f'<section><h2>{escape(d.title)}</h2><p class="hint">{escape(_without_clicks(d.how_to_read))}</p>'
         f'<div class="chart"></div><p class="hint">{escape(d.finding)}</p></section>'
         for d in drawings
     ]

@@ -60,7 +60,7 @@ def _standing(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
     rivals |= {"Guessing": snapshot.guess} if snapshot.guess else {}
     lines = [{"model": entry_of(run.estimator).title + snapshot.fitted.plan.variant} | _scores(own)]
     lines += [{"model": name} | _scores(other) | _lead(own, other, rows) for name, other in rivals.items()]
-    return pd.DataFrame(lines).fillna({"this run is": ""})
+    return pd.DataFrame(lines).fillna({"verdict": ""})
 
 
 def _scores(scored: Predictions) -> dict[str, object]:
@@ -76,8 +76,8 @@ def _lead(own: Predictions, other: Predictions, rows: HeldOut | None) -> dict[st
         np.average(gains, weights=weights) for weights in by_class.resamples(len(gains), rows.groups if rows else None)
     ]
     low, high = gains.mean() + 1.96 * np.std(means) * np.array([-1, 1])
-    verdict = "better" if low > 0 else "worse" if high < 0 else "not clearly different"
-    return {"this run's lead": gains.mean(), "low": low, "high": high, "this run is": verdict}
+    verdict = "this run is better" if low > 0 else "this run is worse" if high < 0 else "no clear difference"
+    return {"this run's lead": gains.mean(), "low": low, "high": high, "verdict": verdict}
 
 
 RESULTS = {
@@ -100,13 +100,14 @@ RESULTS = {
     ),
     "mistakes": Result(
         "The most confident mistakes",
-        "The model is surest that these labels are wrong. Often they are, so they are worth a second look.",
+        "Among the held-out rows, surest first. Where the model is very sure, check the label: it may be wrong.",
         _mistakes,
         needs="the held-out rows themselves",
     ),
     "coverage": Result(
         "Answers at each confidence",
-        "The share of held-out rows whose sure node is a class, or at least a group, and how often it is right.",
+        "The share of held-out rows that get an answer, and how often it is right. Take the lowest confidence that is "
+        "right often enough for you.",
         coverage_table,
         needs="probabilities, and the held-out rows themselves",
     ),

@@ -46,4 +46,6 @@ def confusion_figure(predictions: Predictions, tree: Hierarchy, depth: int, heig
     y = named_axis(names, "true", range=[len(level) - 0.45, -0.55], **ticks)
     if len(level) > _MOST_LABELS:
         x["tickvals"] = y["tickvals"] = edges.mean(axis=1).tolist()
-    return figure(traces, height, xaxis=x, yaxis=y, shapes=frames)
+    x["tickangle"] = -35 if len(names) * max(map(len, names)) > 60 else 0  # Plotly's own slant loses the last names
+    margin = {"l": 8, "r": 8, "t": 30, "b": 8}  # so that the chart's buttons cover no cell
+    return figure(traces, height, xaxis=x, yaxis=y, shapes=frames, margin=margin)

@@ -74,7 +74,7 @@ def family_figure(family: Family, tree: Hierarchy) -> Figure:
     rows, palette = np.arange(len(family.features)), palette_of(tree)
     tick = {"symbol": "line-ns", "size": 16, "line": {"width": 2, "color": INK}}
     traces = [
-        bars(family.parent - family.reach, family.parent + family.reach, rows, FAINT, 18, name="±2τ"),
+        bars(family.parent - family.reach, family.parent + family.reach, rows, FAINT, 18, name="prior, 95%"),
         dots(family.parent, rows, "parent", tick, name="parent"),
     ]
     for child, coefficients in list(zip(family.children, family.coefficients, strict=True))[:40]:

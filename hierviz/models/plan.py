@@ -48,7 +48,7 @@ class Advice(NamedTuple):
     words: str
     button: str
     settings: dict[str, Any]
-    """The estimator's arguments to change."""
+    """The estimator's arguments to change, if any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,9 +126,9 @@ class Plan(ABC, Generic[Estimator]):
     def may_advise(self) -> bool:
         return False
 
-    def advice(self, X: Any, y: Any, cancel: Array) -> Advice | None:
-        """Other settings that would clearly score better, as folds of its training rows show."""
-        return None
+    def advice(self, X: Any, y: Any, cancel: Array) -> Advice:
+        """For a plan that `may_advise`: whether other settings would score better on folds of its training rows."""
+        raise NotImplementedError
 
     @classmethod
     def for_simulation(cls, estimator: Estimator, n_features: int) -> Self:

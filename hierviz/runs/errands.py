@@ -71,4 +71,4 @@ def _advise(run: Run, cancel: Array) -> None:
     assert run.data is not None and run.split is not None
     train = run.data.take(run.split.train)
     advice = run.plan.advice(train.X, train.y, cancel)
-    run.provenance = run.provenance | {"advice": advice and advice._asdict()}
+    run.provenance = run.provenance | {"advice": advice._asdict()}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hierviz.data.dataset import Dataset
-from hierviz.data.splits import Split, describe_split
+from hierviz.data.splits import Split, describe_split, how_split
 from hierviz.digests import digest
 from hierviz.hierarchy.edits import stamp
 
@@ -17,6 +17,7 @@ def provenance_of(data: Dataset, split: Split) -> dict[str, Any]:
         "train_rows": len(split.train),
         "test_rows": len(split.test),
         "rows": describe_split(data, split),
+        "split": how_split(data),
         "inputs": inputs_of(data, split),
         "reading": data.reading,
         "ranges": _ranges(data, split),

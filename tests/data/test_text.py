@@ -13,6 +13,7 @@ from hierviz.data import words
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.preprocessing import Preprocessor
 from hierviz.data.words import Vocabulary
+from hierviz.notices import Remedy
 
 HELPDESK = EXAMPLES["helpdesk"].load()
 
@@ -83,3 +84,11 @@ def test_text_with_no_words_is_refused():
     X = words.as_marked_text(pd.DataFrame({"note": [None, ""]}), ["note"])
     with pytest.raises(InputError, match="no words in “note”"):
         MNL(Hierarchy.flat("ab")).fit(X, ["a", "b"])
+
+
+def test_a_column_that_groups_the_classes_is_pointed_to_the_levels(tmp_path):
+    table = HELPDESK.X.assign(label=HELPDESK.y, team=HELPDESK.y.str.contains(" ").map({True: "x", False: "y"}))
+    for options in ({}, {"group": "team"}):
+        assert any(
+            Remedy.LEVELS in found.remedies for found in read(tmp_path, table, text=["request"], **options).notices
+        )

@@ -65,11 +65,18 @@ def test_intervals_cover_and_know_that_a_group_of_rows_counts_once():
     assert widths[1] == pytest.approx(widths[0]) and widths[2] == pytest.approx(widths[0] / 3, rel=0.2)
 
 
+def test_few_errors_at_any_level_get_at_least_wilsons_interval():
+    truth = np.zeros(135, dtype=int)
+    own = Predictions(truth, 2 * (np.arange(135) < 2), np.full(135, -0.1), np.full(135, 0.9))
+    highs = headline_table(own, FIGURE_2).set_index("score")["high"]
+    assert list(highs[["Error rate", "Error rate at level 1"]]) == pytest.approx([0.0524] * 2, abs=1e-4)
+
+
 def test_calibration_and_coverage():
     bins = calibration(calibrated(20_000, 0))
     assert abs(bins["claimed"] - bins["right"]).max() < 3.5 * 0.5 / np.sqrt(2_000)
     chances = np.array([[0.92, 0.04, 0.02, 0.02], [0.55, 0.4, 0.03, 0.02], [0.3, 0.1, 0.3, 0.3], [0, 0, 1, 0]])
-    table = coverage(chances, np.array([0, 1, 0, 0]), FIGURE_2).set_index("confidence")
+    table = coverage(chances, np.array([0, 1, 0, 0]), FIGURE_2).set_index("confidence").drop(columns="rows")
     assert list(table.loc[0.9]) == pytest.approx([2 / 4, 1 / 2, 3 / 4, 2 / 3])
     assert list(table.loc[0.5]) == pytest.approx([3 / 4, 1 / 3, 1, 1 / 4])
 
@@ -98,7 +105,7 @@ def test_drivers_of_text_are_words_and_the_report_has_every_table(runner):
     assert list(standing.index[1:]) == ["Logistic regression (tuned)", "Random forest", "Gradient boosting", "Guessing"]
     lead = standing["log-probability"].iloc[0] - standing["log-probability"]
     np.testing.assert_allclose(standing["this run's lead"][1:], lead[1:])
-    assert standing.loc["Guessing", "this run is"] == "better" and standing["error rate"][1:4].max() < 0.7
+    assert standing.loc["Guessing", "verdict"] == "this run is better" and standing["error rate"][1:4].max() < 0.7
     report, (method, reference) = run_report(run), method_paragraphs(run)
     assert all(result.title in report for result in RESULTS.values()) and "Calibration" in report
     assert "122 training rows" in method and "TF-IDF" in method and "approximated" in method and "Neal" in reference

@@ -114,7 +114,7 @@ def test_auto_and_the_advice_tell_curved_worlds_from_straight_ones():
     straight = simulate(MNL(FIGURE_2), 300, 8, 0, tau={"root": 1.0})
     for data, is_curved in ((rings(), True), (straight, False)):
         plan = CorMNL(FIGURE_2, random_state=0).plan(data.X, data.y)
-        assert (plan.advice(data.X, data.y, new_cancel_flag()) is not None) == is_curved
+        assert bool(plan.advice(data.X, data.y, new_cancel_flag()).settings) == is_curved
     data = rings()
     model = CorMNL(FIGURE_2, boundaries="auto", sampler="quick", random_state=0).fit(data.X, data.y)
     assert "chose curved" in model.fitted_.remarks[0]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from hierviz.evaluation.by_class import wilson
 from hierviz.evaluation.confidence import calibration, coverage
 from hierviz.figures.common import ACCENT, CONTRAST, MUTED, axis, dots, figure, line, top_legend
 from hierviz.figures.views.base import HEIGHT, Choices, Drawing, View
@@ -29,7 +30,8 @@ def _calibration(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     assert snapshot.held_out is not None
     n_rows, claimed, right = calibration(snapshot.held_out).to_numpy().T
     hover = [f"{n:,.0f} rows: claimed {a:.0%}, right {b:.0%}" for n, a, b in zip(n_rows, claimed, right, strict=True)]
-    luck = {"array": (1.96 * np.sqrt(claimed * (1 - claimed) / n_rows)).round(3).tolist(), "color": MUTED, "width": 0}
+    low, high = np.transpose([wilson(share, int(n)) for share, n in zip(right, n_rows, strict=True)])
+    luck = {"array": (high - right).tolist(), "arrayminus": (right - low).tolist(), "color": MUTED, "width": 0}
     traces = [
         line([0, 1], [0, 1], MUTED, 1, "dash"),
         dots(claimed, right, hover, {"color": ACCENT, "size": 9}, error_y=luck),
@@ -38,7 +40,7 @@ def _calibration(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     means = np.average([claimed, right], axis=1, weights=n_rows)
     return Drawing(
         "Calibration",
-        "Held-out rows in bins. Above the dashes the model is timid, and below them overconfident. Bars show luck.",
+        "Held-out rows in bins, with 95% intervals. Above the dashes the model is timid, and below, overconfident.",
         figure(traces, HEIGHT, **axes),
         "On average it claims {:.0%}, and is right {:.0%} of the time.".format(*means),
     )
@@ -47,7 +49,7 @@ def _calibration(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
 def _coverage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     table, traces = coverage_table(run, snapshot), []
     assert table is not None
-    confidences, *shares = table.to_numpy().T
+    confidences, _, *shares = table.to_numpy().T
     for name, colour, given, right, side in (
         ("a class", ACCENT, *shares[:2], "bottom left"),
         ("a class or group", CONTRAST, *shares[2:], "top right"),
@@ -61,7 +63,7 @@ def _coverage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     x, y = axis("rows that get an answer", **_SHARES), axis("answers that are right", tickformat=".0%")
     return Drawing(
         "Coverage against accuracy",
-        "Asking the sure node for more confidence (the numbers) gives fewer answers, and more of them are right.",
+        "A prediction's sure node is the deepest that reaches a confidence (the numbers). More gives fewer answers.",
         figure(traces, HEIGHT, xaxis=x, yaxis=y, **top_legend()),
     )
 

@@ -100,7 +100,7 @@ def _traces(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     truth = true_taus(run, posterior)
     meaning = "One colour a chain. Converged chains overlap in a level band."
     if posterior.is_approximate:
-        meaning = "The scales swing about their best values. The answer is their mean over the unshaded rounds."
+        meaning = "The answer is each scale's mean over the unshaded rounds. Where rows are separable, τ creeps up."
     return Drawing(
         "Traces",
         meaning + (" Dashes mark the true τ." if truth else ""),

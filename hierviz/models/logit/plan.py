@@ -77,10 +77,10 @@ class LogitPlan(Plan["LogitEstimator"]):
     def may_advise(self) -> bool:
         return self.estimator.boundaries == "straight" and self.basis is None and not self.encoder.is_sparse
 
-    def advice(self, X: Any, y: Any, cancel: Array) -> Advice | None:
+    def advice(self, X: Any, y: Any, cancel: Array) -> Advice:
         scores = self._trial_scores(self.training_set(X, y, None), (STRAIGHT, USUAL_LENGTH), cancel)
         if (gain := clear_gain(scores[:, 1] - scores[:, 0])) is None:
-            return None
+            return Advice("Folds of the training rows show no clear gain from curved boundaries.", "", {})
         words = f"Curved boundaries would score better, by about {gain:.2f} on folds of the training rows."
         return Advice(words, "Fit with curved boundaries", {"boundaries": "curved"})
 

@@ -54,7 +54,8 @@ def result(tab: Tab) -> None:
     sizes = [count(len(source), "row"), count(source.X.shape[1], "feature"), count(len(now.label_counts), "label")]
     heading(f"In use: {source.name}", " · ".join(sizes))
     with st.container():
-        notices([found.advising(Remedy.MERGE, Remedy.OUTLIERS, Remedy.SPLIT) for found in now.source_notices])
+        offered = (Remedy.MERGE, Remedy.OUTLIERS, Remedy.SPLIT, Remedy.LEVELS)
+        notices([found.advising(*offered) for found in now.source_notices])
         if names := [name for found in source.notices if Remedy.LEAVE_OUT in found.remedies for name in found.subject]:
             leave_out = partial(tab.change, changes.also_leave_out, names)
             controls.button("Leave out the columns that give the label away", leave_out, type="primary")

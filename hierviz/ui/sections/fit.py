@@ -99,11 +99,13 @@ def _advice(tab: Tab, run: Run) -> None:
     def take(settings: dict[str, Any]) -> None:
         tab.look("run", tab.space.start_afresh(run, **settings).id)
 
-    if run.data is not None and (stored := run.provenance.get("advice")):
-        advice = Advice(**stored)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            notice(advice.words)
-            controls.button(advice.button, partial(take, advice.settings), f"advice {run.id}", help="As a new run.")
+    if run.data is None or not (stored := run.provenance.get("advice")):
+        return None
+    if not (advice := Advice(**stored)).settings:
+        return hint(advice.words)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        notice(advice.words)
+        return controls.button(advice.button, partial(take, advice.settings), f"advice {run.id}", help="As a new run.")
 
 
 def _keep_quick_answer(tab: Tab, run: Run) -> None:

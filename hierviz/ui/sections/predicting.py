@@ -94,7 +94,8 @@ def _predictions(file: _RowsFile, rows: NewRows, run: Run, confidence: float) ->
         if (scores := file.memo.call(score_rows, run.fitted, rows)) is not None:
             notice(describe_scores(scores), "good")
     n_own = len(rows.table.columns)
-    shown = [*range(n_own, predictions.shape[1]), *range(n_own)][:100]
+    added, own = range(n_own, predictions.shape[1]), range(n_own)
+    shown = [*added[:3], *own[:10], *added[3:], *own[10:]][:100]
     st.dataframe(predictions.iloc[:200, shown], hide_index=True, height=260)
     name = file_name(file.name, run.name, "predictions", suffix=".csv")
     controls.download("Download predictions", partial(csv_bytes, predictions), name, type="primary")

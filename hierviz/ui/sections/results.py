@@ -13,6 +13,7 @@ from hierviz.runs.job import Status
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot
 from hierviz.ui import controls
+from hierviz.ui.page import page_file
 from hierviz.ui.sections import run as run_view
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import grid, heading, hint, notice
@@ -30,7 +31,9 @@ PARTS = {
 
 def results(tab: Tab, run: Run, snapshot: Snapshot) -> None:
     """The charts follow a fit as it goes. The rest would only slow it down."""
-    part = controls.view_tabs("Results", PARTS)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        part = controls.view_tabs("Results", PARTS)
+        st.page_link(page_file("runs"), label="Predict new rows, or get the report", icon=":material/arrow_forward:")
     with st.container(key=f"results-{part}"):
         if part == "charts":
             run_view.charts(tab, run, snapshot)
@@ -87,7 +90,7 @@ def _baselines(tab: Tab, run: Run, snapshot: Snapshot) -> None:
         about = "Tuned logistic regression, a random forest and gradient boosting, on the same rows and features."
         heading(RESULTS["baselines"].title, about)
     if errand and errand.is_active:
-        st.progress(errand.progress, errand.describe())
+        st.progress(errand.progress, f"Fitting: {errand.describe()}")
     elif run.data is None or snapshot.held_out is None:
         hint("" if run.rivals else "This needs the run's training and held-out rows.")
     elif len(run.rivals) < len(RIVALS):

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from hierviz.exports.names import file_name
+from hierviz.exports.tables import csv_bytes
 from hierviz.figures.views import views_of
 from hierviz.figures.views.base import Choices, View
 from hierviz.notices import Remedy
@@ -94,7 +95,7 @@ def _chart(tab: Tab, run: Run, snapshot: Snapshot, name: str, view: View, key: s
     *of_chart, point = tab.view.get(f"{key}-{name} point", [None])
     with st.container():
         if view.rows_at and of_chart == [run.id, own]:
-            _rows(run, view.rows_at(run, snapshot, point))
+            _rows(run, key, view.rows_at(run, snapshot, point))
     if drawing.finding:
         hint(drawing.finding)
     if key == "fit" and (shown := [control for control in offered if control.label]):
@@ -107,11 +108,13 @@ def _chart(tab: Tab, run: Run, snapshot: Snapshot, name: str, view: View, key: s
                     controls.select(control.label, value, control.options, look, control.name, width=190)
 
 
-def _rows(run: Run, found: tuple[str, pd.DataFrame] | None) -> None:
+def _rows(run: Run, key: str, found: tuple[str, pd.DataFrame] | None) -> None:
     if found is None:
         return hint("This run was saved without its rows." if run.data is None else "The rows come when the fit ends.")
     heading(found[0], f"The surest first, up to {MOST_ROWS}.")
-    return grid(found[1], most_rows=6)
+    grid(found[1], most_rows=6)
+    file = download_name(run, found[0], ".csv")
+    return controls.download("These rows, as CSV", partial(csv_bytes, found[1]), file, f"rows {key}", type="tertiary")
 
 
 def diagnostics(snapshot: Snapshot) -> None:

@@ -67,7 +67,7 @@ def _column_controls(tab: Tab, table: Table) -> None:
 
     left, right = st.columns(2)
     for cell, label, role, meaning in (
-        (left, "Group column", "group", "Rows of one group stay on one side of a split."),
+        (left, "Group column", "group", "Such as a patient, whose rows stay on one side of a split. Not the tree."),
         (right, "Train/test column", "split", "A column that says “train” or “test”."),
     ):
         value = getattr(roles, role)

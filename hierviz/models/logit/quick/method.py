@@ -49,7 +49,7 @@ class QuickFit(Method):
     def path(self, results: Arrays) -> Path:
         objective = results["objective"]
         unused = len(objective) - n_averaged(len(objective))
-        return Path(self.named(results["trace"][None]), objective[None], "log evidence", unused)
+        return Path(self.named(results["trace"][None]), objective[None], "log evidence, roughly", unused)
 
     def diagnose(self, results: Arrays) -> Diagnostics:
         if not results["has_settled"]:
