@@ -14,7 +14,7 @@ RIVALS = ("tuned", "forest", "boosting")
 
 
 class Errand(Job):
-    """Steps that are taken one at a time. Each leaves its result on the run, which is then saved."""
+    """Steps that are taken one at a time. Each leaves its result on the run."""
 
     def __init__(self, name: str, run: Run, steps: Mapping[str, Callable[[Array], None]], memory: int) -> None:
         super().__init__(name, memory)
@@ -49,8 +49,6 @@ class Errand(Job):
     def _take(self, title: str) -> None:
         self._steps[title](self.cancel)
         del self._steps[title]
-        if self._run.status != Status.DISCARDED:
-            self._run.save(self._run)
 
     def _settle(self) -> None:
         """Each result is whole as soon as it is there."""
@@ -65,10 +63,11 @@ def _fit_baseline(run: Run, kind: str, _cancel: Array) -> None:
     plan = BASELINES[kind].build(run.data.hierarchy, random_state=run.plan.seed).plan(train.X, train.y)
     fitted = plan.fitted(plan.begin(train.X, train.y).finish())
     run.rivals = run.rivals | {kind: Predictions.of(fitted, test.X, test.y)}
+    if run.status != Status.DISCARDED:
+        run.save(run)
 
 
 def _advise(run: Run, cancel: Array) -> None:
     assert run.data is not None and run.split is not None
     train = run.data.take(run.split.train)
-    advice = run.plan.advice(train.X, train.y, cancel)
-    run.provenance = run.provenance | {"advice": advice._asdict()}
+    run.advice = run.plan.advice(train.X, train.y, cancel)

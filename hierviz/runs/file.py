@@ -77,7 +77,7 @@ def read_run(source: Path | bytes, *, own: bool = False) -> Run:
         split = None if data is None else Split(**content["split"])
         run = Run(decode_plan(content["fit"] | {"settings": content["asked"]}), data, split, "")
         restore_job(run, content)
-        run.provenance = {key: value for key, value in content["provenance"].items() if own or key != "advice"}
+        run.provenance = dict(content["provenance"])
         run.rivals = {kind: Predictions(**own) for kind, own in content.get("rivals", {}).items() if kind in BASELINES}
         if data is not None and split is not None:
             data.take(np.concatenate(split))  # raises if the split names rows that are not there

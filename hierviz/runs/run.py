@@ -20,7 +20,7 @@ from hierviz.memo import Memo
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import AnyFitted
-from hierviz.models.plan import Plan
+from hierviz.models.plan import Advice, Plan
 from hierviz.runs.job import Job, Status, Task
 from hierviz.runs.preview import Preview
 from hierviz.runs.provenance import provenance_of
@@ -51,6 +51,8 @@ class Run(Job):
         self.preview: Preview | None = None
         self.rivals: dict[str, Predictions] = {}
         """Of the baselines that have been fitted on its rows."""
+        self.advice: Advice | None = None
+        """It is not stored, since only looking at a run asks for it."""
         self.errands: dict[str, Job] = {}
         self._training: Training | None = None
         self._checkpoint: Checkpoint | None = None
@@ -71,9 +73,7 @@ class Run(Job):
             raise InputError("This run was saved without its training rows, so it cannot be fitted again.")
         estimator = (self.plan.exact_estimator if exact else self.estimator).unfitted().set_params(**changed)
         run = Run.of(estimator, self.data, self.split, name)
-        run.provenance |= {
-            key: value for key, value in self.provenance.items() if key not in ("advice", "was_sharpened")
-        }
+        run.provenance |= {key: value for key, value in self.provenance.items() if key != "was_sharpened"}
         run.rivals = self.rivals
         return run
 

@@ -155,7 +155,7 @@ class Workspace:
     def seek_advice(self, run: Run) -> None:
         """For a finished run that is on show. Asking again keeps the work going."""
         is_ready = run.status in (Status.DONE, Status.STOPPED) and not run.is_active and run.snapshot is not None
-        if is_ready and run.data is not None and run.plan.may_advise and "advice" not in run.provenance:
+        if is_ready and run.data is not None and run.plan.may_advise and run.advice is None:
             with self._lock:
                 errand = run.errands.get("advice") or Errand.of_advice(run)
                 errand.last_seen = time.monotonic()

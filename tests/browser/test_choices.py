@@ -20,7 +20,13 @@ WIDGET_SCRIPTS = re.compile(r"/static/js/(NumberInput|Selectbox|Multiselect|Slid
 
 
 def with_six_classes(visitor, table):
-    return visitor.open("hierarchy").upload(FAULTS / "six.nwk").switch("Data").upload(FAULTS / table)
+    return (
+        visitor.open("hierarchy")
+        .upload(FAULTS / "six.nwk")
+        .sees("6 classes in 2")
+        .switch("Data")
+        .upload(FAULTS / table)
+    )
 
 
 def command_line(*arguments):

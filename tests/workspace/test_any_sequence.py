@@ -60,6 +60,7 @@ class Chosen:
     group: str | None = None
     split: str | None = None
     left_out: frozenset = frozenset({"row_id"})
+    text: tuple = ()
     labels_for: frozenset = frozenset()
     classes: dict = field(default_factory=dict)
     sets_aside: bool = False
@@ -143,7 +144,8 @@ class Session:
         match self.rng.choice(["upload"] * 4 + ["again", "example", "simulation"]):
             case "upload":
                 fresh = {
-                    key: getattr(Chosen(), key) for key in ("header_row", "by_levels", "group", "split", "left_out")
+                    key: getattr(Chosen(), key)
+                    for key in ("header_row", "by_levels", "group", "split", "left_out", "text")
                 }
                 note = {"ready": None, "upload": name, **tree, **({} if name == chosen.upload else fresh)}
                 self.do(changes.upload, name, TABLES[name].to_csv(index=False).encode(), note=note)
@@ -163,7 +165,7 @@ class Session:
         if chosen.header_row == 999 or self.rng.random() < 0.15:
             row = pick([None, 1, 999] if chosen.header_row != 999 else [None, 1])
             return self.do(changes.read_as, header_row=row, note={"header_row": row})
-        match pick(["group", "split", "levels", "leave out", "also"]):
+        match pick(["group", "split", "levels", "leave out", "also", "text"]):
             case "group":
                 self.do(changes.choose_columns, group=(name := pick([None, "site"])), note={"group": name})
             case "split":
@@ -176,6 +178,8 @@ class Session:
                 self.do(changes.leave_out, names, note={"left_out": frozenset(names)})
             case "also":
                 self.do(changes.also_leave_out, ["x"], note={"left_out": chosen.left_out | {"x"}})
+            case "text":
+                self.do(changes.read_as_text, names := pick([(), ("site",)]), note={"text": names})
         return None
 
     def change_labels(self):
@@ -296,6 +300,7 @@ class Session:
         run = self.space.start_run(now)
         assert list(run.data.X.columns) == list(wanted.X.columns)
         assert run.data.X.astype(object).to_numpy().tolist() == wanted.X.astype(object).to_numpy().tolist()
+        assert run.data.text_columns == [name for name in chosen.text if name in wanted.X and not chosen.ready]
         assert list(run.data.y) == list(wanted.y)
         assert [list(side) for side in run.split] == [list(side) for side in split]
         assert run.estimator.hierarchy == run.data.hierarchy == tree

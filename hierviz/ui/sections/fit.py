@@ -9,7 +9,6 @@ import streamlit as st
 from hierviz.catalogue import CATALOGUE, entry_of, titles
 from hierviz.data.splits import describe_split
 from hierviz.errors import InputError
-from hierviz.models.plan import Advice
 from hierviz.notices import Remedy
 from hierviz.runs.findings import description
 from hierviz.runs.job import Status
@@ -99,9 +98,9 @@ def _advice(tab: Tab, run: Run) -> None:
     def take(settings: dict[str, Any]) -> None:
         tab.look("run", tab.space.start_afresh(run, **settings).id)
 
-    if run.data is None or not (stored := run.provenance.get("advice")):
+    if (advice := run.advice) is None:
         return None
-    if not (advice := Advice(**stored)).settings:
+    if not advice.settings:
         return hint(advice.words)
     with st.container(horizontal=True, vertical_alignment="center"):
         notice(advice.words)
