@@ -11,7 +11,7 @@ from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot
 
 TIMID = Notice(
-    "The training rows can be separated, and the exact posterior's probabilities are then timid.",
+    "The training rows are nearly separable, and the exact posterior's probabilities are then timid.",
     remedies={Remedy.SETTINGS: "The quick fit corrects that, and may score better: choose it under Settings."},
 )
 

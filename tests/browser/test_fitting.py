@@ -10,6 +10,7 @@ from tests.browser.driver import PATIENCE
 from tests.helpers import AWKWARD, RAGGED, blobs, csv_of, until
 
 
+@pytest.mark.slow
 def test_a_fit_survives_a_refresh_keeps_its_zoom_and_converges(visitor):
     page = visitor.open("fit").set(Draws_a_chain=100_000).press("Fit").sees("Still drawing").page
     page.reload()
@@ -39,6 +40,7 @@ def test_uploaded_glass_converges_under_all_three_models(visitor, public):
         visitor.choose("Model", model).press("Fit").sees("Finished in").sees("Converged")
 
 
+@pytest.mark.slow
 def test_the_quick_answer_comes_first_and_can_be_kept(visitor, tmp_path):
     (tmp_path / "data.csv").write_bytes(csv_of(blobs(RAGGED, n=4_695, n_features=20)))
     (tmp_path / "tree.nwk").write_text(newick.write(RAGGED))

@@ -22,6 +22,7 @@ def test_every_step_fits_a_projector_and_shows_its_tested_result(visitor, runner
     assert visitor.page.get_by_text("✓ Done").count() == len(LESSONS)
 
 
+@pytest.mark.slow
 def test_an_exercise_is_noticed_and_the_place_is_kept(visitor):
     visitor.open("learn?lesson=no-examples&step=2").sees("for real linnets falls").does_not_see("Now find out")
     visitor.press("MNL's").press("Predict again").press("Both").sees("Drag linnet onto the falcons").sees(

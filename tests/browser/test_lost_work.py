@@ -31,6 +31,7 @@ def rename(visitor, old, new):
     return visitor
 
 
+@pytest.mark.slow
 def test_an_imported_run_keeps_apart_from_its_namesake_and_keeps_its_results(visitor, tmp_path):
     own = visitor.open("fit").fit()
     theirs = finished(data=EXAMPLES["penguins"].load())
@@ -88,6 +89,7 @@ def test_a_stale_tab_fits_nothing_that_it_does_not_show(visitor):
     assert type(other.fit().model).__name__ == "MNL"
 
 
+@pytest.mark.slow
 def test_an_edit_made_while_the_server_is_down_says_so_and_arrives_later(arrive, own_app):
     visitor = arrive(own_app).open("hierarchy")
     visitor.drawn()
@@ -117,6 +119,7 @@ def test_correcting_a_files_format_keeps_my_last_tree(visitor, tmp_path):
     assert names(visitor.press("Restore my last tree").sees("6 classes")) == mine
 
 
+@pytest.mark.slow
 def test_downloads_are_named_after_their_run_and_carry_its_warning(visitor, tmp_path):
     EXAMPLES["penguins"].load().X.to_csv(tmp_path / "new.csv", index=False)
     visitor.open("fit").set(Draws_a_chain=25).fit()

@@ -74,9 +74,8 @@ def test_clinc150_from_upload_to_predictions(visitor, public, tmp_path, monkeypa
     visitor.open("data").upload(folder / "data.csv").sees("“text” is read as text")
     visitor.choose("Train/test column", "split").press("Leave out the columns that give the label away")
     visitor.sees("1 feature").switch("Hierarchy").upload(folder / "tree.nwk").sees("The data agree with the tree")
-    visitor.switch("Compare").press("Does my tree help?").sees("Finished in")
+    visitor.switch("Compare").set(Splits=2).press("Does my tree help?").sees("Finished in")
     report = read_comparison(next(visitor.folder.glob("comparison-*"))).report
-    print(report.verdict, report.headline)
     visitor.sees(report.headline.splitlines()[1])
     run = quick_fit(visitor.switch("Fit"))
     assert (len(run.split.train), run.data.text_columns) == (

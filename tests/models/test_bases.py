@@ -16,9 +16,10 @@ from hierviz.data.preprocessing import Preprocessor
 from hierviz.machinery.threads import new_cancel_flag
 from hierviz.models.logit import basis as bases
 from hierviz.models.logit.basis import Basis
+from hierviz.models.logit.quick.sharpness import may_be_timid
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.runs.findings import TIMID, findings, what_it_holds
-from tests.helpers import FIGURE_2, RAGGED, STORED, blobs, finished, planned, quick, rings, tree_of
+from tests.helpers import FIGURE_2, RAGGED, STORED, begun, blobs, finished, planned, quick, rings, tree_of
 
 HELPDESK = EXAMPLES["helpdesk"].load()
 
@@ -99,6 +100,16 @@ def test_only_a_quick_fit_of_separable_rows_is_sharpened_and_it_says_so():
     assert finished(data=rings(), sampler="quick").fitted.draws.sharpness == 0
 
 
+def test_a_few_wrong_labels_do_not_hide_timidity():
+    X, y = counts(400)
+    X, y = X[np.arange(440) % 400], np.append(y, np.roll(y[:40], 1))  # a tenth of the rows again, under another label
+    training = begun(MNL(FIGURE_2, sampler="quick", random_state=0), X, y)
+    mean = training.finish()["mean_weights"]
+    wide = mean + np.random.default_rng(0).normal(size=(20, *mean.shape))
+    assert may_be_timid(training.model, training.rows, mean, wide)
+    assert not may_be_timid(training.model, training.rows, mean, mean[None])
+
+
 @pytest.mark.parametrize(
     ("key", "sampler"), [("cormnl", "auto"), ("treemnl", "quick"), ("mnl", "slice"), ("treemnl", "hmc")]
 )
@@ -110,6 +121,7 @@ def test_curved_boundaries_find_rings(key, sampler):
     assert model.score(test.X, test.y) > 0.85 and list(model.predict(inner)) == ["d", "c", "d"]
 
 
+@pytest.mark.slow
 def test_auto_and_the_advice_tell_curved_worlds_from_straight_ones():
     straight = simulate(MNL(FIGURE_2), 300, 8, 0, tau={"root": 1.0})
     for data, is_curved in ((rings(), True), (straight, False)):

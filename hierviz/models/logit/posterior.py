@@ -91,8 +91,8 @@ class Posterior(Fitted["LogitPlan"]):
             remarks.append(f"Folds of the training rows chose {'curved' if plan.is_curved else 'straight'} boundaries.")
         if sharpness := self.draws.sharpness:
             remarks.append(
-                "The training rows can be separated, so folds of them chose the sharpness: probabilities come from the "
-                f"mean weights times {sharpness:g}, and not from the posterior's average."
+                "The training rows are nearly separable, so folds of them chose the sharpness: probabilities come "
+                f"from the mean weights times {sharpness:g}, and not from the posterior's average."
             )
         return remarks
 

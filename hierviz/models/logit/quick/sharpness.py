@@ -14,8 +14,8 @@ from hierviz.models.logit.predict import mean_probabilities
 from hierviz.models.plan import TrainingSet
 
 FACTORS = (0.6, 0.7, 0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
-MOST_TRAINING_ERROR, LEAST_TIMIDITY = 0.02, 0.03
-"""A fit is tried for sharpness if its mean errs so seldom in training, and gains so much there over the average."""
+TIMIDITY = (0.03, 0.25)
+"""Sharpness is tried if averaging adds the mean's own loss on training rows again, held within these bounds."""
 PROBED_ROWS = 300
 FOLDS, ENOUGH_ROWS = 4, 350
 """Folds are taken until so many rows have been scored."""
@@ -23,9 +23,8 @@ FOLDS, ENOUGH_ROWS = 4, 350
 
 def may_be_timid(model: Logit, rows: TrainingSet, mean_weights: Array, weights: Array) -> bool:
     some = rows.take(np.arange(min(len(rows.spans), PROBED_ROWS)))
-    of_mean = _log_chances(model, some, mean_weights[None])
-    is_separable = np.mean(of_mean < np.log(0.5)) <= MOST_TRAINING_ERROR
-    return bool(is_separable and np.mean(of_mean - _log_chances(model, some, weights)) >= LEAST_TIMIDITY)
+    of_mean, of_average = (-_log_chances(model, some, way).mean() for way in (mean_weights[None], weights))
+    return bool(of_average - of_mean >= np.clip(of_mean, *TIMIDITY))
 
 
 def folds(spans: Array, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
