@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +15,7 @@ from scipy import sparse
 from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.data import counts
+from hierviz.data.levels import coded, count_levels, refuse_stray_words
 from hierviz.data.words import Vocabulary, text_columns
 from hierviz.errors import InputError, listing
 
@@ -64,8 +64,8 @@ class Preprocessor:
         is_numeric = {name: pd.api.types.is_numeric_dtype(kind) for name, kind in frame.dtypes.items()}
         numeric, worded = ([n for n in frame if n not in texts and is_numeric[n] == kind] for kind in (True, False))
         for name in worded:
-            _refuse_stray_words(frame[name])
-        tallies = {str(name): _count_levels(frame[name], row_weights) for name in worded}
+            refuse_stray_words(frame[name])
+        tallies = {str(name): count_levels(frame[name], row_weights) for name in worded}
         categories = {name: sorted(levels) for name, levels in tallies.items()}
         n_plain = len(numeric) + sum(map(len, categories.values()))
         limits.check_count(n_plain + 2 * len(texts), limits.FEATURES, "After encoding, the table", "features")
@@ -246,7 +246,7 @@ def _encode(frame: pd.DataFrame, numeric: list[str], categories: dict[str, list[
         raise InputError(f"Column {listing([numeric[column]])} has an infinite value in row {row + 1}.")
     start = len(numeric)
     for name, levels in categories.items():
-        own_codes, texts = _coded(frame[name])
+        own_codes, texts = coded(frame[name])
         codes = np.append(pd.Index(levels).get_indexer(pd.Index(texts)), -1)[own_codes]
         values[np.flatnonzero(codes >= 0), start + codes[codes >= 0]] = 1.0
         start += len(levels)
@@ -288,41 +288,3 @@ def _medians(values: Array, row_weights: Array | None) -> Array:
 def _largest_sizes(values: Array) -> Array:
     """Each column's largest absolute value, without a copy of them all."""
     return np.maximum(values.max(axis=0, initial=0), -values.min(axis=0, initial=0))
-
-
-def _count_levels(column: pd.Series, row_weights: Array | None) -> Counter[str]:
-    codes, texts = _coded(column)
-    found: Counter[str] = Counter()
-    tallies = np.bincount(codes + 1, row_weights, minlength=len(texts) + 1)[1:]
-    for text, n_rows in zip(texts, tallies.tolist(), strict=True):
-        found[text] += n_rows
-    return +found
-
-
-def _coded(column: pd.Series) -> tuple[Array, pd.Series]:
-    """Each cell's position among some texts, or -1 if it is empty. A category is spelt out once, not for each row."""
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        column = _as_text(column).astype("category")
-    return column.cat.codes.to_numpy(), _as_text(pd.Series(column.cat.categories))
-
-
-def _as_text(column: pd.Series) -> pd.Series:
-    """1 and 1.0 are one level, because an empty cell turns a column of whole numbers into floats."""
-    if pd.api.types.is_float_dtype(column):
-        return column.astype("string").str.removesuffix(".0")
-    return column.astype("string")
-
-
-def _refuse_stray_words(column: pd.Series) -> None:
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        is_number, filled = pd.to_numeric(column, errors="coerce").notna().to_numpy(), column.notna().to_numpy()
-        if is_number.sum() > filled.sum() / 2:
-            words = np.flatnonzero(filled & ~is_number)
-            found = (
-                f"{listing([column.iloc[words[0]]])} in row {words[0] + 1}, among numbers"
-                if len(words)
-                else "numbers as text"
-            )
-            raise InputError(
-                f"Column {listing([column.name])} has {found}. Make it numeric, or of pandas' category type."
-            )

@@ -1,6 +1,7 @@
 """Two tabs, a restart, a slip of the hand: none of them loses work."""
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from hierviz import read_hierarchy

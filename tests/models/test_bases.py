@@ -62,6 +62,11 @@ def test_counts_stay_sparse_and_share_a_scale_however_they_are_held():
     assert (price.mean(), price.std()) == pytest.approx((0, 1), abs=1e-5)
 
 
+def test_ard_sees_every_one_of_many_counts():
+    X, y = counts(20, 15_000)
+    assert MNL(FIGURE_2, prior=SharedPrior(ard=(1, 1)), sampler="quick").plan(X, y).model.n_features == 15_000
+
+
 def test_a_rarely_filled_price_does_not_drown_the_counts():
     X = counts()[0]
     priced = sparse.hstack([X, 5_000.0 * (np.arange(160) % 4 == 0)[:, None]], format="csr")

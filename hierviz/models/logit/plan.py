@@ -167,12 +167,9 @@ class LogitPlan(Plan["LogitEstimator"]):
         return f" with {' and '.join(traits)}" if traits else ""
 
     def working_bytes(self, n_rows: int) -> int:
-        return self.method.working_bytes(n_rows) + CELL_BYTES * (n_rows + self._extra_width) * self._extra_width
-
-    @property
-    def _extra_width(self) -> int:
-        """Of a second, dense copy of the rows."""
-        return self.model.n_features if self.planned_width or self.basis or self.encoder.is_sparse else 0
+        """Mapped or sparse rows need a dense copy, and a basis needs its kernel too."""
+        width = self.model.n_features if self.planned_width or self.basis or self.encoder.is_sparse else 0
+        return self.method.working_bytes(n_rows) + CELL_BYTES * (n_rows + min(n_rows, width)) * width
 
     def training(self, rows: TrainingSet) -> Training:
         return self.method.training(mapped_rows(self.basis, rows))
