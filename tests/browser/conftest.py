@@ -24,7 +24,7 @@ def classroom(tmp_path_factory):
     app = App(tmp_path_factory.mktemp("classroom"), HIERVIZ_CLASSROOM="1")
     yield app
     app.kill()
-    assert "Traceback" not in app.log.read_text()
+    assert app.tracebacks() == []
     shutil.rmtree(app.folder)
 
 
@@ -53,4 +53,4 @@ def own_app(browser, tmp_path):
     app = App(tmp_path)
     yield app
     app.kill()
-    assert "Traceback" not in app.log.read_text()
+    assert app.tracebacks() == []

@@ -23,6 +23,8 @@ BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-c
 CHROMIUM = next(filter(None, map(shutil.which, BROWSERS)), None)
 PATIENCE = int(os.environ.get("HIERVIZ_TEST_PATIENCE", 120_000))
 """Milliseconds. It allows for a first compilation on a busy machine, and measures nothing."""
+CLOSED_TAB = "starlette.websockets.WebSocketDisconnected"
+"""Streamlit logs this if a tab closes while it is being sent a message."""
 PAGES = ("", "playground", "hierarchy", "data", "fit", "compare", "runs", "learn")
 IDLE_FOR_A_MOMENT = """async () => {
     for (const since = performance.now(); performance.now() - since < 200; ) {
@@ -55,6 +57,11 @@ class App:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    def tracebacks(self):
+        """How each one in the log ends, but for those of `CLOSED_TAB`."""
+        endings = re.findall(r"Traceback.*\n(?:[ \t].*\n)*(.*)", self.log.read_text())
+        return [ending for ending in endings if not ending.startswith(CLOSED_TAB)]
 
     def _answers(self):
         assert self.process.poll() is None, self.log.read_text()
