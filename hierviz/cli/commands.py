@@ -80,8 +80,8 @@ def predict(options: Namespace) -> int:
         rows = read_new_rows(raw, run, choices)
     except MissingColumnsError as error:
         raise InputError(f"{error} To go on without it, pass --allow-missing.") from error
-    predictions = predict_table(run.fitted, rows, options.confidence, cautions(run))
-    scores = score_rows(run.fitted, rows)
+    predictions = predict_table(rows, options.confidence, cautions(run))
+    scores = score_rows(rows)
     _tell([*cautions(run), *rows.notices, *([] if scores is None else [describe_scores(scores)])])
     sys.stdout.write(csv_text(predictions))
     return 0

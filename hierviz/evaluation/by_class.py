@@ -1,6 +1,7 @@
 """Scores to publish: by class and by level, and the headline ones with their intervals."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -78,8 +79,8 @@ def headline_table(predictions: Predictions, tree: Hierarchy, groups: Array | No
         ]
 
     values = np.array(measure(np.ones(len(predictions))))
-    reach = 1.96 * np.std([measure(weights) for weights in resamples(len(predictions), groups)], axis=0)
-    low, high = values - reach, np.minimum(values + reach, [0, *[1] * len(measures)])
+    margin = reach(measure, len(predictions), groups)
+    low, high = values - margin, np.minimum(values + margin, [0, *[1] * len(measures)])
     low[1:] = np.maximum(low[1:], 0)
     for line, name in enumerate(measures, 1):
         if name.startswith("Error rate"):  # resampling sees too little doubt in a few errors, and none in 0
@@ -94,10 +95,10 @@ def wilson(share: float, n_rows: int) -> tuple[float, float]:
     return tuple(binomtest(round(share * n_rows), n_rows).proportion_ci(method="wilson"))
 
 
-def resamples(n_rows: int, groups: Array | None) -> Iterator[Array]:
-    """Weights for the rows, by the Bayesian bootstrap."""
+def reach(measure: Callable[[Array], Any], n_rows: int, groups: Array | None) -> Any:
+    """Half the width of a 95% interval for a measure of weighted rows, by the Bayesian bootstrap."""
     units, rng = np.arange(n_rows) if groups is None else pd.factorize(groups)[0], np.random.default_rng(0)
-    return (rng.exponential(size=units.max() + 1)[units] for _ in range(RESAMPLES))
+    return 1.96 * np.std([measure(rng.exponential(size=units.max() + 1)[units]) for _ in range(RESAMPLES)], axis=0)
 
 
 def _of_level(depth: int, nodes: list[int]) -> dict[str, Callable[[Array], float]]:

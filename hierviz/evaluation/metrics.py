@@ -39,9 +39,8 @@ class Predictions:
             own = probabilities[np.arange(len(probabilities)), truth[rows]]
             parts.append((probabilities.argmax(axis=1), own, probabilities.max(axis=1)))
         predicted, own, confidence = (np.concatenate(part)[truth >= 0] for part in zip(*parts, strict=True))
-        if not model.gives_probabilities:
-            own = confidence = np.full(len(own), np.nan)
-        return cls(truth[truth >= 0], predicted, np.log(np.maximum(own, SMALLEST_PROBABILITY)), confidence)
+        scored = cls(truth[truth >= 0], predicted, np.log(np.maximum(own, SMALLEST_PROBABILITY)), confidence)
+        return scored if model.gives_probabilities else scored.as_labels_alone()
 
     @classmethod
     def from_probabilities(cls, probabilities: Array, truth: Array) -> Predictions:
@@ -57,6 +56,9 @@ class Predictions:
 
     def __len__(self) -> int:
         return len(self.truth)
+
+    def as_labels_alone(self) -> Predictions:
+        return Predictions(self.truth, self.predicted, *np.full((2, len(self)), np.nan))
 
     def clearly_beats(self, other: Predictions) -> tuple[bool, bool]:
         """In errors and in log-probability, each by two standard errors of the difference on the same rows."""

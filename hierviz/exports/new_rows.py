@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.data.classes import read_classes
 from hierviz.data.dataset import Dataset, as_labels
@@ -15,6 +17,7 @@ from hierviz.data.outliers import is_far, treated
 from hierviz.data.reading import feature_values
 from hierviz.data.table import ReadOptions, Table, parse_table
 from hierviz.errors import InputError, count, listing
+from hierviz.models.fitted import AnyFitted
 from hierviz.notices import Notice, as_notices
 from hierviz.runs.run import Run
 
@@ -36,11 +39,17 @@ class RowChoices:
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
+    model: AnyFitted
     table: Table
     features: pd.DataFrame
     notices: tuple[Notice, ...]
     labels: Array | None = None
     """Each row's class or None, if the table has the column that held the fit's."""
+
+    @cached_property
+    def probabilities(self) -> Array:
+        limits.check_fit_memory(40 * len(self.table.lines) * len(self.model.hierarchy))
+        return self.model.predict(self.features)
 
 
 def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> NewRows:
@@ -79,7 +88,7 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
         if n_blank := int((np.diff(vocabulary.transform(frame[name]).indptr) == 0).sum()):
             notices.append(f"In {listing([name])}, the model knows no word of {count(n_blank, 'row')}.")
     labels = _labels(table, frame, fitted.get("classes") or {"label": "label"}, run, notices)
-    return NewRows(table, frame, as_notices([*table.notices, *notices]), labels)
+    return NewRows(run.fitted, table, frame, as_notices([*table.notices, *notices]), labels)
 
 
 def _labels(table: Table, X: pd.DataFrame, roles: Mapping[str, Any], run: Run, notices: list[str]) -> Array | None:

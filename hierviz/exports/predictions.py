@@ -5,30 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hierviz import limits
 from hierviz.errors import InputError, count
 from hierviz.evaluation.by_class import headline_table
 from hierviz.evaluation.confidence import deepest_sure_node, node_probabilities
 from hierviz.evaluation.metrics import Predictions
 from hierviz.exports.new_rows import NewRows
 from hierviz.exports.tables import unused_name
-from hierviz.models.fitted import AnyFitted
 
 CONFIDENCE = 0.8
 
 
-def predict_table(
-    model: AnyFitted, rows: NewRows, confidence: float = CONFIDENCE, cautions: Sequence[str] = ()
-) -> pd.DataFrame:
+def predict_table(rows: NewRows, confidence: float = CONFIDENCE, cautions: Sequence[str] = ()) -> pd.DataFrame:
     """The user's columns then the class, the deepest sure node and every node's probability.
 
     The run's `cautions` and the rows' warnings fill a last column, the only place that stays with a table.
     """
     if not 0 < confidence <= 1:
         raise InputError(f"The confidence must be above 0 and at most 1, not {confidence:g}.")
-    tree, table = model.hierarchy, rows.table
-    limits.check_fit_memory(40 * len(table.lines) * len(tree))
-    leaves = model.predict(rows.features)
+    model, tree, table, leaves = rows.model, rows.model.hierarchy, rows.table, rows.probabilities
     nodes = node_probabilities(leaves, tree)
 
     added = {"predicted class": np.array(tree.leaves, dtype=object)[leaves.argmax(axis=1)]}
@@ -47,12 +41,16 @@ def predict_table(
     return pd.DataFrame(own | {unused_name(name, table.columns): values for name, values in added.items()})
 
 
-def score_rows(model: AnyFitted, rows: NewRows) -> pd.DataFrame | None:
+def score_rows(rows: NewRows) -> pd.DataFrame | None:
     """The headline scores of the rows that have labels, if any do."""
     if rows.labels is None or not (is_labelled := pd.notna(rows.labels)).any():
         return None
-    scored = Predictions.of(model, rows.features[is_labelled], rows.labels[is_labelled])
-    return headline_table(scored, model.hierarchy).assign(rows=len(scored))
+    tree = rows.model.hierarchy
+    truth = pd.Index(tree.leaves).get_indexer(rows.labels[is_labelled])
+    scored = Predictions.from_probabilities(rows.probabilities[is_labelled], truth)
+    if not rows.model.gives_probabilities:
+        scored = scored.as_labels_alone()
+    return headline_table(scored, tree).assign(rows=len(scored))
 
 
 def describe_scores(scores: pd.DataFrame) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hierviz.arrays import Array
 from hierviz.catalogue import BASELINES, entry_of
 from hierviz.evaluation import by_class
 from hierviz.evaluation.drivers import driver_table
@@ -28,15 +29,18 @@ class Result:
 
     def table(self, run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
         with single_threaded_blas():
-            inputs = list(run.rivals) if self.make is _standing else None
-            return snapshot.cached(self.title, inputs, lambda: self.make(run, snapshot))
+            return snapshot.cached(self.title, list(run.rivals), lambda: self.make(run, snapshot))
 
 
 def _headlines(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
     if snapshot.held_out is None:
         return None
+    return by_class.headline_table(snapshot.held_out, snapshot.fitted.hierarchy, _groups(run, snapshot))
+
+
+def _groups(run: Run, snapshot: Snapshot) -> Array | None:
     rows = HeldOut.of(run, snapshot)
-    return by_class.headline_table(snapshot.held_out, snapshot.fitted.hierarchy, rows.groups if rows else None)
+    return rows.groups if rows else None
 
 
 def _classes(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
@@ -53,13 +57,13 @@ def _drivers(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
 
 
 def _standing(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
-    own, rows = snapshot.held_out, HeldOut.of(run, snapshot)
+    own, groups = snapshot.held_out, _groups(run, snapshot)
     rivals = {BASELINES[kind].title: theirs for kind, theirs in run.rivals.items() if own and len(theirs) == len(own)}
     if own is None or not rivals:
         return None
     rivals |= {"Guessing": snapshot.guess} if snapshot.guess else {}
     lines = [{"model": entry_of(run.estimator).title + snapshot.fitted.plan.variant} | _scores(own)]
-    lines += [{"model": name} | _scores(other) | _lead(own, other, rows) for name, other in rivals.items()]
+    lines += [{"model": name} | _scores(other) | _lead(own, other, groups) for name, other in rivals.items()]
     return pd.DataFrame(lines).fillna({"verdict": ""})
 
 
@@ -67,15 +71,13 @@ def _scores(scored: Predictions) -> dict[str, object]:
     return {"log-probability": scored.mean_log_probability, "error rate": scored.error_rate}
 
 
-def _lead(own: Predictions, other: Predictions, rows: HeldOut | None) -> dict[str, object]:
+def _lead(own: Predictions, other: Predictions, groups: Array | None) -> dict[str, object]:
     """In log-probability, or in accuracy for a model that gives labels alone."""
     gains = own.log_probability - other.log_probability
     if np.isnan(gains).any():
         gains = (own.truth == own.predicted).astype(float) - (other.truth == other.predicted)
-    means = [
-        np.average(gains, weights=weights) for weights in by_class.resamples(len(gains), rows.groups if rows else None)
-    ]
-    low, high = gains.mean() + 1.96 * np.std(means) * np.array([-1, 1])
+    reach = by_class.reach(lambda weights: np.average(gains, weights=weights), len(gains), groups)
+    low, high = gains.mean() - reach, gains.mean() + reach
     verdict = "this run is better" if low > 0 else "this run is worse" if high < 0 else "no clear difference"
     return {"this run's lead": gains.mean(), "low": low, "high": high, "verdict": verdict}
 

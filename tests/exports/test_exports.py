@@ -35,7 +35,7 @@ def test_the_exported_script_gives_the_same_result(key, tmp_path):
 
 def test_predictions_keep_the_rows_and_match_columns_by_name():
     run = finished()
-    found = predict_table(run.fitted, read_new_rows(b"note,F2,f1,f0\n007,1,2,3\nhello,,0.5,-1\n", run))
+    found = predict_table(read_new_rows(b"note,F2,f1,f0\n007,1,2,3\nhello,,0.5,-1\n", run))
     chances = run.model.predict_proba(pd.DataFrame({"f0": [3, -1], "f1": [2, 0.5], "f2": [1, np.nan]}))
     assert list(found["note"]) == ["007", "hello"]
     np.testing.assert_allclose(

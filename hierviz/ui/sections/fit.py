@@ -77,7 +77,7 @@ def follow(tab: Tab, run: Run | None) -> None:
             notice("Press Fit to start. The charts appear here, and update while it runs.")
     if run is None:
         return
-    tab.space.seek_advice(run)
+    tab.space.seek_advice(run)  # only this part is drawn while the advice is under way, and asking keeps it going
     with st.container():
         stopping = partial(_keep_quick_answer, tab, run) if run.shows_quick_answer else None
         jobs.job_controls(tab, run, tab.space.runs, description(run), partial(_going_on, tab, run), stopping)

@@ -93,8 +93,7 @@ def _prediction(student: Student, place: tuple[str, int], now: Shown) -> None:
             controls.button("Do it for me", show, f"show {place}", type="tertiary", disabled=not before.is_final)
             controls.button("Predict again", again, f"again {place}", type="tertiary")
     elif before.is_final and now.is_final:
-        student.found[place] = step.result(before, now)
-        notice([mark, student.found[place]], "good" if is_right else "warning")
+        notice([mark, step.result(before, now)], "good" if is_right else "warning")
     else:
         notice([yours, *(student.stage.problems or ["Fitting…"])])
 

@@ -88,10 +88,10 @@ def _read(file: _RowsFile, run: Run) -> NewRows | None:
 
 def _predictions(file: _RowsFile, rows: NewRows, run: Run, confidence: float) -> None:
     with st.spinner("Predicting"):
-        predictions = file.memo.call(predict_table, run.fitted, rows, confidence, cautions(run))
+        predictions = file.memo.call(predict_table, rows, confidence, cautions(run))
     heading(file.name, f"{count(len(predictions), 'row')}. The download keeps your columns first.")
     with st.container():
-        if (scores := file.memo.call(score_rows, run.fitted, rows)) is not None:
+        if (scores := file.memo.call(score_rows, rows)) is not None:
             notice(describe_scores(scores), "good")
     n_own = len(rows.table.columns)
     added, own = range(n_own, predictions.shape[1]), range(n_own)

@@ -34,7 +34,7 @@ class Student(Bench[Any]):
         self._finished: dict[Place, Any] = {}
         """The state in which each exercise was done."""
         self.found: dict[Place, str] = {}
-        """Each exercise's result as it was last shown, so that it stays while the student goes on exploring."""
+        """Each exercise's result as it was when the student moved on, so that it stays while the student goes on exploring."""
 
     @property
     def step(self) -> Step:
@@ -140,6 +140,8 @@ class Student(Bench[Any]):
         return exercise.goal(Results(start, {}) if isinstance(start, Scenario) else start)
 
     def _move(self, history: History[Any]) -> None:
+        if self.place and self.is_done and (before := self.before).is_final and (now := self.now).is_final:
+            self.found[self.place] = self.step.result(before, now)
         super()._move(history)
         if self.place and self.is_done:
             self._finished[self.place] = self.state

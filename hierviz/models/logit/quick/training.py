@@ -38,21 +38,22 @@ class QuickTraining(Training):
         super().__init__(1, FIRST_ROUNDS, seed)
         order = np.random.default_rng(seed).permutation(len(rows.spans))
         self.rows = rows._replace(features=np.ascontiguousarray(rows.features, dtype=np.float32)).take(order)
-        self.features = self.rows.features
         self.softmaxes = [softmax for softmax in softmaxes_of(model, self.rows) if len(softmax.rows)]
         self.model, self.n_draws = model, n_draws
-        self._held: Scales | None = None
         self._cached = Memo()
 
     def start(self, lane: int, rng: np.random.Generator) -> Arrays:
-        if self._held is None:
-            origin = np.median(self.model.draw_log_scales(101, np.random.default_rng(0)).pack(), axis=0).clip(-12, 0)
-        else:
-            origin = self._held.pack()
+        origin = self._origin()
         state = {"log_scales": origin, "scale_step": np.zeros_like(origin)}
         for index, softmax in enumerate(self.softmaxes):
             state |= _entries(index, Swarm.first(softmax, self.model.n_features, self.most_particles))
         return state
+
+    def _origin(self) -> Array:
+        return np.median(self.model.draw_log_scales(101, np.random.default_rng(0)).pack(), axis=0).clip(-12, 0)
+
+    def _moves_scales(self, number: int) -> bool:
+        return number >= HELD_ROUNDS
 
     def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
         records = []
@@ -137,10 +138,10 @@ class QuickTraining(Training):
             swarm = _read(Swarm, state, index)
             if model.has_ard or number.bit_count() <= 1:  # without ARD the axes hardly change, and they are costly
                 sigma = np.exp(log_scales.sigma) if model.has_ard else np.ones(model.n_features)
-                is_aligned = self.rows.is_uncorrelated and len(softmax.rows) == len(self.features)
-                state |= _entries(index, swarm.axes(softmax, self.features, None if is_aligned else sigma))
+                is_aligned = self.rows.is_uncorrelated and len(softmax.rows) == len(self.rows.features)
+                state |= _entries(index, swarm.axes(softmax, self.rows.features, None if is_aligned else sigma))
             gaussian = self._gaussian(state, index, log_scales)
-            taken = take_round(swarm, softmax, self.features, gaussian, number, rng, cancel)
+            taken = take_round(swarm, softmax, self.rows.features, gaussian, number, rng, cancel)
             swarm = taken.swarm
             state |= _entries(index, swarm)
             record |= {f"{index}/mean": swarm.mean, f"{index}/particles": swarm.particles.astype(np.float32)}
@@ -152,7 +153,7 @@ class QuickTraining(Training):
             if model.has_ard:
                 totals.sigma[:] += np.array(taken.feature_tally())
         tally = Tally(*totals.pack())
-        if number >= HELD_ROUNDS and self._held is None:
+        if self._moves_scales(number):
             step = next_step(log_scales, state["scale_step"], tally, model.scale_prior)
             state |= {"log_scales": state["log_scales"] + step, "scale_step": step}
         return state, record | {"objective": np.array(objective), "precision": tally.precision}
@@ -178,6 +179,12 @@ class Trial(QuickTraining):
     def __init__(self, model: Logit, rows: TrainingSet, seed: int, held: Scales | None = None) -> None:
         super().__init__(model, rows, TRIAL_DRAWS, seed)
         self._held, self.n_steps = held, FIRST_ROUNDS if held is None else ROUNDS_IF_HELD
+
+    def _origin(self) -> Array:
+        return super()._origin() if self._held is None else self._held.pack()
+
+    def _moves_scales(self, number: int) -> bool:
+        return self._held is None and super()._moves_scales(number)
 
     def scores(self, rows: TrainingSet, cancel: Array) -> Array:
         """Fit, and then score other rows in each way that `sharpness` knows."""
