@@ -38,8 +38,8 @@ WHY_POOL = Lesson(
             ("averages and truth",),
             Question("Which averages miss the truth most?", ("Those of few eggs", "Those of many", "All alike"), 0),
             lambda _, now: (
-                f"With one or two eggs, an average misses by {now.miss(now.averages, FEW):.2f} g. "
-                f"With ten or more, by {now.miss(now.averages, MANY):.2f} g."
+                f"With one or two eggs, an average misses by {now.miss(now.averages, FEW):.2f} g. "
+                f"With ten or more, by {now.miss(now.averages, MANY):.2f} g."
             ),
             lambda _, now: now.miss(now.averages, FEW) > 1.5 * now.miss(now.averages, MANY),
             veiled=("averages",),
@@ -53,8 +53,8 @@ WHY_POOL = Lesson(
                 "As τ shrinks, which estimates move furthest?", ("Those of many eggs", "Those of few", "All alike"), 1
             ),
             lambda _, now: (
-                f"Colonies of one or two eggs have moved by {now.move(FEW):.2f} g, and those of ten or more by "
-                f"{now.move(MANY):.2f} g. More eggs can insist more."
+                f"Colonies of one or two eggs have moved by {now.move(FEW):.2f} g, and those of ten or more by "
+                f"{now.move(MANY):.2f} g. More eggs can insist more."
             ),
             lambda _, now: now.move(FEW) > 2 * now.move(MANY),
             Exercise(
@@ -69,9 +69,9 @@ WHY_POOL = Lesson(
             ("colonies",),
             Question("Where is the score best?", ("With no pooling", "With complete pooling", "In between"), 2),
             lambda _, now: (
-                f"At τ = {now.tau:g} the estimates miss by {now.miss(now.estimates):.2f} g. With no pooling they miss "
-                f"by {_miss_at(now, TAU_STOPS[-1]):.2f} g, and with complete pooling "
-                f"by {_miss_at(now, TAU_STOPS[0]):.2f} g."
+                f"At τ = {now.tau:g} the estimates miss by {now.miss(now.estimates):.2f} g. With no pooling they miss "
+                f"by {_miss_at(now, TAU_STOPS[-1]):.2f} g, and with complete pooling "
+                f"by {_miss_at(now, TAU_STOPS[0]):.2f} g."
             ),
             lambda _, now: now.miss(now.estimates) < min(_miss_at(now, TAU_STOPS[0]), _miss_at(now, TAU_STOPS[-1])),
             Exercise(
@@ -97,15 +97,15 @@ PRIORS = Lesson(
                 "What does a small τ claim?", ("Eggs are light", "Colonies are alike", "Eggs in a colony are alike"), 1
             ),
             lambda before, now: (
-                f"The imagined colonies now span {np.ptp(now.tau * now.standard):.1f} g, and before they spanned "
-                f"{np.ptp(before.tau * before.standard):.1f} g. The prior says nothing of single eggs."
+                f"The imagined colonies now span {np.ptp(now.tau * now.standard):.1f} g, and before they spanned "
+                f"{np.ptp(before.tau * before.standard):.1f} g. The prior says nothing of single eggs."
             ),
             lambda before, now: np.ptp(now.tau * now.standard) < np.ptp(before.tau * before.standard) / 5,
             Exercise("Drag τ down to 0.2 or less.", "plain τ", changing(tau=0.2), lambda _, state: state.tau <= 0.2),
             equation=r"\text{colony's mean} \sim N(0, \tau^2)",
         ),
         Step(
-            f"Nobody knows τ, so it gets a prior too. This one guesses {PRIOR_MEDIAN:g} g, and is far from sure. The "
+            f"Nobody knows τ, so it gets a prior too. This one guesses {PRIOR_MEDIAN:g} g, and is far from sure. The "
             "belief after the data is the **posterior**. It favours each τ by how likely it makes the averages.",
             Colonies(),
             ("belief", "colonies"),
@@ -128,7 +128,7 @@ PRIORS = Lesson(
             Question("If colonies truly differ a lot, the model will…", ("Pool less", "Pool the same", "Pool more"), 0),
             lambda before, now: (
                 f"τ rises from {before.learnt_tau:.2f} to {now.learnt_tau:.2f}. Estimates from few eggs now move by "
-                f"{now.move(FEW):.2f} g, not {before.move(FEW):.2f} g. The data decide how much to pool."
+                f"{now.move(FEW):.2f} g, not {before.move(FEW):.2f} g. The data decide how much to pool."
             ),
             lambda before, now: now.learnt_tau > 2 * before.learnt_tau and now.move(FEW) < before.move(FEW),
             Exercise("Raise the true spread to 4 g.", "spread", changing(spread=4.0)),

@@ -161,7 +161,7 @@ LITTLE_DATA = Lesson(
             "Each bar runs from guessing, at 0%, to the model that made the data, at 100%. Even that model often "
             "errs, because these birds overlap.",
             _FEW,
-            ("pooling", "scores"),
+            ("pooling", "scores and maps"),
             Question("With many more rows, the tree's lead will…", ("Grow", "Stay", "Shrink"), 2),
             lambda before, now: f"Now {_both(now)}. {_lead_was(before)} Each class can now speak for itself.",
             lambda before, now: abs(_lead(now)) < _lead(before),
