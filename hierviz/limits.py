@@ -28,6 +28,12 @@ HIERARCHY_NODES = 20_000
 HIERARCHY_ROWS = 200_000
 """Of a table that holds a tree, without rows that repeat others."""
 HIERARCHY_DEPTH = 200
+HIERARCHY_LINKS = 20_000
+"""To further parents."""
+MEMBERSHIPS = 5_000_000
+"""Of classes in groups, where there are such links. A class counts once for each child that brings it to a group."""
+FURTHER_TREES = 10
+"""In one fit."""
 CHECKED_CLASSES = 3_000
 """With rows, in a check or a suggestion of a tree."""
 

@@ -6,8 +6,8 @@ import io
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Container, Iterable, Iterator
+from itertools import chain, count, islice
 from pathlib import Path
 
 import charset_normalizer
@@ -161,6 +161,12 @@ def _undecodable(raw: bytes, encoding: str) -> InputError:
 def tidy(name: str) -> str:
     """One spelling for what looks the same: accents composed, no space around it, and only plain ones inside."""
     return unicodedata.normalize("NFC", _SPACES.sub(" ", _BREAKS.sub(" ", _INVISIBLE.sub("", name)))).strip()
+
+
+def fresh(name: str, taken: Container[str]) -> str:
+    """The name, with a number after it if it is taken."""
+    candidates = chain([name], (f"{name} ({number})" for number in count(2)))
+    return next(candidate for candidate in candidates if candidate not in taken)
 
 
 def lookalike_notices(names: Iterable[str]) -> list[Notice]:

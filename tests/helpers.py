@@ -25,6 +25,14 @@ def tree_of(text, **options):
 FIGURE_2 = tree_of("((a,b)left,(c,d)right)root;")
 RAGGED = tree_of("(((a,b)two,(c,d,e)three)big,((f)only)chain,(g,h)pair)root;")
 
+SIDES = tree_of("(((a,c)near,f)left,(b,d,g)right)side;")
+"""It cuts across `RAGGED`, and leaves out two of its classes."""
+DIAMOND = tree_of(
+    "parent,child\nroot,top\nroot,f\ntop,left\ntop,right\nleft,a\nleft,both\nboth,b\nboth,c\nright,both\n"
+    "right,d\nright,e\nroot,odd\nodd,a\nodd,f\n"
+)
+"""“both” has two parents, which meet again in “top”. “odd” holds its classes by links alone."""
+
 
 def blobs(tree=FIGURE_2, n=120, n_features=3, seed=0):
     """Classes about their own centres, in turn."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from hierviz.errors import InputError
+from hierviz.hierarchy.edits import with_links_of
 from hierviz.hierarchy.tree import Hierarchy
 
 
@@ -67,7 +68,8 @@ def _built(tree: Hierarchy, below: dict[int, list[int]]) -> Mended:
         parents.append(parent)
 
     def labelled(labels: Sequence[str]) -> Hierarchy:
-        return Hierarchy(tuple(labels[node] if node < len(tree) else "" for node in numbers), tuple(parents))
+        drawn = Hierarchy(tuple(labels[node] if node < len(tree) else "" for node in numbers), tuple(parents))
+        return with_links_of(drawn, tree, {old: new for new, old in enumerate(numbers) if old < len(tree)})
 
     try:
         if set((mended := labelled(tree.labels)).leaves) == set(tree.leaves):

@@ -28,7 +28,8 @@ def doubts_about_shape(tree: Hierarchy, *, from_codes: bool = False) -> list[Dou
     for node, depth in enumerate(tree.depths):
         by_depth[depth].append(node)
 
-    lone = [tree.names[node] for node in groups if len(tree.children[node]) == 1]
+    below = tree.drawing.below()
+    lone = [tree.names[node] for node in groups if len(below[node]) == 1]
     if len(lone) > max(len(groups) / 2, 1) and not from_codes:
         words = f"Most groups have a single member, such as {listing(lone, 2)}. Is a level out of order, or an ID?"
         doubts.append(Doubt(0.8 * len(lone) / len(groups), words))
@@ -50,6 +51,18 @@ def doubts_about_shape(tree: Hierarchy, *, from_codes: bool = False) -> list[Dou
         doubts.append(Doubt(0.0, f"{listing(extras)} was read as a class. If it sums or describes others, remove it."))
 
     return doubts
+
+
+def doubts_about_links(tree: Hierarchy) -> list[Doubt]:
+    """In a table, several parents may also come of one name for two things."""
+    if not tree.links:
+        return []
+    return [Doubt(NOTABLE, f"{describe_links(tree)} If one name stands for two things, rename one.")]
+
+
+def describe_links(tree: Hierarchy) -> str:
+    linked = listing(dict.fromkeys(tree.all_names[node] for node, _ in tree.links), 3)
+    return f"{linked} has several parents. Such a node is drawn under its first, and linked to the others."
 
 
 def doubts_about_names(tree: Hierarchy) -> list[Doubt]:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from hierviz import limits
 from hierviz.cells import is_binary, read_cells
-from hierviz.errors import InputError, listing
-from hierviz.hierarchy.doubts import doubts_about_names, doubts_about_shape
+from hierviz.errors import InputError, count, listing
+from hierviz.hierarchy.doubts import describe_links, doubts_about_names, doubts_about_shape
 from hierviz.hierarchy.formats import edges, nested, newick, outline, paths
 from hierviz.hierarchy.formats.builder import Builder
 from hierviz.hierarchy.tabular.choice import Attempt, Fit, Roles, TreeOptions, choose
@@ -70,7 +70,7 @@ def read_hierarchy(
     keep_na: bool = False,
     encoding: str | None = None,
 ) -> Hierarchy:
-    """Read a tree of classes from a file.
+    """Read a tree of classes from a file. Pairs, OBO and JSON may give a node several parents.
 
     The format is recognised by content. To correct it, pass "newick", "outline", "paths", "levels", "parent-child",
     "child-parent", "json", "yaml" or "list" as `format`, and whether the first row names the columns as `header`.
@@ -102,6 +102,17 @@ def parse_hierarchy(source: bytes | str, options: TreeOptions = TreeOptions(), f
     return replace(reading, notices=(*encoding_notices(text, encoding), *reading.notices))
 
 
+def lost_in_writing(tree: Hierarchy, form: str) -> str:
+    """What one of the `WRITERS` cannot keep, or nothing."""
+    if form == "json" or not tree.links:
+        return ""
+    side = (
+        f", and the groups that only those fill: {listing(tree.all_names[len(tree) :], 3)}" if tree.side_groups else ""
+    )
+    links = count(len(tree.links), "link to a further parent", "links to further parents")
+    return f"Newick and outlines hold one parent a node, so they lose {links}{side}. JSON keeps it all."
+
+
 def _parse_text(text: str, options: TreeOptions, fit: Fit | None) -> TreeReading:
     if not text.strip():
         raise InputError("The hierarchy file is empty.")
@@ -123,6 +134,8 @@ def _parse_text(text: str, options: TreeOptions, fit: Fit | None) -> TreeReading
     if form in ("outline", "yaml"):
         doubts += doubts_about_names(tree)
     warned = [Notice(doubt.words, "warning") for doubt in doubts]
+    if tree.links:
+        builder.notices.append(describe_links(tree))
     return TreeReading(tree, str(form), as_notices([*warned, *builder.notices, *lookalike_notices(tree.labels)]))
 
 

@@ -12,6 +12,7 @@ SAMPLES = {
     "digits.nwk": "Digits",
     "newsgroups.txt": "20 Newsgroups",
     "penguins.csv": "Penguins",
+    "penguins_by_sex.txt": "Penguins by sex",
     "animals.txt": "Animals",
     "groceries.json": "Groceries",
     "helpdesk.txt": "Help desk requests",

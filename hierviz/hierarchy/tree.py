@@ -6,12 +6,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.errors import InputError, listing, shorten
+from hierviz.hierarchy.drawing import Drawing, Link
+from hierviz.text import fresh
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,16 +24,27 @@ class Hierarchy:
     Nodes are numbered in preorder, so the root is 0 and every subtree is a range of numbers. `labels` holds what
     each node was called by its author (possibly nothing) and `names` a unique name for each. Nodes that are given in
     another order are put into preorder.
+
+    A node may have further parents, which `links` gives. A group that holds its classes by such links alone is one of
+    the `side_groups`, which are numbered after the nodes of the tree. Only `drawing`, `members` and `all_names` know
+    of those two. All else is of the drawn tree, in which each node lies under its first parent.
     """
 
     labels: tuple[str, ...]
     parents: tuple[int, ...]
+    links: tuple[Link, ...] = ()
+    side_groups: tuple[tuple[str, int], ...] = ()
+    """The label and the parent of each."""
 
     def __post_init__(self) -> None:
-        limits.check_count(len(self), limits.HIERARCHY_NODES, "The hierarchy", "nodes")
-        labels, parents = _in_preorder(self.labels, self.parents)
-        object.__setattr__(self, "labels", labels)
-        object.__setattr__(self, "parents", parents)
+        limits.check_count(len(self) + len(self.side_groups), limits.HIERARCHY_NODES, "The hierarchy", "nodes")
+        whole, n_drawn = self.drawing.arranged()
+        object.__setattr__(self, "labels", whole.labels[:n_drawn])
+        object.__setattr__(self, "parents", whole.parents[:n_drawn])
+        object.__setattr__(self, "links", whole.links)
+        object.__setattr__(self, "side_groups", tuple(zip(whole.labels, whole.parents, strict=True))[n_drawn:])
+        if self.links:
+            _ = self.members  # which refuses a cycle
         limits.check_count(self.height, limits.HIERARCHY_DEPTH, "The hierarchy", "levels")
         if len(self) < 2:
             raise InputError("The hierarchy has no classes under its root.")
@@ -42,12 +56,26 @@ class Hierarchy:
                 raise InputError(f"{listing(repeated)} appears twice under {self._describe(node)}. Rename one.")
 
     @classmethod
-    def from_parents(cls, labels: Sequence[str], parents: Sequence[int]) -> Hierarchy:
+    def from_parents(cls, labels: Sequence[str], parents: Sequence[int], links: Sequence[Link] = ()) -> Hierarchy:
         """Build from nodes in any order, without cycles. A parent of -1 marks a root; several get a common one."""
         if list(parents).count(-1) != 1:
             labels, parents = ["", *labels], [-1, *(parent + 1 for parent in parents)]
+            links = [(node + 1, parent + 1) for node, parent in links]
         named = [label or ("root" if parent == -1 else "") for label, parent in zip(labels, parents, strict=True)]
-        return cls(tuple(named), tuple(parents))
+        return cls(tuple(named), tuple(parents), tuple(links))
+
+    @classmethod
+    def from_networkx(cls, graph: Any) -> Hierarchy:
+        """From a `networkx.DiGraph` whose edges lead from parent to child. A node is drawn under its first parent."""
+        from hierviz.hierarchy.formats import edges  # which builds on this module
+
+        return edges.from_networkx(graph)
+
+    def to_networkx(self) -> Any:
+        """A `networkx.DiGraph` of the nodes' unique names, with an edge from each parent to its child."""
+        from hierviz.hierarchy.formats import edges
+
+        return edges.to_networkx(self)
 
     @classmethod
     def flat(cls, leaves: Sequence[str], root: str = "root") -> Hierarchy:
@@ -122,6 +150,29 @@ class Hierarchy:
                 names[node] = f"{wanted} ({uses[wanted]})"
         return tuple(names)
 
+    @property
+    def drawing(self) -> Drawing:
+        labels, parents = zip(*self.side_groups, strict=True) if self.side_groups else ((), ())
+        return Drawing((*self.labels, *labels), (*self.parents, *parents), self.links)
+
+    @cached_property
+    def drawn(self) -> Hierarchy:
+        """The tree alone."""
+        return Hierarchy(self.labels, self.parents) if self.links else self
+
+    @cached_property
+    def members(self) -> list[Array]:
+        """For each node and side group, the positions in `leaves` of the classes that lie in it by any way."""
+        return self.drawing.members() if self.links else [np.arange(*span) for span in self.spans]
+
+    @cached_property
+    def all_names(self) -> tuple[str, ...]:
+        """`names`, and then a unique one for each side group."""
+        names = dict.fromkeys(self.names)
+        for label, _ in self.side_groups:
+            names[fresh(label or "group", names)] = None
+        return tuple(names)
+
     @cached_property
     def index(self) -> dict[str, int]:
         """The node that goes by each name."""
@@ -147,7 +198,7 @@ class Hierarchy:
 
     @cached_property
     def collapsed(self) -> Hierarchy:
-        """The tree as models see it: without single-child nodes, and with every name and the leaf order kept."""
+        """The drawn tree as models see it: without single-child nodes, and with every name and the leaf order kept."""
         position = [-1] * (len(self) + 1)  # the spare last entry stands for the root's parent
         labels: list[str] = []
         parents: list[int] = []
@@ -178,20 +229,3 @@ class Hierarchy:
             return f"“{shorten(self.labels[node])}”"
         named = [self.labels[child] for child in self.children[node] if self.labels[child]]
         return f"the group of {listing(named, 2)}" if named else f"a group in {self._describe(self.parents[node])}"
-
-
-def _in_preorder(labels: Sequence[str], parents: Sequence[int]) -> tuple[tuple[str, ...], tuple[int, ...]]:
-    below: dict[int, list[int]] = {}
-    for node, parent in enumerate(parents):
-        below.setdefault(parent, []).append(node)
-    if len(labels) != len(parents) or len(below.get(-1, [])) != 1:
-        raise InputError("A hierarchy needs a parent for each label, and exactly one of them -1, for the root.")
-    position, stack = {-1: -1}, list(below[-1])
-    while stack:
-        node = stack.pop()
-        position[node] = len(position) - 1
-        stack.extend(reversed(below.get(node, [])))
-    if lost := [label for node, label in enumerate(labels) if node not in position]:
-        raise InputError(f"{listing(lost)} does not lie under the root: its parents are missing, or form a cycle.")
-    order = list(position)[1:]
-    return tuple(labels[node] for node in order), tuple(position[parents[node]] for node in order)

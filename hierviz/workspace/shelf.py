@@ -14,7 +14,7 @@ from hierviz.runs.archive import VERSION
 from hierviz.runs.job import Job, Status, new_id
 from hierviz.runs.runner import Runner
 from hierviz.runs.store import Store
-from hierviz.text import tidy
+from hierviz.text import fresh, tidy
 
 KEPT_OPEN = 3
 KEPT_DELETED = 10
@@ -183,7 +183,7 @@ class Shelf(Generic[Kept]):
         """Deleted jobs keep their names, in case they are restored."""
         with self._lock:
             taken = {card.name for card in self._cards.values()}
-        return next(name for name in (title, *(f"{title} ({n + 2})" for n in range(len(taken)))) if name not in taken)
+        return fresh(title, taken)
 
     def _read_card(self, name: str) -> Card:
         try:

@@ -116,7 +116,7 @@ def test_numbers_on_groups_are_support_values_unless_the_classes_are_numbered():
         ("a\n    b\n  c", "Line 3"),
         ("a,b\nb,c\nc,a", "cycle"),
         ("r,x\na,b\nb,a\nr,y", "cycle through"),
-        ("r,a\nr,b\na,x\nb,x\na,y\nb,z", "“x” has several parents"),
+        ("parent,child\na,r\nb,r\nx,a\ny,a\nz,b", "the wrong way round"),
         ("mammal,cat,dog\nbird,owl,crow", "format is unclear"),
         ("animals(mammals(cat,dog),birds(owl,crow))", "format is unclear"),
         ("id,name,parent\n1,a,\n2,b,7", "“7”, which no row defines"),
@@ -194,7 +194,6 @@ def test_public_trees_behave_as_expected(public):
     with (public / "trees" / "expected.tsv").open(encoding="utf-8") as file:
         cases = list(csv.DictReader(file, delimiter="\t"))
     causes = {
-        "goslim_generic.obo": "several parents",
         "biopython_test.new": "stray text",
         "biopython_int_node_labels.nwk": "line break",
     }

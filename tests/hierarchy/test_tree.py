@@ -49,4 +49,4 @@ def test_damaged_lists_are_refused(lists):
 
 def test_every_sample_tree_is_listed_and_reads():
     assert set(SAMPLES) == {path.name for path in (APP_FOLDER / "sample_trees").iterdir()}
-    assert [len(sample_tree(name).leaves) for name in SAMPLES] == [4, 8, 10, 20, 6, 10, 11, 9, 11, 9]
+    assert [len(sample_tree(name).leaves) for name in SAMPLES] == [4, 8, 10, 20, 6, 6, 10, 11, 9, 11, 9]

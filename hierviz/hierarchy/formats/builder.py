@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from hierviz import limits
 from hierviz.errors import InputError, listing
+from hierviz.hierarchy.drawing import Link
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.text import tidy
 
@@ -15,6 +16,7 @@ class Builder:
     def __init__(self) -> None:
         self.labels: list[str] = []
         self.parents: list[int] = []
+        self.links: list[Link] = []
         self.notices: list[str] = []
         self._depths = {-1: -1}
         self._known: dict[tuple[int, str], int] = {}
@@ -41,4 +43,4 @@ class Builder:
         return node
 
     def finish(self) -> Hierarchy:
-        return Hierarchy.from_parents(self.labels, self.parents)
+        return Hierarchy.from_parents(self.labels, self.parents, self.links)

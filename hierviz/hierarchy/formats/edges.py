@@ -1,13 +1,14 @@
-"""A tree from its edges: the rows of a table, the entries of a map, or an OBO ontology's `is_a`."""
+"""A hierarchy from its edges: the rows of a table, the entries of a map, an OBO ontology's `is_a`, or a graph."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import networkx as nx
 
 from hierviz import limits
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.formats.builder import Builder, Row
+from hierviz.hierarchy.tree import Hierarchy
 
 NO_PARENT = frozenset({"", "-1", "null", "none", "nan", "na", "n/a", "\\n", "-"})
 
@@ -20,32 +21,48 @@ class Edge(NamedTuple):
 
 def build(edges: Iterable[Edge], names: Mapping[str, str], builder: Builder) -> None:
     """Edges hold ids, and `names` gives those that have one. A root has no parent, or is its own."""
-
-    def show(*nodes: str) -> str:
-        return listing(names.get(node, node) for node in nodes)
-
     edges = list(edges)
     children = {edge.child for edge in edges}
     graph: nx.DiGraph[str] = nx.DiGraph()
     for line, parent, child in edges:
         if not child:
-            raise InputError(f"Line {line} gives {show(parent)} a child with no name.")
+            raise InputError(f"Line {line} gives {listing([names.get(parent, parent)])} a child with no name.")
         if parent == child or (parent.lower() in NO_PARENT and parent not in children):
             graph.add_node(child)
         else:
             graph.add_edge(parent, child)
         limits.check_count(len(graph), limits.HIERARCHY_NODES, "The hierarchy", "nodes")
-        if graph.in_degree(child) > 1:
-            raise InputError(
-                f"{show(child)} has several parents, {show(*graph.pred[child])} (line {line}). A tree allows only one."
-            )
+    _add_graph(graph, names, builder)
+
+
+def _add_graph(graph: Any, names: Mapping[Any, str], builder: Builder) -> None:
+    """Each node is drawn under its first parent, and linked to the others."""
     if not nx.is_directed_acyclic_graph(graph):
-        raise InputError(f"The hierarchy has a cycle through {show(*next(nx.simple_cycles(graph)))}.")
-    stack = [(root, -1) for root in reversed(list(graph)) if not graph.pred[root]]
+        cycle = [names.get(parent, parent) for parent, _ in nx.find_cycle(graph)]
+        raise InputError(f"The hierarchy has a cycle through {listing(cycle)}.")
+    first_parents = {key: next(iter(graph.pred[key]), None) for key in graph}
+    numbers, stack = {}, [(root, -1) for root in reversed(list(graph)) if not graph.pred[root]]
     while stack:
         key, above = stack.pop()
-        node = builder.add(names.get(key) or key, above)
-        stack.extend((child, node) for child in reversed(list(graph.succ[key])))
+        numbers[key] = builder.add(names.get(key) or key, above)
+        stack.extend((child, numbers[key]) for child in reversed(list(graph.succ[key])) if first_parents[child] == key)
+    builder.links += [(numbers[key], numbers[parent]) for key in graph for parent in list(graph.pred[key])[1:]]
+    if builder.links and len(classes := [key for key in graph if not graph.succ[key]]) == 1:
+        only = listing([names.get(classes[0], classes[0])])
+        raise InputError(f"Every edge leads down to one class, {only}. Are parent and child the wrong way round?")
+
+
+def from_networkx(graph: Any) -> Hierarchy:
+    if not isinstance(graph, nx.DiGraph):
+        raise InputError("The graph must be a networkx.DiGraph, with edges from parent to child.")
+    limits.check_count(len(graph), limits.HIERARCHY_NODES, "The hierarchy", "nodes")
+    _add_graph(graph, {node: str(node) for node in graph}, builder := Builder())
+    return builder.finish()
+
+
+def to_networkx(tree: Hierarchy) -> Any:
+    names, (_, parents, links) = tree.all_names, tree.drawing
+    return nx.DiGraph([(names[parent], names[node]) for node, parent in (*enumerate(parents), *links) if node])
 
 
 def build_families(rows: list[Row], builder: Builder) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 import yaml
@@ -14,8 +14,10 @@ from hierviz.hierarchy.formats.builder import Builder
 from hierviz.hierarchy.tabular.headings import meaning_of
 from hierviz.hierarchy.tabular.sheet import NUMBER, Grid
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.text import fresh, tidy
 
 _NAME_KEYS = ("name", "label", "title", "id")
+_ALSO_IN = "also_in"
 _YAML_LINE = re.compile(r"\s*+(?:#|-(?:\s|$|--)|[^:]++:(?:\s|$))")
 _YAML_OPENING = re.compile(r"(?m)^(?:[^#:\n]++: *+(?:[\[{&]|$)| *+- name: )")
 _TOO_DEEP = f"The hierarchy has more than {limits.HIERARCHY_DEPTH} levels, which is the limit."
@@ -101,6 +103,7 @@ def read(value: Any, builder: Builder) -> None:
         return
     is_treelib = isinstance(value, dict) and all(map(_is_treelib_body, value.values()))
     stack: list[tuple[Any, int]] = [(item, -1) for item in reversed(value if isinstance(value, list) else [value])]
+    records: dict[int, dict[str, Any]] = {}
     while stack:
         item, parent = stack.pop()
         if isinstance(item, dict) and is_treelib and all(map(_is_treelib_body, item.values())):
@@ -111,9 +114,25 @@ def read(value: Any, builder: Builder) -> None:
             label, children = _label_and_children(item)
             node = builder.add(label, parent)
             if isinstance(item, dict):  # among nodes, an object is a node, even if it lacks a name
+                records[node] = item
                 children = [{"name": None} | child if _lacks_name(child) else child for child in children]
             below = [(child, node) for child in children]
         stack.extend(reversed(below))
+    _link(records, builder)
+
+
+def _link(records: dict[int, dict[str, Any]], builder: Builder) -> None:
+    """A node lists its further parents by their ids, or by their names."""
+    ids, labels = defaultdict(list), defaultdict(list)
+    for node, label in enumerate(builder.labels):
+        labels[label].append(node)
+        ids[_text(records.get(node, {}).get("id"))].append(node)
+    for node, record in records.items():
+        for parent in map(_text, _as_children(record.get(_ALSO_IN))):
+            if len(found := ids.get(parent) or labels.get(tidy(parent), [])) != 1:
+                problem = "names several nodes. Give the right one an “id”" if found else "names no node"
+                raise InputError(f"{listing([builder.labels[node]])} is also in {listing([parent])}, which {problem}.")
+            builder.links.append((node, found[0]))
 
 
 def _read_map(value: dict[str, Any], builder: Builder) -> bool:
@@ -189,7 +208,7 @@ def _is_node(item: dict[str, Any]) -> bool:
 def _label_and_children(item: Any) -> tuple[str, list[Any]]:
     if isinstance(item, dict):
         label = next((item[key] for key in _NAME_KEYS if isinstance(item.get(key), str)), "")
-        nested = [key for key, value in item.items() if isinstance(value, list) and value]
+        nested = [key for key, value in item.items() if isinstance(value, list) and value and key != _ALSO_IN]
         if "children" not in item and len(nested) > 1:
             raise InputError(f"{listing([label])} holds several lists. Call the one with its children “children”.")
         return label, _as_children(item.get("children" if "children" in item or not nested else nested[0]))
@@ -216,7 +235,13 @@ def _without_repeats(entries: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def write(tree: Hierarchy) -> str:
-    nodes: list[dict[str, Any]] = [{"name": label} for label in tree.labels]
-    for node in tree.inner_nodes:
-        nodes[node]["children"] = [nodes[child] for child in tree.children[node]]
+    labels, parents, links = tree.drawing
+    nodes: list[dict[str, Any]] = [{"name": label} for label in labels]
+    uses = Counter(labels)
+    for node, parent in links:
+        if not labels[parent] or uses[labels[parent]] > 1:
+            nodes[parent]["id"] = fresh(f"group {parent}", uses)
+        nodes[node].setdefault(_ALSO_IN, []).append(nodes[parent].get("id", labels[parent]))
+    for node in range(1, len(nodes)):
+        nodes[parents[node]].setdefault("children", []).append(nodes[node])
     return json.dumps(nodes[0], ensure_ascii=False, indent=1) + "\n"

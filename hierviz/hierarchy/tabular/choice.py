@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hierviz.errors import InputError, LimitError, listing
-from hierviz.hierarchy.doubts import FATAL, GRAVE, NOTABLE, SLIGHT, Doubt, doubts_about_names, doubts_about_shape
+from hierviz.hierarchy.doubts import (
+    FATAL,
+    GRAVE,
+    NOTABLE,
+    SLIGHT,
+    Doubt,
+    doubts_about_links,
+    doubts_about_names,
+    doubts_about_shape,
+)
 from hierviz.hierarchy.edits import members
 from hierviz.hierarchy.formats import paths
 from hierviz.hierarchy.tabular import proposals
@@ -93,6 +102,7 @@ def _attempts(grids: Iterable[Grid], options: TreeOptions, *, with_spares: bool)
             doubts = [
                 *doubts_about_shape(tree, from_codes=layout.format == "codes"),
                 *doubts_about_names(tree),
+                *doubts_about_links(tree),
                 *_doubts_about_layout(sheet, layout, tree, options),
             ]
             yield Attempt(sheet, layout, tree, doubts, builder.notices)
