@@ -24,6 +24,8 @@ class Remedy(Enum):
     """Take the subject as the train/test column."""
     LEVELS = auto()
     """Take a column as a level of the tree."""
+    CROSSED = auto()
+    """Take the subject's columns as crossed groupings."""
     TEXT = auto()
     """Read the subject's columns as text."""
     LEAVE_OUT = auto()

@@ -22,10 +22,11 @@ from hierviz.figures.views import VIEWS, views_of
 from hierviz.lessons.toys.colonies import Colonies
 from hierviz.lessons.toys.funnel import SAMPLERS, Funnel
 from hierviz.lessons.toys.machine import Machine
+from hierviz.lessons.toys.penguins import Penguins
 from hierviz.playground.scenario import Scenario
 from hierviz.playground.stage import Stage
 from hierviz.runs.runner import Runner
-from tests.helpers import RAGGED, blobs, finished
+from tests.helpers import RAGGED, SIDES, blobs, finished
 
 
 def check(figure):
@@ -35,9 +36,9 @@ def check(figure):
 def test_every_view_of_a_run():
     data, drawn = replace(blobs(RAGGED, n_features=4), image_shape=(2, 2)), set()
     for key, settings in [
-        ("cormnl", {"prior": SharedPrior(ard=(1, 1))}),
+        ("cormnl", {"prior": SharedPrior(ard=(1, 1)), "also": [SIDES]}),
         ("treemnl", {"sampler": "quick"}),
-        ("hierarchical-rbm", {}),
+        ("hierarchical-rbm", {"also": [SIDES]}),
         ("hrbms", {}),
     ]:
         run = finished(key, data, **settings)
@@ -91,6 +92,7 @@ def test_the_toys():
         check(toys.funnel_figure(Funnel(sampler, moves)))
     for moves in range(4):
         check(toys.machine_figure(Machine(moves)))
+    check(toys.bills_figure(Penguins(has_sex=True)))
 
 
 def test_the_pictures_of_a_prior():

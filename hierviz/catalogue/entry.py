@@ -1,6 +1,6 @@
 """What the catalogue says of a model. Only its title, its summary and its estimator are needed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from inspect import signature
 from typing import Any, NamedTuple
@@ -84,6 +84,10 @@ class Entry:
     def taken(self, **offered: Any) -> dict[str, Any]:
         """Those of some settings that this model has."""
         return {setting.name: offered[setting.name] for setting in self.settings if setting.name in offered}
+
+    def with_trees(self, also: Sequence[Hierarchy]) -> dict[str, Any]:
+        """The argument that gives it further trees, if it takes them."""
+        return {"also": list(also)} if also and self.estimator.sums_groups else {}
 
     def named_prior(self, name: str | None) -> dict[str, Any]:
         """The argument that gives it a named prior, if it takes that one."""

@@ -62,7 +62,7 @@ ENTRIES = {
         "One softmax, with a prior that makes related classes alike.",
         CorMNL,
         flat="mnl",
-        views=(_VIEWS[0], "pooling", *_VIEWS[1:]),
+        views=("trees", _VIEWS[0], "pooling", *_VIEWS[1:]),
     ),
     "treemnl": _logit("treeMNL", "A separate softmax at every group, multiplied down the tree.", TreeMNL, flat="mnl"),
     "mnl": _logit("MNL", "One softmax that ignores the tree.", MNL),

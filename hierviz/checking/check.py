@@ -56,6 +56,11 @@ class Check:
     def tree(self) -> Hierarchy:
         return self.fitted.tree
 
+    def for_tree(self, tree: Hierarchy) -> Check:
+        """Another tree of the same classes, on the same evidence."""
+        with single_threaded_blas():
+            return Check.of(self.classes, FittedTree(self.classes.evidence, tree))
+
     @property
     def mended(self) -> Hierarchy:
         return mend(self.tree, self.moves).tree

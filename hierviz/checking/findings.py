@@ -18,6 +18,7 @@ from hierviz.errors import count, listing
 from hierviz.hierarchy.edits import to_lists
 
 CAVEAT = "This is likeness in these features. It does not prove a taxonomy wrong."
+DRAWN_ALONE = "The check reads the drawn tree, and not the links to further parents."
 MOST_CELLS = 150
 """Along a side of the heat map. Beyond it, neighbouring classes share a cell."""
 MOST_TWINS = 5

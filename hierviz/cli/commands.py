@@ -10,14 +10,15 @@ from tqdm import tqdm
 
 from hierviz import limits
 from hierviz.arguments import check_choice, check_whole
-from hierviz.catalogue import CATALOGUE
+from hierviz.catalogue import CATALOGUE, entry_named
 from hierviz.checking.check import check_rows
-from hierviz.checking.findings import Findings
+from hierviz.checking.findings import DRAWN_ALONE, Findings
 from hierviz.cli import targets
-from hierviz.cli.inputs import read_data, read_options, read_rivals
+from hierviz.cli.inputs import read_data, read_options, read_trees
+from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.splits import hold_out
-from hierviz.errors import InputError
+from hierviz.errors import InputError, listing
 from hierviz.experiments import verdict
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.papers import EXPERIMENTS
@@ -26,7 +27,9 @@ from hierviz.exports import summary
 from hierviz.exports.new_rows import MissingColumnsError, RowChoices, read_new_rows
 from hierviz.exports.predictions import describe_scores, predict_table, score_rows
 from hierviz.exports.tables import csv_text
+from hierviz.hierarchy import further
 from hierviz.hierarchy.formats import newick
+from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.baselines import ignore_their_warnings
 from hierviz.models.compiling import is_compiled
 from hierviz.models.logit.presets import with_ard
@@ -51,6 +54,7 @@ def fit(options: Namespace) -> int:
         {"prior": with_ard(entry.named_prior("default")["prior"], True)} if options.ard else {}
     )
     settings |= {name: value for name in ("sampler", "boundaries") if (value := getattr(options, name))}
+    settings |= entry.with_trees(_further_trees(options, data, notices))
     split = hold_out(data, options.test_share, check_whole("--seed", options.seed, 0))
     run = Run.of(entry.build(data.hierarchy, random_state=options.seed, **settings), data, split, entry.title)
     _tell(notices)
@@ -88,27 +92,37 @@ def predict(options: Namespace) -> int:
 
 
 def check(options: Namespace) -> int:
-    write = targets.for_tree(options.out, [options.data, options.tree]) if options.out else None
+    write = targets.for_tree(options.out, [options.data, options.tree, *(options.also or [])]) if options.out else None
     data, notices = read_data(options)
     split = hold_out(data, options.test_share, check_whole("--seed", options.seed, 0))
     train = data.take(split.train)
+    if data.hierarchy.links:
+        notices.append(DRAWN_ALONE)
     _tell(notices)
     result = check_rows(data.hierarchy, train.X, train.y, options.seed)
     found = Findings.of(result)
     if write:
-        write(result.mended)
+        _tell(filter(None, [write(result.mended)]))
     if write and found.moves:
         _tell(["These rows would flatter the mended tree. For a fair verdict, use `hierviz compare --mend`."])
     values = summary.check_summary(found) | {"mended": newick.write(result.mended).strip(), "notices": notices}
-    print(json.dumps(values, indent=1) if options.json else summary.check_text(found))
+    texts = [summary.check_text(found)]
+    for name, tree in zip(further.checked_names(data.also, data.hierarchy), data.also, strict=True):
+        other = Findings.of(result.for_tree(further.completed(tree, data.hierarchy)))
+        values["also"] = [*values.get("also", []), {"name": name} | summary.check_summary(other)]
+        texts.append(f"The further tree {listing([name])}\n\n{summary.check_text(other)}")
+    print(json.dumps(values, indent=1) if options.json else "\n\n\n".join(texts))
     return 0
 
 
 def compare(options: Namespace) -> int:
     data, notices = read_data(options)
-    rivals, of_rivals = read_rivals(options.against, data)
+    rivals, of_rivals = read_trees("--against", options.against, data)
+    also = _further_trees(options, data, notices)
     names = ("train_size", "splits", "margin", "seed", "suggest", "mend", "thorough")
-    study = verdict.plan(data, options.model, against=rivals, **{name: getattr(options, name) for name in names})
+    study = verdict.plan(
+        data, options.model, against=rivals, also=also, **{name: getattr(options, name) for name in names}
+    )
     return _study(study, [*notices, *of_rivals], options)
 
 
@@ -126,6 +140,14 @@ def reproduce(options: Namespace) -> int:
             _tell([f"Downloading {EXAMPLES[key].download}, unless it is here already."])
         data = EXAMPLES[key].load()
     return _study(experiment.plan(data, options.full, check_whole("--seed", options.seed, 0)), notices, options)
+
+
+def _further_trees(options: Namespace, data: Dataset, notices: list[str]) -> tuple[Hierarchy, ...]:
+    entry = entry_named(options.model)
+    if data.also and not entry.estimator.sums_groups:
+        notices.append(f"{entry.title} takes no further tree, so it does without those.")
+        return ()
+    return data.also
 
 
 def _study(study: Study, notices: list[str], options: Namespace) -> int:

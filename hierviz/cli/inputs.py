@@ -6,11 +6,11 @@ from pathlib import Path
 
 from hierviz import limits
 from hierviz.data.dataset import Dataset
-from hierviz.data.matching import align, label_fit, match_labels
+from hierviz.data.matching import align, label_fit, match_labels, spelt_as
 from hierviz.data.reading import Roles, load_source
 from hierviz.data.table import ReadOptions
 from hierviz.errors import InputError
-from hierviz.hierarchy.edits import with_renamed_classes
+from hierviz.hierarchy import further
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tabular.choice import TreeOptions
 from hierviz.hierarchy.tree import Hierarchy
@@ -19,6 +19,7 @@ from hierviz.text import read_bytes
 
 _FLAGS = {
     Remedy.LEVELS: "--levels",
+    Remedy.CROSSED: "--crossed",
     Remedy.TEXT: "--text",
     Remedy.KEEP_NA: "--keep-na",
     Remedy.OUTLIERS: "--outliers",
@@ -42,6 +43,7 @@ def read_data(options: Namespace) -> tuple[Dataset, list[str]]:
         outliers=options.outliers,
         cut=None if options.tree and not options.paths else options.cut,
         keep_na=options.keep_na,
+        crossed=_names(options.crossed),
     )
     source = load_source(options.data, roles, read_options(options))
     tree = source.hierarchy
@@ -53,22 +55,26 @@ def read_data(options: Namespace) -> tuple[Dataset, list[str]]:
         reading = parse_hierarchy(raw_tree, choices, label_fit(source))
         tree, source = reading.hierarchy, replace(source, notices=(*reading.notices, *source.notices))
     data = align(source, match_labels(source, tree))
-    return data, [_with_flags(notice) for notice in data.notices]
+    also, of_others = read_trees("--also", getattr(options, "also", None) or [], data)
+    for name, other in also.items():
+        if problem := further.fault(other, tree):
+            raise InputError(f"--also {name}: The tree {problem}.")
+        title = Path(name).stem if other.labels[0] == further.UNNAMED else other.labels[0]
+        data = replace(data, also=(*data.also, further.named(other, title, tree)))
+    return data, [*map(_with_flags, data.notices), *of_others]
 
 
-def read_rivals(paths: list[str], data: Dataset) -> tuple[dict[str, Hierarchy], list[str]]:
+def read_trees(flag: str, paths: list[str], data: Dataset) -> tuple[dict[str, Hierarchy], list[str]]:
     """Trees by their files' names, with their classes spelt as the data spell them; and their notices."""
-    rivals, notices, names = {}, [], [Path(path).name for path in paths]
+    trees, notices, names = {}, [], [Path(path).name for path in paths]
     for path, name in zip(paths, names, strict=True):
         try:
             reading = parse_hierarchy(read_bytes(path, limits.HIERARCHY_BYTES, "The file"), fit=label_fit(data))
         except InputError as error:
-            raise InputError(f"--against {path}: {error}") from error
-        tree = reading.hierarchy
-        spelling = {tree.names[node]: label for label, node in match_labels(data, tree).matched.items()}
-        rivals[name if names.count(name) == 1 else path] = with_renamed_classes(tree, spelling)
+            raise InputError(f"{flag} {path}: {error}") from error
+        trees[name if names.count(name) == 1 else path] = spelt_as(data, reading.hierarchy)
         notices += [f"{path}: {notice}" for notice in reading.notices]
-    return rivals, notices
+    return trees, notices
 
 
 def _names(listed: str | None) -> list[str]:

@@ -122,6 +122,9 @@ def _add_data(parser: argparse.ArgumentParser, *, optional: bool = False) -> Non
     parser.add_argument(
         "--levels", metavar="A,B,C", help="columns from the widest group down to the class, which give the tree"
     )
+    parser.add_argument("--crossed", metavar="A,B", help="columns that each group the classes, and each give a tree")
+    if not optional:
+        parser.add_argument("--also", action="append", metavar="FILE", help="a further tree; may be repeated")
     parser.add_argument("--paths", metavar="COL", help="a column of paths, which give the tree")
     parser.add_argument(
         "--cut",

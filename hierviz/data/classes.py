@@ -41,7 +41,7 @@ def read_classes(
         found = f"a single class, {listing(distinct[0][-1:])}" if distinct else "no labels"
         raise InputError(f"Column {listing([source])} holds {found}. A classifier needs at least two.")
     builder = Builder()
-    for steps in sorted(distinct, key=_natural_order):
+    for steps in sorted(distinct, key=natural_order):
         builder.add_path(steps)
     tree = builder.finish()
     skip = int(builder.parents.count(-1) == 1)  # a lone top-level name became the root
@@ -83,6 +83,6 @@ def _from_one_column(
     return column.codes, [tuple(steps(text, line)) for text, line in zip(texts, lines, strict=True)]
 
 
-def _natural_order(steps: Steps) -> list[tuple[bool, str]]:
+def natural_order(steps: Steps) -> list[tuple[bool, str]]:
     """Numbers first, by their size."""
     return [(False, step.zfill(20)) if step.isdecimal() else (True, step) for step in steps]

@@ -34,6 +34,8 @@ class Dataset:
     truth: Any = None
     """For simulated data, the model that generated them, with its true parameters."""
     notices: tuple[Notice, ...] = ()
+    also: tuple[Hierarchy, ...] = field(default=(), kw_only=True)
+    """Further trees of the same classes that came with the data."""
     name: str = field(default="data", kw_only=True)
     image_shape: tuple[int, int] | None = field(default=None, kw_only=True)
     reading: dict[str, Any] | None = field(default=None, kw_only=True)

@@ -35,7 +35,8 @@ def _penguins() -> Dataset:
 
     table = load_penguins().dropna(subset=["sex"]).reset_index(drop=True)
     X = table[["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]].astype(float)
-    return Dataset(X, as_labels(table["species"] + " " + table["sex"]), sample_tree("penguins.csv"), name="Penguins")
+    y = as_labels(table["species"] + " " + table["sex"])
+    return Dataset(X, y, sample_tree("penguins.csv"), also=(sample_tree("penguins_by_sex.txt"),), name="Penguins")
 
 
 def _digits() -> Dataset:
@@ -93,7 +94,7 @@ def _newsgroups() -> Dataset:
 EXAMPLES = {
     "penguins": Example(
         "Penguins",
-        "333 penguins with four body measurements. The classes are species, then sex.",
+        "333 penguins with four body measurements. The classes are grouped by species, and in a further tree by sex.",
         "Collected by Kristen Gorman and the Palmer Station LTER; packaged by Horst, Hill and Gorman (CC0).",
         _penguins,
     ),

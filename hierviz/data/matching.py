@@ -10,6 +10,8 @@ import numpy as np
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.labels import describe_missing
 from hierviz.errors import InputError, count, listing
+from hierviz.hierarchy import further
+from hierviz.hierarchy.edits import with_only, with_renamed_classes
 from hierviz.hierarchy.formats.paths import SEPARATORS, known_ranks
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.notices import Notice, Remedy
@@ -82,6 +84,13 @@ class Matching:
                 "train on them. Other models and all scores leave them out, unless the group has only one class."
             )
             notices.append(Notice(words, "info", groups))
+        if linked := [
+            a for a, b in self.matched.items() if tree.links and len(tree.members[b]) > np.ptp(tree.spans[b])
+        ]:
+            words = (
+                f"A row labelled {listing(linked)} counts as one of the classes drawn in it, and not the linked ones."
+            )
+            notices.append(Notice(words, "warning", linked))
         return notices
 
 
@@ -118,6 +127,12 @@ def match_labels(data: Dataset, tree: Hierarchy, chosen: Mapping[str, str | None
         is_group = node is not None and bool(own.children[node])
         candidates[label] = next(filter(None, (nodes.by_spelling(text, is_group) for text in spellings)), [])
     return Matching(tree, counts, candidates, chosen)
+
+
+def spelt_as(data: Dataset, tree: Hierarchy) -> Hierarchy:
+    """A tree whose classes have the names that the data give them."""
+    spelling = {tree.names[node]: label for label, node in match_labels(data, tree).matched.items()}
+    return with_renamed_classes(tree, spelling)
 
 
 def label_fit(data: Dataset) -> Callable[[Hierarchy], float]:
@@ -184,8 +199,20 @@ def align(data: Dataset, matching: Matching, *, drop_unmatched: bool = False) ->
         data,
         y=as_labels(data.y.map(names)),
         hierarchy=matching.hierarchy,
+        also=on_classes(data.also, data.hierarchy, matching),
         notices=(*matching.unsettled(data.notices), *notices),
     )
+
+
+def on_classes(also: Iterable[Hierarchy], own: Hierarchy, matching: Matching) -> tuple[Hierarchy, ...]:
+    """Further trees of the labels in `own`, as trees of the classes that those now are. Some may have no group left."""
+    tree, trees = matching.hierarchy, []
+    classes = {label: tree.names[node] for label, node in matching.matched.items() if not tree.children[node]}
+    for other in also:
+        names = zip(other.leaves, further.class_names(other, own), strict=True)
+        if kept := {leaf: classes[label] for leaf, label in names if label in classes}:
+            trees.append(with_only(other, kept))
+    return tuple(other for other in trees if not further.fault(other, tree))
 
 
 def _loosely(text: str) -> str:
@@ -206,4 +233,4 @@ def _path(tree: Hierarchy, node: int) -> str:
 def _end_of_chain(tree: Hierarchy, node: int) -> int:
     """A group with one class in it means that class."""
     first, last = tree.spans[node]
-    return tree.leaf_nodes[first] if last - first == 1 else node
+    return tree.leaf_nodes[first] if last - first == 1 and not (tree.links and len(tree.members[node]) > 1) else node

@@ -13,6 +13,7 @@ import pandas as pd
 from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.data.classes import read_classes
+from hierviz.data.crossing import crossing_notices, naming_column, read_crossed
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.matching import align, match_labels
 from hierviz.data.numbers import MISSING_MARKS
@@ -33,7 +34,7 @@ _SIDES |= {"val": True, "valid": True, "validation": True}
 
 @dataclass(frozen=True)
 class Roles:
-    """What the columns are for. The classes come from `label`, `levels` or `paths`."""
+    """What the columns are for. The classes come from `label`, `levels`, `crossed` or `paths`."""
 
     label: str | None = None
     levels: Sequence[str] = ()
@@ -52,10 +53,12 @@ class Roles:
     cut: paths_format.Cut | None = None
     """Where to cut the codes in `paths`."""
     keep_na: bool = False
+    crossed: Sequence[str] = ()
 
     @property
     def taken(self) -> list[str]:
-        return [name for name in (self.label, *self.levels, self.paths, self.group, self.split) if name is not None]
+        names = (self.label, *self.levels, *self.crossed, self.paths, self.group, self.split)
+        return [name for name in names if name is not None]
 
 
 def read_dataset(
@@ -64,6 +67,7 @@ def read_dataset(
     hierarchy: Hierarchy | None = None,
     *,
     levels: Sequence[str] | None = None,
+    crossed: Sequence[str] | None = None,
     paths: str | None = None,
     features: Sequence[str] | None = None,
     text: Sequence[str] | None = None,
@@ -86,6 +90,9 @@ def read_dataset(
     tree; a label with no `hierarchy` gives a flat one. `features` defaults to every usable column. `group` names a
     column whose rows must stay together in a split, and `split` one that says "train" or "test".
 
+    `crossed` names columns that each group the classes in their own way. The first gives the tree and the others
+    `also`, and without a `label` the classes are their combinations.
+
     `text` names columns of free text, whose words become features. Without it, such columns are left out, unless
     nothing else is left.
 
@@ -100,9 +107,9 @@ def read_dataset(
     """
     if hierarchy is not None and not isinstance(hierarchy, Hierarchy):
         raise InputError("`hierarchy` must be a tree, as `read_hierarchy` returns it.")
-    if any(isinstance(names, str) for names in (levels, features, text, categories)):
-        raise InputError("`levels`, `features`, `text` and `categories` must be lists of column names.")
-    roles = Roles(label, levels or (), paths, features, (), group, split, stray_words)
+    if any(isinstance(names, str) for names in (levels, crossed, features, text, categories)):
+        raise InputError("`levels`, `crossed`, `features`, `text` and `categories` must be lists of column names.")
+    roles = Roles(label, levels or (), paths, features, (), group, split, stray_words, crossed=crossed or ())
     roles = replace(roles, categories=categories or (), text=text or (), outliers=outliers, cut=cut, keep_na=keep_na)
     source = load_source(path, roles, ReadOptions(encoding, delimiter, decimal, header_row, sheet))
     data = align(source, match_labels(source, hierarchy or source.hierarchy))
@@ -129,7 +136,10 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
         roles = replace(
             roles, label=None, levels=[*(name for name in roles.levels if table.column(name).name != label), label]
         )
-    labels, hierarchy, remarks = read_classes(table, roles.label, roles.levels, roles.paths, roles.cut, roles.keep_na)
+    if roles.crossed:
+        naming = table.column(roles.label).name if roles.label else naming_column(table, roles.crossed)
+        roles = replace(roles, label=naming)
+    labels, (hierarchy, *also), remarks = _read_classes(table, roles)
     notices: list[str] = [*table.notices, *remarks, *lookalike_notices(hierarchy.labels)]
     rows = np.flatnonzero(pd.notna(labels))
     if len(rows) < len(labels):
@@ -170,12 +180,7 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
         notices.append(f"{count(int(empty.sum()), 'empty cell')} in {where} will be imputed from the training rows.")
 
     y = as_labels(labels[rows])
-    if giveaways := find_giveaways(X, y):
-        text = f"{listing(giveaways, 10)} may give the label away, so that scores would look better than they are."
-        remedies = {Remedy.LEAVE_OUT: "Leave such columns out."}
-        if any(name in worded and X[name].nunique() < y.nunique() for name in giveaways):
-            remedies[Remedy.LEVELS] = "If it groups the classes, choose “One column a level”, and it gives the tree."
-        notices.append(Notice(text, "warning", giveaways, remedies))
+    notices += _giveaway_notices(X, y, None if roles.crossed else roles.label)
     groups = None if roles.group is None else _groups(table, roles.group, rows)
     if groups is not None and pd.Series(groups).groupby(y).nunique().max() == 1:
         text = f"Each class lies within one group of {listing([roles.group])}, so no held-out class has training rows."
@@ -184,9 +189,23 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
     is_test = None if roles.split is None else _sides(table, roles.split, rows)
     choices = {"options": asdict(options), "decimal": table.options.decimal}
     choices |= {"stray_words": roles.stray_words, "outliers": roles.outliers}
-    choices["classes"] = {role: getattr(roles, role) for role in ("label", "levels", "paths", "cut", "keep_na")}
-    more: dict[str, Any] = {"name": name, "reading": choices, "lines": table.lines[rows]}
+    choices["classes"] = {
+        role: getattr(roles, role) for role in ("label", "levels", "crossed", "paths", "cut", "keep_na")
+    }
+    more: dict[str, Any] = {"name": name, "also": tuple(also), "reading": choices, "lines": table.lines[rows]}
     return Dataset(X, y, hierarchy, groups, is_test, notices=as_notices(notices), **more)
+
+
+def _read_classes(table: Table, roles: Roles) -> tuple[Array, list[Hierarchy], list[Notice]]:
+    """Each row's class, the trees, and what there is to say about them."""
+    if not roles.crossed:
+        labels, tree, notices = read_classes(table, roles.label, roles.levels, roles.paths, roles.cut, roles.keep_na)
+        levels = {table.column(name).name: table.column(name).text() for name in roles.levels}
+        return labels, [tree], [*notices, *crossing_notices(levels)] if levels else notices
+    if roles.levels or roles.paths:
+        raise InputError("Crossed groupings go with a label column or with none, but not with levels or paths.")
+    labels, trees = read_crossed(table, roles.crossed, roles.label)
+    return labels, trees, []
 
 
 def choose_features(table: Table, roles: Roles) -> tuple[list[str], dict[str, list[str]]]:
@@ -206,9 +225,19 @@ def choose_features(table: Table, roles: Roles) -> tuple[list[str], dict[str, li
     return names, left_out
 
 
-def find_giveaways(X: pd.DataFrame, y: pd.Series) -> list[str]:
+def _giveaway_notices(X: pd.DataFrame, y: pd.Series, label: str | None) -> list[Notice]:
+    """Beside a `label` column, such columns may be crossed groupings of its classes."""
     codes = pd.factorize(y)[0]
-    return [str(name) for name in X.columns if gives_label_away(X[name], codes)]
+    if not (names := [str(name) for name in X.columns if gives_label_away(X[name], codes)]):
+        return []
+    groupings = {name: X[name].to_numpy() for name in names if X[name].groupby(codes).nunique().max() == 1}
+    crossing = crossing_notices(groupings, label) if label else []
+    remedies = {Remedy.LEAVE_OUT: "Leave such columns out."}
+    worded = [name for name in names if isinstance(X[name].dtype, pd.CategoricalDtype)]
+    if not crossing and any(X[name].nunique() < y.nunique() for name in worded):
+        remedies[Remedy.LEVELS] = "If it groups the classes, choose “One column a level”, and it gives the tree."
+    text = f"{listing(names, 10)} may give the label away, so that scores would look better than they are."
+    return [Notice(text, "warning", names, remedies), *crossing]
 
 
 def guess_label(table: Table) -> str:

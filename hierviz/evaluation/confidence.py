@@ -1,5 +1,7 @@
 """Whether probabilities mean what they say, and what asking for more confidence costs."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -20,10 +22,18 @@ def calibration(predictions: Predictions) -> pd.DataFrame:
 
 
 def node_probabilities(of_leaves: Array, tree: Hierarchy) -> Array:
+    """Of the drawn nodes, each with its linked members too."""
+    if tree.links:
+        return group_probabilities(of_leaves, tree.members[: len(tree)])
     running = np.pad(of_leaves.cumsum(axis=1), ((0, 0), (1, 0)))
     nodes = running[:, tree.spans[:, 1]] - running[:, tree.spans[:, 0]]
     nodes[:, list(tree.leaf_nodes)] = of_leaves
     return nodes
+
+
+def group_probabilities(of_leaves: Array, groups: Sequence[Array]) -> Array:
+    """Each group comes as the positions of its classes."""
+    return np.column_stack([of_leaves[:, own].sum(axis=1) for own in groups])
 
 
 def deepest_sure_node(probabilities: Array, tree: Hierarchy, confidence: float) -> Array:
@@ -35,10 +45,12 @@ def deepest_sure_node(probabilities: Array, tree: Hierarchy, confidence: float) 
 def coverage(of_leaves: Array, truth: Array, tree: Hierarchy) -> pd.DataFrame:
     """For each confidence: the share of rows whose sure node is a class, or any node that rules something out."""
     nodes, lines = node_probabilities(of_leaves, tree), []
+    holds = node_probabilities(truth[:, None] == np.arange(len(tree.leaves)), tree) > 0
+    sizes = np.array([len(own) for own in tree.members])
     for confidence in CONFIDENCES:
-        start, stop = tree.spans[deepest_sure_node(nodes, tree, confidence)].T
-        is_right, line = (start <= truth) & (truth < stop), [confidence, len(truth)]
-        for is_given in (stop - start == 1, stop - start < len(tree.leaves)):
+        sure, line = deepest_sure_node(nodes, tree, confidence), [confidence, len(truth)]
+        is_right = holds[np.arange(len(truth)), sure]
+        for is_given in (sizes[sure] == 1, sizes[sure] < len(tree.leaves)):
             line += [is_given.mean(), is_right[is_given].mean() if is_given.any() else np.nan]
         lines.append(line)
     columns = ["confidence", "rows", "get a class", "class is right", "get a class or group", "class or group is right"]

@@ -11,7 +11,6 @@ from scipy import sparse
 
 from hierviz.arrays import Array
 from hierviz.data.preprocessing import Preprocessor
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.structure import Structure
 
@@ -57,9 +56,11 @@ class Steps:
 
 def driver_table(posterior: Posterior) -> pd.DataFrame:
     """Each child's strongest features, with the mean ± 1.96 standard deviations over the draws."""
-    tree, steps, draws = posterior.hierarchy.collapsed, Steps.of(posterior.encoder), posterior.draws
-    children = [child for node in tree.inner_nodes for child in tree.children[node]]
-    contrasts, is_word = _contrasts(posterior, tree), np.array(steps.units) == "word"
+    steps, draws, splits = Steps.of(posterior.encoder), posterior.draws, posterior.structure
+    if not posterior.plan.estimator.uses_tree:
+        splits = Structure.of(posterior.hierarchy)
+    children = np.flatnonzero(np.bincount(splits.group)[splits.group] > 1)
+    contrasts, is_word = _contrasts(posterior, splits)[children], np.array(steps.units) == "word"
     most = max(MOST_LINES // len(children), FEWEST_A_CHILD)
     n_draws = int(np.clip(MOST_CELLS // draws.mean_weights.size, 20, MOST_DRAWS))
     some = draws.weights[:: -(-len(draws.weights) // n_draws), :, 1:]
@@ -71,7 +72,7 @@ def driver_table(posterior: Posterior) -> pd.DataFrame:
         )  # a word counts for the child it points to
         chosen = ranked[~is_word[ranked] | (is_word[ranked].cumsum() <= MOST_WORDS_A_CHILD)][:most]
         reach = 1.96 * (steps.changes(posterior, chosen) @ drawn.T).std(axis=1)
-        table = {"node": tree.names[tree.parents[child]], "child": tree.names[child]}
+        table = {"node": splits.families[splits.group[child]].name, "child": splits.branch_names[child]}
         features = {"feature": [steps.names[j] for j in chosen], "per": [steps.units[j] for j in chosen]}
         sizes = {"effect": own[chosen], "low": own[chosen] - reach, "high": own[chosen] + reach}
         ranks = {"rank": 1 + np.arange(len(chosen)), "excludes 0": abs(own[chosen]) > reach}
@@ -80,18 +81,16 @@ def driver_table(posterior: Posterior) -> pd.DataFrame:
     return whole.iloc[np.lexsort((whole["rank"], pd.factorize(whole["node"])[0]))].reset_index(drop=True)
 
 
-def _contrasts(posterior: Posterior, tree: Hierarchy) -> Any:
+def _contrasts(posterior: Posterior, splits: Structure) -> Any:
     """Children × branches: a child's coefficients, less the mean of its family's.
 
     In one softmax, a group's are the mean of its classes'. In treeMNL, they are its own branch's.
     """
-    structure, sizes = posterior.structure, [len(tree.children[node]) for node in tree.inner_nodes]
+    structure, sizes = posterior.structure, np.bincount(splits.group)
     if posterior.model.nested:
         of_children = sparse.eye_array(len(structure))
     else:
-        under = Structure.of(tree).membership.T
+        under = splits.membership.T
         of_children = sparse.diags_array(1 / under.sum(axis=1)) @ under @ structure.membership
-    families = sparse.csr_array((np.ones(sum(sizes)), (np.repeat(np.arange(len(sizes)), sizes), np.arange(sum(sizes)))))
-    return sparse.csr_array(
-        of_children - families.T @ (sparse.diags_array(1 / np.array(sizes)) @ families @ of_children)
-    )
+    families = sparse.csr_array((np.ones(len(splits)), (splits.group, np.arange(len(splits)))))
+    return sparse.csr_array(of_children - families.T @ (sparse.diags_array(1 / sizes) @ families @ of_children))

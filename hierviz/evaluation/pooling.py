@@ -27,9 +27,13 @@ def coefficients(model: AnyFitted, names: Sequence[str], units: AnyFitted | None
     assert isinstance(model, Posterior)
     tree, structure = model.structure.tree, model.structure
     sums = np.zeros((len(tree), model.model.n_features))
-    sums[structure.nodes] = model.draws.mean_weights[:, 1:]
+    weights = model.draws.mean_weights[:, 1:]
+    sums[structure.nodes] = weights[: len(structure.nodes)]
     for node in range(1, len(tree)):
         sums[node] += sums[tree.parents[node]]
+    if len(structure.links):  # a group's centre moves by the mean of what other groups add to its classes
+        added = structure.path_sums(weights) - sums[list(tree.leaf_nodes)]
+        sums += [added[slice(*span)].mean(axis=0) for span in tree.spans]
     sums -= sums[list(tree.leaf_nodes)].mean(axis=0)
     own = sums[[tree.index[name] for name in names]]
     return own if model.plan.basis else own * (units or model).encoder.scale / model.encoder.scale

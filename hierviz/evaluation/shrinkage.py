@@ -1,11 +1,16 @@
 """What the data said about each node's τ, and how that pulls its children's coefficients together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from hierviz.arrays import Array
+from hierviz.errors import listing
 from hierviz.evaluation.drivers import Steps
+from hierviz.hierarchy.further import UNNAMED
+from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.posterior import Posterior
 
@@ -64,6 +69,30 @@ def _without_own_data(prior: Array, draws: Array) -> tuple[Array, Array]:
     return prior.mean(axis=0) + slope * (others_now.mean(axis=0) - others.mean(axis=0)), np.sqrt(variance)
 
 
+class Relevance(NamedTuple):
+    """A share of the variance between classes, with its 95% interval."""
+
+    tree: str
+    mean: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{listing([self.tree])}: {self.mean:.0%} (95%: {self.low:.0%} to {self.high:.0%})"
+
+
+def relevances(model: AnyFitted) -> list[Relevance]:
+    """Of each tree, and last of the classes' own branches. There are none but for a posterior with several trees."""
+    names = model.structure.tree_names
+    return summarise_shares(names, model.relevance) if len(names) > 1 and isinstance(model, Posterior) else []
+
+
+def summarise_shares(trees: Sequence[str], draws: Array) -> list[Relevance]:
+    names = ["main tree" if trees[0] == UNNAMED else trees[0], *trees[1:], "each class's own"]
+    figures = np.vstack([draws.mean(axis=0), np.quantile(draws, [0.025, 0.975], axis=0)]).T.tolist()
+    return [Relevance(name, *own) for name, own in zip(names, figures, strict=True)]
+
+
 @dataclass(frozen=True)
 class Family:
     """Posterior means for the features on which a node's children differ most."""
@@ -79,18 +108,18 @@ class Family:
 
 def family_coefficients(posterior: Posterior, steps: Steps, group: int, n_features: int = 8) -> Family:
     model, structure = posterior.model, posterior.structure
-    own = structure.of_group(group)
+    own = np.flatnonzero(structure.group == group)
     weights = posterior.draws.mean_weights[:, 1:]
-    above = weights[[] if model.nested else structure.ancestors(own.start)].sum(axis=0)
+    above = weights[[] if model.nested else structure.ancestors(own[0])].sum(axis=0)
     parent, *children = steps.effects(posterior, np.vstack([above, above + weights[own]]))
     chosen = np.argsort(-np.std(children, axis=0))[:n_features]
     typical = posterior.draws.latest_log_scales.map(lambda draws: draws.mean(axis=0))
     return Family(
         [steps.names[step] for step in chosen],
-        [structure.tree.names[node] for node in structure.nodes[own]],
+        [structure.branch_names[branch] for branch in own],
         parent[chosen],
         np.array(children)[:, chosen],
-        2 * np.linalg.norm(steps.changes(posterior, chosen) * model.deviations(typical)[own.start, 1:], axis=1),
+        2 * np.linalg.norm(steps.changes(posterior, chosen) * model.deviations(typical)[own[0], 1:], axis=1),
     )
 
 

@@ -24,9 +24,7 @@ _BY_ROW = [field.name for field in fields(Predictions)]
 def encode_comparison(comparison: Comparison) -> Json:
     """The rows of all outcomes are joined, because a study can have thousands."""
     study, outcomes = comparison.study, dict(comparison.outcomes)
-    arms = [
-        vars(arm) | {"tree": to_lists(arm.tree), "settings": encode_settings(dict(arm.settings))} for arm in study.arms
-    ]
+    arms = [_encode_arm(arm) for arm in study.arms]
     content = encode_job(comparison) | {
         "provenance": comparison.provenance,
         "study": vars(study) | {"data": study.data and encode_dataset(study.data, rows_apart=True), "arms": arms},
@@ -44,10 +42,7 @@ def encode_comparison(comparison: Comparison) -> Json:
 def read_comparison(path: Path) -> Comparison:
     with read_archive(path, KIND, own=True) as content:
         stored = content["study"]
-        arms = tuple(
-            Arm(**arm | {"tree": from_lists(arm["tree"]), "settings": decode_settings(arm["settings"])})
-            for arm in stored["arms"]
-        )
+        arms = tuple(map(_decode_arm, stored["arms"]))
         data = stored["data"] and decode_dataset(stored["data"] | shared_rows(content, path.parent, own=True))
         comparison = Comparison(Study(**stored | {"data": data, "arms": arms, "levels": tuple(stored["levels"])}), "")
         restore_job(comparison, content)
@@ -64,3 +59,13 @@ def read_comparison(path: Path) -> Comparison:
             )
         comparison.update_report()
         return comparison
+
+
+def _encode_arm(arm: Arm) -> Json:
+    trees = {"tree": to_lists(arm.tree), "also": [to_lists(tree) for tree in arm.also]}
+    return vars(arm) | trees | {"settings": encode_settings(dict(arm.settings))}
+
+
+def _decode_arm(arm: Json) -> Arm:
+    trees: Json = {"tree": from_lists(arm["tree"]), "also": tuple(map(from_lists, arm.get("also", ())))}
+    return Arm(**arm | trees | {"settings": decode_settings(arm["settings"])})

@@ -46,6 +46,11 @@ class Arm:
     """Of a sparse matrix, keep this many of the columns that are most often set in training."""
     mend: bool = False
     """Follow the advice that each split's training rows give."""
+    also: tuple[Hierarchy, ...] = ()
+
+    def build(self, tree: Hierarchy, seed: int | None = None) -> TreeClassifier:
+        entry = entry_named(self.model)
+        return entry.build(tree, **self.settings, **entry.with_trees(self.also), random_state=seed)
 
     @property
     def learns_its_tree(self) -> bool:
@@ -134,13 +139,13 @@ class Study:
         seed = int(rng.integers(2**31))
         tree = yield from arm.tree_for(train, seed, cancel)
         tree = shuffled(tree, rng) if arm.shuffle else tree
-        return entry_named(arm.model).build(tree, **arm.settings, random_state=seed)
+        return arm.build(tree, seed)
 
     def memory_of(self, cell: Cell) -> int:
         """Bad input is refused here, before anything is fitted."""
         arm, (train, *_) = self.arms[cell.arm], self.rows_of(cell)
         learning = FlatFit(train.X, train.y, arm.tree.leaves, 0).plan.memory if arm.learns_its_tree else 0
-        estimator = entry_named(arm.model).build(arm.tree, **arm.settings)
+        estimator = arm.build(arm.tree)
         return max(estimator.plan_type.draft(estimator, train.X, train.y).memory, learning)
 
     def fit(self, cell: Cell, cancel: Array) -> Generator[None, None, Outcome]:
@@ -187,7 +192,7 @@ class Study:
         if self.data is not None:
             return self.data, protocols.PROTOCOLS[self.protocol](self.data, level, cell.repeat, self.seed, self.options)
         source, n_rows, distribution = self.arms[level[0]], level[1], level[2]
-        model = entry_named(source.model).build(source.tree, **source.settings)
+        model = source.build(source.tree)
         rng = np.random.default_rng([self.seed, level[0], cell.repeat])
         while True:  # a classifier needs two classes
             data = simulate(

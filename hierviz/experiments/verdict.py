@@ -1,6 +1,6 @@
 """Does my tree help? The flat model, the model with the tree and the same with shuffled leaves, on the same splits."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from hierviz.checking.findings import CAVEAT, Findings
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import TEST_SHARE
 from hierviz.errors import InputError, listing
-from hierviz.experiments import checked
+from hierviz.experiments import checked, together
 from hierviz.experiments.gains import more_probability, per_cent, ranking
 from hierviz.experiments.intervals import Difference
 from hierviz.experiments.report import (
@@ -37,6 +37,7 @@ MARGIN = 0.02
 SPLITS = 12
 MOST_TRAINING_ROWS = 1_000
 """By default. A tree matters most where rows are few, and the answer should take under a minute."""
+_WITH = "with − without {}"
 
 
 def default_train_size(data: Dataset) -> int:
@@ -54,12 +55,13 @@ def plan(
     suggest: bool = False,
     mend: bool = False,
     against: Mapping[str, Hierarchy] | None = None,
+    also: Sequence[Hierarchy] = (),
     thorough: bool = False,
     protocol: str = "repeated",
     checked_rows: CheckedRows | None = None,
     tree_name: str | None = None,
 ) -> Study:
-    """`against` names rival trees of the same classes."""
+    """`against` names rival trees of the same classes. Those in `also` are tried together with the data's own."""
     entry, tree = entry_named(model), data.hierarchy
     if entry.flat is None or not entry.build(tree).gives_probabilities:
         raise InputError(
@@ -78,6 +80,7 @@ def plan(
     for name, rival in (against or {}).items():
         is_taken = any(arm.name == name for arm in arms)
         arms.append(Arm(f"{name} (rival)" if is_taken else name, model, rival, settings))
+    arms += together.arms_for(with_tree, also)
     check_arms(data, arms)
     size, seed = default_train_size(data) if train_size is None else train_size, check_whole("seed", seed, 0)
     options = {
@@ -143,11 +146,13 @@ def _prediction_report(study: Study, outcomes: Outcomes) -> Report:
     repeats = whole_repeats(study, outcomes)
     if len(repeats) < 2:
         return Report()
-    flat, tree, shuffle, *others = zip(*repeats, strict=True)
-    rivals = dict(zip((arm.name for arm in study.arms[3:]), others, strict=True))
+    by_arm: list[Sequence[Outcome]] = list(zip(*repeats, strict=True))
+    (flat, tree, shuffle), further = by_arm[:3], together.contrasts(study, by_arm)
+    rivals = {arm.name: own for arm, own in zip(study.arms[3:], by_arm[3:], strict=True) if not arm.also}
     contrasts = {"tree − flat": (tree, flat), "tree − shuffled": (tree, shuffle), "shuffled − flat": (shuffle, flat)}
     for name, own in rivals.items():
         contrasts |= {f"{listing([name])} − flat": (own, flat), f"tree − {listing([name])}": (tree, own)}
+    contrasts |= {_WITH.format(listing([name])): arms for name, arms in further.items()}
     found = {
         measure: {name: difference(study, *arms, measure) for name, arms in contrasts.items()} for measure in MEASURES
     }
@@ -155,7 +160,12 @@ def _prediction_report(study: Study, outcomes: Outcomes) -> Report:
     margin = study.options["margin"]
     answers = [so_far(study, len(repeats), explain(over_flat, over_shuffled, margin))]
     if rivals:
-        answers.append(ranking(study, [study.arms[0].name, study.arms[1].name, *rivals], [flat, tree, *others]))
+        answers.append(
+            ranking(study, [study.arms[0].name, study.arms[1].name, *rivals], [flat, tree, *rivals.values()])
+        )
+    for name in further:
+        gain = found["log_probability"][_WITH.format(listing([name]))]
+        answers.append(so_far(study, len(repeats), together.explain(name, gain, margin)))
 
     rows = [
         {"measure": MEASURES[measure], "difference": name}

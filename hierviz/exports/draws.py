@@ -30,6 +30,9 @@ def arviz_netcdf(fitted: Posterior, cautions: Sequence[str] = (), *, with_coeffi
     by_draw = {"chain": np.arange(len(scales.tau0)), "draw": kept}
     posterior = {"tau": (scales.tau, ["node"]), "tau0": (scales.tau0, [])}
     labels = {"node": np.array(fitted.structure.group_names, dtype=object)}
+    if len(trees := fitted.structure.tree_names) > 1:
+        posterior["relevance"] = (fitted.structure.variance_shares(np.log(scales.tau))[..., :-1], ["tree"])
+        labels["tree"] = np.array(trees, dtype=object)
     if fitted.model.has_ard:
         scaled = "feature" if fitted.plan.basis is None else "direction"
         posterior["sigma"] = (scales.sigma, [scaled])

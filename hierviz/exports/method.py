@@ -5,6 +5,7 @@ from importlib.metadata import version
 from hierviz.catalogue import entry_of
 from hierviz.data.preprocessing import Preprocessor
 from hierviz.errors import count, listing
+from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.posterior import Posterior
 from hierviz.runs.codec import encode_settings
 from hierviz.runs.errands import RIVALS
@@ -33,6 +34,7 @@ def method_paragraphs(run: Run) -> list[str]:
         f"{count(len(tree.leaves), 'class', 'classes')}{groups}, using hierviz {version('hierviz')} with seed "
         f"{model.plan.seed}.",
         f"It consists of {entry.summary[0].lower()}{entry.summary[1:]}",
+        *_of_groups(model),
         "The tree was itself learnt or adjusted on training rows." if known.get("learnt_tree") else "",
         *_of_features(model.encoder),
         *(_of_posterior(model) if isinstance(model, Posterior) else [f"Its settings were {_spelt(model.settings)}."]),
@@ -46,6 +48,19 @@ def method_paragraphs(run: Run) -> list[str]:
     if rivals := ", ".join(_RIVALS[kind] for kind in RIVALS if kind in run.rivals):
         sentences.append(f"As baselines on the same rows we fitted scikit-learn's {rivals}.")
     return [" ".join(filter(None, sentences)), *([entry.paper.reference] if entry.paper else [])]
+
+
+def _of_groups(model: AnyFitted) -> list[str]:
+    sentences, (_, *names) = [model.plan.estimator.unused_links], model.structure.tree_names
+    if model.plan.estimator.sums_groups and model.hierarchy.links:
+        sentences.append(
+            "Some nodes had several parents, and a class summed the weights of each of its ancestors once."
+        )
+    if names:
+        sentences.append(
+            f"The groups of {count(len(names), 'further tree')}, {listing(names, 10)}, added weights of their own."
+        )
+    return sentences
 
 
 def _of_features(encoder: Preprocessor) -> list[str]:
@@ -100,4 +115,6 @@ def _of_posterior(model: Posterior) -> list[str]:
 
 
 def _spelt(settings: dict[str, object]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in settings.items() if value not in (None, {}))
+    return ", ".join(
+        f"{name} = {value}" for name, value in settings.items() if name != "also" and value not in (None, {})
+    )

@@ -11,12 +11,14 @@ import pandas as pd
 from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.data.classes import read_classes
+from hierviz.data.crossing import combined
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.matching import match_labels
 from hierviz.data.outliers import is_far, treated
 from hierviz.data.reading import feature_values
 from hierviz.data.table import ReadOptions, Table, parse_table
 from hierviz.errors import InputError, count, listing
+from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.fitted import AnyFitted
 from hierviz.notices import Notice, as_notices
 from hierviz.runs.run import Run
@@ -48,7 +50,8 @@ class NewRows:
 
     @cached_property
     def probabilities(self) -> Array:
-        limits.check_fit_memory(40 * len(self.table.lines) * len(self.model.hierarchy))
+        trees = (self.model.hierarchy, *self.model.plan.estimator.also)
+        limits.check_fit_memory(40 * len(self.table.lines) * sum(map(len, trees)))
         return self.model.predict(self.features)
 
 
@@ -91,21 +94,28 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
     return NewRows(run.fitted, table, frame, as_notices([*table.notices, *notices]), labels)
 
 
-def _labels(table: Table, X: pd.DataFrame, roles: Mapping[str, Any], run: Run, notices: list[str]) -> Array | None:
-    """From the columns that held the fit's classes, or from the last of them. They are matched as the fit's were."""
+def _written_labels(table: Table, roles: Mapping[str, Any], tree: Hierarchy) -> tuple[Array, Hierarchy] | None:
+    """From the columns that held the fit's classes, or from the last of them; and the tree that those imply."""
     levels, path = roles.get("levels") or [], roles.get("paths")
-    last = roles.get("label") or path or levels[-1]
-    if _missing(table, [last]) or last in X.columns:
+    if not (roles.get("label") or path or levels):
+        return None if _missing(table, roles["crossed"]) else (combined(table, roles["crossed"]), tree)
+    last, keep_na = roles.get("label") or path or levels[-1], bool(roles.get("keep_na"))
+    if _missing(table, [last]):
         return None
     try:
-        keep_na = bool(roles.get("keep_na"))
         if (levels or path) and not _missing(table, levels):
-            written, own_tree, _ = read_classes(table, None, levels, path, roles.get("cut"), keep_na)
-        else:
-            written, own_tree, _ = read_classes(table, last, (), None, None, keep_na)
+            return read_classes(table, None, levels, path, roles.get("cut"), keep_na)[:2]
+        return read_classes(table, last, (), None, None, keep_na)[:2]
     except InputError:  # as when all the rows have one class
-        written = np.asarray(table.column(last).text(), dtype=object)
-        own_tree = run.fitted.hierarchy
+        return np.asarray(table.column(last).text(), dtype=object), tree
+
+
+def _labels(table: Table, X: pd.DataFrame, roles: Mapping[str, Any], run: Run, notices: list[str]) -> Array | None:
+    """They are matched as the fit's were."""
+    found = None if roles.get("label") in X.columns else _written_labels(table, roles, run.fitted.hierarchy)
+    if found is None:
+        return None
+    written, own_tree = found
     is_given, tree = pd.notna(written), run.fitted.hierarchy
     if not is_given.any():
         return None

@@ -5,18 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from hierviz.arrays import Array
 from hierviz.errors import InputError, count
 from hierviz.evaluation.by_class import headline_table
-from hierviz.evaluation.confidence import deepest_sure_node, node_probabilities
+from hierviz.evaluation.confidence import deepest_sure_node, group_probabilities, node_probabilities
 from hierviz.evaluation.metrics import Predictions
 from hierviz.exports.new_rows import NewRows
 from hierviz.exports.tables import unused_name
+from hierviz.hierarchy import further
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.text import fresh
 
 CONFIDENCE = 0.8
 
 
 def predict_table(rows: NewRows, confidence: float = CONFIDENCE, cautions: Sequence[str] = ()) -> pd.DataFrame:
-    """The user's columns then the class, the deepest sure node and every node's probability.
+    """The user's columns then the class, the deepest sure node and the probability of every node of every tree.
 
     The run's `cautions` and the rows' warnings fill a last column, the only place that stays with a table.
     """
@@ -35,10 +39,25 @@ def predict_table(rows: NewRows, confidence: float = CONFIDENCE, cautions: Seque
         }
         by_level = sorted(range(1, len(tree)), key=lambda node: tree.depths[node])
         added |= {f"p({tree.names[node]})": nodes[:, node].round(6) for node in by_level}
+        if groups := _further_groups(tree, model.plan.estimator.also):
+            chances = group_probabilities(leaves, list(groups.values())).round(6)
+            added |= {f"p({name})": column for name, column in zip(groups, chances.T, strict=True)}
     if warnings := [*cautions, *(notice for notice in rows.notices if notice.kind == "warning")]:
         added["warning"] = np.full(len(leaves), " ".join(warnings), dtype=object)
     own = {name: column.cells.to_pandas() for name, column in table.columns.items()}
     return pd.DataFrame(own | {unused_name(name, table.columns): values for name, values in added.items()})
+
+
+def _further_groups(main: Hierarchy, also: Sequence[Hierarchy]) -> dict[str, Array]:
+    """The classes of each group that is not in the drawn tree."""
+    groups = {main.all_names[node]: main.members[node] for node in range(len(main), len(main.all_names))}
+    for title, tree in zip(further.checked_names(also, main), also, strict=True):
+        classes, is_flat = further.positions(tree, main), further.groups_of(tree, main) == [0]
+        for node, children in enumerate(tree.drawing.below()):
+            if children and (node or is_flat):
+                name = f"{title}: {tree.all_names[node]}" if node else title
+                groups[fresh(name, main.index)] = classes[tree.members[node]]
+    return groups
 
 
 def score_rows(rows: NewRows) -> pd.DataFrame | None:

@@ -40,7 +40,7 @@ def run_report(run: Run) -> str:
         for view in views_of(run, snapshot).values()
     ]
     settings = pd.DataFrame(
-        [(name, str(value)) for name, value in model.settings.items()],
+        [(name, str(value)) for name, value in model.settings.items() if name != "also"],
         columns=["setting", "value"],
     )
     method = [
@@ -55,7 +55,7 @@ def run_report(run: Run) -> str:
         drawings,
         [*tables, _Table("Settings", settings)],
         method,
-        model.hierarchy,
+        [model.hierarchy, *run.estimator.also],
     )
 
 
@@ -76,11 +76,17 @@ def comparison_report(comparison: Comparison) -> str:
     drawings = [Drawing(chart.title, chart.how_to_read, chart_figure(chart)) for chart in report.charts]
     findings = [*(report.headline or comparison.describe()).split("\n"), *report.warnings]
     tables = [_Table(table.title, table.as_text()) for table in report.tables]
-    return _page(comparison.study.title, findings, drawings, tables, report.notes, comparison.study.tree)
+    also = dict.fromkeys(tree for arm in comparison.study.arms for tree in arm.also)
+    return _page(comparison.study.title, findings, drawings, tables, report.notes, [comparison.study.tree, *also])
 
 
 def _without_clicks(words: str) -> str:
     return re.sub(r" Click [^.]*\.", "", words)
+
+
+def _written(tree: Hierarchy) -> str:
+    names = tree.all_names
+    return outline.write(tree) + "".join(f"{names[node]} is also in {names[parent]}\n" for node, parent in tree.links)
 
 
 def _page(
@@ -89,7 +95,7 @@ def _page(
     drawings: Sequence[Drawing],
     tables: Sequence[_Table],
     method: Sequence[str],
-    tree: Hierarchy,
+    trees: Sequence[Hierarchy],
 ) -> str:
     sections = [
         f'<section><h2>{escape(d.title)}</h2><p class="hint">{escape(_without_clicks(d.how_to_read))}</p>'
@@ -106,7 +112,7 @@ def _page(
             for table in tables
         ),
         method="".join(f"<p>{escape(line)}</p>" for line in method),
-        tree=escape(outline.write(tree)),
+        tree=escape("\n".join(map(_written, trees))),
         figures=json.dumps([json.dumps(drawing.figure) for drawing in drawings]).replace("<", "\\u003c"),
         plotly=PLOTLY_JS.read_text(encoding="utf-8"),
         helpers="".join(path.read_text(encoding="utf-8") for path in (THEME_JS, LABELS_JS)),

@@ -46,6 +46,8 @@ def script_bundle(run: Run) -> bytes:
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as bundle:
         bundle.writestr("repeat.py", script_text(run))
         bundle.writestr("tree.json", nested.write(run.fitted.hierarchy))
+        for number, tree in enumerate(run.estimator.also):
+            bundle.writestr(_tree_file(number), nested.write(tree))
         rows = pd.DataFrame({"label": data.y, "train": np.arange(len(data)) < len(run.split.train)})
         bundle.writestr("rows.parquet", rows.to_parquet())
         if sparse.issparse(data.X):
@@ -58,7 +60,11 @@ def script_bundle(run: Run) -> bytes:
 
 def script_text(run: Run) -> str:
     model, is_sparse = run.fitted, run.data is not None and sparse.issparse(run.data.X)
-    settings = model.settings
+    settings = {name: _literal(value) for name, value in model.settings.items() if name != "also"}
+    if also := run.estimator.also:
+        settings["also"] = (
+            f"[{', '.join(f'hierviz.read_hierarchy(here / {_tree_file(n)!r})' for n in range(len(also)))}]"
+        )
     score = ['print("error rate", 1 - model.score(X[~train], y[~train]))']
     if model.is_approximate:
         score.insert(0, """print("Approximate: this is a quick fit. For exact draws, set sampler='auto'.")""")
@@ -70,9 +76,13 @@ def script_text(run: Run) -> str:
         if is_sparse
         else 'X = pd.read_parquet(here / "features.parquet")',
         estimator=type(run.estimator).__name__,
-        settings="\n".join(f"    {name}={_literal(value)}," for name, value in settings.items()),
+        settings="\n".join(f"    {name}={value}," for name, value in settings.items()),
         score="\n".join(score) if run.snapshot and run.snapshot.held_out else "print(model)",
     )
+
+
+def _tree_file(number: int) -> str:
+    return f"tree-{number + 2}.json"
 
 
 def _literal(value: object) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from hierviz.catalogue import key_of
 from hierviz.checking.findings import CAVEAT, Findings, signed
 from hierviz.errors import count
+from hierviz.evaluation.shrinkage import relevances
 from hierviz.experiments import checked
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.report import ScoreTable
@@ -45,7 +46,10 @@ def run_summary(run: Run) -> dict[str, Any]:
             name: dict(zip(("low", "median", "high"), np.quantile(draws, [0.025, 0.5, 0.975]).tolist(), strict=True))
             for name, draws in taus.items()
         }
-    summary["notices"] = [*(run.data.notices if run.data else ()), *model.remarks, *cautions(run)]
+    if shares := relevances(model):
+        summary["relevance"] = [share._asdict() for share in shares[:-1]]
+    remarks = filter(None, [run.estimator.unused_links, *model.remarks])
+    summary["notices"] = [*(run.data.notices if run.data else ()), *remarks, *cautions(run)]
     return _without_nan(summary)
 
 
@@ -69,7 +73,8 @@ def run_text(run: Run) -> str:
         f"τ at {name}: {tau['median']:.3g} (95%: {tau['low']:.3g} to {tau['high']:.3g})"
         for name, tau in run_summary(run).get("tau", {}).items()
     ]
-    return "\n".join([*run_headlines(run), *taus])
+    shares = [f"Relevance of {share}" for share in relevances(run.fitted)[:-1]]
+    return "\n".join([*run_headlines(run), *shares, *taus])
 
 
 def comparison_summary(comparison: Comparison) -> dict[str, Any]:

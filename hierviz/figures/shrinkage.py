@@ -12,6 +12,7 @@ from hierviz.figures.common import (
     FAINT,
     INK,
     MUTED,
+    SERIES,
     Figure,
     axis,
     bars,
@@ -25,11 +26,15 @@ from hierviz.figures.common import (
 from hierviz.figures.palette import palette_of
 from hierviz.figures.tree import Outline, marker_sizes
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.structure import Structure
 
 
-def shrinkage_figure(tree: Hierarchy, scales: list[NodeScale], truth: Mapping[str, float], selected: str) -> Figure:
-    outline = Outline.of(tree)
-    drawn = {tree.index[scale.name]: scale for scale in scales if tree.index[scale.name] in outline.rows}
+def shrinkage_figure(
+    tree: Hierarchy, structure: Structure, scales: list[NodeScale], truth: Mapping[str, float], selected: str
+) -> Figure:
+    outline = Outline.of(tree).with_families(structure)
+    index = {name: node for node, name in outline.names.items()}
+    drawn = {index[scale.name]: scale for scale in scales if scale.name in index}
     rows = np.array([outline.rows[node] for node in drawn])
     prior, posterior = (
         np.reshape([getattr(s, side) for s in drawn.values()], (-1, 5)) for side in ("prior", "posterior")
@@ -62,7 +67,7 @@ def shrinkage_figure(tree: Hierarchy, scales: list[NodeScale], truth: Mapping[st
         [trace | {"xaxis": "x2"} for trace in beside],
         {node: f"<b>τ {scale.median:.2g}</b>" for node, scale in drawn.items()},
         marker_sizes({node: scale.median for node, scale in drawn.items()}),
-        tree.index.get(selected),
+        index.get(selected),
         xaxis2=log_axis(
             "← alike     τ     distinct →", ends.min(), ends.max(), domain=[0.53, 1], anchor="y", range=span.tolist()
         ),
@@ -77,9 +82,10 @@ def family_figure(family: Family, tree: Hierarchy) -> Figure:
         bars(family.parent - family.reach, family.parent + family.reach, rows, FAINT, 18, name="prior, 95%"),
         dots(family.parent, rows, "parent", tick, name="parent"),
     ]
-    for child, coefficients in list(zip(family.children, family.coefficients, strict=True))[:40]:
-        node = tree.index[child]
-        marker = {"color": palette.colours[node], "symbol": palette.symbols[node], "size": 9}
+    for number, (child, coefficients) in enumerate(zip(family.children[:40], family.coefficients, strict=False)):
+        marker = {"color": SERIES[number % len(SERIES)], "symbol": "circle-open-dot", "size": 9}
+        if (node := tree.index.get(child)) is not None:
+            marker |= {"color": palette.colours[node], "symbol": palette.symbols[node]}
         legend = {"name": text(child, 20)} if len(family.children) <= 8 else {}
         traces.append(
             dots(coefficients, rows, [f"{text(child)}: {value:.3g}" for value in coefficients], marker, **legend)

@@ -1,5 +1,7 @@
 """Pictures of the lessons' toys."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from hierviz.arrays import Array
@@ -21,9 +23,10 @@ from hierviz.figures.common import (
     polyline,
     top_legend,
 )
+from hierviz.figures.palette import palette_of
 from hierviz.figures.pooling import arrow, crosses, mark_sizes
 from hierviz.figures.regions import chance_image
-from hierviz.lessons.toys import colonies, funnel, machine
+from hierviz.lessons.toys import colonies, funnel, machine, penguins
 
 HEIGHT = 440
 _BLUE, _ORANGE = (np.array(list(bytes.fromhex(colour[1:]))) for colour in (ACCENT, CONTRAST))
@@ -155,3 +158,39 @@ def _tile(values: Array | None, *, is_signed: bool) -> Array:
     large = np.kron(values, np.ones((size // len(values),) * 2))[..., None]
     colour, strength = np.where(large > 0, _BLUE, _ORANGE) if is_signed else 30, abs(large).clip(0, 1)
     return np.broadcast_to(strength * colour + (1 - strength) * 238, (size, size, 3))
+
+
+def bills_figure(state: penguins.Penguins, *, with_estimates: bool = True) -> Figure:
+    tree, palette = state.tree, palette_of(state.tree)
+    classes, birds = list(tree.leaves), state.birds.iloc[:, :2]
+
+    def looks(names: Iterable[str]) -> dict[str, list[str]]:
+        nodes = [tree.index[name] for name in names]
+        return {"color": [palette.colours[n] for n in nodes], "symbol": [palette.symbols[n] for n in nodes]}
+
+    traces = [dots_at(birds.to_numpy(), list(birds.index), looks(birds.index) | {"size": 7, "opacity": 0.4})]
+    points = (state.estimates if with_estimates else birds.groupby(level=0).mean()).iloc[:, :2]
+    named, sizes = list(points.index), [26 if name == penguins.UNSEEN else 17 for name in points.index]
+    if with_estimates:
+        for female, male in zip(classes[::2], classes[1::2], strict=True):
+            traces.append(polyline(points.loc[[female, male]].to_numpy(), MUTED, 2))
+        traces.append(dots_at(points.to_numpy(), named, looks(named) | {"size": sizes, "opacity": 1}))
+        truth = state.truth.iloc[:, :2]
+        gap = [(points.loc[penguins.UNSEEN].iloc[0], depth) for depth in (state.depth(), state.true_depth)]
+        gap.append(truth.loc[penguins.UNSEEN])
+        traces += [polyline(gap, CONTRAST, 2.5, dash="dot"), crosses(truth.to_numpy(), classes, INK)]
+    labels = [
+        {
+            "x": x,
+            "y": y,
+            "text": f"<b>{name}</b>",
+            "showarrow": False,
+            "yshift": -26 if "female" in name or name == penguins.UNSEEN else 24,
+        }
+        for name, (x, y) in zip(named, points.to_numpy().tolist(), strict=True)
+    ]
+    x, y = (
+        axis("bill length, mm", range=[33, 56], showgrid=False),
+        axis("bill depth, mm", range=[13, 21], showgrid=False),
+    )
+    return figure(traces, HEIGHT, xaxis=x, yaxis=y, annotations=labels)

@@ -1,19 +1,27 @@
 """The tree as an outline with one row a node, so that a chart of the nodes can stand beside it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hierviz.figures.common import INK, MUTED, Figure, Trace, dots, figure, hidden_axis, packed, polyline, text
 from hierviz.figures.palette import palette_of
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.models.structure import Structure
 
 MOST_ROWS = 60
 ROWS_WITH_LEAVES = 17
 _LEAF_DOTS = 14
 _TREE_WIDTH = 0.5
+_INDENT = 0.085
+
+
+class _Further(NamedTuple):
+    name: str
+    depth: int
+    members: str
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,8 @@ class Outline:
     tree: Hierarchy
     rows: dict[int, int]
     """The row of each node that is drawn."""
+    further: Mapping[int, "_Further"] = field(default_factory=dict)
+    """The families that the tree itself lacks, by numbers past its own. They follow it, each tree from the margin."""
 
     @classmethod
     def of(cls, tree: Hierarchy, *, leaves: bool = False) -> "Outline":
@@ -28,6 +38,21 @@ class Outline:
         nodes = range(len(tree)) if leaves or len(tree) <= ROWS_WITH_LEAVES else tree.inner_nodes
         upper = sorted(sorted(nodes, key=lambda node: tree.depths[node])[:MOST_ROWS])
         return cls(tree, {node: row for row, node in enumerate(upper)})
+
+    def with_families(self, structure: Structure) -> "Outline":
+        further: dict[int, _Further] = {}
+        beyond = [
+            (group, family) for group, family in enumerate(structure.families) if family.name not in self.tree.index
+        ]
+        for group, family in sorted(sorted(beyond, key=lambda item: item[1].depth)[:MOST_ROWS]):
+            names = (structure.branch_names[branch] for branch in np.flatnonzero(structure.group == group))
+            members = ", ".join(name.removeprefix(f"{structure.tree_names[family.tree]}: ") for name in names)
+            further[len(self.tree) + group] = _Further(family.name, family.depth, members)
+        return Outline(self.tree, self.rows | {node: row for row, node in enumerate(further, len(self.rows))}, further)
+
+    @property
+    def names(self) -> dict[int, str]:
+        return {node: self.further[node].name if node in self.further else self.tree.names[node] for node in self.rows}
 
     def figure(
         self,
@@ -38,7 +63,7 @@ class Outline:
         **layout: Any,
     ) -> Figure:
         """`beside` draws on the axis x2. Nodes with a size are filled, and report their name when clicked."""
-        has_dots = len(self.rows) < len(self.tree)
+        has_dots = len(self.rows) < len(self.tree) or bool(self.further)
         height = 70 + len(self.rows) * int(np.clip(330 / len(self.rows), 33 if has_dots else 21, 48))
         band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
         row = self.rows.get(-1 if selected is None else selected)
@@ -46,7 +71,7 @@ class Outline:
             [] if row is None else [band | {"y0": row - 0.45, "y1": row + 0.55, "fillcolor": "rgba(59,125,216,0.1)"}]
         )
         return figure(
-            [*self._traces(captions, sizes), *beside],
+            [*self._traces(captions, sizes), *self._further_traces(captions, sizes), *beside],
             height,
             xaxis=hidden_axis(domain=[0, _TREE_WIDTH], range=[-0.05, 1]),
             yaxis=hidden_axis(range=[len(self.rows) - 0.3, -0.6]),
@@ -55,8 +80,9 @@ class Outline:
         )
 
     def _traces(self, captions: Mapping[int, str], sizes: Mapping[int, float]) -> list[Trace]:
-        tree, rows, palette = self.tree, self.rows, palette_of(self.tree)
-        indent = min(0.085, 0.35 / max(max(tree.depths[node] for node in rows), 1))
+        tree, palette = self.tree, palette_of(self.tree)
+        rows = {node: row for node, row in self.rows.items() if node not in self.further}
+        indent = min(_INDENT, 0.35 / max(max(tree.depths[node] for node in rows), 1))
         x = {node: tree.depths[node] * indent for node in rows}
         elbows = [
             corner
@@ -77,7 +103,6 @@ class Outline:
         }
         clicks = {"customdata": [name if node in sizes else None for node, name in zip(rows, names, strict=True)]}
         labels = [f"{text(tree.names[node], 22)}  {captions.get(node, '')}" for node in rows]
-        words = {"type": "scatter", "mode": "text", "text": labels, "textposition": "middle right", "hoverinfo": "skip"}
         hidden = [
             (leaf, x[node] + 0.065 + 0.036 * position, rows[node] + 0.42)
             for node in rows
@@ -94,14 +119,33 @@ class Outline:
         return [
             polyline(elbows, MUTED, 1),
             dots([h[1] for h in hidden], [h[2] for h in hidden], [text(tree.names[n]) for n in leaves], leaf_marker),
-            words
-            | {
-                "x": packed([at + 0.05 for at in x.values()]),
-                "y": packed(list(rows.values())),
-                "textfont": {"color": INK},
-            },
+            _words(list(x.values()), list(rows.values()), labels, {"color": INK}),
             dots(list(x.values()), list(rows.values()), [text(name) for name in names], marker, **clicks),
         ]
+
+    def _further_traces(self, captions: Mapping[int, str], sizes: Mapping[int, float]) -> list[Trace]:
+        if not self.further:
+            return []
+        names, depths, members = zip(*self.further.values(), strict=True)
+        x, rows = np.minimum(np.multiply(depths, _INDENT), 0.35), np.array([self.rows[node] for node in self.further])
+        marker = {"size": [sizes[node] for node in self.further], "color": MUTED, "opacity": 1, "line": {"width": 0}}
+        labels = [f"{text(own.name, 22)}  {captions[node]}" for node, own in self.further.items()]
+        return [
+            _words(x, rows, labels, {"color": INK}),
+            _words(x, rows + 0.42, [text(own, 34) for own in members], {"color": MUTED, "size": 11}),
+            dots(
+                x,
+                rows,
+                [f"{text(a)}<br>{text(b, 200)}" for a, b in zip(names, members, strict=True)],
+                marker,
+                customdata=list(names),
+            ),
+        ]
+
+
+def _words(x: Any, rows: Any, labels: list[str], font: dict[str, Any]) -> Trace:
+    trace = {"type": "scatter", "mode": "text", "x": packed(np.add(x, 0.05)), "y": packed(rows), "text": labels}
+    return trace | {"textposition": "middle right", "textfont": font, "hoverinfo": "skip"}
 
 
 def marker_sizes(values: Mapping[int, float]) -> dict[int, float]:

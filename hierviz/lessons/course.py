@@ -1,6 +1,6 @@
 """The lessons in order. Their keys are in links and in stored progress, so they never change."""
 
-from hierviz.lessons import fitting, foundations, trees
+from hierviz.lessons import crossing, fitting, foundations, trees
 
 LESSONS = {
     "why-pool": foundations.WHY_POOL,
@@ -14,4 +14,5 @@ LESSONS = {
     "funnel": fitting.FUNNEL,
     "contrastive-divergence": fitting.DIVERGENCE,
     "misplaced": trees.MISPLACED,
+    "crossed": crossing.CROSSED,
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import warnings
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,6 +16,8 @@ from hierviz.arrays import Array
 from hierviz.data.labels import leaf_positions, locate_rows
 from hierviz.data.preprocessing import as_table
 from hierviz.data.weights import weighed
+from hierviz.errors import count
+from hierviz.hierarchy import further
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import Fitted
@@ -29,8 +32,11 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
     plan_type: ClassVar[type[Plan[Any]]]
     uses_tree: ClassVar[bool] = True
     """False for a model that reads only the hierarchy's leaves."""
+    sums_groups: ClassVar[bool] = False
+    """Whether it takes further trees and further parents. The others that use a tree take the drawn one alone."""
 
     hierarchy: Hierarchy
+    also: Sequence[Hierarchy] = ()
     random_state: Any
     fitted_: Any
     """A `Fitted`."""
@@ -42,6 +48,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         """
         rows = weighed(as_table(X), y, sample_weight)
         plan = self.plan_type.learn(self, *rows)
+        if self.unused_links:
+            warnings.warn(self.unused_links, stacklevel=2)
         training = plan.begin(*rows)
         training.run()
         self.fitted_ = plan.fitted(training.results())
@@ -95,6 +103,11 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
     def _class_order(self) -> Array:
         return np.argsort(self._fitted.plan.classes)
 
+    def _keep_arguments(self, arguments: dict[str, Any]) -> None:
+        """scikit-learn reads each constructor's own signature, and wants every argument kept as it came."""
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "fitted_")
 
@@ -107,7 +120,17 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def structure(self) -> Structure:
-        return Structure.of(self.hierarchy, flat=not self.uses_tree)
+        if self.sums_groups:
+            return Structure.of(self.hierarchy, further.as_trees(self.also))
+        return Structure.of(self.hierarchy.drawn) if self.uses_tree else Structure.flat(self.hierarchy)
+
+    @property
+    def unused_links(self) -> str:
+        """What to say if the hierarchy has links that this model cannot use."""
+        if self.sums_groups or not self.uses_tree or not self.hierarchy.links:
+            return ""
+        links = count(len(self.hierarchy.links), "link to a further parent", "links to further parents")
+        return f"This model needs one tree, so it uses the drawn one, without its {links}."
 
     @property
     def gives_probabilities(self) -> bool:

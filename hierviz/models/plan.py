@@ -153,9 +153,14 @@ class Plan(ABC, Generic[Estimator]):
         return self.estimator
 
     @property
+    def traits(self) -> list[str]:
+        _, *names = self.estimator.structure.tree_names
+        return [f"the further tree{'s' if len(names) > 1 else ''} {listing(names)}"] if names else []
+
+    @property
     def variant(self) -> str:
         """What to add to the model's title."""
-        return ""
+        return f" with {' and '.join(self.traits)}" if self.traits else ""
 
     @property
     def numbers_a_row(self) -> int:
@@ -165,7 +170,9 @@ class Plan(ABC, Generic[Estimator]):
     @property
     def settings(self) -> dict[str, Any]:
         """The estimator's arguments but for the tree, with every automatic choice spelled out."""
-        return {name: value for name, value in self.estimator.get_params(deep=False).items() if name != "hierarchy"}
+        arguments, also = self.estimator.get_params(deep=False), list(self.estimator.also)
+        settings = {name: value for name, value in arguments.items() if name not in ("hierarchy", "also")}
+        return settings | {"also": also} if also else settings
 
     @property
     def hierarchy(self) -> Hierarchy:

@@ -59,7 +59,7 @@ def simulate(
     X = pd.DataFrame(np.concatenate([train_X, test_X]) * encoder.scale + encoder.offset, columns=encoder.columns)
     y = as_labels(np.array(tree.leaves, dtype=object)[np.concatenate([train_y, test_y])])
     is_test = np.arange(n_all) >= n_rows if n_test else None
-    return Dataset(X, y, tree, is_test=is_test, truth=truth.as_estimator(), name="Simulation")
+    return Dataset(X, y, tree, is_test=is_test, truth=truth.as_estimator(), also=tuple(model.also), name="Simulation")
 
 
 def draw_truth(model: TreeClassifier, n_features: int, tau: Mapping[str, float], rng: np.random.Generator) -> AnyFitted:

@@ -1,40 +1,80 @@
-"""Which classes lie under which branch. A flat model and a tree are both structures."""
+"""Which classes lie under which branch. A flat model, a tree, several trees and several parents are all structures."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from hierviz.arrays import Array
+from hierviz.hierarchy import further
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.text import fresh
+
+NO_LINKS = np.zeros((0, 2), dtype=np.int64)
+
+
+class Family(NamedTuple):
+    """The branches that leave one node, which share a τ."""
+
+    name: str
+    tree: int
+    """0 for the main tree, then each further one."""
+    depth: int
+    n_classes: int = 0
+    """Of its branches, those that are a class's own."""
 
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """The branches of a collapsed tree, with those that leave one inner node side by side.
+    """The branches of a collapsed tree, with those that leave one inner node side by side; and then the further ones.
 
-    `membership` says all that a model needs. Kernels take the fast path: two passes along `above`, in `passes.py`.
+    A further branch is that of a group which the drawn tree does not have. It reaches its classes through `links`.
+
+    `membership` says all that a model needs. Kernels take the fast path: the two passes in `passes.py`.
     """
 
     tree: Hierarchy
     nodes: Array
-    """The node at the lower end of each branch."""
-    above: Array
-    """The branch above each branch, or -1 at the root."""
-    group: Array
-    """The position in `tree.inner_nodes` of the node at each branch's upper end."""
+    """The node at the lower end of each of the tree's branches."""
     starts: Array
-    """The branches of inner node m are `starts[m]:starts[m + 1]`."""
+    """The tree's branches at its inner node m are `starts[m]:starts[m + 1]`."""
     leaves: Array
     """The branch that ends in each of `tree.leaves`."""
+    above: Array
+    """The branch above each branch, or -1 at a root."""
+    group: Array
+    """The position of each branch's family."""
+    branch_names: tuple[str, ...]
+    families: tuple[Family, ...]
+    """Those of `tree.inner_nodes` come first."""
+    links: Array
+    """Pairs of a class's own branch, and a branch that holds the class but does not lie above it."""
+    tree_names: tuple[str, ...]
 
     @classmethod
     @lru_cache(maxsize=32)
-    def of(cls, hierarchy: Hierarchy, *, flat: bool = False) -> "Structure":
+    def of(cls, hierarchy: Hierarchy, also: tuple[Hierarchy, ...] = ()) -> Structure:
+        structure = cls._of_tree(hierarchy.collapsed, hierarchy.names[0])
+        if hierarchy.links:
+            structure = _with_groups(structure, hierarchy, hierarchy, "")
+        for tree, name in zip(also, further.checked_names(also, hierarchy), strict=True):
+            structure = _with_groups(
+                replace(structure, tree_names=(*structure.tree_names, name)), tree, hierarchy, name
+            )
+        return structure
+
+    @classmethod
+    @lru_cache(maxsize=32)
+    def flat(cls, hierarchy: Hierarchy) -> Structure:
         tree = hierarchy.collapsed
-        if flat:
-            tree = Hierarchy.flat(tree.leaves, root=tree.names[0])
+        return cls._of_tree(Hierarchy.flat(tree.leaves, root=tree.names[0]), hierarchy.names[0])
+
+    @classmethod
+    def _of_tree(cls, tree: Hierarchy, name: str) -> Structure:
         sizes = [len(tree.children[node]) for node in tree.inner_nodes]
         nodes = np.concatenate([tree.children[node] for node in tree.inner_nodes])
         branch_to = np.full(len(tree), -1)
@@ -42,28 +82,52 @@ class Structure:
         return cls(
             tree,
             nodes,
-            above=branch_to[np.array(tree.parents)[nodes]],
-            group=np.repeat(np.arange(len(sizes)), sizes),
             starts=np.cumsum([0, *sizes]),
             leaves=branch_to[list(tree.leaf_nodes)],
+            above=branch_to[np.array(tree.parents)[nodes]],
+            group=np.repeat(np.arange(len(sizes)), sizes),
+            branch_names=tuple(tree.names[node] for node in nodes),
+            families=tuple(
+                Family(tree.names[node], 0, tree.depths[node], sum(not tree.children[c] for c in tree.children[node]))
+                for node in tree.inner_nodes
+            ),
+            links=NO_LINKS,
+            tree_names=(name,),
         )
 
     def __len__(self) -> int:
-        return len(self.nodes)
+        return len(self.above)
+
+    @cached_property
+    def spans(self) -> Array:
+        """The slice of the classes that is drawn under each branch. It is empty for a further one."""
+        return np.pad(self.tree.spans[self.nodes], ((0, len(self) - len(self.nodes)), (0, 0)))
 
     @cached_property
     def membership(self) -> sparse.csr_array:
         """A, of classes × branches: 1 where the class lies under the branch."""
-        spans = self.tree.spans[self.nodes]
-        classes = np.concatenate([np.arange(*span) for span in spans])
-        branches = np.repeat(np.arange(len(self)), spans[:, 1] - spans[:, 0])
+        classes = np.concatenate([*(np.arange(*span) for span in self.spans), self.spans[self.links[:, 0], 0]])
+        branches = np.append(np.repeat(np.arange(len(self)), np.diff(self.spans)[:, 0]), self.links[:, 1])
         return sparse.csr_array((np.ones(len(classes), dtype=np.float32), (classes, branches)))
 
     def path_sums(self, values: Array) -> Array:
-        """A times `values`, which are shaped (…, branches, columns): for each class, the sum down its path."""
+        """A times `values`, which are shaped (…, branches, columns): for each class, the sum over all that hold it."""
         by_branch = np.moveaxis(values, -2, 0)
         sums = self.membership @ by_branch.reshape(len(self), -1)
         return np.moveaxis(sums.reshape(-1, *by_branch.shape[1:]), 0, -2)
+
+    def variance_shares(self, log_taus: Array) -> Array:
+        """For rows of log τ: each tree's share of the variance between classes, and last that of their own branches.
+
+        A branch that holds a share p of the classes adds τ² p (1 − p).
+        """
+        held = self.membership.sum(axis=0) / len(self.leaves)
+        owners = np.array([family.tree for family in self.families])[self.group]
+        owners[self.leaves] = len(self.tree_names)
+        by_family = np.zeros((self.n_groups, len(self.tree_names) + 1))
+        np.add.at(by_family, (self.group, owners), held * (1 - held))
+        variances = np.exp(2 * log_taus) @ by_family
+        return variances / variances.sum(axis=-1, keepdims=True)
 
     def ancestors(self, branch: int) -> list[int]:
         """The branches above one, from the nearest."""
@@ -74,17 +138,63 @@ class Structure:
 
     @property
     def n_groups(self) -> int:
-        return len(self.starts) - 1
+        return len(self.families)
 
     @property
     def group_names(self) -> list[str]:
-        return [self.tree.names[node] for node in self.tree.inner_nodes]
+        return [family.name for family in self.families]
+
+    @cached_property
+    def heights(self) -> list[int]:
+        """Each tree's levels of groups."""
+        further_trees = range(1, len(self.tree_names))
+        return [self.tree.height - 1, *(1 + max(f.depth for f in self.families if f.tree == n) for n in further_trees)]
 
     def of_group(self, group: int) -> slice:
+        """The drawn tree's branches at one of its inner nodes."""
         return slice(int(self.starts[group]), int(self.starts[group + 1]))
 
     def route(self, group: int, spans: Array) -> Array:
         """Which child of an inner node holds each label, given as a slice of leaves; -1 where none does."""
-        children = self.tree.spans[self.nodes[self.of_group(group)]]
+        children = self.spans[self.of_group(group)]
         child = np.searchsorted(children[:, 0], spans[:, 0], side="right") - 1
         return np.where((child >= 0) & (spans[:, 1] <= children[child, 1]), child, -1)
+
+
+def _with_groups(structure: Structure, source: Hierarchy, main: Hierarchy, title: str) -> Structure:
+    """Add what `source` has beyond the drawn tree. Without a `title`, it is the main tree itself."""
+    parents, classes = source.drawing.parents, further.positions(source, main)
+    names, n_children = list(source.all_names), np.bincount(parents[1:], minlength=len(parents))
+    branches = {name: branch for branch, name in enumerate(structure.branch_names)}
+    families = {family.name: family for family in structure.families}
+    if title:
+        taken = {*main.all_names, *branches, *families}
+        names = [title, *(fresh(f"{title}: {name}", taken) for name in names[1:])]
+    positions = {name: position for position, name in enumerate(families)}
+    wanted, above, group, links = set(further.groups_of(source, main)), [], [], [structure.links]
+
+    upper: list[tuple[int, int, int]] = []  # what each node hands its children: a branch, a family's node, a depth
+    for node, name in enumerate(names):
+        branch, head, depth = upper[parents[node]] if node else (-1, 0, 0)
+        own = classes[source.members[node]]
+        if name in structure.tree.index:
+            own = np.setdiff1d(own, np.arange(*structure.tree.spans[structure.tree.index[name]]))
+        elif node in wanted:
+            if names[head] not in families:
+                families[names[head]] = Family(names[head], len(structure.tree_names) - 1, depth)
+                positions[names[head]] = len(positions)
+            branches[name] = len(branches)
+            above.append(branch)
+            group.append(positions[names[head]])
+        if name in branches:
+            links.append(np.column_stack([structure.leaves[own], np.full(len(own), branches[name])]))
+        is_head = node > 0 and n_children[node] > 1
+        upper.append((branches.get(name, branch), node if is_head else head, depth + (is_head and name in branches)))
+    return replace(
+        structure,
+        above=np.append(structure.above, above).astype(np.int64),
+        group=np.append(structure.group, group).astype(np.int64),
+        branch_names=tuple(branches),
+        families=tuple(families.values()),
+        links=np.concatenate(links),
+    )

@@ -23,17 +23,21 @@ _PRIORS = {kind.__name__: kind for kind in (GammaPrior, LevelPrior, SharedPrior)
 
 
 def encode_settings(settings: Json) -> Json:
-    return {
-        name: {"type": type(value).__name__, **asdict(value)} if isinstance(value, Prior) else value
-        for name, value in settings.items()
-    }
+    encoded = dict(settings)
+    if isinstance(prior := settings.get("prior"), Prior):
+        encoded["prior"] = {"type": type(prior).__name__, **asdict(prior)}
+    if "also" in settings:
+        encoded["also"] = [to_lists(tree) for tree in settings["also"]]
+    return encoded
 
 
-def decode_settings(settings: Json) -> Json:
-    if not settings.get("prior"):
-        return settings
-    fields = dict(settings["prior"])
-    return settings | {"prior": _PRIORS[fields.pop("type")](**fields)}
+def decode_settings(encoded: Json) -> Json:
+    settings = dict(encoded)
+    if fields := dict(encoded.get("prior") or {}):
+        settings["prior"] = _PRIORS[fields.pop("type")](**fields)
+    if "also" in encoded:
+        settings["also"] = [from_lists(tree) for tree in encoded["also"]]
+    return settings
 
 
 def encode_plan(plan: Plan[Any]) -> Json:
@@ -91,6 +95,7 @@ def encode_dataset(data: Dataset, *, rows_apart: bool = False) -> Json:
     return rows | {
         "name": data.name,
         "tree": to_lists(data.hierarchy),
+        "also": [to_lists(tree) for tree in data.also],
         "is_test": data.is_test,
         "truth": None if data.truth is None else encode_fitted(data.truth.fitted_),
         "notices": data.notices,
@@ -121,6 +126,7 @@ def decode_dataset(content: Json) -> Dataset:
         content["is_test"],
         None if content["truth"] is None else decode_fitted(content["truth"]).as_estimator(),
         as_notices(content["notices"]),
+        also=tuple(map(from_lists, content.get("also", ()))),
         name=content["name"],
         image_shape=content["image_shape"] and tuple(content["image_shape"]),
         first_names=dict(content.get("first_names", ())),

@@ -43,7 +43,7 @@ def findings(run: Run) -> list[Notice]:
         notices.append(TIMID)
     if snapshot.held_out and (unused := never_predicted(snapshot.held_out, snapshot.fitted.hierarchy)):
         notices.append(Notice(f"Never predicted, though among the held-out rows: {listing(unused)}.", "info", unused))
-    return [*notices, *as_notices(snapshot.fitted.remarks)]
+    return [*notices, *as_notices(filter(None, [run.estimator.unused_links, *snapshot.fitted.remarks]))]
 
 
 def cautions(run: Run) -> list[Notice]:
@@ -77,8 +77,9 @@ def differences(first: Run, second: Run) -> list[Notice]:
     if key_of(first.estimator) != key_of(second.estimator):
         differing = ["the model", *trees]
     else:
-        words = {"random_state": "the seed", "prior": "the prior"}
-        differing = trees + [words.get(name, name.replace("_", " ")) for name in own if own[name] != other[name]]
+        words = {"random_state": "the seed", "prior": "the prior", "also": "the further trees"}
+        names = [name for name in own | other if own.get(name) != other.get(name)]
+        differing = trees + [words.get(name, name.replace("_", " ")) for name in names]
     return [Notice(f"These runs had the same rows. They differ in: {', '.join(differing) or 'nothing'}.")]
 
 

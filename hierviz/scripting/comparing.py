@@ -1,12 +1,13 @@
 """`hierviz compare`, for notebooks and scripts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from hierviz.arguments import resolve_seed
+from hierviz.catalogue import entry_named
 from hierviz.data.dataset import Dataset
 from hierviz.errors import InputError
 from hierviz.experiments import verdict
@@ -41,19 +42,24 @@ def compare(
     splits: int = verdict.SPLITS,
     margin: float = verdict.MARGIN,
     against: Mapping[str, Hierarchy] | None = None,
+    also: Sequence[Hierarchy] | None = None,
     mend: bool = False,
     thorough: bool = False,
     random_state: Any = None,
 ) -> Verdict:
     """Does the tree of `data`, from `read_dataset` or `simulate`, help `model` to predict?
 
-    The arguments are the flags of `hierviz compare`, and `random_state` is its `--seed`.
+    The arguments are the flags of `hierviz compare`, and `random_state` is its `--seed`. It also asks whether each
+    further tree adds anything: those in `also`, or else those of the data, for a model that can take them.
     """
     if not isinstance(data, Dataset):
         raise InputError("`compare` takes a data set, as `read_dataset` or `simulate` returns it.")
     settings: dict[str, Any] = {"train_size": train_size, "splits": splits, "margin": margin, "thorough": thorough}
     if not isinstance(against or {}, Mapping) or not all(isinstance(t, Hierarchy) for t in (against or {}).values()):
         raise InputError("`against` takes rival trees by name, as in {'other': read_hierarchy(path)}.")
+    if also is None:
+        also = data.also if entry_named(model).estimator.sums_groups else ()
+    settings["also"] = also
     study = verdict.plan(data, model, against=against, mend=mend, seed=resolve_seed(random_state), **settings)
     comparison, runner = Comparison.plan(study, study.title), Runner()
     runner.submit(comparison)

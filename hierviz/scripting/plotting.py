@@ -33,8 +33,8 @@ def plot(model: TreeClassifier | Run, chart: str, X: Any = None, y: Any = None, 
     """One of the Fit page's charts, of a fitted model or of a run from `load_run`.
 
     Every model has "regions", "confusion", "calibration" and "coverage". The logit models have "shrinkage", "traces",
-    "coefficients" and, with ARD, "relevance". corMNL has "pooling", which needs its training rows. The RBMs have
-    "curves", "branches" or "node_accuracy", and on images "filters", "shares" and "dreams".
+    "coefficients" and, with ARD, "relevance". corMNL has "pooling", which needs its training rows, and with `also`
+    "trees". The RBMs have "curves", "branches" or "node_accuracy", and on images "filters", "shares" and "dreams".
 
     `X` and `y` are the rows to mark on the regions, or to score in the next three. A run has its own.
     `choices` are the chart's controls, such as `node="birds"`, or `across="length", up="mass"`.

@@ -126,6 +126,7 @@ def tree_editor(
             "picked": tree.index.get(picked) if tree else None,
             "can_pick": on_pick is not None,
             "tools": tools,
+            "can_link": not compact,
             "notes": {str(node): note for node, note in (notes or {}).items()},
             "sizes": {str(node): round(size, 1) for node, size in (sizes or {}).items()},
             "vacant": vacant,

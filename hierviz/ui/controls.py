@@ -77,7 +77,7 @@ def multiselect(
     values = {caption: option for option, caption in captions.items()}
     shown = [captions[value] for value in chosen if value in captions]
     bound = _bind(name or label, shown, lambda new: on_change(tuple(values[c] for c in new)), captions, frozenset)
-    st.multiselect(label, list(values), shown, **bound, **more)
+    st.multiselect(label, list(values), shown, wrap=True, **bound, **more)
 
 
 def segments(label: str, value: str, options: Mapping[str, str], on_change: OnChange, **more: Any) -> None:

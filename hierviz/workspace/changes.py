@@ -1,6 +1,7 @@
 """Every way to change a set-up. Each takes the present inputs, and gives the step to the next set-up."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,13 +9,15 @@ from hierviz import limits
 from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
-from hierviz.errors import InputError, StaleError, count, listing
+from hierviz.data.matching import spelt_as
+from hierviz.errors import InputError, StaleError, count, listing, shorten
+from hierviz.hierarchy import further
 from hierviz.hierarchy.edits import same_groups, stamp, with_classes, with_label
 from hierviz.hierarchy.samples import SAMPLES, sample_tree
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.history import Step
 from hierviz.text import tidy
-from hierviz.workspace import fitting
+from hierviz.workspace import fitting, named_trees
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import CompareSettings, Labels, Ready, Setup, Tree, Upload
 
@@ -41,7 +44,7 @@ def use_upload(now: Inputs) -> Change:
 def use_example(now: Inputs, key: str) -> Change:
     example = EXAMPLES[key]
     ready = Ready(now.sources.add_dataset(example.load()) if example.download else None, key)
-    setup = replace(_with_tree(now, Tree("data")), ready=ready)
+    setup = replace(_with_tree(now, Tree("data")), ready=ready, fit=replace(now.setup.fit, also=None))
     return Step(f"Replaced the data and the tree with {example.title}", setup, replaces_work=True)
 
 
@@ -62,14 +65,14 @@ def read_as(now: Inputs, **options: Any) -> Change:
 
 
 def choose_columns(now: Inputs, **roles: Any) -> Change:
-    """Level columns and paths bring a tree, which replaces the one in use."""
+    """Levels, crossed groupings and paths bring a tree, which replaces the one in use."""
     columns = replace(now.upload.columns, **roles)
     table, is_about_classes = (
         replace(now.upload, columns=columns),
         roles.keys() & {"kind", "label", "levels", "cut", "keep_na"},
     )
-    if is_about_classes and (columns.kind == "paths" or (columns.kind == "levels" and columns.levels)):
-        setup = replace(_with_tree(now, Tree("data")), upload=table)
+    if is_about_classes and (columns.kind == "paths" or (columns.kind in ("levels", "crossed") and columns.levels)):
+        setup = replace(_with_tree(now, Tree("data")), upload=table, fit=replace(now.setup.fit, also=None))
         return Step("Took the tree from the table's columns", setup, replaces_work=now.setup.tree.origin != "data")
     setup = _with_source(now, upload=table) if is_about_classes else replace(now.setup, upload=table)
     return Step("Changed the columns' roles", setup)
@@ -217,7 +220,7 @@ def _after_renaming(now: Inputs, setup: Setup, node: int, name: str) -> Setup:
 
     def following(tree: Tree) -> Tree:
         other = tree.hierarchy
-        if other is None or set(other.leaves) != set(now.tree.leaves) or name in other.index:
+        if other is None or not {old} <= set(other.leaves) <= set(now.tree.leaves) or name in other.index:
             return tree
         return replace(tree, hierarchy=with_label(other, other.index[old], name))
 
@@ -263,7 +266,18 @@ def restore_tree(now: Inputs) -> Change:
 
 def keep_tree(now: Inputs, name: str) -> Change:
     """A kept suggestion is compared as it is, and not suggested again in each split."""
-    name, kept, tree = tidy(name), now.setup.kept, replace(now.drawing, hierarchy=now.tree, file="")
+    return _keep(now, tidy(name), replace(now.drawing, hierarchy=now.tree, file=""))
+
+
+def keep_tree_file(now: Inputs, tree: Hierarchy, name: str) -> Change:
+    """The tree in use stays as it is."""
+    with suppress(InputError):  # as when the data cannot be read yet
+        tree = spelt_as(now.data, tree)
+    return _keep(now, shorten(tidy(name), limits.TREE_NAME_CHARACTERS), _known(now, tree))
+
+
+def _keep(now: Inputs, name: str, tree: Tree) -> Change:
+    kept = now.setup.kept
     if not 0 < len(name) <= limits.TREE_NAME_CHARACTERS:
         raise InputError(f"Give the tree a name of up to {limits.TREE_NAME_CHARACTERS} characters.")
     limits.check_count(len({*kept, name}), limits.KEPT_TREES, "With this one, the workspace", "kept trees")
@@ -275,6 +289,13 @@ def keep_tree(now: Inputs, name: str) -> Change:
 
 def use_kept_tree(now: Inputs, name: str) -> Change:
     return _replace_tree(now, now.setup.kept.get(name, now.setup.tree), listing([name]))
+
+
+def use_data_tree(now: Inputs, key: str) -> Change:
+    """One of several that came with the data."""
+    if (tree := named_trees.of_data(now).get(key)) is None:
+        raise StaleError("The data no longer have that tree.")
+    return _replace_tree(now, Tree("data", further.completed(tree, now.tree)), listing([named_trees.title_of(tree)]))
 
 
 def drop_kept_tree(now: Inputs, name: str) -> Change:

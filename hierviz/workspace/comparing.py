@@ -18,7 +18,9 @@ from hierviz.experiments.study import Arm, CheckedRows, Study
 from hierviz.hierarchy.edits import stamp
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs.provenance import inputs_of
+from hierviz.workspace import named_trees
 from hierviz.workspace.inputs import FLATTERING, Inputs
+from hierviz.workspace.named_trees import FurtherTree
 from hierviz.workspace.setup import CompareSettings, Tree
 from hierviz.workspace.shelf import Card
 
@@ -42,6 +44,7 @@ class Rival:
     shuffle: bool = False
     learnt_from: str | None = None
     """The digest of the training rows, for a tree that has learnt from them in a way that no split can repeat."""
+    also: tuple[FurtherTree, ...] = ()
 
     @classmethod
     def of(cls, title: str, tree: Tree) -> Rival:
@@ -57,8 +60,17 @@ class Contest:
     rivals: Mapping[str, Rival]
 
     @property
+    def also(self) -> list[FurtherTree]:
+        return [tree for rival in self.rivals.values() for tree in rival.also]
+
+    @property
+    def _learnt_from(self) -> set[str]:
+        trees: list[Rival | FurtherTree] = [*self.rivals.values(), *self.also]
+        return {tree.learnt_from for tree in trees if tree.learnt_from is not None}
+
+    @property
     def scores_held_out_only(self) -> bool:
-        return any(rival.learnt_from is not None for rival in self.rivals.values())
+        return bool(self._learnt_from)
 
     @property
     def most_training_rows(self) -> int:
@@ -80,23 +92,27 @@ class Contest:
     @property
     def flatters(self) -> bool:
         """Whether a tree has learnt from other rows than those that now train."""
-        return any(rival.learnt_from not in (None, self.now.training_digest) for rival in self.rivals.values())
+        return any(rows != self.now.training_digest for rows in self._learnt_from)
 
     def plan(self, study: Study) -> Plan:
         study = replace(study, options={**study.options, "flatters": self.flatters})
-        return _on_my_data(self.now, study, flatters=self.flatters)
+        planned = _on_my_data(self.now, study, flatters=self.flatters)
+        return replace(planned, provenance={**planned.provenance, **named_trees.provenance_of(self.also)})
 
 
 def verdict_contest(now: Inputs) -> Contest:
     offered = verdict_rivals(now)
     chosen = {key: offered[key] for key in now.setup.compare.against if key in offered}
-    return Contest(now, {"current": _current(now)} | chosen)
+    current = replace(_current(now), also=tuple(named_trees.for_model(now, now.setup.compare.model)))
+    return Contest(now, {"current": current} | chosen)
 
 
 def verdict_rivals(now: Inputs) -> dict[str, Rival]:
     """The user's other trees."""
     return {
-        key: rival for key, rival in rival_trees(now, {}).items() if key not in ("current", "shuffled", "suggested")
+        key: rival
+        for key, rival in rival_trees(now, {}).items()
+        if key not in ("current", "together", "shuffled", "suggested")
     }
 
 
@@ -118,6 +134,7 @@ def verdict_plan(now: Inputs) -> Plan:
         seed=settings.seed,
         suggest=current.suggest,
         against={rival.title: rival.tree for rival in others},
+        also=[tree.hierarchy for tree in current.also],
         thorough=settings.thorough,
         protocol=protocol,
         tree_name=None if current.suggest else _kept_name(now),
@@ -136,7 +153,9 @@ def what_if_plan(now: Inputs, cards: Mapping[str, Card]) -> Plan:
             continue
         for rival in contest.rivals.values():
             title = entry.title if rival.title == CURRENT else f"{entry.title}, {rival.title}"
-            arms.append(Arm(title, model, rival.tree, options, rival.suggest, rival.shuffle))
+            also = tuple(tree.hierarchy for tree in rival.also)
+            if entry.estimator.sums_groups or not also:
+                arms.append(Arm(title, model, rival.tree, options, rival.suggest, rival.shuffle, also=also))
     (data, protocol), size = contest.rows, contest.train_size
     if settings.design == "rare":
         return contest.plan(what_if.rare_classes(data, arms, RARE_SIZES, settings.seed))
@@ -154,14 +173,17 @@ def paper_plan(now: Inputs) -> Plan:
 
 
 def rival_trees(now: Inputs, cards: Mapping[str, Card]) -> dict[str, Rival]:
-    """The present tree, two made from it, and every other that the workspace knows for the same classes."""
+    """The present tree, those made from it, and every other that the workspace knows for the same classes."""
     current = _current(now)
     rivals = {
         "current": current,
         "shuffled": replace(current, title="Shuffled", shuffle=True),
         "suggested": Rival("Suggested", now.tree, suggest=True),
     }
-    others = {f"kept {name}": Rival.of(name, now.as_learnt_here(tree)) for name, tree in now.setup.kept.items()}
+    if also := tuple(named_trees.chosen(now).values()):
+        rivals["together"] = replace(current, title=f"With {' and '.join(tree.title for tree in also)}", also=also)
+    others = {key: Rival(named_trees.title_of(tree), tree) for key, tree in named_trees.of_data(now).items()}
+    others |= {f"kept {name}": Rival.of(name, now.as_learnt_here(tree)) for name, tree in now.setup.kept.items()}
     if (last := now.setup.last_tree) and last.hierarchy:
         others["earlier"] = Rival.of("My last tree", now.as_learnt_here(last))
     for key, card in cards.items():

@@ -1,5 +1,6 @@
 """From the Fit page's settings to an estimator. The page draws its controls from the same fields."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -34,12 +35,12 @@ class PriorRow:
     pair: Pair
 
 
-def estimator(fit: FitSettings, tree: Hierarchy) -> TreeClassifier:
+def estimator(fit: FitSettings, tree: Hierarchy, also: Sequence[Hierarchy] = ()) -> TreeClassifier:
     entry = CATALOGUE[fit.model]
     values = {**entry.presets.get(preset(fit), {}), **{field.setting.name: field.value for field in fields(fit)}}
     if entry.priors:
         values["prior"] = prior(fit, tree)
-    return entry.build(tree, **values, random_state=fit.seed)
+    return entry.build(tree, **values, **entry.with_trees(also), random_state=fit.seed)
 
 
 def preset(fit: FitSettings) -> str:

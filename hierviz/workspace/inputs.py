@@ -186,10 +186,12 @@ class Inputs:
 
 def _column_roles(table: Table, columns: Columns) -> ColumnRoles:
     label = columns.label if columns.label in table.columns else guess_label(table)
+    levels = [name for name in columns.levels if name in table.columns]
     roles = {
         "label": Roles(label=label),
         "paths": Roles(paths=label, cut=columns.cut or None),
-        "levels": Roles(levels=[name for name in columns.levels if name in table.columns]),
+        "levels": Roles(levels=levels),
+        "crossed": Roles(crossed=levels),
     }[columns.kind]
     if columns.group in table.columns and columns.group not in roles.taken:
         roles = replace(roles, group=columns.group)

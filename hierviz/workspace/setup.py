@@ -19,10 +19,11 @@ Origin = Literal["data", "sample", "user", "suggested", "reworked"]
 class Columns:
     """What an upload's columns are for. A name that the table lacks, as it is now read, counts for nothing."""
 
-    kind: Literal["label", "levels", "paths"] = "label"
+    kind: Literal["label", "levels", "crossed", "paths"] = "label"
     label: str | None = None
     """The column of labels or of paths. None leaves it to a guess."""
     levels: tuple[str, ...] = ()
+    """Or the crossed groupings."""
     group: str | None = None
     split: str | None = None
     left_out: tuple[str, ...] = ()
@@ -114,6 +115,8 @@ class OwnPrior:
 @dataclass(frozen=True)
 class FitSettings:
     model: str = "cormnl"
+    also: tuple[str, ...] | None = None
+    """The keys of the further trees, which the verdict tries too. None takes those that came with the data."""
     seed: int = 0
     prior: str = "default"
     """A preset, or "own"."""

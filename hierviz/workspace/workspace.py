@@ -25,7 +25,7 @@ from hierviz.runs.run import Run
 from hierviz.runs.runner import Runner
 from hierviz.runs.store import Store
 from hierviz.workspace import file as workspace_file
-from hierviz.workspace import fitting
+from hierviz.workspace import fitting, named_trees
 from hierviz.workspace.checker import Checker
 from hierviz.workspace.comparing import Plan
 from hierviz.workspace.inputs import FLATTERING, Inputs
@@ -128,9 +128,12 @@ class Workspace:
     def start_run(self, now: Inputs) -> Run:
         def plan() -> Run:
             name = self.runs.fresh_name(CATALOGUE[now.setup.fit.model].title)
-            run = Run.of(fitting.estimator(now.setup.fit, now.tree), now.data, now.split, name)
-            run.provenance["learnt_tree"] = now.drawing.is_learnt
-            run.provenance["cautions"] = [FLATTERING] if now.has_seen_held_out_rows else []
+            also = named_trees.for_model(now, now.setup.fit.model)
+            estimator = fitting.estimator(now.setup.fit, now.tree, [tree.hierarchy for tree in also])
+            run = Run.of(estimator, now.data, now.split, name)
+            run.provenance |= {"learnt_tree": now.drawing.is_learnt} | named_trees.provenance_of(also)
+            has_seen_more = any(tree.learnt_from not in (None, now.training_digest) for tree in also)
+            run.provenance["cautions"] = [FLATTERING] if now.has_seen_held_out_rows or has_seen_more else []
             run.answer_quickly_first()
             self.runs.start(run)
             return run

@@ -108,3 +108,44 @@ test("random edits keep a tree in preorder, and undo retraces them", () => {
     model.undo();
   }
 });
+
+const linksOf = (model) => model.nodes().flatMap((group) => group.guests.map((guest) => `${guest.label} in ${group.label}`));
+
+const LINKED_EDITS = {
+  "a group stays for its guests": [(m, n) => m.remove([n("cod")]), "((owl,gull)birds,fish)root", ["gull in fish"]],
+  "a move to the further parent ends the link": [(m, n) => m.move([n("gull")], n("fish")), "((owl)birds,(cod,gull)fish)root", []],
+  "a deleted guest takes an empty group with it": [(m, n) => m.remove([n("cod"), n("gull")]), "((owl)birds)root", []],
+  "an unlinked group that is empty goes": [(m, n) => (m.remove([n("cod")]), m.unlink([n("gull")], n("fish"))), "((owl,gull)birds)root", []],
+  "a dissolved group's members stay where it was": [
+    (m, n) => (m.linkToNew([n("fish")]), m.dissolve(n("fish"))),
+    "((owl,gull)birds,cod,group 1)root",
+    ["cod in group 1", "gull in group 1"],
+  ],
+};
+
+for (const [name, [edit, expected, links]] of Object.entries(LINKED_EDITS)) {
+  test(name, () => {
+    const { model, node, drawn } = birds();
+    model.edit(() => model.link([node("gull")], node("fish")));
+    model.edit(() => edit(model, node));
+    assert.deepEqual([drawn(), linksOf(model)], [expected, links]);
+    model.undo();
+    assert.deepEqual(linksOf(model), ["gull in fish"]);
+  });
+}
+
+test("neither a link nor a move can close a cycle", () => {
+  const { model, node } = birds();
+  model.edit(() => model.link([node("birds")], node("fish")));
+  const before = model.lists();
+  assert.throws(() => model.edit(() => model.link([node("fish")], node("birds"))), Refusal);
+  assert.throws(() => model.edit(() => model.move([node("fish")], node("birds"))), Refusal);
+  assert.throws(() => model.edit(() => model.link([node("fish")], node("fish"))), Refusal);
+  assert.deepEqual(model.lists(), before);
+});
+
+test("a group of links alone is numbered last, as Python has it", () => {
+  const model = new TreeModel({ labels: ["root", "odd", "a", "b"], parents: [-1, 0, 0, 0], links: [[2, 1]] });
+  const { labels, links } = model.lists(model.numbered());
+  assert.deepEqual([labels, links], [["root", "a", "b", "odd"], [[1, 3]]]);
+});

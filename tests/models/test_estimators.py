@@ -112,7 +112,7 @@ def test_scales_go_by_collapsed_names_and_depths():
     data = blobs(RAGGED)
     model = quick("cormnl", RAGGED, prior=prior).fit(data.X, data.y)
     assert list(model.tau_) == ["root", "big", "two", "three", "pair"]
-    assert prior.pairs(RAGGED, RAGGED.collapsed, 0).tau[0].tolist() == [1, 2, 3, 3, 9]
+    assert prior.pairs(RAGGED, CorMNL(RAGGED).structure, 0).tau[0].tolist() == [1, 2, 3, 3, 9]
     assert (model.tau_["big"].shape, model.tau0_.shape, model.sigma_.shape) == ((2, 60), (2, 60), (2, 60, 3))
     assert list(quick("mnl", RAGGED).fit(data.X, data.y).tau_) == ["root"]
 

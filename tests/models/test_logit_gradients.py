@@ -1,19 +1,21 @@
 """The model's NumPy density against SciPy and the papers' definitions, and the kernels against that density."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import stats
 from scipy.optimize import approx_fprime
 from scipy.special import softmax
 
-from hierviz import MNL, CorMNL, GammaPrior, SharedPrior, TreeMNL
+from hierviz import MNL, CorMNL, GammaPrior, Hierarchy, SharedPrior, TreeMNL
 from hierviz.data.labels import locate
 from hierviz.models.logit.mcmc.coordinates import Centring, log_posterior, make_point
 from hierviz.models.logit.mcmc.design import build_design
 from hierviz.models.logit.mcmc.likelihood import make_scratch
 from hierviz.models.logit.scales import Scales
 from hierviz.models.plan import TrainingSet
-from tests.helpers import RAGGED
+from tests.helpers import RAGGED, SIDES
 
 PRIORS = [GammaPrior((2, 3), [(1, 5), (3, 2)], ard=(2, 1)), SharedPrior(tau=[(0.8, 0.5), (0.4, 0.9)], ard=(1, 0.6))]
 
@@ -37,6 +39,12 @@ def log_hyperprior(prior, pairs, log_scales, n_nodes):
     covariance[taus, taus] += prior.shared**2
     damping = np.exp(2 * log_scales[taus]).sum() / (2 * prior.ceiling**2)
     return stats.multivariate_normal.logpdf(log_scales, np.log(pairs[:, 0]), covariance) - damping
+
+
+def with_links(tree, **settings):
+    """A diamond under “big”, and a group that is also in a chain."""
+    links = [(tree.index[node], tree.index[parent]) for node, parent in (("a", "three"), ("two", "only"))]
+    return CorMNL(Hierarchy(tree.labels, tree.parents, links), **settings)
 
 
 def awkward_rows(rng):
@@ -94,7 +102,7 @@ def test_a_weight_counts_as_that_many_rows(kind):
 
 @pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize("prior", PRIORS)
-@pytest.mark.parametrize("kind", [MNL, TreeMNL, CorMNL])
+@pytest.mark.parametrize("kind", [MNL, TreeMNL, CorMNL, partial(CorMNL, also=[SIDES]), with_links])
 def test_the_kernels_give_the_numpy_density_and_its_gradient(kind, prior, is_weighted):
     rng = np.random.default_rng(1)
     rows, model = awkward_rows(rng), kind(RAGGED, prior=prior).model(2)

@@ -1,6 +1,7 @@
 """Every sampler against posteriors that NumPyro sampled, with 4 chains of 8,000 draws in float64."""
 
 import json
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +14,16 @@ from tests.helpers import blobs, tree_of
 
 PROBLEMS = ["four_classes", "ragged_ard"]
 MODELS = ["mnl", "treemnl", "cormnl"]
+SEVERAL = [("two_trees", "cormnl"), ("diamond", "cormnl")]
+"""`benchmarks/references.py` makes these."""
 
 
 def fit_reference(problem, key, **settings):
     content = json.loads((Path(__file__).parents[1] / "reference" / f"{problem}.json").read_text())
     reference = content["models"][key]
-    settings |= {"prior": GammaPrior(**reference["prior"]), "standardize": False, "random_state": 0}
+    prior = reference["prior"] and GammaPrior(**reference["prior"])
+    settings |= {"prior": prior, "standardize": False, "random_state": 0}
+    settings |= CATALOGUE[key].with_trees([tree_of(text) for text in content.get("also", [])])
     model = CATALOGUE[key].build(tree_of(content["tree"]), **settings).fit(content["X"], content["y"])
     assert model.tau_.keys() == reference["tau"].keys()
     pairs = [(model.tau0_, reference["tau0"]), *((model.tau_[name], known) for name, known in reference["tau"].items())]
@@ -30,8 +35,7 @@ def fit_reference(problem, key, **settings):
     )
 
 
-@pytest.mark.parametrize("key", MODELS)
-@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize(("problem", "key"), [*product(PROBLEMS, MODELS), *SEVERAL])
 def test_the_default_sampler(problem, key):
     model, scales, gaps = fit_reference(problem, key, draws=2000)
     for draws, known in scales:
@@ -41,8 +45,14 @@ def test_the_default_sampler(problem, key):
 
 
 @pytest.mark.parametrize(("sampler", "length"), [("slice", 8000), ("hmc", 3000)])
-@pytest.mark.parametrize("key", MODELS)
-@pytest.mark.parametrize("problem", ["four_classes", pytest.param("ragged_ard", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("problem", "key"),
+    [
+        *product(["four_classes"], MODELS),
+        SEVERAL[1],
+        *(pytest.param(*case, marks=pytest.mark.slow) for case in (*product(["ragged_ard"], MODELS), SEVERAL[0])),
+    ],
+)
 def test_the_papers_samplers(problem, key, sampler, length):
     _, scales, gaps = fit_reference(problem, key, sampler=sampler, leapfrog_steps=50, draws=length)
     for draws, known in scales:
@@ -50,6 +60,13 @@ def test_the_papers_samplers(problem, key, sampler, length):
             error = np.hypot(array_stats.mcse(draws, method=method), known["sd_log"] / np.sqrt(known["ess"]))
             assert abs(found - wanted) < 4 * error < 0.3
     assert np.abs(gaps).max() < 0.015
+
+
+@pytest.mark.parametrize(("problem", "key"), SEVERAL)
+def test_the_quick_fit_comes_close_with_several_groupings(problem, key):
+    _, scales, gaps = fit_reference(problem, key, sampler="quick")
+    assert all(abs(draws.mean() - known["mean_log"]) < known["sd_log"] for draws, known in scales)
+    assert np.abs(gaps).mean() < 0.015
 
 
 @pytest.mark.parametrize("key", MODELS)

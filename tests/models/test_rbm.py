@@ -108,6 +108,24 @@ def test_the_penalty_gradient():
     )
 
 
+def test_label_weights_their_gradient_and_the_penalty_take_in_a_further_tree():
+    structure = Structure.of(TREE, (tree_of("((a,c)odd,(b,d)even)parity;"),))
+    network, rng = Network.single(structure, 4, 3, gaussian=False), np.random.default_rng(0)
+    machine = kernels.Machine(*(rng.normal(0, 0.6, array.shape).astype("f") for array in network.sites[0].blank()))
+    added = [-2, -1, -2, -1]  # the branch of each class's parity
+
+    def objective(parameters):
+        *others, vectors = parameters
+        drawn, own = vectors[:-2].copy(), vectors[BRANCHES.leaves]
+        overlaps = sum(abs(drawn[b] @ drawn[above]) for b in range(len(drawn)) for above in BRANCHES.ancestors(b))
+        drawn[BRANCHES.leaves] += vectors[added]
+        fit = np.log(softmax(log_weight([*others, drawn], X), axis=1)[range(5), Y]).mean()
+        return fit - 0.5 * (overlaps + abs((own * vectors[added]).sum(axis=1)).sum())
+
+    found = step(network, machine, X, discriminative=1.0, orthogonality=0.5)
+    np.testing.assert_allclose(found, numerical_gradient(machine, objective), atol=1e-5)
+
+
 @pytest.mark.parametrize("listed_units", [12, 0], ids=["exact", "gibbs"])
 def test_samples_follow_the_joint_distribution(listed_units, monkeypatch):
     monkeypatch.setattr(sampling, "MOST_LISTED_UNITS", listed_units)

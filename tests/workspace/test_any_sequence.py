@@ -26,7 +26,7 @@ from hierviz.history import MOST_STEPS
 from hierviz.workspace import changes
 from hierviz.workspace.server import Server
 from hierviz.workspace.setup import CompareSettings, SimulationSettings
-from tests.helpers import apply, tree_of
+from tests.helpers import FIGURE_2, apply, tree_of
 
 SIX = tree_of("((cod,eel,pike)fish,(crow,gull,owl)birds)root;")
 PENGUINS = EXAMPLES["penguins"].load()
@@ -244,6 +244,13 @@ class Session:
             case "restore" if now.setup.last_tree:
                 self.do(changes.restore_tree, note={"tree": now.setup.last_tree.hierarchy})
 
+    def change_named_trees(self):
+        chosen = self.chosen
+        if chosen.ready == "penguins" and chosen.tree == "data" and not chosen.decisions()[0]:
+            self.do(changes.use_data_tree, "data sex", note={"tree": PENGUINS.also[0]})
+        else:
+            self.do(changes.keep_tree_file, FIGURE_2, "c", note={"kept": chosen.kept | {"c": FIGURE_2}})
+
     def change_split(self):
         values = self.rng.choice([{"share": 0.4}, {"share": 0.25}, {"seed": self.rng.randrange(3)}])
         self.do(changes.hold_out, **values, note=values)
@@ -304,6 +311,10 @@ class Session:
         assert list(run.data.y) == list(wanted.y)
         assert [list(side) for side in run.split] == [list(side) for side in split]
         assert run.estimator.hierarchy == run.data.hierarchy == tree
+        if chosen.ready != "penguins" or not chosen.decisions()[0]:
+            has_sexes = chosen.ready == "penguins" and chosen.model == "cormnl" and len(set(wanted.y)) == 6
+            is_further = has_sexes and not same_groups(tree, PENGUINS.also[0])
+            assert list(run.estimator.also) == ([PENGUINS.also[0]] if is_further else [])
         self._check_settings(run.estimator)
         return True
 
@@ -331,6 +342,7 @@ def test_a_fit_gets_what_was_chosen(tmp_path):
             session.change_reading: 5,
             session.change_labels: 5,
             session.change_tree: 4,
+            session.change_named_trees: 1,
             session.change_split: 1,
             session.change_settings: 5,
             session.undo: 3,

@@ -7,6 +7,7 @@ import numpy as np
 from hierviz.errors import listing
 from hierviz.evaluation import shrinkage
 from hierviz.evaluation.drivers import Steps
+from hierviz.figures.relevance import shares_figure
 from hierviz.figures.shrinkage import family_figure, relevance_figure, shrinkage_figure
 from hierviz.figures.traces import trace_figure
 from hierviz.figures.tree import MOST_ROWS
@@ -33,9 +34,13 @@ def true_taus(run: Run, posterior: Posterior) -> dict[str, float]:
     if posterior.plan.is_curved or truth.fitted_.plan.is_curved:
         return {}
     true_tree, tree = truth.structure.tree, posterior.structure.tree
+    by_name = {name: float(draws.mean()) for name, draws in truth.tau_.items()}
+    if len(truth.structure.links) or len(posterior.structure.links):
+        same_trees = np.array_equal(truth.structure.links, posterior.structure.links) and true_tree == tree
+        return dict(zip(posterior.structure.group_names, by_name.values(), strict=False)) if same_trees else {}
     if not same_groups(true_tree, tree):
         return {}
-    taus = {members(true_tree, true_tree.index[name]): float(draws.mean()) for name, draws in truth.tau_.items()}
+    taus = {members(true_tree, true_tree.index[name]): tau for name, tau in by_name.items()}
     return {tree.names[node]: taus[members(tree, node)] for node in tree.inner_nodes}
 
 
@@ -69,7 +74,7 @@ def _shrinkage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     return Drawing(
         "Shrinkage at each node",
         "A small τ pulls a group's children together; a large one lets them differ. Click a node to select it.",
-        shrinkage_figure(tree, scales, true_taus(run, posterior), choices["node"]),
+        shrinkage_figure(tree, posterior.structure, scales, true_taus(run, posterior), choices["node"]),
         " ".join(findings),
     )
 
@@ -121,6 +126,7 @@ def _coefficients(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
         f"The children of {listing([node])}",
         f"The prior pulls them toward {anchor}, mostly to within the grey band. Shown: where they differ most.",
         family_figure(family, posterior.hierarchy),
+        "What further groups add to these children is left out." if len(posterior.structure.links) else "",
     )
 
 
@@ -132,7 +138,18 @@ def _relevance(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     )
 
 
+def _trees(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+    found = shrinkage.relevances(snapshot.fitted)
+    return Drawing(
+        "Relevance of each tree",
+        "How much of the difference between classes each tree explains, with 95% intervals. A useless one is near 0.",
+        shares_figure(found),
+        f"{'; '.join(map(str, found[:-1]))}. The Compare page tests whether each one improves predictions.",
+    )
+
+
 VIEWS = {
+    "trees": View(_trees, applies=lambda run, snapshot: bool(run.estimator.also), needs="further trees"),
     "shrinkage": View(_shrinkage, node_control("Selected node"), marks=_tau_marks),
     "traces": View(_traces, node_control(""), small=_small_traces),
     "coefficients": View(_coefficients, node_control("")),

@@ -38,7 +38,7 @@ def _flat_fit(run: Run) -> AnyFitted:
 def _pooling(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     assert run.data is not None and run.split is not None
     model, truth = snapshot.fitted, run.data.truth and run.data.truth.fitted_
-    flat, top = run.cached("flat", None, lambda: _flat_fit(run)), model.structure.tree.index[choices["node"]]
+    flat, top = run.cached("flat", None, lambda: _flat_fit(run)), model.structure.tree.index.get(choices["node"], 0)
     pooling = Pooling.of(model, flat, run.data.y.iloc[run.split.train], truth, top)
     finding = "The hollow marks come from a quick fit under the default prior, so short arrows may be noise."
     if len(pooling.features) > 2:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hierviz.errors import listing
 from hierviz.evaluation import rbm
 from hierviz.figures.rbm import branch_figure, node_accuracy_figure, tile_figure
 from hierviz.figures.traces import Panel, panel_figure
@@ -76,7 +77,7 @@ def _small_curves(run: Run, snapshot: Snapshot, height: int) -> Drawing:
 def _cosine_marks(snapshot: Snapshot) -> Marks:
     model = _model(snapshot)
     index, names = model.hierarchy.index, model.structure.tree.names
-    cosines = zip(model.structure.nodes, rbm.branch_geometry(model)[1], strict=True)
+    cosines = zip(model.structure.nodes, rbm.branch_geometry(model)[1], strict=False)
     notes = {index[names[node]]: f"{cosine:.2f}" for node, cosine in cosines if not np.isnan(cosine)}
     return Marks(notes, meaning="each branch's |cosine| with those above.") if notes else Marks()
 
@@ -85,12 +86,17 @@ def _branches(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     model = _model(snapshot)
     branches, (norms, cosines) = model.structure, rbm.branch_geometry(model)
     is_flat = bool(np.isnan(cosines).all())
+    further = [f"{name} {norm:.1f}" for name, norm in zip(branches.branch_names, norms, strict=True)][
+        len(branches.nodes) :
+    ]
+    findings = [] if is_flat else [f"Mean |cosine|: {np.nanmean(cosines):.3f}."]
+    findings += [f"The lengths for further groups: {listing(further, 8)}."] if further else []
     return Drawing(
         "Branch vectors",
         "A long vector sets its branch far apart."
         + ("" if is_flat else " A cosine near 0 means that it adds something new."),
-        branch_figure(branches.tree, [branches.tree.names[node] for node in branches.nodes], norms, cosines),
-        "" if is_flat else f"Mean |cosine|: {np.nanmean(cosines):.3f}.",
+        branch_figure(branches.tree, branches.branch_names[: len(branches.nodes)], norms, cosines),
+        " ".join(findings),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -52,17 +53,7 @@ class LogitEstimator(TreeClassifier):
         leapfrog_steps: int = 500,
         random_state: Any = None,
     ) -> None:
-        self.hierarchy = hierarchy
-        self.prior = prior
-        self.standardize = standardize
-        self.boundaries = boundaries
-        self.sampler = sampler
-        self.chains = chains
-        self.draws = draws
-        self.warmup = warmup
-        self.step_size = step_size
-        self.leapfrog_steps = leapfrog_steps
-        self.random_state = random_state
+        self._keep_arguments(locals())
 
     @property
     def tau_(self) -> dict[str, Array]:
@@ -122,6 +113,34 @@ class TreeMNL(LogitEstimator):
 
 
 class CorMNL(LogitEstimator):
-    """One softmax, whose coefficients for a class are summed down its path, so that relatives are alike a priori."""
+    """One softmax, whose coefficients for a class are summed down its path, so that relatives are alike a priori.
+
+    `also` lists further trees of the same classes, which may leave some out. Each has its own τs, and its groups join
+    the sum, as do a node's further parents. The other arguments are those of every logit model.
+    """
 
     default_prior = LevelPrior()
+    sums_groups = True
+
+    def __init__(
+        self,
+        hierarchy: Hierarchy,
+        *,
+        also: Sequence[Hierarchy] = (),
+        prior: Prior | None = None,
+        standardize: bool = True,
+        boundaries: str = "straight",
+        sampler: str = "auto",
+        chains: int = 4,
+        draws: int | None = None,
+        warmup: int = 250,
+        step_size: float = 0.02,
+        leapfrog_steps: int = 500,
+        random_state: Any = None,
+    ) -> None:
+        self._keep_arguments(locals())
+
+    @property
+    def relevance_(self) -> Array:
+        """Each tree's share of the variance between classes: `hierarchy`, then `also`. The rest is the classes' own."""
+        return self._posterior.relevance.mean(axis=0)[:-1]

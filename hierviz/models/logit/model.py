@@ -14,6 +14,9 @@ corMNL     A class's coefficients are the sum down its path, and one softmax cho
            A is the structure's classes × branches matrix of 0s and 1s. Only a class's own branch has an intercept.
            So each feature's coefficients have covariance A diag(τ²) Aᵀ σ² between the classes.
 
+           A further tree or parent adds columns to A, one for each group, so a class sums every group that holds it
+           once. A further tree's groups have τs of their own.
+
 MNL        The same on a flat tree, where A = I and there is one τ.
 
 treeMNL    A softmax at every group chooses a branch, and probabilities multiply down the path:
@@ -56,7 +59,7 @@ class Logit:
 
     @cached_property
     def pairs(self) -> Pairs:
-        return self.prior.pairs(self.hierarchy, self.structure.tree, self.n_features)
+        return self.prior.pairs(self.hierarchy, self.structure, self.n_features)
 
     @cached_property
     def scale_prior(self) -> ScalePrior:

@@ -161,10 +161,10 @@ class LogitPlan(Plan["LogitEstimator"]):
         return (self.with_settings(sampler="auto") if self.is_approximate else self).estimator
 
     @property
-    def variant(self) -> str:
+    def traits(self) -> list[str]:
         is_curved = self.is_curved or self.estimator.boundaries == "curved"
         traits = [trait for trait, has in (("curved boundaries", is_curved), ("ARD", self.model.has_ard)) if has]
-        return f" with {' and '.join(traits)}" if traits else ""
+        return [*traits, *super().traits]
 
     def working_bytes(self, n_rows: int) -> int:
         """Mapped or sparse rows need a dense copy, and a basis needs its kernel too."""

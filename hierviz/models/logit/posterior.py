@@ -50,6 +50,11 @@ class Posterior(Fitted["LogitPlan"]):
         draws = np.moveaxis(np.exp(self.draws.log_scales.tau), -1, 0)
         return dict(zip(self.structure.group_names, draws, strict=True))
 
+    @property
+    def relevance(self) -> Array:
+        """Draws of each tree's share of the variance between classes, and last of the classes' own."""
+        return self.structure.variance_shares(self.draws.latest_log_scales.tau)
+
     @cached_property
     def median_log_scales(self) -> Scales:
         return self.draws.latest_log_scales.map(lambda draws: np.median(draws, axis=0))

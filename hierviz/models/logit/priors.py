@@ -15,6 +15,7 @@ from hierviz.arrays import Array
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.logit.scales import ScalePrior, Scales
+from hierviz.models.structure import Family, Structure
 
 Pair = tuple[float, float]
 Pairs = Scales
@@ -52,23 +53,25 @@ class Prior(ABC):
     def draw(self, pairs: Pairs, n: int, rng: np.random.Generator) -> Scales:
         """n independent draws of the log scales."""
 
-    def pairs(self, hierarchy: Hierarchy, fitted: Hierarchy, n_features: int) -> Pairs:
-        """For a model that sees `hierarchy` as the collapsed or flattened tree `fitted`."""
+    def pairs(self, hierarchy: Hierarchy, structure: Structure, n_features: int) -> Pairs:
+        """For a model that sees `hierarchy` as `structure`."""
         groups = {hierarchy.names[node] for node in hierarchy.inner_nodes}
-        if unknown := [name for name in self.nodes if name not in groups]:
-            raise InputError(f"The prior names {listing(unknown)}, which is not an inner node of the hierarchy.")
-        overrides = {}
-        for name in sorted(self.nodes, key=hierarchy.index.__getitem__):
+        if unknown := set(self.nodes) - groups - set(structure.group_names):
+            raise InputError(
+                f"The prior names {listing(sorted(unknown))}, which is not an inner node of the hierarchy."
+            )
+        overrides, further = dict(self.nodes), set(structure.group_names[len(structure.tree.inner_nodes) :])
+        for name in sorted(set(self.nodes) - further, key=hierarchy.index.__getitem__):
             node = hierarchy.index[name]
             while len(hierarchy.children[node]) == 1:  # a chain goes by its lowest node
                 node += 1
             overrides[hierarchy.names[node]] = self.nodes[name]
-        taus = [overrides.get(fitted.names[node]) or self._usual_pair(fitted, node) for node in fitted.inner_nodes]
+        taus = [overrides.get(family.name) or self._usual_pair(structure, family) for family in structure.families]
         sigmas = np.reshape([self.ard] * n_features if self.ard else [], (-1, 2))
         return Scales(np.array(self.intercept), np.transpose(taus), sigmas.T)
 
-    def _usual_pair(self, tree: Hierarchy, node: int) -> Pair:
-        return self.tau[min(tree.depths[node], len(self.tau) - 1)]
+    def _usual_pair(self, structure: Structure, family: Family) -> Pair:
+        return self.tau[min(family.depth, len(self.tau) - 1)]
 
 
 @dataclass(frozen=True)
@@ -151,8 +154,9 @@ class LevelPrior(SharedPrior):
     """The default of corMNL: a `SharedPrior` in which the levels above the classes can be switched off.
 
     `tau` is for a node with two or more classes among its children, as nothing else can tell those apart. The other
-    nodes take `upper`. Its median is shared out over the levels, so that a deep tree adds no more variance than a
-    shallow one, and its wide spread lets a τ fall near zero. On a flat tree this is `SharedPrior`.
+    nodes, and all those of further trees, take `upper`. Its median is shared out over a tree's levels, so that a deep
+    tree adds no more variance than a shallow one, and its wide spread lets a τ fall near zero. On a flat tree this is
+    `SharedPrior`.
     """
 
     upper: Pair = (1.0, 1.0)
@@ -161,10 +165,10 @@ class LevelPrior(SharedPrior):
         super().__post_init__()
         object.__setattr__(self, "upper", _pair("upper", self.upper))
 
-    def _usual_pair(self, tree: Hierarchy, node: int) -> Pair:
-        if sum(not tree.children[child] for child in tree.children[node]) >= 2:
-            return super()._usual_pair(tree, node)
-        return self.upper[0] / (tree.height - 1) ** 0.5, self.upper[1]
+    def _usual_pair(self, structure: Structure, family: Family) -> Pair:
+        if family.n_classes >= 2:
+            return super()._usual_pair(structure, family)
+        return self.upper[0] / max(structure.heights[family.tree], 1) ** 0.5, self.upper[1]
 
 
 def _pair(name: str, value: Any) -> Pair:

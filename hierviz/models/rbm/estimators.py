@@ -47,11 +47,6 @@ class RBMEstimator(TreeClassifier):
     ) -> None:
         self._keep_arguments(locals())
 
-    def _keep_arguments(self, arguments: dict[str, Any]) -> None:
-        """scikit-learn reads each constructor's own signature, and wants every argument kept as it came."""
-        for name in self._get_param_names():
-            setattr(self, name, arguments[name])
-
 
 class ClassRBM(RBMEstimator):
     """One RBM over the features and the class. It reads only the hierarchy's leaves."""
@@ -62,13 +57,17 @@ class ClassRBM(RBMEstimator):
 class HierarchicalRBM(RBMEstimator):
     """One RBM whose label weights are summed down the tree.
 
-    `orthogonality` is the paper's C: the weight of a penalty on each branch's overlap with the branches above it.
+    `also` lists further trees of the same classes, whose branches join the sum. `orthogonality` is the paper's C: the
+    weight of a penalty on each branch's overlap with the branches above it.
     """
+
+    sums_groups = True
 
     def __init__(
         self,
         hierarchy: Hierarchy,
         *,
+        also: Sequence[Hierarchy] = (),
         orthogonality: float = 0.1,
         n_hidden: int | Sequence[int] | None = None,
         learning_rate: float | None = None,

@@ -2,7 +2,7 @@
 
     −energy = xᵀW h + b·x + c·h + d[y] + U[y]·h    (less ½‖x‖² for Gaussian units),
 
-and U[y] is the sum of the branch vectors down the path to y. Summing out h gives the paper's equation 3:
+and U[y] is the sum of the vectors of all the branches that hold y. Summing out h gives the paper's equation 3:
 
     log p(y | x) = d[y] + Σⱼ softplus(cⱼ + U[y]ⱼ + (xᵀW)ⱼ) + constant.
 """
@@ -31,6 +31,8 @@ class Machine(NamedTuple):
 
 class Wiring(NamedTuple):
     above: Array
+    links: Array
+    """Both as in `Structure`."""
     leaves: Array
     """The branch that ends in each class."""
     gaussian: bool
@@ -94,8 +96,8 @@ def _step(machine: Machine, wiring: Wiring, recipe: Recipe, batch: Rows, y: Arra
     for k in range(len(U)):
         machine.class_bias[k] += class_change[k]
         _add(U_change[k], 1.0, branch_change[wiring.leaves[k]])
-    gather_up(wiring.above, branch_change)
-    penalty(machine.branch_weights, wiring.above, -recipe.learning_rate * recipe.orthogonality, branch_change)
+    gather_up(wiring.above, wiring.links, branch_change)
+    penalty(machine.branch_weights, wiring, -recipe.learning_rate * recipe.orthogonality, branch_change)
     _add(branch_change.ravel(), 1.0, machine.branch_weights.ravel())
     return error
 
@@ -103,7 +105,7 @@ def _step(machine: Machine, wiring: Wiring, recipe: Recipe, batch: Rows, y: Arra
 @kernel
 def label_weights(machine: Machine, wiring: Wiring) -> Array:
     sums = machine.branch_weights.copy()
-    sum_down(wiring.above, sums)
+    sum_down(wiring.above, wiring.links, sums)
     U = np.zeros((len(wiring.leaves), sums.shape[1]), dtype=np.float32)
     for k in range(len(U)):
         _add(sums[wiring.leaves[k]], 1.0, U[k])
@@ -124,23 +126,30 @@ def class_probabilities(drive: Array, U: Array, class_bias: Array) -> Array:
 
 
 @kernel
-def penalty(branch_weights: Array, above: Array, factor: float, change: Array) -> float:
-    """Σ |A·A′| over each branch and those above it. Adds `factor` times its gradient to `change`.
+def penalty(branch_weights: Array, wiring: Wiring, factor: float, change: Array) -> float:
+    """Σ |A·A′| over each branch and those above it, and over the links. Adds `factor` times its gradient to `change`.
 
     The paper prints the signed product, which has no lower bound.
     """
     total, terms = 0.0, np.empty(branch_weights.shape[1], dtype=np.float32)
-    for branch in range(len(above)):
-        ancestor = above[branch]
+    for branch in range(len(wiring.above)):
+        ancestor = wiring.above[branch]
         while ancestor >= 0:
-            for j in range(branch_weights.shape[1]):
-                terms[j] = branch_weights[branch, j] * branch_weights[ancestor, j]
-            overlap = folded_sum(terms)
-            total += abs(overlap)
-            _add(branch_weights[ancestor], factor * np.sign(overlap), change[branch])
-            _add(branch_weights[branch], factor * np.sign(overlap), change[ancestor])
-            ancestor = above[ancestor]
+            total += _overlap(branch_weights, branch, ancestor, factor, change, terms)
+            ancestor = wiring.above[ancestor]
+    for link in range(len(wiring.links)):
+        total += _overlap(branch_weights, wiring.links[link, 0], wiring.links[link, 1], factor, change, terms)
     return total
+
+
+@kernel
+def _overlap(branch_weights: Array, first: int, second: int, factor: float, change: Array, terms: Array) -> float:
+    for j in range(branch_weights.shape[1]):
+        terms[j] = branch_weights[first, j] * branch_weights[second, j]
+    overlap = folded_sum(terms)
+    _add(branch_weights[second], factor * np.sign(overlap), change[first])
+    _add(branch_weights[first], factor * np.sign(overlap), change[second])
+    return abs(overlap)
 
 
 @kernel

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from hierviz.arrays import Array, Arrays
 from hierviz.models.rbm.kernels import Machine, Wiring, class_probabilities, label_weights
-from hierviz.models.structure import Structure
+from hierviz.models.structure import NO_LINKS, Structure
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ class Network:
 
     @classmethod
     def single(cls, structure: Structure, n_features: int, n_hidden: int, *, gaussian: bool) -> Network:
-        return cls(structure, [Site(Wiring(structure.above, structure.leaves, gaussian), n_features, n_hidden)])
+        wiring = Wiring(structure.above, structure.links, structure.leaves, gaussian)
+        return cls(structure, [Site(wiring, n_features, n_hidden)])
 
     @classmethod
     def top_down(
@@ -61,7 +62,7 @@ class Network:
         for group, node in enumerate(structure.tree.inner_nodes):
             n_children, above = len(structure.tree.children[node]), structure.above[structure.starts[group]]
             source = int(structure.group[above]) if routing == "hidden" and above >= 0 else -1
-            wiring = Wiring(np.full(n_children, -1), np.arange(n_children), gaussian and source < 0)
+            wiring = Wiring(np.full(n_children, -1), NO_LINKS, np.arange(n_children), gaussian and source < 0)
             n_visible = n_features if source < 0 else sites[source].n_hidden
             sites.append(Site(wiring, n_visible, sizes[min(structure.tree.depths[node], len(sizes) - 1)], source))
         return cls(structure, sites, routing)

@@ -18,7 +18,7 @@ def random_machines(network: Network, fixed: Array, probe: Array, rng: np.random
     `fixed` gives each group's scale, or NaN. `probe` holds some rows of features.
     """
     structure, is_top_down = network.structure, network.routing is not None
-    depths = np.array(structure.tree.depths)[list(structure.tree.inner_nodes)]
+    depths = np.array([family.depth for family in structure.families])
     scales = np.where(np.isnan(fixed), TOP_DOWN_SCALE if is_top_down else JOINT_SCALE * 0.8**depths, fixed)
     machines = [site.blank() for site in network.sites]
     for number, (site, machine) in enumerate(zip(network.sites, machines, strict=True)):

@@ -199,7 +199,7 @@ class RBMTraining(Training):
 
         cells = len(lesson.train) * site.n_visible
         reconstruction = float(state["error"]) / cells if self.recipe.generative and cells else np.nan
-        overlap = penalty(machine.branch_weights, site.wiring.above, 0.0, np.zeros_like(machine.branch_weights))
+        overlap = penalty(machine.branch_weights, site.wiring, 0.0, np.zeros_like(machine.branch_weights))
         return [*score(lesson.train[:: len(lesson.train) // MONITORED_ROWS + 1]), *validation, reconstruction, overlap]
 
 

@@ -1,5 +1,6 @@
 // Everything that the editor can do, in one table that drives its toolbar, its keys and its help.
 
+import { openAlsoIn } from "./tree_menu.js";
 import { EMPTY } from "./tree_model.js";
 
 const step = (by) => (editor, event) => {
@@ -29,6 +30,7 @@ export const COMMANDS = [
   { label: "Add sibling", keys: ["Enter"], run: addSibling },
   { label: "Rename", keys: ["F2"], run: (e) => e.rename(e.cursor) },
   { label: "Group", icon: "Group", keys: ["g"], run: (e) => e.create(() => e.model.group(e.selection)) },
+  { label: "Also in…", keys: ["a"], linking: true, run: openAlsoIn },
   { label: "Dissolve", keys: ["u"], run: (e) => e.change(() => e.model.dissolve(e.cursor)) },
   { label: "Delete", icon: "✕", keys: ["Delete", "Backspace"], run: (e) => e.change(() => e.model.remove(e.selection)) },
   { label: "Undo", icon: "↶", keys: ["Ctrl+z"], run: (e) => e.travel("undo") },

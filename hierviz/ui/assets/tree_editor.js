@@ -9,6 +9,7 @@ import { TreeView } from "./tree_view.js";
 
 const MOST_UNFOLDED = 60; // a larger tree opens folded
 const MOST_LISTED = 6; // of the places where the selected node could go
+const LINKED_GAP = 90; // pixels between levels, where links must pass
 const PATIENCE = 2000; // milliseconds before an edit with no answer is sent again, and shown as not saved
 const FRAME = `
   <div class="toolbar"><span class="spacer"></span><button class="misplaced" title="Go to the next one" hidden></button>
@@ -16,11 +17,12 @@ const FRAME = `
     <details><summary title="Keys">?</summary><dl></dl></details></div>
   <div class="canvas"><svg tabindex="0" role="tree" aria-label="Tree editor" aria-multiselectable="true"></svg>
     <input class="rename" aria-label="Name" hidden><p class="message" role="status"></p><div class="fits" hidden></div>
+    <div class="menu" role="menu" aria-label="Also in" hidden></div>
     <p class="unsaved" role="alert" hidden>Not saved yet: waiting for the server. Keep this tab open.</p>
     <span class="exit" tabindex="-1"></span></div>
   <div class="tray" hidden></div><div class="ghost"></div>`;
 
-const shape = ({ labels, parents }) => JSON.stringify([labels, parents]);
+const shape = ({ labels, parents, links = [] }) => JSON.stringify([labels, parents, links]);
 
 function html(parent, tag, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
@@ -38,6 +40,9 @@ class Editor {
     this.open();
     this.buildToolbar(find(".toolbar"), find(".spacer"), find("dl"));
     find("button.misplaced").onclick = () => (this.svg.focus({ preventScroll: true }), this.nextMisplaced());
+    const menu = find(".menu");
+    menu.addEventListener("focusout", (event) => (menu.hidden = !menu.contains(event.relatedTarget)));
+    menu.onpointerdown = (event) => event.preventDefault(); // Safari gives a clicked button no focus
     this.listenToKeys();
     listenToPointer(this);
     addEventListener("beforeunload", (event) => this.frame.isConnected && !this.unsaved.hidden && event.preventDefault());
@@ -50,11 +55,11 @@ class Editor {
     const tree = data.tree ?? EMPTY;
     if (this.exchange.receive(data)) {
       this.unsaved.hidden = true;
-      if (shape(tree) !== shape(this.model.lists())) this.replaceTree(tree);
+      if (shape(tree) !== shape(this.model.lists(this.model.numbered()))) this.replaceTree(tree);
       const vacant = data.vacant && new Set(data.vacant);
       const look = (i) => ({ colour: data.colours[i], symbol: data.symbols[i], isPicked: i === data.picked, note: data.notes[i], size: data.sizes[i], name: data.names[i], vacant: vacant?.has(i) });
-      this.looks = new Map(this.model.nodes().map((node, i) => [node.id, look(i)]));
-      this.marks = new Marks(this.model.nodes(), data.check);
+      this.looks = new Map(this.model.numbered().map((node, i) => [node.id, look(i)]));
+      this.marks = new Marks(this.model.numbered(), data.check);
     }
     const seen = JSON.stringify(data);
     if (seen === this.seen) return;
@@ -70,6 +75,7 @@ class Editor {
   replaceTree(tree) {
     const [{ renaming }, { label }] = [this, this.cursor];
     this.model.edit(() => this.model.load(tree));
+    this.frame.querySelector(".menu").hidden = true;
     this.open();
     if (!renaming) return;
     const [same, another] = this.model.nodes().filter((node) => node.label === label);
@@ -141,11 +147,11 @@ class Editor {
   }
 
   send() {
-    const { labels, parents } = this.model.lists();
+    const { labels, parents, links } = this.model.lists();
     this.say("");
     this.marks.outdate();
     this.fillTray();
-    this.exchange.send(labels.length > 1 ? { labels, parents } : null);
+    this.exchange.send(labels.length > 1 ? { labels, parents, links } : null);
     this.timer ??= setInterval(() => this.chase(), PATIENCE);
     this.sentAt = performance.now();
   }
@@ -183,6 +189,18 @@ class Editor {
     this.change(() => (this.model.move(nodes, ...this.destination(target)), nodes[0]));
   }
 
+  // A drop on a class links to that one's group.
+  link(nodes, target) {
+    const [group] = this.destination(target);
+    if (!group.parent) return this.say("Everything is in the root already. Drop it on a group.");
+    if (nodes.every((node) => node.parent === group)) return this.say("It is in that group already.");
+    this.change(() => (this.model.link(nodes, group), nodes[0]));
+  }
+
+  titleOf(node) {
+    return node.label || this.looks.get(node.id)?.name || "unnamed group";
+  }
+
   adopt(label, target) {
     const [parent, before] = this.destination(target ?? { node: this.cursor, offset: 0 });
     this.change(() => this.model.add(parent, before ? parent.children.indexOf(before) : undefined, label));
@@ -214,7 +232,7 @@ class Editor {
   // The page.
 
   run(command, event) {
-    if (this.data.locked && !command.viewing) return;
+    if ((this.data.locked && !command.viewing) || (command.linking && !this.data.can_link)) return;
     const { cursorId } = this;
     command.run(this, event);
     if (command.viewing && this.cursorId !== cursorId) this.pick(this.cursor);
@@ -222,7 +240,7 @@ class Editor {
   }
 
   buildToolbar(toolbar, spacer, help) {
-    for (const command of COMMANDS) {
+    for (const command of COMMANDS.filter(({ linking }) => this.data.can_link || !linking)) {
       const { label, icon, symbol, keys } = command;
       if (keys.length) {
         html(help, "dt", { textContent: keys[0].replace("Arrow", "") });
@@ -311,15 +329,18 @@ class Editor {
     const { view, data } = this;
     const fits = this.marks.fitsOf(this.selection);
     this.showMarks(fits);
+    const hosts = new Map();
+    for (const host of this.model.nodes()) for (const guest of host.guests) hosts.set(guest, [...(hosts.get(guest) ?? []), host]);
     const describe = (node) => {
-      const { colour = "#8a8f98", symbol = "circle", note = "", size = 11, name } = this.looks.get(node.id) ?? {};
+      const { colour = "#8a8f98", symbol = "circle", note = "", size = 11 } = this.looks.get(node.id) ?? {};
       const folded = this.folded.has(node.id) && node.children.length > 0;
       const marks = { badge: this.marks.badgeOf(node, folded), fit: fits.get(node.id) };
-      return { text: node.label, title: node.label || name || "unnamed group", colour, symbol, note, size, folded, isCompact: data.compact, ...marks };
+      return { text: node.label, title: this.titleOf(node), hosts: hosts.get(node) ?? [], colour, symbol, note, size, folded, isCompact: data.compact, ...marks };
     };
     const shown = this.model.nodes((node) => !this.folded.has(node.id));
+    view.links = [...hosts].flatMap(([guest, own]) => own.map((host) => [guest, host]));
     if (data.compact) view.layoutLargest(shown, describe, 20);
-    else view.layout(shown, describe);
+    else view.layout(shown, describe, hosts.size ? { gap: LINKED_GAP } : {});
     if (!this.moved) view.fit(...(data.compact ? [0.65, 1.4] : [0.85, 1.15]));
     if (view.boxes.has(this.wanted)) {
       const { x, y } = view.camera;

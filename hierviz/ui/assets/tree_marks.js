@@ -3,7 +3,7 @@
 const FULL_SHADE = 8; // the evidence at which a group's shade is deepest
 
 export class Marks {
-  // `nodes` are in preorder, which is how `check` numbers them.
+  // `nodes` come as `check` numbers them.
   constructor(nodes, check) {
     this.badges = new Map(Object.entries(check?.badges ?? {}).map(([i, badge]) => [nodes[i].id, badge]));
     this.fits = new Map(check?.fits.map((fits, i) => [nodes[i].id, fits.map(([group, gain]) => [nodes[group], gain])]));

@@ -1,5 +1,6 @@
 // The editor's working copy of a tree, with its edits and their history. It knows nothing of the page.
 // An edit that would break the tree throws a Refusal, and leaves everything as it was.
+// A node lies under its first parent. A group's `guests` are the nodes that are also in it.
 
 export class Refusal extends Error {}
 
@@ -15,10 +16,11 @@ export class TreeModel {
     this.load(lists);
   }
 
-  // Nodes come in preorder, each with the position of its parent. Ids, if given, keep folds and selections alive.
-  load({ labels, parents, ids }) {
-    const nodes = labels.map((label, i) => ({ id: ids?.[i] ?? this.nextId++, label, parent: null, children: [] }));
+  // Each node comes after its parent, with that one's position. Ids, if given, keep folds and selections alive.
+  load({ labels, parents, links = [], ids }) {
+    const nodes = labels.map((label, i) => newNode(ids?.[i] ?? this.nextId++, label));
     parents.forEach((parent, i) => parent >= 0 && attach(nodes[i], nodes[parent]));
+    for (const [guest, group] of links) nodes[group].guests.push(nodes[guest]);
     this.root = nodes[0];
   }
 
@@ -32,12 +34,22 @@ export class TreeModel {
     return found;
   }
 
-  lists() {
-    const nodes = this.nodes();
+  // As Python numbers them: in preorder, but with the groups last that have no class drawn under them.
+  numbered() {
+    const [nodes, drawn] = [this.nodes(), new Set()];
+    for (const node of [...nodes].reverse()) if (drawn.has(node) || !isGroup(node)) drawn.add(node).add(node.parent);
+    const order = nodes.filter((node) => drawn.has(node));
+    for (const node of order) order.push(...node.children.filter((child) => !drawn.has(child)));
+    return order;
+  }
+
+  lists(nodes = this.nodes()) {
     const position = new Map(nodes.map((node, i) => [node, i]));
+    const links = nodes.flatMap((group, i) => group.guests.map((guest) => [position.get(guest), i]));
     return {
       labels: nodes.map((node) => node.label),
       parents: nodes.map((node) => position.get(node.parent) ?? -1),
+      links: links.sort((a, b) => a[0] - b[0] || a[1] - b[1]),
       ids: nodes.map((node) => node.id),
     };
   }
@@ -47,6 +59,7 @@ export class TreeModel {
     const before = this.lists();
     try {
       const result = change();
+      this.dropDeadLinks();
       this.check();
       if (!merge && JSON.stringify(before) !== JSON.stringify(this.lists())) {
         this.past = [...this.past.slice(-HISTORY), before];
@@ -59,9 +72,20 @@ export class TreeModel {
     }
   }
 
+  // Those of deleted nodes, and those to a node's own parent. A group that this leaves empty goes too.
+  dropDeadLinks() {
+    for (let isDone = false; !isDone; ) {
+      const present = new Set(this.nodes());
+      const hosts = [...present].filter((node) => node.guests.length);
+      for (const host of hosts) host.guests = host.guests.filter((guest) => present.has(guest) && guest.parent !== host);
+      isDone = hosts.every((host) => prune(host) === host);
+    }
+  }
+
   check() {
+    if (hasCycle(this.nodes())) throw new Refusal("A group cannot be inside itself.");
     for (const node of this.nodes()) {
-      if (!node.label && !node.children.length) throw new Refusal("A class needs a name.");
+      if (!node.label && !node.children.length) throw new Refusal(`A ${isGroup(node) ? "group" : "class"} needs a name.`);
       const seen = new Set();
       for (const { label } of node.children) {
         if (label && seen.has(label)) throw new Refusal(`That group already has a “${label}”.`);
@@ -87,7 +111,7 @@ export class TreeModel {
   // The edits. Call them inside edit().
 
   add(parent, index, label = this.freshLabel("class")) {
-    return attach({ id: this.nextId++, label, parent: null, children: [] }, parent, index);
+    return attach(newNode(this.nextId++, label), parent, index);
   }
 
   move(nodes, parent, before = null) {
@@ -107,11 +131,31 @@ export class TreeModel {
     return group;
   }
 
+  link(nodes, group) {
+    this.tops(nodes);
+    group.guests = [...new Set([...group.guests, ...nodes])];
+  }
+
+  linkToNew(nodes) {
+    const group = this.add(this.root, undefined, this.freshLabel("group"));
+    this.link(nodes, group);
+    return group;
+  }
+
+  unlink(nodes, group) {
+    group.guests = group.guests.filter((guest) => !nodes.includes(guest));
+    prune(group);
+  }
+
+  // Its members stay in all that it was in.
   dissolve(node) {
-    if (!node.parent || !node.children.length) throw new Refusal("Select a group below the root to dissolve.");
-    const { parent } = node;
-    this.move([...node.children], parent, node);
-    return parent;
+    if (!node.parent || !isGroup(node)) throw new Refusal("Select a group below the root to dissolve.");
+    const { parent, children, guests } = node;
+    for (const host of this.nodes().filter((other) => other.guests.includes(node))) this.link([...children, ...guests], host);
+    if (parent.parent) this.link(guests, parent);
+    for (const child of [...children]) (detach(child), attach(child, parent, parent.children.indexOf(node)));
+    detach(node);
+    return prune(parent);
   }
 
   remove(nodes) {
@@ -142,7 +186,7 @@ export class TreeModel {
 // Where a drop on a node goes, as a parent and the child to go before. `offset` is the drop's height in the node's
 // row, from -0.5 to 0.5. A group takes it in. A class has it beside, unless the class is vacant and it hits the middle.
 export function destination(node, offset, isVacant) {
-  if (node.children.length || !node.parent || (isVacant && Math.abs(offset) < MIDDLE)) return [node, null];
+  if (isGroup(node) || !node.parent || (isVacant && Math.abs(offset) < MIDDLE)) return [node, null];
   const { children } = node.parent;
   return [node.parent, offset >= 0 ? (children[children.indexOf(node) + 1] ?? null) : node];
 }
@@ -151,6 +195,28 @@ export function destination(node, offset, isVacant) {
 export function matches(label, query) {
   const loosely = (text) => text.normalize("NFC").toLowerCase().replace(/[\s_]+/g, "");
   return loosely(query) !== "" && loosely(label).includes(loosely(query));
+}
+
+export function isGroup(node) {
+  return node.children.length + node.guests.length > 0;
+}
+
+// The nodes themselves, and all that are in them by any way.
+export function reachedFrom(nodes) {
+  const reached = new Set(nodes);
+  for (const node of reached) for (const member of [...node.children, ...node.guests]) reached.add(member);
+  return reached;
+}
+
+// Take away the nodes that nothing holds any longer. Only a cycle leaves some over.
+function hasCycle(nodes) {
+  const holders = new Map(nodes.map((node) => [node, node.parent ? 1 : 0]));
+  for (const guest of nodes.flatMap((node) => node.guests)) holders.set(guest, holders.get(guest) + 1);
+  const free = nodes.filter((node) => !holders.get(node));
+  for (const node of free) {
+    for (const member of [...node.children, ...node.guests]) if (!holders.set(member, holders.get(member) - 1).get(member)) free.push(member);
+  }
+  return free.length < nodes.length;
 }
 
 export function contains(ancestor, node) {
@@ -162,6 +228,10 @@ export function depth(node) {
   let steps = 0;
   while ((node = node.parent)) steps++;
   return steps;
+}
+
+function newNode(id, label) {
+  return { id, label, parent: null, children: [], guests: [] };
 }
 
 function attach(node, parent, index = parent.children.length) {
@@ -179,6 +249,6 @@ function detach(node) {
 
 // A group that has lost its last member goes too. Otherwise it would turn into a class.
 function prune(node) {
-  while (node.parent && !node.children.length) node = detach(node);
+  while (node.parent && !isGroup(node)) node = detach(node);
   return node;
 }

@@ -1,6 +1,6 @@
-// The editor's mouse and touch gestures: select, fold, drag a node or a tray label, pan and zoom.
+// The editor's mouse and touch gestures: select, fold, drag a node or a tray label, link, pan and zoom.
 
-import { contains } from "./tree_model.js";
+import { reachedFrom } from "./tree_model.js";
 
 const SLACK = 4; // pixels that a press may wander and still be a click
 const EDGE = 28; // a drag this near the edge scrolls the tree
@@ -49,14 +49,24 @@ export function listenToPointer(editor) {
     view.keepInSight();
   }
 
+  // Some desktops keep Alt-drag for themselves, so Ctrl and Cmd link too.
+  function isLinking(event) {
+    return editor.data.can_link && gesture.label === undefined && (event.altKey || event.ctrlKey || event.metaKey);
+  }
+
+  // A press with Ctrl or Cmd has changed the selection, though it meant only its own node.
+  function carriedBy({ hit, start }) {
+    return start.ctrlKey || start.metaKey ? [hit.node] : editor.selection;
+  }
+
   function carry(event) {
     const hit = view.hit(event.clientX, event.clientY);
-    const isOwnPart = gesture.label === undefined && editor.selection.some((node) => contains(node, hit?.node));
-    editor.target = isOwnPart ? null : hit;
-    const count = editor.selected.size;
+    const nodes = gesture.label === undefined ? carriedBy(gesture) : [];
+    editor.target = hit && !reachedFrom(nodes).has(editor.destination(hit)[0]) && !nodes.includes(hit.node) ? hit : null;
+    const count = nodes.length;
     const carried = gesture.label ?? (count > 1 ? `${count} nodes` : gesture.hit.node.label || "group");
     const parent = editor.target && editor.destination(editor.target)[0];
-    ghost.textContent = parent ? `${carried} → in ${parent.label || "this group"}` : carried;
+    ghost.textContent = parent ? `${carried} → ${isLinking(event) ? "also " : ""}in ${parent.label || "this group"}` : carried;
     const outer = frame.getBoundingClientRect();
     ghost.style.cssText = `display:block;left:${event.clientX - outer.left + 10}px;top:${event.clientY - outer.top + 8}px`;
   }
@@ -93,11 +103,13 @@ export function listenToPointer(editor) {
 
   function end(event) {
     if (!gesture) return;
-    const [{ hit, label, dragging, extend }, { target }] = [gesture, editor];
+    const [own, { target }, links] = [gesture, editor, isLinking(event)];
+    const { hit, label, dragging, extend } = own;
     [gesture, editor.target, ghost.style.display] = [null, null, "none"];
     if (event.type === "pointerup") {
       if (label !== undefined && (target || !dragging)) editor.adopt(label, target);
-      else if (target) editor.drop(editor.selection, target);
+      else if (target && links) editor.link(carriedBy(own), target);
+      else if (target) editor.drop(carriedBy(own), target);
       else if (hit?.toggle && !dragging) editor.toggle(hit.node);
       else if (!dragging && !extend) click(hit?.node, event);
     }

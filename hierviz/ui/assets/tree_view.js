@@ -1,5 +1,6 @@
 // Lays a tree out from left to right, one row a leaf, and draws the part that is in view.
 
+import { isGroup } from "./tree_model.js";
 import { SYMBOLS } from "./tree_symbols.js";
 
 const ROW = 28;
@@ -25,6 +26,7 @@ export class TreeView {
     this.camera = { x: 0, y: 0, scale: 1 };
     this.boxes = new Map();
     this.widths = new Map();
+    this.links = []; // each a node, and a group that it is also in
   }
 
   measure(text) {
@@ -35,7 +37,7 @@ export class TreeView {
     return this.widths.get(text);
   }
 
-  // `describe` gives a node's text, note, colour, symbol, its size, badge and fit, and whether it is folded.
+  // `describe` gives a node's text, note, colour, symbol, its size, badge, fit and further parents, and whether it is folded.
   // An outline gives each group a row too, so it is taller and narrower.
   layout(nodes, describe, { gap = GAP, isOutline = false } = {}) {
     Object.assign(this, { boxes: new Map(), isOutline });
@@ -138,7 +140,8 @@ export class TreeView {
     const [top, bottom] = [-y / scale - ROW, (this.svg.clientHeight - y) / scale + ROW];
     this.scene.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
     this.scene.replaceChildren();
-    const links = element(this.scene, "path", { class: "link" });
+    this.drawLinks(classesOf, top, bottom);
+    const branches = element(this.scene, "path", { class: "link" });
     let path = "";
     for (const box of this.boxes.values()) {
       const parent = this.boxes.get(box.node.parent);
@@ -148,14 +151,33 @@ export class TreeView {
       }
       if (box.y > top && box.y < bottom) this.drawNode(box, classesOf(box.node));
     }
-    links.setAttribute("d", path);
+    branches.setAttribute("d", path);
+  }
+
+  // An end that is folded away is stood in for by the group that hides it. The selection's links stand out.
+  drawLinks(classesOf, top, bottom) {
+    const paths = { also: new Set(), "also lit": new Set() };
+    for (const ends of this.links) {
+      const [guest, host] = ends.map((node) => {
+        while (!this.boxes.has(node)) node = node.parent;
+        return this.boxes.get(node);
+      });
+      if (guest === host || Math.max(guest.y, host.y) < top || Math.min(guest.y, host.y) > bottom) continue;
+      const from = host.x + host.width + (host.node.children.length ? 11 : 0);
+      const isAhead = guest.x > from;
+      const to = isAhead ? guest.x : guest.x + guest.width + (guest.node.children.length ? 11 : 0);
+      const bend = isAhead ? (from + to) / 2 : Math.max(from, to) + 2 * GAP;
+      const isLit = ends.some((node) => classesOf(node).includes("selected"));
+      paths[isLit ? "also lit" : "also"].add(`M${from} ${host.y}C${bend} ${host.y} ${bend} ${guest.y} ${to} ${guest.y}`);
+    }
+    for (const [name, own] of Object.entries(paths)) if (own.size) element(this.scene, "path", { class: name, d: [...own].join("") });
   }
 
   drawNode(box, classes) {
     const { node } = box;
     const group = element(this.scene, "g", {
       id: `node-${node.id}`,
-      class: ["node", node.children.length ? "group" : "leaf", ...classes].join(" "),
+      class: ["node", isGroup(node) ? "group" : "leaf", ...classes].join(" "),
       transform: `translate(${box.x} ${box.y})`,
       role: "treeitem",
       "aria-label": box.title,
@@ -163,7 +185,8 @@ export class TreeView {
       "aria-selected": classes.includes("selected"),
       ...(node.children.length && { "aria-expanded": box.open }),
     });
-    element(group, "title", {}, box.badge ? `${box.title}, ${box.badge.title}` : box.title);
+    const also = box.hosts.length ? `also in ${box.hosts.map((host) => host.label || "an unnamed group").join(" and ")}` : "";
+    element(group, "title", {}, [box.title, also, box.badge?.title].filter(Boolean).join(", "));
     element(group, "rect", { y: -PILL / 2, width: box.width, height: PILL, rx: PILL / 2 }).style.fill = box.fit?.shade ?? "";
     element(group, "path", { d: SYMBOLS[box.symbol], transform: `translate(12) scale(${box.size / 2})`, fill: box.colour, "data-symbol": box.symbol });
     element(group, "text", { x: 23, class: node.label ? "label" : "label unnamed" }, box.text);

@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from hierviz.checking.check import Check
-from hierviz.checking.findings import CAVEAT, Findings, advice, best_first, caveats, signed
+from hierviz.checking.findings import CAVEAT, DRAWN_ALONE, Findings, advice, best_first, caveats, signed
 from hierviz.checking.groups import Standing
 from hierviz.checking.moves import Move, can_come_first, mend
 from hierviz.errors import InputError, count, shorten
@@ -123,6 +123,8 @@ def legend(shown: Shown) -> None:
             f"✓ supported, ✕ contradicted, ? too few {shown.found.lacking} to say, → seems misplaced. Select a class "
             f"to see how much better or worse it would fit each group. {CAVEAT}"
         )
+    if shown.check and shown.check.tree.links:
+        hint(DRAWN_ALONE)
 
 
 def advice_list(tab: Tab, shown: Shown) -> None:

@@ -10,7 +10,7 @@ from hierviz.data.examples import EXAMPLES
 from hierviz.errors import InputError
 from hierviz.experiments.papers import EXPERIMENTS
 from hierviz.ui import controls
-from hierviz.ui.sections.fit import data_are_ready
+from hierviz.ui.sections.fit import data_are_ready, further_trees, one_tree_hint
 from hierviz.ui.sections.settings import departures
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import hint, notice
@@ -31,21 +31,25 @@ def verdict_launcher(tab: Tab) -> None:
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
         controls.select("Model", settings.model, models, _setter(tab, "model"), width=190)
+        further_trees(tab, settings.model)
         if kept := {key: rival.title for key, rival in comparing.verdict_rivals(now).items()}:
             choose = _setter(tab, "against")
-            controls.multiselect("Against", settings.against, kept, choose, placeholder="My other trees", width=300)
+            controls.multiselect("Against", settings.against, kept, choose, placeholder="My other trees", width=220)
         _train_size(tab, contest)
         _settings(tab)
         _start_button(tab, "Does my tree help?", comparing.verdict_plan)
     splits = f"{settings.splits} splits of {now.data.name}"
     words = f"The verdict fits the flat model, your tree and shuffled trees to the same {splits}."
+    if contest.also:
+        words += " It also asks what each further tree adds."
     if contest.scores_held_out_only:
         words += f" {_HELD_OUT_ONLY}"
     elif now.data.is_test is not None:
         words += " It makes its own, and does not follow the data's train/test marks."
     if any(tree.hierarchy and set(tree.hierarchy.leaves) != set(now.tree.leaves) for tree in now.setup.kept.values()):
-        words += " Kept trees with other classes are not offered."
+        words += " A kept tree is a rival only if it has the same classes."
     hint(words)
+    one_tree_hint(tab, settings.model)
     notice([FLATTERING] if contest.flatters else [], "warning")
     _departures(tab)
 

@@ -1,22 +1,24 @@
 """The data in use: examples, a summary, the held-out share and a preview."""
 
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.splits import describe_split
-from hierviz.errors import InputError, count
+from hierviz.errors import InputError, count, listing
 from hierviz.exports.names import file_name
 from hierviz.exports.tables import dataset_csv, unused_name
-from hierviz.notices import Remedy
+from hierviz.notices import Notice, Remedy
 from hierviz.ui import controls
 from hierviz.ui.page import page_file
 from hierviz.ui.sections.labels import label_matching
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint, notice, notices, plain
-from hierviz.workspace import changes
+from hierviz.workspace import changes, named_trees
 
 PREVIEW = (100, 60)
 
@@ -46,24 +48,43 @@ def result(tab: Tab) -> None:
         source = now.source
     except InputError as error:
         heading("The data cannot be used yet", now.upload.name if now.setup.ready is None else "")
-        if now.setup.ready is None and now.upload.columns.kind == "levels" and not now.upload.columns.levels:
+        columns = now.upload.columns if now.setup.ready is None else None
+        if columns and columns.kind == "levels" and not columns.levels:
             notice("Choose the level columns, from the widest group down to the class.")
+        elif columns and columns.kind == "crossed" and len(columns.levels) < 2:
+            notice("Choose two or more columns that each group the classes.")
         else:
             notice(str(error), "error")
         return
     sizes = [count(len(source), "row"), count(source.X.shape[1], "feature"), count(len(now.label_counts), "label")]
     heading(f"In use: {source.name}", " · ".join(sizes))
     with st.container():
-        offered = (Remedy.MERGE, Remedy.OUTLIERS, Remedy.SPLIT, Remedy.LEVELS)
+        offered = (Remedy.MERGE, Remedy.OUTLIERS, Remedy.SPLIT, Remedy.LEVELS, Remedy.CROSSED)
         notices([found.advising(*offered) for found in now.source_notices])
-        if names := [name for found in source.notices if Remedy.LEAVE_OUT in found.remedies for name in found.subject]:
-            leave_out = partial(tab.change, changes.also_leave_out, names)
-            controls.button("Leave out the columns that give the label away", leave_out, type="primary")
+        _remedies(tab, source.notices)
+        if source.also:
+            trees = listing(map(named_trees.title_of, (source.hierarchy, *source.also)), 12)
+            hint(f"The classes are grouped in {len(source.also) + 1} ways, each a tree of its own: {trees}.")
     with st.container():
         label_matching(tab)
     with st.container():
         _held_out_share(tab)
     _preview(tab)
+
+
+def _remedies(tab: Tab, found: Sequence[Notice]) -> None:
+    crossed, giveaways = (
+        tuple(name for own in found if remedy in own.remedies for name in own.subject)
+        for remedy in (Remedy.CROSSED, Remedy.LEAVE_OUT)
+    )
+    with st.container(horizontal=True):
+        if crossed:
+            cross = partial(tab.change, partial(changes.choose_columns, kind="crossed", levels=crossed))
+            controls.button("Take them as crossed groupings", cross, type="primary")
+        if giveaways:
+            leave_out = partial(tab.change, changes.also_leave_out, giveaways)
+            looks: Any = "secondary" if crossed else "primary"
+            controls.button("Leave out the columns that give the label away", leave_out, type=looks)
 
 
 def _held_out_share(tab: Tab) -> None:

@@ -22,7 +22,7 @@ from hierviz.ui.sections.results import results
 from hierviz.ui.sections.settings import departures, model_settings
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import duration, hint, notice, refusals
-from hierviz.workspace import changes, fitting
+from hierviz.workspace import changes, fitting, named_trees
 
 
 def data_are_ready(tab: Tab) -> bool:
@@ -35,6 +35,26 @@ def data_are_ready(tab: Tab) -> bool:
         return False
 
 
+def further_trees(tab: Tab, model: str) -> None:
+    """The one choice of them, for fits and for the verdict."""
+    if CATALOGUE[model].estimator.sums_groups and (offered := named_trees.offered(tab.now)):
+        controls.multiselect(
+            "Further trees",
+            named_trees.chosen(tab.now),
+            {key: tree.title for key, tree in offered.items()},
+            tab.setter(changes.choose_fit, "also"),
+            help="Other groupings of the classes, used together with the tree. Add more under Hierarchy, My trees.",
+            placeholder="None",
+            width=250,
+        )
+
+
+def one_tree_hint(tab: Tab, model: str) -> None:
+    kind = CATALOGUE[model].estimator
+    if kind.uses_tree and not kind.sums_groups and (tab.now.tree.links or named_trees.chosen(tab.now)):
+        hint(f"{CATALOGUE[model].title} needs one tree, so it uses the drawn one, without further trees or parents.")
+
+
 def launcher(tab: Tab) -> None:
     def start() -> None:
         tab.look("run", tab.space.start_run(tab.shown_inputs()).id)
@@ -45,18 +65,20 @@ def launcher(tab: Tab) -> None:
     with below:
         is_ready = data_are_ready(tab)
     with bar:
-        controls.select("Model", fit.model, titles(), tab.setter(changes.choose_fit, "model"), width=210)
+        controls.select("Model", fit.model, titles(), tab.setter(changes.choose_fit, "model"), width=175)
+        further_trees(tab, fit.model)
         if entry.priors:
             prior_view.preset_controls(tab)
         with st.popover("Settings", icon=":material/tune:", key="fit settings"), st.container(width=520):
             model_settings(tab)
         controls.button("Fit", start, type="primary", icon=":material/play_arrow:", disabled=not is_ready)
         st.space("stretch")
-        jobs.picker(tab, tab.space.runs)
+        jobs.picker(tab, tab.space.runs, width=230)
     with below, refusals():
         with st.container(gap=None):
             if is_ready:
                 hint(f"{entry.summary} The next fit gets {describe_split(now.data, now.split)}")
+                one_tree_hint(tab, fit.model)
             departures(fitting.departures(fit), partial(tab.change, changes.reset_fit))
         if is_ready and entry.priors:
             prior_view.prior_panel(tab)

@@ -7,14 +7,14 @@ import streamlit as st
 
 from hierviz.errors import InputError, count
 from hierviz.exports.names import file_name
-from hierviz.hierarchy.reading import FORMATS, WRITERS
+from hierviz.hierarchy.reading import FORMATS, WRITERS, lost_in_writing
 from hierviz.hierarchy.samples import SAMPLES
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.ui import controls
 from hierviz.ui.components import tree_editor
 from hierviz.ui.sections import checking
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import heading, hint
+from hierviz.ui.words import heading, hint, notice
 from hierviz.workspace import changes
 from hierviz.workspace.inputs import Inputs
 
@@ -71,7 +71,7 @@ def editor(tab: Tab, shown: checking.Shown) -> None:
     counted = f" Numbers count the rows of {now.source.name}." if rows else ""
     hint(
         f"{count(len(tree.leaves), 'class', 'classes')} in {count(tree.height, 'level')}.{counted} Drag a node onto "
-        "its new parent, double-click to rename, and Shift-click to select several. “?” lists the keys."
+        "its new parent, or Alt-drag it to put it there too. Double-click to rename, and Shift-click to select several."
     )
 
 
@@ -86,6 +86,10 @@ def _rows_and_tray(now: Inputs) -> tuple[list[int], dict[str, int]]:
     rows = np.zeros(len(tree), dtype=int)
     for label, node in matching.matched.items():
         rows[[0, *tree.path(node)]] += matching.counts[label]
+    if tree.links:
+        of_classes = rows[list(tree.leaf_nodes)]
+        of_groups = np.pad(rows - [of_classes[slice(*span)].sum() for span in tree.spans], (0, len(tree.side_groups)))
+        rows = of_groups + [of_classes[own].sum() for own in tree.members]
     return rows.tolist() if rows.any() else [], {label: matching.counts[label] for label in matching.unmatched}
 
 
@@ -97,3 +101,4 @@ def downloads(tab: Tab) -> None:
         for form, (write, suffix) in WRITERS.items():
             name = file_name(tree.names[0], f"{len(tree.leaves)} classes", suffix=suffix)
             controls.download(FORMATS[form], partial(write, tree), name)
+    notice(lost_in_writing(tree, "newick") or [], "warning")

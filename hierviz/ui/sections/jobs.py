@@ -14,6 +14,7 @@ from hierviz.ui.page import POLL_SECONDS, live
 from hierviz.ui.serving import kernels_ready
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import duration, heading, notice, plain, refusals
+from hierviz.workspace import named_trees
 from hierviz.workspace.shelf import Kept, Shelf
 
 COMPILING = "First start: compiling the samplers, which takes about half a minute. Later starts skip this."
@@ -69,7 +70,10 @@ def picker(tab: Tab, shelf: Shelf[Any], width: int = 260, **options: Any) -> Non
 
 
 def staleness(tab: Tab, job: Job) -> None:
-    if changed := tab.now.changed_since(job):
+    changed = tab.now.changed_since(job)
+    if not changed and named_trees.have_changed_since(tab.now, job):
+        changed = ["further trees"]
+    if changed:
         parts = " and ".join(f"the {part}" for part in changed)
         notice(f"Stale: this was not made with {parts} now in use.", "warning")
 

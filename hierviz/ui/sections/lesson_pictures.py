@@ -12,6 +12,7 @@ from hierviz.exports.names import file_name
 from hierviz.figures import toys
 from hierviz.figures.common import Figure
 from hierviz.figures.frames import frames_of
+from hierviz.figures.relevance import shares_figure
 from hierviz.lessons.foundations import at_each_stop
 from hierviz.lessons.lesson import Shown
 from hierviz.lessons.toys import funnel, machine
@@ -42,6 +43,9 @@ TOYS: dict[str, tuple[str, Callable[[Shown], Figure]]] = {
         "Blue: where the probability is. Dots: draws. Orange: the last move. Red: divergences.",
         toys.funnel_figure,
     ),
+    "measured bills": ("Each mark is a bird that was measured.", partial(toys.bills_figure, with_estimates=False)),
+    "bills": ("Large marks: the estimates. Crosses: the true means. Orange: the miss in depth.", toys.bills_figure),
+    "relevance": ("Each tree's relevance, with 95% intervals.", lambda now: shares_figure(now.relevances)),
     "machine": (
         "Above the line, a tile for each image. Below it, one for each hidden unit: blue is positive.",
         toys.machine_figure,
@@ -71,7 +75,7 @@ def pictures(student: Student, names: tuple[str, ...], now: Shown) -> Panels | N
 
 def _key(name: str) -> str:
     """A picture and its veiled form share one, so that it is redrawn in place."""
-    return "toy-belief" if "belief" in name else "toy"
+    return next((f"toy-{beside}" for beside in ("belief", "relevance") if beside in name), "toy")
 
 
 def _of_scenario(student: Student, panels: Panels, name: str) -> None:
@@ -141,6 +145,10 @@ def control(student: Student, name: str, panels: Panels | None) -> None:
                 state.orthogonality > 0,
                 lambda on: student.change("Changed the penalty", orthogonality=0.1 * on),
             )
+        case "sex":
+            controls.toggle("Also group by sex", state.has_sex, student.setter("Also group by sex", "has_sex"))
+        case "coin":
+            controls.toggle("Also group by a coin", state.has_coin, student.setter("Also group by a coin", "has_coin"))
         case "moves":
             _stepper(
                 student,

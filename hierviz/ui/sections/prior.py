@@ -21,7 +21,7 @@ from hierviz.ui import controls
 from hierviz.ui.components import chart
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint, plain
-from hierviz.workspace import changes, fitting
+from hierviz.workspace import changes, fitting, named_trees
 from hierviz.workspace.inputs import Inputs
 
 MOST_CLASSES_SHOWN = 150
@@ -31,7 +31,7 @@ _SCOPES = {"tree": "Whole tree", "depth": "By depth", "node": "Per node"}
 def preset_controls(tab: Tab) -> None:
     fit, setter = tab.now.setup.fit, partial(tab.setter, changes.choose_fit)
     controls.select(
-        "Prior", fit.prior, {**CATALOGUE[fit.model].priors} | {fitting.OWN: "My own"}, setter("prior"), width=210
+        "Prior", fit.prior, {**CATALOGUE[fit.model].priors} | {fitting.OWN: "My own"}, setter("prior"), width=190
     )
     meaning = "Automatic relevance determination: a scale σ for each feature."
     controls.toggle("ARD", fitting.has_ard(fit), setter("ard"), help=meaning)
@@ -47,7 +47,8 @@ def prior_panel(tab: Tab) -> None:
         if is_own:
             _own_prior(tab)
         if panel.open:
-            pictures = now.memo.call(_draw, fit.model, now.tree, fitting.prior(fit, now.tree))
+            also = [tree.hierarchy for tree in named_trees.for_model(now, fit.model)]
+            pictures = now.memo.call(_draw, fit.model, now.tree, also, fitting.prior(fit, now.tree))
             for column, (name, how, figure) in zip(st.columns(3), pictures, strict=False):
                 with column:
                     heading(name, how)
@@ -91,8 +92,8 @@ def _pair_row(tab: Tab, row: fitting.PriorRow, *, in_plain_units: bool) -> None:
         hint(f"τ⁻² ~ Gamma({shape:.3g}, {scale:.3g}). τ is about {median:.2g}, and 95% within {low:.2g} to {high:.2g}.")
 
 
-def _draw(key: str, tree: Hierarchy, prior: Prior) -> list[tuple[str, str, Figure]]:
-    estimator = CATALOGUE[key].build(tree, prior=prior)
+def _draw(key: str, tree: Hierarchy, also: list[Hierarchy], prior: Prior) -> list[tuple[str, str, Figure]]:
+    estimator = CATALOGUE[key].build(tree, prior=prior, **CATALOGUE[key].with_trees(also))
     model = Logit(tree, estimator.structure, False, prior, 0)  # the scales do not depend on nesting or features
     draws, pairs = prior_log_taus(model), model.pairs.tau.T
     firsts = np.sort(np.unique(pairs, axis=0, return_index=True)[1])[:8]

@@ -34,7 +34,7 @@ class Student(Bench[Any]):
         self._finished: dict[Place, Any] = {}
         """The state in which each exercise was done."""
         self.found: dict[Place, str] = {}
-        """Each exercise's result as it was when the student moved on, so that it stays while the student goes on exploring."""
+        """Each exercise's result as it last stood, so that it stays while the student goes on exploring."""
 
     @property
     def step(self) -> Step:

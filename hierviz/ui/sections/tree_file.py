@@ -11,6 +11,7 @@ from hierviz.cells import is_binary
 from hierviz.data.matching import label_fit
 from hierviz.digests import digest
 from hierviz.errors import InputError, listing
+from hierviz.hierarchy.edits import with_links_of
 from hierviz.hierarchy.formats import outline
 from hierviz.hierarchy.reading import FORMATS, ColumnRole, TreeReading, parse_hierarchy
 from hierviz.hierarchy.tabular.choice import TreeOptions
@@ -60,7 +61,9 @@ def file_reader(tab: Tab) -> None:
 
 def outline_editor(tab: Tab, *, is_scored: bool) -> None:
     def use(text: str) -> None:
-        reading = _parse(tab, text, TreeOptions())
+        reading, old = parse_for_data(tab, text), tab.now.drawing.hierarchy
+        if old and reading.format == "outline":
+            reading = replace(reading, hierarchy=with_links_of(reading.hierarchy, old))
         tab.change(changes.paste_tree, reading.hierarchy, is_scored)
         tab.held["pasted tree"] = reading
 
@@ -70,6 +73,8 @@ def outline_editor(tab: Tab, *, is_scored: bool) -> None:
             _report("The text", reading)
     label = "One node a line, indented. Any other format can be pasted too."
     controls.text_form(label, "" if tree is None else outline.write(tree), "Use this tree", use, "outline", 430)
+    if tree and tree.links:
+        hint("The outline shows first parents alone. Links to others stay, for the names that do.")
 
 
 def _report(name: str, reading: TreeReading) -> None:
@@ -127,7 +132,7 @@ def _correct(tab: Tab, **choices: Any) -> None:
 
 def _read(tab: Tab, file: _TreeFile) -> None:
     try:
-        reading = _parse(tab, file.raw, file.options)
+        reading = parse_for_data(tab, file.raw, file.options)
     except InputError as error:
         tab.held["tree file"] = replace(file, reading=None, problem=f"{file.name}: {error}")
         return
@@ -135,7 +140,7 @@ def _read(tab: Tab, file: _TreeFile) -> None:
     tab.held["tree file"] = replace(file, reading=reading, problem="", columns=reading.columns)
 
 
-def _parse(tab: Tab, source: bytes | str, options: TreeOptions) -> TreeReading:
+def parse_for_data(tab: Tab, source: bytes | str, options: TreeOptions = TreeOptions()) -> TreeReading:
     try:
         fit = label_fit(tab.now.source)
     except InputError:

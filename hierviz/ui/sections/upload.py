@@ -16,7 +16,12 @@ from hierviz.ui.tab import SERVER, Tab
 from hierviz.ui.words import plain
 from hierviz.workspace import changes
 
-_KINDS = {"label": "One label column", "levels": "One column a level", "paths": "A column of paths"}
+_KINDS = {
+    "label": "One label column",
+    "levels": "One column a level",
+    "crossed": "Crossed groupings",
+    "paths": "A column of paths",
+}
 _STRAYS = {"refuse": "Refuse them", "empty": "Read as empty cells", "categories": "Make the column categories"}
 _OUTLIERS = {"keep": "Keep them", "empty": "Read as empty cells", "clip": "Clip them to the usual range"}
 
@@ -55,11 +60,16 @@ def _column_controls(tab: Tab, table: Table) -> None:
     setter = partial(tab.setter, changes.choose_columns)
     left, right = st.columns(2)
     with left:
-        meaning = "Levels and paths also give the tree."
+        meaning = (
+            "Levels and paths also give the tree. Crossed groupings, such as genotype and treatment, give one each."
+        )
         controls.select("The classes are in", chosen.kind, _KINDS, setter("kind"), help=meaning)
     with right:
         if chosen.kind == "levels":
             controls.multiselect("Levels, widest first", roles.levels, names, setter("levels"))
+        elif chosen.kind == "crossed":
+            meaning = "The classes are their combinations. Add the label column too, if there is one, for their names."
+            controls.multiselect("Groupings", roles.crossed, names, setter("levels"), help=meaning)
         else:
             controls.select("Label column", roles.label or roles.paths, names, setter("label"))
             if chosen.kind == "paths":

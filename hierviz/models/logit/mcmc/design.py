@@ -26,6 +26,8 @@ class Design(NamedTuple):
     """Each block of X again, transposed and flattened."""
     above: Array
     """The branch whose weights each branch adds to its own, or -1."""
+    links: Array
+    """As in `Structure`."""
     outputs: Array
     """The branch behind each logit."""
     blocks: Array
@@ -40,7 +42,7 @@ class Design(NamedTuple):
     softmaxes: Array
     """One line a softmax: start and stop of its blocks, and of the branches that feed it."""
     reach: Array
-    """The start and stop of the logits that each branch adds to."""
+    """The start and stop of the logits that each branch adds to, but for those that it has links to."""
 
 
 def build_design(model: Logit, rows: TrainingSet) -> Design:
@@ -79,6 +81,7 @@ def build_design(model: Logit, rows: TrainingSet) -> Design:
         X=features,
         columns=columns,
         above=above,
+        links=structure.links,
         outputs=outputs,
         blocks=np.array(blocks, dtype=np.int64).reshape(-1, 5),
         targets=np.concatenate([targets for *_, targets in softmaxes]).astype(np.int32, order="C"),
@@ -86,7 +89,7 @@ def build_design(model: Logit, rows: TrainingSet) -> Design:
         group=structure.group,
         has_intercept=model.has_intercept,
         softmaxes=np.array(extents, dtype=np.int64),
-        reach=np.column_stack([outputs, outputs + 1]) if nested else structure.tree.spans[structure.nodes],
+        reach=np.column_stack([outputs, outputs + 1]) if nested else structure.spans,
     )
 
 

@@ -41,7 +41,7 @@ def log_likelihood(design: Design, weights: Array, gradient: Array, scratch: Scr
     """Write the gradient for `weights` into `gradient`. The value needs logarithms, so it is 0 unless asked for."""
     coefficients, slopes, outputs = scratch.coefficients, scratch.slopes, design.outputs
     copy(weights, gradient)
-    sum_down(design.above, gradient)
+    sum_down(design.above, design.links, gradient)
     for output in range(len(outputs)):
         branch = outputs[output]
         for column in range(weights.shape[1]):
@@ -67,7 +67,7 @@ def log_likelihood(design: Design, weights: Array, gradient: Array, scratch: Scr
         branch = outputs[output]
         for column in range(weights.shape[1]):
             gradient[branch, column] = slopes[output, column]
-    gather_up(design.above, gradient)
+    gather_up(design.above, design.links, gradient)
     return value
 
 

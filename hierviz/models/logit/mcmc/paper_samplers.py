@@ -78,6 +78,7 @@ def _with_blocks(d: Design, blocks: Array) -> Design:
         d.X,
         d.columns,
         d.above,
+        d.links,
         d.outputs,
         blocks,
         d.targets,
@@ -147,7 +148,7 @@ def _slice_sweep(
     X, targets = design.X[start:stop], design.targets[offset : offset + stop - start]
     row_weights = design.row_weights[offset : offset + stop - start]
     sums = weights.copy()
-    sum_down(design.above, sums)
+    sum_down(design.above, design.links, sums)
     logits = np.zeros((len(X), high - low))
     for row in range(len(X)):
         for k in range(high - low):
@@ -158,7 +159,7 @@ def _slice_sweep(
     odds, label_odds, shift = np.empty(len(X)), np.empty(len(X)), np.empty(len(X))
     split = _Split(odds, label_odds, shift, row_weights)
     for branch in range(first, last):
-        inside = (design.reach[branch, 0] - low, design.reach[branch, 1] - low)
+        inside = _logits_under(design, branch, low, high)
         for row in range(len(X)):
             odds[row] = _log_odds(logits[row], 0, high - low, inside)
             label_odds[row] = _log_odds(logits[row], targets[row, 0], targets[row, 1], inside)
@@ -172,20 +173,33 @@ def _slice_sweep(
                 for row in range(len(X)):
                     shift[row] += change * x[row]
         for row in range(len(X)):
-            for k in range(inside[0], inside[1]):
-                logits[row, k] += shift[row]
+            for k in range(high - low):
+                if inside[k]:
+                    logits[row, k] += shift[row]
     return evaluations
 
 
 @kernel
-def _log_odds(logits: Array, first: int, last: int, inside: tuple[int, int]) -> float:
+def _logits_under(design: Design, branch: int, low: int, high: int) -> Array:
+    """Whether a branch adds to each of the logits from `low` to `high`."""
+    inside = np.zeros(high - low, dtype=np.bool_)
+    for k in range(design.reach[branch, 0], design.reach[branch, 1]):
+        inside[k - low] = True
+    for link in range(len(design.links)):
+        if design.links[link, 1] == branch:
+            inside[design.reach[design.links[link, 0], 0] - low] = True
+    return inside
+
+
+@kernel
+def _log_odds(logits: Array, first: int, last: int, inside: Array) -> float:
     """Among the classes from `first` to `last`, those `inside` against the others."""
     peak = -np.inf
     for k in range(first, last):
         peak = max(peak, logits[k])
     within = without = 0.0
     for k in range(first, last):
-        if inside[0] <= k < inside[1]:
+        if inside[k]:
             within += np.exp(max(logits[k] - peak, -600.0))
         else:
             without += np.exp(max(logits[k] - peak, -600.0))

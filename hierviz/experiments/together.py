@@ -1,0 +1,56 @@
+"""Does a further tree add anything? All the trees together, against all but that one, on the verdict's splits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hierviz.catalogue import entry_named
+from hierviz.errors import InputError, listing
+from hierviz.experiments.gains import more_probability, per_cent
+from hierviz.experiments.intervals import Difference
+from hierviz.experiments.study import Arm, Outcome, Study
+from hierviz.hierarchy import further
+from hierviz.hierarchy.tree import Hierarchy
+
+ALL = "All trees together"
+OWN = 1
+"""The position of the arm that has the main tree alone."""
+
+
+def arms_for(own: Arm, also: Sequence[Hierarchy]) -> list[Arm]:
+    """With all the trees, and then without each further one. If there is just one, `own` is the arm without it."""
+    if not also:
+        return []
+    if not (entry := entry_named(own.model)).estimator.sums_groups:
+        raise InputError(f"{entry.title} needs one tree, so it cannot take further ones.")
+    names = further.checked_names(further.as_trees(also), own.tree)
+    trees = {name: further.named(tree, name, own.tree) for name, tree in zip(names, also, strict=True)}
+    arms = [replace(own, name=ALL, also=tuple(trees.values()))]
+    for left_out in names if len(names) > 1 else ():
+        others = tuple(tree for name, tree in trees.items() if name != left_out)
+        arms.append(replace(own, name=f"All but {listing([left_out])}", also=others))
+    return arms
+
+
+def contrasts(
+    study: Study, by_arm: Sequence[Sequence[Outcome]]
+) -> dict[str, tuple[Sequence[Outcome], Sequence[Outcome]]]:
+    """By each further tree's name: the outcomes with it and without it."""
+    arms = [number for number, arm in enumerate(study.arms) if arm.also]
+    if not arms:
+        return {}
+    trees = study.arms[arms[0]].also
+    return {
+        tree.labels[0]: (by_arm[arms[0]], by_arm[without])
+        for tree, without in zip(trees, arms[1:] or [OWN], strict=True)
+    }
+
+
+def explain(name: str, gain: Difference, margin: float) -> str:
+    tree, gives = f"The further tree {listing([name])}", f"the right class gets {more_probability(gain, 'without it')}"
+    if gain.low > 0:
+        return f"{tree} adds something: with it, {gives}."
+    if -margin <= gain.low and gain.high <= margin:
+        return f"{tree} adds nothing that matters, within ±{per_cent(margin)}: with it, {gives}."
+    if gain.high < 0:
+        return f"{tree} hurts: with it, {gives}."
+    return f"{tree} is not shown to add anything: with it, {gives}."

@@ -1,0 +1,83 @@
+"""A workspace's named trees: the data's, and the kept ones. A fit can take any beside its own."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from hierviz.catalogue import entry_named
+from hierviz.data.dataset import Dataset
+from hierviz.data.matching import Matching, on_classes
+from hierviz.errors import InputError
+from hierviz.hierarchy import further
+from hierviz.hierarchy.edits import same_groups, stamp
+from hierviz.hierarchy.tree import Hierarchy
+from hierviz.runs.job import Job
+from hierviz.workspace.inputs import Inputs
+from hierviz.workspace.setup import Tree
+
+
+@dataclass(frozen=True)
+class FurtherTree:
+    title: str
+    hierarchy: Hierarchy
+    """As a fit receives it."""
+    learnt_from: str | None
+    """The digest of the training rows, if it has learnt from any."""
+    is_usual: bool
+    """Whether it is taken unless the user says otherwise."""
+
+
+def of_data(now: Inputs) -> dict[str, Hierarchy]:
+    """All the data's trees by their keys, if they have several."""
+    try:
+        return now.memo.call(_of_data, now.source, now.matching)
+    except InputError:
+        return {}
+
+
+def title_of(tree: Hierarchy) -> str:
+    return "The data's tree" if tree.labels[0] == further.UNNAMED else tree.labels[0]
+
+
+def offered(now: Inputs) -> dict[str, FurtherTree]:
+    """Those that group the present classes, and not as the present tree does."""
+    try:
+        kept = {name: now.as_learnt_here(tree) for name, tree in now.setup.kept.items()}
+        return now.memo.call(_offered, now.tree, of_data(now), kept)
+    except InputError:
+        return {}
+
+
+def chosen(now: Inputs) -> dict[str, FurtherTree]:
+    trees, keys = offered(now), now.setup.fit.also
+    return {key: tree for key, tree in trees.items() if (tree.is_usual if keys is None else key in keys)}
+
+
+def for_model(now: Inputs, model: str) -> list[FurtherTree]:
+    return list(chosen(now).values()) if entry_named(model).estimator.sums_groups else []
+
+
+def provenance_of(trees: Iterable[FurtherTree]) -> dict[str, list[str]]:
+    return {"further_trees": [stamp(tree.hierarchy) for tree in trees]}
+
+
+def have_changed_since(now: Inputs, job: Job) -> bool:
+    """Whether any that it was given has since been changed or deleted."""
+    theirs = set(job.provenance.get("further_trees", ()))
+    return bool(theirs) and not theirs <= {stamp(tree.hierarchy) for tree in offered(now).values()}
+
+
+def _of_data(source: Dataset, matching: Matching) -> dict[str, Hierarchy]:
+    trees = on_classes((source.hierarchy, *source.also), source.hierarchy, matching) if source.also else ()
+    return {f"data {title_of(tree)}": tree for tree in trees}
+
+
+def _offered(main: Hierarchy, of_data: Mapping[str, Hierarchy], kept: Mapping[str, Tree]) -> dict[str, FurtherTree]:
+    candidates = [(key, title_of(tree), Tree("data", tree)) for key, tree in of_data.items()]
+    candidates += [(f"kept {name}", name, tree) for name, tree in kept.items()]
+    trees = {}
+    for number, (key, title, tree) in enumerate(candidates):
+        own = tree.hierarchy
+        if own and not further.fault(own, main) and not same_groups(further.completed(own, main), main):
+            learnt_from = tree.learnt_from if tree.is_learnt else None
+            trees[key] = FurtherTree(title, further.named(own, title, main), learnt_from, 0 < number < len(of_data))
+    return trees
