@@ -68,4 +68,5 @@ def _encode_arm(arm: Arm) -> Json:
 
 def _decode_arm(arm: Json) -> Arm:
     trees: Json = {"tree": from_lists(arm["tree"]), "also": tuple(map(from_lists, arm.get("also", ())))}
-    return Arm(**arm | trees | {"settings": decode_settings(arm["settings"])})
+    values: Json = arm | trees | {"settings": decode_settings(arm["settings"])}
+    return Arm(**values)

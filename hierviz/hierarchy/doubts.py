@@ -62,7 +62,7 @@ def doubts_about_links(tree: Hierarchy) -> list[Doubt]:
 
 def describe_links(tree: Hierarchy) -> str:
     linked = listing(dict.fromkeys(tree.all_names[node] for node, _ in tree.links), 3)
-    return f"{linked} has several parents. Such a node is drawn under its first, and linked to the others."
+    return f"With several parents: {linked}. Such a node is drawn under its first, and linked to the others."
 
 
 def doubts_about_names(tree: Hierarchy) -> list[Doubt]:

@@ -64,7 +64,7 @@ def test_a_table_warns_of_several_parents_and_an_ontology_only_tells():
     for text, kind in ((obo, "info"), ("parent,child\n" + pairs, "warning")):
         reading = parse_hierarchy(text)
         assert groups(reading.hierarchy) == {"r": "abc", "g": "ab", "h": "bc"}
-        assert [notice.kind for notice in reading.notices if "“b” has several parents" in notice] == [kind]
+        assert [notice.kind for notice in reading.notices if "several parents: “b”" in notice] == [kind]
 
 
 def test_formats_that_hold_one_parent_say_what_they_lose():

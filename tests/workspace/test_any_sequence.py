@@ -208,7 +208,7 @@ class Session:
         base = PENGUINS.hierarchy if chosen.ready == "penguins" else SIX
         tree = shuffled(base, np.random.default_rng(self.rng.randrange(1_000)))
         can_derive = chosen.source() is not None and not chosen.decisions()[0]
-        moves = ["edit", "edit", "clear", "paste", "file", "sample", "flat", "suggest", "restore", "advice"]
+        moves = ["edit", "edit", "clear", "paste", "file", "sample", "flat", "suggest", "restore", "advice", "advice"]
         match self.rng.choice([*moves, "keep", "keep", "open", "drop", "switch"]):
             case "advice" if can_derive and now.drawing.hierarchy and chosen.rows(now.tree):
                 if not same_groups(tree, now.tree):
@@ -247,7 +247,8 @@ class Session:
     def change_named_trees(self):
         chosen = self.chosen
         if chosen.ready == "penguins" and chosen.tree == "data" and not chosen.decisions()[0]:
-            self.do(changes.use_data_tree, "data sex", note={"tree": PENGUINS.also[0]})
+            self.do(changes.use_data_tree, "data sex", note={})
+            assert self.space.inputs.tree == PENGUINS.also[0]
         else:
             self.do(changes.keep_tree_file, FIGURE_2, "c", note={"kept": chosen.kept | {"c": FIGURE_2}})
 
