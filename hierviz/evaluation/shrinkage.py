@@ -9,7 +9,6 @@ import numpy as np
 from hierviz.arrays import Array
 from hierviz.errors import listing
 from hierviz.evaluation.drivers import Steps
-from hierviz.hierarchy.further import UNNAMED
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.posterior import Posterior
@@ -88,7 +87,7 @@ def relevances(model: AnyFitted) -> list[Relevance]:
 
 
 def summarise_shares(trees: Sequence[str], draws: Array) -> list[Relevance]:
-    names = ["main tree" if trees[0] == UNNAMED else trees[0], *trees[1:], "each class's own"]
+    names = [*trees, "each class's own"]
     figures = np.vstack([draws.mean(axis=0), np.quantile(draws, [0.025, 0.975], axis=0)]).T.tolist()
     return [Relevance(name, *own) for name, own in zip(names, figures, strict=True)]
 

@@ -1,4 +1,4 @@
-"""Does a further tree add anything? All the trees together, against all but that one, on the verdict's splits."""
+"""Does each of several trees add anything? All of them, against all but that one, on the verdict's splits."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,14 +17,16 @@ OWN = 1
 
 
 def arms_for(own: Arm, also: Sequence[Hierarchy]) -> list[Arm]:
-    """With all the trees, and then without each further one. If there is just one, `own` is the arm without it."""
+    """With all the trees, and then without each in turn. With one further tree, `own` is the arm without that."""
     if not also:
         return []
     if not (entry := entry_named(own.model)).estimator.sums_groups:
         raise InputError(f"{entry.title} needs one tree, so it cannot take further ones.")
     names = further.checked_names(further.as_trees(also), own.tree)
     trees = {name: further.named(tree, name, own.tree) for name, tree in zip(names, also, strict=True)}
-    arms = [replace(own, name=ALL, also=tuple(trees.values()))]
+    together = replace(own, name=ALL, also=tuple(trees.values()))
+    title, flat = f"All but {listing([further.title_of(own.tree)])}", Hierarchy.flat(own.tree.leaves)
+    arms = [together, replace(together, name=title, tree=flat, suggest=False, mend=False)]
     for left_out in names if len(names) > 1 else ():
         others = tuple(tree for name, tree in trees.items() if name != left_out)
         arms.append(replace(own, name=f"All but {listing([left_out])}", also=others))
@@ -34,19 +36,19 @@ def arms_for(own: Arm, also: Sequence[Hierarchy]) -> list[Arm]:
 def contrasts(
     study: Study, by_arm: Sequence[Sequence[Outcome]]
 ) -> dict[str, tuple[Sequence[Outcome], Sequence[Outcome]]]:
-    """By each further tree's name: the outcomes with it and without it."""
-    arms = [number for number, arm in enumerate(study.arms) if arm.also]
-    if not arms:
+    """By each tree's name: the outcomes with it and without it."""
+    if not (arms := [number for number, arm in enumerate(study.arms) if arm.also]):
         return {}
-    trees = study.arms[arms[0]].also
-    return {
-        tree.labels[0]: (by_arm[arms[0]], by_arm[without])
-        for tree, without in zip(trees, arms[1:] or [OWN], strict=True)
-    }
+    together, *without = arms
+    names = map(further.title_of, (study.arms[together].tree, *study.arms[together].also))
+    return {name: (by_arm[together], by_arm[arm]) for name, arm in zip(names, [*without, OWN], strict=False)}
 
 
 def explain(name: str, gain: Difference, margin: float) -> str:
-    tree, gives = f"The further tree {listing([name])}", f"the right class gets {more_probability(gain, 'without it')}"
+    tree, gives = (
+        f"Beside the others, {listing([name])}",
+        f"the right class gets {more_probability(gain, 'without it')}",
+    )
     if gain.low > 0:
         return f"{tree} adds something: with it, {gives}."
     if -margin <= gain.low and gain.high <= margin:

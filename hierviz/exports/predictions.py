@@ -49,7 +49,7 @@ def predict_table(rows: NewRows, confidence: float = CONFIDENCE, cautions: Seque
 
 
 def _further_groups(main: Hierarchy, also: Sequence[Hierarchy]) -> dict[str, Array]:
-    """The classes of each group that is not in the drawn tree."""
+    """The classes of each group that is not in the drawn tree, and those that a further tree leaves out."""
     groups = {main.all_names[node]: main.members[node] for node in range(len(main), len(main.all_names))}
     for title, tree in zip(further.checked_names(also, main), also, strict=True):
         classes, is_flat = further.positions(tree, main), further.groups_of(tree, main) == [0]
@@ -57,6 +57,8 @@ def _further_groups(main: Hierarchy, also: Sequence[Hierarchy]) -> dict[str, Arr
             if children and (node or is_flat):
                 name = f"{title}: {tree.all_names[node]}" if node else title
                 groups[fresh(name, main.index)] = classes[tree.members[node]]
+        if len(classes) < len(main.leaves):
+            groups[fresh(f"{title}: left out", groups)] = np.setdiff1d(np.arange(len(main.leaves)), classes)
     return groups
 
 

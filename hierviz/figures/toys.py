@@ -168,7 +168,7 @@ def bills_figure(state: penguins.Penguins, *, with_estimates: bool = True) -> Fi
         nodes = [tree.index[name] for name in names]
         return {"color": [palette.colours[n] for n in nodes], "symbol": [palette.symbols[n] for n in nodes]}
 
-    traces = [dots_at(birds.to_numpy(), list(birds.index), looks(birds.index) | {"size": 7, "opacity": 0.4})]
+    traces = [dots_at(birds.to_numpy(), list(birds.index), looks(birds.index) | {"size": 8, "opacity": 0.6})]
     points = (state.estimates if with_estimates else birds.groupby(level=0).mean()).iloc[:, :2]
     named, sizes = list(points.index), [26 if name == penguins.UNSEEN else 17 for name in points.index]
     if with_estimates:

@@ -109,12 +109,11 @@ def with_only(tree: Hierarchy, classes: Mapping[str, str]) -> Hierarchy:
 def with_links_of(tree: Hierarchy, old: Hierarchy, numbers: Mapping[int, int] | None = None) -> Hierarchy:
     """Give a changed tree those links of `old` that make no cycle. A group that it has lost stays for their sake.
 
-    `numbers` says what the nodes of `old` have become. Without it, they go by their names.
+    `numbers` says what the nodes of `old` have become. Without it, they go by their names or their members.
     """
     if not old.links or tree.links:
         return tree
-    by_name = {node: tree.index[name] for node, name in enumerate(old.all_names) if name in tree.index}
-    number, old_parents = dict(by_name if numbers is None else numbers), old.drawing.parents
+    number, old_parents = _successors(old, tree) if numbers is None else dict(numbers), old.drawing.parents
     labels, parents, links = list(tree.labels), list(tree.parents), []
     for node in sorted({*(parent for _, parent in old.links), *range(len(old), len(old_parents))} - number.keys()):
         number[node] = len(labels)
@@ -126,6 +125,19 @@ def with_links_of(tree: Hierarchy, old: Hierarchy, numbers: Mapping[int, int] | 
             upward.add_edge(node, parent)
             links.append((node, parent))
     return _leading_to(tree.leaf_nodes, Drawing(labels, parents, links))
+
+
+def _successors(old: Hierarchy, new: Hierarchy) -> dict[int, int]:
+    """A node whose name has gone was renamed, if a node with a new name has its members or its place."""
+    numbers = {node: new.index[name] for node, name in enumerate(old.all_names) if name in new.index}
+    unclaimed = set(range(len(new))) - set(numbers.values())
+    by_members = {members(new, node): node for node in unclaimed}
+    for node in set(range(len(old))) - numbers.keys():
+        if old.parents == new.parents and node in unclaimed:
+            numbers[node] = node
+        elif members(old, node) in by_members:
+            numbers[node] = by_members[members(old, node)]
+    return numbers
 
 
 def _leading_to(classes: Iterable[int], drawing: Drawing) -> Hierarchy:

@@ -66,6 +66,11 @@ def groups_of(tree: Hierarchy, main: Hierarchy) -> list[int]:
     return [node for node in groups if node] or groups
 
 
+def title_of(tree: Hierarchy) -> str:
+    """Only the main tree can be without a name."""
+    return "main tree" if tree.labels[0] == UNNAMED else tree.labels[0]
+
+
 def named(tree: Hierarchy, name: str, main: Hierarchy) -> Hierarchy:
     """With the classes spelt as in `main`."""
     return with_label(with_only(tree, dict(zip(tree.leaves, class_names(tree, main), strict=True))), 0, name)

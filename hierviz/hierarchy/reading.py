@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hierviz import limits
 from hierviz.cells import is_binary, read_cells
-from hierviz.errors import InputError, count, listing
+from hierviz.errors import InputError, listing
 from hierviz.hierarchy.doubts import describe_links, doubts_about_names, doubts_about_shape
 from hierviz.hierarchy.formats import edges, nested, newick, outline, paths
 from hierviz.hierarchy.formats.builder import Builder
@@ -107,10 +107,11 @@ def lost_in_writing(tree: Hierarchy, form: str) -> str:
     if form == "json" or not tree.links:
         return ""
     side = (
-        f", and the groups that only those fill: {listing(tree.all_names[len(tree) :], 3)}" if tree.side_groups else ""
+        f", and any group that has only linked members: {listing(tree.all_names[len(tree) :], 3)}"
+        if tree.side_groups
+        else ""
     )
-    links = count(len(tree.links), "link to a further parent", "links to further parents")
-    return f"Newick and outlines hold one parent a node, so they lose {links}{side}. JSON keeps it all."
+    return f"Newick and outlines hold one parent a node, so they lose {tree.links_in_words}{side}. JSON keeps it all."
 
 
 def _parse_text(text: str, options: TreeOptions, fit: Fit | None) -> TreeReading:

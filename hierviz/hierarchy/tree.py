@@ -12,7 +12,7 @@ import numpy as np
 
 from hierviz import limits
 from hierviz.arrays import Array
-from hierviz.errors import InputError, listing, shorten
+from hierviz.errors import InputError, count, listing, shorten
 from hierviz.hierarchy.drawing import Drawing, Link
 from hierviz.text import fresh
 
@@ -154,6 +154,10 @@ class Hierarchy:
     def drawing(self) -> Drawing:
         labels, parents = zip(*self.side_groups, strict=True) if self.side_groups else ((), ())
         return Drawing((*self.labels, *labels), (*self.parents, *parents), self.links)
+
+    @property
+    def links_in_words(self) -> str:
+        return count(len(self.links), "link to a further parent", "links to further parents")
 
     @cached_property
     def drawn(self) -> Hierarchy:

@@ -16,7 +16,6 @@ from hierviz.arrays import Array
 from hierviz.data.labels import leaf_positions, locate_rows
 from hierviz.data.preprocessing import as_table
 from hierviz.data.weights import weighed
-from hierviz.errors import count
 from hierviz.hierarchy import further
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.diagnostics import Diagnostics
@@ -129,8 +128,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         """What to say if the hierarchy has links that this model cannot use."""
         if self.sums_groups or not self.uses_tree or not self.hierarchy.links:
             return ""
-        links = count(len(self.hierarchy.links), "link to a further parent", "links to further parents")
-        return f"This model needs one tree, so it uses the drawn one, without its {links}."
+        return f"This model needs one tree, so it uses the drawn one, without its {self.hierarchy.links_in_words}."
 
     @property
     def gives_probabilities(self) -> bool:

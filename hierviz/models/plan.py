@@ -155,7 +155,8 @@ class Plan(ABC, Generic[Estimator]):
     @property
     def traits(self) -> list[str]:
         _, *names = self.estimator.structure.tree_names
-        return [f"the further tree{'s' if len(names) > 1 else ''} {listing(names)}"] if names else []
+        traits = [self.hierarchy.links_in_words] if self.hierarchy.links and self.estimator.sums_groups else []
+        return [*traits, f"the further tree{'s' if len(names) > 1 else ''} {listing(names)}"] if names else traits
 
     @property
     def variant(self) -> str:

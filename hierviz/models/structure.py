@@ -58,7 +58,7 @@ class Structure:
     @classmethod
     @lru_cache(maxsize=32)
     def of(cls, hierarchy: Hierarchy, also: tuple[Hierarchy, ...] = ()) -> Structure:
-        structure = cls._of_tree(hierarchy.collapsed, hierarchy.names[0])
+        structure = cls._of_tree(hierarchy.collapsed, further.title_of(hierarchy))
         if hierarchy.links:
             structure = _with_groups(structure, hierarchy, hierarchy, "")
         for tree, name in zip(also, further.checked_names(also, hierarchy), strict=True):
@@ -71,7 +71,7 @@ class Structure:
     @lru_cache(maxsize=32)
     def flat(cls, hierarchy: Hierarchy) -> Structure:
         tree = hierarchy.collapsed
-        return cls._of_tree(Hierarchy.flat(tree.leaves, root=tree.names[0]), hierarchy.names[0])
+        return cls._of_tree(Hierarchy.flat(tree.leaves, root=tree.names[0]), further.title_of(hierarchy))
 
     @classmethod
     def _of_tree(cls, tree: Hierarchy, name: str) -> Structure:

@@ -12,7 +12,7 @@ from hierviz.runs.snapshot import Snapshot
 
 TIMID = Notice(
     "The training rows are nearly separable, and the exact posterior's probabilities are then timid.",
-    remedies={Remedy.SETTINGS: "The quick fit corrects that, and may score better: choose it under Settings."},
+    remedies={Remedy.SETTINGS: "The quick fit, under Settings, is bolder. That often scores better, but not always."},
 )
 
 

@@ -288,14 +288,23 @@ def _keep(now: Inputs, name: str, tree: Tree) -> Change:
 
 
 def use_kept_tree(now: Inputs, name: str) -> Change:
-    return _replace_tree(now, now.setup.kept.get(name, now.setup.tree), listing([name]))
+    return _open(now, f"kept {name}", now.setup.kept.get(name, now.setup.tree), name)
 
 
 def use_data_tree(now: Inputs, key: str) -> Change:
     """One of several that came with the data."""
     if (tree := named_trees.of_data(now).get(key)) is None:
         raise StaleError("The data no longer have that tree.")
-    return _replace_tree(now, Tree("data", further.completed(tree, now.tree)), listing([named_trees.title_of(tree)]))
+    return _open(now, key, Tree("data", further.completed(tree, now.tree)), named_trees.title_of(tree))
+
+
+def _open(now: Inputs, key: str, tree: Tree, title: str) -> Change:
+    """A further tree changes places with the main one, so that a fit still gets both, and all the classes."""
+    if key not in (chosen := named_trees.chosen(now)) or tree.hierarchy is None:
+        return _replace_tree(now, tree, listing([title]))
+    setup = _with_tree(now, replace(tree, hierarchy=further.completed(tree.hierarchy, now.tree)))
+    also = tuple(dict.fromkeys([*named_trees.keys_of_main(now)[:1], *chosen]))
+    return Step(f"Made {listing([title])} the main tree", replace(setup, fit=replace(setup.fit, also=also)), True)
 
 
 def drop_kept_tree(now: Inputs, name: str) -> Change:

@@ -52,6 +52,16 @@ def chosen(now: Inputs) -> dict[str, FurtherTree]:
     return {key: tree for key, tree in trees.items() if (tree.is_usual if keys is None else key in keys)}
 
 
+def keys_of_main(now: Inputs) -> list[str]:
+    """Of the named trees that group the classes as the present tree does."""
+    trees = of_data(now) | {f"kept {name}": tree.hierarchy for name, tree in now.setup.kept.items()}
+    return [key for key, tree in trees.items() if tree and _is_main(tree, now.tree)]
+
+
+def _is_main(tree: Hierarchy, main: Hierarchy) -> bool:
+    return tree == main or (not further.fault(tree, main) and same_groups(further.completed(tree, main), main))
+
+
 def for_model(now: Inputs, model: str) -> list[FurtherTree]:
     return list(chosen(now).values()) if entry_named(model).estimator.sums_groups else []
 
@@ -77,7 +87,7 @@ def _offered(main: Hierarchy, of_data: Mapping[str, Hierarchy], kept: Mapping[st
     trees = {}
     for number, (key, title, tree) in enumerate(candidates):
         own = tree.hierarchy
-        if own and not further.fault(own, main) and not same_groups(further.completed(own, main), main):
+        if own and not further.fault(own, main) and not _is_main(own, main):
             learnt_from = tree.learnt_from if tree.is_learnt else None
             trees[key] = FurtherTree(title, further.named(own, title, main), learnt_from, 0 < number < len(of_data))
     return trees

@@ -60,6 +60,7 @@ def test_json_keeps_links_to_groups_that_have_no_name_of_their_own():
 def test_a_table_warns_of_several_parents_and_an_ontology_only_tells():
     terms = {"a": "g", "b": "gh", "c": "h", "g": "r", "h": "r"}
     obo = "".join(f"[Term]\nid: {t}\n" + "".join(f"is_a: {p} ! why\n" for p in own) for t, own in terms.items())
+    assert "1 of “part_of”" in parse_hierarchy(obo + "relationship: part_of g\n").notices[0]
     pairs = "".join(f"{parent},{term}\n" for term, own in terms.items() for parent in own)
     for text, kind in ((obo, "info"), ("parent,child\n" + pairs, "warning")):
         reading = parse_hierarchy(text)
@@ -101,8 +102,11 @@ def test_edits_keep_the_links():
     assert groups(edits.with_label(DIAMOND, index["f"], "z"))["odd"] == "az"
     moved = mend(DIAMOND, [Move("move", (index["d"], index["e"]), index["left"], 5.0)]).tree
     assert groups(moved) == before | {"left": "abcde", "right": "bc"}
-    typed = tree_of(outline.write(DIAMOND).replace("  f\n", "  g\n"))
-    assert groups(edits.with_links_of(typed, DIAMOND)) == before | {"root": "abcdeg", "odd": "a"}
+    for was, now in (("  f\n", "  g\n"), ("right", "east")):
+        typed = edits.with_links_of(tree_of(outline.write(DIAMOND).replace(was, now)), DIAMOND)
+        assert typed == edits.with_label(DIAMOND, index[was.strip()], now.strip())
+    typed = edits.with_links_of(tree_of(outline.write(DIAMOND).replace("right", "east") + "  g\n"), DIAMOND)
+    assert groups(typed).keys() == before.keys() - {"right"} | {"east"} and groups(typed)["east"] == "bcde"
     assert not edits.same_groups(DIAMOND, DIAMOND.drawn) and edits.stamp(DIAMOND) != edits.stamp(DIAMOND.drawn)
 
 

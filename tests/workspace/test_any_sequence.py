@@ -315,7 +315,7 @@ class Session:
         if chosen.ready != "penguins" or not chosen.decisions()[0]:
             has_sexes = chosen.ready == "penguins" and chosen.model == "cormnl" and len(set(wanted.y)) == 6
             is_further = has_sexes and not same_groups(tree, PENGUINS.also[0])
-            assert list(run.estimator.also) == ([PENGUINS.also[0]] if is_further else [])
+            assert (PENGUINS.also[0] in run.estimator.also) == is_further
         self._check_settings(run.estimator)
         return True
 

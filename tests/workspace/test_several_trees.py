@@ -114,6 +114,21 @@ def test_a_fit_gets_the_chosen_trees_whatever_is_renamed_kept_or_deleted(restart
     assert received() == {}
 
 
+def test_opening_each_tree_in_turn_leaves_a_fit_all_of_them(restart):
+    space = restart()
+    space.runs.start = lambda run: None
+    apply(space, changes.keep_tree_file, tree_of("((Gentoo male,Chinstrap male)big,Adelie male);"), "size")
+    first = space.start_run(apply(space, changes.choose_fit, also=("data sex", "kept size"))).estimator
+    for change, key in (
+        (changes.use_data_tree, "data sex"),
+        (changes.use_kept_tree, "size"),
+        (changes.use_data_tree, "data The data's tree"),
+    ):
+        model = space.start_run(apply(space, change, key)).estimator
+        assert sorted(model.structure.membership.sum(axis=0)) == sorted(first.structure.membership.sum(axis=0))
+    assert model.hierarchy == first.hierarchy
+
+
 def test_a_learnt_further_tree_is_judged_on_held_out_rows_alone(restart):
     space = restart()
     apply(
@@ -132,10 +147,9 @@ def test_the_verdict_says_which_further_tree_adds_something(tmp_path):
     (path := tmp_path / "mice.csv").write_bytes(raw(mice(900).drop(columns="label")))
     data = read_dataset(path, crossed=["genotype", "drug", "cage"])
     found = compare(data, train_size=60, splits=4, random_state=0)
-    drug, cage = found.explanation.split("\n")[-2:]
-    assert (
-        drug.startswith("The further tree “drug” adds something") and "“cage”" in cage and "adds something" not in cage
-    )
+    genotype, drug, cage = found.explanation.split("\n")[-3:]
+    assert "“genotype” adds something" in genotype
+    assert "“drug” adds something" in drug and "“cage”" in cage and "adds something" not in cage
     means = found.tables["Mean held-out scores"].set_index("model")["log-probability"]
     gains = found.tables["Paired differences, with 95% intervals"].query("measure == 'log-probability'")
     expected = means["All trees together"] - means["All but “drug”"]
@@ -157,11 +171,15 @@ def test_the_commands_take_further_trees(tmp_path, capsys):
     assert (drug["name"], dosed["name"]) == ("drug", "dosed") and drug["score"] > 0
 
 
-def test_the_script_and_the_report_hold_every_tree(tmp_path, capsys):
+def test_the_script_the_predictions_and_the_report_hold_every_tree(tmp_path, capsys):
     run = finished("cormnl", blobs(DIAMOND), also=[tree_of("((a,d)x,(b,e)y)<i>;")])
     zipfile.ZipFile(io.BytesIO(script_bundle(run))).extractall(tmp_path)
     model = runpy.run_path(str(tmp_path / "repeat.py"))["model"]
     np.testing.assert_allclose(model.relevance_, run.model.relevance_)
+    found = predict_table(read_new_rows(csv_of(run.data), run))
+    np.testing.assert_allclose(found[["p(<i>: x)", "p(<i>: y)", "p(<i>: left out)"]].sum(axis=1), 1, atol=1e-5)
+    np.testing.assert_allclose(found["p(right)"], found[[f"p({name})" for name in "bcde"]].sum(axis=1), atol=1e-5)
+    np.testing.assert_allclose(found["p(odd)"], found["p(a)"] + found["p(f)"], atol=1e-5)
     report = run_report(run)
     assert "both is also in right" in report and "Relevance of each tree" in report and "“<i>”" not in report
 

@@ -67,7 +67,9 @@ def _shrinkage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     }
     if posterior.model.nested:
         wording[shrinkage.POOLED] = "Hardest to tell apart: the children of {}."
-    named = {reading: [scale.name for scale in scales if scale.reading == reading] for reading in wording}
+    roots = {family.name for family in posterior.structure.families if not family.depth and run.estimator.also}
+    ranked = [scale for scale in scales if scale.name not in roots]  # whole trees are ranked by their relevance
+    named = {reading: [scale.name for scale in ranked if scale.reading == reading] for reading in wording}
     findings = [wording[reading].format(listing(names, 4)) for reading, names in named.items() if names]
     if len(tree.inner_nodes) > MOST_ROWS:
         findings.append(f"Only the top {MOST_ROWS} groups are drawn.")

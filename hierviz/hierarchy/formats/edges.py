@@ -1,5 +1,6 @@
 """A hierarchy from its edges: the rows of a table, the entries of a map, an OBO ontology's `is_a`, or a graph."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -88,7 +89,7 @@ def defined_parent(line: int, parent: str, ids: Mapping[str, str]) -> str:
 
 
 def read_obo(text: str, builder: Builder) -> None:
-    edges, names = [], {}
+    edges, names, others = [], {}, Counter[str]()
     term, in_term = "", False
     for number, line in enumerate(text.split("\n"), start=1):
         tag, _, value = line.partition(": ")
@@ -100,4 +101,8 @@ def read_obo(text: str, builder: Builder) -> None:
             names[term] = value
         elif in_term and tag == "is_a" and value.strip():
             edges.append(Edge(number, value.split()[0], term))
+        elif in_term and tag == "relationship" and value.strip():
+            others[value.split()[0]] += 1
+    if others:
+        builder.notices.append(f"Only “is_a” gives parents. Not used: {others.total():,} of {listing(others)}.")
     build(edges, names, builder)

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from hierviz.errors import InputError, count
+from hierviz.errors import InputError, count, listing
 from hierviz.exports.names import file_name
 from hierviz.hierarchy.reading import FORMATS, WRITERS, lost_in_writing
 from hierviz.hierarchy.samples import SAMPLES
@@ -15,7 +15,7 @@ from hierviz.ui.components import tree_editor
 from hierviz.ui.sections import checking
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint, notice
-from hierviz.workspace import changes
+from hierviz.workspace import changes, named_trees
 from hierviz.workspace.inputs import Inputs
 
 MOST_IN_TRAY = 200
@@ -68,10 +68,12 @@ def editor(tab: Tab, shown: checking.Shown) -> None:
     if tree is None:
         hint("The tree is empty. Add groups with “Add child”, and drag labels into them. “?” lists the keys.")
         return
+    others = listing(other.title for other in named_trees.chosen(now).values())
+    also = f" Fits also take {others}, under “My trees”." if others else ""
     counted = f" Numbers count the rows of {now.source.name}." if rows else ""
     hint(
-        f"{count(len(tree.leaves), 'class', 'classes')} in {count(tree.height, 'level')}.{counted} Drag a node onto "
-        "its new parent, or Alt-drag it to put it there too. Double-click to rename, and Shift-click to select several."
+        f"{count(len(tree.leaves), 'class', 'classes')} in {count(tree.height, 'level')}.{also}{counted} "
+        "Drag a node onto its new parent, or Alt-drag it to put it there too. Double-click to rename, and Shift-click to select several."
     )
 
 

@@ -33,7 +33,7 @@ def kept_trees(tab: Tab) -> None:
             controls.button(
                 "Delete", partial(tab.change, changes.drop_kept_tree, name), f"drop {name}", type="tertiary"
             )
-    hint("A fit can take any of these beside the tree in use, and Compare tests them. Open one to check or edit it.")
+    hint("A fit can take any of these beside the tree in use, and Compare tests them. Open one to check it.")
     controls.uploader("Keep a tree from a file", partial(_keep_file, tab), limits.HIERARCHY_BYTES)
 
 

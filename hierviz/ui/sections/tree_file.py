@@ -74,7 +74,7 @@ def outline_editor(tab: Tab, *, is_scored: bool) -> None:
     label = "One node a line, indented. Any other format can be pasted too."
     controls.text_form(label, "" if tree is None else outline.write(tree), "Use this tree", use, "outline", 430)
     if tree and tree.links:
-        hint("The outline shows first parents alone. Links to others stay, for the names that do.")
+        hint("The outline shows each node under its first parent. Its links to other groups are kept.")
 
 
 def _report(name: str, reading: TreeReading) -> None:
