@@ -97,8 +97,8 @@ class Posterior(Fitted["LogitPlan"]):
         if sharpness := self.draws.sharpness:
             remarks.append(
                 "The training rows are nearly separable, so folds of them chose the sharpness: probabilities come "
-                f"from the mean weights, scaled by {sharpness:g}, and not from the posterior's average. That is usually "
-                "better, but a rare mistake can be far too confident."
+                f"from the mean weights, scaled by {sharpness:g}, and not from the posterior's average. That is "
+                "usually better, but a rare mistake can be far too confident."
             )
         return remarks
 

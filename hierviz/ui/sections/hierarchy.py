@@ -73,7 +73,8 @@ def editor(tab: Tab, shown: checking.Shown) -> None:
     counted = f" Numbers count the rows of {now.source.name}." if rows else ""
     hint(
         f"{count(len(tree.leaves), 'class', 'classes')} in {count(tree.height, 'level')}.{also}{counted} "
-        "Drag a node onto its new parent, or Alt-drag it to put it there too. Double-click to rename, and Shift-click to select several."
+        "Drag a node onto its new parent, or Alt-drag it to put it there too. "
+        "Double-click to rename, and Shift-click to select several."
     )
 
 
