@@ -80,8 +80,11 @@ def test_class_probabilities_match_brute_force():
 
 
 @pytest.mark.parametrize("x", [X, X + 0.3], ids=["sparse rows", "dense rows"])
-def test_the_discriminative_gradient(x):
+@pytest.mark.parametrize("shift", [0, 15, -45], ids=["small", "factored", "too large to factor"])
+def test_the_discriminative_gradient(x, shift):
     network, machine = small()
+    machine.branch_weights[BRANCHES.leaves, 1] += shift
+    machine.hidden_bias[1] -= shift
     exact = numerical_gradient(machine, lambda m: np.log(softmax(log_weight(m, x), axis=1)[range(5), Y]).mean())
     np.testing.assert_allclose(step(network, machine, x, discriminative=1.0), exact, atol=1e-5)
 

@@ -2,9 +2,7 @@
 
     −energy = xᵀW h + b·x + c·h + d[y] + U[y]·h    (less ½‖x‖² for Gaussian units),
 
-and U[y] is the sum of the vectors of all the branches that hold y. Summing out h gives the paper's equation 3:
-
-    log p(y | x) = d[y] + Σⱼ softplus(cⱼ + U[y]ⱼ + (xᵀW)ⱼ) + constant.
+and U[y] is the sum of the vectors of all the branches that hold y. `discriminative.py` sums out h.
 """
 
 from typing import NamedTuple
@@ -15,8 +13,9 @@ from hierviz.arrays import Array
 from hierviz.machinery.jit import kernel
 from hierviz.machinery.loops import folded_sum
 from hierviz.models.passes import gather_up, sum_down
-from hierviz.models.rbm.rows import Rows, add_outer, compress, expand, project, select
-from hierviz.models.rbm.units import activate, normalise, sample_bits, sigmoid, softplus
+from hierviz.models.rbm.discriminative import add_gradient
+from hierviz.models.rbm.rows import Rows, add_outer, compress, expand, project, reconstruct, select
+from hierviz.models.rbm.units import activate, normalise, sample_bits
 
 
 class Machine(NamedTuple):
@@ -78,7 +77,7 @@ def _step(machine: Machine, wiring: Wiring, recipe: Recipe, batch: Rows, y: Arra
     rate, error = recipe.learning_rate / len(y), 0.0
 
     if recipe.discriminative > 0:
-        _discriminate(
+        add_gradient(
             drive, U, machine.class_bias, y, rate * recipe.discriminative, drive_change, U_change, class_change
         )
     if recipe.generative > 0:
@@ -113,19 +112,6 @@ def label_weights(machine: Machine, wiring: Wiring) -> Array:
 
 
 @kernel
-def class_probabilities(drive: Array, U: Array, class_bias: Array) -> Array:
-    """Equation 3, from `drive` = xᵀW + c."""
-    probabilities, terms = np.empty((len(drive), len(U))), np.empty(U.shape[1], dtype=np.float32)
-    for i in range(len(drive)):
-        for k in range(len(U)):
-            for j in range(U.shape[1]):  # less a part that all classes share, which keeps the float32 sum small
-                terms[j] = softplus(drive[i, j] + U[k, j]) - max(drive[i, j], np.float32(0))
-            probabilities[i, k] = folded_sum(terms) + class_bias[k]
-        normalise(probabilities[i])
-    return probabilities
-
-
-@kernel
 def penalty(branch_weights: Array, wiring: Wiring, factor: float, change: Array) -> float:
     """Σ |A·A′| over each branch and those above it, and over the links. Adds `factor` times its gradient to `change`.
 
@@ -153,31 +139,6 @@ def _overlap(branch_weights: Array, first: int, second: int, factor: float, chan
 
 
 @kernel
-def _discriminate(
-    drive: Array,
-    U: Array,
-    class_bias: Array,
-    y: Array,
-    rate: float,
-    drive_change: Array,
-    U_change: Array,
-    class_change: Array,
-) -> None:
-    """The exact gradient of log p(y | x)."""
-    probabilities = class_probabilities(drive, U, class_bias)
-    for i in range(len(drive)):
-        for k in range(len(U)):
-            residual = (k == y[i]) - probabilities[i, k]
-            if abs(residual) > 1e-6:  # most classes, once training is under way, add nothing that float32 could hold
-                weight = np.float32(rate * residual)
-                class_change[k] += weight
-                for j in range(U.shape[1]):
-                    change = weight * sigmoid(drive[i, j] + U[k, j])
-                    drive_change[i, j] += change
-                    U_change[k, j] += change
-
-
-@kernel
 def _run_chain(
     machine: Machine,
     wiring: Wiring,
@@ -196,7 +157,7 @@ def _run_chain(
         scores = np.dot(bits, U.T)
         for i in range(len(y)):
             y[i] = _draw_class(scores[i], machine.class_bias, rng)
-        means = np.dot(bits, machine.weights.T)
+        means = reconstruct(bits, machine.weights)
         for i in range(len(y)):
             _add(machine.visible_bias, 1.0, means[i])
         if wiring.gaussian:

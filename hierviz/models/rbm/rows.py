@@ -1,4 +1,4 @@
-"""Rows of visible units, kept as their non-zero entries, and their two products with the weights.
+"""Rows of visible units, kept as their non-zero entries, and their products with the weights.
 
 Pixels, words and binary samples are mostly zero, and skipping the zeros beats BLAS. Dense rows go to BLAS.
 """
@@ -12,6 +12,7 @@ from hierviz.arrays import Array
 from hierviz.machinery.jit import kernel
 
 DENSE_SHARE = 0.4
+STRIP = 160
 
 
 class Rows(NamedTuple):
@@ -72,23 +73,12 @@ def _is_dense(rows: Rows, n_columns: int) -> bool:
 def project(rows: Rows, weights: Array, bias: Array) -> Array:
     """rows @ weights + bias"""
     n_rows, n_hidden = len(rows.starts), len(bias)
-    dense = _is_dense(rows, len(weights))
     result = np.zeros((n_rows, n_hidden), dtype=np.float32)
-    if dense:
+    if _is_dense(rows, len(weights)):
         np.dot(expand(rows, len(weights)), weights, result)
-    columns, values = rows.columns, rows.values
+    else:
+        _add_rows(rows, weights, result)
     for i in range(n_rows):
-        at, stop = rows.stops[i] if dense else rows.starts[i], rows.stops[i]
-        while at + 4 <= stop:  # four at a time, which saves three passes over the result
-            a, b, c, d = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
-            p, q, r, s = values[at], values[at + 1], values[at + 2], values[at + 3]
-            for j in range(n_hidden):
-                result[i, j] += p * weights[a, j] + q * weights[b, j] + r * weights[c, j] + s * weights[d, j]
-            at += 4
-        for last in range(at, stop):
-            a, p = columns[last], values[last]
-            for j in range(n_hidden):
-                result[i, j] += p * weights[a, j]
         for j in range(n_hidden):
             result[i, j] += bias[j]
     return result
@@ -102,9 +92,64 @@ def add_outer(rows: Rows, changes: Array, weights: Array) -> None:
         for i in range(len(flat)):
             flat[i] += change[i]
         return
-    columns, values, n_hidden = rows.columns, rows.values, weights.shape[1]
-    for i in range(len(changes)):
-        for at in range(rows.starts[i], rows.stops[i]):
-            column, value = columns[at], values[at]
+    _add_rows(_transposed(rows, len(weights)), changes, weights)
+
+
+@kernel
+def reconstruct(bits: Array, weights: Array) -> Array:
+    """bits @ weightsᵀ. The weights are transposed a strip at a time, which stays in the cache."""
+    (n_visible, n_hidden), on = weights.shape, compress(bits)
+    if n_visible < STRIP or _is_dense(on, n_hidden):
+        return np.dot(bits, weights.T)
+    result = np.empty((len(bits), n_visible), dtype=np.float32)
+    tile, part = np.empty((n_hidden, STRIP), dtype=np.float32), np.empty((len(bits), STRIP), dtype=np.float32)
+    for start in range(0, n_visible, STRIP):
+        first = min(start, n_visible - STRIP)  # the last strip overlaps the one before
+        strip = weights[first : first + STRIP]
+        for column in range(0, STRIP, 8):
             for j in range(n_hidden):
-                weights[column, j] += value * changes[i, j]
+                for offset in range(8):
+                    tile[j, column + offset] = strip[column + offset, j]
+        part.fill(0)
+        _add_rows(on, tile, part)
+        for i in range(len(bits)):
+            own = result[i, first:]
+            for column in range(STRIP):
+                own[column] = part[i, column]
+    return result
+
+
+@kernel
+def _add_rows(rows: Rows, source: Array, target: Array) -> None:
+    """target += rows @ source"""
+    columns, values, width = rows.columns, rows.values, source.shape[1]
+    for i in range(len(target)):
+        at, stop = rows.starts[i], rows.stops[i]
+        while at + 4 <= stop:  # four at a time, which saves three passes over the target
+            a, b, c, d = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
+            p, q, r, s = values[at], values[at + 1], values[at + 2], values[at + 3]
+            for j in range(width):
+                target[i, j] += p * source[a, j] + q * source[b, j] + r * source[c, j] + s * source[d, j]
+            at += 4
+        for last in range(at, stop):
+            a, p = columns[last], values[last]
+            for j in range(width):
+                target[i, j] += p * source[a, j]
+
+
+@kernel
+def _transposed(rows: Rows, n_columns: int) -> Rows:
+    """By a counting sort."""
+    stops, total = np.zeros(n_columns, dtype=np.int64), 0
+    for i in range(len(rows.starts)):
+        for at in range(rows.starts[i], rows.stops[i]):
+            stops[rows.columns[at]] += 1
+    for column in range(n_columns):
+        stops[column], total = total, total + stops[column]
+    starts, sources, values = stops.copy(), np.empty(total, dtype=np.uint32), np.empty(total, dtype=np.float32)
+    for i in range(len(rows.starts)):
+        for at in range(rows.starts[i], rows.stops[i]):
+            column = rows.columns[at]
+            sources[stops[column]], values[stops[column]] = i, rows.values[at]
+            stops[column] += 1
+    return Rows(starts, stops, sources, values)

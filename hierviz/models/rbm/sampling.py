@@ -5,7 +5,8 @@ from scipy.special import expit, log_softmax, logsumexp, softmax
 
 from hierviz.arrays import Array
 from hierviz.models.random_rows import draw_classes
-from hierviz.models.rbm.kernels import Machine, Wiring, class_probabilities, label_weights
+from hierviz.models.rbm.discriminative import class_probabilities
+from hierviz.models.rbm.kernels import Machine, Wiring, label_weights
 
 MOST_LISTED_UNITS = 12
 GIBBS_SWEEPS = 1_000
