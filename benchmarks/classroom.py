@@ -1,14 +1,14 @@
-"""Twenty visitors use the Playground beside one long fit, on a server that this starts on loopback.
+"""A class of 100 on a server that this starts on loopback. Parts: waits, edits and memory.
 
-Two cores cannot run twenty browsers as well, so the visitors speak Streamlit's own protocol, polling as a page does.
-Each opens a new scenario, watches it for a few seconds, and goes on to the next.
-Parts: waits, and memory, which follows one process through 500 passing fits.
+Two cores cannot run the browsers as well, so the visitors speak Streamlit's own protocol, polling as a page does.
 """
 
 import asyncio
+import json
 import secrets
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -18,19 +18,38 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
 from benchmarks import common
-from hierviz.figures.maps import Maps
-from hierviz.playground.scenario import Scenario
-from hierviz.playground.stage import Stage
 from hierviz.runs.file import read_run
-from hierviz.runs.runner import Runner
 from tests.browser.driver import App
 
-VISITORS, EDITS, WATCH_SECONDS, MOST_SECONDS = 20, 4, 3.0, 300
+VISITORS, ARRIVALS = 100, (30.0, 10.0)
+"""They open their links within so many seconds of each other."""
+LINKS = [
+    ("", ""),
+    ("", "v=2&models=mnl,treemnl,cormnl&rows=100&seed=7"),
+    *(("learn", f"lesson={key}&step=1") for key in ("why-pool", "little-data", "no-examples", "wrong-tree")),
+]
+POLL_SECONDS = 0.5
+EDITORS, EDITS, WATCH_SECONDS, MOST_SECONDS = 20, 4, 3.0, 200
 
 
 class Session:
     def __init__(self, socket):
-        self.socket, self.page_hash, self.fragment, self.errors = socket, "", "", 0
+        self.socket, self.page_hash, self.fragment, self.query, self.errors = socket, "", "", "", 0
+
+    async def open(self, page, query):
+        """Return the seconds until a chart has something in it."""
+        began, self.query = time.monotonic(), query
+        elements = await self.rerun(page, query)
+        while not any(map(is_picture, elements)):
+            await asyncio.sleep(POLL_SECONDS)
+            elements = await self.rerun(page, self.query, self.fragment)
+        return time.monotonic() - began
+
+    async def watch(self, page):
+        """For as long as the page asks to be polled."""
+        while self.fragment:
+            await asyncio.sleep(POLL_SECONDS)
+            await self.rerun(page, self.query, self.fragment)
 
     async def rerun(self, page="", query="", fragment="", widgets=()):
         """Return the elements that the run drew."""
@@ -44,11 +63,9 @@ class Session:
         elements = []
         while True:
             message = ForwardMsg.FromString(await self.socket.recv())
-            if message.HasField("stop_auto_rerun") or (message.HasField("new_session") and not fragment):
-                self.fragment = ""
-            elif message.HasField("navigation"):
-                self.page_hash = message.navigation.page_script_hash
-            elif message.HasField("auto_rerun"):
+            if message.HasField("navigation"):  # the whole page is drawn anew, with its timers
+                self.page_hash, self.fragment = message.navigation.page_script_hash, ""
+            elif message.HasField("auto_rerun") and message.auto_rerun.interval == POLL_SECONDS:
                 self.fragment = message.auto_rerun.fragment_id
             elif message.HasField("page_info_changed"):
                 self.query = message.page_info_changed.query_string
@@ -65,23 +82,21 @@ def visit(app):
     return connect(address, subprotocols=["streamlit"], additional_headers=headers, max_size=None, ping_timeout=None)
 
 
-async def student(app, number):
+def is_picture(element):
+    data = json.loads(element.bidi_component.json or "{}")
+    return "figure" in data and bool(json.loads(data["figure"])["data"])
+
+
+async def student(app, links, delay=0.0, stay=None, pause=0.0):
+    """The wait for each link, and the errors. The tab stays open until everyone has passed the barrier `stay`."""
+    await asyncio.sleep(delay)
     async with visit(app) as socket:
         session, waits = Session(socket), []
-        await asyncio.sleep(number * WATCH_SECONDS / VISITORS)
-        for edit in range(EDITS):
-            began = time.monotonic()
-            session.query = f"v=2&seed={number * EDITS + edit}"
-            elements = await session.rerun(query=session.query)
-            while not any("The true model" in element.html.body for element in elements):
-                await asyncio.sleep(0.5)
-                elements = await session.rerun(query=session.query, fragment=session.fragment)
-            waits.append(time.monotonic() - began)
-            until = time.monotonic() + WATCH_SECONDS
-            while time.monotonic() < until:
-                await asyncio.sleep(0.5)
-                if session.fragment:
-                    await session.rerun(query=session.query, fragment=session.fragment)
+        for page, query in links:
+            waits.append(await session.open(page, query))
+            await asyncio.gather(session.watch(page), asyncio.sleep(pause))
+        if stay:
+            await stay.wait()
         return waits, session.errors
 
 
@@ -99,38 +114,66 @@ async def start_long_fit(app):
             elements = await session.rerun("fit", widgets=[{"id": buttons[0], "trigger_value": True}])
 
 
-async def main(app):
+@contextmanager
+def warm_server():
+    with tempfile.TemporaryDirectory() as folder:
+        app = App(Path(folder), HIERVIZ_CLASSROOM="1")
+        try:
+            for link in (("", "v=2&seed=999999"), ("learn", "lesson=priors")):
+                asyncio.run(student(app, [link]))
+            yield app
+        finally:
+            app.kill()
+
+
+async def beside_a_long_fit(app, students):
     await start_long_fit(app)
-    began = time.monotonic()
-    found = await asyncio.wait_for(asyncio.gather(*(student(app, n) for n in range(VISITORS))), MOST_SECONDS)
-    waits, [long_fit] = np.array([waits for waits, _ in found]), app.folder.glob("workspaces/*/run-*.hierviz")
-    row = {"fits": waits.size, "seconds": time.monotonic() - began, "errors": sum(errors for _, errors in found)}
-    row |= {"median wait s": np.median(waits), "95th s": np.quantile(waits, 0.95), "longest s": waits.max()}
-    row |= {"slowest visitor's median s": np.median(waits, axis=1).max()}
-    row["steps of the long fit"] = read_run(long_fit, own=True).steps_taken
-    common.show([row], "From an edit to its first result")
+    everyone = asyncio.gather(*students)
+    process, most_files = psutil.Process(app.process.pid), 0
+    async with asyncio.timeout(MOST_SECONDS):
+        while not everyone.done():
+            most_files = max(most_files, process.num_fds())
+            await asyncio.sleep(0.2)
+    waits, errors = zip(*everyone.result(), strict=True)
+    [long_fit] = app.folder.glob("workspaces/*/run-*.hierviz")
+    row = {"median s": np.median(waits), "95th s": np.quantile(waits, 0.95), "longest s": np.max(waits)}
+    row |= {"errors": sum(errors) + len(app.tracebacks()), "open files": most_files}
+    return row | {"steps of the long fit": read_run(long_fit, own=True).steps_taken}
 
 
 def waits() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        server = App(Path(folder), HIERVIZ_CLASSROOM="1")
-        try:
-            asyncio.run(main(server))
-        finally:
-            server.kill()
-        print("Tracebacks in the server's log:", server.log.read_text().count("Traceback"))
+    """The lone visitor has an idle server, on which nobody has opened that link before."""
+    with warm_server() as app:
+        alone = np.median([asyncio.run(student(app, [link]))[0] for link in LINKS])
+    rows = []
+    for seconds in ARRIVALS:
+        with warm_server() as app:
+            delays, stay = np.random.default_rng(0).uniform(0, seconds, VISITORS), asyncio.Barrier(VISITORS)
+            students = (student(app, [LINKS[n % len(LINKS)]], delay, stay) for n, delay in enumerate(delays))
+            row = asyncio.run(beside_a_long_fit(app, students))
+        rows.append({"arriving within s": seconds, "times a lone visitor's": row["median s"] / alone} | row)
+    common.show(rows, f"{VISITORS} visitors' waits for a first picture. A lone visitor's is {alone:.2f} s")
+
+
+def edits() -> None:
+    """Nothing can be shared: each visitor asks for scenarios of their own, and looks at each for a few seconds."""
+    with warm_server() as app:
+        links = [[("", f"v=2&seed={1 + n * EDITS + edit}") for edit in range(EDITS)] for n in range(EDITORS)]
+        delays = np.linspace(0, WATCH_SECONDS, EDITORS)
+        students = (student(app, own, delay, pause=WATCH_SECONDS) for own, delay in zip(links, delays, strict=True))
+        common.show([asyncio.run(beside_a_long_fit(app, students))], f"{EDITORS} visitors' waits after an edit")
 
 
 def memory() -> None:
-    stage, sizes = Stage(Runner(), "visitor"), {}
-    for seed in range(1, 501):
-        stage.show(Scenario(seed=seed))
-        for snapshot in (results := stage.results()).learnt.values():
-            Maps(results).figure(snapshot.fitted)
-        if seed % 100 == 0:
-            sizes[f"MB after {seed} fits"] = round(psutil.Process().memory_info().rss / 1e6)
+    """Each scenario is two fits, with the tree and without."""
+    sizes = {}
+    with warm_server() as app:
+        for first in range(0, 250, 10):
+            asyncio.run(student(app, [("", f"v=2&seed={seed}") for seed in range(first, first + 10)]))
+            if (n_fits := 2 * (first + 10)) % 100 == 0:
+                sizes[f"MB after {n_fits} fits"] = round(psutil.Process(app.process.pid).memory_info().rss / 1e6)
     common.show([sizes])
 
 
 if __name__ == "__main__":
-    common.chosen({"waits": waits, "memory": memory})
+    common.chosen({"waits": waits, "edits": edits, "memory": memory})

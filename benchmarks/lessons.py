@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from benchmarks import common
 from hierviz.lessons.course import LESSONS
+from hierviz.playground.pool import Pool
 from hierviz.playground.scenario import Scenario
 from hierviz.playground.stage import Stage
 from hierviz.runs.runner import Runner
@@ -34,7 +35,8 @@ def carried_out(step, stages, seed=None):
 
 def table(keys, seeds):
     runner = Runner()
-    stages = [Stage(runner, "before"), Stage(runner, "now")]
+    pool = Pool(runner)
+    stages = [Stage(runner, name, pool) for name in ("before", "now")]
     for key in keys:
         steps = LESSONS[key].steps
         held = [[bool(step.holds(*carried_out(step, stages, seed))) for step in steps] for seed in seeds]

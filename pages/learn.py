@@ -1,7 +1,7 @@
 """Short lessons, each beside its own live figure."""
 
 from hierviz.ui.page import live, open_page
-from hierviz.ui.sections.jobs import wait_for_kernels
+from hierviz.ui.sections.compiling import wait_for_kernels
 from hierviz.ui.sections.lesson import lesson_list, lesson_step
 from hierviz.ui.sections.student import student_of
 from hierviz.ui.tab import this_tab
@@ -13,7 +13,5 @@ student.follow_address(has_acted=has_acted)
 if student.place is None:
     lesson_list(tab)
 else:
-    if student.needs_fits:
-        wait_for_kernels()
-    student.set_stage()
+    student.set_stage(lacks_kernels=student.needs_fits and wait_for_kernels(student.state))
     live(lambda: lesson_step(tab), lambda: student.is_active)

@@ -1,7 +1,7 @@
 """The tree, the pooling and the regions on one screen. Change anything, and it refits."""
 
 from hierviz.ui.page import live, open_page
-from hierviz.ui.sections.jobs import wait_for_kernels
+from hierviz.ui.sections.compiling import wait_for_kernels
 from hierviz.ui.sections.playground import picture, set_stage
 from hierviz.ui.sections.playground_controls import control_row
 from hierviz.ui.sections.playground_state import playground_of
@@ -9,7 +9,7 @@ from hierviz.ui.sections.playground_state import playground_of
 tab = open_page("playground", playground_of)
 play = playground_of(tab)
 play.follow_address()
-wait_for_kernels()
+play.stage.lacks_kernels = wait_for_kernels(play.scenario)
 set_stage(tab)
 control_row(tab)
 live(lambda: picture(tab), lambda: play.stage.is_active)

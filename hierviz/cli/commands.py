@@ -176,7 +176,7 @@ def _tell(lines: Iterable[str]) -> None:
 
 @contextmanager
 def _progress_bar(job: Job) -> Iterator[Callable[[], None]]:
-    first = "Starting" if is_compiled() else "Starting (a first run compiles for about half a minute)"
+    first = "Starting" if is_compiled() else "Starting (a first run compiles for about a minute)"
     layout = "{percentage:3.0f}% |{bar:30}| {desc} [{elapsed}, {remaining} left]"
     with tqdm(
         total=1.0, desc=first, bar_format=layout, miniters=0, mininterval=0.2 if sys.stderr.isatty() else 5

@@ -1,6 +1,7 @@
 """What threads share: the cores, a flag that cancels their work, and BLAS."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,12 @@ from threadpoolctl import ThreadpoolController
 from hierviz.arrays import Array
 
 _blas = ThreadpoolController().select(user_api="blas")
+
+
+def give_way() -> None:
+    """Let pages be drawn before this thread's work. Only Linux has a priority for each thread."""
+    if sys.platform == "linux":
+        os.nice(5)
 
 
 def new_cancel_flag() -> Array:

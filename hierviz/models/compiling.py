@@ -3,8 +3,13 @@
 Kernels see only array types, never sizes, so no later tree or data set needs another compilation.
 """
 
+import subprocess
+import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +20,8 @@ from hierviz.models.logit.estimators import CorMNL
 from hierviz.models.rbm.estimators import HierarchicalRBM
 
 _MARKER = CACHE_FOLDER / f"compiled-{cache_key()}"
+_TREE = Hierarchy.flat(["a", "b"])
+_DEFAULT = CorMNL(_TREE, chains=1, warmup=40, draws=20)
 
 
 def is_compiled() -> bool:
@@ -24,19 +31,32 @@ def is_compiled() -> bool:
 
 def compile_kernels(on_ready: Callable[[], object] = lambda: None) -> None:
     """`on_ready` is called as soon as the default sampler can run."""
-    tree = Hierarchy.flat(["a", "b"])
-    _exercise(CorMNL(tree, chains=1, warmup=40, draws=20))
+    _exercise(_DEFAULT)
     on_ready()
-    _exercise(HierarchicalRBM(tree, n_hidden=2, epochs=1, visible="binary"))
-    _exercise(CorMNL(tree, sampler="slice", chains=1, warmup=0, draws=1))
+    _exercise(HierarchicalRBM(_TREE, n_hidden=2, epochs=1, visible="binary"))
+    _exercise(CorMNL(_TREE, sampler="slice", chains=1, warmup=0, draws=1))
     with suppress(OSError):
         _MARKER.touch()
+
+
+def load_default_sampler() -> None:
+    """For a server. The compiler would hold Python's lock, so another process fills the cache if it is empty."""
+    if not is_compiled():
+        command, folder = [sys.executable, "-m", __name__], Path(__file__).parents[2]
+        compiler = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        threading.Thread(target=compiler.wait, daemon=True).start()
+        assert compiler.stdout is not None
+        with compiler.stdout as ready:
+            ready.readline()
+    _exercise(_DEFAULT)
 
 
 def _exercise(model: TreeClassifier) -> None:
     X = np.arange(4.0)[:, None]
     y = ["a", "b"] * 2
     plan = model.plan(X, y)
-    fitted = plan.fitted(plan.begin(X, y).finish())
-    fitted.predict(X)
-    _ = fitted.diagnostics  # imports ArviZ
+    plan.fitted(plan.begin(X, y).finish()).predict(X)
+
+
+if __name__ == "__main__":
+    compile_kernels(partial(print, "The default sampler is ready.", flush=True))

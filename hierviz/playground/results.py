@@ -67,10 +67,18 @@ class Spread:
 
 
 class Results:
-    def __init__(self, scenario: Scenario, runs: Mapping[str, Run], repeats: Repeats | None = None) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        runs: Mapping[str, Run],
+        repeats: Repeats | None = None,
+        *,
+        are_stand_ins: bool = False,
+    ) -> None:
         self.scenario, self.runs, self.repeats = scenario, runs, repeats
         jobs = [*runs.values(), *([repeats] if repeats else [])]
-        self.is_final = bool(runs) and all(job.status == Status.DONE and not job.is_active for job in jobs)
+        have_ended = all(job.status == Status.DONE and not job.is_active for job in jobs)
+        self.is_final = bool(runs) and have_ended and not are_stand_ins
         self.learnt = {key: run.snapshot for key, run in runs.items() if run.snapshot}
         """With every τ left to the data."""
         self._key = scenario.pooling_model or ""
@@ -170,7 +178,9 @@ class Results:
 
     def pooling_of(self, pooled: Snapshot) -> Pooling:
         flat, truth = self.learnt[CATALOGUE[self._key].flat or ""], self.train.truth
-        return Pooling.of(pooled.fitted, flat.fitted, self.train.y, truth and truth.fitted_)
+        return pooled.cached(
+            "pooling", flat, lambda: Pooling.of(pooled.fitted, flat.fitted, self.train.y, truth and truth.fitted_)
+        )
 
     @cached_property
     def taus(self) -> dict[str, float]:

@@ -144,6 +144,11 @@ class Scenario:
         flat = self.pooling_model and CATALOGUE[self.pooling_model].flat
         return self.models if flat in (None, *self.models) else (*self.models, str(flat))
 
+    @property
+    def can_do_without_kernels(self) -> bool:
+        """Whether all its models have a quick fit, which needs no compiling."""
+        return all(CATALOGUE[key].quick for key in (self.source, *self.models))
+
     def data(self) -> Dataset:
         if self.points is None:
             return replace(self.simulated(), hierarchy=self.tree, name="Playground")

@@ -1,10 +1,14 @@
 """The passing fits of one open Playground or lesson. A new scenario cancels those that it outdates."""
 
 import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from hierviz.catalogue import CATALOGUE
 from hierviz.data.splits import hold_out
 from hierviz.errors import InputError
+from hierviz.playground.pool import Pool
 from hierviz.playground.repeats import Repeats
 from hierviz.playground.results import Results
 from hierviz.playground.scenario import Scenario
@@ -21,10 +25,14 @@ PATIENCE = 0.35
 
 
 class Stage:
-    def __init__(self, runner: Runner, owner: str) -> None:
-        self._runner, self._owner = runner, owner
+    """Its fits come from a pool that others share, until a person watches or steers them."""
+
+    def __init__(self, runner: Runner, owner: str, pool: Pool | None = None) -> None:
+        self._runner, self._owner, self._pool = runner, owner, pool or Pool(runner)
         self.is_watched = False
         """Whether the traces are on show."""
+        self.lacks_kernels = False
+        """While they compile, quick fits stand in for the samplers."""
         self._scenario = Scenario()
         self._seen: dict[str, Scenario] = {}
         """What each model was fitted on."""
@@ -47,29 +55,32 @@ class Stage:
         return [self.problem] if self.problem else failures
 
     def show(self, scenario: Scenario, *, with_repeats: bool = False) -> None:
-        self._scenario = scenario
-        if (seen := {key: scenario.seen_by(key) for key in scenario.fitted_models}) != self._seen:
+        self._scenario, fitted = scenario, replace(scenario, sampler="quick") if self.lacks_kernels else scenario
+        if (seen := {key: fitted.seen_by(key) for key in scenario.fitted_models}) != self._seen:
             kept = {key: run for key, run in self.runs.items() if self._seen[key] == seen.get(key)}
             self._seen = seen
             self._restart(kept, pause_at=None)
-        key = scenario.pooling_model
-        if self._repeats and self._repeats.scenario != self._seen.get(key or ""):
-            self._discard(self._repeats)
+        key = scenario.pooling_model or ""
+        if self._repeats and self._repeats.scenario != self._seen.get(key):
+            self._pool.leave(self._repeats, self)
             self._repeats = None
-        if with_repeats and key in self.runs and scenario.points is None:
-            self._repeats = self._repeats or Repeats(self._seen[key], key, self.runs[key].memory)
-            if self._repeats.status in (Status.WAITING, Status.PAUSED):
-                self._submit(self._repeats)
+        if with_repeats and key in self.runs and scenario.points is None and not self.lacks_kernels:
+            make = partial(Repeats, self._seen[key], key, self.runs[key].memory)
+            self._repeats = self._pool.take(("repeats", self._seen[key]), self, make)
+            self._keep_going(self._repeats)
 
     def results(self) -> Results:
         """As they stand. Asking keeps the fits going."""
         for job in self._jobs:
             job.last_seen = time.monotonic()
+            if self._pool.holds(job):
+                self._keep_going(job)
         self._await(at_rest=False)
-        return Results(self._scenario, self.runs, self._repeats)
+        return Results(self._scenario, self.runs, self._repeats, are_stand_ins=self.lacks_kernels)
 
     def play(self) -> None:
         """Go on, or draw more if all have finished."""
+        self._take_over()
         finished = all(run.status == Status.DONE for run in self.runs.values())
         for run in self.runs.values():
             if run.status != Status.DONE or (finished and not run.plan.is_approximate):
@@ -77,6 +88,7 @@ class Stage:
                 self._submit(run)
 
     def pause(self) -> None:
+        self._take_over()
         for run in self.runs.values():
             self._runner.halt(run, Status.PAUSED, self._owner)
         self._come_to_rest()
@@ -101,37 +113,43 @@ class Stage:
     def _restart(self, kept: dict[str, Run], pause_at: int | None) -> None:
         for run in self.runs.values():
             if run not in kept.values():
-                self._discard(run)
+                self._pool.leave(run, self)
         self.problem, self._changed_at = None, time.monotonic()
+        is_own = self.is_watched or pause_at is not None
         try:
-            self.runs = {key: kept.get(key) or self._new_run(key) for key in self._seen}
+            self.runs = {key: kept.get(key) or self._run_of(key, is_own=is_own) for key in self._seen}
             for run in self.runs.values():
-                if run.status not in (Status.DONE, Status.FAILED):
-                    run.pause_at = pause_at
-                    self._submit(run)
+                run.pause_at = pause_at
+                self._keep_going(run)
         except InputError as error:
             self.runs, self.problem = {}, str(error)
 
-    def _new_run(self, key: str) -> Run:
-        data = self._seen[key].data()
-        if data.y.nunique() < 2:
-            raise InputError("It takes rows of two classes to fit. Paint some, or ask for more rows.")
-        run = Run.of(self._seen[key].estimator(key), data, hold_out(data, 0.0, 0), CATALOGUE[key].title)
-        run.passing = True
-        run.allowance = self._allowance
-        return run
+    def _run_of(self, key: str, *, is_own: bool) -> Run:
+        seen = self._seen[key]
+        if is_own:
+            return _new_run(seen, self._allowance)
+        return self._pool.take(seen, self, partial(_new_run, seen, _unwatched_allowance))
+
+    def _take_over(self) -> None:
+        """Swap each shared fit for a copy that this stage may steer."""
+        for key, run in self.runs.items():
+            if self._pool.holds(run):
+                self.runs = self.runs | {key: run.twin()}
+                self.runs[key].allowance = self._allowance
+                self._pool.leave(run, self)
 
     def _allowance(self, seconds: float) -> float:
-        if seconds <= PATIENCE:
-            return FIRST_BURST
-        return FIRST_BURST + (seconds - PATIENCE) / PLAY_SECONDS if self.is_watched else 1e6
+        if self.is_watched and seconds > PATIENCE:
+            return FIRST_BURST + (seconds - PATIENCE) / PLAY_SECONDS
+        return _unwatched_allowance(seconds)
+
+    def _keep_going(self, job: Job) -> None:
+        if job.status in (Status.WAITING, Status.PAUSED):
+            self._submit(job)
 
     def _submit(self, job: Job) -> None:
         job.last_seen = time.monotonic()
         self._runner.submit(job, self._owner)
-
-    def _discard(self, job: Job) -> None:
-        self._runner.halt(job, Status.DISCARDED, self._owner)
 
     def _come_to_rest(self) -> None:
         self._changed_at = time.monotonic()
@@ -142,4 +160,17 @@ class Stage:
             return run.is_active and (at_rest or not run.snapshot)
 
         while time.monotonic() < self._changed_at + PATIENCE and any(map(is_awaited, self.runs.values())):
-            time.sleep(0.003)
+            time.sleep(0.01)
+
+
+def _new_run(seen: Scenario, allowance: Callable[[float], float]) -> Run:
+    [key], data = seen.models, seen.data()
+    if data.y.nunique() < 2:
+        raise InputError("It takes rows of two classes to fit. Paint some, or ask for more rows.")
+    run = Run.of(seen.estimator(key), data, hold_out(data, 0.0, 0), CATALOGUE[key].title)
+    run.passing, run.allowance = True, allowance
+    return run
+
+
+def _unwatched_allowance(seconds: float) -> float:
+    return FIRST_BURST if seconds <= PATIENCE else 1e6

@@ -92,6 +92,11 @@ class Job(ABC):
         return False
 
     @property
+    def resident_bytes(self) -> int:
+        """What it holds at rest, if that is worth counting."""
+        return 0
+
+    @property
     def can_start(self) -> bool:
         return self.status == Status.WAITING and self._settled and not self.busy
 

@@ -77,6 +77,15 @@ class Run(Job):
         run.rivals = self.rivals
         return run
 
+    def twin(self) -> Run:
+        """A copy at rest, which can go on from where this one stands."""
+        twin = Run(self.plan, self.data, self.split, self.name)
+        twin.status = Status.DONE if self.status == Status.DONE and not self.is_active else Status.PAUSED
+        twin.provenance, twin.passing = self.provenance, self.passing
+        twin.snapshot, twin.seconds = self.snapshot, self.seconds
+        twin.restore(self.checkpoint, self.progress, self.describe())
+        return twin
+
     def answer_quickly_first(self) -> None:
         """Before it starts. A model with no quicker way is left as it is."""
         assert self.split is not None

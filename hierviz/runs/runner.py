@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from hierviz import limits
 from hierviz.errors import CancelledError, InputError
-from hierviz.machinery.threads import core_count, single_threaded_blas
+from hierviz.machinery.threads import core_count, give_way, single_threaded_blas
 from hierviz.runs.job import Job, Status, Task
 
 RUNNING_JOBS = 2
@@ -75,6 +75,7 @@ class Runner:
             threading.Thread(target=self._work, name="hierviz-worker", daemon=True).start()
 
     def _work(self) -> None:
+        give_way()
         with single_threaded_blas():
             while claimed := self._next_task():
                 self._perform(*claimed)

@@ -1,5 +1,6 @@
 """The web server around the pages: static files, who owns a visit, and what happens at start-up."""
 
+import gc
 import hashlib
 import os
 import re
@@ -79,11 +80,16 @@ def import_models() -> tuple[ModuleType, ModuleType]:
 
 
 def _prepare_models() -> None:
+    """Loading makes many lasting objects, which the garbage collector would go through again and again."""
+    gc.disable()
     try:
         baselines, compiling = import_models()
+        gc.freeze()
+        gc.enable()
         baselines.ignore_their_warnings()
-        compiling.compile_kernels(kernels_ready.set)
+        compiling.load_default_sampler()
     finally:
+        gc.enable()
         kernels_ready.set()
 
 

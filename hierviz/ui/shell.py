@@ -3,7 +3,7 @@
 import streamlit as st
 
 from hierviz.folders import APP_FOLDER
-from hierviz.ui.serving import ASSETS, import_models
+from hierviz.ui.serving import ASSETS, import_models, kernels_ready
 
 PAGES = {
     "playground": "toys",
@@ -14,6 +14,7 @@ PAGES = {
     "runs": "folder_open",
     "learn": "school",
 }
+PRELOAD = 'import(new URL("hierviz-assets/chart.js", location.href).href).then((chart) => chart.loadPlotly())'
 
 st.set_page_config(page_title="hierviz", page_icon=str(ASSETS / "icon.svg"), layout="wide")
 st.logo(str(ASSETS / "logo.svg"))
@@ -29,5 +30,8 @@ home = st.Page(
 )
 pages[0] = st.Page(APP_FOLDER / "pages" / "playground.py", url_path="playground", visibility="hidden")
 page = st.navigation([home, *pages], position="top")
+with st.container(key="preload"):
+    if not kernels_ready.is_set():  # the browser has nothing else to do while the server starts
+        st.html(f"<script>{PRELOAD}</script>", unsafe_allow_javascript=True)
 import_models()
 page.run()

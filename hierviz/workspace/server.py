@@ -1,4 +1,4 @@
-"""What one server process shares among its visitors: the runner, and a workspace for each owner."""
+"""What one server process shares among its visitors: the runner, the passing fits, and each owner's workspace."""
 
 import threading
 import time
@@ -8,6 +8,7 @@ import filelock
 
 from hierviz import limits
 from hierviz.errors import InputError
+from hierviz.playground.pool import Pool
 from hierviz.runs.runner import Runner
 from hierviz.runs.store import Store
 from hierviz.workspace.workspace import Workspace
@@ -28,6 +29,7 @@ class Server:
         self._folder_lock = filelock.FileLock(folder / "server.lock", timeout=0, thread_local=False)
         self._retrying, self._next_retry = threading.Lock(), 0.0
         self.runner = Runner(resident=self.resident_bytes)
+        self.pool = Pool(self.runner)
 
     def claim_folder(self) -> None:
         """Two servers on one folder would overwrite each other's work. A read-only one needs no lock."""

@@ -8,6 +8,7 @@ from hierviz.lessons.course import LESSONS
 from hierviz.lessons.progress import NAME, Progress
 from hierviz.lessons.toys import funnel, machine
 from hierviz.lessons.toys.colonies import EGGS, Colonies
+from hierviz.playground.pool import Pool
 from hierviz.playground.stage import Stage
 from hierviz.runs.store import Store
 from tests.helpers import STORED
@@ -15,7 +16,8 @@ from tests.helpers import STORED
 
 @pytest.mark.parametrize("key", LESSONS)
 def test_every_claim_holds_with_the_numbers_on_screen(runner, key):
-    stages = [Stage(runner, "before"), Stage(runner, "now")]
+    pool = Pool(runner)
+    stages = [Stage(runner, name, pool) for name in ("before", "now")]
     for step in LESSONS[key].steps:
         before, now = carried_out(step, stages)
         assert step.holds(before, now), step.result(before, now)

@@ -1,17 +1,20 @@
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
 import pytest
 
+from benchmarks.lessons import shown
 from hierviz import Hierarchy, InputError
 from hierviz.catalogue import CATALOGUE
 from hierviz.figures.maps import Look, Maps
 from hierviz.figures.playground import progress_drawing, tree_marks
 from hierviz.playground import link
 from hierviz.playground.drafts import Drafts
+from hierviz.playground.pool import Pool
 from hierviz.playground.scenario import Scenario
 from hierviz.playground.stage import Stage
 from hierviz.runs.job import Status
@@ -118,6 +121,48 @@ def test_reset_step_and_play_end_in_the_same_draws(runner):
     np.testing.assert_array_equal(
         stage.runs["cormnl"].model.tau0_, direct.estimator("cormnl").fit(train.X, train.y).tau0_
     )
+
+
+def test_visitors_share_one_fit_and_none_can_disturb_anothers(runner):
+    pool, link = Pool(runner), Scenario(seed=1)
+    first, pausing, leaving, late = stages = [Stage(runner, name, pool) for name in "abcd"]
+    for stage in stages[:3]:
+        stage.show(link)
+    assert first.runs == pausing.runs == leaving.runs
+    pausing.pause()
+    leaving.show(Scenario(seed=2))
+    until(lambda: first.results().is_final)
+    assert not pausing.is_playing and pausing.runs["cormnl"].steps_taken < 700
+
+    shared = first.runs["cormnl"]
+    first.show(Scenario(seed=3))
+    late.show(replace(link, held=(("", 0.5),)))
+    assert late.runs["cormnl"] is shared and late.results().is_final
+    for stage in (pausing, late):
+        stage.play()
+        until(partial(lambda own: own.results().is_final, stage))
+    np.testing.assert_array_equal(pausing.runs["cormnl"].model.tau0_, shared.model.tau0_)
+    assert shared.steps_taken == 700 < late.runs["cormnl"].steps_taken
+
+
+def test_the_pool_forgets_the_oldest_fits_that_nobody_holds(runner, monkeypatch):
+    monkeypatch.setattr("hierviz.playground.pool.MOST_SPARE", 1)
+    stage, runs = Stage(runner, "visitor", pool := Pool(runner)), []
+    for seed in range(4):
+        runs.append(shown(Scenario(seed=seed, models=("mnl",), sampler="quick"), stage).runs["mnl"])
+    assert [pool.holds(run) for run in runs] == [False, False, True, True]
+
+
+def test_quick_fits_stand_in_until_the_kernels_are_ready(runner):
+    stage = Stage(runner, "visitor")
+    stage.lacks_kernels = True
+    stage.show(Scenario(), with_repeats=True)
+    until(lambda: stage.results() and not stage.is_active)
+    results = stage.results()
+    assert results.pooling.gain > 0 and not results.is_final and results.state == Scenario()
+    assert all(run.plan.is_approximate for run in results.runs.values())
+    stage.lacks_kernels = False
+    assert not shown(Scenario(), stage).runs["cormnl"].plan.is_approximate
 
 
 @pytest.mark.parametrize("key", CATALOGUE)

@@ -9,7 +9,7 @@ const LULL = 2500;
 
 // Streamlit's own Plotly may also claim window.Plotly, so hold on to ours.
 let plotly;
-function loadPlotly() {
+export function loadPlotly() {
   return (plotly ??= new Promise((resolve, reject) => {
     const script = document.createElement("script");
     script.src = new URL("plotly/plotly.min.js", import.meta.url);

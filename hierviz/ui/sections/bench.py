@@ -6,15 +6,19 @@ from typing import Any, Generic, TypeVar
 
 from hierviz.history import History, Step
 from hierviz.playground.stage import Stage
-from hierviz.ui.tab import Tab
+from hierviz.ui.tab import SERVER, Tab
 
 State = TypeVar("State", bound=Any)
+
+
+def new_stage(tab: Tab) -> Stage:
+    return Stage(SERVER.runner, tab.owner, SERVER.pool)
 
 
 class Bench(Generic[State]):
     def __init__(self, tab: Tab, state: State) -> None:
         self.history = History(state)
-        self.stage = Stage(tab.space.runner, tab.owner)
+        self.stage = new_stage(tab)
         self.picked = ""
         """The name of the node that was last clicked. It may have gone since."""
 

@@ -15,6 +15,7 @@ from hierviz.runs.job import Status
 from hierviz.ui import controls
 from hierviz.ui.components import chart
 from hierviz.ui.sections import jobs
+from hierviz.ui.sections.compiling import COMPILING, is_compiling
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint, notice, table
 
@@ -35,8 +36,8 @@ def follow(tab: Tab, comparison: Comparison | None) -> None:
 
     with st.container():
         jobs.job_controls(tab, comparison, shelf, comparison.provenance["data"], going_on)
-        if jobs.is_compiling():
-            notice(jobs.COMPILING)
+        if is_compiling():
+            notice(COMPILING)
         jobs.staleness(tab, comparison)
         if report.headline:
             kind = _KINDS.get(report.verdict, "info") if comparison.progress == 1 else "info"

@@ -18,6 +18,7 @@ from hierviz.ui.page import page_file
 from hierviz.ui.sections import jobs
 from hierviz.ui.sections import prior as prior_view
 from hierviz.ui.sections import run as run_view
+from hierviz.ui.sections.compiling import COMPILING, is_compiling
 from hierviz.ui.sections.results import results
 from hierviz.ui.sections.settings import departures, model_settings
 from hierviz.ui.tab import Tab
@@ -93,8 +94,8 @@ def seek_advice(tab: Tab) -> None:
 
 def follow(tab: Tab, run: Run | None) -> None:
     with st.container():
-        if jobs.is_compiling():
-            notice(jobs.COMPILING)
+        if is_compiling():
+            notice(COMPILING)
         elif run is None:
             notice("Press Fit to start. The charts appear here, and update while it runs.")
     if run is None:

@@ -7,35 +7,14 @@ from typing import Any
 import streamlit as st
 
 from hierviz.errors import listing
-from hierviz.models.compiling import is_compiled
 from hierviz.runs.job import Job, Status
 from hierviz.ui import controls
 from hierviz.ui.page import POLL_SECONDS, live
-from hierviz.ui.serving import kernels_ready
+from hierviz.ui.sections.compiling import is_compiling
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import duration, heading, notice, plain, refusals
 from hierviz.workspace import named_trees
 from hierviz.workspace.shelf import Kept, Shelf
-
-COMPILING = "First start: compiling the samplers, which takes about half a minute. Later starts skip this."
-
-
-def is_compiling() -> bool:
-    return not kernels_ready.is_set() and not is_compiled()
-
-
-def wait_for_kernels() -> None:
-    """For a page that calls a kernel itself. It would wait for the compiler, and show nothing until then."""
-
-    @st.fragment(run_every=POLL_SECONDS)
-    def waiting() -> None:
-        if not is_compiling():
-            st.rerun()
-        notice(COMPILING)
-
-    if is_compiling():
-        waiting()
-        st.stop()
 
 
 def chosen_key(tab: Tab, shelf: Shelf[Any]) -> str | None:

@@ -13,8 +13,7 @@ from hierviz.lessons.course import LESSONS
 from hierviz.lessons.lesson import Shown, Step
 from hierviz.playground.results import Results
 from hierviz.playground.scenario import Scenario
-from hierviz.playground.stage import Stage
-from hierviz.ui.sections.bench import Bench
+from hierviz.ui.sections.bench import Bench, new_stage
 from hierviz.ui.tab import Tab
 
 Place = tuple[str, int] | None
@@ -26,7 +25,7 @@ STALE_SECONDS = 0.6
 class Student(Bench[Any]):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab, None)
-        self._tab, self._first_stage = tab, Stage(tab.space.runner, tab.owner)
+        self._tab, self._first_stage = tab, new_stage(tab)
         self.place: Place = None
         self.problem: str | None = None
         """With the link that was opened."""
@@ -53,7 +52,8 @@ class Student(Bench[Any]):
     def needs_fits(self) -> bool:
         return isinstance(self.state, Scenario)
 
-    def set_stage(self) -> None:
+    def set_stage(self, *, lacks_kernels: bool) -> None:
+        self.stage.lacks_kernels = self._first_stage.lacks_kernels = lacks_kernels
         if self.needs_fits:
             self.stage.show(self.state, with_repeats="samples" in self.step.pictures and self.answer is not None)
             if self.step.exercise and self.answer is not None:

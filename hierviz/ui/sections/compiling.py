@@ -1,0 +1,34 @@
+"""What pages do on a first start, while the kernels compile."""
+
+import streamlit as st
+
+from hierviz.models.compiling import is_compiled
+from hierviz.playground.scenario import Scenario
+from hierviz.ui.page import POLL_SECONDS
+from hierviz.ui.serving import kernels_ready
+from hierviz.ui.words import notice
+
+COMPILING = "First start: the samplers are compiling, which takes about a minute. Quick fits need no wait."
+_STANDING_IN = "First start: these are quick, approximate fits. The samplers take over once they have compiled."
+
+
+def is_compiling() -> bool:
+    return not kernels_ready.is_set() and not is_compiled()
+
+
+def wait_for_kernels(scenario: Scenario) -> bool:
+    """Returns whether quick fits must stand in. A scenario that has none ends the page here, until they are ready."""
+
+    @st.fragment(run_every=POLL_SECONDS)
+    def waiting() -> None:
+        if not is_compiling():
+            st.rerun()
+        notice(_STANDING_IN if scenario.can_do_without_kernels else COMPILING)
+
+    lacks_kernels = is_compiling()
+    with st.container(key="compiling"):
+        if lacks_kernels:
+            waiting()
+    if lacks_kernels and not scenario.can_do_without_kernels:
+        st.stop()
+    return lacks_kernels
