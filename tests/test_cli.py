@@ -41,8 +41,9 @@ def test_compare_gives_a_verdict(files, capsys):
 
 
 def test_reproduce_takes_any_data(files, capsys):
-    assert main(["reproduce", "shahbaba-table4", "--data", *files]) == 0
-    assert "−0.544" in capsys.readouterr().out
+    assert main(["reproduce", "shahbaba-table4", "--json", "--data", *files]) == 0
+    *models, guess = json.loads(capsys.readouterr().out)["tables"][0]["rows"]
+    assert len(models) == 3 and all(own["error %"] < guess["error %"] / 2 for own in models)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from hierviz.catalogue.rbm import PAPER_RBM
 from hierviz.data.dataset import Dataset
@@ -30,12 +31,13 @@ _GAUSSIAN = (
     "These features are not bits or ink, so the RBMs have Gaussian units. They take their automatic learning rate, "
     "because the paper's 0.1 makes such units diverge."
 )
+FEWER_ROWS, FEWER_WORDS = 2_000, 1_000
+_LOGIT = {"sampler": "quick"}
 _NO_NUMBERS = "The paper gives this result only as a plot, and says that the hierarchical RBM does better."
 
 
 def table_1(data: Dataset, full: bool, seed: int) -> Study:
-    rbm = _rbm_settings(data) | {"epochs": 100 if full else 15}
-    logit = {"chains": 2, "warmup": 60, "draws": 50} if full else {"chains": 2, "warmup": 10, "draws": 20}
+    rbm, logit = _rbm_settings(data) | {"epochs": 100 if full else 30}, _LOGIT
     rows = [
         ("SVM", "svm", {}, 10.8),
         ("MNL", "mnl", logit, 10.6),
@@ -46,17 +48,15 @@ def table_1(data: Dataset, full: bool, seed: int) -> Study:
         ("RBM", "rbm", rbm, 8.22),
         ("Hierarchical RBM", "hierarchical-rbm", rbm | {"orthogonality": 0.1}, 7.91),
     ]
-    size = f"RBMs: 100 hidden units and {rbm['epochs']} epochs. MNL and corMNL: short chains under the default prior."
+    size = f"RBMs: 100 hidden units and {rbm['epochs']} epochs. MNL and corMNL: quick fits under the default prior."
     return _table("Table 1", data, rows, 2 if full else 1, seed, size)
 
 
 def table_2(data: Dataset, full: bool, seed: int) -> Study:
     """The paper's sizes, up to 2,000 hidden units for 200 epochs, would take many hours on two cores."""
-    hidden, epochs, words = (500, 20, 1_000) if full else (100, 4, 200)
-    is_sparse = hasattr(data.X, "nnz")
-    rbm = _rbm_settings(data) | {"n_hidden": hidden, "epochs": epochs}
-    logit = {"chains": 2, "warmup": 40 if full else 10, "draws": 20, "standardize": not is_sparse}
-    network = {"n_hidden": hidden, "epochs": max(epochs // 2, 2)}
+    hidden, epochs = (500, 45) if full else (100, 60)
+    rbm, logit = {"n_hidden": hidden, "epochs": epochs, "batch_size": 50 if full else 20}, _LOGIT
+    network = {"n_hidden": hidden, "epochs": epochs // 3}
     rows = [
         ("RBM", "rbm", rbm, 24.9),
         ("DRBM", "drbm", rbm, 27.6),
@@ -72,16 +72,25 @@ def table_2(data: Dataset, full: bool, seed: int) -> Study:
         ("SVM", "svm", {}, 32.8),
         ("NNet", "network", network, 28.2),
     ]
-    on_words = f" on the {words:,} commonest words" if is_sparse else ""
     size = (
-        f"Smaller than the paper's: {hidden} hidden units and {epochs} epochs, against 1,500 to 2,000 units and 100 "
-        f"to 200 epochs. MNL and corMNL take short chains{on_words}. The paper's 79.3% and 63.7% are not targets."
+        f"{hidden} hidden units and {epochs} epochs, against the paper's 1,500 to 2,000 units and 100 to 200 epochs. "
+        "The RBMs take hierviz's own learning rates and average their weights, and those on a tree have the hybrid "
+        "objective. MNL and corMNL are quick fits. The paper's 79.3% and 63.7% are not targets."
     )
     study = _table("Table 2", data, rows, 1, seed, size)
-    return replace(
-        study,
-        arms=tuple(replace(arm, most_features=words) if is_sparse and "MNL" in arm.name else arm for arm in study.arms),
+    return study if full or not sparse.issparse(data.X) else _made_smaller(study, data)
+
+
+def _made_smaller(study: Study, data: Dataset) -> Study:
+    """So that every model can be trained to its end in a minute or two."""
+    n_rows = min(FEWER_ROWS, len(protocols.fixed(data, None, 0, study.seed, {}).train))
+    note = (
+        f"A smaller problem than the paper's, so its errors are higher: up to {n_rows:,} training rows, and the "
+        f"{FEWER_WORDS:,} commonest words. Compare only the ordering."
     )
+    arms = tuple(replace(arm, most_features=FEWER_WORDS) for arm in study.arms)
+    options = {**study.options, "notes": [note, *study.options["notes"]]}
+    return replace(study, arms=arms, protocol="balanced", levels=(n_rows,), options=options)
 
 
 def figure_4a(data: Dataset, full: bool, seed: int) -> Study:

@@ -138,7 +138,7 @@ def convergence_warnings(study: Study, outcomes: Outcomes) -> list[str]:
         return []
     where = ", ".join(f"{name}: {n}" for name, n in sorted(Counter(arm.name for arm in failed).items()))
     flaw = f"did not converge ({where}): R-hat was above {PREDICTIVE_RHAT_LIMIT}, or they diverged"
-    if all(arm.settings == entry_named(arm.model).quick for arm in failed):
+    if all(arm.settings.get("sampler") == "quick" for arm in failed):
         flaw = f"had not settled ({where}): τ was still moving"
     words = f"{len(failed)} of {count(len(outcomes), 'fit')} {flaw}. Their scores are included."
     return [f"{words} Thorough fits would settle it." if any(map(_is_brief, failed)) else words]

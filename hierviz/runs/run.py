@@ -250,7 +250,7 @@ class Run(Job):
     def _set_up(self) -> None:
         _, training = self._begin()
         if self._checkpoint and self._checkpoint.version == training.version:
-            training.lanes, training.n_steps = self._checkpoint.lanes, self._checkpoint.n_steps
+            training.lanes, training.n_steps = list(self._checkpoint.lanes), self._checkpoint.n_steps
         self._training = training
 
     def _review(self, training: Training) -> None:

@@ -36,23 +36,30 @@ IDLE_FOR_A_MOMENT = """async () => {
 }"""
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 class App:
     def __init__(
         self, folder, command=(sys.executable, "-m", "streamlit", "run", str(APP_FOLDER / "app.py")), **environment
     ):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        self.url, self.folder, self.log = f"http://127.0.0.1:{self.port}/", folder, folder / "server.log"
+        self.port, self.folder, self.log = free_port(), folder, folder / "server.log"
         self._command = [*command, "--server.port", str(self.port), "--server.headless", "true"]
         self._environment = os.environ | {"HIERVIZ_DATA_DIR": str(folder)} | environment
         self.start()
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}/"
 
     def start(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 self._command, env=self._environment, cwd=self.folder, stdout=log, stderr=log
             )
-        until(self._answers)
+        until(self.answers)
 
     def kill(self):
         self.process.kill()
@@ -63,7 +70,7 @@ class App:
         endings = re.findall(r"Traceback.*\n(?:[ \t].*\n)*(.*)", self.log.read_text())
         return [ending for ending in endings if not ending.startswith(CLOSED_TAB)]
 
-    def _answers(self):
+    def answers(self):
         assert self.process.poll() is None, self.log.read_text()
         try:
             return urllib.request.urlopen(self.url + "_stcore/health", timeout=5).status == 200
@@ -238,7 +245,7 @@ class Visitor:
 
     def upload(self, path, label=None):
         area = self.page.locator("[data-testid=stFileUploader]", has_text=label)
-        area.locator("input[type=file]").set_input_files(path)
+        area.locator("visible=true").locator("input[type=file]").set_input_files(path)
         self.page.wait_for_timeout(500)
         return self.settle()
 

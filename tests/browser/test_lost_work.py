@@ -105,7 +105,7 @@ def test_an_edit_made_while_the_server_is_down_says_so_and_arrives_later(arrive,
 def test_downloads_work_after_a_restart(arrive, own_app):
     visitor = arrive(own_app).open("hierarchy")
     visitor.download("Newick")  # so that the button's own script has loaded before the server goes
-    drawn = visitor.page.locator("[data-testid=stElementContainer]:has([data-testid=stFileUploader])")
+    drawn = visitor.page.locator("[data-testid=stElementContainer]:has([data-testid=stFileUploader])").first
     old_session = drawn.get_attribute("class")
     own_app.kill()
     own_app.start()

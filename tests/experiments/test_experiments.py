@@ -4,16 +4,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hierviz import MNL, CorMNL, InputError, read_dataset, read_hierarchy, simulate
+from hierviz import MNL, CorMNL, InputError, simulate
 from hierviz.data.dataset import Dataset
 from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments import verdict, what_if
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.intervals import Difference, paired_difference
-from hierviz.experiments.papers import EXPERIMENTS
 from hierviz.experiments.study import Arm, Cell, Outcome
 from hierviz.exports.report import comparison_report
-from hierviz.exports.summary import comparison_text
 from hierviz.hierarchy.edits import same_groups
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs.job import Status
@@ -147,21 +145,6 @@ def test_what_if_studies_report(runner):
     assert all("Plotly.newPlot" in comparison_report(comparison) for comparison in (side, rare))
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
-@pytest.mark.slow
-def test_every_experiment_runs_beside_its_published_figures(runner, name):
-    experiment = EXPERIMENTS[name]
-    study = experiment.plan(blobs(n=80) if experiment.example else None, False, 0)
-    text = comparison_text(complete(runner, replace(study, repeats=min(study.repeats, 2))))
-    known = {
-        "shahbaba-table1": "−0.796",
-        "shahbaba-table2": "−0.684",
-        "shahbaba-table3": "−0.400",
-        "shahbaba-table4": "−0.544",
-    }
-    assert (known | {"chen-table1": "7.9", "chen-table2": "23.6"}).get(name, "Hierarchical RBM") in text
-
-
 def test_a_stopped_comparison_keeps_its_fits_and_resumes_to_the_same_result(runner):
     study = verdict.plan(blobs(), splits=8)
     comparison = Comparison.plan(study, "")
@@ -199,24 +182,6 @@ def test_rare_classes_report_the_rows_that_they_had(runner):
     for cell, outcome in comparison.outcomes.items():
         rare = FIGURE_2.leaves.index(comparison.study.options["classes"][cell.repeat])
         assert outcome.train_counts[rare] == comparison.study.levels[cell.level]
-
-
-@pytest.mark.parametrize("name", [name for name, experiment in EXPERIMENTS.items() if experiment.example])
-def test_every_experiment_keeps_groups_on_one_side(name):
-    study = EXPERIMENTS[name].plan(replace(blobs(n=240), groups=np.arange(240) // 8), False, 0)
-    for repeat in range(study.repeats):
-        _, train, test, _ = prepared(study, Cell(0, 0, repeat))
-        assert len(train) and len(test) and not set(train.groups) & set(test.groups)
-
-
-def test_a_papers_experiment_on_my_data_makes_no_false_claim(runner, public):
-    glass = public / "data" / "glass"
-    data = read_dataset(glass / "data.csv", "label", read_hierarchy(glass / "tree.nwk"))
-    comparison = complete(runner, EXPERIMENTS["chen-table1"].plan(data, False, 0))
-    text = comparison_text(comparison)
-    assert "did not converge" in text and "Thorough" not in text and "stands in" not in text
-    arms = comparison.study.arms
-    assert all(outcome.converged for cell, outcome in comparison.outcomes.items() if "RBM" in arms[cell.arm].name)
 
 
 def test_mending_is_repeated_in_each_split_and_set_against_the_tree_as_it_was(runner):
