@@ -56,6 +56,7 @@ def test_the_pictures_follow_a_drag_of_tau_with_no_server(arrive, own_app):
     assert "held" not in address(visitor.press("Let the data decide").does_not_see("τ held"))
 
 
+@pytest.mark.slow
 def test_a_class_with_no_rows_can_be_seen_and_other_pictures_open(visitor):
     visitor.open().sees(FINISHED).node("redpoll").click()
     visitor.sees("The probability of redpoll").sees("Outlines: held-out rows").tab("Paint")
@@ -124,6 +125,7 @@ def points_drawn(visitor):
     return plot.evaluate("plot => plot._fullData.slice(1).reduce((n, trace) => n + trace.x.length, 0)")
 
 
+@pytest.mark.slow
 def test_deleting_a_class_and_undoing_brings_back_its_points_and_the_truth(visitor):
     trees = {"tree": "((a,c)x,(b,d)y)r;", "true_tree": "((a,b)x,(c,d)y)r;"}
     before = address(visitor.open("?" + urlencode({"v": 1, **trees, "points": "0_0_0~1_1_1~-1_1_2~1_-1_3"})))
@@ -154,6 +156,7 @@ def test_painting_on_many_rows_outlasts_a_reload(visitor):
     assert points_drawn(visitor.undo().does_not_see("nothing is scored")) == 400
 
 
+@pytest.mark.slow
 def test_what_is_hidden_from_students_is_remembered(visitor):
     visitor.open().press("Share").pick("Hide from students", "Prior").sees("hidden=prior")
     visitor.page.mouse.click(5, 400)

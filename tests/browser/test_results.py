@@ -20,6 +20,7 @@ def predicted(visitor, path):
     return pd.read_csv(visitor.download("Download predictions"))
 
 
+@pytest.mark.slow
 def test_uploaded_text_is_fitted_as_words_and_its_mistakes_open(visitor, tmp_path):
     data = EXAMPLES["helpdesk"].load()
     (tmp_path / "rows.csv").write_bytes(b"Requests\n\n" + csv_of(data))

@@ -82,6 +82,7 @@ def test_a_suggestion_finds_the_groups_and_leaves_an_unseen_class_at_the_root():
     assert same_groups(tree, tree_of("((a,b,c,d,e),(f,g,h,i,j),(k,l,m,n,o),(p,q,r,s,t),u);"))
 
 
+@pytest.mark.slow
 def test_no_structure_is_seldom_claimed_and_mistakes_are_mostly_mended():
     """A few of the benchmark's data sets. At the rates that it measures, these bounds fail 1 time in 100."""
     null = [check_tree(TREE, *World(0, 1, 100, True).rows(seed), random_state=0) for seed in range(20)]

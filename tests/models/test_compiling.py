@@ -46,6 +46,7 @@ for key, settings in (("cormnl", {}), ("hierarchical-rbm", {"n_hidden": 45})):
     assert printed(script, NUMBA_CACHE_DIR=str(tmp_path)) == first
 
 
+@pytest.mark.slow
 def test_an_install_that_numba_must_compile_again_does_not_pass_for_compiled(tmp_path):
     compile_kernels()
     ask = "from hierviz.models.compiling import is_compiled; print(is_compiled())"
