@@ -163,7 +163,7 @@ def _recognise(text: str) -> str | None:
             raise InputError(
                 f"This is {name}, which cannot be read as a tree. Export it as Newick, JSON or an outline."
             )
-    if "\n[Term]\n" in "\n" + text:
+    if re.search(r"^[ \t]*+\[Term\][ \t]*+$", text, re.MULTILINE):
         return "obo"
     if re.match(r"(?:[^\s(\[]++\t[^\n]*+\n){2}", text):  # a table, whatever brackets its cells hold
         return None

@@ -173,6 +173,7 @@ def test_opening_the_upload_tab_leaves_a_simulation_alone(visitor):
     assert table["set"].value_counts().to_dict() == {"train": 100, "test": 1000}
 
 
+@pytest.mark.slow
 def test_a_renamed_suggestion_is_still_a_suggestion(visitor):
     visitor.open("hierarchy").press("Suggest a tree").node("root").click()
     visitor.tool("Rename").page.keyboard.type("penguins\n")

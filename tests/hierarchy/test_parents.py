@@ -62,7 +62,8 @@ def test_a_table_warns_of_several_parents_and_an_ontology_only_tells():
     obo = "".join(f"[Term]\nid: {t}\n" + "".join(f"is_a: {p} ! why\n" for p in own) for t, own in terms.items())
     assert "1 of “part_of”" in parse_hierarchy(obo + "relationship: part_of g\n").notices[0]
     pairs = "".join(f"{parent},{term}\n" for term, own in terms.items() for parent in own)
-    for text, kind in ((obo, "info"), ("parent,child\n" + pairs, "warning")):
+    padded = "format-version: 1.2\n" + obo.replace("\n", " \t\n ")
+    for text, kind in ((obo, "info"), (padded, "info"), ("parent,child\n" + pairs, "warning")):
         reading = parse_hierarchy(text)
         assert groups(reading.hierarchy) == {"r": "abc", "g": "ab", "h": "bc"}
         assert [notice.kind for notice in reading.notices if "several parents: “b”" in notice] == [kind]

@@ -91,17 +91,17 @@ def defined_parent(line: int, parent: str, ids: Mapping[str, str]) -> str:
 def read_obo(text: str, builder: Builder) -> None:
     edges, names, others = [], {}, Counter[str]()
     term, in_term = "", False
-    for number, line in enumerate(text.split("\n"), start=1):
+    for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
         tag, _, value = line.partition(": ")
         if line.startswith("["):
-            in_term = line.strip() == "[Term]"
+            in_term = line == "[Term]"
         elif in_term and tag == "id":
             term = value.strip()
         elif in_term and tag == "name":
             names[term] = value
-        elif in_term and tag == "is_a" and value.strip():
+        elif in_term and tag == "is_a" and value:
             edges.append(Edge(number, value.split()[0], term))
-        elif in_term and tag == "relationship" and value.strip():
+        elif in_term and tag == "relationship" and value:
             others[value.split()[0]] += 1
     if others:
         builder.notices.append(f"Only “is_a” gives parents. Not used: {others.total():,} of {listing(others)}.")
