@@ -28,27 +28,28 @@ LINKS = [
     ("", "v=2&models=mnl,treemnl,cormnl&rows=100&seed=7"),
     *(("learn", f"lesson={key}&step=1") for key in ("why-pool", "little-data", "no-examples", "wrong-tree")),
 ]
-POLL_SECONDS = 0.5
-EDITORS, EDITS, WATCH_SECONDS, MOST_SECONDS = 20, 4, 3.0, 200
+HEARTBEAT_SECONDS = 60
+EDITORS, EDITING_SECONDS, MOST_SECONDS = 20, 3.0, 200
 
 
 class Session:
     def __init__(self, socket):
         self.socket, self.page_hash, self.fragment, self.query, self.errors = socket, "", "", "", 0
+        self.interval = 0.5
 
     async def open(self, page, query):
-        """Return the seconds until a chart has something in it."""
+        """Return the seconds until a fit is drawn."""
         began, self.query = time.monotonic(), query
         elements = await self.rerun(page, query)
-        while not any(map(is_picture, elements)):
-            await asyncio.sleep(POLL_SECONDS)
+        while not any(map(is_picture, elements)) or any("Fitting…" in element.html.body for element in elements):
+            await asyncio.sleep(self.interval)
             elements = await self.rerun(page, self.query, self.fragment)
         return time.monotonic() - began
 
     async def watch(self, page):
         """For as long as the page asks to be polled."""
         while self.fragment:
-            await asyncio.sleep(POLL_SECONDS)
+            await asyncio.sleep(self.interval)
             await self.rerun(page, self.query, self.fragment)
 
     async def rerun(self, page="", query="", fragment="", widgets=()):
@@ -65,8 +66,8 @@ class Session:
             message = ForwardMsg.FromString(await self.socket.recv())
             if message.HasField("navigation"):  # the whole page is drawn anew, with its timers
                 self.page_hash, self.fragment = message.navigation.page_script_hash, ""
-            elif message.HasField("auto_rerun") and message.auto_rerun.interval == POLL_SECONDS:
-                self.fragment = message.auto_rerun.fragment_id
+            elif message.HasField("auto_rerun") and message.auto_rerun.interval != HEARTBEAT_SECONDS:
+                self.fragment, self.interval = message.auto_rerun.fragment_id, message.auto_rerun.interval
             elif message.HasField("page_info_changed"):
                 self.query = message.page_info_changed.query_string
             elif message.delta.HasField("new_element"):
@@ -87,14 +88,14 @@ def is_picture(element):
     return "figure" in data and bool(json.loads(data["figure"])["data"])
 
 
-async def student(app, links, delay=0.0, stay=None, pause=0.0):
+async def student(app, links, delay=0.0, stay=None):
     """The wait for each link, and the errors. The tab stays open until everyone has passed the barrier `stay`."""
     await asyncio.sleep(delay)
     async with visit(app) as socket:
         session, waits = Session(socket), []
         for page, query in links:
             waits.append(await session.open(page, query))
-            await asyncio.gather(session.watch(page), asyncio.sleep(pause))
+            await session.watch(page)
         if stay:
             await stay.wait()
         return waits, session.errors
@@ -128,7 +129,7 @@ def warm_server():
 
 async def beside_a_long_fit(app, students):
     await start_long_fit(app)
-    everyone = asyncio.gather(*students)
+    everyone, began = asyncio.gather(*students), time.monotonic()
     process, most_files = psutil.Process(app.process.pid), 0
     async with asyncio.timeout(MOST_SECONDS):
         while not everyone.done():
@@ -137,6 +138,7 @@ async def beside_a_long_fit(app, students):
     waits, errors = zip(*everyone.result(), strict=True)
     [long_fit] = app.folder.glob("workspaces/*/run-*.hierviz")
     row = {"median s": np.median(waits), "95th s": np.quantile(waits, 0.95), "longest s": np.max(waits)}
+    row |= {"all done s": time.monotonic() - began}
     row |= {"errors": sum(errors) + len(app.tracebacks()), "open files": most_files}
     return row | {"steps of the long fit": read_run(long_fit, own=True).steps_taken}
 
@@ -156,11 +158,10 @@ def waits() -> None:
 
 
 def edits() -> None:
-    """Nothing can be shared: each visitor asks for scenarios of their own, and looks at each for a few seconds."""
+    """Nothing can be shared: each visitor asks for a scenario of their own, and watches it to its end."""
     with warm_server() as app:
-        links = [[("", f"v=2&seed={1 + n * EDITS + edit}") for edit in range(EDITS)] for n in range(EDITORS)]
-        delays = np.linspace(0, WATCH_SECONDS, EDITORS)
-        students = (student(app, own, delay, pause=WATCH_SECONDS) for own, delay in zip(links, delays, strict=True))
+        delays = np.linspace(0, EDITING_SECONDS, EDITORS)
+        students = (student(app, [("", f"v=2&seed={1 + n}")], delay) for n, delay in enumerate(delays))
         common.show([asyncio.run(beside_a_long_fit(app, students))], f"{EDITORS} visitors' waits after an edit")
 
 

@@ -57,6 +57,13 @@ class Runner:
             live = [job for job in self._owners if job.status in (Status.WAITING, Status.RUNNING)]
             return [job for job in live if owner in (None, self._owners[job])]
 
+    @property
+    def crowding(self) -> int:
+        """How many times less often to look at a job, lest looking starve the work: 1, 2, 4… about half the owners."""
+        with self._changed:
+            n_owners = len(set(self._owners.values()))
+        return 1 << max(n_owners.bit_length() - 2, 0)
+
     def wait(self, job: Job, report: Callable[[], object] = lambda: None) -> None:
         """Block until a job comes to rest. On Ctrl-C it is stopped, and keeps what it has."""
         try:

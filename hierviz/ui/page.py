@@ -62,12 +62,12 @@ def page_file(name: str) -> str:
 
 def live(draw: Callable[[], None], is_active: Callable[[], bool], *, interval: float = POLL_SECONDS) -> None:
     """Redraw a part of the page for as long as it is active, and the whole page when that ends or someone acts."""
-    tab, was_active = this_tab(), is_active()
+    tab, was_active, crowding = this_tab(), is_active(), SERVER.runner.crowding
 
-    @st.fragment(run_every=interval if was_active else None)
+    @st.fragment(run_every=interval * crowding if was_active else None)
     def part() -> None:
         SERVER.workspace(tab.owner)  # counts as a visit
-        if tab.pending or is_active() != was_active:
+        if tab.pending or is_active() != was_active or (was_active and SERVER.runner.crowding > crowding):
             st.rerun()
         draw()
 

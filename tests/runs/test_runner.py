@@ -44,6 +44,16 @@ def test_stop_keeps_the_draws_and_a_finished_run_can_draw_more(runner):
     assert short.model.tau0_.shape == (2, 160)
 
 
+def test_jobs_are_looked_at_less_often_as_more_owners_have_them(runner):
+    crowding = [runner.crowding]
+    for owner in "aabcdefgh":
+        runner.submit(planned(**ENDLESS), owner)
+        crowding.append(runner.crowding)
+    stop_all(runner)
+    assert crowding == [1, 1, 1, 1, 1, 2, 2, 2, 2, 4]
+    until(lambda: runner.crowding == 1)
+
+
 def test_a_failure_says_why_and_harms_no_other(runner):
     broken, sound = planned(), planned()
     vars(broken.plan)["training"] = lambda rows: 1 / 0
