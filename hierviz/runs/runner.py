@@ -25,6 +25,8 @@ class Runner:
         """`resident` gives the bytes that data sets and results already take out of the memory budget."""
         self._n_workers = workers or core_count()
         self._resident = resident
+        self.gives_way = False
+        """Whether pages come before work. That suits a server, but would slow a lone user's fits beside any program."""
         self._owners: dict[Job, str] = {}
         self._usage: dict[object, float] = {}
         self._clock = time.monotonic()
@@ -82,7 +84,8 @@ class Runner:
             threading.Thread(target=self._work, name="hierviz-worker", daemon=True).start()
 
     def _work(self) -> None:
-        give_way()
+        if self.gives_way:
+            give_way()
         with single_threaded_blas():
             while claimed := self._next_task():
                 self._perform(*claimed)

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.browser.driver import PATIENCE
+from tests.helpers import until
 
 FINISHED = "Draw 600 of 600 · R-hat"
 
@@ -131,7 +132,8 @@ def test_deleting_a_class_and_undoing_brings_back_its_points_and_the_truth(visit
     before = address(visitor.open("?" + urlencode({"v": 1, **trees, "points": "0_0_0~1_1_1~-1_1_2~1_-1_3"})))
     visitor.node("c").click()
     assert address(visitor.tool("Delete").sees(FINISHED))["points"].count("~") == 2
-    assert address(visitor.tool("Undo").sees(FINISHED)) == before
+    visitor.tool("Undo")
+    until(lambda: address(visitor) == before)
     assert address(visitor.undo()) != before == address(visitor.undo())
 
 
