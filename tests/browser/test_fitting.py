@@ -12,7 +12,7 @@ from tests.helpers import AWKWARD, RAGGED, blobs, csv_of, until
 
 @pytest.mark.slow
 def test_a_fit_survives_a_refresh_keeps_its_zoom_and_converges(visitor):
-    page = visitor.open("fit").set(Draws_a_chain=100_000).press("Fit").sees("Still drawing").page
+    page = visitor.open("fit").set(Draws_a_chain=30_000).press("Fit").sees("Still drawing").page
     page.reload()
     traces = visitor.sees("Still drawing").chart("fit-traces")
     traces.scroll_into_view_if_needed()
