@@ -6,6 +6,7 @@ spread is the geometric mean of what the draws and the gradients suggest.
 """
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from hierviz.arrays import Array
 from hierviz.machinery.jit import kernel
@@ -21,15 +22,18 @@ WINDOWS = ((0.06, 0.12), (0.16, 0.26), (0.28, 0.46), (0.46, 0.82))
 LARGEST_ROTATION = 160
 """Beyond this many branches or features, a rotation costs more than it saves. So it does with few rows."""
 
-CENTRING_RATE = 0.03
-"""A weight is half centred when the data give it 1 / 0.03 times its prior precision.
+CENTRING_RATE = 0.3
+"""A weight is half centred when the data give it 1 / 0.3 times its prior precision.
 
 A normal likelihood would call for a rate of 1. The logistic one flattens as weights grow, and mixes far better when
 only the firmly pinned weights are centred.
 """
 
-DURATION = (2.5, 5.0)
+DURATION = (2.5, 6.0)
 """A trajectory lasts the first figure times the width of the widest log τ, as the metric sees it, up to the second."""
+MOST_STEPS = 200
+WARMUP_DURATION, MOST_WARMUP_STEPS = 1.5, 30
+"""Learning the metric takes many gradients at different places, but not independent draws. So warm-up moves less."""
 SCALE_HASTE = 1.4
 """Where many weights set a small step size, there is room for the few scales to move up to this much faster."""
 
@@ -73,7 +77,8 @@ def learn_tuning(
     _, n_branches, n_columns = x.shape
     branch_rotation, feature_rotation = _NO_BRANCH_ROTATION, _NO_FEATURE_ROTATION
     if n_branches <= min(LARGEST_ROTATION, len(design.X)):
-        branch_rotation = principal_axes(x_gradient.transpose(0, 2, 1).reshape(-1, n_branches))
+        samples = x_gradient.transpose(0, 2, 1).reshape(-1, n_branches)  # uncorrelated between treeMNL's softmaxes
+        branch_rotation = block_diag(*(principal_axes(samples[:, first:stop]) for *_, first, stop in design.softmaxes))
         x, x_gradient = branch_rotation @ x, branch_rotation @ x_gradient
     if rotate_features and n_columns <= min(LARGEST_ROTATION, len(design.X) // 20):
         axes = principal_axes(x_gradient.reshape(-1, n_columns))

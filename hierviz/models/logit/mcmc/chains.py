@@ -7,8 +7,9 @@ from hierviz.errors import CancelledError
 from hierviz.machinery.training import Training
 from hierviz.models.logit.inference import Options
 from hierviz.models.logit.mcmc.convergence import FEWEST_DRAWS, Mixing, measure
+from hierviz.models.logit.mcmc.coordinates import weigh
 from hierviz.models.logit.mcmc.design import Design
-from hierviz.models.logit.mcmc.hmc import Kept, Record, weigh
+from hierviz.models.logit.mcmc.hmc import Kept, Record
 from hierviz.models.logit.mcmc.samplers import Sampler
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.scales import Scales

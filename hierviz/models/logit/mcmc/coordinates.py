@@ -56,6 +56,14 @@ def make_point(shape: tuple[int, ...], n_scales: int) -> Point:
 
 
 @kernel
+def weigh(design: Design, n_nodes: int, units: Array, log_scales: Array, weights: Array) -> None:
+    spread_scales(design, n_nodes, log_scales, weights)
+    flat_weights, flat_units = raveled(weights), raveled(units)
+    for i in range(len(flat_units)):
+        flat_weights[i] *= flat_units[i]
+
+
+@kernel
 def place(design: Design, n_nodes: int, centring: Centring, units: Array, log_scales: Array, point: Point) -> None:
     """Move `point` to the given units and log scales."""
     for i in range(len(log_scales)):

@@ -43,6 +43,8 @@ class Design(NamedTuple):
     """One line a softmax: start and stop of its blocks, and of the branches that feed it."""
     reach: Array
     """The start and stop of the logits that each branch adds to, but for those that it has links to."""
+    families: Array
+    """The start and stop of the branches at each of the drawn tree's groups. Empty if a node has a second parent."""
 
 
 def build_design(model: Logit, rows: TrainingSet) -> Design:
@@ -77,6 +79,7 @@ def build_design(model: Logit, rows: TrainingSet) -> Design:
     if rows.row_weights is not None:
         ordered = rows.row_weights[order].astype(np.float32)
         row_weights = np.concatenate([ordered[first_row:][: len(targets)] for first_row, _, targets in softmaxes])
+    families = np.column_stack([structure.starts[:-1], structure.starts[1:]]).astype(np.int64)
     return Design(
         X=features,
         columns=columns,
@@ -90,6 +93,7 @@ def build_design(model: Logit, rows: TrainingSet) -> Design:
         has_intercept=model.has_intercept,
         softmaxes=np.array(extents, dtype=np.int64),
         reach=np.column_stack([outputs, outputs + 1]) if nested else structure.spans,
+        families=families[:0] if model.hierarchy.links and len(structure.links) else families,
     )
 
 

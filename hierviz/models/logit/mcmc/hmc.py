@@ -1,8 +1,9 @@
-"""The default sampler's transition. Three moves follow each other, and each is slow where another is quick.
+"""The default sampler's transition. Four moves follow each other, and each is slow where another is quick.
 
 1. A Hamiltonian trajectory of random length moves weights and scales together.
-2. Every τ and every weight grow by one factor. That crosses the long, flat ridge of well-separated classes.
-3. The scales are redrawn given the weights, which needs no likelihood and mixes well where the data are strong.
+2. The scales and the weights grow by one factor, which crosses the flat ridge of separable classes (`growth`).
+3. Each τ is redrawn given the differences between classes, which mixes well where the data are strong (`regrouping`).
+4. Every scale is redrawn given the weights. Like the third move, this needs no likelihood.
 
 `adaptation` learns the `Tuning`.
 """
@@ -15,18 +16,18 @@ from hierviz.arrays import Array
 from hierviz.machinery.intrinsics import borrowed, raveled
 from hierviz.machinery.jit import NO, YES, kernel
 from hierviz.machinery.loops import copy, sum_of_squares
-from hierviz.models.logit.mcmc.coordinates import Centring, Point, log_posterior, place, read_units
+from hierviz.models.logit.mcmc.coordinates import Centring, Point, log_posterior, place, read_units, weigh
 from hierviz.models.logit.mcmc.design import Design
+from hierviz.models.logit.mcmc.growth import PROPOSALS_APART, PROPOSALS_TOGETHER, grow_apart, grow_together
 from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
-from hierviz.models.logit.mcmc.scale_updates import log_prior, spread_scales, trade_scales, update_scales
+from hierviz.models.logit.mcmc.regrouping import regroup
+from hierviz.models.logit.mcmc.scale_updates import trade_scales, update_scales
 from hierviz.models.logit.scales import ScalePrior
 
-MAX_STEPS = 200
 MAX_STEP_SIZE = 0.28
 """Small problems accept longer steps, but then diverge now and again in the tails."""
 DIVERGENT_ENERGY = 1000.0
 TARGET_ACCEPTANCE = 0.8
-GROWTH_PROPOSALS = 2
 
 
 class Tuning(NamedTuple):
@@ -79,6 +80,7 @@ def run_hmc(
     units: Array,
     log_scales: Array,
     step: Array,
+    most_steps: int,
     point: Point,
     motion: Motion,
     scratch: Scratch,
@@ -90,12 +92,13 @@ def run_hmc(
     """Fill `trace` and `kept`, updating `units` and `log_scales` in place.
 
     `step` is the log step size and the number of times it has been adapted. A negative count freezes it.
+    Trajectories take no more than `most_steps`, on average.
     """
     design, prior, tuning = borrowed(design), borrowed(prior), borrowed(tuning)
     point, motion, scratch = borrowed(point), borrowed(motion), borrowed(scratch)
     for i in range(len(kept.slots)):
         step_size = np.exp(step[0]) * (0.75 + 0.5 * rng.random())
-        n_steps = int(min(tuning.duration / step_size, MAX_STEPS) * (0.5 + rng.random())) + 1
+        n_steps = int(min(tuning.duration / step_size, most_steps) * (0.5 + rng.random())) + 1
         gain, before, after = _trajectory(
             design, prior, tuning, step_size, n_steps, units, log_scales, point, motion, scratch, rng, cancel
         )
@@ -111,26 +114,23 @@ def run_hmc(
             change = (acceptance - TARGET_ACCEPTANCE) * 3 / (step[1] + 3) ** 0.75
             step[0] = min(step[0] + change, np.log(MAX_STEP_SIZE))
 
-        trace.log_likelihood[i] = _grow(design, prior, tuning, before, units, log_scales, point, scratch, rng)
+        before = grow_together(design, prior, tuning.growth_spread, before, units, log_scales, point, scratch, rng)
+        trace.evaluations[i] = n_steps + 1 + PROPOSALS_TOGETHER
+        if len(design.softmaxes) > 1:
+            before = grow_apart(design, prior, units, log_scales, point, scratch, rng)
+            trace.evaluations[i] += 1 + PROPOSALS_APART
+        trace.log_likelihood[i] = before
+        regroup(design, prior, units, log_scales, rng)
         update_scales(design, prior, units, log_scales, rng, YES)
         trade_scales(prior, log_scales, rng)
 
         copy(log_scales, trace.log_scales[i])
         trace.diverged[i] = not abs(gain) < DIVERGENT_ENERGY  # NaN counts too
-        trace.evaluations[i] = n_steps + 1 + GROWTH_PROPOSALS
         slot = kept.slots[i]
         if slot >= 0:
             weigh(design, prior.n_nodes, units, log_scales, kept.weights[slot])
             if len(kept.gradients):
                 log_likelihood(design, kept.weights[slot], kept.gradients[slot], scratch, NO)
-
-
-@kernel
-def weigh(design: Design, n_nodes: int, units: Array, log_scales: Array, weights: Array) -> None:
-    spread_scales(design, n_nodes, log_scales, weights)
-    flat_weights, flat_units = raveled(weights), raveled(units)
-    for i in range(len(flat_units)):
-        flat_weights[i] *= flat_units[i]
 
 
 @kernel
@@ -204,31 +204,3 @@ def _drift(tuning: Tuning, point: Point, motion: Motion, time: float) -> None:
     log_scales = point.log_scales
     for i in range(len(log_scales)):
         log_scales[i] += time * tuning.scale_spread[i] * motion.scale_momentum[i]
-
-
-@kernel
-def _grow(
-    design: Design,
-    prior: ScalePrior,
-    tuning: Tuning,
-    likelihood: float,
-    units: Array,
-    log_scales: Array,
-    point: Point,
-    scratch: Scratch,
-    rng: np.random.Generator,
-) -> float:
-    """Metropolis moves that add one number to log τ₀ and every log τ. Return the log-likelihood after them."""
-    proposal = point.log_scales
-    current = likelihood + log_prior(prior, log_scales, point.scale_gradient)
-    for _ in range(GROWTH_PROPOSALS):
-        growth = tuning.growth_spread * rng.standard_normal()
-        for i in range(len(log_scales)):
-            proposal[i] = log_scales[i] + (growth if i <= prior.n_nodes else 0.0)
-        weigh(design, prior.n_nodes, units, proposal, point.weights)
-        proposed = log_likelihood(design, point.weights, point.weight_gradient, scratch, YES)
-        density = proposed + log_prior(prior, proposal, point.scale_gradient)
-        if np.log(1 - rng.random()) < density - current:
-            copy(proposal, log_scales)
-            likelihood, current = proposed, density
-    return likelihood

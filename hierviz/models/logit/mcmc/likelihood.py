@@ -28,12 +28,14 @@ class Scratch(NamedTuple):
     logits: Array
     peak: Array
     total: Array
+    by_block: Array
+    """Each block's part of the last log-likelihood."""
 
 
 def make_scratch(design: Design) -> Scratch:
     shape = (len(design.outputs), design.X.shape[1])
     shapes = [shape] * 3 + [(shape[0] * BLOCK_ROWS,), (BLOCK_ROWS,), (BLOCK_ROWS,)]
-    return Scratch(*(np.zeros(shape, dtype=np.float32) for shape in shapes))
+    return Scratch(*(np.zeros(shape, dtype=np.float32) for shape in shapes), np.zeros(len(design.blocks)))
 
 
 @kernel
@@ -56,7 +58,9 @@ def log_likelihood(design: Design, weights: Array, gradient: Array, scratch: Scr
         columns = design.columns[offset * X.shape[1] :][: X.size].reshape((X.shape[1], len(X)))
         np.dot(coefficients[first:last], columns, logits)
         own = slice(offset, offset + len(X))
-        value += _to_residuals(logits, design.targets[own], design.row_weights[own], scratch, with_value)
+        of_block = _to_residuals(logits, design.targets[own], design.row_weights[own], scratch, with_value)
+        scratch.by_block[block] = of_block
+        value += of_block
         np.dot(logits, X, scratch.block_slopes[first:last])
         total, part = raveled(slopes[first:last]), raveled(scratch.block_slopes[first:last])
         for i in range(len(total)):

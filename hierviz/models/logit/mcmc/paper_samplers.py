@@ -11,8 +11,9 @@ import numpy as np
 from hierviz.arrays import Array
 from hierviz.machinery.jit import YES, kernel
 from hierviz.machinery.loops import copy
+from hierviz.models.logit.mcmc.coordinates import weigh
 from hierviz.models.logit.mcmc.design import Design
-from hierviz.models.logit.mcmc.hmc import DIVERGENT_ENERGY, Kept, Record, weigh
+from hierviz.models.logit.mcmc.hmc import DIVERGENT_ENERGY, Kept, Record
 from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
 from hierviz.models.logit.mcmc.scale_updates import SLICE_STEPS, spread_scales, update_scales
 from hierviz.models.logit.scales import ScalePrior
@@ -87,6 +88,7 @@ def _with_blocks(d: Design, blocks: Array) -> Design:
         d.has_intercept,
         d.softmaxes,
         d.reach,
+        d.families,
     )
 
 

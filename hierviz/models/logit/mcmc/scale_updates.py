@@ -30,6 +30,21 @@ def log_prior(prior: ScalePrior, log_scales: Array, gradient: Array) -> float:
 
 
 @kernel
+def log_prior_of_tau(prior: ScalePrior, group: int, log_tau: float, offset: float) -> float:
+    """One group's term of that density, given the shared offset."""
+    i, variance = 1 + group, np.exp(2 * log_tau)
+    own = prior.slope[i] * log_tau + prior.rate[i] / variance + prior.ceiling[i] * variance
+    return float(-own - 0.5 * prior.precision[i] * (log_tau - prior.centre[i] - offset) ** 2)
+
+
+@kernel
+def draw_offset(prior: ScalePrior, log_scales: Array, rng: np.random.Generator) -> float:
+    """Given the shared offset, the τ are independent in the prior."""
+    mean, variance = _shared_offset(prior, log_scales)
+    return float(mean + np.sqrt(variance) * rng.standard_normal())
+
+
+@kernel
 def _shared_offset(prior: ScalePrior, log_scales: Array) -> tuple[float, float]:
     """The mean and variance of the shared offset, given every log τ."""
     if prior.shared == 0:
@@ -84,8 +99,7 @@ def update_scales(
     work = np.ones(units.shape, dtype=np.float32)
     flat_work = work.ravel()
     add_by_scale(design, n_nodes, work, counts)
-    mean, variance = _shared_offset(prior, log_scales)
-    offset = mean + np.sqrt(variance) * rng.standard_normal()
+    offset = draw_offset(prior, log_scales, rng)
 
     for start, stop in ((0, n_nodes + 1), (n_nodes + 1, len(log_scales))):  # every τ, then every σ
         if start == stop:

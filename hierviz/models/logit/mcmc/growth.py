@@ -1,0 +1,90 @@
+"""Metropolis moves in which scales and weights grow by one factor. They cross the flat ridge of separable classes.
+
+Both update `log_scales` in place, use `point` as working space, and return the log-likelihood afterwards.
+"""
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.machinery.jit import YES, kernel
+from hierviz.machinery.loops import copy
+from hierviz.models.logit.mcmc.coordinates import Point, weigh
+from hierviz.models.logit.mcmc.design import Design
+from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
+from hierviz.models.logit.mcmc.scale_updates import draw_offset, log_prior, log_prior_of_tau
+from hierviz.models.logit.scales import ScalePrior
+
+PROPOSALS_TOGETHER, PROPOSALS_APART = 2, 4
+WIDEST_STEP = 1.5
+
+
+@kernel
+def grow_together(
+    design: Design,
+    prior: ScalePrior,
+    spread: float,
+    likelihood: float,
+    units: Array,
+    log_scales: Array,
+    point: Point,
+    scratch: Scratch,
+    rng: np.random.Generator,
+) -> float:
+    """Add one number to log τ₀ and every log τ."""
+    proposal = point.log_scales
+    current = likelihood + log_prior(prior, log_scales, point.scale_gradient)
+    for _ in range(PROPOSALS_TOGETHER):
+        growth = spread * rng.standard_normal()
+        for i in range(len(log_scales)):
+            proposal[i] = log_scales[i] + (growth if i <= prior.n_nodes else 0.0)
+        weigh(design, prior.n_nodes, units, proposal, point.weights)
+        proposed = log_likelihood(design, point.weights, point.weight_gradient, scratch, YES)
+        density = proposed + log_prior(prior, proposal, point.scale_gradient)
+        if np.log(1 - rng.random()) < density - current:
+            copy(proposal, log_scales)
+            likelihood, current = proposed, density
+    return likelihood
+
+
+@kernel
+def grow_apart(
+    design: Design,
+    prior: ScalePrior,
+    units: Array,
+    log_scales: Array,
+    point: Point,
+    scratch: Scratch,
+    rng: np.random.Generator,
+) -> float:
+    """For treeMNL. Each τ touches one softmax, so one pass over the rows judges a proposal for every group."""
+    proposal, offset = point.log_scales, draw_offset(prior, log_scales, rng)
+    likelihoods = np.zeros(prior.n_nodes)
+    copy(log_scales, proposal)
+    for attempt in range(1 + PROPOSALS_APART):  # the first only measures where each group stands
+        weigh(design, prior.n_nodes, units, proposal, point.weights)
+        log_likelihood(design, point.weights, point.weight_gradient, scratch, YES)
+        for group in range(prior.n_nodes):
+            old, new, before, after = log_scales[1 + group], proposal[1 + group], likelihoods[group], 0.0
+            for value in scratch.by_block[design.softmaxes[group, 0] : design.softmaxes[group, 1]]:
+                after += value
+            forth = before + log_prior_of_tau(prior, group, old, offset) + _log_chance(new - old, before)
+            back = after + log_prior_of_tau(prior, group, new, offset) + _log_chance(old - new, after)
+            if attempt == 0 or np.log(1 - rng.random()) < back - forth:
+                log_scales[1 + group], likelihoods[group] = new, after
+            proposal[1 + group] = log_scales[1 + group] + _step_size(likelihoods[group]) * rng.standard_normal()
+    total = 0.0
+    for value in likelihoods:
+        total += value
+    return total
+
+
+@kernel
+def _step_size(likelihood: float) -> float:
+    """The better a softmax fits its rows, the less they mind if it grows."""
+    return float(WIDEST_STEP / np.sqrt(1 + abs(likelihood)))
+
+
+@kernel
+def _log_chance(step: float, likelihood: float) -> float:
+    size = _step_size(likelihood)
+    return float(-np.log(size) - (step / size) ** 2 / 2)
