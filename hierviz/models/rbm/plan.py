@@ -32,6 +32,8 @@ GAUSSIAN_NOISE = 0.3
 """A Gaussian unit's own noise, in standard deviations of its feature. At 1, it drowns differences between classes."""
 FEWEST_UPDATES = 6_000
 EPOCHS = (80, 600)
+WIDE_FEATURES, FEWEST_EPOCHS_IF_WIDE = 500, 50
+"""On validation rows, machines for images and words have stopped improving by then. Narrow ones have not."""
 ROW_BYTES = 120
 """For each training row: its label, its bounds among the non-zero cells, and its place in the order."""
 
@@ -143,7 +145,8 @@ class RBMPlan(Plan["RBMEstimator"]):
 
     def training(self, rows: TrainingSet) -> RBMTraining:
         asked = self.estimator
-        epochs = asked.epochs or int(np.clip(FEWEST_UPDATES * asked.batch_size // len(rows.spans), *EPOCHS))
+        fewest = FEWEST_EPOCHS_IF_WIDE if self.n_features >= WIDE_FEATURES else EPOCHS[0]
+        epochs = asked.epochs or int(np.clip(FEWEST_UPDATES * asked.batch_size // len(rows.spans), fewest, EPOCHS[1]))
         schedule = Schedule(epochs, self.validation_share, asked.early_stopping, asked.averaging, self.seed)
         return RBMTraining(self.network, self.recipe, schedule, rows)
 
