@@ -37,11 +37,11 @@ _NO_NUMBERS = "The paper gives this result only as a plot, and says that the hie
 
 
 def table_1(data: Dataset, full: bool, seed: int) -> Study:
-    rbm, logit = _rbm_settings(data) | {"epochs": 100 if full else 30}, _LOGIT
+    rbm = _rbm_settings(data) | {"epochs": 100 if full else 30}
     rows = [
         ("SVM", "svm", {}, 10.8),
-        ("MNL", "mnl", logit, 10.6),
-        ("corMNL", "cormnl", logit, 8.97),
+        ("MNL", "mnl", _LOGIT, 10.6),
+        ("corMNL", "cormnl", _LOGIT, 8.97),
         ("HRBMh", "hrbmh", rbm, 12.1),
         ("HRBMs", "hrbms", rbm, 7.95),
         ("HHRBM", "hhrbm", rbm | {"n_hidden": [100, 50, 25, 20]}, 11.1),
@@ -55,7 +55,7 @@ def table_1(data: Dataset, full: bool, seed: int) -> Study:
 def table_2(data: Dataset, full: bool, seed: int) -> Study:
     """The paper's sizes, up to 2,000 hidden units for 200 epochs, would take many hours on two cores."""
     hidden, epochs = (500, 45) if full else (100, 60)
-    rbm, logit = {"n_hidden": hidden, "epochs": epochs, "batch_size": 50 if full else 20}, _LOGIT
+    rbm = {"n_hidden": hidden, "epochs": epochs, "batch_size": 50 if full else 20}
     network = {"n_hidden": hidden, "epochs": epochs // 3}
     rows = [
         ("RBM", "rbm", rbm, 24.9),
@@ -67,8 +67,8 @@ def table_2(data: Dataset, full: bool, seed: int) -> Study:
         ("HHRBM", "hhrbm", rbm | {"n_hidden": [hidden // 2, hidden // 4, hidden // 10]}, 32.0),
         ("Hierarchical RBM, C = 0", "hierarchical-rbm", rbm | {"orthogonality": 0.0}, 30.1),
         ("Hierarchical RBM, C = 0.1", "hierarchical-rbm", rbm | {"orthogonality": 0.1}, 23.6),
-        ("MNL", "mnl", logit, 30.8),
-        ("corMNL", "cormnl", logit, 79.3),
+        ("MNL", "mnl", _LOGIT, 30.8),
+        ("corMNL", "cormnl", _LOGIT, 79.3),
         ("SVM", "svm", {}, 32.8),
         ("NNet", "network", network, 28.2),
     ]

@@ -29,6 +29,7 @@ def method_paragraphs(run: Run) -> list[str]:
     tree = model.hierarchy.collapsed
     cited = f" ({entry.paper.short})" if entry.paper else ""
     groups = f" in a tree of {count(tree.height, 'level')}" if run.estimator.uses_tree and tree.height > 1 else ""
+    settings = _spelt(model.settings_without_trees)
     sentences = [
         f"We fitted {entry.title}{cited} to {count(known['train_rows'], 'training row')} of "
         f"{count(len(tree.leaves), 'class', 'classes')}{groups}, using hierviz {version('hierviz')} with seed "
@@ -37,7 +38,7 @@ def method_paragraphs(run: Run) -> list[str]:
         *_of_groups(model),
         "The tree was itself learnt or adjusted on training rows." if known.get("learnt_tree") else "",
         *_of_features(model.encoder),
-        *(_of_posterior(model) if isinstance(model, Posterior) else [f"Its settings were {_spelt(model.settings)}."]),
+        *(_of_posterior(model) if isinstance(model, Posterior) else [f"Its settings were {settings}."]),
     ]
     if run.snapshot and run.snapshot.held_out:
         scored, how = count(len(run.snapshot.held_out), "row"), known.get("split", "from training")
@@ -115,6 +116,4 @@ def _of_posterior(model: Posterior) -> list[str]:
 
 
 def _spelt(settings: dict[str, object]) -> str:
-    return ", ".join(
-        f"{name} = {value}" for name, value in settings.items() if name != "also" and value not in (None, {})
-    )
+    return ", ".join(f"{name} = {value}" for name, value in settings.items() if value not in (None, {}))

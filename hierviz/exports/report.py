@@ -40,7 +40,7 @@ def run_report(run: Run) -> str:
         for view in views_of(run, snapshot).values()
     ]
     settings = pd.DataFrame(
-        [(name, str(value)) for name, value in model.settings.items() if name != "also"],
+        [(name, str(value)) for name, value in model.settings_without_trees.items()],
         columns=["setting", "value"],
     )
     method = [

@@ -60,7 +60,7 @@ def script_bundle(run: Run) -> bytes:
 
 def script_text(run: Run) -> str:
     model, is_sparse = run.fitted, run.data is not None and sparse.issparse(run.data.X)
-    settings = {name: _literal(value) for name, value in model.settings.items() if name != "also"}
+    settings = {name: _literal(value) for name, value in model.settings_without_trees.items()}
     if also := run.estimator.also:
         settings["also"] = (
             f"[{', '.join(f'hierviz.read_hierarchy(here / {_tree_file(n)!r})' for n in range(len(also)))}]"

@@ -30,6 +30,8 @@ from hierviz.lessons.toys import colonies, funnel, machine, penguins
 
 HEIGHT = 440
 _BLUE, _ORANGE = (np.array(list(bytes.fromhex(colour[1:]))) for colour in (ACCENT, CONTRAST))
+_SLATE = np.array([74, 85, 104])
+"""Black ink would run into a dark page where a digit touches its tile's edge."""
 _RED = "#d5432f"
 
 
@@ -156,7 +158,7 @@ def _tile(values: Array | None, *, is_signed: bool) -> Array:
     if values is None:
         return np.full((size, size, 4), [138, 143, 152, 25])
     large = np.kron(values, np.ones((size // len(values),) * 2))[..., None]
-    colour, strength = np.where(large > 0, _BLUE, _ORANGE) if is_signed else 30, abs(large).clip(0, 1)
+    colour, strength = np.where(large > 0, _BLUE, _ORANGE) if is_signed else _SLATE, abs(large).clip(0, 1)
     return np.broadcast_to(strength * colour + (1 - strength) * 238, (size, size, 3))
 
 

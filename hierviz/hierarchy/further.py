@@ -66,9 +66,9 @@ def groups_of(tree: Hierarchy, main: Hierarchy) -> list[int]:
     return [node for node in groups if node] or groups
 
 
-def title_of(tree: Hierarchy) -> str:
+def title_of(tree: Hierarchy, unnamed: str = "main tree") -> str:
     """Only the main tree can be without a name."""
-    return "main tree" if tree.labels[0] == UNNAMED else tree.labels[0]
+    return unnamed if tree.labels[0] == UNNAMED else tree.labels[0]
 
 
 def named(tree: Hierarchy, name: str, main: Hierarchy) -> Hierarchy:

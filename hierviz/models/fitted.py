@@ -56,6 +56,10 @@ class Fitted(ABC, Generic[OwnPlan]):
         return self.plan.settings
 
     @property
+    def settings_without_trees(self) -> dict[str, Any]:
+        return {name: value for name, value in self.settings.items() if name != "also"}
+
+    @property
     def remarks(self) -> list[str]:
         """The choices that were made for the user."""
         return []

@@ -147,7 +147,7 @@ class Scenario:
     @property
     def can_do_without_kernels(self) -> bool:
         """Whether all its models have a quick fit, which needs no compiling."""
-        return all(CATALOGUE[key].quick for key in (self.source, *self.models))
+        return all(CATALOGUE[key].quick for key in self.models)
 
     def data(self) -> Dataset:
         if self.points is None:

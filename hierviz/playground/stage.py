@@ -32,7 +32,7 @@ class Stage:
         self.is_watched = False
         """Whether the traces are on show."""
         self.lacks_kernels = False
-        """While they compile, quick fits stand in for the samplers."""
+        """While they compile, quick fits stand in for the samplers, and models that have none wait."""
         self._scenario = Scenario()
         self._seen: dict[str, Scenario] = {}
         """What each model was fitted on."""
@@ -56,7 +56,8 @@ class Stage:
 
     def show(self, scenario: Scenario, *, with_repeats: bool = False) -> None:
         self._scenario, fitted = scenario, replace(scenario, sampler="quick") if self.lacks_kernels else scenario
-        if (seen := {key: fitted.seen_by(key) for key in scenario.fitted_models}) != self._seen:
+        keys = [key for key in scenario.fitted_models if CATALOGUE[key].quick or not self.lacks_kernels]
+        if (seen := {key: fitted.seen_by(key) for key in keys}) != self._seen:
             kept = {key: run for key, run in self.runs.items() if self._seen[key] == seen.get(key)}
             self._seen = seen
             self._restart(kept, pause_at=None)

@@ -21,12 +21,15 @@ _log = logging.getLogger(__name__)
 
 
 class Runner:
-    def __init__(self, workers: int | None = None, resident: Callable[[], int] = lambda: 0) -> None:
-        """`resident` gives the bytes that data sets and results already take out of the memory budget."""
+    def __init__(
+        self, workers: int | None = None, resident: Callable[[], int] = lambda: 0, *, gives_way: bool = False
+    ) -> None:
+        """`resident` gives the bytes that data sets and results already take out of the memory budget.
+
+        If it `gives_way`, pages come before work. That suits a class, but slows a lone user's fits beside any program.
+        """
         self._n_workers = workers or core_count()
-        self._resident = resident
-        self.gives_way = False
-        """Whether pages come before work. That suits a server, but would slow a lone user's fits beside any program."""
+        self._resident, self._gives_way = resident, gives_way
         self._owners: dict[Job, str] = {}
         self._usage: dict[object, float] = {}
         self._clock = time.monotonic()
@@ -84,7 +87,7 @@ class Runner:
             threading.Thread(target=self._work, name="hierviz-worker", daemon=True).start()
 
     def _work(self) -> None:
-        if self.gives_way:
+        if self._gives_way:
             give_way()
         with single_threaded_blas():
             while claimed := self._next_task():

@@ -9,7 +9,6 @@ from hierviz.errors import InputError
 from hierviz.folders import APP_FOLDER
 from hierviz.history import History
 from hierviz.ui import controls
-from hierviz.ui.serving import is_classroom
 from hierviz.ui.tab import SERVER, Tab, this_tab
 from hierviz.ui.words import notice, plain
 
@@ -32,7 +31,6 @@ class Undoable(Protocol):
 
 def open_page(name: str, subject: Callable[[Tab], Undoable] | None = None) -> Tab:
     """The first call of every page. Undo acts on the workspace's set-up, or on the page's own `subject`."""
-    SERVER.runner.gives_way = is_classroom()
     try:
         SERVER.claim_folder()
     except InputError as error:

@@ -22,7 +22,7 @@ from hierviz.workspace.server import Server
 from hierviz.workspace.setup import Setup
 from hierviz.workspace.workspace import Workspace
 
-SERVER = Server(data_folder())
+SERVER = Server(data_folder(), gives_way=serving.is_classroom())
 
 Arguments = ParamSpec("Arguments")
 

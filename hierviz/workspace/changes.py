@@ -288,7 +288,7 @@ def _keep(now: Inputs, name: str, tree: Tree) -> Change:
 
 
 def use_kept_tree(now: Inputs, name: str) -> Change:
-    return _open(now, f"kept {name}", now.setup.kept.get(name, now.setup.tree), name)
+    return _open(now, named_trees.kept_key(name), now.setup.kept.get(name, now.setup.tree), name)
 
 
 def use_data_tree(now: Inputs, key: str) -> Change:

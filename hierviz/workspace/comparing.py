@@ -183,7 +183,8 @@ def rival_trees(now: Inputs, cards: Mapping[str, Card]) -> dict[str, Rival]:
     if also := tuple(named_trees.chosen(now).values()):
         rivals["together"] = replace(current, title=f"With {' and '.join(tree.title for tree in also)}", also=also)
     others = {key: Rival(named_trees.title_of(tree), tree) for key, tree in named_trees.of_data(now).items()}
-    others |= {f"kept {name}": Rival.of(name, now.as_learnt_here(tree)) for name, tree in now.setup.kept.items()}
+    for name, tree in now.setup.kept.items():
+        others[named_trees.kept_key(name)] = Rival.of(name, now.as_learnt_here(tree))
     if (last := now.setup.last_tree) and last.hierarchy:
         others["earlier"] = Rival.of("My last tree", now.as_learnt_here(last))
     for key, card in cards.items():

@@ -35,7 +35,11 @@ def of_data(now: Inputs) -> dict[str, Hierarchy]:
 
 
 def title_of(tree: Hierarchy) -> str:
-    return "The data's tree" if tree.labels[0] == further.UNNAMED else tree.labels[0]
+    return further.title_of(tree, "The data's tree")
+
+
+def kept_key(name: str) -> str:
+    return f"kept {name}"
 
 
 def offered(now: Inputs) -> dict[str, FurtherTree]:
@@ -54,7 +58,7 @@ def chosen(now: Inputs) -> dict[str, FurtherTree]:
 
 def keys_of_main(now: Inputs) -> list[str]:
     """Of the named trees that group the classes as the present tree does."""
-    trees = of_data(now) | {f"kept {name}": tree.hierarchy for name, tree in now.setup.kept.items()}
+    trees = of_data(now) | {kept_key(name): tree.hierarchy for name, tree in now.setup.kept.items()}
     return [key for key, tree in trees.items() if tree and _is_main(tree, now.tree)]
 
 
@@ -83,7 +87,7 @@ def _of_data(source: Dataset, matching: Matching) -> dict[str, Hierarchy]:
 
 def _offered(main: Hierarchy, of_data: Mapping[str, Hierarchy], kept: Mapping[str, Tree]) -> dict[str, FurtherTree]:
     candidates = [(key, title_of(tree), Tree("data", tree)) for key, tree in of_data.items()]
-    candidates += [(f"kept {name}", name, tree) for name, tree in kept.items()]
+    candidates += [(kept_key(name), name, tree) for name, tree in kept.items()]
     trees = {}
     for number, (key, title, tree) in enumerate(candidates):
         own = tree.hierarchy

@@ -22,13 +22,13 @@ RETRY_SHARE = 0.1
 
 
 class Server:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, gives_way: bool = False) -> None:
         self._folder = folder
         self._workspaces: dict[str, Workspace] = {}
         self._lock = threading.Lock()
         self._folder_lock = filelock.FileLock(folder / "server.lock", timeout=0, thread_local=False)
         self._retrying, self._next_retry = threading.Lock(), 0.0
-        self.runner = Runner(resident=self.resident_bytes)
+        self.runner = Runner(resident=self.resident_bytes, gives_way=gives_way)
         self.pool = Pool(self.runner)
 
     def claim_folder(self) -> None:

@@ -165,6 +165,16 @@ def test_quick_fits_stand_in_until_the_kernels_are_ready(runner):
     assert not shown(Scenario(), stage).runs["cormnl"].plan.is_approximate
 
 
+def test_an_rbm_waits_for_its_kernels_while_the_other_models_go_ahead(runner):
+    stage, scenario = Stage(runner, "visitor"), Scenario(models=("mnl", "rbm"))
+    stage.lacks_kernels = True
+    stage.show(scenario)
+    assert list(stage.runs) == ["mnl"] and not stage.results().is_final
+    stage.lacks_kernels = False
+    stage.show(scenario)
+    assert list(stage.runs) == ["mnl", "rbm"]
+
+
 @pytest.mark.parametrize("key", CATALOGUE)
 def test_every_model_generates_fits_and_draws(runner, key):
     stage, scenario = Stage(runner, "visitor"), Scenario(source=key, models=(key,), features=2 + len(key) % 2)

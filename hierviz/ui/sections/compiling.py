@@ -10,6 +10,7 @@ from hierviz.ui.words import notice
 
 COMPILING = "First start: the samplers are compiling, which takes about a minute. Quick fits need no wait."
 _STANDING_IN = "First start: these are quick, approximate fits. The samplers take over once they have compiled."
+_WAITING = "First start: the RBM is fitted once it has compiled, in about a minute."
 
 
 def is_compiling() -> bool:
@@ -17,18 +18,16 @@ def is_compiling() -> bool:
 
 
 def wait_for_kernels(scenario: Scenario) -> bool:
-    """Returns whether quick fits must stand in. A scenario that has none ends the page here, until they are ready."""
+    """Returns whether they are still lacking. The page is drawn anew when they are ready."""
 
     @st.fragment(run_every=POLL_SECONDS)
     def waiting() -> None:
         if not is_compiling():
             st.rerun()
-        notice(_STANDING_IN if scenario.can_do_without_kernels else COMPILING)
+        notice(_STANDING_IN if scenario.can_do_without_kernels else _WAITING)
 
     lacks_kernels = is_compiling()
     with st.container(key="compiling"):
         if lacks_kernels:
             waiting()
-    if lacks_kernels and not scenario.can_do_without_kernels:
-        st.stop()
     return lacks_kernels
