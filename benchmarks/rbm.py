@@ -17,7 +17,6 @@ from hierviz.catalogue.rbm import PAPER_RBM
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.splits import hold_out
 from hierviz.evaluation.rbm import branch_geometry
-from hierviz.machinery.threads import core_count
 
 
 def error(model, data, seed=0) -> float:
@@ -70,34 +69,24 @@ def tables() -> None:
 
 
 def speed() -> None:
-    """An epoch's time is the difference between a long and a short fit, so hierviz's includes its learning curves."""
+    """Whole fits on one thread, so hierviz's includes reading the table and drawing its learning curves."""
     data = common.mnist()
     X, y = (data.X.to_numpy()[:5000] / 255).astype(np.float32), data.y[:5000]
-    fits = {
-        "BernoulliRBM": lambda n: BernoulliRBM(100, learning_rate=0.1, batch_size=50, n_iter=n, random_state=0).fit(X),
-        "hierviz": lambda n: ClassRBM(data.hierarchy, random_state=0, **PAPER_RBM | {"epochs": n}).fit(X, y),
-    }
 
-    def seconds(fit, epochs) -> float:
-        began = time.perf_counter()
-        fit(epochs)
-        return time.perf_counter() - began
+    def seconds(model) -> float:
+        with threadpool_limits(1):
+            began = time.process_time()
+            model.fit(X, y)
+            return time.process_time() - began
 
+    seconds(ClassRBM(data.hierarchy, epochs=1))  # loads the kernels
     rows = []
-    for threads in sorted({1, core_count()}):
-        with threadpool_limits(threads):
-            each = {
-                name: 50 * (min(seconds(fit, 22) for _ in range(3)) - min(seconds(fit, 2) for _ in range(3)))
-                for name, fit in fits.items()
-            }
-        rows.append(
-            {
-                "threads": threads,
-                **{f"{name} ms": ms for name, ms in each.items()},
-                "ratio": each["BernoulliRBM"] / each["hierviz"],
-            }
-        )
-    common.show(rows, "One CD-1 epoch on 5,000 MNIST images, 100 hidden units, batches of 50")
+    for epochs in (10, PAPER_RBM["epochs"]):
+        theirs = seconds(BernoulliRBM(100, learning_rate=0.1, batch_size=50, n_iter=epochs, random_state=0))
+        ours = seconds(ClassRBM(data.hierarchy, random_state=0, **PAPER_RBM | {"epochs": epochs}))
+        rows.append({"epochs": epochs, "BernoulliRBM": theirs, "hierviz": ours, "ratio": theirs / ours})
+    common.show(rows, "CPU seconds for CD-1 on 5,000 MNIST images, 100 hidden units, batches of 50")
+    print(f"\nThe hierarchical RBM at its defaults: {seconds(HierarchicalRBM(data.hierarchy, random_state=0)):.1f}")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Effective draws of the worst-mixing log τ per CPU second, against nutpie and NumPyro.
 
 Warm-up is included and compiling is not. Every sampler gets the same model, priors, data and lengths, in a process of
-its own. Each peer runs centred and non-centred on the first seed, and keeps the better for the other two.
+its own. Each peer runs centred and non-centred on the first seed, and keeps the better for the other two. The largest
+workload would take over an hour that way, so it has only non-centred NumPyro, which is the best on the others.
 Parts: figure2, glass, imclef200, imclef3521.
 """
 
@@ -23,14 +24,14 @@ from hierviz.data.labels import leaf_positions, locate
 from hierviz.hierarchy.samples import sample_tree
 from hierviz.models.logit.presets import paper_prior
 
-# Data set, rows, and the chains, warm-up and draws. At the default lengths the peers would need over 15 minutes on
-# the last, so all three samplers run it short.
+# Data set, rows, and the chains, warm-up and draws. The peers are slow on the last, so every sampler runs it short.
 WORKLOADS = {
     "figure2": (None, 100, (4, 400, 1000)),
     "glass": ("glass", 150, (2, 400, 1000)),
     "imclef200": ("imclef07d", 200, (1, 300, 700)),
     "imclef3521": ("imclef07d", 3521, (1, 150, 200)),
 }
+LARGEST = "imclef3521"
 
 
 def workload(name, kind=CorMNL):
@@ -77,7 +78,9 @@ def measure(name, tool):
     builders = {tool: partial(hierviz_sampler, model, data)}
     if not tool.startswith("hierviz"):
         build = partial(peers.nutpie_sampler if tool == "nutpie" else peers.numpyro_sampler, as_problem(model, data))
-        builders = {f"{tool}, non-centred": partial(build, False), f"{tool}, centred": partial(build, True)}
+        builders = {f"{tool}, non-centred": partial(build, False)}
+        if name != LARGEST:
+            builders[f"{tool}, centred"] = partial(build, True)
 
     def run(sample, seed):
         began = time.process_time()
@@ -109,7 +112,7 @@ def measure(name, tool):
 
 def compare(name) -> None:
     rows = []
-    for tool in ("hierviz", "hierviz, treeMNL", "nutpie", "NumPyro"):
+    for tool in ("hierviz", "hierviz, treeMNL", "NumPyro", *([] if name == LARGEST else ["nutpie"])):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             rows.append(process.submit(measure, name, tool).result())
     common.show(rows, f"{name}: {rows[0]['ESS/s'] / max(row['ESS/s'] for row in rows[2:]):.1f}× the better peer")

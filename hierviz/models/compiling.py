@@ -5,9 +5,8 @@ Kernels see only array types, never sizes, so no later tree or data set needs an
 
 import subprocess
 import sys
-import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -39,16 +38,17 @@ def compile_kernels(on_ready: Callable[[], object] = lambda: None) -> None:
         _MARKER.touch()
 
 
-def load_default_sampler() -> None:
-    """For a server. The compiler would hold Python's lock, so another process fills the cache if it is empty."""
-    if not is_compiled():
-        command, folder = [sys.executable, "-m", __name__], Path(__file__).parents[2]
-        compiler = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        threading.Thread(target=compiler.wait, daemon=True).start()
-        assert compiler.stdout is not None
-        with compiler.stdout as ready:
-            ready.readline()
-    _exercise(_DEFAULT)
+def load_for_serving(on_ready: Callable[[], object]) -> None:
+    """As `compile_kernels`. Compiling would hold Python's lock, so another process fills an empty cache."""
+    with ExitStack() as until_it_ends:
+        if not is_compiled():
+            command, folder = [sys.executable, "-m", __name__], Path(__file__).parents[2]
+            compiler = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            until_it_ends.enter_context(compiler)
+            assert compiler.stdout is not None
+            compiler.stdout.readline()
+        _exercise(_DEFAULT)
+        on_ready()
 
 
 def _exercise(model: TreeClassifier) -> None:

@@ -29,7 +29,7 @@ COOKIE = "hierviz_owner"
 COOKIE_SECONDS = 365 * 24 * 3600
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
-kernels_ready = threading.Event()
+sampler_ready, all_kernels_ready = threading.Event(), threading.Event()
 
 
 def is_classroom() -> bool:
@@ -87,10 +87,11 @@ def _prepare_models() -> None:
         gc.freeze()
         gc.enable()
         baselines.ignore_their_warnings()
-        compiling.load_default_sampler()
+        compiling.load_for_serving(sampler_ready.set)
     finally:
         gc.enable()
-        kernels_ready.set()
+        sampler_ready.set()
+        all_kernels_ready.set()
 
 
 def _is_token(cookie: object) -> bool:

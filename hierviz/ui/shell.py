@@ -3,7 +3,7 @@
 import streamlit as st
 
 from hierviz.folders import APP_FOLDER
-from hierviz.ui.serving import ASSETS, import_models, kernels_ready
+from hierviz.ui.serving import ASSETS, import_models, sampler_ready
 
 PAGES = {
     "playground": "toys",
@@ -31,7 +31,7 @@ home = st.Page(
 pages[0] = st.Page(APP_FOLDER / "pages" / "playground.py", url_path="playground", visibility="hidden")
 page = st.navigation([home, *pages], position="top")
 with st.container(key="preload"):
-    if not kernels_ready.is_set():  # the browser has nothing else to do while the server starts
+    if not sampler_ready.is_set():  # the browser has nothing else to do while the server starts
         st.html(f"<script>{PRELOAD}</script>", unsafe_allow_javascript=True)
 import_models()
 page.run()

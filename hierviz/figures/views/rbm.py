@@ -71,7 +71,7 @@ def _curves(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
 
 def _small_curves(run: Run, snapshot: Snapshot, height: int) -> Drawing:
     figure = panel_figure(curve_panels(_model(snapshot))[:3], "epoch", height, legend=True)
-    return Drawing("Learning curves", "Validation rows show overfitting.", figure)
+    return Drawing("Learning curves", "If the validation curve turns worse, it is overfitting.", figure)
 
 
 def _cosine_marks(snapshot: Snapshot) -> Marks:
