@@ -22,11 +22,11 @@ WINDOWS = ((0.06, 0.12), (0.16, 0.26), (0.28, 0.46), (0.46, 0.82))
 LARGEST_ROTATION = 160
 """Beyond this many branches or features, a rotation costs more than it saves. So it does with few rows."""
 
-CENTRING_RATE = 0.3
+CENTRING_RATE, NESTED_CENTRING_RATE = 0.3, 0.03
 """A weight is half centred when the data give it 1 / 0.3 times its prior precision.
 
 A normal likelihood would call for a rate of 1. The logistic one flattens as weights grow, and mixes far better when
-only the firmly pinned weights are centred.
+only the firmly pinned weights are centred. treeMNL's small softmaxes are often separable, and so flatten most.
 """
 
 DURATION = (2.5, 6.0)
@@ -51,7 +51,7 @@ def first_tuning(design: Design, prior: ScalePrior, log_scales: Array) -> Tuning
         squares *= design.row_weights.mean()
     information = typical.astype(float) ** 2 * squares / (4 * len(design.outputs))
     return Tuning(
-        *_centring(typical, information),
+        *_centring(design, typical, information),
         _NO_BRANCH_ROTATION,
         _NO_FEATURE_ROTATION,
         spread=_flat(1 / np.sqrt(1 + information)),
@@ -66,7 +66,7 @@ def learn_tuning(
 ) -> Tuning:
     """`weights` and the log-likelihood's `gradients` are shaped (draws, branches, 1 + features)."""
     [typical] = deviations(design, prior, log_scales.mean(axis=0, keepdims=True))
-    inverse_typical, pinning = _centring(typical, (typical * gradients).var(axis=0, dtype=float))
+    inverse_typical, pinning = _centring(design, typical, (typical * gradients).var(axis=0, dtype=float))
 
     s = deviations(design, prior, log_scales)
     units = np.divide(weights, s, out=np.zeros_like(s), where=s > 0)
@@ -130,8 +130,8 @@ def principal_axes(samples: Array) -> Array:
     return np.ascontiguousarray(np.linalg.eigh((samples.T @ samples).astype(float))[1].T, dtype=np.float32)
 
 
-def _centring(typical: Array, information: Array) -> tuple[Array, Array]:
-    odds = CENTRING_RATE * information
+def _centring(design: Design, typical: Array, information: Array) -> tuple[Array, Array]:
+    odds = (NESTED_CENTRING_RATE if len(design.softmaxes) > 1 else CENTRING_RATE) * information
     inverse = np.divide(1, typical, out=np.zeros_like(typical), where=typical > 0)
     return _flat(inverse), _flat(np.minimum(odds / (1 + odds), 0.9999))
 
