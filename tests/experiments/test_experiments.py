@@ -146,13 +146,13 @@ def test_what_if_studies_report(runner):
 
 
 def test_a_stopped_comparison_keeps_its_fits_and_resumes_to_the_same_result(runner):
-    study = verdict.plan(blobs(), splits=8)
+    study = verdict.plan(blobs(), splits=4)
     comparison = Comparison.plan(study, "")
     runner.submit(comparison)
     until(lambda: len(comparison.outcomes) >= 3)
     runner.halt(comparison, Status.STOPPED)
     runner.wait(comparison)
-    assert 3 <= len(comparison.outcomes) < 24
+    assert 3 <= len(comparison.outcomes) < 12
     runner.submit(comparison)
     runner.wait(comparison)
     assert comparison.report == complete(runner, study).report

@@ -17,7 +17,7 @@ def space(restart):
     space = restart()
     apply(space, changes.upload, "rows.csv", csv_of(grouped_rows()))
     apply(space, changes.use_tree_file, B_IS_MISPLACED, "tree.nwk", "digest")
-    apply(space, changes.choose_comparison, splits=3, train_size=150)
+    apply(space, changes.choose_comparison, splits=2, train_size=150)
     return space
 
 

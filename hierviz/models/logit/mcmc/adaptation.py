@@ -32,8 +32,11 @@ only the firmly pinned weights are centred. treeMNL's small softmaxes are often 
 DURATION = (2.5, 6.0)
 """A trajectory lasts the first figure times the width of the widest log τ, as the metric sees it, up to the second."""
 MOST_STEPS = 200
-WARMUP_DURATION, MOST_WARMUP_STEPS = 1.5, 30
-"""Learning the metric takes many gradients at different places, but not independent draws. So warm-up moves less."""
+WARMUP_REACH, NESTED_WARMUP_REACH = (1.5, 30), (3.0, 100)
+"""A warm-up trajectory's duration and most steps. Learning a metric needs no independent draws, so it can be short.
+
+treeMNL gets longer ones, since a separable group's τ has far to climb.
+"""
 SCALE_HASTE = 1.4
 """Where many weights set a small step size, there is room for the few scales to move up to this much faster."""
 
@@ -41,6 +44,10 @@ FIRST_STEP_SIZE = 0.15
 
 _NO_BRANCH_ROTATION = np.zeros((0, 0), dtype=np.float32)
 _NO_FEATURE_ROTATION = np.zeros((0, 0, 0), dtype=np.float32)
+
+
+def warmup_reach(design: Design) -> tuple[float, int]:
+    return NESTED_WARMUP_REACH if _is_nested(design) else WARMUP_REACH
 
 
 def first_tuning(design: Design, prior: ScalePrior, log_scales: Array) -> Tuning:
@@ -130,8 +137,12 @@ def principal_axes(samples: Array) -> Array:
     return np.ascontiguousarray(np.linalg.eigh((samples.T @ samples).astype(float))[1].T, dtype=np.float32)
 
 
+def _is_nested(design: Design) -> bool:
+    return len(design.softmaxes) > 1
+
+
 def _centring(design: Design, typical: Array, information: Array) -> tuple[Array, Array]:
-    odds = (NESTED_CENTRING_RATE if len(design.softmaxes) > 1 else CENTRING_RATE) * information
+    odds = (NESTED_CENTRING_RATE if _is_nested(design) else CENTRING_RATE) * information
     inverse = np.divide(1, typical, out=np.zeros_like(typical), where=typical > 0)
     return _flat(inverse), _flat(np.minimum(odds / (1 + odds), 0.9999))
 

@@ -13,7 +13,7 @@ from hierviz.models.logit.model import Logit
 from hierviz.models.plan import TrainingSet
 from hierviz.models.structure import Structure
 
-BLOCK_ROWS = 256
+BLOCK_ROWS = 128
 """Rows are taken in blocks, so that a block's logits stay in the cache between the two products."""
 SMALL_PRODUCT = 1_000_000
 """Up to this many multiplications, OpenBLAS has a path that is about twice as fast, if neither side is transposed."""

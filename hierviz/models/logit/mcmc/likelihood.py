@@ -35,7 +35,7 @@ class Scratch(NamedTuple):
 def make_scratch(design: Design) -> Scratch:
     shape = (len(design.outputs), design.X.shape[1])
     shapes = [shape] * 3 + [(shape[0] * BLOCK_ROWS,), (BLOCK_ROWS,), (BLOCK_ROWS,)]
-    return Scratch(*(np.zeros(shape, dtype=np.float32) for shape in shapes), np.zeros(len(design.blocks)))
+    return Scratch._make([*(np.zeros(shape, dtype=np.float32) for shape in shapes), np.zeros(len(design.blocks))])
 
 
 @kernel

@@ -60,11 +60,12 @@ class AdaptiveHMC:
         tuning = Tuning(*(state[name].item() if state[name].ndim == 0 else state[name] for name in Tuning._fields))  # type: ignore[arg-type]
         most_steps = adaptation.MOST_STEPS
         if first < self.warmup:
-            tuning, most_steps = tuning._replace(duration=adaptation.WARMUP_DURATION), adaptation.MOST_WARMUP_STEPS
+            duration, most_steps = adaptation.warmup_reach(self.design)
+            tuning = tuning._replace(duration=duration)
         motion = Motion(*map(np.empty_like, (units, log_scales, units, units)))
         working = make_point(units.shape, len(log_scales)), motion, make_scratch(self.design)
-        position, pace = (units, log_scales), (step_size, most_steps)
-        run_hmc(self.design, self.prior, tuning, *position, *pace, *working, trace, kept, rng, cancel)
+        chain = units, log_scales, step_size
+        run_hmc(self.design, self.prior, tuning, *chain, most_steps, *working, trace, kept, rng, cancel)
         state = state | {"step_size": step_size}
         if window is None or cancel[0]:
             return state
