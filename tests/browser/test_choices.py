@@ -165,6 +165,7 @@ def test_no_error_in_reading_removes_the_control_that_mends_it(visitor, tmp_path
     visitor.choose("Sheet", "Blank").sees("The table is empty").choose("Sheet", "Sheet").sees("In use: book.xlsx")
 
 
+@pytest.mark.slow
 def test_opening_the_upload_tab_leaves_a_simulation_alone(visitor):
     with_six_classes(visitor, "leak.csv").tab("Simulate").press("Simulate").sees("In use: Simulation")
     assert visitor.tab("Upload a table").switch("Fit").fit().data.name == "Simulation"

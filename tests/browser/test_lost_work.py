@@ -50,6 +50,7 @@ def test_an_imported_run_keeps_apart_from_its_namesake_and_keeps_its_results(vis
     visitor.press("Restore").choose("Run", "corMNL (2) · Penguins").press("Reopen").sees("Draw 60 of 60")
 
 
+@pytest.mark.slow
 def test_each_tab_deletes_the_run_that_it_shows(visitor):
     visitor.open("fit").fit()
     visitor.choose("Model", "MNL").fit()

@@ -110,6 +110,7 @@ def test_after_quick_slider_moves_only_the_last_result_shows(visitor, arrive, cl
     assert address(visitor.sees(FINISHED))["rows"] == "30" and visitor.stamp("play-map-0") == wanted
 
 
+@pytest.mark.slow
 def test_a_mangled_link_gives_the_default_and_hidden_controls_stay_hidden(visitor):
     visitor.open("?v=1&tree=((a,b").sees("That link could not be read").sees("finches")
     visitor.open("playground?v=1&hidden=models,prior").sees("Training rows")
@@ -165,6 +166,7 @@ def test_what_is_hidden_from_students_is_remembered(visitor):
     visitor.does_not_see("Hide from students").settle().press("Share").sees("hidden=prior")
 
 
+@pytest.mark.slow
 def test_models_added_in_a_hurry_all_appear_and_no_message_relies_on_a_cache(visitor):
     kinds = set()
 

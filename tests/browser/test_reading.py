@@ -1,6 +1,7 @@
 """Correcting how a tree, a table or rows to predict are read."""
 
 import pandas as pd
+import pytest
 
 from tests.helpers import FAULTS, blobs
 
@@ -21,6 +22,7 @@ def test_a_trees_columns_can_be_given_other_roles_and_pasted_text_has_notices(vi
     visitor.press("Use this tree").sees("Not used: “Samples”")
 
 
+@pytest.mark.slow
 def test_far_off_cells_categories_and_rows_to_predict(visitor, tmp_path):
     data = blobs()
     table = data.X.assign(site=data.X.index % 3, label=data.y)
