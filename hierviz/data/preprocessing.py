@@ -273,9 +273,7 @@ def _learn_numbers(values: Array, scaling: Scaling, row_weights: Array | None) -
 def _medians(values: Array, row_weights: Array | None) -> Array:
     """Of each column's filled cells, or 0 if it has none."""
     if row_weights is None:
-        ordered, n_filled = np.sort(values, axis=0), len(values) - np.isnan(values).sum(axis=0)  # empty cells sort last
-        low, high = np.take_along_axis(ordered, np.array([(n_filled - 1) // 2, n_filled // 2]), axis=0)
-        return np.where(n_filled > 0, low / 2 + high / 2, 0.0)
+        return pd.DataFrame(values, copy=False).median().fillna(0.0).to_numpy(dtype=float)
     medians = np.zeros(values.shape[1])
     for position, column in enumerate(values.T):
         if (filled := ~np.isnan(column)).any():

@@ -29,7 +29,6 @@ def method_paragraphs(run: Run) -> list[str]:
     tree = model.hierarchy.collapsed
     cited = f" ({entry.paper.short})" if entry.paper else ""
     groups = f" in a tree of {count(tree.height, 'level')}" if run.estimator.uses_tree and tree.height > 1 else ""
-    settings = _spelt(model.settings_without_trees)
     sentences = [
         f"We fitted {entry.title}{cited} to {count(known['train_rows'], 'training row')} of "
         f"{count(len(tree.leaves), 'class', 'classes')}{groups}, using hierviz {version('hierviz')} with seed "
@@ -38,7 +37,7 @@ def method_paragraphs(run: Run) -> list[str]:
         *_of_groups(model),
         "The tree was itself learnt or adjusted on training rows." if known.get("learnt_tree") else "",
         *_of_features(model.encoder),
-        *(_of_posterior(model) if isinstance(model, Posterior) else [f"Its settings were {settings}."]),
+        *(_of_posterior(model) if isinstance(model, Posterior) else [_of_settings(model)]),
     ]
     if run.snapshot and run.snapshot.held_out:
         scored, how = count(len(run.snapshot.held_out), "row"), known.get("split", "from training")
@@ -113,6 +112,10 @@ def _of_posterior(model: Posterior) -> list[str]:
     checks = f" (largest R-hat {found.max_rhat:.3f}, least effective sample size {found.min_ess:,.0f})"
     doubt = "" if found.converged else " The chains were not shown to have converged."
     return [*sentences, f"{sampled} of {count(draws, 'draw')}{checks if found.max_rhat > 0 else ''}.{doubt}"]
+
+
+def _of_settings(model: AnyFitted) -> str:
+    return f"Its settings were {_spelt(model.settings_without_trees)}."
 
 
 def _spelt(settings: dict[str, object]) -> str:

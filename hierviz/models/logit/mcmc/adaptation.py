@@ -47,7 +47,7 @@ _NO_FEATURE_ROTATION = np.zeros((0, 0, 0), dtype=np.float32)
 
 
 def warmup_reach(design: Design) -> tuple[float, int]:
-    return NESTED_WARMUP_REACH if _is_nested(design) else WARMUP_REACH
+    return NESTED_WARMUP_REACH if design.is_nested else WARMUP_REACH
 
 
 def first_tuning(design: Design, prior: ScalePrior, log_scales: Array) -> Tuning:
@@ -137,12 +137,8 @@ def principal_axes(samples: Array) -> Array:
     return np.ascontiguousarray(np.linalg.eigh((samples.T @ samples).astype(float))[1].T, dtype=np.float32)
 
 
-def _is_nested(design: Design) -> bool:
-    return len(design.softmaxes) > 1
-
-
 def _centring(design: Design, typical: Array, information: Array) -> tuple[Array, Array]:
-    odds = (NESTED_CENTRING_RATE if _is_nested(design) else CENTRING_RATE) * information
+    odds = (NESTED_CENTRING_RATE if design.is_nested else CENTRING_RATE) * information
     inverse = np.divide(1, typical, out=np.zeros_like(typical), where=typical > 0)
     return _flat(inverse), _flat(np.minimum(odds / (1 + odds), 0.9999))
 

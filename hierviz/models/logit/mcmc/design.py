@@ -41,6 +41,8 @@ class Design(NamedTuple):
     has_intercept: Array
     softmaxes: Array
     """One line a softmax: start and stop of its blocks, and of the branches that feed it."""
+    is_nested: bool
+    """Whether there are several."""
     reach: Array
     """The start and stop of the logits that each branch adds to, but for those that it has links to."""
     families: Array
@@ -92,6 +94,7 @@ def build_design(model: Logit, rows: TrainingSet) -> Design:
         group=structure.group,
         has_intercept=model.has_intercept,
         softmaxes=np.array(extents, dtype=np.int64),
+        is_nested=len(softmaxes) > 1,
         reach=np.column_stack([outputs, outputs + 1]) if nested else structure.spans,
         families=families[:0] if model.hierarchy.links and len(structure.links) else families,
     )

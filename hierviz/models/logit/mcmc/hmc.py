@@ -116,7 +116,7 @@ def run_hmc(
 
         before = grow_together(design, prior, tuning.growth_spread, before, units, log_scales, point, scratch, rng)
         trace.evaluations[i] = n_steps + 1 + PROPOSALS_TOGETHER
-        if len(design.softmaxes) > 1:
+        if design.is_nested:
             before = grow_apart(design, prior, units, log_scales, point, scratch, rng)
             trace.evaluations[i] += 1 + PROPOSALS_APART
         trace.log_likelihood[i] = before

@@ -87,6 +87,7 @@ def _with_blocks(d: Design, blocks: Array) -> Design:
         d.group,
         d.has_intercept,
         d.softmaxes,
+        d.is_nested,
         d.reach,
         d.families,
     )

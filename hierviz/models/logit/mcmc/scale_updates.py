@@ -134,18 +134,17 @@ def trade_scales(prior: ScalePrior, log_scales: Array, rng: np.random.Generator)
     n_nodes = prior.n_nodes
     if len(log_scales) == n_nodes + 1:
         return
-    mean, variance = _shared_offset(prior, log_scales)
     slope = falling = rising = precision = pull = 0.0
-    if variance > 0:  # the shared offset moves too, so only its own prior resists
+    if prior.shared > 0:  # the shared offset moves too, so only its own prior resists
         precision = prior.shared**-2.0
-        pull = -precision * (mean + np.sqrt(variance) * rng.standard_normal())
+        pull = -precision * draw_offset(prior, log_scales, rng)
     for i in range(1, len(log_scales)):
         sign = 1.0 if i <= n_nodes else -1.0
         slope += sign * prior.slope[i]
         down, up = prior.rate[i] * np.exp(-2 * log_scales[i]), prior.ceiling[i] * np.exp(2 * log_scales[i])
         falling += down if sign > 0 else up
         rising += up if sign > 0 else down
-        if sign < 0 or variance == 0:
+        if sign < 0 or prior.shared == 0:
             precision += prior.precision[i]
             pull += sign * prior.precision[i] * (prior.centre[i] - log_scales[i])
     step = _slice_step(slope, falling, rising, precision, pull / precision if precision else 0.0, rng)
