@@ -1,5 +1,6 @@
 """A set-up and its history as one file. Each tree is written once, however many steps share it."""
 
+from contextvars import ContextVar
 from typing import Any
 
 import cattrs
@@ -15,17 +16,20 @@ from hierviz.workspace.setup import Setup
 NAME = "workspace"
 KIND = "hierviz workspace"
 
+_trees_met: ContextVar[dict[str, Any]] = ContextVar("trees met")
+_writer = cattrs.Converter()  # made once: it generates code for each class, which takes far longer than a save
+
+
+@_writer.register_unstructure_hook
+def _set_aside(tree: Hierarchy) -> str:
+    _trees_met.get()[key := stamp(tree)] = to_lists(tree)
+    return key
+
 
 def write_history(store: Store, history: History[Setup]) -> None:
-    trees: dict[str, Any] = {}
-
-    def set_aside(tree: Hierarchy) -> str:
-        trees[key := stamp(tree)] = to_lists(tree)
-        return key
-
-    converter = cattrs.Converter()
-    converter.register_unstructure_hook(Hierarchy, set_aside)
-    store.write(NAME, KIND, {"history": converter.unstructure(history, History[Setup]), "trees": trees})
+    _trees_met.set({})
+    steps = _writer.unstructure(history, History[Setup])
+    store.write(NAME, KIND, {"history": steps, "trees": _trees_met.get()})
 
 
 def read_history(store: Store) -> History[Setup]:
