@@ -24,6 +24,9 @@ class Setting:
     when: tuple[str, tuple[str, ...]] | None = None
     """An earlier setting, and its values under which this one matters."""
 
+    def matters(self, values: Mapping[str, Any]) -> bool:
+        return self.when is None or values[self.when[0]] in self.when[1]
+
     @staticmethod
     def parse_levels(text: str) -> list[int | str] | None:
         """A value `per_level`, as it is typed. Whatever is not a number is left for the estimator to refuse."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from hierviz.catalogue import entry_of
 from hierviz.experiments.comparison import Comparison
 from hierviz.exports.method import method_paragraphs
 from hierviz.exports.results import RESULTS, Result
@@ -39,10 +40,6 @@ def run_report(run: Run) -> str:
         view.drawing(run, snapshot, {control.name: control.default for control in view.controls(run, snapshot, {})})
         for view in views_of(run, snapshot).values()
     ]
-    settings = pd.DataFrame(
-        [(name, str(value)) for name, value in model.settings_without_trees.items()],
-        columns=["setting", "value"],
-    )
     method = [
         *method_paragraphs(run),
         *(f"On reading the table: {words}" for words in (run.data.notices if run.data else ())),
@@ -53,10 +50,18 @@ def run_report(run: Run) -> str:
         f"{run.name} on {run.provenance['data']}",
         run_headlines(run),
         drawings,
-        [*tables, _Table("Settings", settings)],
+        [*tables, _settings(run)],
         method,
         [model.hierarchy, *run.estimator.also],
     )
+
+
+def _settings(run: Run) -> _Table:
+    """Those that had a bearing on the fit."""
+    values, asked = run.fitted.settings_without_trees, run.estimator.get_params()
+    idle = {setting.name for setting in entry_of(run.estimator).settings if not setting.matters(asked)}
+    lines = [(name, str(value)) for name, value in values.items() if name not in idle]
+    return _Table("Settings", pd.DataFrame(lines, columns=["setting", "value"]))
 
 
 def _shortened(result: Result, table: pd.DataFrame) -> _Table:

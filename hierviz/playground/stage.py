@@ -50,6 +50,11 @@ class Stage:
         return any(run.is_active for run in self.runs.values())
 
     @property
+    def can_go_on(self) -> bool:
+        """A quick fit that has ended has nothing more to draw."""
+        return any(run.status != Status.DONE or not run.plan.is_approximate for run in self.runs.values())
+
+    @property
     def problems(self) -> list[str]:
         failures = [f"{job.name} failed. {job.error}" for job in self._jobs if job.status == Status.FAILED]
         return [self.problem] if self.problem else failures

@@ -53,7 +53,7 @@ def fields(fit: FitSettings) -> list[Field]:
     entry, found = CATALOGUE[fit.model], list[Field]()
     values = entry.defaults | {**entry.presets.get(preset(fit), {}), **entry.fixed}
     for setting in entry.settings:
-        if setting.name not in entry.fixed and (setting.when is None or values[setting.when[0]] in setting.when[1]):
+        if setting.name not in entry.fixed and setting.matters(values):
             key = f"{entry.family}.{preset(fit)}.{setting.name}" + ("s" if setting.per_level else "")
             found.append(Field(setting, key, fit.values.get(key, values[setting.name]), values[setting.name]))
             values[setting.name] = found[-1].value

@@ -12,6 +12,7 @@ from hierviz.data.dataset import Dataset
 from hierviz.exports.draws import arviz_netcdf
 from hierviz.exports.new_rows import read_new_rows
 from hierviz.exports.predictions import deepest_sure_node, predict_table
+from hierviz.exports.report import run_report
 from hierviz.exports.script import script_bundle
 from hierviz.exports.tables import csv_text
 from hierviz.hierarchy.tree import Hierarchy
@@ -31,6 +32,14 @@ def test_the_exported_script_gives_the_same_result(key, tmp_path):
     zipfile.ZipFile(io.BytesIO(script_bundle(read_run(run_bytes(run, with_rows=True))))).extractall(tmp_path)
     repeated = runpy.run_path(str(tmp_path / "repeat.py"))["model"]
     np.testing.assert_array_equal(repeated.predict_proba(data.X), run.model.predict_proba(data.X))
+
+
+@pytest.mark.parametrize(
+    ("sampler", "listed"), [("quick", []), ("auto", ["warmup"]), ("hmc", ["warmup", "leapfrog_steps"])]
+)
+def test_a_report_lists_only_the_settings_that_its_sampler_used(sampler, listed):
+    report = run_report(finished(sampler=sampler, leapfrog_steps=5))
+    assert [name for name in ("warmup", "leapfrog_steps") if f"<td>{name}</td>" in report] == listed
 
 
 def test_predictions_keep_the_rows_and_match_columns_by_name():

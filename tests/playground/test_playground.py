@@ -145,6 +145,15 @@ def test_visitors_share_one_fit_and_none_can_disturb_anothers(runner):
     assert shared.steps_taken == 700 < late.runs["cormnl"].steps_taken
 
 
+@pytest.mark.parametrize(("sampler", "can_go_on"), [("auto", True), ("quick", False)])
+def test_only_a_sampler_can_go_on_from_its_end(runner, sampler, can_go_on):
+    stage = Stage(runner, "visitor")
+    shown(Scenario(models=("mnl",), sampler=sampler), stage)
+    assert stage.can_go_on == can_go_on
+    stage.reset()
+    assert stage.can_go_on
+
+
 def test_the_pool_forgets_the_oldest_fits_that_nobody_holds(runner, monkeypatch):
     monkeypatch.setattr("hierviz.playground.pool.MOST_SPARE", 1)
     stage, runs = Stage(runner, "visitor", pool := Pool(runner)), []

@@ -116,7 +116,8 @@ def transport(stage: Stage) -> None:
     with st.container(horizontal=True, gap="xxsmall", width="content", wrap=False):
         for number, (name, icon, act) in enumerate(buttons):
             looks = {"icon": f":material/{icon}:", "help": name, "type": "secondary" if number else "primary"}
-            controls.button(name, act, f"play-{name.lower()}", disabled=not stage.runs, **looks)
+            is_possible = bool(stage.runs) if name == "Reset" else stage.can_go_on
+            controls.button(name, act, f"play-{name.lower()}", disabled=not is_possible, **looks)
 
 
 def _select(play: Playground, label: str, name: str, options: controls.Options, **more: Any) -> None:
