@@ -105,6 +105,16 @@ def test_only_a_quick_fit_of_separable_rows_is_sharpened_and_it_says_so():
     assert finished(data=rings(), sampler="quick").fitted.draws.sharpness == 0
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_from_the_model_itself_keep_the_average_which_is_then_the_best_answer(seed):
+    tree = Hierarchy.flat([f"c{number}" for number in range(20)])
+    data = simulate(MNL(tree), 120, 40, seed, tau={"root": 1})
+    training = begun(MNL(tree, sampler="quick", random_state=seed), data.X, data.y)
+    results = training.finish()
+    assert may_be_timid(training.model, training.rows, results["mean_weights"], results["weights"])
+    assert results["sharpness"] == 0
+
+
 def test_a_few_wrong_labels_do_not_hide_timidity():
     X, y = counts(400)
     X, y = X[np.arange(440) % 400], np.append(y, np.roll(y[:40], 1))  # a tenth of the rows again, under another label

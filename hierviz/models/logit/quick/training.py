@@ -1,5 +1,6 @@
 """The quick fit as a resumable training. Its step is a round: the weights move a few times, then the scales once."""
 
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -84,11 +85,10 @@ class QuickTraining(Training):
         }
 
     def _sharpness(self) -> float:
+        """The trials get as many draws as this fit. An average of fewer scores worse, and would lose unfairly."""
         sides, cancel = sharpness.folds(self.rows.spans, np.random.default_rng([self.seed, 2])), new_cancel_flag()
-        scores = [
-            Trial(self.model, self.rows.take(fitted), self.seed, self.mode()).scores(self.rows.take(scored), cancel)
-            for fitted, scored in sides
-        ]
+        trial = partial(Trial, self.model, seed=self.seed, held=self.mode(), n_draws=self.n_draws)
+        scores = [trial(self.rows.take(fitted)).scores(self.rows.take(scored), cancel) for fitted, scored in sides]
         return sharpness.best_factor(np.concatenate(scores))
 
     def mode(self) -> Scales:
@@ -176,8 +176,10 @@ class Trial(QuickTraining):
 
     most_particles = 2
 
-    def __init__(self, model: Logit, rows: TrainingSet, seed: int, held: Scales | None = None) -> None:
-        super().__init__(model, rows, TRIAL_DRAWS, seed)
+    def __init__(
+        self, model: Logit, rows: TrainingSet, seed: int, held: Scales | None = None, n_draws: int = TRIAL_DRAWS
+    ) -> None:
+        super().__init__(model, rows, n_draws, seed)
         self._held, self.n_steps = held, FIRST_ROUNDS if held is None else ROUNDS_IF_HELD
 
     def _origin(self) -> Array:
