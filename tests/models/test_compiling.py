@@ -37,12 +37,12 @@ def test_the_process_that_compiles_gets_the_draws_of_the_next(tmp_path):
     script = """
 from hierviz.digests import digest
 from tests.helpers import RAGGED, blobs, finished
-for key, settings in (("cormnl", {}), ("hierarchical-rbm", {"n_hidden": 45})):
+for key, settings in (("cormnl", {}), ("hierarchical-rbm", {"n_hidden": 45}), ("hdrbm", {"n_hidden": 100})):
     run = finished(key, blobs(RAGGED, 300, 37), **settings)
     print(digest(*run.fitted.arrays.values(), run.snapshot.held_out.log_probability))
 """
     first = printed(script, NUMBA_CACHE_DIR=str(tmp_path))
-    assert len(first.split()) == 2 and any(tmp_path.rglob("*.nbc"))
+    assert len(first.split()) == 3 and any(tmp_path.rglob("*.nbc"))
     assert printed(script, NUMBA_CACHE_DIR=str(tmp_path)) == first
 
 

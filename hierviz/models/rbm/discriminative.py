@@ -75,6 +75,7 @@ def add_gradient(
             class_change[k] += weight
             for j in range(n_hidden):
                 drive_change[i, j] += weight * hidden[j]
+            for j in range(n_hidden):  # in one loop they would share a product, which only some compiled forms fuse
                 U_change[k, j] += weight * hidden[j]
 
 
