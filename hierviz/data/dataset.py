@@ -12,6 +12,7 @@ import pandas as pd
 from pandas.util import hash_array, hash_pandas_object
 
 from hierviz.arrays import Array
+from hierviz.data.copies import find_copies, joined
 from hierviz.data.preprocessing import take_rows
 from hierviz.data.words import text_columns
 from hierviz.digests import digest
@@ -44,6 +45,10 @@ class Dataset:
     """What renamed classes were first called."""
     lines: Array | None = field(default=None, kw_only=True)
     """Where each row stands in its file."""
+    cautions: tuple[Notice, ...] = field(default=(), kw_only=True)
+    """Those of its notices which say that scores may flatter. They travel with every result."""
+    ignores_copies: bool = field(default=False, kw_only=True)
+    """Whether copies of a row may fall on both sides of a split, as suits rows that will recur among new ones."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -66,6 +71,17 @@ class Dataset:
     @cached_property
     def text_columns(self) -> list[str]:
         return text_columns(self.X) if isinstance(self.X, pd.DataFrame) else []
+
+    @cached_property
+    def copies(self) -> Array | None:
+        """A number for each row, which it shares with its copies. None if no row has any."""
+        return find_copies(self.X, self.y)
+
+    @cached_property
+    def units(self) -> Array | None:
+        """A number for each row, shared by those that are not independent: a group's, and copies. None if all are."""
+        groups = None if self.groups is None else pd.factorize(self.groups, sort=True)[0]
+        return groups if self.ignores_copies else joined(groups, self.copies)
 
     @property
     def strata(self) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 from hierviz import limits
 from hierviz.arguments import resolve_seed
 from hierviz.arrays import Array, Arrays
+from hierviz.data.copies import find_units
 from hierviz.data.labels import LabelType, label_type, leaf_classes, locate_rows
 from hierviz.data.preprocessing import CELL_BYTES, Preprocessor, as_table
 from hierviz.errors import InputError, listing
@@ -38,10 +39,13 @@ class TrainingSet(NamedTuple):
     """How many rows each one counts as, above 0. None counts each once."""
     is_uncorrelated: bool = False
     """Whether the features lie along their own principal axes, near enough for a method to rely on it."""
+    units: Array | None = None
+    """A number for each row, shared by those that folds must keep together."""
 
     def take(self, rows: Array) -> TrainingSet:
         weights = None if self.row_weights is None else self.row_weights[rows]
-        return self._replace(features=self.features[rows], spans=self.spans[rows], row_weights=weights)
+        units = None if self.units is None else self.units[rows]
+        return self._replace(features=self.features[rows], spans=self.spans[rows], row_weights=weights, units=units)
 
 
 class Advice(NamedTuple):
@@ -63,13 +67,19 @@ class Plan(ABC, Generic[Estimator]):
     label_type: LabelType = "text"
     memory: int = field(default=0, kw_only=True)
     """The bytes that training needs."""
+    groups: Array | None = field(default=None, kw_only=True)
+    """Each training row's group, which folds keep together. It is not stored with the plan, but with the rows."""
 
     @classmethod
-    def learn(cls, estimator: Estimator, X: Any, y: Any, row_weights: Array | None = None) -> Self:
-        return cls.draft(estimator, X, y, row_weights).prepared(X, y, row_weights, new_cancel_flag())
+    def learn(
+        cls, estimator: Estimator, X: Any, y: Any, row_weights: Array | None = None, groups: Array | None = None
+    ) -> Self:
+        return cls.draft(estimator, X, y, row_weights, groups).prepared(X, y, row_weights, new_cancel_flag())
 
     @classmethod
-    def draft(cls, estimator: Estimator, X: Any, y: Any, row_weights: Array | None = None) -> Self:
+    def draft(
+        cls, estimator: Estimator, X: Any, y: Any, row_weights: Array | None = None, groups: Array | None = None
+    ) -> Self:
         """Check the input and learn the encoding, so that bad input is refused before anything slow begins."""
         tree = estimator.hierarchy
         if not isinstance(tree, Hierarchy):
@@ -85,7 +95,7 @@ class Plan(ABC, Generic[Estimator]):
         plan = cls(own, cls.learn_encoder(own, X, row_weights), label_type(y)).sized_for(X)
         memory = plan.working_bytes(X.shape[0]) + CELL_BYTES * plan.encoder.count_cells(X)
         limits.check_fit_memory(memory)
-        return replace(plan, memory=memory)
+        return replace(plan, memory=memory, groups=groups)
 
     @classmethod
     def learn_encoder(cls, estimator: Estimator, X: Any, row_weights: Array | None) -> Preprocessor:
@@ -198,7 +208,8 @@ class Plan(ABC, Generic[Estimator]):
 
     def training_set(self, X: Any, y: Any, row_weights: Array | None) -> TrainingSet:
         X, tree = as_table(X), self.hierarchy
-        return TrainingSet(self.encode(X), tree.spans[locate_rows(X, y, tree)], row_weights)
+        nodes = locate_rows(X, y, tree)
+        return TrainingSet(self.encode(X), tree.spans[nodes], row_weights, units=find_units(X, nodes, self.groups))
 
     def begin(self, X: Any, y: Any, row_weights: Array | None = None) -> Training:
         """On the rows that it was learnt from."""

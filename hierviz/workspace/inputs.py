@@ -11,8 +11,7 @@ from hierviz.cells import sheet_names
 from hierviz.checking.search import suggest_from_rows
 from hierviz.data.dataset import Dataset
 from hierviz.data.matching import Matching, align, count_labels, match_labels
-from hierviz.data.reading import Roles, build_dataset, choose_features, guess_label
-from hierviz.data.screening import FREE_TEXT
+from hierviz.data.reading import build_dataset
 from hierviz.data.splits import Split, hold_out
 from hierviz.data.table import Table, parse_table
 from hierviz.digests import digest
@@ -22,7 +21,8 @@ from hierviz.memo import Memo
 from hierviz.notices import Notice
 from hierviz.runs.job import Job
 from hierviz.runs.provenance import inputs_of
-from hierviz.workspace.setup import Columns, Labels, Setup, Tree, Upload
+from hierviz.workspace.columns import ColumnRoles, column_roles
+from hierviz.workspace.setup import Labels, Setup, Tree, Upload
 from hierviz.workspace.sources import Sources
 
 FLATTERING = Notice(
@@ -30,18 +30,6 @@ FLATTERING = Notice(
     "scores flatter it.",
     "warning",
 )
-
-
-@dataclass(frozen=True)
-class ColumnRoles:
-    """The choice of columns, as it applies to one table."""
-
-    roles: Roles
-    """With the features spelt out, if any was kept against advice."""
-    others: list[str]
-    """Those that could be features."""
-    unusable: list[str]
-    left_out: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +61,7 @@ class Inputs:
 
     @property
     def columns(self) -> ColumnRoles:
-        return self.memo.call(_column_roles, self.table, self.upload.columns)
+        return self.memo.call(column_roles, self.table, self.upload.columns)
 
     # The data.
 
@@ -182,42 +170,6 @@ class Inputs:
             return ["set-up"] if theirs else []
         changed = [name for name in theirs if theirs[name] != ours[name]]
         return [name for name in changed if name != "split" or "data" not in changed]
-
-
-def _column_roles(table: Table, columns: Columns) -> ColumnRoles:
-    label = columns.label if columns.label in table.columns else guess_label(table)
-    levels = [name for name in columns.levels if name in table.columns]
-    roles = {
-        "label": Roles(label=label),
-        "paths": Roles(paths=label, cut=columns.cut or None),
-        "levels": Roles(levels=levels),
-        "crossed": Roles(crossed=levels),
-    }[columns.kind]
-    if columns.group in table.columns and columns.group not in roles.taken:
-        roles = replace(roles, group=columns.group)
-    if columns.split in table.columns and columns.split not in roles.taken:
-        roles = replace(roles, split=columns.split)
-
-    others = [name for name in table.columns if name not in roles.taken]
-    categories = [name for name in columns.categories if name in others]
-    roles = replace(roles, categories=categories, outliers=columns.outliers, keep_na=columns.keep_na)
-    reasons = choose_features(table, roles)[1]
-    wanted = reasons.get(FREE_TEXT, []) if columns.text is None else columns.text
-    text = [name for name in wanted if name in others and name not in (*categories, *columns.left_out)]
-    roles, unusable = (
-        replace(roles, text=text),
-        [name for names in reasons.values() for name in names if name not in wanted],
-    )
-    unwanted = set(columns.left_out) | (set(unusable) - set(columns.kept))
-    left_out = [name for name in others if name in unwanted]
-    is_all_unwanted = len(left_out) == len(others)  # the reader would then fall back on free text
-    if unwanted >= set(unusable) and not (
-        is_all_unwanted and FREE_TEXT in reasons
-    ):  # so that the reader says why it leaves them out
-        roles = replace(roles, exclude=[name for name in left_out if name not in unusable])
-    else:
-        roles = replace(roles, features=[name for name in others if name not in unwanted])
-    return ColumnRoles(replace(roles, stray_words=columns.stray_words), others, unusable, left_out)
 
 
 def _aligned(source: Dataset, matching: Matching, labels: Labels, set_aside_unmatched: bool) -> Dataset:

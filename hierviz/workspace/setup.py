@@ -11,32 +11,9 @@ from hierviz.data.splits import TEST_SHARE
 from hierviz.data.table import ReadOptions
 from hierviz.experiments import verdict
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.workspace.columns import Columns
 
 Origin = Literal["data", "sample", "user", "suggested", "reworked"]
-
-
-@dataclass(frozen=True)
-class Columns:
-    """What an upload's columns are for. A name that the table lacks, as it is now read, counts for nothing."""
-
-    kind: Literal["label", "levels", "crossed", "paths"] = "label"
-    label: str | None = None
-    """The column of labels or of paths. None leaves it to a guess."""
-    levels: tuple[str, ...] = ()
-    """Or the crossed groupings."""
-    group: str | None = None
-    split: str | None = None
-    left_out: tuple[str, ...] = ()
-    kept: tuple[str, ...] = ()
-    """Features, though they look like IDs or constants."""
-    stray_words: str = "refuse"
-    categories: tuple[str, ...] = ()
-    text: tuple[str, ...] | None = None
-    """Those to read as words. None takes the columns of free text."""
-    outliers: str = "keep"
-    cut: str = ""
-    """Where to cut a column of codes, as it was typed."""
-    keep_na: bool = False
 
 
 @dataclass(frozen=True)

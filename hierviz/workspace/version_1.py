@@ -20,10 +20,10 @@ from hierviz.models.logit.presets import comes_with_ard
 from hierviz.models.random_rows import DISTRIBUTIONS
 from hierviz.runs.store import Store
 from hierviz.text import ENCODINGS
+from hierviz.workspace.columns import Columns
 from hierviz.workspace.fitting import OWN
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import (
-    Columns,
     CompareSettings,
     FitSettings,
     HoldOut,
