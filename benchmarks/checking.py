@@ -1,4 +1,4 @@
-"""How often the check of a tree is right, and what it costs. Parts: agreement, mending, real, size."""
+"""How often the check of a tree is right, and what it costs. Parts: agreement, mending, repeats, real, size."""
 
 import time
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.common import chosen, even_tree, first_rows, show, table
 from hierviz import CorMNL, check_tree, log_probability
-from hierviz.checking.check import Check, Classes
+from hierviz.checking.check import Check, Classes, check_rows
 from hierviz.checking.covariance import FittedTree
 from hierviz.checking.evidence import FlatFit
 from hierviz.checking.moves import Move, mend
@@ -38,6 +38,38 @@ class World(NamedTuple):
         if self.is_awkward:
             X, intercepts = np.sqrt(0.3) * X + np.sqrt(0.7) * rng.normal(size=(len(X), 1)), np.linspace(0, 5, n_classes)
         return X, np.array(tree.leaves, dtype=object)[rng.gumbel(X @ weights.T + intercepts).argmax(axis=1)]
+
+
+class Repeated(NamedTuple):
+    """Units of one class each, whose measurements scatter about the unit's own mean."""
+
+    correlation: float
+    """Between two measurements of a unit, about the mean of its class."""
+    n_units: int = 80
+    n_repeats: int = 20
+    n_features: int = 10
+
+    def rows(self, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Features, labels and units."""
+        rng, n_classes = np.random.default_rng([FIRST_SEED + seed, 9]), len(TREE.leaves)
+        branches = rng.normal(size=(len(TREE), self.n_features))
+        means = branches[[TREE.parents[leaf] for leaf in TREE.leaf_nodes]] + 0.4 * branches[list(TREE.leaf_nodes)]
+        units = np.arange(self.n_units).repeat(self.n_repeats)
+        lasting, passing = (rng.normal(size=(n, self.n_features)) for n in (self.n_units, len(units)))
+        noise = np.sqrt(self.correlation) * lasting[units] + np.sqrt(1 - self.correlation) * passing
+        return means[units % n_classes] + noise, np.array(TREE.leaves, dtype=object)[units % n_classes], units
+
+
+class Remeasured(NamedTuple):
+    """Each unit is a row of a `World`, and its measurements add noise to that."""
+
+    noise: float
+    n_units: int = 80
+    n_repeats: int = 20
+
+    def rows(self, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        (X, y), units = World(1, 0.4, self.n_units).rows(seed), np.arange(self.n_units).repeat(self.n_repeats)
+        return np.random.default_rng([FIRST_SEED + seed, 10]).normal(X[units], self.noise), y[units], units
 
 
 def misplaced(tree, n: int, seed: int):
@@ -97,6 +129,21 @@ def mending(n_sets: int = 100) -> None:
     show(rows, f"2 of 20 classes misplaced, τ = 1 and 0.4, {n_sets} data sets")
 
 
+def repeats(n_sets: int = 50) -> None:
+    rows = []
+    for world in (Remeasured(0, n_repeats=1), Remeasured(0.1), Remeasured(0.5), Repeated(0.9), Repeated(0.1)):
+        found = []
+        for seed in range(n_sets):
+            (X, y, units), (wrong, [name]) = world.rows(seed), misplaced(TREE, 1, seed)
+            ignored, right = (check_rows(TREE, X, y, seed, given) for given in (None, units))
+            found.append(
+                {"advice, units ignored": bool(ignored.moves), "advice": bool(right.moves)}
+                | {"put back": group_of(right.for_tree(wrong).mended, name) == group_of(TREE, name)}
+            )
+        rows.append({"world": repr(world)} | (100 * pd.DataFrame(found).mean()).to_dict())
+    show(rows, f"Per cent of {n_sets} data sets: advice for the right tree, and a misplaced class put back")
+
+
 def real() -> None:
     sizes = {"iras_lrs": 200, "imclef07a": 200, "imclef07d": 200, "glass": 100, "mice_protein": 200}
     rows = []
@@ -137,4 +184,4 @@ def size() -> None:
 
 
 if __name__ == "__main__":
-    chosen({"agreement": agreement, "mending": mending, "real": real, "size": size})
+    chosen({"agreement": agreement, "mending": mending, "repeats": repeats, "real": real, "size": size})

@@ -76,8 +76,8 @@ class Check:
         return names
 
 
-def check_rows(tree: Hierarchy, X: Any, labels: Any, seed: int) -> Check:
+def check_rows(tree: Hierarchy, X: Any, labels: Any, seed: int, units: Array | None = None) -> Check:
     """All at once, on this thread. `labels` are names of nodes."""
     with single_threaded_blas():
-        evidence = FlatFit(X, labels, tree.leaves, seed).finish()
+        evidence = FlatFit(X, labels, tree.leaves, seed, units).finish()
         return Check.of(Classes(evidence), FittedTree(evidence, tree))

@@ -22,6 +22,8 @@ from scipy import sparse
 
 from hierviz import limits
 from hierviz.arrays import Array
+from hierviz.checking.repeats import row_weights
+from hierviz.data.dataset import Dataset
 from hierviz.data.preprocessing import as_frame, as_table, take_rows
 from hierviz.data.splits import stratified_sample
 from hierviz.data.words import text_columns
@@ -49,6 +51,8 @@ class Evidence:
     """Those that have rows. Arrays follow this order."""
     counts: Array
     """Of rows."""
+    effective_counts: Array
+    """The numbers of independent rows that would say as much."""
     labelled_groups: frozenset[str]
     """Labels that name a group. Their rows say nothing here, but advice must not remove such a group."""
     variance: float
@@ -81,8 +85,8 @@ class Evidence:
 class FlatFit:
     """The fit behind an `Evidence`. Bad input is refused when it is made."""
 
-    def __init__(self, X: Any, labels: Any, classes: Collection[str], seed: int) -> None:
-        """`labels` are names of nodes, and `classes` those of the leaves."""
+    def __init__(self, X: Any, labels: Any, classes: Collection[str], seed: int, units: Array | None = None) -> None:
+        """`labels` are names of nodes, and `classes` those of the leaves. `units` are as in a `Dataset`."""
         labels = pd.Series(np.asarray(labels, dtype=object))
         is_class = labels.isin(list(classes))
         self._labelled_groups = frozenset(labels[~is_class])
@@ -96,25 +100,32 @@ class FlatFit:
         chosen = stratified_sample(codes, min(len(codes), most), np.random.default_rng(seed))
         chosen = np.union1d(chosen, np.unique(codes, return_index=True)[1])
         self.classes: tuple[str, ...] = tuple(seen)
-        self._X, self._codes = take_rows(X, np.flatnonzero(is_class)[chosen]), codes[chosen]
+        rows = np.flatnonzero(is_class)[chosen]
+        self._X, self._codes, self._units = take_rows(X, rows), codes[chosen], None if units is None else units[rows]
         numbered = Hierarchy.flat([str(code) for code in range(len(seen))])
         self.plan = LogitPlan.draft(MNL(numbered, sampler="quick", random_state=seed), self._X, self._codes)
         self.progress = 0.0
 
+    @classmethod
+    def of(cls, data: Dataset, seed: int) -> FlatFit:
+        return cls(data.X, data.y, data.hierarchy.leaves, seed, data.units)
+
     def steps(self, cancel: Array) -> Generator[None, None, Evidence]:
         """Yields between chunks of training."""
-        training = self.plan.prepared(self._X, self._codes, None, cancel).begin(self._X, self._codes)
+        X, codes, units = self._X, self._codes, self._units
+        weights = None if units is None else row_weights(self.plan.encode(X), codes, units)
+        training = self.plan.prepared(X, codes, weights, cancel).begin(X, codes, weights)
         assert isinstance(training, QuickTraining)
         for _ in training.steps(cancel):
             self.progress = training.progress
             yield
         [part], log_scales = training.parts(), training.mode()
-        return self._evidence(part.gaussian, part.mean[:, 1:], float(np.exp(2 * log_scales.tau[0])))
+        return self._evidence(part.gaussian, part.mean[:, 1:], float(np.exp(2 * log_scales.tau[0])), weights)
 
     def finish(self) -> Evidence:
         return run_through(self.steps)
 
-    def _evidence(self, gaussian: Gaussian, mean: Array, variance: float) -> Evidence:
+    def _evidence(self, gaussian: Gaussian, mean: Array, variance: float, weights: Array | None) -> Evidence:
         """Centring the features takes the intercepts out. The pulls are those that lead the flat prior to `mean`."""
         axes = gaussian.axes
         squares, rotation = np.linalg.eigh(np.diag(axes.squares) - np.outer(axes.sums, axes.sums) / axes.total)
@@ -127,9 +138,8 @@ class FlatFit:
         means = axes.along(vectors.T @ mean) @ rotation[:, is_real]
         pulls = (1 / variance + curvatures * strengths[level_of]) * means / np.sqrt(curvatures)
         root = vectors * np.sqrt(curvatures.T)
-        return Evidence(
-            self.classes, np.bincount(self._codes), self._labelled_groups, variance, root, pulls, strengths, level_of
-        )
+        counts = np.bincount(self._codes), np.bincount(self._codes, weights)
+        return Evidence(self.classes, *counts, self._labelled_groups, variance, root, pulls, strengths, level_of)
 
 
 def _levels(squares: Array) -> tuple[Array, Array]:

@@ -19,6 +19,7 @@ from hierviz.hierarchy.edits import to_lists
 
 CAVEAT = "This is likeness in these features. It does not prove a taxonomy wrong."
 DRAWN_ALONE = "The check reads the drawn tree, and not the links to further parents."
+THE_TREE = "the tree"
 MOST_CELLS = 150
 """Along a side of the heat map. Beyond it, neighbouring classes share a cell."""
 MOST_TWINS = 5
@@ -72,19 +73,26 @@ class Findings:
         return Agreement(self.p_value, self.least_p_value)
 
     @property
+    def is_beyond_mending(self) -> bool:
+        """Whether no change is advised although the data do not agree, so that only a fresh start could help."""
+        disagrees = not self.agreement.agrees if self.agreement.can_agree else self.score < 0
+        return self.has_groups and disagrees and not self.moves
+
+    @property
     def answer(self) -> str:
-        """Whether the data agree with the tree."""
+        return self.answer_for(THE_TREE)
+
+    def answer_for(self, tree: str) -> str:
+        """Whether the data agree with it. `tree` is what to call it in the middle of a sentence."""
+        p, least = self.p_value, self.least_p_value
         if not self.has_groups:
-            return "The tree has no groups, so there is nothing for the data to agree with."
+            return opening(f"{tree} has no groups, so there is nothing for the data to agree with.")
         if not self.agreement.can_agree:
-            least = f"{self.least_p_value:.2g}"
-            return f"The tree is too small to test: p = {self.p_value:.2g}, and no data could bring it below {least}."
+            return opening(f"{tree} is too small to test: p = {p:.2g}, and no data could bring it below {least:.2g}.")
         if self.agreement.agrees:
-            return (
-                f"The data agree with the tree: its groups are more alike than shuffled ones (p = {self.p_value:.2g})."
-            )
-        p = self.p_value
-        return f"No agreement is shown: {p:.0%} of shuffled trees fit the data as well (p = {p:.2g})."
+            return f"The data agree with {tree}: its groups are more alike than shuffled ones (p = {p:.2g})."
+        which = "" if tree == THE_TREE else f" with {tree}"
+        return f"No agreement{which} is shown: {p:.0%} of shuffled trees fit the data as well (p = {p:.2g})."
 
     @property
     def of_groups(self) -> str:
@@ -101,6 +109,11 @@ class Findings:
         pairs = [" from ".join(listing([name]) for name in pair) for pair in self.twins[:MOST_TWINS]]
         more = f"; and {count(len(self.twins) - len(pairs), 'more pair')}" if len(self.twins) > len(pairs) else ""
         return f"The data cannot tell {'; '.join(pairs)}{more}." if pairs else ""
+
+
+def opening(words: str) -> str:
+    """With a capital, and names left as they are."""
+    return words[:1].upper() + words[1:]
 
 
 def signed(evidence: float) -> str:

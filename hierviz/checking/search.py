@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
+from hierviz.arrays import Array
 from hierviz.checking.covariance import Covariance, FittedTree
 from hierviz.checking.evidence import Evidence, FlatFit
 from hierviz.checking.groups import ODDS, Standing, missing_groups, supports
@@ -22,6 +23,8 @@ STRONG = 3.0
 CLOSE = 1.0
 MOST_PASSES = 30
 CUTS_TRIED = 8
+PLACES_TRIED, MOST_RESCUES_TRIED = 3, 4
+"""For a group that a move might rescue, and such groups in a pass. Each place costs a fit of the two variances."""
 
 
 def advise(fitted: FittedTree) -> list[Move]:
@@ -32,13 +35,21 @@ def advise(fitted: FittedTree) -> list[Move]:
         settled = {move.nodes[0] for move in moves if move.kind == "move"}
         settled |= {number for number in numbers if number >= len(tree)}
         free = {node for node, number in enumerate(numbers) if number not in settled}
-        found = list(_moves(fitted, free)) or list(_dissolvings(fitted, free)) or list(_formings(fitted))
-        if not found:
+        if not (found := _next_pass(fitted, free)):
             break
         moves += [_renumbered(move, numbers, is_first=not moves) for move in found]
         mended, numbers = mend(tree, moves)
         fitted = FittedTree(fitted.evidence, mended)
     return moves
+
+
+def _next_pass(fitted: FittedTree, free: set[int]) -> list[Move]:
+    """The gentlest kind of change that has strong evidence. Only `free` nodes may move or be dissolved."""
+    gains = np.nan_to_num(move_gains(fitted), nan=-np.inf)
+    if moves := list(_moves(fitted, gains, free)):
+        return moves
+    dissolvings = list(_dissolvings(fitted, free))
+    return _rescues(fitted, gains, free, dissolvings) or dissolvings or list(_formings(fitted))
 
 
 def _renumbered(move: Move, numbers: list[int], *, is_first: bool) -> Move:
@@ -61,10 +72,10 @@ def suggest(evidence: Evidence, classes: Sequence[str]) -> Hierarchy:
     return mend(tree, [Move("dissolve", (node,), tree.parents[node], 0.0) for node in lone]).tree
 
 
-def suggest_from_rows(X: Any, labels: Any, classes: Sequence[str], seed: int) -> Hierarchy:
+def suggest_from_rows(X: Any, labels: Any, classes: Sequence[str], seed: int, units: Array | None = None) -> Hierarchy:
     """All at once, on this thread."""
     with single_threaded_blas():
-        return suggest(FlatFit(X, labels, classes, seed).finish(), classes)
+        return suggest(FlatFit(X, labels, classes, seed, units).finish(), classes)
 
 
 def _grouped(classes: Sequence[str], cluster_of: dict[str, int]) -> Hierarchy:
@@ -79,17 +90,15 @@ def _grouped(classes: Sequence[str], cluster_of: dict[str, int]) -> Hierarchy:
     return Hierarchy(tuple(labels), tuple(parents))
 
 
-def _moves(fitted: FittedTree, free: set[int]) -> Iterator[Move]:
+def _moves(fitted: FittedTree, gains: Array, free: set[int]) -> Iterator[Move]:
     """The best first, and none that touches what a better one does, since that changes its evidence."""
-    tree, gains = fitted.tree, move_gains(fitted)
-    needed = max(STRONG, math.log(np.isfinite(gains).sum() / ODDS))
-    gains = np.nan_to_num(gains, nan=-np.inf)
+    tree, needed = fitted.tree, max(STRONG, math.log(np.isfinite(gains).sum() / ODDS))
     touched: set[int] = set()
     for node in np.argsort(-gains.max(axis=1), kind="stable").tolist():
         evidence, to = float(gains[node].max()), tree.inner_nodes[gains[node].argmax()]
         if evidence <= needed:
             return
-        if node not in free or len(tree.children[node]) == 1 or _is_labelled(fitted, fitted.chain_above(node)[1:]):
+        if not _may_move(fitted, node, free):
             continue
         concerned = set(tree.path(node)) ^ set(tree.path(to)) | {tree.parents[node], to}
         if touched.isdisjoint(concerned):
@@ -97,6 +106,54 @@ def _moves(fitted: FittedTree, free: set[int]) -> Iterator[Move]:
             second = np.argsort(-gains[node], kind="stable")[1]
             runner_up = tree.inner_nodes[second] if gains[node, second] > evidence - CLOSE else None
             yield Move("move", (node,), to, evidence, runner_up=runner_up)
+
+
+def _may_move(fitted: FittedTree, node: int, free: set[int]) -> bool:
+    is_lone_parent = len(fitted.tree.children[node]) == 1
+    return node in free and not is_lone_parent and not _is_labelled(fitted, fitted.chain_above(node)[1:])
+
+
+def _rescues(fitted: FittedTree, gains: Array, free: set[int], dissolvings: list[Move]) -> list[Move]:
+    """A move that makes one of the dissolvings needless, if there is any.
+
+    One stranger can spoil a real group. In a small tree it also shrinks the groups' variance, and with that the gain of
+    every move. So these moves are weighed with the variances fitted again.
+    """
+    tree, suspects = fitted.tree, []
+    for dissolving in dissolvings:
+        children = fitted.seen_children(dissolving.nodes[0])
+        movable = [child for child in children if _may_move(fitted, child, free) and gains[child].max() > CLOSE]
+        if movable and len(children) > 2:
+            suspects.append((dissolving, max(movable, key=lambda child: gains[child].max())))
+    for dissolving, node in suspects[:MOST_RESCUES_TRIED]:
+        columns = [column for column in np.argsort(-gains[node])[:PLACES_TRIED] if gains[node, column] > 0]
+        moves = [Move("move", (node,), tree.inner_nodes[column], 0.0) for column in columns]
+        best, *others = _nearly_best(fitted, moves)
+        is_needless = supports(best.fitted)[best.numbers.index(dissolving.nodes[0])].evidence > -CLOSE
+        if is_needless and best.move.evidence > max(_tried(fitted, dissolving).move.evidence, CLOSE):
+            return [replace(best.move, runner_up=others[0].move.to if others else None)]
+    return []
+
+
+class _Trial(NamedTuple):
+    move: Move
+    """With the change in the tree's score as its evidence."""
+    fitted: FittedTree
+    numbers: list[int]
+
+
+def _nearly_best(fitted: FittedTree, moves: list[Move]) -> list[_Trial]:
+    """The data cannot choose among these. So a group that has a single member, as if it had lost one, comes first."""
+    trials = [_tried(fitted, move) for move in moves]
+    most = max(trial.move.evidence for trial in trials)
+    close = [trial for trial in trials if trial.move.evidence > most - CLOSE]
+    return sorted(close, key=lambda trial: (len(fitted.tree.children[trial.move.to]) > 1, -trial.move.evidence))
+
+
+def _tried(fitted: FittedTree, move: Move) -> _Trial:
+    tree, numbers = mend(fitted.tree, [move])
+    after = FittedTree(fitted.evidence, tree)
+    return _Trial(replace(move, evidence=after.score - fitted.score), after, numbers)
 
 
 def _dissolvings(fitted: FittedTree, free: set[int]) -> Iterator[Move]:

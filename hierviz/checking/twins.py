@@ -32,7 +32,7 @@ def twins(flat: Covariance) -> list[tuple[str, str]]:
         squares = variance * of_differences(slopes @ slopes.T) / 2 / (1 - pinned)
         log_odds -= (n_axes * np.log1p(-pinned) + squares) / 2
         statistic, mean, spread = statistic + squares, mean + n_axes * pinned, spread + n_axes * pinned**2
-    has_rows = np.minimum(evidence.counts[first], evidence.counts[second]) >= FEWEST_ROWS
+    has_rows = np.minimum(evidence.effective_counts[first], evidence.effective_counts[second]) >= FEWEST_ROWS
     likely = np.flatnonzero(has_rows & (log_odds > math.log(ODDS * len(first))))
     unit = spread[likely] / mean[likely]  # were they equal, the statistic would be about this times a χ²
     likely = likely[chi2.sf(statistic[likely] / unit, mean[likely] / unit) > LEVEL]

@@ -99,12 +99,14 @@ def check(options: Namespace) -> int:
     if data.hierarchy.links:
         notices.append(DRAWN_ALONE)
     _tell(notices)
-    result = check_rows(data.hierarchy, train.X, train.y, options.seed)
+    result = check_rows(data.hierarchy, train.X, train.y, options.seed, train.units)
     found = Findings.of(result)
     if write:
         _tell(filter(None, [write(result.mended)]))
     if write and found.moves:
         _tell(["These rows would flatter the mended tree. For a fair verdict, use `hierviz compare --mend`."])
+    if found.is_beyond_mending:
+        _tell(["No small change mends this tree. To try one that the data suggest, use `hierviz compare --suggest`."])
     values = summary.check_summary(found) | {"mended": newick.write(result.mended).strip(), "notices": notices}
     texts = [summary.check_text(found)]
     for name, tree in zip(further.checked_names(data.also, data.hierarchy), data.also, strict=True):

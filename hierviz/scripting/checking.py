@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hierviz.arguments import resolve_seed
+from hierviz.arrays import Array
 from hierviz.checking.check import check_rows
 from hierviz.checking.findings import Findings, best_places
+from hierviz.data.copies import find_units
 from hierviz.data.labels import locate_rows
 from hierviz.errors import InputError
 from hierviz.exports.summary import check_text
@@ -40,12 +43,17 @@ class TreeCheck:
         return self._text
 
 
-def check_tree(tree: Hierarchy, X: Any, y: Any, *, random_state: Any = None) -> TreeCheck:
-    """Which groups do these rows support, and which classes seem misplaced? Give it training rows only."""
+def check_tree(tree: Hierarchy, X: Any, y: Any, *, groups: Any = None, random_state: Any = None) -> TreeCheck:
+    """Which groups do these rows support, and which classes seem misplaced? Give it training rows only.
+
+    `groups` names each row's unit, such as the animal or the site, where units were measured more than once.
+    """
     if not isinstance(tree, Hierarchy):
         raise InputError("The first argument must be a hierarchy, as `read_hierarchy` returns it.")
     labels = [tree.names[node] for node in locate_rows(X, y, tree)]
-    check = check_rows(tree, X, labels, resolve_seed(random_state))
+    check = check_rows(
+        tree, X, labels, resolve_seed(random_state), find_units(X, labels, _checked(groups, len(labels)))
+    )
     found = Findings.of(check)
     return TreeCheck(
         found.p_value,
@@ -58,3 +66,14 @@ def check_tree(tree: Hierarchy, X: Any, y: Any, *, random_state: Any = None) -> 
         check.classes.twins,
         check_text(found),
     )
+
+
+def _checked(groups: Any, n_rows: int) -> Array | None:
+    if groups is None:
+        return None
+    values = np.asarray(groups, dtype=object)
+    if values.shape not in ((n_rows,), (n_rows, 1)):
+        raise InputError(f"`groups` must name one group for each of the {n_rows:,} rows.")
+    if pd.isna(values).any():
+        raise InputError("`groups` has empty cells. Give each such row a group of its own, or leave it out.")
+    return pd.factorize(values.ravel())[0]

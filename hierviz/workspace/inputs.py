@@ -139,7 +139,7 @@ class Inputs:
         data = _aligned(self.source, match_labels(self.source, flat, self.labels.classes), self.labels, True)
         split = hold_out(data, held_out.share, held_out.seed)
         train = data.take(split.train)
-        tree = suggest_from_rows(train.X, train.y, flat.leaves, held_out.seed)
+        tree = suggest_from_rows(train.X, train.y, flat.leaves, held_out.seed, train.units)
         return Tree("suggested", tree, _training_digest(data, split), learnt_labels=self.some_labels)
 
     @property

@@ -60,6 +60,27 @@ def test_groups_that_do_nothing_are_dissolved_unless_rows_are_labelled_with_them
     assert "g1" in check(FOUR_BY_FIVE, vague).mended.names
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_stranger_is_moved_out_of_a_real_group_which_is_not_dissolved(public):
+    folder = public / "data" / "mice_protein"
+    tree = read_hierarchy(folder / "tree.nwk")
+    wrong = mend(tree, [Move("move", (tree.index["c-CS-m"],), tree.index["t-SC"], 0.0)]).tree
+    found = check(wrong, read_dataset(folder / "data.csv", "label", tree))
+    assert found.groups.set_index("group").standing["t-SC"] == "contradicted"
+    assert list(found.moves.node) == ["c-CS-m"] and same_groups(found.mended, tree)
+
+
+def test_a_suggestion_is_offered_when_the_data_disagree_and_nothing_is_advised(command, tmp_path, capsys):
+    (tmp_path / "rows.csv").write_bytes(csv_of(grouped_rows(80, groups=0.3, classes=0.3)))
+    (tmp_path / "tree.nwk").write_text("((a,f,k,p),(b,g,l,q),(c,h,m,r),(d,i,n,s),(e,j,o,t));")
+    assert main(command) == 0
+    printed = capsys.readouterr()
+    assert "No change has strong evidence" in printed.out and "--suggest" in printed.err
+    (tmp_path / "rows.csv").write_bytes(csv_of(DATA))
+    (tmp_path / "tree.nwk").write_text(newick.write(FOUR_BY_FIVE))
+    assert main(command) == 0 and "--suggest" not in capsys.readouterr().err
+
+
 def test_idle_groups_within_real_ones_are_not_supported():
     found = check(tree_of("(((a,b)x,(c,d,e)y)g0,((f,g)u,(h,i)v,j)g1,(k,l,m,n,o)g2,(p,q,r,s,t)g3);"))
     standing = found.groups.set_index("group").standing

@@ -240,7 +240,7 @@ class Session:
                 self.do(changes.suggest_tree, note={"tree": "suggested"})
                 rows = chosen.rows(tree := self.space.inputs.tree)
                 train = rows.take(hold_out(rows, chosen.share, chosen.seed).train)
-                assert same_groups(tree, suggest_from_rows(train.X, train.y, tree.leaves, chosen.seed))
+                assert same_groups(tree, suggest_from_rows(train.X, train.y, tree.leaves, chosen.seed, train.units))
             case "restore" if now.setup.last_tree:
                 self.do(changes.restore_tree, note={"tree": now.setup.last_tree.hierarchy})
 

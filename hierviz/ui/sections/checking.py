@@ -146,6 +146,8 @@ def advice_list(tab: Tab, shown: Shown) -> None:
                 hint(f"And {len(check.moves) - MOST_ADVICE:,} more.")
             elif not check.moves:
                 hint(checked.NO_ADVICE)
+        if shown.found and shown.found.is_beyond_mending and tab.now.drawing.origin != "suggested":
+            _offer_of_a_suggestion(tab)
         revision, title = tab.held.get("applied", (None, ""))
         if revision == tab.history.revision:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -155,6 +157,12 @@ def advice_list(tab: Tab, shown: Shown) -> None:
             hint(shown.found.of_twins)
         if check:
             st.page_link(page_file("compare"), label="Get the verdict: does it help?", icon=":material/arrow_forward:")
+
+
+def _offer_of_a_suggestion(tab: Tab) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        plain("The data do not bear this tree out. See which they would draw.")
+        controls.button("Suggest one", partial(tab.change, changes.suggest_tree))
 
 
 def _advice_row(tab: Tab, check: Check, move: Move) -> None:
