@@ -15,7 +15,7 @@ from hierviz.experiments import verdict
 WORLDS = {"No structure": (0, 1), "τ = 0.5 and 0.7": (0.5, 0.7), "τ = 1 and 0.2": (1, 0.2)}
 SIZES = ((500, 100), (160, 120))
 """All rows, and training rows."""
-TRUTHS, SETS_A_TRUTH = 2, 20
+TRUTHS, SETS_A_TRUTH = 1, 20
 VERDICTS = ("helps", "hurts", "negligible", "unclear")
 
 

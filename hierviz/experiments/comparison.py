@@ -30,7 +30,9 @@ class Comparison(Job):
         super().__init__(name, memory=0)
         self.study = study
         self.scheduler = scheduler or os.environ.get("HIERVIZ_SCHEDULER")
-        self.provenance = {"data": study.data.name if study.data else ""}
+        self.provenance = {"data": "", "cautions": []}
+        if study.data is not None:
+            self.provenance = {"data": study.data.name, "cautions": list(study.data.cautions)}
         self.outcomes: dict[Cell, Outcome] = {}
         self.report = Report()
         self._cells = study.cells

@@ -1,7 +1,8 @@
 """Differences in held-out score, in words that need no logarithms."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,17 @@ from hierviz.experiments.intervals import Difference, row_scores
 from hierviz.experiments.report import difference
 from hierviz.experiments.study import Outcome, Study
 
+TIE = 0.0005
+"""A smaller difference would be told as 0.0."""
+
+
+class Gain(NamedTuple):
+    """With the ends of its interval."""
+
+    mean: float
+    low: float
+    high: float
+
 
 def per_cent(gain: float) -> str:
     """A gain in mean log-probability multiplies the right class's probability, as a geometric mean."""
@@ -17,10 +29,26 @@ def per_cent(gain: float) -> str:
     return f"{change:,.0f}%" if change >= 1.95 else f"{change:.1f}%"
 
 
-def more_probability(gain: Difference, than: str) -> str:
+def more_probability(gain: Gain | Difference, than: str) -> str:
     """As in "gives the right class …"."""
+    if abs(gain.mean) < TIE:
+        words = f"the same probability as {than}"
+    else:
+        words = f"{per_cent(gain.mean)} {'less' if gain.mean < 0 else 'more'} probability than {than}"
+    if math.isinf(gain.high):
+        return words
     low, high = (f"{'−' if end < 0 else '+'}{per_cent(end)}" for end in (gain.low, gain.high))
-    return f"{per_cent(gain.mean)} {'less' if gain.mean < 0 else 'more'} probability than {than} (95%: {low} to {high})"
+    return f"{words} (95%: {low} to {high})"
+
+
+def is_negligible(gain: Gain | Difference, margin: float) -> bool:
+    """On whichever side of zero it lies."""
+    return -margin <= gain.low and gain.high <= margin
+
+
+def lesser(first: Difference, second: Difference) -> Gain:
+    """What holds of both: the smaller gain, with an interval for whichever is truly the smaller."""
+    return Gain(min(first.mean, second.mean), min(first.low, second.low), min(first.high, second.high))
 
 
 def ranking(study: Study, names: Sequence[str], by_arm: Sequence[Sequence[Outcome]]) -> str:
@@ -32,14 +60,23 @@ def ranking(study: Study, names: Sequence[str], by_arm: Sequence[Sequence[Outcom
     means = [sign * np.mean([row_scores(outcome, measure).mean() for outcome in own]) for own in by_arm]
     best, *others = np.argsort(np.negative(means), kind="stable").tolist()
     leads = {listing([names[other]]): difference(study, by_arm[best], by_arm[other], measure) for other in others}
-    close = [name for name, lead in leads.items() if lead.low <= 0 <= lead.high]
-    leader = listing([names[best]])
-    opening = f"{leader} leads, but not clearly over {' or '.join(close)}" if close else f"{leader} predicts best"
+    opening = _standing(listing([names[best]]), leads)
     if has_chances:
         return f"{opening}. It gives the right class {'; '.join(more_probability(d, n) for n, d in leads.items())}."
     return f"{opening}. It makes {'; '.join(_fewer_errors(d, n) for n, d in leads.items())}."
 
 
+def _standing(leader: str, leads: Mapping[str, Difference]) -> str:
+    if tied := [name for name, lead in leads.items() if abs(lead.mean) < TIE]:
+        return f"{leader} ties with {' and '.join(tied)}"
+    if close := [name for name, lead in leads.items() if lead.low <= 0 <= lead.high]:
+        return f"{leader} leads, but not clearly over {' or '.join(close)}"
+    return f"{leader} predicts best"
+
+
 def _fewer_errors(lead: Difference, than: str) -> str:
+    words = f"{abs(100 * lead.mean):.1f} fewer errors in 100 rows than {than}"
+    if abs(lead.mean) < TIE:
+        words = f"as many errors as {than}"
     ends = f"{-100 * lead.high:+.1f} to {-100 * lead.low:+.1f}".replace("-", "−")
-    return f"{abs(100 * lead.mean):.1f} fewer errors in 100 rows than {than} (95%: {ends})"
+    return words if lead.obstacle else f"{words} (95%: {ends})"

@@ -1,23 +1,26 @@
-"""Paired differences between two arms over repeated splits, with intervals that allow for the splits' overlap.
+"""Mean scores and paired differences over repeated splits, with intervals that allow for the splits' overlap.
 
-Splits of one data set share rows, so their mean is less certain than s²/J suggests. What no number of splits removes
-is the luck of the N rows themselves:
+Splits of one data set share rows, so the mean of J of them is less certain than s²/J suggests. What no number of splits
+removes is the luck of the data's N units themselves, as test rows and as training rows:
 
-    variance = s²/J + σ²/N.
+    variance = s²/J + σ²/N + v f² / (1 − f²).
 
-σ² is the variance of a row's own lasting effect on the difference. It is the covariance between a row's differences
-in two splits that both score it, which leaves out each fit's noise. With a group column, groups take the place of rows.
+A unit is a row, or the rows of a group. σ² is the variance of a unit's own lasting effect on the score. It is the
+covariance between a unit's scores in two splits, which leaves out each fit's noise.
 
-The rows' effect as training rows gets no term of its own. Nadeau and Bengio (2003) allow for it, but between two fits
-of the same rows it mostly cancels, and in simulation such intervals covered over 99%. `benchmarks/verdict.py` measures
-the coverage of these.
+v is the part of s² that the choice of test rows does not explain, and f the share of the units that train. Near a best
+fit, a score falls with the square of the parameters' error. The variance of such a square, between data sets and
+between splits of one, is in the ratio f² to 1 − f². One arm's own score also has a linear part, which mostly cancels
+between two arms on the same rows. So for that the ratio is the larger one of f to 1 − f.
+
+`benchmarks/overlap.py` measures the coverage.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 
 from hierviz.arrays import Array
@@ -25,15 +28,33 @@ from hierviz.data.dataset import Dataset
 from hierviz.experiments.study import Outcome
 
 LEVEL = 0.95
-FEWEST_PAIRS = 200
+FEWEST_UNITS = 4
+"""Of those that are scored. With fewer, a unit's luck cannot be told from that of the others in training."""
+FEWEST_PAIRS, MANY_UNITS = 200, 30
+"""σ² needs so many pairs of splits that score one unit, and so many units. A cautious stand-in serves otherwise."""
+MOST_OVERLAP = 0.9
+"""f is held to this. Beyond it the training sets hardly differ, and v is mostly the noise of its own estimate."""
+UNSEEN_ERRORS = 2
+"""An error rate varies at least as if it had so many, so that none in n rows gives about the usual 3/n."""
+OWN_SCORE_FACTOR = 1.3
+"""On σ², for one arm's own score. A row that is hard to predict also misleads in training. It was set by simulation."""
+ENOUGH_SPLITS, ENDLESS = 10, 1_000_000
+"""Fewer splits than the first cannot show what the second would leave."""
 
 
 @dataclass(frozen=True)
 class Difference:
+    """Between two arms, or between one and zero."""
+
     by_split: Array
     half_width: float
+    """Infinite where no interval can be given."""
     floor: float
-    """The half width that endless splits would leave."""
+    """The half width that endless splits would leave, as far as these can tell."""
+    of_training: float = 0.0
+    """v"""
+    obstacle: str = ""
+    """Why no interval can be given, as the end of a sentence."""
 
     @property
     def mean(self) -> float:
@@ -47,8 +68,21 @@ class Difference:
     def high(self) -> float:
         return self.mean + self.half_width
 
-    def at_best(self) -> "Difference":
-        return Difference(self.by_split, self.floor, self.floor)
+    def prospects(self) -> list["Difference"]:
+        """What endless splits might give. Their mean can still move, as far as these splits leave it uncertain."""
+        reach = np.sqrt(max(self.half_width**2 - self.floor**2, 0))
+        means = (self.mean - reach, np.clip(0, self.mean - reach, self.mean + reach), self.mean + reach)
+        return [Difference(np.array([mean]), self.floor, self.floor) for mean in means]
+
+
+class _Scored(NamedTuple):
+    """An entry for each unit in each split that scores it."""
+
+    units: Array
+    splits: Array
+    sizes: Array
+    """Its rows there, over those of a usual unit."""
+    means: Array
 
 
 def row_scores(outcome: Outcome, measure: str) -> Array:
@@ -59,43 +93,103 @@ def row_scores(outcome: Outcome, measure: str) -> Array:
 
 
 def paired_difference(
-    data: Dataset, pairs: Sequence[tuple[Outcome, Outcome]], measure: str, *, same_test_rows: bool = False
+    data: Dataset,
+    pairs: Sequence[tuple[Outcome, Outcome | None]],
+    measure: str,
+    *,
+    same_test_rows: bool = False,
+    most_of_training: float = np.inf,
 ) -> Difference:
-    """The first of each pair less the second, in "log_probability" or "error".
+    """The first of each pair less the second, if it has one, in "log_probability" or "error".
 
-    With `same_test_rows` in every split, N counts only those.
+    With `same_test_rows` in every split, N counts only those. `most_of_training` caps v, for arms that also vary at
+    random from split to split, which is no luck of the data.
     """
-    by_row = [row_scores(first, measure) - row_scores(second, measure) for first, second in pairs]
+    by_row, outcomes = _differences(pairs, measure), [first for first, _ in pairs]
+    by_split = np.array([values.mean() for values in by_row])
+    if len(pairs) < 2 or not np.isfinite(by_split).all():
+        return Difference(by_split, np.inf, 0.0, obstacle="there is only one split")
+    units = np.arange(len(data)) if data.units is None else data.units
+    scored = _by_unit([units[outcome.rows] for outcome in outcomes], by_row)
+    n_scored, n_all = int(scored.units.max()) + 1, int(units.max()) + 1
+    if n_scored < FEWEST_UNITS:
+        noun = "rows" if data.groups is None else "groups"
+        obstacle = f"that takes scores from at least {FEWEST_UNITS} {noun}, and here they come from {n_scored}"
+        return Difference(by_split, np.inf, 0.0, obstacle=obstacle)
+
+    n_units, n_a_split = n_scored if same_test_rows else n_all, len(scored.units) / len(pairs)
+    whole, sigma_squared = _variances_of_units(scored, by_split)
+    if sigma_squared is None:
+        sigma_squared = _variance_between_units(scored)
+        of_test_rows = max(whole, sigma_squared) / n_a_split
+    else:
+        of_test_rows = whole / n_a_split - sigma_squared / n_units
+    of_training = float(np.clip(by_split.var(ddof=1) - of_test_rows, 0, most_of_training))
+    n_training = min(np.mean([outcome.train_counts.sum() for outcome in outcomes]), n_all - n_a_split)
+    overlap = min(n_training / max(n_all - n_scored if same_test_rows else n_all, 1), MOST_OVERLAP)
+    if pairs[0][1] is None:
+        as_test_rows, as_training_rows = OWN_SCORE_FACTOR * sigma_squared / n_units, of_training / (1 / overlap - 1)
+    else:
+        as_test_rows, as_training_rows = sigma_squared / n_units, of_training / (1 / overlap**2 - 1)
+    as_test_rows = max(as_test_rows, _least_variance(measure, len(by_row[0]) if same_test_rows else len(data)))
+
+    freedom = max(n_units / np.mean(np.square(scored.sizes)) - 1, 1)  # Kish's number, for units of unequal size
+    of_splits = by_split.var(ddof=1) / len(pairs) + as_training_rows
+    half_width = _half_width([of_splits, as_test_rows], [len(pairs) - 1, freedom])
+    floor = _half_width([as_training_rows, as_test_rows], [ENDLESS, freedom]) if len(pairs) >= ENOUGH_SPLITS else 0.0
+    return Difference(by_split, half_width, min(floor, half_width), of_training)
+
+
+def independent_difference(pairs: Sequence[tuple[Outcome, Outcome | None]], measure: str) -> Difference:
+    """For repeats that each score other rows, where Student's interval holds."""
+    by_row = _differences(pairs, measure)
     by_split = np.array([values.mean() for values in by_row])
     if len(pairs) < 2:
-        return Difference(by_split, np.inf, 0.0)
-
-    units = np.arange(len(data)) if data.groups is None else pd.factorize(data.groups)[0]
-    tested = [units[first.rows] for first, _ in pairs]
-    n_units = max(len(np.unique(tested[0])), 2) if same_test_rows else int(units.max()) + 1
-    passing, lasting = by_split.var(ddof=1) / len(pairs), _unit_variance(tested, by_row) / n_units
-    if not passing + lasting > 0:
-        return Difference(by_split, passing, lasting)
-    freedom = (passing + lasting) ** 2 / (passing**2 / (len(pairs) - 1) + lasting**2 / (n_units - 1))  # Satterthwaite's
-    now, at_best = stats.t.ppf((1 + LEVEL) / 2, [freedom, n_units - 1])
-    return Difference(by_split, float(now * np.sqrt(passing + lasting)), float(at_best * np.sqrt(lasting)))
+        return Difference(by_split, np.inf, 0.0, obstacle="there is only one repeat")
+    variance = max(stats.sem(by_split) ** 2, _least_variance(measure, sum(map(len, by_row))))
+    return Difference(by_split, _half_width([variance], [len(pairs) - 1]), 0.0)
 
 
-def _unit_variance(units: Sequence[Array], by_row: Sequence[Array]) -> float:
-    """σ², from each split's units and differences. If few units recur, their whole variance stands in for it."""
-    totals = pd.concat(
-        pd.Series(values - values.mean()).groupby(own).sum() for own, values in zip(units, by_row, strict=True)
-    )
-    totals /= sum(map(len, by_row)) / len(totals)  # a unit's rows, on average
-    sums, times, squares = totals.groupby(level=0).sum(), totals.groupby(level=0).size(), (totals**2).sum()
-    kept = max(len(totals) - len(by_row), 1) / len(totals)  # of each total, once its split's mean is taken off
-    whole, n_pairs = squares / len(totals) / kept, (times * (times - 1)).sum()
-    if n_pairs < FEWEST_PAIRS:
-        return float(whole)
-    return float(np.clip(((sums**2).sum() - squares) / n_pairs / kept**2, 0, whole))
+def _least_variance(measure: str, n_rows: int) -> float:
+    return UNSEEN_ERRORS / n_rows**2 if measure == "error" else 0.0
 
 
-def independent_difference(pairs: Sequence[tuple[Outcome, Outcome]], measure: str) -> Difference:
-    """For repeats that each score other rows, where Student's interval holds."""
-    by_split = np.array([(row_scores(first, measure) - row_scores(second, measure)).mean() for first, second in pairs])
-    return Difference(by_split, float(stats.t.ppf((1 + LEVEL) / 2, len(pairs) - 1) * stats.sem(by_split)), 0.0)
+def _differences(pairs: Sequence[tuple[Outcome, Outcome | None]], measure: str) -> list[Array]:
+    return [row_scores(first, measure) - (row_scores(second, measure) if second else 0) for first, second in pairs]
+
+
+def _by_unit(units: Sequence[Array], by_row: Sequence[Array]) -> _Scored:
+    n_splits = len(units)
+    splits = np.repeat(np.arange(n_splits), list(map(len, units)))
+    numbers = np.unique(np.concatenate(units), return_inverse=True)[1]
+    entries, entry_of, sizes = np.unique(numbers * n_splits + splits, return_inverse=True, return_counts=True)
+    means = np.bincount(entry_of, np.concatenate(by_row)) / sizes
+    return _Scored(entries // n_splits, entries % n_splits, sizes / sizes.mean(), means)
+
+
+def _variances_of_units(scored: _Scored, by_split: Array) -> tuple[float, float | None]:
+    """The whole variance of a unit's score within a split, and σ² if enough units recur to show it."""
+    totals, times = scored.sizes * (scored.means - by_split[scored.splits]), np.bincount(scored.units)
+    kept = max(len(totals) - len(by_split), 1) / len(totals)  # of each total, once its split's mean is taken off
+    squares, n_pairs = np.square(totals).sum(), times @ (times - 1)
+    whole = float(squares / len(totals) / kept)
+    if n_pairs < FEWEST_PAIRS or len(times) < MANY_UNITS:
+        return whole, None
+    products = np.square(np.bincount(scored.units, totals)).sum() - squares
+    return whole, float(np.clip(products / n_pairs / kept**2, 0, whole))
+
+
+def _variance_between_units(scored: _Scored) -> float:
+    """Of each unit's mean over the splits. It exceeds σ² by what those means keep of the fits' noise."""
+    times = np.bincount(scored.units)
+    sizes, means = (np.bincount(scored.units, values) / times for values in (scored.sizes, scored.means))
+    shares = sizes / sizes.sum()
+    return float(len(means) * np.sum(np.square(shares * (means - shares @ means)) / (1 - shares)))
+
+
+def _half_width(variances: Sequence[float], freedoms: Sequence[float] | Array) -> float:
+    """Student's, with Satterthwaite's degrees of freedom for a sum of variances."""
+    if not (total := sum(variances)) > 0:
+        return 0.0
+    freedom = 1 / np.sum(np.square(np.divide(variances, total)) / freedoms)
+    return float(stats.t.ppf((1 + LEVEL) / 2, freedom) * np.sqrt(total))

@@ -32,8 +32,11 @@ def unseen(data: Dataset, n_train: int, repeat: int, seed: int, options: Options
         raise InputError("This tree was learnt from all the rows, so none are left to test it on.")
     if not 2 <= n_train <= len(pool):
         raise InputError(f"The training size must be from 2 to {len(pool):,}, the rows that are not held out.")
-    classes = np.unique(data.strata[pool], return_inverse=True)[1]
-    train = pool[stratified_sample(classes, n_train, np.random.default_rng([seed, repeat]))]
+    rng, rows = np.random.default_rng([seed, repeat]), data.take(pool)
+    if rows.units is not None and rows.units.max() == 0:  # a single group can only be sampled row by row
+        train = pool[stratified_sample(rows.strata, n_train, rng)]
+    else:
+        train = pool[random_split(rows, n_train, rng).train]
     return Split(train, np.sort(np.random.default_rng(seed).permutation(test)[:MOST_TEST_ROWS]))
 
 
@@ -45,7 +48,7 @@ def fixed(data: Dataset, level: None, repeat: int, seed: int, options: Options) 
 def disjoint(data: Dataset, n_train: int, repeat: int, seed: int, options: Options) -> Split:
     """Training sets that do not overlap, and one test set of other rows (the first paper's Tables 3 and 4)."""
     rng, n_all = np.random.default_rng(seed), options["n_sets"] * n_train
-    if data.groups is None:
+    if data.units is None:
         pool, test = np.split(rng.permutation(len(data)), [n_all])
     else:
         pool, test = map(rng.permutation, random_split(data, n_all, rng))

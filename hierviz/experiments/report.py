@@ -1,8 +1,9 @@
 """What a study found, as plain values that a page, a terminal, a file or JSON can each present."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from hierviz.catalogue import entry_named
 from hierviz.errors import count
 from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments.intervals import Difference, independent_difference, paired_difference, row_scores
+from hierviz.experiments.protocols import fixed
 from hierviz.experiments.study import Arm, Cell, Outcome, Study
 from hierviz.models.logit.mcmc.convergence import PREDICTIVE_RHAT_LIMIT
 
@@ -80,19 +82,40 @@ def scores(study: Study, outcomes: Outcomes, level: int, measure: str) -> Array:
     return SCALE[measure] * np.reshape(means, (-1, len(study.arms)))
 
 
+def guessed(outcome: Outcome) -> Outcome:
+    """What the class frequencies alone would have predicted."""
+    return replace(outcome, predictions=Predictions.by_guessing(outcome.train_counts, outcome.predictions.truth))
+
+
 def guessing(study: Study, outcomes: Outcomes, level: int, measure: str) -> Array:
     """What the class frequencies alone score in each whole repeat, as `scores` gives it."""
-    firsts = [arms[0] for arms in whole_repeats(study, outcomes, level)]
-    guesses = [replace(o, predictions=Predictions.by_guessing(o.train_counts, o.predictions.truth)) for o in firsts]
+    guesses = [guessed(arms[0]) for arms in whole_repeats(study, outcomes, level)]
     return SCALE[measure] * np.array([row_scores(guess, measure).mean() for guess in guesses])
 
 
-def difference(study: Study, first: Sequence[Outcome], second: Sequence[Outcome], measure: str) -> Difference:
+def difference(
+    study: Study,
+    first: Sequence[Outcome],
+    second: Sequence[Outcome] | None,
+    measure: str,
+    most_of_training: float = np.inf,
+) -> Difference:
+    """Without `second`, it is the first arm's own score."""
     assert study.data is not None
-    pairs = list(zip(first, second, strict=True))
+    pairs = list(zip_longest(first, second or ()))
     if study.protocol == "rare":
         return independent_difference(pairs, measure)
-    return paired_difference(study.data, pairs, measure, same_test_rows=study.protocol in ("unseen", "balanced"))
+    is_same = study.protocol in ("unseen", "balanced")
+    return paired_difference(study.data, pairs, measure, same_test_rows=is_same, most_of_training=most_of_training)
+
+
+def ends(found: Difference, scale: float) -> dict[str, float | None]:
+    return {"low": None, "high": None} if found.obstacle else {"low": scale * found.low, "high": scale * found.high}
+
+
+def interval_warnings(found: Iterable[Difference]) -> list[str]:
+    obstacles = dict.fromkeys(own.obstacle for own in found if own.obstacle)
+    return [f"No interval can be given, because {obstacle}." for obstacle in obstacles]
 
 
 def describe_splits(study: Study, outcomes: Sequence[Outcome]) -> str:
@@ -103,6 +126,8 @@ def describe_splits(study: Study, outcomes: Sequence[Outcome]) -> str:
     how = "at random" if study.protocol == "disjoint" else "stratified by class"
     if data.groups is not None:
         how = "by group"
+    elif data.units is not None:
+        how += ", with the copies of a row kept together"
     words = (
         f"{count(len(outcomes), 'split')} of {data.name}, {how}: of {len(data):,} rows, {n_train:,.0f} trained and "
         f"{n_test:,.0f} were scored in each, on average."
@@ -113,12 +138,16 @@ def describe_splits(study: Study, outcomes: Sequence[Outcome]) -> str:
         words += " A tree had learnt from the training rows, so every split scored the same held-out rows"
         words += "." if study.options.get("flatters") else ", which it never saw."
         words += " Other comparisons scored other rows, so set trees against each other within one."
+    if study.protocol == "unseen" and study.levels[-1] == len(fixed(data, None, 0, study.seed, {}).train):
+        words += " All the other rows trained, so these are one split, fitted again and again."
     if any(arm.suggest for arm in study.arms):
         words += " The suggested tree was learnt again from each split's training rows."
     if any(arm.mend for arm in study.arms):
         words += " The tree was mended again from each split's training rows."
     if any(arm.settings == entry_named(arm.model).quick for arm in study.arms):
         words += " The logit models had quick, approximate fits."
+    if any(arm.calibrate for arm in study.arms):
+        words += " Each fit's confidence was calibrated on folds of its own training rows."
     return words
 
 

@@ -22,7 +22,8 @@ from hierviz.data.splits import Split, hold_out
 from hierviz.errors import InputError
 from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments import protocols
-from hierviz.hierarchy.edits import shuffled
+from hierviz.experiments.calibration import calibrated
+from hierviz.hierarchy.edits import shuffled, with_renamed_classes
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate
@@ -41,12 +42,14 @@ class Arm:
     suggest: bool = False
     """Learn the tree again from each split's training rows."""
     shuffle: bool = False
-    """Deal the classes to the leaves afresh in each split."""
+    """Deal the classes to the leaves afresh in each split, in one way for all the trees."""
     most_features: int | None = None
     """Of a sparse matrix, keep this many of the columns that are most often set in training."""
     mend: bool = False
     """Follow the advice that each split's training rows give."""
     also: tuple[Hierarchy, ...] = ()
+    calibrate: bool = False
+    """Give each fit a temperature, from folds of its training rows."""
 
     def build(self, tree: Hierarchy, seed: int | None = None) -> TreeClassifier:
         entry = entry_named(self.model)
@@ -60,7 +63,7 @@ class Arm:
         """Before any shuffle."""
         if not self.learns_its_tree:
             return self.tree
-        evidence = yield from FlatFit(train.X, train.y, self.tree.leaves, seed).steps(cancel)
+        evidence = yield from FlatFit.of(train, seed).steps(cancel)
         if self.suggest:
             return suggest(evidence, self.tree.leaves)
         return mend(self.tree, advise(FittedTree(evidence, self.tree))).tree
@@ -138,13 +141,16 @@ class Study:
         arm, rng = self.arms[cell.arm], np.random.default_rng([self.seed, cell.level, cell.repeat, 1])
         seed = int(rng.integers(2**31))
         tree = yield from arm.tree_for(train, seed, cancel)
-        tree = shuffled(tree, rng) if arm.shuffle else tree
-        return arm.build(tree, seed)
+        if not arm.shuffle:
+            return arm.build(tree, seed)
+        dealt = shuffled(tree, rng)
+        names = dict(zip(tree.leaves, dealt.leaves, strict=True))
+        return replace(arm, also=tuple(with_renamed_classes(other, names) for other in arm.also)).build(dealt, seed)
 
     def memory_of(self, cell: Cell) -> int:
         """Bad input is refused here, before anything is fitted."""
         arm, (train, *_) = self.arms[cell.arm], self.rows_of(cell)
-        learning = FlatFit(train.X, train.y, arm.tree.leaves, 0).plan.memory if arm.learns_its_tree else 0
+        learning = FlatFit.of(train, 0).plan.memory if arm.learns_its_tree else 0
         estimator = arm.build(arm.tree)
         return max(estimator.plan_type.draft(estimator, train.X, train.y).memory, learning)
 
@@ -152,16 +158,19 @@ class Study:
         """Yields between chunks of training."""
         check = (yield from self._check(cancel)) if cell == CHECKED and "check" in self.options else None
         train, test, rows = self.rows_of(cell)
+        scored = np.flatnonzero(test.y.isin(self.tree.leaves))
+        test = test.take(scored)
         estimator = yield from self.estimator_of(cell, train, cancel)
-        plan = estimator.plan_type.draft(estimator, train.X, train.y).prepared(train.X, train.y, None, cancel)
+        draft = estimator.plan_type.draft(estimator, train.X, train.y, groups=train.groups)
+        plan = draft.prepared(train.X, train.y, None, cancel)
         training = plan.begin(train.X, train.y)
         yield from training.steps(cancel)
         model = plan.fitted(training.results())
-        scored = np.flatnonzero(test.y.isin(self.tree.leaves))
-        test = test.take(scored)
-        own = Predictions.of(
-            model.lightened(SCORING_OPERATIONS // max(len(test), 1), FEWEST_SCORING_DRAWS), test.X, test.y
-        )
+        if self.arms[cell.arm].calibrate:
+            scorer = yield from calibrated(model, plan.training_set(train.X, train.y, None), plan.seed, cancel)
+        else:
+            scorer = model.lightened(SCORING_OPERATIONS // max(len(test), 1), FEWEST_SCORING_DRAWS)
+        own = Predictions.of(scorer, test.X, test.y)
         position = np.array(
             [self.tree.spans[self.tree.index[leaf], 0] for leaf in model.hierarchy.leaves], dtype=np.int16
         )
@@ -182,7 +191,7 @@ class Study:
         rows = test if is_learnt else train
         try:
             tree = yield from self.arms[CHECKED.arm].tree_for(train, seed, cancel)
-            evidence = yield from FlatFit(rows.X, rows.y, tree.leaves, seed).steps(cancel)
+            evidence = yield from FlatFit.of(rows, seed).steps(cancel)
         except InputError:
             return None
         return Findings.of(Check.of(Classes(evidence), FittedTree(evidence, tree), with_advice=rows is train))

@@ -1,23 +1,23 @@
-"""Does each of several trees add anything? All of them, against all but that one, on the verdict's splits."""
+"""Do several trees help together, and does each add anything? All of them, against none and against all but one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from hierviz.catalogue import entry_named
 from hierviz.errors import InputError, listing
-from hierviz.experiments.gains import more_probability, per_cent
+from hierviz.experiments.gains import is_negligible, more_probability, per_cent
 from hierviz.experiments.intervals import Difference
 from hierviz.experiments.study import Arm, Outcome, Study
 from hierviz.hierarchy import further
 from hierviz.hierarchy.tree import Hierarchy
 
-ALL = "All trees together"
+ALL, ALL_SHUFFLED = "All trees together", "All trees shuffled"
 OWN = 1
 """The position of the arm that has the main tree alone."""
 
 
 def arms_for(own: Arm, also: Sequence[Hierarchy]) -> list[Arm]:
-    """With all the trees, and then without each in turn. With one further tree, `own` is the arm without that."""
+    """With all the trees, without each in turn, and with all shuffled. `own` lacks a lone further tree already."""
     if not also:
         return []
     if not (entry := entry_named(own.model)).estimator.sums_groups:
@@ -30,14 +30,20 @@ def arms_for(own: Arm, also: Sequence[Hierarchy]) -> list[Arm]:
     for left_out in names if len(names) > 1 else ():
         others = tuple(tree for name, tree in trees.items() if name != left_out)
         arms.append(replace(own, name=f"All but {listing([left_out])}", also=others))
-    return arms
+    return [*arms, replace(together, name=ALL_SHUFFLED, shuffle=True)]
+
+
+def joint(study: Study, by_arm: Sequence[Sequence[Outcome]]) -> tuple[Sequence[Outcome], Sequence[Outcome]] | None:
+    """The outcomes with all the trees, and with all shuffled. None for a study that lacks either."""
+    by_name = {arm.name: own for arm, own in zip(study.arms, by_arm, strict=True) if arm.also}
+    return (by_name[ALL], by_name[ALL_SHUFFLED]) if ALL_SHUFFLED in by_name else None
 
 
 def contrasts(
     study: Study, by_arm: Sequence[Sequence[Outcome]]
 ) -> dict[str, tuple[Sequence[Outcome], Sequence[Outcome]]]:
     """By each tree's name: the outcomes with it and without it."""
-    if not (arms := [number for number, arm in enumerate(study.arms) if arm.also]):
+    if not (arms := [number for number, arm in enumerate(study.arms) if arm.also and not arm.shuffle]):
         return {}
     together, *without = arms
     names = map(further.title_of, (study.arms[together].tree, *study.arms[together].also))
@@ -49,10 +55,10 @@ def explain(name: str, gain: Difference, margin: float) -> str:
         f"Beside the others, {listing([name])}",
         f"the right class gets {more_probability(gain, 'without it')}",
     )
+    if is_negligible(gain, margin):
+        return f"{tree} adds nothing that matters, within ±{per_cent(margin)}: with it, {gives}."
     if gain.low > 0:
         return f"{tree} adds something: with it, {gives}."
-    if -margin <= gain.low and gain.high <= margin:
-        return f"{tree} adds nothing that matters, within ±{per_cent(margin)}: with it, {gives}."
     if gain.high < 0:
         return f"{tree} hurts: with it, {gives}."
     return f"{tree} is not shown to add anything: with it, {gives}."

@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from hierviz.arguments import check_number, check_whole
 from hierviz.catalogue import entry_named
-from hierviz.checking.findings import CAVEAT, Findings
+from hierviz.checking.findings import CAVEAT, THE_TREE, Findings
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import TEST_SHARE
 from hierviz.errors import InputError, listing
 from hierviz.experiments import checked, together
-from hierviz.experiments.gains import more_probability, per_cent, ranking
+from hierviz.experiments.decision import decide, explain
+from hierviz.experiments.gains import ranking
 from hierviz.experiments.intervals import Difference
 from hierviz.experiments.report import (
     MEASURES,
@@ -25,11 +27,14 @@ from hierviz.experiments.report import (
     convergence_warnings,
     describe_splits,
     difference,
+    ends,
+    interval_warnings,
     so_far,
     whole_repeats,
 )
 from hierviz.experiments.study import CHECKED, Arm, CheckedRows, Outcome, Study
 from hierviz.experiments.what_if import INTERVALS, check_arms, score_table
+from hierviz.hierarchy import further as further_trees
 from hierviz.hierarchy.edits import to_lists
 from hierviz.hierarchy.tree import Hierarchy
 
@@ -38,6 +43,7 @@ SPLITS = 12
 MOST_TRAINING_ROWS = 1_000
 """By default. A tree matters most where rows are few, and the answer should take under a minute."""
 _WITH = "with − without {}"
+_ALL_OVER_FLAT, _ALL_OVER_SHUFFLED = "all trees − flat", "all trees − all shuffled"
 
 
 def default_train_size(data: Dataset) -> int:
@@ -81,45 +87,19 @@ def plan(
         is_taken = any(arm.name == name for arm in arms)
         arms.append(Arm(f"{name} (rival)" if is_taken else name, model, rival, settings))
     arms += together.arms_for(with_tree, also)
+    arms = [replace(arm, calibrate=True) for arm in arms]
     check_arms(data, arms)
     size, seed = default_train_size(data) if train_size is None else train_size, check_whole("seed", seed, 0)
-    options = {
+    options: dict[str, Any] = {
         "margin": check_number("margin", margin, zero=True),
         "check": list(checked_rows or CheckedRows(TEST_SHARE, seed, with_tree.learns_its_tree)),
     }
-    title = f"Does {listing([tree_name]) if tree_name else 'the tree'} help {entry.title}?"
+    called = tree_name or (further_trees.title_of(tree, "") if also and not with_tree.learns_its_tree else "")
+    if called or also:
+        options["subject"] = f"the tree {listing([called])}" if called else "the main tree"
+    title = f"Does {listing([called]) if called else 'the tree'} help {entry.title}?"
     splits = check_whole("splits", splits, 2, 200)
     return Study("verdict", title, data, tuple(arms), protocol, (size,), splits, seed, options)
-
-
-def decide(over_flat: Difference, over_shuffled: Difference, margin: float) -> str:
-    if over_flat.low > 0 and over_shuffled.low > 0:
-        return "helps"
-    if over_flat.high < 0:
-        return "hurts"
-    return "negligible" if -margin <= over_flat.low and over_flat.high <= margin else "unclear"
-
-
-def explain(over_flat: Difference, over_shuffled: Difference, margin: float) -> str:
-    """What the tree does for prediction."""
-    gain = f"gives the right class {more_probability(over_flat, 'the flat model')}"
-    match decide(over_flat, over_shuffled, margin):
-        case "helps":
-            return f"The tree helps: it {gain}, and beats shuffled trees too."
-        case "negligible":
-            return f"The tree makes a negligible difference, within ±{per_cent(margin)}: it {gain}."
-        case "hurts" if over_shuffled.high < 0:
-            return f"The tree hurts: it {gain}. The tree itself is to blame, as shuffled trees do better."
-        case "hurts":
-            cause = "Shuffled trees do not do clearly better, so the prior's form is the likelier cause"
-            return f"The tree hurts: it {gain}. {cause}."
-    endless = decide(over_flat.at_best(), over_shuffled.at_best(), margin)
-    remedy = "Only more data could say more." if endless == "unclear" else "More splits could say more."
-    if over_flat.low > 0:
-        return f"The tree {gain}, but shuffled trees may do as well, so the prior's form may be the cause. {remedy}"
-    limits = f"a gain above {per_cent(over_flat.high)} and a loss above {per_cent(over_flat.low)}"
-    guess = f"{per_cent(over_flat.mean)} {'less' if over_flat.mean < 0 else 'more'} probability for the right class"
-    return f"No gain is proven. The best guess is {guess}, and the data rule out {limits}. {remedy}"
 
 
 def check_of(outcomes: Outcomes) -> Findings | None:
@@ -135,11 +115,16 @@ def report(study: Study, outcomes: Outcomes) -> Report:
     note = " ".join(filter(None, [f"Agreement was checked on {rows}.", check.of_groups, check.of_twins, CAVEAT]))
     return replace(
         of_predictions,
-        headline=f"{check.answer}\n{of_predictions.headline}".strip(),
+        headline=f"{check.answer_for(_subject(study))}\n{of_predictions.headline}".strip(),
         notes=[*of_predictions.notes, note],
         charts=[*of_predictions.charts[:-1], checked.chart(check), *of_predictions.charts[-1:]],
         tables=[*of_predictions.tables, *checked.tables(check)],
     )
+
+
+def _subject(study: Study) -> str:
+    """What sentences call the tree. Beside further trees, that must say which."""
+    return str(study.options.get("subject", THE_TREE))
 
 
 def _prediction_report(study: Study, outcomes: Outcomes) -> Report:
@@ -147,29 +132,13 @@ def _prediction_report(study: Study, outcomes: Outcomes) -> Report:
     if len(repeats) < 2:
         return Report()
     by_arm: list[Sequence[Outcome]] = list(zip(*repeats, strict=True))
-    (flat, tree, shuffle), further = by_arm[:3], together.contrasts(study, by_arm)
-    rivals = {arm.name: own for arm, own in zip(study.arms[3:], by_arm[3:], strict=True) if not arm.also}
-    contrasts = {"tree − flat": (tree, flat), "tree − shuffled": (tree, shuffle), "shuffled − flat": (shuffle, flat)}
-    for name, own in rivals.items():
-        contrasts |= {f"{listing([name])} − flat": (own, flat), f"tree − {listing([name])}": (tree, own)}
-    contrasts |= {_WITH.format(listing([name])): arms for name, arms in further.items()}
-    found = {
-        measure: {name: difference(study, *arms, measure) for name, arms in contrasts.items()} for measure in MEASURES
-    }
+    (flat, tree, *_), margin = by_arm, study.options["margin"]
+    found = {measure: _differences(study, by_arm, measure) for measure in MEASURES}
     over_flat, over_shuffled, *_ = found["log_probability"].values()
-    margin = study.options["margin"]
-    answers = [so_far(study, len(repeats), explain(over_flat, over_shuffled, margin))]
-    if rivals:
-        answers.append(
-            ranking(study, [study.arms[0].name, study.arms[1].name, *rivals], [flat, tree, *rivals.values()])
-        )
-    for name in further:
-        gain = found["log_probability"][_WITH.format(listing([name]))]
-        answers.append(so_far(study, len(repeats), together.explain(name, gain, margin)))
+    headline = "\n".join(so_far(study, len(repeats), own) for own in _answers(study, by_arm, found["log_probability"]))
 
     rows = [
-        {"measure": MEASURES[measure], "difference": name}
-        | {k: SCALE[measure] * getattr(d, k) for k in ("mean", "low", "high")}
+        {"measure": MEASURES[measure], "difference": name, "mean": SCALE[measure] * d.mean} | ends(d, SCALE[measure])
         for measure, differences in found.items()
         for name, d in differences.items()
     ]
@@ -194,17 +163,46 @@ def _prediction_report(study: Study, outcomes: Outcomes) -> Report:
         score_table(study, outcomes, 0),
         ScoreTable("Gain by class and group", gains),
     ]
-    verdict, warnings = decide(over_flat, over_shuffled, margin), convergence_warnings(study, outcomes)
-    return Report("\n".join(answers), verdict, notes, warnings, charts, tables)
+    warnings = [*interval_warnings([over_flat]), *convergence_warnings(study, outcomes)]
+    return Report(headline, decide(over_flat, over_shuffled, margin), notes, warnings, charts, tables)
+
+
+def _rivals(study: Study, by_arm: Sequence[Sequence[Outcome]]) -> dict[str, Sequence[Outcome]]:
+    return {arm.name: own for arm, own in zip(study.arms[3:], by_arm[3:], strict=True) if not arm.also}
+
+
+def _differences(study: Study, by_arm: Sequence[Sequence[Outcome]], measure: str) -> dict[str, Difference]:
+    """By their captions. Each split shuffles afresh, so the training rows' luck is read from the unshuffled arm."""
+    (flat, tree, shuffle), between = by_arm[:3], partial(difference, study, measure=measure)
+    found = {"tree − flat": (over_flat := between(tree, flat))}
+    found["tree − shuffled"] = between(tree, shuffle, most_of_training=over_flat.of_training)
+    found["shuffled − flat"] = between(shuffle, flat, most_of_training=over_flat.of_training)
+    for name, own in _rivals(study, by_arm).items():
+        found |= {f"{listing([name])} − flat": between(own, flat), f"tree − {listing([name])}": between(tree, own)}
+    if joint := together.joint(study, by_arm):
+        found[_ALL_OVER_FLAT] = between(joint[0], flat)
+        found[_ALL_OVER_SHUFFLED] = between(*joint, most_of_training=found[_ALL_OVER_FLAT].of_training)
+    further = together.contrasts(study, by_arm)
+    return found | {_WITH.format(listing([name])): between(*arms) for name, arms in further.items()}
+
+
+def _answers(study: Study, by_arm: Sequence[Sequence[Outcome]], gains: Mapping[str, Difference]) -> list[str]:
+    """Of the tree, of its rivals, of all the trees together, and of each beside the others."""
+    (over_flat, over_shuffled, *_), margin = gains.values(), study.options["margin"]
+    further = together.contrasts(study, by_arm)
+    answers = [explain(over_flat, over_shuffled, margin, f"{_subject(study)} alone" if further else _subject(study))]
+    if rivals := _rivals(study, by_arm):
+        names = [study.arms[0].name, study.arms[1].name, *rivals]
+        answers.append(ranking(study, names, [*by_arm[:2], *rivals.values()]))
+    if _ALL_OVER_FLAT in gains:
+        answers.append(explain(gains[_ALL_OVER_FLAT], gains[_ALL_OVER_SHUFFLED], margin, "the whole set of trees"))
+    return [*answers, *(together.explain(name, gains[_WITH.format(listing([name]))], margin) for name in further)]
 
 
 def _difference_chart(
     title: str, direction: str, found: Mapping[str, Difference], scale: float, margin: float
 ) -> Chart:
-    rows = [
-        {"name": name, "splits": (scale * d.by_split).tolist(), "low": scale * d.low, "high": scale * d.high}
-        for name, d in found.items()
-    ]
+    rows = [{"name": name, "splits": (scale * d.by_split).tolist()} | ends(d, scale) for name, d in found.items()]
     band = " The grey band is the margin." if margin else ""
     return Chart(
         "differences",

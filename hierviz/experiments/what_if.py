@@ -9,6 +9,7 @@ from hierviz.data.dataset import Dataset
 from hierviz.errors import InputError, listing
 from hierviz.experiments import protocols
 from hierviz.experiments.gains import ranking
+from hierviz.experiments.intervals import Difference
 from hierviz.experiments.report import (
     GUESSING,
     MEASURES,
@@ -20,7 +21,10 @@ from hierviz.experiments.report import (
     convergence_warnings,
     describe_splits,
     difference,
+    ends,
+    guessed,
     guessing,
+    interval_warnings,
     mean_and_error,
     scores,
     so_far,
@@ -29,6 +33,7 @@ from hierviz.experiments.report import (
 from hierviz.experiments.study import Arm, Outcome, Study
 
 INTERVALS = "Small dots are splits; bars are 95% intervals."
+_CURVES = "Means, with 95% intervals. The models share their rows, so two can differ clearly while their bars overlap."
 CALIBRATION_BINS = 10
 MOST_RARE_CLASSES = 10
 
@@ -95,15 +100,16 @@ def report(study: Study, outcomes: Outcomes) -> Report:
     if not repeats:
         return Report()
     by_arm, names = list(zip(*repeats, strict=True)), [arm.name for arm in study.arms]
-    charts, rows = [], []
+    charts, rows, differences = [], [], []
     for measure, title in MEASURES.items():
         shown = []
         for name, own in zip(names[1:], by_arm[1:], strict=True):
             found, scale = difference(study, own, by_arm[0], measure), SCALE[measure]
             if np.isfinite(found.mean):
-                ends = {"low": scale * found.low, "high": scale * found.high}
-                shown.append({"name": name, "splits": (scale * found.by_split).tolist()} | ends)
-                rows.append({"measure": title, "model": name, "less": names[0], "mean": scale * found.mean} | ends)
+                differences.append(found)
+                shown.append({"name": name, "splits": (scale * found.by_split).tolist()} | ends(found, scale))
+                row = {"measure": title, "model": name, "less": names[0], "mean": scale * found.mean}
+                rows.append(row | ends(found, scale))
         if shown:
             how = f"{'Left' if measure == 'error' else 'Right'} of zero is better. {INTERVALS}"
             charts.append(Chart("differences", f"Against {names[0]}: {title}", how, {"rows": shown, "margin": 0.0}))
@@ -120,7 +126,8 @@ def report(study: Study, outcomes: Outcomes) -> Report:
     ]
     note = describe_splits(study, by_arm[0])
     headline = so_far(study, len(repeats), ranking(study, names, by_arm))
-    return Report(headline, None, [note], convergence_warnings(study, outcomes), charts, [t for t in tables if t.rows])
+    warnings = [*interval_warnings(differences), *convergence_warnings(study, outcomes)]
+    return Report(headline, None, [note], warnings, charts, [t for t in tables if t.rows])
 
 
 def curve_report(study: Study, outcomes: Outcomes) -> Report:
@@ -128,12 +135,11 @@ def curve_report(study: Study, outcomes: Outcomes) -> Report:
     sizes = [_rows_used(study, outcomes, level) for level in levels]
     names = [*(arm.name for arm in study.arms), GUESSING]
     rows: list[dict[str, Any]] = [{across: size, "model": name} for size in sizes for name in names]
-    charts = []
+    charts, shown = [], []
     for measure, title in MEASURES.items():
-        by_level = [
-            [*scores(study, outcomes, level, measure).T, guessing(study, outcomes, level, measure)] for level in levels
-        ]
-        found = np.array([[mean_and_error(column) for column in columns] for columns in by_level])
+        by_level = [_own_scores(study, outcomes, level, measure) for level in levels]
+        shown += [score for own in by_level for score in own if score]
+        found = SCALE[measure] * np.array([[_mean_and_half_width(score) for score in own] for own in by_level])
         for row, (mean, error) in zip(rows, found.reshape(-1, 2).tolist(), strict=True):
             row |= {title: mean, f"± {title}": error}
         lines = {
@@ -143,9 +149,7 @@ def curve_report(study: Study, outcomes: Outcomes) -> Report:
         }
         if lines:
             values = {"x": sizes, "across": across, "up": title, "lines": lines}
-            charts.append(
-                Chart("curves", f"Held-out {title}", "Means, with one standard error between repeats.", values)
-            )
+            charts.append(Chart("curves", f"Held-out {title}", _CURVES, values))
     notes = list(study.options.get("notes", []))
     if study.protocol == "rare":
         notes.append(
@@ -156,10 +160,25 @@ def curve_report(study: Study, outcomes: Outcomes) -> Report:
         _curve_headline(study, outcomes, sizes),
         None,
         notes,
-        convergence_warnings(study, outcomes),
+        [*interval_warnings(shown), *convergence_warnings(study, outcomes)],
         charts,
         [ScoreTable(study.title, rows)],
     )
+
+
+def _own_scores(study: Study, outcomes: Outcomes, level: int, measure: str) -> list[Difference | None]:
+    """Of each arm, and then of guessing. None for one that has no such score, or none yet."""
+    if not (repeats := whole_repeats(study, outcomes, level)):
+        return [None] * (len(study.arms) + 1)
+    by_arm = [*zip(*repeats, strict=True), [guessed(arms[0]) for arms in repeats]]
+    found = [difference(study, own, None, measure) for own in by_arm]
+    return [score if np.isfinite(score.mean) else None for score in found]
+
+
+def _mean_and_half_width(score: Difference | None) -> tuple[float, float]:
+    if score is None:
+        return np.nan, np.nan
+    return score.mean, np.nan if score.obstacle else score.half_width
 
 
 def _curve_headline(study: Study, outcomes: Outcomes, sizes: Sequence[int]) -> str:

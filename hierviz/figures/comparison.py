@@ -35,7 +35,8 @@ def _differences(values: dict[str, Any]) -> Figure:
     rows, margin = values["rows"], values["margin"]
     traces = []
     for position, row in enumerate(rows):
-        splits, ends = np.array(row["splits"]), f"{row['low']:+.3f} to {row['high']:+.3f}"
+        splits, (low, high) = np.array(row["splits"]), np.array([row["low"], row["high"]], dtype=float)
+        ends = "no interval" if np.isnan(low) else f"{low:+.3f} to {high:+.3f}"
         traces += [
             dots(
                 splits,
@@ -43,7 +44,7 @@ def _differences(values: dict[str, Any]) -> Figure:
                 [f"{split:+.3f}" for split in splits],
                 {"color": MUTED, "size": 5},
             ),
-            bars([row["low"]], [row["high"]], [position], ACCENT, 3),
+            bars([low], [high], [position], ACCENT, 3),
             dots([splits.mean()], [position], f"{splits.mean():+.3f} ({ends})", {"color": ACCENT, "size": 12}),
         ]
     band = {

@@ -133,7 +133,8 @@ class Workspace:
             run = Run.of(estimator, now.data, now.split, name)
             run.provenance |= {"learnt_tree": now.drawing.is_learnt} | named_trees.provenance_of(also)
             has_seen_more = any(tree.learnt_from not in (None, now.training_digest) for tree in also)
-            run.provenance["cautions"] = [FLATTERING] if now.has_seen_held_out_rows or has_seen_more else []
+            flattering = [FLATTERING] if now.has_seen_held_out_rows or has_seen_more else []
+            run.provenance["cautions"] = [*run.provenance.get("cautions", ()), *flattering]
             run.answer_quickly_first()
             self.runs.start(run)
             return run
@@ -173,7 +174,8 @@ class Workspace:
         def plan() -> Comparison:
             planned = make_plan(now)
             comparison = Comparison.plan(planned.study, self.comparisons.fresh_name(planned.study.title))
-            comparison.provenance |= planned.provenance
+            cautions = [*comparison.provenance["cautions"], *planned.provenance.get("cautions", ())]
+            comparison.provenance |= {**planned.provenance, "cautions": cautions}
             self.comparisons.start(comparison)
             return comparison
 
@@ -193,8 +195,7 @@ class Workspace:
         with self._lock:
             basis, checker = self._checker
             if checker is None or basis != now.basis_of_check:
-                train = now.data.take(now.split.train)
-                fit = FlatFit(train.X, train.y, now.tree.leaves, now.setup.hold_out.seed)
+                fit = FlatFit.of(now.data.take(now.split.train), now.setup.hold_out.seed)
                 if checker is not None:
                     checker.discard()
                 self._checker = (now.basis_of_check, checker := Checker(fit, self.runner, self.owner))

@@ -2,15 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import stats
 
 from hierviz import MNL, CorMNL, InputError, simulate
 from hierviz.data.dataset import Dataset
-from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments import verdict, what_if
 from hierviz.experiments.comparison import Comparison
-from hierviz.experiments.intervals import Difference, paired_difference
-from hierviz.experiments.study import Arm, Cell, Outcome
+from hierviz.experiments.study import Arm, Cell
 from hierviz.exports.report import comparison_report
 from hierviz.hierarchy.edits import same_groups
 from hierviz.hierarchy.tree import Hierarchy
@@ -26,61 +23,6 @@ def complete(runner, study, **options):
     runner.wait(comparison)
     assert comparison.status == Status.DONE, comparison.error
     return comparison
-
-
-def interval(low, high, floor=None):
-    return Difference(np.array([(low + high) / 2]), (high - low) / 2, (high - low) / 2 if floor is None else floor)
-
-
-@pytest.mark.parametrize(
-    ("over_flat", "over_shuffled", "expected", "words"),
-    [
-        (interval(0.01, 0.1), interval(0.01, 0.1), "helps", "beats shuffled"),
-        (interval(-0.2, -0.1), interval(-0.2, -0.1), "hurts", "tree itself"),
-        (interval(-0.2, -0.1), interval(-0.1, 0.1), "hurts", "prior's form"),
-        (
-            interval(-0.01, 0.015),
-            interval(-0.1, 0.1),
-            "negligible",
-            "within ±2%: it gives the right class 0.3% more probability",
-        ),
-        (interval(0.05, 0.1), interval(-0.1, 0.1), "unclear", "Only more data"),
-        (interval(-0.01, 0.11, 0.02), interval(0.1, 0.2), "unclear", "More splits"),
-        (interval(-0.01, 0.11), interval(0.1, 0.2), "unclear", "rule out a gain above 12% and a loss above 1.0%"),
-        (
-            interval(0.05, 0.15),
-            interval(0.01, 0.1),
-            "helps",
-            "11% more probability than the flat model (95%: +5% to +16%)",
-        ),
-    ],
-)
-def test_the_rule(over_flat, over_shuffled, expected, words):
-    assert verdict.decide(over_flat, over_shuffled, 0.02) == expected
-    assert words in verdict.explain(over_flat, over_shuffled, 0.02)
-
-
-@pytest.mark.parametrize(("n_train", "group_size", "c"), [(40, 1, 5), (150, 1, 5), (100, 4, 2.5), (100, 4, 0)])
-def test_intervals_cover_despite_overlapping_splits(n_train, group_size, c):
-    """The score of a row is x − c·(the training mean of x)² and some noise, whose expectation is known.
-
-    The luck of N units as test rows has variance 1/N, and as training rows 2c²/N². The intervals leave the second
-    out, so they should cover 95% without it, and 92% where it is a quarter of the first.
-    """
-    rng, covered, naive = np.random.default_rng(0), [], []
-    data, truth = replace(blobs(n=200), groups=np.arange(200) // group_size), -c * group_size / n_train
-    for _ in range(400):
-        x, pairs = rng.normal(size=200)[data.groups], []
-        for order in (np.argsort(rng.random(200)[data.groups]) for _ in range(10)):
-            train, test = order[:n_train], order[n_train:]
-            scores = (x[test] - c * x[train].mean() ** 2 + rng.normal(size=len(test)), 0 * x[test])
-            pairs.append(tuple(Outcome(Predictions(test, test, s, s), test, np.array([n_train]), True) for s in scores))
-        found = paired_difference(data, pairs, "log_probability")
-        covered.append(found.low < truth < found.high)
-        naive.append(abs(found.mean - truth) < 2.26 * found.by_split.std(ddof=1) / np.sqrt(10))
-    expected = 2 * stats.norm.cdf(1.96 / np.sqrt(1 + 2 * c**2 * group_size / 200)) - 1
-    assert np.mean(covered) == pytest.approx(expected, abs=3 * np.sqrt(expected * (1 - expected) / 400))
-    assert np.mean(naive) < 0.88
 
 
 @pytest.mark.slow

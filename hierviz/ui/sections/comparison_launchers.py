@@ -41,7 +41,7 @@ def verdict_launcher(tab: Tab) -> None:
     splits = f"{settings.splits} splits of {now.data.name}"
     words = f"The verdict fits the flat model, your tree and shuffled trees to the same {splits}."
     if contest.also:
-        words += " It also asks what each tree adds to the others."
+        words += " It also tries all the trees together, and asks what each adds to the others."
     if contest.scores_held_out_only:
         words += f" {_HELD_OUT_ONLY}"
     elif now.data.is_test is not None:

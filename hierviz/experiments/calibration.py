@@ -1,0 +1,59 @@
+"""One temperature for a fit, from folds of its training rows.
+
+A prior can raise a score merely by making probabilities bolder or more cautious. With every arm calibrated alike, a
+difference is left to tell what the arms know.
+"""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+import numpy as np
+
+from hierviz.arrays import Array
+from hierviz.models.fitted import AnyFitted
+from hierviz.models.logit.boundaries import mapped_rows
+from hierviz.models.logit.posterior import Posterior
+from hierviz.models.logit.predict import mean_probabilities
+from hierviz.models.logit.quick.draws import draw_weights
+from hierviz.models.logit.quick.sharpness import enough_folds
+from hierviz.models.logit.quick.training import Trial
+from hierviz.models.plan import TrainingSet
+from hierviz.models.temperature import Tempered, best_temperature
+
+MOST_DRAWS = 400
+
+
+def calibrated(model: AnyFitted, rows: TrainingSet, seed: int, cancel: Array) -> Generator[None, None, AnyFitted]:
+    """`rows` are those that it was fitted on, each labelled with a class. Yields between chunks of training."""
+    if isinstance(model, Posterior):
+        model, rows = _plain_average(model), mapped_rows(model.plan.basis, rows)
+    probabilities, truth = [], []
+    for fitted, scored in enough_folds(rows, np.random.default_rng(seed)):
+        probabilities.append((yield from _out_of_fold(model, rows.take(fitted), rows.take(scored), cancel)))
+        truth.append(rows.spans[scored, 0])
+    temperature = best_temperature(np.concatenate(probabilities), np.concatenate(truth))
+    return Tempered(model.plan, model.arrays, model, temperature)
+
+
+def _plain_average(model: Posterior) -> Posterior:
+    """Without any sharpening of its own, which some arms would get and others not."""
+    n_draws = len(model.draws.weights)
+    return replace(model, chosen=np.linspace(0, n_draws - 1, min(n_draws, MOST_DRAWS)).astype(int))
+
+
+def _out_of_fold(
+    model: AnyFitted, fitted: TrainingSet, scored: TrainingSet, cancel: Array
+) -> Generator[None, None, Array]:
+    """A logit model's stand-in is a short quick fit at the model's own scales. Any other is fitted again."""
+    if not isinstance(model, Posterior):
+        training = model.plan.training(fitted)
+        yield from training.steps(cancel)
+        return model.plan.fitted(training.results()).probabilities(scored.features)
+    logit, seed = model.model, model.plan.seed
+    n_draws = max(min(len(model.draws.weights), MOST_DRAWS) // 2 * 2, 2)  # an average of fewer is bolder
+    trial = Trial(logit, fitted, seed, model.median_log_scales, n_draws)
+    while trial.remaining(0):
+        trial.step(0, cancel)
+        yield
+    _, draws = draw_weights(logit, trial.parts(), trial.mode(), n_draws, np.random.default_rng([seed, 1]))
+    return mean_probabilities(logit, scored.features, logit.coefficients(draws))

@@ -1,0 +1,40 @@
+"""Temperature scaling (Guo and others, 2017): probabilities are raised to the power 1/T, and normalised again."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from hierviz.arrays import Array
+from hierviz.models.fitted import AnyFitted, Fitted
+
+LOG_SPREAD = 0.5
+"""Of the normal prior on log T, which keeps a few rows, or rows without an error, from choosing an extreme."""
+MOST_LOG = 3.0
+
+
+def best_temperature(probabilities: Array, truth: Array) -> float:
+    """The posterior mode, from rows that the model was not fitted on. `truth` holds their classes' columns."""
+
+    def loss(log: float) -> float:
+        own = _log_tempered(probabilities, np.exp(log))[np.arange(len(truth)), truth]
+        return float((log / LOG_SPREAD) ** 2 / 2 - own.sum())
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-MOST_LOG, MOST_LOG), options={"xatol": 1e-3}).x))
+
+
+@dataclass(frozen=True, eq=False)
+class Tempered(Fitted[Any]):
+    """Another model at a temperature. It names the same classes, with more or less confidence."""
+
+    model: AnyFitted
+    temperature: float
+
+    def probabilities(self, features: Any) -> Array:
+        return np.exp(_log_tempered(self.model.probabilities(features), self.temperature))
+
+
+def _log_tempered(probabilities: Array, temperature: float) -> Array:
+    return log_softmax(np.log(np.maximum(probabilities, 1e-300, dtype=float)) / temperature, axis=1)
