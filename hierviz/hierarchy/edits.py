@@ -54,6 +54,12 @@ def stamp(tree: Hierarchy | None) -> str:
     return digest(*tree.drawing) if tree.links else digest(tree.labels, tree.parents)
 
 
+def fingerprint(tree: Hierarchy, first_names: Mapping[str, str] | None = None) -> str:
+    """Names a tree by its groups alone, as `same_groups` compares them. Classes go by any `first_names`."""
+    names = first_names or {}
+    return digest(sorted(sorted(names.get(name, name) for name in group) for group in _grouping(tree)))
+
+
 def members(tree: Hierarchy, node: int) -> frozenset[str]:
     """Of the drawn tree."""
     return frozenset(tree.leaves[slice(*tree.spans[node])])

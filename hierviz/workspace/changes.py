@@ -12,17 +12,16 @@ from hierviz.data.examples import EXAMPLES
 from hierviz.data.matching import spelt_as
 from hierviz.errors import InputError, StaleError, count, listing, shorten
 from hierviz.hierarchy import further
-from hierviz.hierarchy.edits import same_groups, stamp, with_classes, with_label
+from hierviz.hierarchy.edits import same_groups, with_classes, with_label
 from hierviz.hierarchy.samples import SAMPLES, sample_tree
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.history import Step
-from hierviz.text import tidy
-from hierviz.workspace import fitting, named_trees
+from hierviz.text import fresh, tidy
+from hierviz.workspace import fitting, learning, named_trees
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import CompareSettings, Labels, Ready, Setup, Tree, Upload
 
 Change = Step[Setup]
-MOST_LEARNT_TREES = 30
 
 
 # The source.
@@ -156,18 +155,28 @@ def edit_tree(now: Inputs, edited: Hierarchy | None, is_scored: bool = False) ->
         return Step("", now.setup)
     if edited is None:
         return Step("Cleared the tree", _with_tree(now, Tree("user")), replaces_work=True)
-    tree, renamed = _known(now, edited), _renamed_class(now, edited)
-    is_regrouped = renamed is None and (old.hierarchy is None or not same_groups(old.hierarchy, edited))
-    if not tree.is_learnt and stamp(edited) != old.began_as:
-        scored_on = _scored_rows(now) if is_scored and is_regrouped else None
-        if is_regrouped and (old.is_learnt or scored_on):
-            tree = _reworked(now, edited, scored_on)
-        elif old.is_learnt:
-            tree = replace(old, hierarchy=edited)
-    setup = _with_tree(now, tree, keep_own=tree.is_learnt and not old.is_learnt)
+    renamed = _renamed_class(now, edited)
+    if renamed is None and (old.hierarchy is None or not same_groups(old.hierarchy, edited)):
+        return Step("Edited the tree", _regrouped(now, edited, is_scored))
+    tree = replace(old, hierarchy=edited, file="", origin=old.origin if old.is_learnt else "user")
+    setup = _with_tree(now, tree, keep_own=False)
     return Step(
         "Edited the tree", setup if renamed is None else _after_renaming(now, setup, renamed, edited.names[renamed])
     )
+
+
+def _regrouped(now: Inputs, edited: Hierarchy, is_scored: bool) -> Setup:
+    """The named tree that this was does not come back as a further one, which would fit its groups twice."""
+    old, tree = now.drawing, learning.recognised(now.setup, edited)
+    if not tree.is_learnt and learning.identity(now.setup, edited) != old.began_as:
+        scored_on = _scored_rows(now) if is_scored else None
+        if old.is_learnt or scored_on:
+            tree = _reworked(now, edited, scored_on)
+    was = named_trees.keys_of_main(now)
+    tree = replace(tree, edit_of=old.edit_of or next(iter(was), ""))
+    setup = _with_tree(now, tree, keep_own=tree.is_learnt and not old.is_learnt)
+    wanted = named_trees.wanted_keys(now)
+    return setup if set(was).isdisjoint(wanted) else _with_further(setup, [key for key in wanted if key not in was])
 
 
 def _scored_rows(now: Inputs) -> str | None:
@@ -181,7 +190,8 @@ def _scored_rows(now: Inputs) -> str | None:
 def _reworked(now: Inputs, edited: Hierarchy, scored_on: str | None) -> Tree:
     old = now.drawing
     if not old.is_learnt:
-        return Tree("reworked", edited, scored_on or "", learnt_labels=now.some_labels, began_as=stamp(old.hierarchy))
+        began_as = learning.identity(now.setup, old.hierarchy)
+        return Tree("reworked", edited, scored_on or "", learnt_labels=now.some_labels, began_as=began_as)
     has_seen_two_splits = scored_on not in (None, old.learnt_from)
     return replace(old, origin="reworked", hierarchy=edited, learnt_from="" if has_seen_two_splits else old.learnt_from)
 
@@ -236,13 +246,16 @@ def paste_tree(now: Inputs, tree: Hierarchy, is_scored: bool = False) -> Change:
     """Text with any of the present classes counts as an edit of the present tree."""
     old = now.drawing.hierarchy
     is_edit = old is not None and not set(old.leaves).isdisjoint(tree.leaves)
-    chosen = edit_tree(now, tree, is_scored).value.tree if is_edit else _known(now, tree)
-    return _replace_tree(now, chosen, "the text")
+    if not is_edit:
+        return _replace_tree(now, learning.recognised(now.setup, tree), "the text")
+    edited = edit_tree(now, tree, is_scored).value
+    step = _replace_tree(now, edited.tree, "the text")
+    return Step(step.title, replace(step.value, fit=edited.fit), step.replaces_work)
 
 
 def use_tree_file(now: Inputs, tree: Hierarchy, name: str, file: str) -> Change:
     """Another reading of the same `file` is a correction, and does not count as the user's last tree."""
-    chosen = replace(_known(now, tree), file=file)
+    chosen = replace(learning.recognised(now.setup, tree), file=file)
     if now.setup.tree.file == file:
         return Step(f"Read {listing([name])} again", _with_tree(now, chosen, keep_own=False))
     return _replace_tree(now, chosen, listing([name]))
@@ -257,7 +270,11 @@ def use_flat_tree(now: Inputs) -> Change:
 
 
 def suggest_tree(now: Inputs) -> Change:
-    return _replace_tree(now, now.suggest(), "a suggested one")
+    old, tree = now.drawing, now.suggest()
+    began_as = old.began_as if old.is_learnt else learning.identity(now.setup, old.hierarchy)
+    if began_as != learning.identity(now.setup, tree.hierarchy):
+        tree = replace(tree, began_as=began_as)
+    return _replace_tree(now, tree, "a suggested one")
 
 
 def restore_tree(now: Inputs) -> Change:
@@ -273,7 +290,7 @@ def keep_tree_file(now: Inputs, tree: Hierarchy, name: str) -> Change:
     """The tree in use stays as it is."""
     with suppress(InputError):  # as when the data cannot be read yet
         tree = spelt_as(now.data, tree)
-    return _keep(now, shorten(tidy(name), limits.TREE_NAME_CHARACTERS), _known(now, tree))
+    return _keep(now, shorten(tidy(name), limits.TREE_NAME_CHARACTERS), learning.recognised(now.setup, tree))
 
 
 def _keep(now: Inputs, name: str, tree: Tree) -> Change:
@@ -281,7 +298,8 @@ def _keep(now: Inputs, name: str, tree: Tree) -> Change:
     if not 0 < len(name) <= limits.TREE_NAME_CHARACTERS:
         raise InputError(f"Give the tree a name of up to {limits.TREE_NAME_CHARACTERS} characters.")
     limits.check_count(len({*kept, name}), limits.KEPT_TREES, "With this one, the workspace", "kept trees")
-    setup = replace(now.setup, kept={**kept, name: replace(tree, origin="reworked" if tree.is_learnt else "user")})
+    setup = learning.remembering(now.setup, kept[name]) if name in kept else now.setup
+    setup = replace(setup, kept={**kept, name: replace(tree, origin="reworked" if tree.is_learnt else "user")})
     return Step(
         f"{'Replaced the kept tree' if name in kept else 'Kept the tree as'} {listing([name])}", setup, name in kept
     )
@@ -299,17 +317,38 @@ def use_data_tree(now: Inputs, key: str) -> Change:
 
 
 def _open(now: Inputs, key: str, tree: Tree, title: str) -> Change:
-    """A further tree changes places with the main one, so that a fit still gets both, and all the classes."""
-    if key not in (chosen := named_trees.chosen(now)) or tree.hierarchy is None:
+    """A further tree changes places with the main one, so that a fit still gets both, and all the classes.
+
+    So does the original of a further tree, or an edit of one, which then takes its place.
+    """
+    chosen = named_trees.chosen(now)
+    others = [own for own, other in chosen.items() if (other.edit_of or own) != (tree.edit_of or key) and own != key]
+    if len(others) == len(chosen) or tree.hierarchy is None:
         return _replace_tree(now, tree, listing([title]))
     setup = _with_tree(now, replace(tree, hierarchy=further.completed(tree.hierarchy, now.tree)))
-    also = tuple(dict.fromkeys([*named_trees.keys_of_main(now)[:1], *chosen]))
-    return Step(f"Made {listing([title])} the main tree", replace(setup, fit=replace(setup.fit, also=also)), True)
+    words, keys = f"Made {listing([title])} the main tree", named_trees.keys_of_main(now)
+    if not keys and further.groups_of(now.tree, now.tree):
+        name = _name_for_main(now)
+        setup = replace(setup, kept=keep_tree(now, name).value.kept)
+        words, keys = f"{words}, and kept the last as {listing([name])}", [named_trees.kept_key(name)]
+    return Step(words, _with_further(setup, [*keys[:1], *others]), replaces_work=True)
+
+
+def _name_for_main(now: Inputs) -> str:
+    """One that no tree has."""
+    taken = [*now.setup.kept, *map(named_trees.title_of, named_trees.of_data(now).values())]
+    name = shorten(further.title_of(now.tree, "My tree"), limits.TREE_NAME_CHARACTERS // 2)
+    return fresh(f"{name}, edited" if now.drawing.edit_of else name, taken)
+
+
+def _with_further(setup: Setup, keys: Sequence[str]) -> Setup:
+    return replace(setup, fit=replace(setup.fit, also=tuple(keys)))
 
 
 def drop_kept_tree(now: Inputs, name: str) -> Change:
     kept = {other: tree for other, tree in now.setup.kept.items() if other != name}
-    return Step(f"Deleted the kept tree {listing([name])}", replace(now.setup, kept=kept), replaces_work=True)
+    setup = learning.remembering(now.setup, now.setup.kept.get(name, Tree()))
+    return Step(f"Deleted the kept tree {listing([name])}", replace(setup, kept=kept), replaces_work=True)
 
 
 def _replace_tree(now: Inputs, tree: Tree, source: str) -> Change:
@@ -318,21 +357,13 @@ def _replace_tree(now: Inputs, tree: Tree, source: str) -> Change:
     return Step(f"Replaced {subject} with {source}", _with_tree(now, tree), replaces_work=old is not None)
 
 
-def _known(now: Inputs, hierarchy: Hierarchy) -> Tree:
-    """A learnt tree stays learnt when it returns, as by the editor's undo or from a download."""
-    return replace(now.setup.learnt.get(stamp(hierarchy), Tree("user")), hierarchy=hierarchy)
-
-
 def _with_tree(now: Inputs, tree: Tree, *, keep_own: bool = True) -> Setup:
     old, setup = now.drawing, replace(now.setup, tree=tree)
     if old.hierarchy is None or old.hierarchy == tree.hierarchy:
         return setup
     if keep_own and old.origin in ("user", "reworked"):
         setup = replace(setup, last_tree=old)
-    if old.is_learnt:
-        learnt = {**setup.learnt, stamp(old.hierarchy): replace(old, hierarchy=None)}
-        setup = replace(setup, learnt=dict(list(learnt.items())[-MOST_LEARNT_TREES:]))
-    return setup
+    return learning.remembering(setup, now.setup.tree)
 
 
 # Settings.

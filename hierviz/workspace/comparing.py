@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,10 +15,11 @@ from hierviz.data.splits import TEST_SHARE
 from hierviz.experiments import verdict, what_if
 from hierviz.experiments.papers import EXPERIMENTS
 from hierviz.experiments.study import Arm, CheckedRows, Study
-from hierviz.hierarchy.edits import stamp
+from hierviz.hierarchy.edits import fingerprint
 from hierviz.hierarchy.tree import Hierarchy
+from hierviz.runs.job import Job
 from hierviz.runs.provenance import inputs_of
-from hierviz.workspace import named_trees
+from hierviz.workspace import learning, named_trees
 from hierviz.workspace.inputs import FLATTERING, Inputs
 from hierviz.workspace.named_trees import FurtherTree
 from hierviz.workspace.setup import CompareSettings, Tree
@@ -74,7 +75,10 @@ class Contest:
 
     @property
     def most_training_rows(self) -> int:
-        return max(len(self.now.split.train) if self.scores_held_out_only else len(self.now.data) - 1, 2)
+        """With the test rows fixed, some training rows are left out of each split. All would be one split otherwise."""
+        if self.scores_held_out_only:
+            return max(round(len(self.now.split.train) * (1 - TEST_SHARE)), 2)
+        return max(len(self.now.data) - 1, 2)
 
     @property
     def train_size(self) -> int:
@@ -97,7 +101,21 @@ class Contest:
     def plan(self, study: Study) -> Plan:
         study = replace(study, options={**study.options, "flatters": self.flatters})
         planned = _on_my_data(self.now, study, flatters=self.flatters)
-        return replace(planned, provenance={**planned.provenance, **named_trees.provenance_of(self.also)})
+        rivals = _fingerprints(self.now, self.rivals)
+        provenance = {**planned.provenance, **named_trees.provenance_of(self.also), "rival_trees": rivals}
+        return replace(planned, provenance=provenance)
+
+
+def rivals_have_changed_since(now: Inputs, job: Job) -> bool:
+    """Whether any of the user's other trees that it was given has since been replaced or deleted."""
+    theirs = job.provenance.get("rival_trees", {})
+    return bool(theirs != _fingerprints(now, theirs))
+
+
+def _fingerprints(now: Inputs, keys: Container[str]) -> dict[str, str]:
+    """Of those rivals that can change under their keys."""
+    trees = named_trees.by_key(now) | {"earlier": now.setup.last_tree and now.setup.last_tree.hierarchy}
+    return {key: fingerprint(tree) for key, tree in trees.items() if tree and key in keys}
 
 
 def verdict_contest(now: Inputs) -> Contest:
@@ -189,8 +207,10 @@ def rival_trees(now: Inputs, cards: Mapping[str, Card]) -> dict[str, Rival]:
         others["earlier"] = Rival.of("My last tree", now.as_learnt_here(last))
     for key, card in cards.items():
         if card.tree:
-            known = now.setup.learnt.get(stamp(card.tree), Tree("reworked" if card.has_learnt_tree else "user"))
-            others[key] = Rival.of(f"Tree of {card.name}", now.as_learnt_here(replace(known, hierarchy=card.tree)))
+            known = learning.recognised(now.setup, card.tree)
+            if card.has_learnt_tree and not known.is_learnt:
+                known = Tree("reworked", card.tree)
+            others[key] = Rival.of(f"Tree of {card.name}", now.as_learnt_here(known))
     for key, rival in others.items():
         is_new = all(rival.tree != known.tree or known.suggest for known in rivals.values())
         if is_new and set(rival.tree.leaves) == set(now.tree.leaves):

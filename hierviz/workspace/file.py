@@ -1,11 +1,12 @@
 """A set-up and its history as one file. Each tree is written once, however many steps share it."""
 
+from collections.abc import Mapping
 from contextvars import ContextVar
 from typing import Any
 
 import cattrs
 
-from hierviz.hierarchy.edits import from_lists, stamp, to_lists
+from hierviz.hierarchy.edits import fingerprint, from_lists, stamp, to_lists
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.history import History
 from hierviz.runs.archive import read_archive
@@ -42,4 +43,23 @@ def read_history(store: Store) -> History[Setup]:
         trees = {key: from_lists(lists) for key, lists in content["trees"].items()}
         converter = cattrs.Converter(detailed_validation=False)
         converter.register_structure_hook(Hierarchy, lambda key, _type: trees[key])
-        return converter.structure(content["history"], History[Setup])
+        steps = content["history"] if content["version"] > 2 else _with_fingerprints(content["history"], trees)
+        return converter.structure(steps, History[Setup])
+
+
+def _with_fingerprints(stored: Any, trees: Mapping[str, Hierarchy]) -> Any:
+    """Format 2 knew learnt trees by their stamps. One whose nodes the file no longer holds keeps its stamp."""
+
+    def known(key: str) -> str:
+        return fingerprint(trees[key]) if key in trees else key
+
+    match stored:
+        case list(items):
+            return [_with_fingerprints(item, trees) for item in items]
+        case {"origin": str(), "began_as": str(began_as)}:
+            return stored | {"began_as": known(began_as)}
+        case {"learnt": dict(learnt), "hold_out": _, "shows_check": bool()}:
+            stored = stored | {"learnt": {known(key): tree for key, tree in learnt.items()}}
+    if not isinstance(stored, dict):
+        return stored
+    return {name: _with_fingerprints(value, trees) for name, value in stored.items()}

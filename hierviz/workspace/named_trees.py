@@ -22,8 +22,8 @@ class FurtherTree:
     """As a fit receives it."""
     learnt_from: str | None
     """The digest of the training rows, if it has learnt from any."""
-    is_usual: bool
-    """Whether it is taken unless the user says otherwise."""
+    edit_of: str
+    """As in a `Tree`."""
 
 
 def of_data(now: Inputs) -> dict[str, Hierarchy]:
@@ -52,14 +52,23 @@ def offered(now: Inputs) -> dict[str, FurtherTree]:
 
 
 def chosen(now: Inputs) -> dict[str, FurtherTree]:
-    trees, keys = offered(now), now.setup.fit.also
-    return {key: tree for key, tree in trees.items() if (tree.is_usual if keys is None else key in keys)}
+    wanted = wanted_keys(now)
+    return {key: tree for key, tree in offered(now).items() if key in wanted}
+
+
+def wanted_keys(now: Inputs) -> list[str]:
+    """Unless the user has chosen, those of the data's further trees."""
+    return list(of_data(now))[1:] if now.setup.fit.also is None else list(now.setup.fit.also)
+
+
+def by_key(now: Inputs) -> dict[str, Hierarchy]:
+    return of_data(now) | {kept_key(name): tree.hierarchy for name, tree in now.setup.kept.items() if tree.hierarchy}
 
 
 def keys_of_main(now: Inputs) -> list[str]:
     """Of the named trees that group the classes as the present tree does."""
-    trees = of_data(now) | {kept_key(name): tree.hierarchy for name, tree in now.setup.kept.items()}
-    return [key for key, tree in trees.items() if tree and _is_main(tree, now.tree)]
+    main = now.drawing.hierarchy
+    return [key for key, tree in by_key(now).items() if main and _is_main(tree, main)]
 
 
 def _is_main(tree: Hierarchy, main: Hierarchy) -> bool:
@@ -89,9 +98,9 @@ def _offered(main: Hierarchy, of_data: Mapping[str, Hierarchy], kept: Mapping[st
     candidates = [(key, title_of(tree), Tree("data", tree)) for key, tree in of_data.items()]
     candidates += [(kept_key(name), name, tree) for name, tree in kept.items()]
     trees = {}
-    for number, (key, title, tree) in enumerate(candidates):
+    for key, title, tree in candidates:
         own = tree.hierarchy
         if own and not further.fault(own, main) and not _is_main(own, main):
             learnt_from = tree.learnt_from if tree.is_learnt else None
-            trees[key] = FurtherTree(title, further.named(own, title, main), learnt_from, 0 < number < len(of_data))
+            trees[key] = FurtherTree(title, further.named(own, title, main), learnt_from, tree.edit_of)
     return trees

@@ -65,7 +65,9 @@ class Tree:
     learnt_labels: tuple[str, ...] = ()
     """A few labels of the data that it learnt from. It has learnt nothing of data that have none of them."""
     began_as: str = ""
-    """The stamp of the tree that it was before it learnt anything, to know an edit that takes all back."""
+    """The identity of the tree that it was before it learnt anything, to know an edit that takes all back."""
+    edit_of: str = ""
+    """The key of the named tree that it was regrouped from. It stands in for that one among a fit's trees."""
 
     @property
     def is_learnt(self) -> bool:
@@ -157,7 +159,7 @@ class Setup:
     last_tree: Tree | None = None
     """The user's own tree, if something has since replaced it."""
     learnt: Mapping[str, Tree] = field(default_factory=dict)
-    """Recent trees that were learnt from data, without their nodes and by their stamps, to know one that returns."""
+    """Recent trees that were learnt from data, without their nodes and by identity, to know one that returns."""
     kept: Mapping[str, Tree] = field(default_factory=dict)
     """Trees that the user has put by, under their names."""
     shows_check: bool = True

@@ -1,14 +1,21 @@
 """What the check reads, and what the workspace remembers of a tree that has learnt from it."""
 
+import json
+import zipfile
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from hierviz import InputError
+from hierviz import Hierarchy, InputError
 from hierviz.experiments.file import read_comparison
 from hierviz.experiments.study import CHECKED, Cell
 from hierviz.exports.report import comparison_report
-from hierviz.hierarchy.edits import with_label
+from hierviz.hierarchy.edits import stamp, with_label
+from hierviz.hierarchy.reading import WRITERS
+from hierviz.history import Step
 from hierviz.workspace import changes, comparing
+from hierviz.workspace.setup import Tree
 from tests.helpers import B_IS_MISPLACED, FOUR_BY_FIVE, apply, csv_of, grouped_rows, prepared, tree_of, until
 
 
@@ -73,6 +80,70 @@ def test_an_edit_learns_only_while_the_score_shows_and_can_be_taken_back(space):
     apply(space, changes.edit_tree, None)
     apply(space, changes.edit_tree, B_IS_MISPLACED)
     assert comparing.verdict_plan(space.inputs).study.protocol == "repeated"
+
+
+def downloaded(tree, form="newick"):
+    """With its siblings in another order, as any program may leave it."""
+    backwards = list(reversed(range(len(tree))))
+    parents = [-1 if node == 0 else backwards.index(tree.parents[node]) for node in backwards]
+    return tree_of(WRITERS[form][0](Hierarchy.from_parents([tree.labels[node] for node in backwards], parents)))
+
+
+@pytest.mark.parametrize("form", WRITERS)
+@pytest.mark.parametrize(
+    ("learn", "origin"), [((changes.edit_tree, FOUR_BY_FIVE, True), "reworked"), ((changes.suggest_tree,), "suggested")]
+)
+def test_a_learnt_tree_is_known_when_it_is_uploaded_again_in_use_or_not(space, learn, origin, form):
+    again = downloaded(apply(space, *learn).tree, form)
+    assert apply(space, changes.use_tree_file, again, "download", "1").drawing.origin == origin
+    assert apply(space, changes.keep_tree_file, again, "copy").setup.kept["copy"].is_learnt
+    assert not apply(space, changes.use_tree_file, downloaded(B_IS_MISPLACED), "original", "2").drawing.is_learnt
+    apply(space, changes.drop_kept_tree, "copy")
+    assert apply(space, changes.use_tree_file, downloaded(again), "download", "3").drawing.is_learnt
+
+
+@pytest.mark.parametrize("learn", [(changes.edit_tree, FOUR_BY_FIVE, True), (changes.suggest_tree,)])
+def test_a_tree_that_is_put_back_in_any_order_and_under_any_names_is_blind_again(space, learn):
+    tree = apply(space, *learn).tree
+    apply(space, changes.edit_tree, with_label(tree, tree.index["a"], "ant"), True)
+    back = tree_of("((e,d,c,ant)first,(f,g,h,i,j)g1,(b,k,l,m,n,o)g2,(p,q,r,s,t)g3)root;")
+    assert not apply(space, changes.edit_tree, back, True).drawing.is_learnt
+
+
+def test_a_workspace_of_format_2_still_knows_its_learnt_trees(space, restart):
+    """That format knew them by their stamps. The second is one that the history no longer holds."""
+    forgotten = tree_of("((a,b,c,d,e,f,g,h,i,j)g0,(k,l,m,n,o,p,q,r,s,t)g3)root;")
+    mended = replace(apply(space, changes.edit_tree, FOUR_BY_FIVE, True).drawing, began_as=stamp(B_IS_MISPLACED))
+    learnt = {stamp(tree): replace(mended, hierarchy=None) for tree in (FOUR_BY_FIVE, forgotten)}
+    apply(space, lambda now: Step("", replace(now.setup, tree=Tree("data"), last_tree=None, learnt=learnt)))
+    with zipfile.ZipFile(path := space.store.path("workspace")) as archive:
+        content = json.loads(archive.read("hierviz.json"))
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("hierviz.json", json.dumps(content | {"version": 2}))
+    space = restart()
+    assert apply(space, changes.use_tree_file, forgotten, "download", "1").drawing.is_learnt
+    assert apply(space, changes.use_tree_file, downloaded(FOUR_BY_FIVE), "download", "2").drawing.is_learnt
+    assert not apply(space, changes.edit_tree, downloaded(B_IS_MISPLACED), True).drawing.is_learnt
+
+
+def test_a_learnt_trees_splits_differ(space):
+    apply(space, changes.edit_tree, FOUR_BY_FIVE, True)
+    for size in (None, 450):
+        study = comparing.verdict_plan(apply(space, changes.choose_comparison, train_size=size, splits=12)).study
+        assert len({study.rows_of(Cell(0, 0, repeat))[0].digest for repeat in range(12)}) == 12
+
+
+def test_a_verdict_is_stale_once_its_rival_is_replaced_or_deleted(space):
+    apply(space, changes.keep_tree_file, FOUR_BY_FIVE, "rival")
+    apply(space, changes.choose_comparison, against=("kept rival",))
+    comparison = verdict_of(space)
+    for change, is_stale in [
+        ((changes.keep_tree_file, downloaded(FOUR_BY_FIVE), "rival"), False),
+        ((changes.keep_tree_file, FOUR_BY_FIVE, "another"), False),
+        ((changes.keep_tree, "rival"), True),
+        ((changes.drop_kept_tree, "rival"), True),
+    ]:
+        assert comparing.rivals_have_changed_since(apply(space, *change), comparison) == is_stale
 
 
 def test_a_tree_has_learnt_nothing_of_data_with_other_labels(space):

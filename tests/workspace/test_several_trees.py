@@ -4,6 +4,7 @@ import io
 import json
 import runpy
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -129,6 +130,34 @@ def test_opening_each_tree_in_turn_leaves_a_fit_all_of_them(restart):
     assert model.hierarchy == first.hierarchy
 
 
+@pytest.mark.parametrize("turns_before_the_edit", range(4))
+def test_a_fit_gets_each_grouping_once_whenever_a_second_parent_is_drawn(restart, turns_before_the_edit):
+    space, columns = restart(), ("genotype", "drug", "cage")
+    space.runs.start = lambda run: None
+    apply(space, changes.upload, "mice.csv", raw(mice().drop(columns="label")))
+    apply(space, changes.choose_columns, kind="crossed", levels=columns)
+
+    def received():
+        model = space.start_run(space.inputs).estimator
+        trees = (model.hierarchy, *model.also)
+        return sorted(tree.labels[0].removesuffix(", edited") for tree in trees), sum(len(t.links) for t in trees)
+
+    turns = ["data drug", "data cage", "data genotype"]
+    for key in turns[:turns_before_the_edit]:
+        apply(space, changes.use_data_tree, key)
+    tree = space.inputs.tree
+    apply(space, changes.edit_tree, replace(tree, links=((tree.leaf_nodes[0], tree.inner_nodes[-1]),)))
+    edited = tree.labels[0]
+    assert received() == (sorted(columns), 1)
+    for column in sorted(set(columns) - {edited}):
+        apply(space, changes.use_data_tree, f"data {column}")
+        assert received() == (sorted(columns), 1)
+    apply(space, changes.use_data_tree, f"data {edited}")
+    assert received() == (sorted(columns), 0)
+    apply(space, changes.use_kept_tree, f"{edited}, edited")
+    assert received() == (sorted(columns), 1)
+
+
 def test_a_learnt_further_tree_is_judged_on_held_out_rows_alone(restart):
     space = restart()
     apply(
@@ -147,11 +176,14 @@ def test_the_verdict_says_which_further_tree_adds_something(tmp_path):
     (path := tmp_path / "mice.csv").write_bytes(raw(mice(900).drop(columns="label")))
     data = read_dataset(path, crossed=["genotype", "drug", "cage"])
     found = compare(data, train_size=60, splits=4, random_state=0)
-    genotype, drug, cage = found.explanation.split("\n")[-3:]
+    agreement, alone, together, genotype, drug, cage = found.explanation.split("\n")
+    assert "the tree “genotype”" in agreement and "tree “genotype” alone" in alone
+    assert together.startswith("The whole set of trees helps")
     assert "“genotype” adds something" in genotype
     assert "“drug” adds something" in drug and "“cage”" in cage and "adds something" not in cage
     means = found.tables["Mean held-out scores"].set_index("model")["log-probability"]
     gains = found.tables["Paired differences, with 95% intervals"].query("measure == 'log-probability'")
+    assert means["All trees shuffled"] < means["All trees together"] - 0.1
     expected = means["All trees together"] - means["All but “drug”"]
     assert gains.set_index("difference")["mean"]["with − without “drug”"] == pytest.approx(expected, abs=1e-4)
 

@@ -13,7 +13,7 @@ from hierviz.ui.page import POLL_SECONDS, live
 from hierviz.ui.sections.compiling import is_compiling
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import duration, heading, notice, plain, refusals
-from hierviz.workspace import named_trees
+from hierviz.workspace import comparing, named_trees
 from hierviz.workspace.shelf import Kept, Shelf
 
 
@@ -52,6 +52,8 @@ def staleness(tab: Tab, job: Job) -> None:
     changed = tab.now.changed_since(job)
     if not changed and named_trees.have_changed_since(tab.now, job):
         changed = ["further trees"]
+    if not changed and comparing.rivals_have_changed_since(tab.now, job):
+        changed = ["rival trees"]
     if changed:
         parts = " and ".join(f"the {part}" for part in changed)
         notice(f"Stale: this was not made with {parts} now in use.", "warning")
