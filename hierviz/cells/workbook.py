@@ -7,9 +7,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from xml.parsers.expat import ExpatError
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum, load_workbook
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+    load_workbook,
+)
 
 from hierviz.cells.grid import Cells, Record, collect
+from hierviz.cells.open_document import Range, merged_ranges
 from hierviz.cells.workbook_size import check_workbook
 from hierviz.errors import InputError, listing
 from hierviz.notices import Notice
@@ -41,7 +49,7 @@ def read_workbook(raw: bytes, sheet: str | None) -> Cells:
         if sheet is not None and sheet not in sheets:
             raise InputError(f"The workbook has no sheet {listing([sheet])}. It has {listing(sheets)}.")
         sheet = sheet or _longest_visible_sheet(book)
-        cells = collect(_records(book.get_sheet_by_name(sheet)))
+        cells = collect(_records(*_with_merged_ranges(book, sheet, raw)))
     except InputError:
         raise
     except _DAMAGE as error:
@@ -58,10 +66,18 @@ def _longest_visible_sheet(book: CalamineWorkbook) -> str:
         raise InputError(f"Every sheet of the workbook is hidden. Choose one of {listing(book.sheet_names)}.")
     if len(visible) == 1:
         return visible[0]
-    return max(visible, key=lambda name: book.get_sheet_by_name(name).height)
+    return max(visible, key=lambda name: book.get_sheet_by_name(name, load_merged_cells=False).height)
 
 
-def _records(sheet: CalamineSheet) -> Iterator[Record]:
+def _with_merged_ranges(book: CalamineWorkbook, name: str, raw: bytes) -> tuple[CalamineSheet, list[Range]]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False), merged_ranges(raw, name)
+    return sheet, sheet.merged_cell_ranges
+
+
+def _records(sheet: CalamineSheet, merged: list[Range]) -> Iterator[Record]:
     """A merged cell holds for every row that it spans.
 
     It stays in its first column: spread sideways, a title would pass for a header, and a class for its own parent.
@@ -70,7 +86,7 @@ def _records(sheet: CalamineSheet) -> Iterator[Record]:
         return
     margin = [""] * sheet.start[1]  # the rows begin at the top, but at the first column in use
     beginning: dict[int, list[tuple[int, int]]] = {}
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merged:
         beginning.setdefault(top, []).append((left, bottom))
     spanning: list[tuple[int, int, str]] = []
     for number, values in enumerate(sheet.iter_rows()):
