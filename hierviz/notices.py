@@ -22,6 +22,10 @@ class Remedy(Enum):
     """Read the far-off cells of the subject's columns as empty, or clip them."""
     SPLIT = auto()
     """Take the subject as the train/test column."""
+    VALIDATION = auto()
+    """Choose what the rows are for that the subject marks for validation."""
+    COPIES = auto()
+    """Choose whether the copies of a row may fall on both sides of a split."""
     LEVELS = auto()
     """Take a column as a level of the tree."""
     CROSSED = auto()

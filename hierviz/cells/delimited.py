@@ -13,7 +13,9 @@ from hierviz.errors import InputError
 
 SPACES = " "
 """As a delimiter, any run of spaces and tabs."""
-DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", SPACES: "spaces"}
+ONE_COLUMN = "\x1f"
+"""As a delimiter, one that no text holds."""
+DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", SPACES: "spaces", ONE_COLUMN: "none: one column"}
 """In order of preference where two fit equally well, as with semicolons between decimal commas."""
 
 _SAMPLE_LINES = 200

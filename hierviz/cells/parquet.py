@@ -21,7 +21,7 @@ def is_parquet(raw: bytes) -> bool:
 
 
 def read_parquet(raw: bytes) -> list[tuple[str, pa.Array]]:
-    """Each column's name and values. Numbers stay numbers, and all else becomes text."""
+    """Each column's name and values. Numbers stay numbers, and all else becomes text. Categories are a dictionary."""
     try:
         return _read_columns(raw)
     except InputError:
@@ -64,7 +64,7 @@ def _read_columns(raw: bytes) -> list[tuple[str, pa.Array]]:
                 piece = piece.dictionary_decode().fill_null("")
             parts.append(piece)
         values = pa.concat_arrays(parts) if parts else pa.array([], pa.string())
-        columns.append((field.name, as_text(values) if field.name in categories else values))
+        columns.append((field.name, as_text(values).dictionary_encode() if field.name in categories else values))
     return columns
 
 

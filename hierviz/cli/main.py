@@ -55,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--ard", action="store_true", help="give each feature a scale of its own, in a logit model")
     fit.add_argument("--sampler", help="of a logit model: auto (the default), quick (approximate), slice or hmc")
     fit.add_argument("--boundaries", help="of a logit model: straight (the default), curved or auto")
-    fit.add_argument("--split", metavar="COL", help='a column that says "train" or "test"')
+    _add_split(fit)
     fit.add_argument("--test-share", type=float, default=0.25, metavar="SHARE", help="of the rows, to hold out (0.25)")
     fit.add_argument("--out", metavar="RUN", help="write the run to this file")
     fit.add_argument("--with-rows", action="store_true", help="include the data in that file")
@@ -70,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
 
     check = commands.add_parser("check", help="which groups do the data support, and which classes seem misplaced?")
     _add_data(check)
-    check.add_argument("--split", metavar="COL", help='a column that says "train" or "test"; only "train" is read')
+    _add_split(check)
     check.add_argument(
         "--test-share",
         type=float,
@@ -132,6 +132,9 @@ def _add_data(parser: argparse.ArgumentParser, *, optional: bool = False) -> Non
         help='read the paths, or the tree file, as codes: cut at separators (".") or lengths (2,4)',
     )
     parser.add_argument("--group", metavar="COL", help="rows of one group stay on one side of a split")
+    parser.add_argument(
+        "--copies", choices=("together", "apart"), default="together", help="where the copies of a row fall in a split"
+    )
     parser.add_argument("--exclude", metavar="A,B", help="columns that are not features")
     parser.add_argument("--text", metavar="A,B", help="columns of free text, whose words become features")
     reading = _add_reading(parser)
@@ -154,6 +157,13 @@ def _add_data(parser: argparse.ArgumentParser, *, optional: bool = False) -> Non
     )
     reading.add_argument(
         "--tree-header", action=argparse.BooleanOptionalAction, help="whether the tree's first row names its columns"
+    )
+
+
+def _add_split(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--split", metavar="COL", help='a column that says "train" or "test"')
+    parser.add_argument(
+        "--validation", choices=("unused", "train", "test"), default="unused", help="what its validation rows are for"
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hierviz.arrays import Array
 from hierviz.cells.parquet import as_text
@@ -27,6 +28,8 @@ class Column:
     doubt: int | None = None
     """A row like 1,234, where nothing in the file tells decimals from thousands."""
     unnamed: bool = False
+    percentages: Array = field(default_factory=lambda: np.empty(0, dtype=int))
+    """The rows whose number has a per cent sign."""
 
     @property
     def cells(self) -> pa.Array:
@@ -65,9 +68,13 @@ def named_columns(names: Sequence[str], values: Sequence[pa.Array]) -> tuple[lis
 
 
 def with_stored_numbers(column: Column) -> Column:
-    """For a file that has types."""
+    """For a file or a frame that has types. Its text is read as a CSV's is, but for plain digits, which are codes."""
+    if pa.types.is_dictionary(column.stored.type):
+        return replace(column, stored=column.cells)
     if pa.types.is_string(column.stored.type):
-        return column
+        [spelt], _ = with_spelled_numbers([replace(column, unnamed=False)], None, is_text_file=True, delimiter=None)
+        are_codes = pc.all(pc.match_substring_regex(column.stored, r"^\d*$")).as_py()
+        return column if are_codes else spelt
     values = column.stored
     if values.type != pa.float64():
         values = values.cast(pa.string()).cast(pa.float64())  # through text, so that a 32-bit 0.1 stays 0.1
@@ -84,7 +91,7 @@ def with_spelled_numbers(
     typed: list[Column] = []
     evidence, unsettled = set(), []
     for column in columns:
-        spelling = Spelling.of(column.cells)
+        spelling = Spelling.of(column.cells).with_truths_as_numbers()
         if column.unnamed and spelling.missing.all():
             continue
         if spelling.is_numeric:
@@ -107,4 +114,6 @@ def with_spelled_numbers(
 
 def _with_numbers(column: Column, spelling: Spelling, mark: str) -> Column:
     strays = np.flatnonzero(~spelling.valid[mark] & ~spelling.missing)
-    return replace(column, numbers=spelling.values(mark), strays=strays)
+    return replace(
+        column, numbers=spelling.values(mark), strays=strays, percentages=np.flatnonzero(spelling.percentages)
+    )

@@ -17,10 +17,15 @@ from hierviz.arrays import Array
 from hierviz.data.preprocessing import as_frame, as_table
 from hierviz.data.words import text_columns
 
+COMMON_SHARE, FEWEST_IF_COMMON = 0.1, 4
+"""A row that makes up this much of a table, as one of zeros may, is a usual value and no copy."""
+EVEN_GAPS = 0.1
+"""Of the least gap between a column's values to the median one."""
+
 
 def find_units(X: Any, labels: Any, groups: Any = None) -> Array | None:
     """A number for each row, which it shares with its group and its copies. None if every row stands alone."""
-    return joined(None if groups is None else pd.factorize(np.asarray(groups), sort=True)[0], find_copies(X, labels))
+    return joined(None if groups is None else pd.factorize(np.asarray(groups))[0], find_copies(X, labels))
 
 
 def joined(first: Array | None, second: Array | None) -> Array | None:
@@ -37,7 +42,8 @@ def find_copies(X: Any, labels: Any) -> Array | None:
     X = as_table(X)
     table = X if sparse.issparse(X) else as_frame(X)
     n_rows, first_equal = table.shape[0], _first_equal_rows(table)
-    originals = np.flatnonzero(np.bincount(first_equal, minlength=n_rows) > 1)
+    sizes = np.bincount(first_equal, minlength=n_rows)
+    originals = np.flatnonzero((sizes > 1) & (sizes < max(COMMON_SHARE * n_rows, FEWEST_IF_COMMON)))
     classes = pd.factorize(np.ravel(np.asarray(labels)))[0]
     originals = np.setdiff1d(originals, first_equal[classes != classes[first_equal]])
     if len(originals):
@@ -87,9 +93,18 @@ def _log_chances_of_values(column: pd.Series) -> Array:
     codes, values = pd.factorize(column, use_na_sentinel=False)
     counts = np.bincount(codes)[codes]
     chances = counts / len(column)
-    if pd.api.types.is_float_dtype(column) and len(gaps := np.diff(np.sort(values.dropna().to_numpy(dtype=float)))):
-        chances[counts == 1] *= gaps.min() / np.median(gaps)
+    if pd.api.types.is_float_dtype(column):
+        chances[counts == 1] *= _share_of_grid(np.sort(values.dropna().to_numpy(dtype=float)))
     return np.log(np.maximum(chances, 1e-300))
+
+
+def _share_of_grid(values: Array) -> float:
+    """Roughly what share of the possible numbers occur. Evenly spaced ones are all that there are."""
+    gaps = np.diff(values)
+    if not len(gaps) or gaps.min() > EVEN_GAPS * np.median(gaps):
+        return 1.0
+    steps = (10.0**-digits for digits in range(15) if np.array_equal(values.round(digits), values))
+    return min(next(steps, 1e-15), gaps.min()) / np.median(gaps)
 
 
 def _log_chances_of_texts(column: pd.Series) -> Array:

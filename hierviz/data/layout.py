@@ -93,7 +93,8 @@ def _find_header(cells: Cells) -> int:
     filled = np.array([[bool(cell) for cell in row] for row in rows])
     in_use = filled[len(rows) // 2 :].mean(axis=0) > 0.5
     named = filled[:, in_use].sum(axis=1)
-    whole = (named + ~filled[:, in_use.argmax()] >= in_use.sum()) & (named >= min(2, in_use.sum()))
+    named_or_index = named + ~filled[:, in_use.argmax()]  # pandas and R leave the cell above the row names empty
+    whole = (named_or_index >= in_use.sum()) & (named >= min(1, in_use.sum()))
     most = (named > in_use.sum() / 2) & (named >= 2)
     candidates = [int(flags.argmax()) for flags in (whole, most) if flags.any()] or [0]
     if any(map(_FRACTION.fullmatch, rows[candidates[0]])):

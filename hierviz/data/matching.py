@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -197,11 +198,31 @@ def align(data: Dataset, matching: Matching, *, drop_unmatched: bool = False) ->
         data = data.take(kept)
     return replace(
         data,
+        reading={**(data.reading or {}), "chosen": _choices_by_path(data.hierarchy, matching)},
         y=as_labels(data.y.map(names)),
         hierarchy=matching.hierarchy,
         also=on_classes(data.also, data.hierarchy, matching),
         notices=(*matching.unsettled(data.notices), *notices),
     )
+
+
+def _choices_by_path(own: Hierarchy, matching: Matching) -> list[list[str | None]]:
+    """A label's name depends on the other labels in its table, but its path does not."""
+    return [[_path(own, own.index[label]), name] for label, name in matching.chosen.items() if label in own.index]
+
+
+def recall_choices(data: Dataset, choices: Iterable[Sequence[Any]]) -> dict[str, str | None]:
+    """For another table's labels, what `align` recorded. A label that is only the last step of a path counts too."""
+    by_path = {_steps(path): name for path, name in choices}
+    by_end: dict[tuple[str, ...], set[str | None]] = {}
+    for steps, name in by_path.items():
+        by_end.setdefault(steps[-1:], set()).add(name)
+    by_path = {end: next(iter(names)) for end, names in by_end.items() if len(names) == 1} | by_path
+    own = data.hierarchy
+    steps_of = {
+        label: _steps(_path(own, own.index[label]) if label in own.index else label) for label in count_labels(data)
+    }
+    return {label: by_path[steps] for label, steps in steps_of.items() if steps in by_path}
 
 
 def on_classes(also: Iterable[Hierarchy], own: Hierarchy, matching: Matching) -> tuple[Hierarchy, ...]:

@@ -1,6 +1,7 @@
 """Columns of text into numbers, with a decimal point or a decimal comma."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,8 @@ SPREADSHEET_ERRORS = (
 _NO_NUMBER = ("", "na", "n/a", "n.a.", "nan", "null", "<na>", "?", "-", "--", "–", "—", ".", *SPREADSHEET_ERRORS)
 MISSING_MARKS = (*_NO_NUMBER, "none")
 """What may mean “unknown”. Among numbers `none` could as well mean 0, so there it is a stray word."""
+
+TRUTHS = {"true": "1", "false": "0"}
 
 _MISSING = pa.array(_NO_NUMBER)
 _STAND_IN = r"^(?:none|\([\d.,]+\)|[\d.,]+-|[<>≤≥] ?[\d.,]+)$"
@@ -41,17 +44,36 @@ class Spelling:
     text: pa.Array
     missing: Array
     valid: dict[str, Array]
+    is_percentage: Array
+    """For each entry of the text's dictionary."""
 
     @classmethod
     def of(cls, column: pa.Array) -> "Spelling":
         """The patterns run once for each distinct cell of a block."""
         codes, text = _encode_in_blocks(column)
         missing = _mask(pc.is_in(text, _MISSING))
+        is_percentage = np.zeros(len(text), dtype=bool)
         if _mask(pc.match_substring_regex(text, r"[^-+.,\de]"))[~missing].any():
             text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
+            is_percentage = _mask(pc.ends_with(text, "%"))
             text = pc.replace_substring_regex(text, r"^([-+]?)[$€£] ?| ?[%$€£]$", r"\1")
         valid = {mark: _mask(pc.match_substring_regex(text, pattern))[codes] for mark, pattern in _PATTERNS.items()}
-        return cls(pa.DictionaryArray.from_arrays(codes, text), missing[codes], valid)
+        return cls(pa.DictionaryArray.from_arrays(codes, text), missing[codes], valid, is_percentage)
+
+    def with_truths_as_numbers(self) -> "Spelling":
+        """A column of nothing but true and false is one of 1 and 0."""
+        codes, text = self.text.indices.to_numpy(), self.text.dictionary
+        is_truth = _mask(pc.is_in(text, pa.array(list(TRUTHS))))[codes]
+        if not is_truth.any() or not (is_truth | self.missing).all():
+            return self
+        for word, digit in TRUTHS.items():
+            text = pc.replace_substring(text, word, digit)
+        return replace(self, text=pa.DictionaryArray.from_arrays(codes, text), valid=dict.fromkeys(_PATTERNS, is_truth))
+
+    @property
+    def percentages(self) -> Array:
+        """Which cells are numbers with a per cent sign."""
+        return self.is_percentage[self.text.indices.to_numpy()] & self.is_number
 
     @property
     def is_number(self) -> Array:
@@ -78,7 +100,7 @@ class Spelling:
         return int(holds.argmax()) if holds.any() else None
 
     def values(self, decimal: str) -> Array:
-        """NaN where a cell is not a number."""
+        """NaN where a cell is not a number. 35% is 0.35, as in a spreadsheet."""
         codes, text = self.text.indices.to_numpy(), self.text.dictionary
         usable = np.zeros(len(text), dtype=bool)
         usable[codes[self.valid[decimal]]] = True
@@ -86,6 +108,8 @@ class Spelling:
         for start in range(0, len(text), _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
             numbers[block][usable[block]] = _parse(text[block].filter(usable[block]), decimal)
+        hundredths = np.flatnonzero(usable & self.is_percentage)
+        numbers[hundredths] = [float(Decimal(repr(number)) / 100) for number in numbers[hundredths].tolist()]
         return numbers[codes]
 
 

@@ -15,7 +15,8 @@ from scipy import sparse
 from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.data import counts
-from hierviz.data.levels import coded, count_levels, refuse_stray_words
+from hierviz.data.frames import as_numbers, typed
+from hierviz.data.levels import count_levels, find_levels
 from hierviz.data.words import Vocabulary, text_columns
 from hierviz.errors import InputError, listing
 
@@ -59,12 +60,10 @@ class Preprocessor:
             limits.check_fit_memory(CELL_BYTES * X.shape[0] * X.shape[1])
             X = X.toarray()
 
-        frame = as_frame(X)
+        frame = typed(as_frame(X))
         texts = text_columns(frame)
         is_numeric = {name: pd.api.types.is_numeric_dtype(kind) for name, kind in frame.dtypes.items()}
         numeric, worded = ([n for n in frame if n not in texts and is_numeric[n] == kind] for kind in (True, False))
-        for name in worded:
-            refuse_stray_words(frame[name])
         tallies = {str(name): count_levels(frame[name], row_weights) for name in worded}
         categories = {name: sorted(levels) for name, levels in tallies.items()}
         n_plain = len(numeric) + sum(map(len, categories.values()))
@@ -213,6 +212,17 @@ def as_frame(X: Any) -> pd.DataFrame:
     return frame
 
 
+def with_types(X: Any, text: Any = None) -> Any:
+    """A table, of which any columns that are not numeric are `typed`. `text` is the estimators' argument."""
+    if text is not None and (isinstance(text, str) or not all(isinstance(name, str) for name in text)):
+        raise InputError("`text` must be a list of column names, or None.")
+    X = as_table(X)
+    if text and not isinstance(X, pd.DataFrame):
+        raise InputError("`text` names columns, so X must be a data frame.")
+    is_named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+    return typed(as_frame(X), text) if is_named else X
+
+
 def take_rows(X: Any, rows: Any) -> Any:
     """Rows of a data frame, array or sparse matrix."""
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
@@ -236,18 +246,13 @@ def _in_parts(frame: pd.DataFrame, encode: Callable[[pd.DataFrame], Array]) -> s
 def _encode(frame: pd.DataFrame, numeric: list[str], categories: dict[str, list[str]]) -> Array:
     """Numbers, with NaN for empty cells, then indicators. An empty or unseen level sets none of them."""
     values = np.zeros((len(frame), len(numeric) + sum(map(len, categories.values()))))
-    try:
-        values[:, : len(numeric)] = frame[numeric].to_numpy(dtype=float, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        worded = [name for name in numeric if not pd.api.types.is_numeric_dtype(frame[name])]
-        raise InputError(f"Column {listing(worded)} held numbers in training, but now holds text.") from error
+    values[:, : len(numeric)] = as_numbers(frame[numeric])
     if np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
         raise InputError(f"Column {listing([numeric[column]])} has an infinite value in row {row + 1}.")
     start = len(numeric)
     for name, levels in categories.items():
-        own_codes, texts = coded(frame[name])
-        codes = np.append(pd.Index(levels).get_indexer(pd.Index(texts)), -1)[own_codes]
+        codes = find_levels(frame[name], levels)
         values[np.flatnonzero(codes >= 0), start + codes[codes >= 0]] = 1.0
         start += len(levels)
     return values

@@ -11,14 +11,18 @@ import numpy as np
 import pandas as pd
 
 from hierviz import limits
+from hierviz.arguments import check_choice
 from hierviz.arrays import Array
 from hierviz.data.classes import read_classes
 from hierviz.data.crossing import crossing_notices, naming_column, read_crossed
 from hierviz.data.dataset import Dataset, as_labels
+from hierviz.data.levels import R_MISSING
 from hierviz.data.matching import align, match_labels
 from hierviz.data.numbers import MISSING_MARKS
 from hierviz.data.outliers import TREATMENTS, treat_outliers
-from hierviz.data.screening import FREE_TEXT, gives_label_away, reason_to_leave_out
+from hierviz.data.screening import FREE_TEXT, ID, gives_label_away, holds_prose, may_be_text, reason_to_leave_out
+from hierviz.data.sides import USES_OF_VALIDATION, WORDS, read_sides
+from hierviz.data.splits import hold_out, split_cautions
 from hierviz.data.table import Column, ReadOptions, Table, parse_table
 from hierviz.data.words import as_marked_text
 from hierviz.errors import InputError, count, listing
@@ -28,8 +32,7 @@ from hierviz.notices import Notice, Remedy, as_notices
 from hierviz.text import lookalike_notices, read_bytes
 
 STRAY_WORDS = ("refuse", "empty", "categories")
-_SIDES = {"train": False, "training": False, "test": True, "testing": True, "holdout": True}
-_SIDES |= {"val": True, "valid": True, "validation": True}
+COPIES = ("together", "apart")
 
 
 @dataclass(frozen=True)
@@ -47,13 +50,17 @@ class Roles:
     stray_words: str = "refuse"
     categories: Sequence[str] = ()
     """Features to read as categories, though they hold numbers."""
-    text: Sequence[str] = ()
-    """Features to read as words. With none, free text is used only if no other column can be."""
+    text: Sequence[str] | None = None
+    """Features to read as words. None leaves that to `usual_text`."""
     outliers: str = "keep"
     cut: paths_format.Cut | None = None
     """Where to cut the codes in `paths`."""
     keep_na: bool = False
     crossed: Sequence[str] = ()
+    validation: str = "unused"
+    """What the rows are for that the split column marks for validation."""
+    copies: str = "together"
+    """Where the copies of a row fall in a split."""
 
     @property
     def taken(self) -> list[str]:
@@ -73,6 +80,8 @@ def read_dataset(
     text: Sequence[str] | None = None,
     group: str | None = None,
     split: str | None = None,
+    validation: str = "unused",
+    copies: str = "together",
     stray_words: str = "refuse",
     categories: Sequence[str] | None = None,
     outliers: str = "keep",
@@ -88,13 +97,15 @@ def read_dataset(
 
     Name the `label` column, or the `levels` from the widest down, or a column of `paths`. The last two also give the
     tree; a label with no `hierarchy` gives a flat one. `features` defaults to every usable column. `group` names a
-    column whose rows must stay together in a split, and `split` one that says "train" or "test".
+    column whose rows must stay together in a split, and `split` one that says "train" or "test". Rows that
+    it marks for validation are set aside, unless `validation` is "train" or "test". Copies of a row stay together too,
+    unless `copies` is "apart".
 
     `crossed` names columns that each group the classes in their own way. The first gives the tree and the others
     `also`, and without a `label` the classes are their combinations.
 
-    `text` names columns of free text, whose words become features. Without it, such columns are left out, unless
-    nothing else is left.
+    `text` names columns of free text, whose words become features. Without it, prose that recurs is read as text,
+    and prose that mostly differs is left out, unless nothing else is left.
 
     `cut` reads `paths` as codes, cut at separators (".") or at lengths ([2, 4]). `NA` at the end of a path is an empty
     rank, unless `keep_na`.
@@ -110,7 +121,8 @@ def read_dataset(
     if any(isinstance(names, str) for names in (levels, crossed, features, text, categories)):
         raise InputError("`levels`, `crossed`, `features`, `text` and `categories` must be lists of column names.")
     roles = Roles(label, levels or (), paths, features, (), group, split, stray_words, crossed=crossed or ())
-    roles = replace(roles, categories=categories or (), text=text or (), outliers=outliers, cut=cut, keep_na=keep_na)
+    roles = replace(roles, categories=categories or (), text=text, outliers=outliers, cut=cut, keep_na=keep_na)
+    roles = replace(roles, validation=validation, copies=copies)
     source = load_source(path, roles, ReadOptions(encoding, delimiter, decimal, header_row, sheet))
     data = align(source, match_labels(source, hierarchy or source.hierarchy))
     for notice in data.notices:
@@ -128,9 +140,9 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
 
     `options` are those that the user gave for `table`. They are recorded, for reading further rows in the same way.
     """
-    for argument, allowed in (("stray_words", STRAY_WORDS), ("outliers", TREATMENTS)):
-        if getattr(roles, argument) not in allowed:
-            raise InputError(f"`{argument}` must be one of {listing(allowed)}.")
+    allowed = {"stray_words": STRAY_WORDS, "outliers": TREATMENTS, "validation": USES_OF_VALIDATION, "copies": COPIES}
+    for argument, choices in allowed.items():
+        check_choice(argument, getattr(roles, argument), choices)
     if roles.levels and roles.label is not None:  # the label is the lowest level
         label = table.column(roles.label).name
         roles = replace(
@@ -148,11 +160,43 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
     if marks := [label for label in dict.fromkeys(hierarchy.labels) if label.lower() in MISSING_MARKS]:
         notices.append(f"{listing(marks)} was read as a class. If it means “unknown”, empty those cells.")
 
+    is_test = None
+    if roles.split is not None:
+        rows, is_test, of_sides = read_sides(table, roles.split, rows, roles.validation)
+        notices += of_sides
+
+    X, y = _read_features(table, roles, rows, notices), as_labels(labels[rows])
+    giveaways = _giveaway_notices(X, y, None if roles.crossed else roles.label)
+    notices += giveaways
+    groups = None if roles.group is None else _groups(table, roles.group, rows)
+    if groups is not None and pd.Series(groups).groupby(y).nunique().max() == 1:
+        text = f"Each class lies within one group of {listing([roles.group])}, so no held-out class has training rows."
+        advice = {Remedy.LEVELS: "If that column groups the classes, take it as a level, not as the group column."}
+        notices.append(Notice(text, "warning", remedies=advice))
+    data = Dataset(
+        X,
+        y,
+        hierarchy,
+        groups,
+        is_test,
+        also=tuple(also),
+        name=name,
+        reading=_as_record(table, roles, options),
+        lines=table.lines[rows],
+        cautions=tuple(notice for notice in giveaways if notice.kind == "warning"),
+        ignores_copies=roles.copies == "apart",
+    )
+    notices += _copy_notices(data) if is_test is None else split_cautions(data, hold_out(data, 0, 0))
+    return replace(data, notices=as_notices(notices))
+
+
+def _read_features(table: Table, roles: Roles, rows: Array, notices: list[str]) -> pd.DataFrame:
     names, left_out = choose_features(table, roles)
-    texts = _text_columns(table, roles)
-    if not names:
-        names = texts = left_out.pop(FREE_TEXT, [])
-    notices += [_left_out(columns, reason) for reason, columns in left_out.items()]
+    texts = usual_text(table, roles, names, left_out) if roles.text is None else _text_columns(table, roles)
+    names += [name for name in texts if name not in names]
+    for reason, columns in left_out.items():
+        if unused := [name for name in columns if name not in texts]:
+            notices.append(_left_out(unused, reason))
     if not names:
         cause = ["Every other column is left out, or has another role."] if not left_out else []
         raise InputError(" ".join(["The table has no usable feature columns.", *cause, *notices]))
@@ -167,33 +211,53 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
     if texts := [name for name in names if name in texts]:
         X = as_marked_text(X, texts)
         notices.append(f"{listing(texts)} is read as text: its words are features, and an empty cell has none.")
-    worded = [name for name in names if isinstance(X[name].dtype, pd.CategoricalDtype)]
-    n_encoded = len(names) + sum(len(X[name].cat.categories) - 1 for name in worded)
-    limits.check_count(n_encoded, limits.FEATURES, "After encoding, the table", "features")
-    if worded:
-        notices.append(f"Text in {listing(worded)} is encoded as categories.")
-    if sides := [name for name in worded if {level.casefold() for level in X[name].cat.categories} <= set(_SIDES)]:
-        advice = {Remedy.SPLIT: "Choose it as the train/test column, or leave it out."}
-        notices.append(Notice(f"{listing(sides)} says “train” and “test”, but is a feature.", "warning", sides, advice))
+    notices += _category_notices(X)
     if (empty := X.isna().sum().drop(texts)).any():
         where = listing(empty.index[empty > 0], 3)
         notices.append(f"{count(int(empty.sum()), 'empty cell')} in {where} will be imputed from the training rows.")
+    return X
 
-    y = as_labels(labels[rows])
-    notices += _giveaway_notices(X, y, None if roles.crossed else roles.label)
-    groups = None if roles.group is None else _groups(table, roles.group, rows)
-    if groups is not None and pd.Series(groups).groupby(y).nunique().max() == 1:
-        text = f"Each class lies within one group of {listing([roles.group])}, so no held-out class has training rows."
-        advice = {Remedy.LEVELS: "If that column groups the classes, take it as a level, not as the group column."}
-        notices.append(Notice(text, "warning", remedies=advice))
-    is_test = None if roles.split is None else _sides(table, roles.split, rows)
-    choices = {"options": asdict(options), "decimal": table.options.decimal}
-    choices |= {"stray_words": roles.stray_words, "outliers": roles.outliers}
-    choices["classes"] = {
-        role: getattr(roles, role) for role in ("label", "levels", "crossed", "paths", "cut", "keep_na")
+
+def _category_notices(X: pd.DataFrame) -> list[Notice]:
+    levels = {name: X[name].cat.categories for name, kind in X.dtypes.items() if isinstance(kind, pd.CategoricalDtype)}
+    n_encoded = X.shape[1] + sum(len(own) - 1 for own in levels.values())
+    limits.check_count(n_encoded, limits.FEATURES, "After encoding, the table", "features")
+    notices = [Notice(f"Text in {listing(levels)} is encoded as categories.")] if levels else []
+    if from_r := [name for name, own in levels.items() if R_MISSING in own and X[name].notna().all()]:
+        notices.append(Notice(f"In {listing(from_r)}, {listing([R_MISSING])} counts as an empty cell, as R writes it."))
+    if sides := [str(name) for name, own in levels.items() if {level.casefold() for level in own} <= set(WORDS)]:
+        advice = {Remedy.SPLIT: "Choose it as the train/test column, or leave it out."}
+        notices.append(Notice(f"{listing(sides)} says “train” and “test”, but is a feature.", "warning", sides, advice))
+    return notices
+
+
+def _copy_notices(data: Dataset) -> list[Notice]:
+    if data.copies is None:
+        return []
+    found = f"Copies of earlier rows, beyond what chance explains: {count(len(data) - data.copies.max() - 1, 'row')}."
+    if data.ignores_copies:
+        return [
+            Notice(
+                f"{found} As you chose, they may fall on both sides of a split.",
+                remedies={Remedy.COPIES: "They can be kept together."},
+            )
+        ]
+    advice = {Remedy.COPIES: "If new rows will repeat these too, you can let them fall apart."}
+    return [Notice(f"{found} They stay on one side of every split, so that no score is flattered.", remedies=advice)]
+
+
+def _as_record(table: Table, roles: Roles, options: ReadOptions) -> dict[str, Any]:
+    """How the table was read, as JSON."""
+    of_classes = ("label", "levels", "crossed", "paths", "cut", "keep_na")
+    return {
+        "options": asdict(options),
+        "decimal": table.options.decimal,
+        "stray_words": roles.stray_words,
+        "outliers": roles.outliers,
+        "classes": {role: getattr(roles, role) for role in of_classes},
+        "group": roles.group,
+        "percentages": [name for name, column in table.columns.items() if len(column.percentages)],
     }
-    more: dict[str, Any] = {"name": name, "also": tuple(also), "reading": choices, "lines": table.lines[rows]}
-    return Dataset(X, y, hierarchy, groups, is_test, notices=as_notices(notices), **more)
 
 
 def _read_classes(table: Table, roles: Roles) -> tuple[Array, list[Hierarchy], list[Notice]]:
@@ -225,6 +289,25 @@ def choose_features(table: Table, roles: Roles) -> tuple[list[str], dict[str, li
     return names, left_out
 
 
+def usual_text(
+    table: Table, roles: Roles, usable: Sequence[str], left_out: Mapping[str, list[str]], *, all_prose: bool = False
+) -> list[str]:
+    """The columns to read as words, given what `choose_features` found.
+
+    Usable ones of prose always are. So is free text, for `all_prose` or if nothing else is left. Failing all that, a
+    lone column of many different words is text, and neither categories nor an ID.
+    """
+    declared = {table.column(name).name for name in roles.categories}
+    texts = [name for name in usable if name not in declared and holds_prose(table.columns[name])]
+    if all_prose or len(texts) == len(usable):
+        texts += left_out.get(FREE_TEXT, [])
+    if texts or len(usable) > 1:
+        return texts
+    return [
+        name for name in usable or left_out.get(ID, []) if name not in declared and may_be_text(table.columns[name])
+    ]
+
+
 def _giveaway_notices(X: pd.DataFrame, y: pd.Series, label: str | None) -> list[Notice]:
     """Beside a `label` column, such columns may be crossed groupings of its classes."""
     codes = pd.factorize(y)[0]
@@ -251,7 +334,7 @@ def guess_label(table: Table) -> str:
 
 
 def _text_columns(table: Table, roles: Roles) -> list[str]:
-    texts = [table.column(name).name for name in roles.text]
+    texts = [table.column(name).name for name in roles.text or ()]
     if both := {table.column(name).name for name in (*roles.taken, *roles.categories)}.intersection(texts):
         raise InputError(f"{listing(sorted(both))} cannot be read as text, because it has another role.")
     return texts
@@ -284,6 +367,9 @@ def feature_values(
             f"{cell(column.doubt)}. Its mark could separate decimals or thousands: choose the decimal mark."
         )
     values = column.numbers[rows]
+    if len(column.percentages) and len(bare := np.setdiff1d(rows[np.abs(values) > 1], column.percentages)):
+        words = f"{cell(bare[0])}, among percentages. It was read as it stands, while 35% is read as 0.35."
+        notices.append(Notice(words, "warning", [column.name]))
     if np.isinf(values).any():
         raise InputError(f"{cell(rows[np.isinf(values).argmax()])}, an infinite value. Correct it or empty the cell.")
     return values
@@ -298,21 +384,3 @@ def _groups(table: Table, name: str, rows: Array) -> Array:
     if len(groups.unique()) < 2:
         raise InputError(f"The group column {listing([name])} holds a single group, which cannot be split.")
     return np.asarray(groups, dtype=object)
-
-
-def _sides(table: Table, name: str, rows: Array) -> Array:
-    """Words, or yes and no under a name that says which side is meant."""
-    meanings: Mapping[str, bool] = _SIDES
-    if ("test" in name.casefold()) != ("train" in name.casefold()):
-        yes = "test" in name.casefold()
-        meanings = _SIDES | dict.fromkeys(("1", "true", "yes"), yes) | dict.fromkeys(("0", "false", "no"), not yes)
-    words = [word.casefold() for word in table.column(name).cells.take(rows).to_pylist()]
-    for row, word in zip(rows, words, strict=True):
-        if word not in meanings:
-            raise InputError(
-                f"Column {listing([name])} has {listing([word])} in row {table.lines[row]}, not “train” or “test”."
-            )
-    is_test = np.array([meanings[word] for word in words])
-    if is_test.all():
-        raise InputError(f"Column {listing([name])} marks no row for training.")
-    return is_test

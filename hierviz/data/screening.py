@@ -9,11 +9,15 @@ import pyarrow.compute as pc
 
 from hierviz.arrays import Array
 from hierviz.data.columns import Column
-from hierviz.data.words import is_prose
+from hierviz.data.words import MANY_LEVELS, is_prose, reads_as_text
 
 FREE_TEXT = "holds free text"
 _ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|uuid)$|[a-z]I[Dd]$|^(?i:id[\W_]|index$|unnamed: \d+$)")
-_MANY_LEVELS = 20
+ID = "looks like an ID"
+SLIPS = 0.05
+"""A column still gives the label away with this share of the mistakes that a blind guess would make."""
+LETTERS = 0.75
+"""The least share of letters and spaces in a column of words. Codes have fewer."""
 _MANY_ROWS = 20_000
 
 
@@ -21,7 +25,7 @@ def reason_to_leave_out(column: Column, *, is_first: bool) -> str | None:
     """The end of the sentence "It was left out because it …", or None for a usable column."""
     if column.numbers is not None:
         if len(column.strays):
-            return "looks like an ID" if _ID_NAME.search(column.name) else None
+            return ID if _ID_NAME.search(column.name) else None
         values = column.numbers[~np.isnan(column.numbers)]
         if len(values) == 0:
             return "is empty"
@@ -29,9 +33,9 @@ def reason_to_leave_out(column: Column, *, is_first: bool) -> str | None:
             return "is constant"
         if (values != np.round(values)).any():
             return None
-        counts_rows = len(values) >= _MANY_LEVELS and is_first and bool((np.diff(np.sort(values)) == 1).all())
+        counts_rows = len(values) >= MANY_LEVELS and is_first and bool((np.diff(np.sort(values)) == 1).all())
         is_index = column.unnamed and is_first and _count_distinct(values) == len(column.numbers)
-        return "looks like an ID" if _ID_NAME.search(column.name) or counts_rows or is_index else None
+        return ID if _ID_NAME.search(column.name) or counts_rows or is_index else None
 
     if len(column.cells) > _MANY_ROWS:
         distinct, n_filled = column.cells.unique(), pc.sum(pc.not_equal(column.cells, "")).as_py()
@@ -41,17 +45,34 @@ def reason_to_leave_out(column: Column, *, is_first: bool) -> str | None:
     n_levels, n_filled = len(text.categories), int(text.notna().sum())
     if n_levels <= 1 and (n_filled == len(text) or n_levels == 0):
         return "is constant"
-    if (n_levels > _MANY_LEVELS and n_levels > n_filled / 2) or n_levels == len(text):
+    if (n_levels > MANY_LEVELS and n_levels > n_filled / 2) or n_levels == len(text):
         return _id_or_free_text(text.categories[:1000])
-    return "looks like an ID" if _ID_NAME.search(column.name) else None
+    return ID if _ID_NAME.search(column.name) else None
+
+
+def holds_prose(column: Column) -> bool:
+    if column.numbers is not None:
+        return False
+    distinct = [text for text in column.cells.unique()[:1000].to_pylist() if text]
+    return reads_as_text(distinct, pc.sum(pc.not_equal(column.cells, "")).as_py() or 0)
+
+
+def may_be_text(column: Column) -> bool:
+    """Whether it holds many different words or phrases, such as job titles, which serve if nothing else does."""
+    if column.numbers is not None or _ID_NAME.search(column.name):
+        return False
+    distinct = column.cells.unique()[:1000].to_pylist()
+    characters = "".join(distinct)
+    is_worded = sum(character.isalpha() or character == " " for character in characters) >= LETTERS * len(characters)
+    return is_worded and len(distinct) > MANY_LEVELS
 
 
 def _id_or_free_text(levels: Iterable[str]) -> str:
-    return FREE_TEXT if is_prose(levels) else "looks like an ID"
+    return FREE_TEXT if is_prose(levels) else ID
 
 
 def gives_label_away(values: pd.Series, labels: Array) -> bool:
-    """Whether the column follows from the label, or the label from it, over too many repeats for chance.
+    """Whether the column follows from the label, or the label from it, but for a few slips and over many repeats.
 
     `labels` are integer codes.
     """
@@ -63,9 +84,14 @@ def gives_label_away(values: pd.Series, labels: Array) -> bool:
     n_values, n_labels = len(distinct), len(pd.unique(labels))
     if n_values < 2 or n_labels < 2 or n_values > len(codes) / 3:
         return False
-    n_pairs = len(pd.unique(codes.astype(np.int64) * (labels.max() + 1) + labels))
-    commonest = np.bincount(codes).max()
-    return n_pairs in (n_values, n_labels) and len(codes) - n_pairs >= 10 and len(codes) - commonest >= 5
+    pairs = pd.DataFrame({"value": codes, "label": labels}).value_counts()
+
+    def follows(target: str, source: str) -> bool:
+        n_slips = len(codes) - pairs.groupby(source).max().sum()
+        return bool(n_slips <= SLIPS * (len(codes) - pairs.groupby(target).sum().max()))
+
+    has_repeats = len(codes) - len(pairs) >= 10 and len(codes) - np.bincount(codes).max() >= 5
+    return bool(has_repeats) and (follows("label", "value") or follows("value", "label"))
 
 
 def _count_distinct(numbers: Array) -> int:

@@ -1,8 +1,9 @@
-"""scikit-learn's `sample_weight`."""
+"""scikit-learn's `sample_weight` and `groups`."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from hierviz.arrays import Array
 from hierviz.data.labels import as_series
@@ -10,10 +11,20 @@ from hierviz.data.preprocessing import take_rows
 from hierviz.errors import InputError
 
 
-def weighed(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Array | None]:
-    """The rows that count, their labels, and their weights, which are None if every one is 1."""
+def as_groups(groups: Any, n_rows: int) -> Array | None:
+    if groups is None:
+        return None
+    values = np.asarray(groups, dtype=object if isinstance(groups, list) else None)
+    if values.shape != (n_rows,) or pd.isna(values).any():
+        raise InputError(f"`groups` must name a group for each of the {n_rows:,} rows.")
+    return values
+
+
+def weighed(X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Any, Any, Array | None, Array | None]:
+    """The rows that count, their labels, their weights, which are None if every one is 1, and their groups."""
+    groups = as_groups(groups, X.shape[0])
     if sample_weight is None:
-        return X, y, None
+        return X, y, None, groups
     labels = as_series(y)
     try:
         weights = np.broadcast_to(np.asarray(sample_weight, dtype=float), X.shape[0])
@@ -27,4 +38,5 @@ def weighed(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Array | None]
     if not weights.all() and len(labels) == len(weights):
         kept = np.flatnonzero(weights)
         X, labels, weights = take_rows(X, kept), labels.iloc[kept], weights[kept]
-    return X, labels, None if (weights == 1).all() else weights
+        groups = None if groups is None else groups[kept]
+    return X, labels, None if (weights == 1).all() else weights, groups

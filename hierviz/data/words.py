@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,7 @@ import pandas as pd
 from scipy import sparse
 
 from hierviz.arrays import Array
+from hierviz.data.levels import R_MISSING
 
 MARK = "text"
 """The key in a data frame's `attrs` that lists its columns of text."""
@@ -21,6 +22,9 @@ MOST_CHARACTERS = 1_000_000
 """A vocabulary is learnt from a sample of this size. Listing the pieces of more would take gigabytes."""
 FEWEST_SAMPLED = 1_000
 """Texts in that sample, which are cut short if need be."""
+PROSE_WORDS, SENTENCE_WORDS = 2.5, 6
+"""In a cell, on average. People's names have fewer than the first, and the names of categories than the second."""
+MANY_LEVELS = 20
 
 _SYLLABLE = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"  # kana and Chinese characters each count as a word
 _BREAK = r"\s!-/:-@\[-`{-~\u00a1\u00ab\u00bb\u00bf\u060c\u061f\u0964\u2000-\u206f\u3000-\u303f"
@@ -87,9 +91,9 @@ class Vocabulary:
 
 
 def text_columns(frame: pd.DataFrame) -> list[str]:
-    """Those that are marked, and those of plain strings that mostly differ and read as prose."""
-    marked = frame.attrs.get(MARK, ())
-    return [str(name) for name, column in frame.items() if name in marked or _holds_prose(column)]
+    """Those that are marked, and those of plain strings that read as prose."""
+    marked, kinds = frame.attrs.get(MARK, ()), frame.dtypes.items()
+    return [str(name) for name, kind in kinds if name in marked or (_is_string(kind) and _holds_prose(frame[name]))]
 
 
 def as_marked_text(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -100,20 +104,32 @@ def as_marked_text(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
 
 
 def is_prose(texts: Iterable[str]) -> bool:
-    """Whether they average three words or more. In a script without spaces, two characters count as a word."""
-    return bool(np.mean([text.count(" ") + len(_UNSPACED.findall(text)) / 2 for text in texts]) >= 2)
+    return _mean_words(texts) >= PROSE_WORDS
+
+
+def reads_as_text(distinct: Sequence[str], n_filled: int) -> bool:
+    """Whether a column's different values are sentences, or phrases that are many or seldom recur."""
+    n_words = _mean_words(distinct[:1000]) if len(distinct) else 0.0
+    return n_words >= SENTENCE_WORDS or (n_words >= PROSE_WORDS and len(distinct) > min(MANY_LEVELS, n_filled / 2))
+
+
+def _mean_words(texts: Iterable[str]) -> float:
+    """In a script without spaces, two characters count as a word."""
+    return float(np.mean([1 + text.count(" ") + len(_UNSPACED.findall(text)) / 2 for text in texts]))
+
+
+def _is_string(kind: object) -> bool:
+    return pd.api.types.is_string_dtype(kind) and not isinstance(kind, pd.CategoricalDtype)
 
 
 def _holds_prose(column: pd.Series) -> bool:
-    if not (pd.api.types.is_object_dtype(column.dtype) or isinstance(column.dtype, pd.StringDtype)):
-        return False
-    filled = column.dropna().astype(str)
-    distinct = filled.unique()
-    return len(distinct) > len(filled) / 2 and is_prose(distinct[:1000])
+    filled = column.dropna().astype(str).str.strip()
+    filled = filled[filled != ""]
+    return reads_as_text(filled.unique(), len(filled))
 
 
 def _texts(column: pd.Series) -> list[str]:
-    return column.astype("string").fillna("").tolist()
+    return ["" if text == R_MISSING else text for text in column.astype("string").fillna("")]
 
 
 def _sample(texts: list[str]) -> list[str]:

@@ -10,20 +10,26 @@ import pandas as pd
 
 from hierviz import limits
 from hierviz.arrays import Array
+from hierviz.cells import is_binary
+from hierviz.cells.delimited import ONE_COLUMN
 from hierviz.data.classes import read_classes
 from hierviz.data.crossing import combined
 from hierviz.data.dataset import Dataset, as_labels
-from hierviz.data.matching import match_labels
+from hierviz.data.levels import unseen_values
+from hierviz.data.matching import match_labels, recall_choices
 from hierviz.data.outliers import is_far, treated
 from hierviz.data.reading import feature_values
-from hierviz.data.table import ReadOptions, Table, parse_table
+from hierviz.data.table import Column, ReadOptions, Table, parse_table
 from hierviz.errors import InputError, count, listing
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.fitted import AnyFitted
 from hierviz.notices import Notice, as_notices
 from hierviz.runs.run import Run
+from hierviz.text import decode_lines, settle_encoding, tidy
 
 MOST_NAMED = 3
+LARGEST_SHARE = 2
+"""A column that went beyond this in training hardly held shares of a whole."""
 
 
 class MissingColumnsError(InputError):
@@ -47,6 +53,8 @@ class NewRows:
     notices: tuple[Notice, ...]
     labels: Array | None = None
     """Each row's class or None, if the table has the column that held the fit's."""
+    groups: Array | None = None
+    """Likewise, for the fit's group column."""
 
     @cached_property
     def probabilities(self) -> Array:
@@ -56,7 +64,8 @@ class NewRows:
 
 
 def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> NewRows:
-    encoder, fitted = run.fitted.encoder, run.provenance.get("reading") or {}
+    model = run.fitted
+    encoder, fitted = model.encoder, run.provenance.get("reading") or {}
     table, notices = _table(raw, choices.options, fitted, encoder.columns)
     missing = _missing(table, encoder.columns)
     if len(missing) == len(encoder.columns):
@@ -73,7 +82,7 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
             features[name] = np.asarray(table.column(name).text(), dtype=object)
         elif name in encoder.categories:
             features[name] = text = table.column(name).text()
-            if unseen := sorted(set(text.categories) - set(encoder.categories[name])):
+            if unseen := unseen_values(pd.Series(text), encoder.categories[name]):
                 notices.append(
                     f"Column {listing([name])} holds {listing(unseen)}, unseen in training, and taken as empty."
                 )
@@ -81,6 +90,7 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
             raise InputError(f"Column {listing([name])} held numbers in training, but here it holds text.")
         else:
             features[name] = feature_values(table, table.column(name), rows, stray_words, notices)
+            features[name] = _as_in_the_fit(name, table.column(name), features[name], run, notices)
 
     if empty := [name for name, values in features.items() if pd.isna(values).all()]:
         words = f"{listing(empty)} is missing or wholly empty, so every row gets a typical value in its place."
@@ -91,7 +101,22 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
         if n_blank := int((np.diff(vocabulary.transform(frame[name]).indptr) == 0).sum()):
             notices.append(f"In {listing([name])}, the model knows no word of {count(n_blank, 'row')}.")
     labels = _labels(table, frame, fitted.get("classes") or {"label": "label"}, run, notices)
-    return NewRows(run.fitted, table, frame, as_notices([*table.notices, *notices]), labels)
+    has_groups = fitted.get("group") and not _missing(table, [fitted["group"]])
+    groups = table.column(fitted["group"]).text().codes if has_groups else None
+    return NewRows(model, table, frame, as_notices([*table.notices, *notices]), labels, groups)
+
+
+def _as_in_the_fit(name: str, column: Column, values: Any, run: Run, notices: list[str]) -> Any:
+    """Percentages on the scale that the model learnt."""
+    if not len(column.percentages):
+        return values
+    known = (run.provenance.get("reading") or {}).get("percentages", ())
+    if run.provenance.get("has_whole_percentages"):
+        values[column.percentages] *= 100
+    elif name not in known and run.provenance.get("ranges", {}).get(name, [0, 0])[1] > LARGEST_SHARE:
+        words = f"{listing([name])} has percentages, so 35% was read as 0.35. In the fit's table it had larger numbers."
+        notices.append(Notice(f"{words} If those were in per cent, remove the signs here.", "warning", [name]))
+    return values
 
 
 def _written_labels(table: Table, roles: Mapping[str, Any], tree: Hierarchy) -> tuple[Array, Hierarchy] | None:
@@ -119,7 +144,10 @@ def _labels(table: Table, X: pd.DataFrame, roles: Mapping[str, Any], run: Run, n
     is_given, tree = pd.notna(written), run.fitted.hierarchy
     if not is_given.any():
         return None
-    matching = match_labels(Dataset(X[is_given], as_labels(written[is_given]), own_tree), tree)
+    given = Dataset(X[is_given], as_labels(written[is_given]), own_tree)
+    matching = match_labels(given, tree, recall_choices(given, (run.provenance.get("reading") or {}).get("chosen", ())))
+    if aside := [label for label in matching.counts if label not in matching.candidates]:
+        notices.append(f"Not scored, as they were set aside in the fit: rows labelled {listing(aside)}.")
     if matching.unmatched:
         notices.append(f"Not scored, as the model has no such class: rows labelled {listing(matching.unmatched)}.")
     classes = {label: tree.names[node] for label, node in matching.matched.items() if not tree.children[node]}
@@ -128,6 +156,10 @@ def _labels(table: Table, X: pd.DataFrame, roles: Mapping[str, Any], run: Run, n
 
 def _table(raw: bytes, own: ReadOptions, fitted: Mapping[str, Any], needed: list[str]) -> tuple[Table, list[str]]:
     """The fit's choices fill in for the user's, unless this file is plainly laid out in another way."""
+    if own.delimiter is None and _first_line_names_one(
+        raw, own.encoding or fitted.get("options", {}).get("encoding"), needed
+    ):
+        own = replace(own, delimiter=ONE_COLUMN, header_row=own.header_row or 1)
     inherited = {name: value for name, value in fitted.get("options", {}).items() if value is not None}
     inherited = {name: value for name, value in inherited.items() if asdict(own).get(name, value) is None}
     decimal = inherited.pop("decimal", fitted.get("decimal"))
@@ -145,6 +177,17 @@ def _table(raw: bytes, own: ReadOptions, fitted: Mapping[str, Any], needed: list
         table = parse_table(raw, replace(own, **inherited, decimal=decimal))
         notices.append(f"The decimal mark was taken to be “{decimal}”, as in the fit's table.")
     return table, notices
+
+
+def _first_line_names_one(raw: bytes, encoding: str | None, needed: list[str]) -> bool:
+    """Then the file has that column alone, and whatever looks like a delimiter is part of its text."""
+    if is_binary(raw):
+        return False
+    try:
+        first = next((line for line in decode_lines(raw, settle_encoding(raw, encoding)) if line.strip()), "")
+    except InputError:  # the table's reader says why, or finds another encoding
+        return False
+    return tidy(first).strip('"').casefold() in {name.casefold() for name in needed}
 
 
 def _missing(table: Table, needed: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -20,8 +20,9 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from hierviz.arrays import Array, Arrays
+from hierviz.data.folds import folds
 from hierviz.data.preprocessing import Preprocessor, as_frame
-from hierviz.data.splits import stratified_sample
+from hierviz.data.splits import set_aside
 from hierviz.data.words import text_columns
 from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
@@ -60,8 +61,8 @@ class BaselinePlan(Plan["Baseline"]):
         )
 
     def training(self, rows: TrainingSet) -> Training:
-        is_class = rows.spans[:, 1] - rows.spans[:, 0] == 1
-        features, classes = rows.features[is_class], rows.spans[is_class, 0]
+        rows = rows.take(np.flatnonzero(rows.spans[:, 1] - rows.spans[:, 0] == 1))
+        features, classes = rows.features, rows.spans[:, 0]
         if rows.row_weights is not None:
             raise InputError("A baseline takes no weights.")
         if len(np.unique(classes)) < 2:
@@ -69,7 +70,7 @@ class BaselinePlan(Plan["Baseline"]):
 
         def train() -> Arrays:
             inner = np.empty((), dtype=object)  # `np.array` would take a forest apart into its trees
-            inner[()] = self._fit_inner(features, classes)
+            inner[()] = self._fit_inner(features, classes, rows.units)
             return {"inner": inner, "n_rows": np.array(len(classes))}
 
         return OneStep(train)
@@ -77,20 +78,20 @@ class BaselinePlan(Plan["Baseline"]):
     def fitted(self, arrays: Arrays) -> FittedBaseline:
         return FittedBaseline(self, arrays)
 
-    def _fit_inner(self, features: Any, classes: Array) -> Any:
+    def _fit_inner(self, features: Any, classes: Array, units: Array | None) -> Any:
         if sparse.issparse(features):
             features = sparse.csr_matrix(features)
         if self.estimator.kind == "forest":
             return _forest(len(classes), len(np.unique(classes)), self.seed).fit(features, classes)
         if self.estimator.kind == "boosting":
             with threadpool_limits(1, "openmp"):
-                return self._boosted(features, classes)
+                return self._boosted(features, classes, units)
         if self.estimator.kind == "tuned":
-            folds = list(KFold(min(5, len(classes)), shuffle=True, random_state=self.seed).split(classes))
-            folds = folds[:1] if len(classes) * len(self.hierarchy.leaves) > MOST_CELLS_FOR_FOLDS else folds
+            sides = list(folds(classes, units, 5, np.random.default_rng(self.seed)))
+            sides = sides[:1] if len(classes) * len(self.hierarchy.leaves) > MOST_CELLS_FOR_FOLDS else sides
             grid = [{name: [value] for name, value in _penalty(C).items()} for C in np.logspace(-3, 3, 7)]
             search = GridSearchCV(
-                LogisticRegression(max_iter=300), grid, cv=folds, scoring=self._fold_score, error_score=-1e9
+                LogisticRegression(max_iter=300), grid, cv=sides, scoring=self._fold_score, error_score=-1e9
             )
             return search.fit(features, classes).best_estimator_
         network = MLPClassifier(
@@ -112,7 +113,7 @@ class BaselinePlan(Plan["Baseline"]):
         }
         return others[self.estimator.kind].fit(features, classes)
 
-    def _boosted(self, features: Any, classes: Array) -> Any:
+    def _boosted(self, features: Any, classes: Array, units: Array | None) -> Any:
         """The number of rounds is chosen on a quarter of the rows. Wide sparse features are first made few."""
         is_wide = sparse.issparse(features) and min(features.shape) > BOOSTED_DIRECTIONS
         narrowing = TruncatedSVD(BOOSTED_DIRECTIONS, random_state=self.seed) if is_wide else FunctionTransformer(_dense)
@@ -130,8 +131,8 @@ class BaselinePlan(Plan["Baseline"]):
         boosting = HistGradientBoostingClassifier(
             max_iter=most, early_stopping=False, random_state=self.seed, **settings
         )
-        scored = stratified_sample(classes, max(len(classes) // 4, 1), np.random.default_rng(self.seed))
-        is_fitted = ~np.isin(np.arange(len(classes)), scored)
+        scored = set_aside(classes, units, max(len(classes) // 4, 1), np.random.default_rng(self.seed))
+        is_fitted = ~scored
         if len(np.unique(classes[is_fitted])) > 1:
             boosting.fit(narrow[is_fitted], classes[is_fitted])
             is_label = classes[scored, None] == boosting.classes_

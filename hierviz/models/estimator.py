@@ -36,20 +36,22 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
 
     hierarchy: Hierarchy
     also: Sequence[Hierarchy] = ()
+    text: Sequence[str] | None = None
     random_state: Any
     fitted_: Any
     """A `Fitted`."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn from raw columns `X`, and labels `y` that name nodes of the hierarchy.
 
-        A row with `sample_weight` 2 counts as two rows. A fit that fails gives a `ConvergenceWarning`.
+        A row with `sample_weight` 2 counts as two rows. Rows of one of the `groups`, such as a patient's, stay together
+        in any folds that the fit makes for its own choices. A fit that fails gives a `ConvergenceWarning`.
         """
-        rows = weighed(as_table(X), y, sample_weight)
-        plan = self.plan_type.learn(self, *rows)
+        X, y, row_weights, groups = weighed(as_table(X), y, sample_weight, groups)
+        plan = self.plan_type.learn(self, X, y, row_weights, groups)
         if self.unused_links:
             warnings.warn(self.unused_links, stacklevel=2)
-        training = plan.begin(*rows)
+        training = plan.begin(X, y, row_weights)
         training.run()
         self.fitted_ = plan.fitted(training.results())
         found = self.diagnostics_
@@ -134,8 +136,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
     def gives_probabilities(self) -> bool:
         return True
 
-    def plan(self, X: Any, y: Any) -> Plan[Any]:
-        return self.plan_type.learn(self, X, y)
+    def plan(self, X: Any, y: Any, groups: Array | None = None) -> Plan[Any]:
+        return self.plan_type.learn(self, X, y, groups=groups)
 
     def unfitted(self) -> Self:
         return type(self)(**self.get_params(deep=False))

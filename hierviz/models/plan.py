@@ -14,7 +14,7 @@ from hierviz.arguments import resolve_seed
 from hierviz.arrays import Array, Arrays
 from hierviz.data.copies import find_units
 from hierviz.data.labels import LabelType, label_type, leaf_classes, locate_rows
-from hierviz.data.preprocessing import CELL_BYTES, Preprocessor, as_table
+from hierviz.data.preprocessing import CELL_BYTES, Preprocessor, with_types
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.machinery.threads import new_cancel_flag, single_threaded_blas
@@ -84,7 +84,7 @@ class Plan(ABC, Generic[Estimator]):
         tree = estimator.hierarchy
         if not isinstance(tree, Hierarchy):
             raise InputError("The first argument must be a hierarchy, as `read_hierarchy` returns it.")
-        X = as_table(X)
+        X = with_types(X, estimator.text)
         if X.shape[0] == 0:
             raise InputError("The table has no rows to fit on.")
         nodes = locate_rows(X, y, tree)
@@ -127,6 +127,10 @@ class Plan(ABC, Generic[Estimator]):
     @abstractmethod
     def fitted(self, arrays: Arrays) -> Fitted[Any]:
         """From a training's results, which may be those of a stored file."""
+
+    def gives_in_one_go(self, fitted: Fitted[Any], n_rows: int) -> bool:
+        """Whether one unbroken fit with the settings of `fitted`, whose training has ended, gives it again."""
+        return True
 
     def preview(self, n_rows: int) -> Self | None:
         """A much quicker, approximate way to the same answer, if there is one within the limit on memory."""
@@ -182,7 +186,9 @@ class Plan(ABC, Generic[Estimator]):
     def settings(self) -> dict[str, Any]:
         """The estimator's arguments but for the tree, with every automatic choice spelled out."""
         arguments, also = self.estimator.get_params(deep=False), list(self.estimator.also)
-        settings = {name: value for name, value in arguments.items() if name not in ("hierarchy", "also")}
+        settings = {name: value for name, value in arguments.items() if name not in ("hierarchy", "also", "text")}
+        if self.estimator.text is not None:
+            settings["text"] = list(self.estimator.text)
         return settings | {"also": also} if also else settings
 
     @property
@@ -207,7 +213,7 @@ class Plan(ABC, Generic[Estimator]):
         return self.encoder.transform(X)
 
     def training_set(self, X: Any, y: Any, row_weights: Array | None) -> TrainingSet:
-        X, tree = as_table(X), self.hierarchy
+        X, tree = with_types(X, list(self.encoder.vocabularies) or None), self.hierarchy
         nodes = locate_rows(X, y, tree)
         return TrainingSet(self.encode(X), tree.spans[nodes], row_weights, units=find_units(X, nodes, self.groups))
 

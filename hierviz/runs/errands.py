@@ -60,7 +60,7 @@ class Errand(Job):
 def _fit_baseline(run: Run, kind: str, _cancel: Array) -> None:
     assert run.data is not None and run.split is not None
     train, test = map(run.data.take, run.split)
-    plan = BASELINES[kind].build(run.data.hierarchy, random_state=run.plan.seed).plan(train.X, train.y)
+    plan = BASELINES[kind].build(run.data.hierarchy, random_state=run.plan.seed).plan(train.X, train.y, train.groups)
     fitted = plan.fitted(plan.begin(train.X, train.y).finish())
     run.rivals = run.rivals | {kind: Predictions.of(fitted, test.X, test.y)}
     if run.status != Status.DISCARDED:

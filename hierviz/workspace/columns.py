@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from hierviz.data.reading import Roles, choose_features, guess_label
-from hierviz.data.screening import FREE_TEXT
+from hierviz.data.reading import Roles, choose_features, guess_label, usual_text
 from hierviz.data.table import Table
 
 
@@ -30,6 +29,8 @@ class Columns:
     cut: str = ""
     """Where to cut a column of codes, as it was typed."""
     keep_na: bool = False
+    validation: str = "unused"
+    copies: str = "together"
 
 
 @dataclass(frozen=True)
@@ -61,20 +62,19 @@ def column_roles(table: Table, columns: Columns) -> ColumnRoles:
     others = [name for name in table.columns if name not in roles.taken]
     categories = [name for name in columns.categories if name in others]
     roles = replace(roles, categories=categories, outliers=columns.outliers, keep_na=columns.keep_na)
-    reasons = choose_features(table, roles)[1]
-    wanted = reasons.get(FREE_TEXT, []) if columns.text is None else columns.text
-    text = [name for name in wanted if name in others and name not in (*categories, *columns.left_out)]
-    roles, unusable = (
-        replace(roles, text=text),
-        [name for names in reasons.values() for name in names if name not in wanted],
+    roles = replace(roles, stray_words=columns.stray_words, validation=columns.validation, copies=columns.copies)
+
+    usable, reasons = choose_features(table, roles)
+    usable = [name for name in usable if name not in columns.left_out]
+    wanted = usual_text(table, roles, usable, reasons, all_prose=True) if columns.text is None else columns.text
+    roles = replace(
+        roles, text=[name for name in wanted if name in others and name not in (*categories, *columns.left_out)]
     )
+    unusable = [name for names in reasons.values() for name in names if name not in wanted]
     unwanted = set(columns.left_out) | (set(unusable) - set(columns.kept))
     left_out = [name for name in others if name in unwanted]
-    is_all_unwanted = len(left_out) == len(others)  # the reader would then fall back on free text
-    if unwanted >= set(unusable) and not (
-        is_all_unwanted and FREE_TEXT in reasons
-    ):  # so that the reader says why it leaves them out
+    if unwanted >= set(unusable):  # so that the reader says why it leaves them out
         roles = replace(roles, exclude=[name for name in left_out if name not in unusable])
     else:
         roles = replace(roles, features=[name for name in others if name not in unwanted])
-    return ColumnRoles(replace(roles, stray_words=columns.stray_words), others, unusable, left_out)
+    return ColumnRoles(roles, others, unusable, left_out)

@@ -290,7 +290,7 @@ def test_parquet_keeps_its_types(options):
         "count": [1, np.nan, 3],
         "single": [0.1, 1.234, np.nan],
         "price": [1.234, 2.5, np.nan],
-        "flag": ["true", "false", ""],
+        "flag": [1, 0, np.nan],
         "nothing": ["", "", ""],
     }
     np.testing.assert_equal(values(table), expected)

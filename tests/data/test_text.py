@@ -5,10 +5,22 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import train_test_split
 
-from hierviz import MNL, Hierarchy, InputError, limits, read_dataset
+from hierviz import (
+    MNL,
+    ClassRBM,
+    CorMNL,
+    HierarchicalRBM,
+    Hierarchy,
+    InputError,
+    TopDownRBM,
+    TreeMNL,
+    limits,
+    read_dataset,
+)
 from hierviz.data import words
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.preprocessing import Preprocessor
@@ -35,6 +47,47 @@ def test_text_is_used_when_asked_or_when_nothing_else_is_left(tmp_path):
     assert list(asked.X["request"]) == list(alone["request"])
     with pytest.raises(InputError, match="another role"):
         read(tmp_path, beside, text=["label"])
+
+
+@pytest.mark.parametrize("times", [1, 2, 10])
+def test_sentences_are_text_however_often_each_comes(tmp_path, times):
+    frame = pd.concat([HELPDESK.X.assign(label=HELPDESK.y)[:100]] * times)
+    assert read(tmp_path, frame).text_columns == ["request"]
+    plain = pd.DataFrame({"request": list(frame["request"]), "price": np.arange(len(frame)) / 7})
+    assert list(Preprocessor.learn(plain, "standard").vocabularies) == ["request"]
+
+
+@pytest.mark.parametrize("times", [1, 3])
+def test_short_titles_are_text_when_nothing_else_is_left(tmp_path, times):
+    trades, ranks = (
+        ["cook", "nurse", "driver", "clerk", "welder"],
+        ["head", "night", "senior", "junior", "relief", "army"],
+    )
+    frame = pd.DataFrame(
+        [(f"{rank} {trade}", trade) for trade in trades for rank in ranks] * times, columns=["title", "label"]
+    )
+    assert read(tmp_path, frame).text_columns == ["title"]
+    assert (
+        "title: cook" in MNL(Hierarchy.flat(trades), sampler="quick").fit(frame[["title"]], frame["label"]).coef_names_
+    )
+
+
+def test_codes_are_never_text(tmp_path):
+    with pytest.raises(InputError, match="looks like an ID"):
+        read(tmp_path, pd.DataFrame({"sample": [f"S-{n:04}" for n in range(40)], "label": list("ab") * 20}))
+
+
+@pytest.mark.parametrize("kind", [MNL, CorMNL, TreeMNL, ClassRBM, HierarchicalRBM, TopDownRBM])
+def test_every_estimator_takes_the_columns_of_text_by_name(kind):
+    X, tree = (
+        pd.DataFrame({"title": ["red apple", "red bus"] * 9, "said": HELPDESK.X["request"][:18]}),
+        Hierarchy.flat("fv"),
+    )
+    encoder = clone(kind(tree, text=["title"])).plan(X, list("fv") * 9).encoder
+    assert (list(encoder.vocabularies), list(encoder.categories)) == (["title"], ["said"])
+    for text, cause in (("title", "a list"), (["name"], "“name”, which the table lacks")):
+        with pytest.raises(InputError, match=cause):
+            kind(tree, text=text).fit(X, list("fv") * 9)
 
 
 def test_the_mark_lasts_through_a_split_for_text_that_looks_like_categories(tmp_path):

@@ -1,12 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from hierviz import InputError
+from hierviz.data.examples import EXAMPLES
+from hierviz.data.matching import align, match_labels
 from hierviz.data.reading import Roles, build_dataset
 from hierviz.data.table import ReadOptions, parse_table
 from hierviz.exports.new_rows import RowChoices, read_new_rows
 from hierviz.runs.file import read_run, run_bytes
-from tests.helpers import finished
+from tests.helpers import FIGURE_2, finished
 
 GERMAN = "old;names;here\nmass;length;label\n" + "".join(f"{10 + n},5;{n % 7},25;{'ab'[n % 2]}\n" for n in range(30))
 
@@ -39,3 +44,29 @@ def test_a_missing_column_is_refused_until_the_user_goes_on_without_it():
         read_new_rows(b"mass,other\n12,1\n", run)
     rows = read_new_rows(b"mass,other\n12,1\n", run, RowChoices(allow_missing=True))
     assert rows.features["length"].isna().all() and "“length”" in rows.notices[-1]
+
+
+TEXTS = ["wrong size; send it back", "order 7 is 3 days late", "a; b; c", 'the "big" box, please', "2 of 3 broke"]
+
+
+@pytest.mark.parametrize("texts", [TEXTS, TEXTS[:1] * 4, TEXTS[1:2] * 4])
+@pytest.mark.parametrize("options", [{"index": False}, {}, {"index": False, "sep": ";"}])
+def test_a_csv_of_one_column_is_not_split(texts, options, helpdesk_run):
+    raw = pd.DataFrame({"request": texts}).to_csv(**options).encode()
+    assert list(read_new_rows(raw, helpdesk_run).features["request"]) == texts
+
+
+@pytest.fixture(scope="module")
+def helpdesk_run():
+    return finished(data=EXAMPLES["helpdesk"].load(), sampler="quick")
+
+
+@pytest.mark.parametrize("roles", [Roles("label"), Roles(levels=["side", "label"])])
+def test_labels_that_were_mapped_by_hand_are_mapped_in_new_rows(roles):
+    rows = [("left", "a"), ("left", "b"), ("right", "c"), ("right", "typo"), ("right", "junk"), ("left", "d")] * 8
+    raw = ("x,side,label\n" + "".join(f"{n}.5,{side},{label}\n" for n, (side, label) in enumerate(rows))).encode()
+    source = build_dataset(parse_table(raw), replace(roles, features=["x"]), "table")
+    data = align(source, match_labels(source, FIGURE_2, {"typo": "d", "junk": None, "d": "a"}))
+    run = read_run(run_bytes(finished(data=data, sampler="quick")))
+    assert list(read_new_rows(raw, run).labels[:6]) == ["a", "b", "c", "d", None, "a"]
+    assert list(read_new_rows(b"x,label\n1,Typo\n2,b\n", run).labels) == ["d", "b"]

@@ -124,7 +124,7 @@ def test_scales_go_by_collapsed_names_and_depths():
         ([[1], [2]], ["a", "a"], {}, "single class"),
         ([[1], [np.inf]], ["a", "b"], {}, "infinite value in row 2"),
         (np.empty((0, 2)), [], {}, "no rows"),
-        ([[1], [2], ["?"]], ["a", "b", "a"], {}, "“\\?” in row 3, among numbers"),
+        ([[1], [2], ["two"]], ["a", "b", "a"], {}, "“two” in row 3, among numbers"),
         ([[1], [2]], ["a"], {}, "2 rows of features but 1 labels"),
         ([[1], [2]], ["a", None], {}, "Row 2 has no label"),
         ([[1], [2]], ["a", "b"], {"sampler": "nuts"}, "sampler"),

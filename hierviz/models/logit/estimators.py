@@ -31,6 +31,7 @@ class LogitEstimator(TreeClassifier):
     chains, warmup : the number of chains, and the iterations that each one discards.
     draws : draws a chain. None goes on drawing until the chains converge, within a cap.
     step_size, leapfrog_steps : for sampler="hmc" alone. The defaults are the paper's.
+    text : the columns of a data frame to read as words. None takes those that read as prose, or a lone one of words.
     random_state : a seed fixes the result, whatever the number of threads.
     """
 
@@ -51,6 +52,7 @@ class LogitEstimator(TreeClassifier):
         warmup: int = 250,
         step_size: float = 0.02,
         leapfrog_steps: int = 500,
+        text: Sequence[str] | None = None,
         random_state: Any = None,
     ) -> None:
         self._keep_arguments(locals())
@@ -136,6 +138,7 @@ class CorMNL(LogitEstimator):
         warmup: int = 250,
         step_size: float = 0.02,
         leapfrog_steps: int = 500,
+        text: Sequence[str] | None = None,
         random_state: Any = None,
     ) -> None:
         self._keep_arguments(locals())

@@ -24,6 +24,7 @@ class RBMEstimator(TreeClassifier):
     averaging : whether to predict with a running mean of the weights, which the paper does not.
     validation_share : training rows set aside to follow the fit. None is 0.1 with `early_stopping`, and else 0.
     early_stopping : whether to stop, and keep the best epoch, once the validation log-probability stops rising.
+    text : the columns of a data frame to read as words. None takes those that read as prose, or a lone one of words.
     """
 
     plan_type = RBMPlan
@@ -43,6 +44,7 @@ class RBMEstimator(TreeClassifier):
         averaging: bool = True,
         validation_share: float | None = None,
         early_stopping: bool = False,
+        text: Sequence[str] | None = None,
         random_state: Any = None,
     ) -> None:
         self._keep_arguments(locals())
@@ -80,6 +82,7 @@ class HierarchicalRBM(RBMEstimator):
         averaging: bool = True,
         validation_share: float | None = None,
         early_stopping: bool = False,
+        text: Sequence[str] | None = None,
         random_state: Any = None,
     ) -> None:
         self._keep_arguments(locals())
@@ -108,6 +111,7 @@ class TopDownRBM(RBMEstimator):
         averaging: bool = True,
         validation_share: float | None = None,
         early_stopping: bool = False,
+        text: Sequence[str] | None = None,
         random_state: Any = None,
     ) -> None:
         self._keep_arguments(locals())

@@ -13,7 +13,7 @@ from hierviz.arguments import check_choice, check_number, check_whole
 from hierviz.arrays import Array, Arrays
 from hierviz.data.preprocessing import Preprocessor, as_frame
 from hierviz.errors import InputError
-from hierviz.models.fitted import PREDICTION_CELLS
+from hierviz.models.fitted import PREDICTION_CELLS, Fitted
 from hierviz.models.plan import Plan, TrainingSet
 from hierviz.models.rbm.fitted import FittedRBM
 from hierviz.models.rbm.kernels import Recipe
@@ -143,15 +143,22 @@ class RBMPlan(Plan["RBMEstimator"]):
     def numbers_a_row(self) -> int:
         return max(super().numbers_a_row, self.n_features, *self.sizes)
 
+    def epochs_for(self, n_rows: int) -> int:
+        asked, fewest = self.estimator, FEWEST_EPOCHS_IF_WIDE if self.n_features >= WIDE_FEATURES else EPOCHS[0]
+        return asked.epochs or int(np.clip(FEWEST_UPDATES * asked.batch_size // n_rows, fewest, EPOCHS[1]))
+
     def training(self, rows: TrainingSet) -> RBMTraining:
-        asked = self.estimator
-        fewest = FEWEST_EPOCHS_IF_WIDE if self.n_features >= WIDE_FEATURES else EPOCHS[0]
-        epochs = asked.epochs or int(np.clip(FEWEST_UPDATES * asked.batch_size // len(rows.spans), fewest, EPOCHS[1]))
+        asked, epochs = self.estimator, self.epochs_for(len(rows.spans))
         schedule = Schedule(epochs, self.validation_share, asked.early_stopping, asked.averaging, self.seed)
         return RBMTraining(self.network, self.recipe, schedule, rows)
 
     def fitted(self, arrays: Arrays) -> FittedRBM:
         return FittedRBM(self, arrays)
+
+    def gives_in_one_go(self, fitted: Fitted[Any], n_rows: int) -> bool:
+        """Trained further, the lower RBMs of an HHRBM have learnt from their parents at two stages."""
+        was_extended = fitted.settings["epochs"] != self.epochs_for(n_rows)
+        return not (was_extended and self.network.routing == "hidden")
 
     def draw_features(self, n: int, distribution: str, rng: np.random.Generator) -> Array:
         if self.is_gaussian:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from hierviz.arrays import Array, Arrays
-from hierviz.data.splits import stratified_sample
+from hierviz.data.splits import set_aside
 from hierviz.errors import CancelledError
 from hierviz.machinery.training import Training
 from hierviz.models.plan import TrainingSet
@@ -63,9 +63,8 @@ class RBMTraining(Training):
         self.network, self.recipe, self.schedule = network, recipe, schedule
         self.features, self.spans = features, spans
         self._rows = _visible_rows(features)
-        self._is_validation = np.zeros(len(spans), dtype=bool)
         n_validation = min(round(schedule.validation_share * len(spans)), len(spans) - 1)
-        self._is_validation[stratified_sample(spans[:, 0], n_validation, np.random.default_rng(schedule.seed))] = True
+        self._is_validation = set_aside(spans[:, 0], rows.units, n_validation, np.random.default_rng(schedule.seed))
         self._lessons: dict[int, tuple[int, _Lesson]] = {}
 
     def start(self, lane: int, rng: np.random.Generator) -> Arrays:

@@ -59,7 +59,7 @@ def result(tab: Tab) -> None:
     sizes = [count(len(source), "row"), count(source.X.shape[1], "feature"), count(len(now.label_counts), "label")]
     heading(f"In use: {source.name}", " · ".join(sizes))
     with st.container():
-        offered = (Remedy.MERGE, Remedy.OUTLIERS, Remedy.SPLIT, Remedy.LEVELS, Remedy.CROSSED)
+        offered = (Remedy.MERGE, Remedy.OUTLIERS, Remedy.SPLIT, Remedy.LEVELS, Remedy.CROSSED, Remedy.COPIES)
         notices([found.advising(*offered) for found in now.source_notices])
         _remedies(tab, source.notices)
         if source.also:

@@ -23,6 +23,8 @@ _KINDS = {
     "paths": "A column of paths",
 }
 _STRAYS = {"refuse": "Refuse them", "empty": "Read as empty cells", "categories": "Make the column categories"}
+_VALIDATION = {"unused": "Set them aside", "train": "Train on them", "test": "Score them with the test rows"}
+_COPIES = {"together": "Keep them on one side of a split", "apart": "Let them fall on both sides"}
 _OUTLIERS = {"keep": "Keep them", "empty": "Read as empty cells", "clip": "Clip them to the usual range"}
 
 
@@ -89,7 +91,9 @@ def _column_controls(tab: Tab, table: Table) -> None:
     controls.multiselect("Columns to leave out", columns.left_out, columns.others, leave_out, placeholder=nothing)
     if worded := [name for name in columns.others if table.columns[name].numbers is None]:
         read_as_text, meaning = tab.changer(changes.read_as_text), "Their words become features. Others are categories."
-        controls.multiselect("Columns of free text", roles.text, worded, read_as_text, help=meaning, placeholder="None")
+        controls.multiselect(
+            "Columns of free text", roles.text or (), worded, read_as_text, help=meaning, placeholder="None"
+        )
     if any(len(table.columns[name].strays) for name in columns.others):
         controls.select("Words in numeric columns", roles.stray_words, _STRAYS, setter("stray_words"))
     numeric = [name for name in columns.others if table.columns[name].numbers is not None]
@@ -101,6 +105,10 @@ def _column_controls(tab: Tab, table: Table) -> None:
     remedies = _remedies(tab)
     if Remedy.OUTLIERS in remedies or chosen.outliers != "keep":
         controls.select("Cells far from the rest", chosen.outliers, _OUTLIERS, setter("outliers"))
+    if Remedy.VALIDATION in remedies or chosen.validation != "unused":
+        controls.select("Validation rows", chosen.validation, _VALIDATION, setter("validation"))
+    if Remedy.COPIES in remedies or chosen.copies != "together":
+        controls.select("Copies of a row", chosen.copies, _COPIES, setter("copies"))
     if Remedy.KEEP_NA in remedies or chosen.keep_na:
         controls.toggle("“NA” at the end of a path is a name", chosen.keep_na, setter("keep_na"))
 

@@ -1,0 +1,80 @@
+"""A data frame's columns as numbers, categories or text, by the rules that hold for the cells of a file."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from hierviz.arrays import Array
+from hierviz.data.columns import Column, with_spelled_numbers, with_stored_numbers
+from hierviz.data.screening import may_be_text
+from hierviz.data.words import MANY_LEVELS, MARK, as_marked_text, text_columns
+from hierviz.errors import InputError, listing
+
+
+def typed(frame: pd.DataFrame, text: Sequence[str] | None = None) -> pd.DataFrame:
+    """With its columns of text marked, and every other one numeric or of the category type.
+
+    `text` names the columns of text. With None they are those that are marked or read as prose, or else a lone column
+    of words.
+    """
+    if unknown := [name for name in text or () if name not in frame.columns]:
+        raise InputError(f"`text` names {listing(unknown)}, which the table lacks. It has {listing(frame.columns)}.")
+    texts = text_columns(frame) if text is None else list(text)
+    untyped = [str(name) for name, kind in frame.dtypes.items() if name not in texts and _is_untyped(kind)]
+    columns = {name: with_stored_numbers(_as_column(frame[name])) for name in untyped}
+    if text is None and frame.shape[1] == len(columns) == 1 and may_be_text(columns[untyped[0]]):
+        texts, columns = untyped, {}
+    if columns:
+        frame = frame.assign(**{name: _typed_values(column) for name, column in columns.items()})
+    return as_marked_text(frame, texts) if texts or MARK in frame.attrs else frame
+
+
+def as_numbers(frame: pd.DataFrame) -> Array:
+    """Columns that held numbers in training, with NaN for empty cells."""
+    numbers = {}
+    for name in (name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)):
+        [column], _ = with_spelled_numbers([_as_column(frame[name])], None, is_text_file=True, delimiter=None)
+        if column.numbers is None:
+            raise InputError(f"Column {listing([name])} held numbers in training, but now holds text.")
+        numbers[str(name)] = _checked(column)
+    return (frame.assign(**numbers) if numbers else frame).to_numpy(dtype=float, na_value=np.nan)
+
+
+def _is_untyped(kind: object) -> bool:
+    is_category = isinstance(kind, pd.CategoricalDtype) or (
+        isinstance(kind, pd.ArrowDtype) and pa.types.is_dictionary(kind.pyarrow_dtype)
+    )
+    return not (is_category or pd.api.types.is_numeric_dtype(kind))
+
+
+def _as_column(values: pd.Series) -> Column:
+    if pd.api.types.infer_dtype(values) in ("decimal", "integer", "floating", "mixed-integer-float"):
+        return Column(str(values.name), pa.array(values.to_numpy(dtype=float, na_value=np.nan)), None)
+    cells = values.astype("string").str.strip().fillna("").to_numpy(dtype=object)
+    return Column(str(values.name), pa.array(cells, pa.string()), None)
+
+
+def _checked(column: Column) -> Array:
+    assert column.numbers is not None
+    if len(column.strays) or column.doubt is not None:
+        row = int(column.strays[0]) if len(column.strays) else column.doubt or 0
+        doubt = "among numbers" if len(column.strays) else "whose mark could separate decimals or thousands"
+        raise InputError(
+            f"Column {listing([column.name])} has {listing([column.cells[row].as_py()])} in row {row + 1}, {doubt}. "
+            "Make it numeric, or of pandas' category type."
+        )
+    return column.numbers
+
+
+def _typed_values(column: Column) -> Array | pd.Categorical:
+    """Strings of digits are codes. But many could as well be measurements, and a frame has no notices to say so."""
+    if column.numbers is not None:
+        return _checked(column)
+    values = column.text()
+    if len(values.categories) > MANY_LEVELS and values.categories.str.isdecimal().all():
+        raise InputError(
+            f"Column {listing([column.name])} has numbers as text. Make it numeric, or of pandas' category type."
+        )
+    return values
