@@ -34,6 +34,12 @@ def table(name: str) -> Dataset:
     return Dataset(data.X, data.y, data.hierarchy, name=name)
 
 
+def isco08() -> Dataset:
+    """Job titles, whose labels are codes of four digits."""
+    with warnings.catch_warnings(action="ignore"):
+        return read_dataset(data_folder("isco08") / "data.csv", paths="label", cut=[1, 2, 3])
+
+
 def mnist() -> Dataset:
     arrays = np.load(data_folder("mnist") / "mnist_5000_1000.npz")
     pixels, digits = (np.concatenate([arrays[f"{kind}_train"], arrays[f"{kind}_test"]]) for kind in "Xy")

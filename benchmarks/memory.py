@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.common import isco08
 from hierviz import limits
 from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset, as_labels
@@ -82,9 +83,18 @@ def regions() -> Work:
     return work
 
 
+def job_titles(n_rows: int, **settings: object) -> Work:
+    """Text in 433 classes. It needs the public data."""
+    data = isco08()
+    return fitting("cormnl", data.take(np.random.default_rng(0).permutation(len(data))[:n_rows]), **settings)
+
+
 CASES: dict[str, Callable[[], Work]] = {
     "categories-1500": partial(many_categories, 1_500),
     "categories-400": partial(many_categories, 400),
+    "job-titles": partial(job_titles, 7_000, sampler="quick"),
+    "job-titles-few": partial(job_titles, 1_000, sampler="quick"),
+    "job-titles-sampler": partial(job_titles, 400, chains=2, warmup=10, draws=50),
     "regions": regions,
     "rbm": partial(rbm, "hierarchical-rbm"),
     "rbm-wide": partial(rbm, "hierarchical-rbm", n_hidden=800, early_stopping=True),

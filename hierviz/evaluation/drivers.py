@@ -63,19 +63,20 @@ def driver_table(posterior: Posterior) -> pd.DataFrame:
     contrasts, is_word = _contrasts(posterior, splits)[children], np.array(steps.units) == "word"
     most = max(MOST_LINES // len(children), FEWEST_A_CHILD)
     n_draws = int(np.clip(MOST_CELLS // draws.mean_weights.size, 20, MOST_DRAWS))
-    some = draws.weights[:: -(-len(draws.weights) // n_draws), :, 1:]
-    by_child = (contrasts @ np.moveaxis(some, 1, 0).reshape(some.shape[1], -1)).reshape(len(children), len(some), -1)
+    some = draws.weights[:: max(-(-len(draws.weights) // n_draws), 1), :, 1:]
+    by_branch = np.moveaxis(some, 1, 0).reshape(some.shape[1], -1)
+    by_child = (contrasts @ by_branch).reshape(len(children), len(some), some.shape[2])
     effects, tables = steps.effects(posterior, contrasts @ draws.mean_weights[:, 1:]), []
     for child, own, drawn in zip(children, effects, by_child, strict=True):
         ranked = np.argsort(
             -np.where(is_word, own, abs(own)), kind="stable"
         )  # a word counts for the child it points to
         chosen = ranked[~is_word[ranked] | (is_word[ranked].cumsum() <= MOST_WORDS_A_CHILD)][:most]
-        reach = 1.96 * (steps.changes(posterior, chosen) @ drawn.T).std(axis=1)
+        reach = 1.96 * (steps.changes(posterior, chosen) @ drawn.T).std(axis=1) if len(drawn) else np.nan
         table = {"node": splits.families[splits.group[child]].name, "child": splits.branch_names[child]}
         features = {"feature": [steps.names[j] for j in chosen], "per": [steps.units[j] for j in chosen]}
         sizes = {"effect": own[chosen], "low": own[chosen] - reach, "high": own[chosen] + reach}
-        ranks = {"rank": 1 + np.arange(len(chosen)), "excludes 0": abs(own[chosen]) > reach}
+        ranks = {"rank": 1 + np.arange(len(chosen)), "excludes 0": abs(own[chosen]) > reach if len(drawn) else None}
         tables.append(pd.DataFrame(table | features | sizes | ranks))
     whole = pd.concat(tables)
     return whole.iloc[np.lexsort((whole["rank"], pd.factorize(whole["node"])[0]))].reset_index(drop=True)

@@ -6,6 +6,7 @@ from hierviz.catalogue import entry_of
 from hierviz.data.preprocessing import Preprocessor
 from hierviz.errors import count, listing
 from hierviz.models.fitted import AnyFitted
+from hierviz.models.logit.basis import Curved
 from hierviz.models.logit.posterior import Posterior
 from hierviz.runs.codec import encode_settings
 from hierviz.runs.errands import RIVALS
@@ -26,7 +27,7 @@ _RIVALS = {
 def method_paragraphs(run: Run) -> list[str]:
     """The method, and then its reference."""
     model, entry, known = run.fitted, entry_of(run.estimator), run.provenance
-    tree = model.hierarchy.collapsed
+    tree = model.hierarchy
     cited = f" ({entry.paper.short})" if entry.paper else ""
     groups = f" in a tree of {count(tree.height, 'level')}" if run.estimator.uses_tree and tree.height > 1 else ""
     sentences = [
@@ -41,9 +42,10 @@ def method_paragraphs(run: Run) -> list[str]:
     ]
     if run.snapshot and run.snapshot.held_out:
         scored, how = count(len(run.snapshot.held_out), "row"), known.get("split", "from training")
+        whole = "" if run.snapshot.units is None else ", with each group or set of copies kept whole"
         sentences.append(
-            f"We scored it on {scored}, held out {how}. The 95% intervals come from resampling those rows, and leave "
-            "out the variation between training sets."
+            f"We scored it on {scored}, held out {how}. The 95% intervals come from a Bayesian bootstrap of those "
+            f"rows{whole}, and leave out the variation between training sets."
         )
     if rivals := ", ".join(_RIVALS[kind] for kind in RIVALS if kind in run.rivals):
         sentences.append(f"As baselines on the same rows we fitted scikit-learn's {rivals}.")
@@ -87,26 +89,28 @@ def _of_features(encoder: Preprocessor) -> list[str]:
 
 def _of_posterior(model: Posterior) -> list[str]:
     basis, found, sentences = model.plan.basis, model.diagnostics, []
-    if basis is not None and basis.is_curved:
+    if isinstance(basis, Curved):
+        kind = (
+            "landmarks drawn among the training rows" if basis.has_made_up_landmarks else "training rows as landmarks"
+        )
         sentences.append(
             f"Boundaries were curved by a Nyström map of a Matérn 3/2 kernel, with length {basis.length:.3g} and "
-            f"{len(basis.whitening):,} training rows as landmarks."
+            f"{len(basis.whitening):,} {kind}."
         )
-    elif basis is not None:
-        sentences.append(f"The features were projected on {len(basis.centre):,} directions in the training rows' span.")
+    elif basis is not None or not model.has_weight_draws:
+        sentences.append("The features were projected on the span of the training rows.")
     if model.plan.estimator.boundaries == "auto":
         sentences.append("Cross-validation on the training rows chose between straight and curved boundaries.")
     prior = encode_settings({"prior": model.model.prior})["prior"]
     kind, is_default = prior.pop("type"), model.model.prior == model.plan.estimator.default_prior
     words = f"default log-normal prior ({kind})" if is_default else f"{kind} with {_spelt(prior)}"
     sentences.append(f"The scales had hierviz's {words}.")
+    if (factor := model.draws.sharpness) and model.has_weight_draws:
+        sentences.append(f"Predictions used the mean weights times {factor:g}, a factor chosen by cross-validation.")
+    elif model.is_sharpened:
+        sentences.append("Predictions used the mean weights, times one factor that was learnt from the training rows.")
     if model.is_approximate:
-        sentences.append("The posterior was approximated by Langevin particles, and the scales by stochastic EM.")
-        if factor := model.draws.sharpness:
-            sentences.append(
-                f"Predictions used the mean weights times {factor:g}, a factor chosen by cross-validation."
-            )
-        return sentences
+        return [*sentences, "The posterior was approximated by Langevin particles, and the scales by stochastic EM."]
     chains, draws = model.draws.log_scales.tau0.shape
     sampled = f"The posterior was sampled by {_SAMPLERS[model.plan.estimator.sampler]}, in {count(chains, 'chain')}"
     checks = f" (largest R-hat {found.max_rhat:.3f}, least effective sample size {found.min_ess:,.0f})"

@@ -66,13 +66,17 @@ class Fitted(ABC, Generic[OwnPlan]):
 
     @property
     def is_sharpened(self) -> bool:
-        """Whether its probabilities were made bolder than its posterior's average."""
+        """Whether its probabilities come from its mean weights, which is bolder than its posterior's average."""
         return False
 
+    def without_rows(self) -> Fitted[Any]:
+        """The model to share: one from which no training row can be read."""
+        return self
+
     @property
-    def traces_of_rows(self) -> list[str]:
-        """What it holds of the training rows, beyond summaries, for whoever shares it to know."""
-        return ["words"] if self.encoder.vocabularies else []
+    def changes_without_rows(self) -> bool:
+        """Whether that one predicts differently, as only a model from an earlier release does."""
+        return False
 
     @property
     def is_approximate(self) -> bool:

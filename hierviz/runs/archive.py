@@ -23,7 +23,7 @@ from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.errors import InputError
 
-VERSION = 2
+VERSION = 3
 SUFFIX = ".hierviz"
 UNFINISHED = ".part"
 DOCUMENT = "hierviz.json"

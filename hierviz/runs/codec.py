@@ -16,7 +16,7 @@ from hierviz.hierarchy.edits import from_lists, to_lists
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.priors import GammaPrior, LevelPrior, Prior, SharedPrior
 from hierviz.models.plan import Plan
-from hierviz.notices import as_notices
+from hierviz.notices import Notice, as_notices
 
 Json = dict[str, Any]
 _PRIORS = {kind.__name__: kind for kind in (GammaPrior, LevelPrior, SharedPrior)}
@@ -99,6 +99,8 @@ def encode_dataset(data: Dataset, *, rows_apart: bool = False) -> Json:
         "is_test": data.is_test,
         "truth": None if data.truth is None else encode_fitted(data.truth.fitted_),
         "notices": data.notices,
+        "cautions": data.cautions,
+        "ignores_copies": data.ignores_copies,
         "image_shape": data.image_shape,
         "first_names": list(data.first_names.items()),
     }
@@ -131,6 +133,8 @@ def decode_dataset(content: Json) -> Dataset:
         image_shape=content["image_shape"] and tuple(content["image_shape"]),
         first_names=dict(content.get("first_names", ())),
         lines=content.get("lines"),
+        cautions=tuple(Notice(words, "warning") for words in content.get("cautions", ())),
+        ignores_copies=bool(content.get("ignores_copies")),
     )
 
 

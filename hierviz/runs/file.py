@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hierviz.arrays import Array
 from hierviz.catalogue import BASELINES
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import Split
@@ -28,12 +29,13 @@ from hierviz.runs.codec import (
 )
 from hierviz.runs.findings import flaw
 from hierviz.runs.job import Job, Status
-from hierviz.runs.provenance import provenance_of
+from hierviz.runs.provenance import provenance_of, widened
 from hierviz.runs.rows import rows_path, shared_rows
 from hierviz.runs.run import Checkpoint, Run
-from hierviz.runs.snapshot import Snapshot
+from hierviz.runs.snapshot import FULL, Snapshot, scored_rows, units_of
 
 KIND = "hierviz run"
+_TYPED_FILES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:
@@ -51,11 +53,18 @@ def encode_run(run: Run, *, with_rows: bool, own: bool = False) -> Json:
     """For the app's `own` store it has the checkpoint, and the store keeps the rows apart."""
     snapshot, checkpoint = run.snapshot, run.checkpoint if own else None
     held_out, best, guess = (snapshot.held_out, snapshot.best, snapshot.guess) if snapshot else (None, None, None)
+    with_rows = with_rows and run.data is not None
+    if own or with_rows:
+        fit, provenance = encode_fitted(snapshot.fitted) if snapshot else encode_plan(run.plan), run.provenance
+    else:
+        fit = encode_fitted(run.fitted.without_rows())
+        provenance = run.provenance | {"ranges": widened(run.provenance.get("ranges", {}))}
     content = encode_job(run) | {
-        "provenance": run.provenance,
-        "fit": encode_fitted(snapshot.fitted) if snapshot else encode_plan(run.plan),
+        "provenance": provenance,
+        "fit": fit,
         "asked": encode_settings(run.plan.settings),
         "held_out": asdict(held_out) if held_out else None,
+        "units": snapshot.units if snapshot else None,
         "best": asdict(best) if best else None,
         "guess": asdict(guess) if guess else None,
         "rivals": {kind: asdict(theirs) for kind, theirs in run.rivals.items()},
@@ -78,6 +87,8 @@ def read_run(source: Path | bytes, *, own: bool = False) -> Run:
         run = Run(decode_plan(content["fit"] | {"settings": content["asked"]}), data, split, "")
         restore_job(run, content)
         run.provenance = dict(content["provenance"])
+        if content["version"] < 3:  # 35% was 35 in a text file, and only a file with types held 0.35
+            run.provenance["has_whole_percentages"] = Path(run.provenance["data"]).suffix.lower() not in _TYPED_FILES
         run.rivals = {kind: Predictions(**own) for kind, own in content.get("rivals", {}).items() if kind in BASELINES}
         if data is not None and split is not None:
             data.take(np.concatenate(split))  # raises if the split names rows that are not there
@@ -90,7 +101,8 @@ def read_run(source: Path | bytes, *, own: bool = False) -> Run:
             if held_out:
                 held_out.mistake_distance(fitted.hierarchy)  # raises if it names classes that are not there
                 guess = guess or run.guess(held_out)
-            run.snapshot = Snapshot(fitted, fitted.diagnostics, held_out, best, guess)
+            units = _read_units(content, run, len(held_out)) if held_out else None
+            run.snapshot = Snapshot(fitted, fitted.diagnostics, held_out, best, guess, units)
         elif not own:
             raise InputError("The run was saved before it had any results.")
         saved = content.get("checkpoint") if own else None
@@ -98,6 +110,23 @@ def read_run(source: Path | bytes, *, own: bool = False) -> Run:
         checkpoint = Checkpoint(lanes, saved["n_steps"], saved["version"]) if saved else None
         run.restore(checkpoint, float(content["progress"]), str(content["description"]))
         return run
+
+
+def _read_units(content: Json, run: Run, n_scored: int) -> Array | None:
+    """Before version 3 only the rows knew their groups. Where those are lost, all rows count as of one."""
+    if "units" in content:
+        units = content["units"]
+        if units is not None and units.shape != (n_scored,):
+            raise ValueError("the units do not fit the scored rows")
+        return units
+    if run.data is not None and run.split is not None:
+        rows = scored_rows(run.data, run.split.test, FULL)
+        if len(rows) == n_scored or run.data.units is None:
+            return units_of(run.data, rows)
+    elif run.provenance.get("split") != "by group":
+        return None
+    run.provenance["has_lost_groups"] = True
+    return np.zeros(n_scored, dtype=int)
 
 
 def _read_data(content: Json, source: Path | bytes, *, own: bool) -> Dataset | None:

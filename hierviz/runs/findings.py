@@ -39,7 +39,7 @@ def findings(run: Run) -> list[Notice]:
     notices = list(cautions(run))
     if found.verdict and found.verdict not in notices:
         notices.append(found.verdict)
-    if run.provenance.get("was_sharpened") and not snapshot.fitted.is_approximate:
+    if run.provenance.get("was_sharpened") and not (snapshot.fitted.is_approximate or snapshot.fitted.is_sharpened):
         notices.append(TIMID)
     if snapshot.held_out and (unused := never_predicted(snapshot.held_out, snapshot.fitted.hierarchy)):
         notices.append(Notice(f"Never predicted, though among the held-out rows: {listing(unused)}.", "info", unused))
@@ -53,9 +53,19 @@ def cautions(run: Run) -> list[Notice]:
 
 
 def what_it_holds(run: Run) -> str:
-    """What a run file gives away even without its rows, or nothing."""
-    held = run.fitted.traces_of_rows
-    return f"Even without its rows, it holds {' and '.join(held)} from its training rows." if held else ""
+    """What to know of a run file without its rows, or nothing."""
+    words = []
+    if run.fitted.encoder.vocabularies:
+        words.append(
+            "Even without its rows, it holds their words, and which class each points to. For a class with a single "
+            "training row, those are that row's."
+        )
+    if run.fitted.changes_without_rows:
+        words.append(
+            "An earlier release built this model from its rows. Without them it is rebuilt, and its probabilities "
+            "change."
+        )
+    return " ".join(words)
 
 
 def flaw(run: Run) -> str:
@@ -93,7 +103,7 @@ def _flaws(run: Run) -> dict[str, Notice]:
         verdict = Notice(verdict, verdict.kind, remedies={Remedy.CONTINUE: "Run the sampler for exact draws."})
     if found.flaw and verdict:
         flaws[found.flaw] = verdict
-    if run.status != Status.DONE and not run.shows_quick_answer:
+    if not run.has_ended and not run.shows_quick_answer:
         words = f"This fit has not run to its end: {run.describe().lower()}."
         flaws["unfinished"] = Notice(words, "info" if found.converged else "warning")
     if snapshot.held_out and snapshot.guess:

@@ -11,7 +11,7 @@ from hierviz.arrays import Array
 from hierviz.data.dataset import Dataset
 from hierviz.evaluation.metrics import Predictions
 from hierviz.runs.run import Run
-from hierviz.runs.snapshot import Snapshot
+from hierviz.runs.snapshot import FULL, Snapshot, scored_rows
 
 MOST_ROWS, MOST_COLUMNS = 200, 30
 
@@ -29,12 +29,8 @@ class HeldOut:
         """None without the rows, and while only a sample of them has been scored."""
         if run.data is None or run.split is None or snapshot.held_out is None:
             return None
-        rows = run.split.test[run.data.y.iloc[run.split.test].isin(run.data.hierarchy.leaves).to_numpy()]
+        rows = scored_rows(run.data, run.split.test, FULL)
         return cls(run.data, rows, snapshot.held_out) if len(rows) == len(snapshot.held_out) else None
-
-    @property
-    def groups(self) -> Array | None:
-        return None if self.data.groups is None else self.data.groups[self.rows]
 
     def mistakes(self) -> pd.DataFrame:
         return self._surest(self.predictions.truth != self.predictions.predicted)

@@ -1,12 +1,14 @@
 """What a run was made from, as JSON."""
 
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hierviz.data.dataset import Dataset
-from hierviz.data.splits import Split, describe_split, how_split
+from hierviz.data.splits import Split, describe_split, how_split, split_cautions
 from hierviz.digests import digest
 from hierviz.hierarchy.edits import stamp
 
@@ -20,8 +22,25 @@ def provenance_of(data: Dataset, split: Split) -> dict[str, Any]:
         "split": how_split(data),
         "inputs": inputs_of(data, split),
         "reading": data.reading,
-        "ranges": _ranges(data, split),
+        "ranges": widened(_ranges(data, split)),
+        "cautions": [*data.cautions, *split_cautions(data, split)],
     }
+
+
+def widened(ranges: Mapping[str, Sequence[float]]) -> dict[str, list[float]]:
+    """Out to round numbers. The exact ends would spell out a row that is the largest in most columns."""
+
+    def rounded(low: float, high: float) -> list[float]:
+        if not 0 < high - low < math.inf:
+            return [low, high]
+        digits = -math.floor(math.log10((high - low) / 4))
+        step = 10.0**-digits
+        return [
+            round(math.floor(round(low / step, 6)) * step, digits),
+            round(math.ceil(round(high / step, 6)) * step, digits),
+        ]
+
+    return {name: rounded(*ends) for name, ends in ranges.items()}
 
 
 def _ranges(data: Dataset, split: Split) -> dict[str, list[float]]:

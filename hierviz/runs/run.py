@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -24,7 +25,7 @@ from hierviz.models.plan import Advice, Plan
 from hierviz.runs.job import Job, Status, Task
 from hierviz.runs.preview import Preview
 from hierviz.runs.provenance import provenance_of
-from hierviz.runs.snapshot import FULL, LIVE, PREVIEW, Effort, Snapshot, score
+from hierviz.runs.snapshot import FULL, LIVE, PREVIEW, Effort, Snapshot, score, scored_rows, units_of
 
 SNAPSHOT_SECONDS = 0.4
 
@@ -40,6 +41,8 @@ class Run(Job):
 
     def __init__(self, plan: Plan[Any], data: Dataset | None, split: Split | None, name: str) -> None:
         super().__init__(name, plan.memory)
+        if data is not None and split is not None and data.groups is not None:
+            plan = replace(plan, groups=data.groups[split.train])
         self.plan = plan
         self.data, self.split = data, split
         """None for a run that was shared without its rows."""
@@ -57,6 +60,7 @@ class Run(Job):
         self._training: Training | None = None
         self._checkpoint: Checkpoint | None = None
         self._extend = False
+        self._is_scoring = False
         self._standing = (0.0, "")
 
     @classmethod
@@ -96,6 +100,11 @@ class Run(Job):
     def shows_quick_answer(self) -> bool:
         """Whether its results were not made in the way that was asked for, but by the preview."""
         return self.snapshot is not None and self.snapshot.fitted.is_approximate and not self.plan.is_approximate
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether its training has come to an end, and its snapshot is of that end."""
+        return self.status == Status.DONE and not self._is_scoring
 
     @property
     def has_errands(self) -> bool:
@@ -257,6 +266,7 @@ class Run(Job):
         if training.wants_more():
             training.extend()
         else:
+            self._is_scoring = True
             self.halt(Status.DONE)
 
     def _settle(self) -> None:
@@ -267,6 +277,7 @@ class Run(Job):
             self._show(self.plan.fitted(training.results()), effort)
         elif preview and (fitted := preview.so_far()):
             self._show(fitted, effort)
+        self._is_scoring = False
 
     def _release(self) -> None:
         if self.preview:
@@ -285,7 +296,8 @@ class Run(Job):
         assert self.data is not None and self.split is not None
         held_out, best = score(fitted, self.data, self.split.test, effort)
         diagnostics = fitted.diagnostics if diagnosed else Diagnostics()
-        self.snapshot = Snapshot(fitted, diagnostics, held_out, best, held_out and self.guess(held_out))
+        units = units_of(self.data, scored_rows(self.data, self.split.test, effort))
+        self.snapshot = Snapshot(fitted, diagnostics, held_out, best, held_out and self.guess(held_out), units)
 
     def guess(self, held_out: Predictions) -> Predictions:
         """Without the training rows, the held-out classes stand in for their frequencies."""

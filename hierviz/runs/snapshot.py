@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from hierviz.arrays import Array
 from hierviz.data.dataset import Dataset
@@ -25,6 +26,8 @@ class Snapshot:
     """Of the true model, for simulated data."""
     guess: Predictions | None = None
     """Of the class frequencies, on the rows of `held_out`."""
+    units: Array | None = None
+    """A number for each row of `held_out`, shared by those that are not independent."""
     cached: Memo = field(default_factory=Memo)
 
 
@@ -40,12 +43,23 @@ PREVIEW = Effort(10_000, 1_000_000_000)
 FULL = Effort(None, None)
 
 
+def scored_rows(data: Dataset, rows: Array, effort: Effort) -> Array:
+    """Those of the held-out rows that are labelled with a class, as far as the effort allows."""
+    if effort.rows is not None and len(rows) > effort.rows:
+        rows = rows[np.linspace(0, len(rows) - 1, effort.rows).astype(int)]
+    return rows[data.y.iloc[rows].isin(data.hierarchy.leaves).to_numpy()]
+
+
+def units_of(data: Dataset, rows: Array) -> Array | None:
+    """Numbered afresh, so that they say nothing of other rows."""
+    return None if data.units is None else pd.factorize(data.units[rows])[0]
+
+
 def score(
     fitted: AnyFitted, data: Dataset, rows: Array, effort: Effort
 ) -> tuple[Predictions | None, Predictions | None]:
     """Of the fit, and of the true model if there is one."""
-    if effort.rows is not None and len(rows) > effort.rows:
-        rows = rows[np.linspace(0, len(rows) - 1, effort.rows).astype(int)]
+    rows = scored_rows(data, rows, effort)
     if not len(rows):
         return None, None
     test = data.take(rows)

@@ -86,5 +86,5 @@ def test_clinc150_from_upload_to_predictions(visitor, public, tmp_path, monkeypa
     new = pd.DataFrame({"text": ["will it rain tomorrow", "how much money is in my savings", ""]})
     new.assign(label=["weather", "balance", None]).to_csv(tmp_path / "new.csv", index=False)
     assert list(predicted(visitor, tmp_path / "new.csv")["predicted class"][:2]) == ["weather", "balance"]
-    page = visitor.tab("Take it away").sees("holds words and points").download("Report").read_text()
+    page = visitor.tab("Take it away").sees("holds their words").download("Report").read_text()
     assert f"{np.round(run.snapshot.held_out.mean_log_probability, 3)}" in page and "What drives each split" in page

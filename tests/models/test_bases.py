@@ -1,6 +1,7 @@
 """Wide, sparse, text and curved features, and the sharpness that separable rows need."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,12 @@ from sklearn.gaussian_process.kernels import Matern
 from sklearn.linear_model import LogisticRegression
 
 from hierviz import MNL, CorMNL, Hierarchy, InputError, LevelPrior, SharedPrior, load_run, log_probability, simulate
+from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.preprocessing import Preprocessor
 from hierviz.machinery.threads import new_cancel_flag
 from hierviz.models.logit import basis as bases
-from hierviz.models.logit.basis import Basis
+from hierviz.models.logit.basis import Curved, DenseSpan
 from hierviz.models.logit.quick.sharpness import may_be_timid
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.runs.findings import TIMID, findings, what_it_holds
@@ -31,9 +33,16 @@ def counts(n=160, n_words=600, seed=0):
     return sparse.csr_array(rng.poisson(rates[classes]).astype(float)), np.array(FIGURE_2.leaves)[classes]
 
 
+def separable():
+    """Dense, so that it is not taken for counts."""
+    X, y = counts()
+    noise = np.random.default_rng(0).normal(0, 0.01, X.shape)
+    return Dataset(pd.DataFrame(X.toarray() + noise).add_prefix("f"), as_labels(y.tolist()), FIGURE_2)
+
+
 def test_a_dense_span_keeps_the_priors_covariance_also_for_new_rows():
     train, new = np.split(np.random.default_rng(0).normal(size=(40, 300)), [30])
-    basis = Basis.straight(train, np.random.default_rng(0))
+    basis = DenseSpan.of(train)
     assert basis.width == 31
     np.testing.assert_allclose(
         basis(np.vstack([train, new])) @ basis(train).T, np.vstack([train, new]) @ train.T, atol=0.02
@@ -44,7 +53,7 @@ def test_a_dense_span_keeps_the_priors_covariance_also_for_new_rows():
 def test_curved_features_give_materns_kernel_and_their_slopes_are_its_gradient():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(50, 6))
-    basis, centring = Basis.curved(X, 1.0, rng), np.eye(50) - 1 / 50
+    basis, centring = Curved.on(X, X, 1.0), np.eye(50) - 1 / 50
     kernel = centring @ Matern(basis.length, nu=1.5)(X) @ centring
     np.testing.assert_allclose(basis(X) @ basis(X).T, 20 * kernel / kernel.diagonal().mean(), atol=0.1)
     weights = rng.normal(size=(3, basis.width))
@@ -95,13 +104,14 @@ def test_a_fit_on_counts_costs_what_its_rows_call_for_and_matches_logistic_regre
     np.testing.assert_allclose(model.predict_proba(test[0]), by_hand, atol=1e-4)
 
 
-def test_only_a_quick_fit_of_separable_rows_is_sharpened_and_it_says_so():
+def test_a_quick_fit_of_separable_rows_is_sharpened_and_it_says_so():
     train, test = HELPDESK.take(np.arange(108)), HELPDESK.take(np.arange(108, 162))
     model = CorMNL(train.hierarchy, sampler="quick", random_state=0).fit(train.X, train.y)
     averaged = model.fitted_.plan.fitted(model.fitted_.arrays | {"sharpness": np.array(0.0)}).as_estimator()
     assert log_probability(model, test.X, test.y) > log_probability(averaged, test.X, test.y)
-    assert "chose the sharpness" in model.fitted_.remarks[0] and not averaged.fitted_.remarks
-    assert finished(data=HELPDESK).fitted.draws.sharpness == 0
+    assert "from the mean weights" in model.fitted_.remarks[0]
+    assert "chose the sharpness" in finished(data=separable(), standardize=False, sampler="quick").fitted.remarks[0]
+    assert not finished(data=separable(), standardize=False).fitted.is_sharpened
     assert finished(data=rings(), sampler="quick").fitted.draws.sharpness == 0
 
 
@@ -113,6 +123,14 @@ def test_rows_from_the_model_itself_keep_the_average_which_is_then_the_best_answ
     results = training.finish()
     assert may_be_timid(training.model, training.rows, results["mean_weights"], results["weights"])
     assert results["sharpness"] == 0
+
+
+def test_on_text_the_sampler_predicts_more_like_its_average_than_its_plain_mean_does():
+    run = finished(data=HELPDESK, draws=100)
+    posterior, test = run.fitted, HELPDESK.take(run.split.test)
+    average = replace(posterior, chosen=np.arange(len(posterior.draws.weights))).predict(test.X)
+    plain_mean = posterior.plan.fitted(posterior.arrays | {"sharpness": np.array(1.0)}).predict(test.X)
+    assert np.abs(posterior.predict(test.X) - average).mean() < np.abs(plain_mean - average).mean()
 
 
 def test_a_few_wrong_labels_do_not_hide_timidity():
@@ -150,19 +168,19 @@ def test_auto_and_the_advice_tell_curved_worlds_from_straight_ones():
 
 
 @pytest.mark.parametrize(
-    ("key", "data", "settings", "holds"),
+    ("key", "data", "settings"),
     [
-        ("cormnl", HELPDESK, {"sampler": "quick"}, "words and points"),
-        ("treemnl", rings(60), {"boundaries": "curved", "prior": SharedPrior(ard=(1, 0.7))}, "points"),
-        ("hdrbm", HELPDESK, {}, "words"),
+        ("cormnl", HELPDESK, {"sampler": "quick"}),
+        ("treemnl", rings(60), {"boundaries": "curved", "prior": SharedPrior(ard=(1, 0.7))}),
+        ("hdrbm", HELPDESK, {}),
     ],
 )
-def test_a_saved_run_predicts_exactly_as_before_and_says_what_it_holds(key, data, settings, holds):
+def test_a_saved_run_predicts_exactly_as_before_and_says_what_it_holds(key, data, settings):
     run = finished(key, data, **settings)
     again = read_run(run_bytes(run, with_rows=True))
     np.testing.assert_array_equal(again.model.predict_proba(data.X), run.model.predict_proba(data.X))
     assert again.data.text_columns == data.text_columns and again.data.digest == data.digest
-    assert f"holds {holds} from" in what_it_holds(again) and what_it_holds(finished()) == ""
+    assert ("holds their words" in what_it_holds(again)) == bool(data.text_columns)
 
 
 @pytest.mark.parametrize("name", ["text", "curved"])
@@ -182,7 +200,7 @@ def test_a_run_and_its_quick_answer_share_one_basis(runner):
 
 
 def test_a_sampler_that_replaces_a_sharpened_answer_says_that_it_is_timid(runner):
-    run = planned(data=HELPDESK)
+    run = planned(data=separable(), standardize=False)
     run.answer_quickly_first()
     runner.submit(run)
     runner.wait(run)

@@ -5,9 +5,11 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from benchmarks.memory import grouped_tree, numbers
 from hierviz import CorMNL, InputError, simulate
+from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.preprocessing import Preprocessor
 from hierviz.evaluation.regions import feature_plane, projected_plane
 from hierviz.limits import MB
@@ -55,6 +57,17 @@ def test_an_rbm_stays_within_its_estimate(peak, key, n_hidden):
     run = planned(key, data, n_hidden=n_hidden, epochs=1)
     run.complete()
     assert peak() < run.memory
+
+
+@pytest.mark.slow
+def test_a_quick_fit_of_many_classes_on_counts_stays_within_its_estimate(peak):
+    tree, rng = grouped_tree(20, 10), np.random.default_rng(0)
+    words = sparse.random_array((600, 3_000), density=0.01, rng=rng) + sparse.vstack([sparse.eye_array(200, 3_000)] * 3)
+    data = Dataset(sparse.csr_array(words), as_labels(tree.leaves * 3), tree)
+    tracemalloc.clear_traces()
+    run = planned(data=data, sampler="quick", draws=None)
+    run.complete()
+    assert run.memory / 3 < peak() < run.memory
 
 
 def test_the_map_of_many_classes_is_coarser():

@@ -53,3 +53,12 @@ def test_the_report_of_a_stopped_run_says_so(runner):
 def test_the_command_line_advises_no_setting_that_it_lacks():
     text = run_text(finished(chains=1))
     assert "one chain" in text and "four chains" not in text
+
+
+def test_a_run_is_unfinished_until_its_last_state_is_scored(runner, monkeypatch):
+    run, seen = planned(), []
+    settle = run._settle
+    monkeypatch.setattr(run, "_settle", lambda: (seen.append((run.status, run.has_ended)), settle()))
+    runner.submit(run)
+    runner.wait(run)
+    assert seen == [("done", False)] and run.has_ended

@@ -1,19 +1,23 @@
 """Other features for the same logit model: fewer than a wide table has, or curved ones.
 
-Both are Nyström's map. With landmarks L, which are training rows, and a kernel k, a row x becomes
+Each is Nyström's map. With landmarks L and a kernel k, a row x becomes
 
     z(x) = k(x, L) k(L, L)^(−1/2),    so that    z(x)·z(l) = k(x, l) for every landmark l.
 
 The prior treats all features alike, so it sees them only through these inner products.
 
-Straight    k(x, l) = x·l. Then z is x in coordinates of the landmarks' span. With every training row a landmark, the
-            rows say nothing of any other direction, so the model is the same one, at a cost that the rows decide.
+Straight    k(x, l) = x·l, and the landmarks are the training rows. Then z is x in coordinates of their span. The rows
+            say nothing of any other direction, so the model is the same one, at a cost that the rows decide.
 Curved      k(x, l) = (1 + d) exp(−d) with d = √3 ‖x − l‖ / length, which is Matérn's kernel of order 3/2. Each logit is
             then a smooth function of x. The features are centred, and scaled together.
+
+A fitted model may be shared without its rows. So a dense span keeps only its principal axes, a curved basis has made-up
+landmarks, and a sparse span is left out of such a model altogether (see `term_weights.py`).
 """
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -25,6 +29,7 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from hierviz.arrays import Array
 from hierviz.data.counts import SQUARED_LENGTH
+from hierviz.models.logit.landmarks import draw_landmarks
 
 CURVED_LANDMARKS = 400
 SPARSE_LANDMARKS, SPARSE_CELLS = (300, 1_500), 30_000_000
@@ -38,106 +43,182 @@ ROUNDING = 1e-6
 BLOCK_ROWS = 1_000
 STRAIGHT = 0.0
 """In place of a length."""
+STAND_INS = 4
+"""Made-up landmarks for each one that is a training row and has to be replaced."""
 
 
-@dataclass(frozen=True, eq=False)
-class Basis:
-    length: float
-    landmarks: Any
-    """Encoded rows, dense or sparse."""
-    whitening: Array
-    """k(L, L)^(−1/2) times any scale, of landmarks × directions. The directions are the landmarks' principal axes."""
-    centre: Array
-    """Of the directions."""
-
-    @classmethod
-    def straight(cls, features: Any, rng: np.random.Generator) -> Basis:
-        """Where rows are too many, a landmark is the sum of several, so that every word still counts."""
-        n_rows, n_landmarks = features.shape[0], count_straight(features.shape[0], is_sparse=sparse.issparse(features))
-        if n_landmarks == n_rows:
-            return cls._of(STRAIGHT, features)
-        sums = sparse.csr_array((np.ones(n_rows), (rng.permutation(n_rows) % n_landmarks, np.arange(n_rows))))
-        return cls._of(STRAIGHT, sums @ features)
-
-    @classmethod
-    def curved(cls, features: Any, relative_length: float, rng: np.random.Generator) -> Basis:
-        """The length is relative to the median distance between rows."""
-        landmarks = features[np.sort(rng.permutation(features.shape[0])[:CURVED_LANDMARKS])].astype(float)
-        distances = euclidean_distances(landmarks)
-        apart = distances[distances > 1e-6 * distances.max()]
-        basis = cls._of(relative_length * float(np.median(apart)) if len(apart) else 1.0, landmarks)
-        mapped = basis(landmarks)
-        beyond = mapped.var(axis=0)[::-1].cumsum()[::-1]  # the variance from each direction on
-        kept = slice(max(int((beyond > LOST_SHARE * beyond[0]).sum()), 1))
-        scale = np.sqrt(SQUARED_LENGTH / beyond[0]) if len(apart) else 1.0
-        whitening = basis.whitening[:, kept] * np.float32(scale)
-        return replace(basis, whitening=whitening, centre=scale * mapped.mean(axis=0)[kept])
-
-    @classmethod
-    def _of(cls, length: float, landmarks: Any) -> Basis:
-        landmarks = landmarks.astype(float)
-        squares, vectors = (values[..., ::-1] for values in np.linalg.eigh(_kernel(landmarks, landmarks, length)))
-        n_real = max(int((squares > NEGLIGIBLE * squares[0]).sum()), 1)
-        whitening = vectors[:, :n_real] / np.sqrt(np.where(squares > 0, squares, np.inf)[:n_real])
-        return cls(length, landmarks, whitening.astype(np.float32), np.zeros(n_real))
+class Basis(ABC):
+    """A map from the encoded features to those that the model sees."""
 
     @property
-    def is_curved(self) -> bool:
-        return self.length != STRAIGHT
+    @abstractmethod
+    def width(self) -> int: ...
 
-    @property
-    def has_remainder(self) -> bool:
-        """Whether a last feature is the length of what the span misses of a row.
+    @abstractmethod
+    def _map(self, rows: Any) -> Array: ...
 
-        It is 0 in training, so its weights keep their prior, and add the doubt that all the missing directions would.
-        Sparse rows do without: most of a new text lies outside the span, and words never seen add no doubt either.
-        """
-        return not self.is_curved and not sparse.issparse(self.landmarks)
+    @abstractmethod
+    def slopes(self, weights: Array) -> Array:
+        """For the encoded features, from rows of weights for these."""
 
-    @property
-    def width(self) -> int:
-        return len(self.centre) + self.has_remainder
+    @abstractmethod
+    def stored(self) -> dict[str, Any]: ...
 
     def __call__(self, features: Any) -> Array:
-        mapped, whitening = np.zeros((features.shape[0], self.width)), self.whitening.astype(float)
+        mapped = np.empty((features.shape[0], self.width))
         for start in range(0, len(mapped), BLOCK_ROWS):
-            own, rows = mapped[start : start + BLOCK_ROWS], features[start : start + BLOCK_ROWS].astype(float)
-            own[:, : len(self.centre)] = _kernel(rows, self.landmarks, self.length) @ whitening - self.centre
-            if self.has_remainder:
-                missed = (1 - ROUNDING) * row_norms(rows, squared=True) - row_norms(own, squared=True)
-                own[:, -1] = np.sqrt(np.maximum(missed, 0))
+            mapped[start : start + BLOCK_ROWS] = self._map(features[start : start + BLOCK_ROWS].astype(float))
         return mapped
-
-    def slopes(self, weights: Array) -> Array:
-        """For the encoded features, from rows of weights for these. A curved slope is its mean over the landmarks."""
-        return safe_sparse_dot(weights[:, : len(self.centre)] @ self._loadings.T, self.landmarks, dense_output=True)
 
     def changes(self, steps: Any) -> Array:
         """How these features change, on average, for each row of steps in the encoded ones."""
-        if self.has_remainder:
-            return self(steps)
+        return self(steps)
+
+
+@dataclass(frozen=True, eq=False)
+class DenseSpan(Basis):
+    """Its last feature is the length of what the span misses of a row.
+
+    That is 0 in training, so its weights keep their prior, and add the doubt that all the missing directions would.
+    """
+
+    axes: Array
+    """Features × directions, orthonormal: the rows' principal axes."""
+
+    @classmethod
+    def of(cls, features: Array) -> DenseSpan:
+        rows = features.astype(float)
+        return cls((rows.T @ _inverse_root(rows @ rows.T)).astype(np.float32))
+
+    @property
+    def width(self) -> int:
+        return self.axes.shape[1] + 1
+
+    def _map(self, rows: Any) -> Array:
+        along = rows @ self.axes.astype(float)
+        missed = (1 - ROUNDING) * row_norms(rows, squared=True) - row_norms(along, squared=True)
+        return np.column_stack([along, np.sqrt(np.maximum(missed, 0))])
+
+    def slopes(self, weights: Array) -> Array:
+        return weights[:, :-1] @ self.axes.T
+
+    def stored(self) -> dict[str, Any]:
+        return {"axes": self.axes}
+
+
+@dataclass(frozen=True, eq=False)
+class SparseSpan(Basis):
+    """What lies outside the span is ignored: that is most of a new text, and words never seen add no doubt either."""
+
+    landmarks: sparse.csr_array
+    whitening: Array
+    """k(L, L)^(−1/2), of landmarks × directions. The directions are the landmarks' principal axes."""
+    predicts_as_shared: bool = True
+    """Whether its model predicts just as it will without its rows. Those from files of version 2 do not."""
+
+    @classmethod
+    def of(cls, features: Any, rng: np.random.Generator) -> SparseSpan:
+        """Where rows are too many, a landmark is the sum of several, so that every word still counts."""
+        landmarks, n_rows = features.astype(float), features.shape[0]
+        if (n_landmarks := count_straight(n_rows, is_sparse=True)) < n_rows:
+            sums = sparse.csr_array((np.ones(n_rows), (rng.permutation(n_rows) % n_landmarks, np.arange(n_rows))))
+            landmarks = sums @ landmarks
+        return cls(landmarks, _inverse_root((landmarks @ landmarks.T).toarray()).astype(np.float32))
+
+    @property
+    def width(self) -> int:
+        return self.whitening.shape[1]
+
+    def _map(self, rows: Any) -> Array:
+        return safe_sparse_dot(rows, self.landmarks.T, dense_output=True) @ self.whitening.astype(float)
+
+    def slopes(self, weights: Array) -> Array:
+        return weights @ self.whitening.T @ self.landmarks
+
+    def stored(self) -> dict[str, Any]:
+        parts = {"landmarks": _stored_rows(self.landmarks), "whitening": self.whitening}
+        return parts | {"length": STRAIGHT, "is_private": self.predicts_as_shared}
+
+
+@dataclass(frozen=True, eq=False)
+class Curved(Basis):
+    length: float
+    landmarks: Any
+    """Like encoded rows, dense or sparse."""
+    whitening: Array
+    """Of landmarks × directions: k(L, L)^(−1/2) times any scale."""
+    centre: Array
+    """Of the directions."""
+    has_made_up_landmarks: bool = True
+    """In files of version 2 they are training rows."""
+
+    @classmethod
+    def among(cls, features: Any, relative_length: float, rng: np.random.Generator) -> Curved:
+        """The length is relative to the median distance between rows."""
+        rows = features[np.sort(rng.permutation(features.shape[0])[:CURVED_LANDMARKS])].astype(float)
+        times = CURVED_LANDMARKS // rows.shape[0] if sparse.issparse(rows) else 1  # dealt terms span the rows poorly
+        return cls.on(draw_landmarks(rows, rng, times), rows, relative_length)
+
+    @classmethod
+    def on(cls, landmarks: Any, rows: Any, relative_length: float) -> Curved:
+        """With these landmarks, and centred and scaled to suit `rows`."""
+        distances = euclidean_distances(rows)
+        apart = distances[distances > 1e-6 * distances.max()]
+        length = relative_length * float(np.median(apart)) if len(apart) else 1.0
+        whitening = _inverse_root(_matern(landmarks, landmarks, length)).astype(np.float32)
+        mapped = _matern(rows, landmarks, length) @ whitening.astype(float)
+        beyond = mapped.var(axis=0)[::-1].cumsum()[::-1]  # the variance from each direction on
+        kept = slice(max(int((beyond > LOST_SHARE * beyond[0]).sum()), 1))
+        scale = np.sqrt(SQUARED_LENGTH / beyond[0]) if len(apart) else 1.0
+        return cls(length, landmarks, whitening[:, kept] * np.float32(scale), scale * mapped.mean(axis=0)[kept])
+
+    def with_made_up_landmarks(self) -> Curved:
+        """Nearly the same map: each feature is projected on the kernel at the new landmarks."""
+        if self.has_made_up_landmarks:
+            return self
+        landmarks = draw_landmarks(self.landmarks, np.random.default_rng(0), STAND_INS)
+        root = _inverse_root(_matern(landmarks, landmarks, self.length))
+        whitening = root @ (root.T @ _matern(landmarks, self.landmarks, self.length) @ self.whitening)
+        return replace(self, landmarks=landmarks, whitening=whitening, has_made_up_landmarks=True)
+
+    @property
+    def width(self) -> int:
+        return len(self.centre)
+
+    def _map(self, rows: Any) -> Array:
+        return _matern(rows, self.landmarks, self.length) @ self.whitening.astype(float) - self.centre
+
+    def slopes(self, weights: Array) -> Array:
+        """Their means over the landmarks."""
+        return safe_sparse_dot(weights @ self._loadings.T, self.landmarks, dense_output=True)
+
+    def changes(self, steps: Any) -> Array:
         return safe_sparse_dot(steps, self.landmarks.T, dense_output=True) @ self._loadings
 
     @cached_property
     def _loadings(self) -> Array:
         """The mean gradient of z is Lᵀ times this."""
-        if not self.is_curved:
-            return self.whitening
         pulls = 3 / self.length**2 * np.exp(-_reach(self.landmarks, self.landmarks, self.length))
         return (np.diag(pulls.mean(axis=0)) - pulls / len(pulls)) @ self.whitening
 
     def stored(self) -> dict[str, Any]:
-        matrix = self.landmarks
-        landmarks = [matrix.data, matrix.indices, matrix.indptr] if sparse.issparse(matrix) else matrix
-        return {"length": self.length, "landmarks": landmarks, "whitening": self.whitening, "centre": self.centre}
+        parts = {"landmarks": _stored_rows(self.landmarks), "whitening": self.whitening, "centre": self.centre}
+        return parts | {"length": self.length, "is_private": self.has_made_up_landmarks}
 
-    @classmethod
-    def from_stored(cls, stored: dict[str, Any], n_features: int) -> Basis:
-        landmarks, whitening = stored["landmarks"], stored["whitening"]
-        if isinstance(landmarks, list):
-            landmarks = sparse.csr_array(tuple(landmarks), shape=(len(whitening), n_features))
-            landmarks.check_format()
-        return cls(float(stored["length"]), landmarks, whitening, stored["centre"])
+
+def from_stored(stored: dict[str, Any], n_features: int) -> Basis:
+    """Version 2 stored every kind with training rows as its landmarks."""
+    if "axes" in stored:
+        return DenseSpan(stored["axes"])
+    landmarks, whitening, is_private = stored["landmarks"], stored["whitening"], bool(stored.get("is_private"))
+    if isinstance(landmarks, list):
+        landmarks = sparse.csr_array(tuple(landmarks), shape=(len(whitening), n_features))
+        landmarks.check_format()
+    if stored["length"] != STRAIGHT:
+        return Curved(float(stored["length"]), landmarks, whitening, stored["centre"], is_private)
+    if sparse.issparse(landmarks):
+        return SparseSpan(landmarks, whitening, is_private)
+    return DenseSpan(landmarks.T @ whitening)
 
 
 def count_straight(n_rows: int, *, is_sparse: bool) -> int:
@@ -150,9 +231,18 @@ def is_wide(n_rows: int, n_features: int, *, is_sparse: bool) -> bool:
     return n_features > max(count_straight(n_rows, is_sparse=is_sparse), FEWEST_WIDE_FEATURES)
 
 
-def _kernel(rows: Any, landmarks: Any, length: float) -> Array:
-    if length == STRAIGHT:
-        return safe_sparse_dot(rows, landmarks.T, dense_output=True)
+def _stored_rows(rows: Any) -> Any:
+    return [rows.data, rows.indices, rows.indptr] if sparse.issparse(rows) else rows
+
+
+def _inverse_root(kernel: Array) -> Array:
+    """Its columns are the kernel's eigenvectors, the largest first, each divided by the root of its eigenvalue."""
+    squares, vectors = (values[..., ::-1] for values in np.linalg.eigh(kernel))
+    n_real = max(int((squares > NEGLIGIBLE * squares[0]).sum()), 1)
+    return vectors[:, :n_real] / np.sqrt(np.where(squares > 0, squares, np.inf)[:n_real])
+
+
+def _matern(rows: Any, landmarks: Any, length: float) -> Array:
     reach = _reach(rows, landmarks, length)
     return (1 + reach) * np.exp(-reach)
 

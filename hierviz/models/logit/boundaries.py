@@ -9,9 +9,9 @@ from scipy import sparse
 
 from hierviz.arrays import Array
 from hierviz.data.splits import stratified_sample
-from hierviz.models.logit.basis import STRAIGHT, Basis
+from hierviz.models.logit.basis import STRAIGHT, Basis, DenseSpan, SparseSpan
 from hierviz.models.logit.model import Logit
-from hierviz.models.logit.quick.sharpness import folds
+from hierviz.models.logit.quick.sharpness import enough_folds
 from hierviz.models.logit.quick.training import Trial
 from hierviz.models.plan import TrainingSet
 
@@ -34,7 +34,7 @@ def mapped(basis: Basis | None, features: Any) -> Array:
 
 
 def mapped_rows(basis: Basis | None, rows: TrainingSet) -> TrainingSet:
-    is_uncorrelated = basis is not None and not basis.is_curved
+    is_uncorrelated = isinstance(basis, DenseSpan | SparseSpan)
     return rows._replace(features=mapped(basis, rows.features), is_uncorrelated=is_uncorrelated)
 
 
@@ -44,7 +44,7 @@ def trial_scores(
     """Scored rows × lengths: log-probabilities, each length at its own best sharpness. The trials do without ARD."""
     rng = np.random.default_rng([seed, 2])
     rows = rows.take(stratified_sample(rows.spans[:, 0], min(len(rows.spans), MOST_ROWS), rng))
-    sides, plain = list(folds(rows.spans, rng)), replace(model.prior, ard=None)
+    sides, plain = list(enough_folds(rows, rng)), replace(model.prior, ard=None)
 
     def score(length: float, fitted: Array, scored: Array) -> Array:
         basis = make_basis(rows.features[fitted], length)

@@ -36,7 +36,7 @@ class Draws(NamedTuple):
     """What every picture of a posterior is made from."""
 
     weights: Array
-    """(draws, branches, 1 + features), with any chains pooled."""
+    """(draws, branches, 1 + features), with any chains pooled. A model that was shared as its mean alone has none."""
     mean_weights: Array
     """(branches, 1 + features)"""
     log_scales: Scales
@@ -94,6 +94,11 @@ class Method(ABC):
     @abstractmethod
     def one_draw(self, results: Arrays, rng: np.random.Generator) -> tuple[Array, Scales]:
         """Weights and log scales that belong together."""
+
+    def with_mean_alone(self, results: Arrays, mean_weights: Array, sharpness: float) -> Arrays:
+        """Results that were found on other features, with this mean in place of their draws of the weights."""
+        no_draws = np.empty((*results["weights"].shape[:-3], 0, *mean_weights.shape), np.float32)
+        return results | {"weights": no_draws, "mean_weights": mean_weights, "sharpness": np.array(sharpness)}
 
     def resolved(self, results: Arrays) -> dict[str, int]:
         """The estimator's arguments that repeat these results, where they were left automatic."""

@@ -17,7 +17,17 @@ from hierviz.arrays import Array, Arrays
 from hierviz.data.preprocessing import CELL_BYTES, Preprocessor
 from hierviz.machinery.threads import single_threaded_blas
 from hierviz.machinery.training import Training
-from hierviz.models.logit.basis import CURVED_LANDMARKS, STRAIGHT, Basis, count_straight, is_wide
+from hierviz.models.logit.basis import (
+    CURVED_LANDMARKS,
+    STRAIGHT,
+    Basis,
+    Curved,
+    DenseSpan,
+    SparseSpan,
+    count_straight,
+    from_stored,
+    is_wide,
+)
 from hierviz.models.logit.boundaries import BOUNDARIES, LENGTHS, USUAL_LENGTH, clear_gain, mapped_rows, trial_scores
 from hierviz.models.logit.inference import Method, Options
 from hierviz.models.logit.mcmc.methods import Sampling, as_chain
@@ -32,6 +42,7 @@ if TYPE_CHECKING:
     from hierviz.models.logit.estimators import LogitEstimator
 
 SIMULATED_LANDMARKS = 200
+TERM_WEIGHT_BYTES = 24
 LEAST_INFORMATION = 0.15
 """How far a simulation's best attainable log-probability should lie above that of the class frequencies."""
 
@@ -54,7 +65,7 @@ class LogitPlan(Plan["LogitEstimator"]):
         check_choice("boundaries", asked, BOUNDARIES)
         is_spanned = self._is_spanned(n_rows, is_sparse=is_sparse)
         straight = count_straight(n_rows, is_sparse=is_sparse) + 1 if is_spanned else self.n_features
-        curved = min(n_rows, CURVED_LANDMARKS)
+        curved = CURVED_LANDMARKS if is_sparse else min(n_rows, CURVED_LANDMARKS)
         widths = {
             "straight": straight if is_spanned or is_sparse else 0,
             "curved": curved,
@@ -90,9 +101,10 @@ class LogitPlan(Plan["LogitEstimator"]):
     def _basis_for(self, features: Any, length: float) -> Basis | None:
         rng = np.random.default_rng([self.seed, 3])
         if length != STRAIGHT:
-            return Basis.curved(features, length, rng)
-        is_spanned = self._is_spanned(features.shape[0], is_sparse=sparse.issparse(features))
-        return Basis.straight(features, rng) if is_spanned else None
+            return Curved.among(features, length, rng)
+        if not self._is_spanned(features.shape[0], is_sparse=sparse.issparse(features)):
+            return None
+        return SparseSpan.of(features, rng) if sparse.issparse(features) else DenseSpan.of(features)
 
     def _is_spanned(self, n_rows: int, *, is_sparse: bool) -> bool:
         """ARD tells the features apart, so it must see each one."""
@@ -103,12 +115,12 @@ class LogitPlan(Plan["LogitEstimator"]):
         return {"basis": self.basis and self.basis.stored(), "planned_width": self.planned_width}
 
     def with_learnt(self, learnt: dict[str, Any]) -> Self:
-        basis = Basis.from_stored(learnt["basis"], self.n_features) if learnt.get("basis") else None
+        basis = from_stored(learnt["basis"], self.n_features) if learnt.get("basis") else None
         return replace(self, basis=basis, planned_width=int(learnt.get("planned_width", 0)))
 
     @property
     def is_curved(self) -> bool:
-        return self.basis is not None and self.basis.is_curved
+        return isinstance(self.basis, Curved)
 
     @property
     def model_features(self) -> list[str]:
@@ -128,10 +140,8 @@ class LogitPlan(Plan["LogitEstimator"]):
         plan = super().for_simulation(estimator, n_features)
         if estimator.boundaries != "curved":
             return plan
-        rng = np.random.default_rng(0)
-        return replace(
-            plan, basis=Basis.curved(plan.draw_features(SIMULATED_LANDMARKS, "normal", rng), USUAL_LENGTH, rng)
-        )
+        landmarks = plan.draw_features(SIMULATED_LANDMARKS, "normal", np.random.default_rng(0))
+        return replace(plan, basis=Curved.on(landmarks, landmarks, USUAL_LENGTH))
 
     @cached_property
     def method(self) -> Method:
@@ -167,9 +177,11 @@ class LogitPlan(Plan["LogitEstimator"]):
         return [*traits, *super().traits]
 
     def working_bytes(self, n_rows: int) -> int:
-        """Mapped or sparse rows need a dense copy, and a basis needs its kernel too."""
+        """Mapped or sparse rows need a dense copy, a basis needs its kernel too, and a sparse span its term weights."""
         width = self.model.n_features if self.planned_width or self.basis or self.encoder.is_sparse else 0
-        return self.method.working_bytes(n_rows) + CELL_BYTES * (n_rows + min(n_rows, width)) * width
+        mapping = CELL_BYTES * (n_rows + min(n_rows, width)) * width
+        of_terms = TERM_WEIGHT_BYTES * len(self.model.structure) * self.n_features if self.encoder.is_sparse else 0
+        return self.method.working_bytes(n_rows) + mapping + of_terms
 
     def training(self, rows: TrainingSet) -> Training:
         return self.method.training(mapped_rows(self.basis, rows))

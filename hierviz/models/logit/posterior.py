@@ -11,11 +11,12 @@ import numpy as np
 from hierviz.arrays import Array
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import Fitted
-from hierviz.models.logit.boundaries import mapped
+from hierviz.models.logit.basis import Curved, SparseSpan
 from hierviz.models.logit.inference import Draws, Path
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.predict import mean_probabilities
 from hierviz.models.logit.scales import Scales
+from hierviz.models.logit.term_weights import factor_like_average, term_weights
 
 if TYPE_CHECKING:
     from hierviz.models.logit.plan import LogitPlan  # noqa: F401
@@ -72,12 +73,14 @@ class Posterior(Fitted["LogitPlan"]):
     def class_coefficients(self, weights: Array | None = None) -> Array:
         """Each leaf's intercept and coefficients, for features that are neither centred nor scaled.
 
-        They are the posterior means, or those of any `weights`.
+        They are those that it predicts with, or those of any `weights`.
         """
+        if weights is None and self._predicts_as_shared:
+            return self._as_mean_for_each_term.class_coefficients()
         sums = self.structure.path_sums((self.draws.mean_weights if weights is None else weights).astype(float))
         flat, basis = sums.reshape(-1, sums.shape[-1]), self.plan.basis
         intercepts, slopes = flat[:, 0], self.slopes(flat[:, 1:])
-        if basis is not None and basis.is_curved:  # the plane that meets the logits at the landmarks, on average
+        if isinstance(basis, Curved):  # the plane that meets the logits at the landmarks, on average
             intercepts = intercepts - slopes @ np.ravel(basis.landmarks.mean(axis=0))
         slopes = slopes / self.encoder.scale
         return np.column_stack([intercepts - slopes @ self.encoder.offset, slopes]).reshape(*sums.shape[:-1], -1)
@@ -87,14 +90,49 @@ class Posterior(Fitted["LogitPlan"]):
         return weights if self.plan.basis is None else self.plan.basis.slopes(weights)
 
     def probabilities(self, features: Any) -> Array:
-        return mean_probabilities(self.model, mapped(self.plan.basis, features), self._coefficients)
+        if self._predicts_as_shared:
+            return self._as_mean_for_each_term.probabilities(features)
+        basis = self.plan.basis
+        return mean_probabilities(self.model, features if basis is None else basis(features), self._coefficients)
+
+    @property
+    def has_weight_draws(self) -> bool:
+        return len(self.draws.weights) > 0
+
+    def without_rows(self) -> Posterior:
+        basis = self.plan.basis
+        if isinstance(basis, Curved):
+            return Posterior(replace(self.plan, basis=basis.with_made_up_landmarks()), self.arrays)
+        return self._as_mean_for_each_term if isinstance(basis, SparseSpan) else self
+
+    @property
+    def changes_without_rows(self) -> bool:
+        basis = self.plan.basis
+        if isinstance(basis, Curved):
+            return not basis.has_made_up_landmarks
+        return isinstance(basis, SparseSpan) and not basis.predicts_as_shared
+
+    @property
+    def _predicts_as_shared(self) -> bool:
+        """A single draw, as for a picture, stays in the span."""
+        return self.chosen is None and isinstance(self.plan.basis, SparseSpan) and self.plan.basis.predicts_as_shared
+
+    @cached_property
+    def _as_mean_for_each_term(self) -> Posterior:
+        plan, span = replace(self.plan, basis=None), self.plan.basis
+        assert isinstance(span, SparseSpan)
+        factor = self.draws.sharpness or factor_like_average(self.model, span, self.draws)
+        mean = term_weights(self.model, span, self.draws.mean_weights)
+        return Posterior(plan, plan.method.with_mean_alone(self.arrays, mean, factor))
 
     @property
     def remarks(self) -> list[str]:
         plan, remarks = self.plan, []
         if plan.estimator.boundaries == "auto":
             remarks.append(f"Folds of the training rows chose {'curved' if plan.is_curved else 'straight'} boundaries.")
-        if sharpness := self.draws.sharpness:
+        if self._predicts_as_shared or not self.has_weight_draws:
+            remarks.append("On text and counts, probabilities come from the mean weights, and not from an average.")
+        elif sharpness := self.draws.sharpness:
             remarks.append(
                 "The training rows are nearly separable, so folds of them chose the sharpness: probabilities come "
                 f"from the mean weights, scaled by {sharpness:g}, and not from the posterior's average. That is "
@@ -104,15 +142,12 @@ class Posterior(Fitted["LogitPlan"]):
 
     @property
     def is_sharpened(self) -> bool:
-        return bool(self.draws.sharpness)
-
-    @property
-    def traces_of_rows(self) -> list[str]:
-        has_points = self.plan.basis is not None
-        return [*super().traces_of_rows, *(["points"] if has_points else [])]
+        return bool(self.draws.sharpness) or self._predicts_as_shared
 
     def check_shapes(self) -> None:
         self.plan.method.check_shapes(self.arrays)
+        if self.draws.mean_weights.shape != self.model.weights_shape:
+            raise ValueError("the mean weights do not fit the tree and the features")
 
     def lightened(self, budget: int, fewest_draws: int = 8) -> Self:
         if self.is_sharpened:
@@ -124,6 +159,8 @@ class Posterior(Fitted["LogitPlan"]):
         return [self._thinned(draw) for draw in self._spaced(n)[:, None]]
 
     def one_draw(self, rng: np.random.Generator) -> Posterior:
+        if not self.has_weight_draws:
+            return self.plan.with_parameters(self.draws.mean_weights, self.median_log_scales)
         return self.plan.with_parameters(*self.plan.method.one_draw(self.arrays, rng))
 
     @property
@@ -132,7 +169,11 @@ class Posterior(Fitted["LogitPlan"]):
         draws = self.draws
         if self.chosen is not None:
             return self.model.coefficients(draws.weights[self.chosen])
-        return self.model.coefficients(draws.sharpness * draws.mean_weights[None] if draws.sharpness else draws.weights)
+        return self._mean_coefficients if self.is_sharpened else self.model.coefficients(draws.weights)
+
+    @cached_property
+    def _mean_coefficients(self) -> Array:
+        return self.model.coefficients(self.draws.sharpness * self.draws.mean_weights[None])
 
     def _spaced(self, n: int) -> Array:
         """Up to n of the draws in use, evenly spread."""

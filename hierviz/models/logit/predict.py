@@ -1,6 +1,9 @@
 """Class probabilities averaged over draws of the weights, in float64, a block at a time."""
 
+from typing import Any
+
 import numpy as np
+from scipy import sparse
 
 from hierviz.arrays import Array
 from hierviz.models.logit.model import Logit
@@ -9,8 +12,10 @@ BLOCK_CELLS = 100_000
 """Logits are worked on in blocks that stay in the cache."""
 
 
-def mean_probabilities(model: Logit, features: Array, coefficients: Array) -> Array:
+def mean_probabilities(model: Logit, features: Any, coefficients: Array) -> Array:
     """`coefficients` are shaped (draws, logits, 1 + features)."""
+    if sparse.issparse(features):
+        return _of_sparse_rows(model, features, coefficients)
     n_draws, n_logits, n_columns = coefficients.shape
     columns = np.vstack([np.ones(len(features)), features.T])
     total = np.zeros((len(model.structure.leaves), len(features)))
@@ -23,3 +28,13 @@ def mean_probabilities(model: Logit, features: Array, coefficients: Array) -> Ar
             logits = (some @ block).reshape(n_logits, -1, block.shape[1])
             total[:, start : start + n_rows] += model.probabilities(logits).sum(axis=1)
     return (total / n_draws).T
+
+
+def _of_sparse_rows(model: Logit, features: Any, coefficients: Array) -> Array:
+    """Only the features that these rows have are read."""
+    present = np.unique(features.indices)
+    rows = features[:, present].astype(float)
+    total = np.zeros((len(model.structure.leaves), features.shape[0]))
+    for draw in coefficients:
+        total += model.probabilities(draw[:, 1 + present].astype(float) @ rows.T + draw[:, :1])
+    return (total / len(coefficients)).T

@@ -54,9 +54,9 @@ class Sampling(Method):
         weights, trace, warmup = results["weights"], results["log_scales"], int(results["warmup"])
         weights = weights.reshape(-1, *weights.shape[2:])
         latest = trace[:, warmup if trace.shape[1] > warmup + 10 else trace.shape[1] // 2 :]
-        return Draws(
-            weights, weights.mean(axis=0), self.named(trace[:, warmup:]), self.named(np.concatenate(list(latest)))
-        )
+        mean = weights.mean(axis=0) if len(weights) else results["mean_weights"]
+        scales = self.named(trace[:, warmup:]), self.named(np.concatenate(list(latest)))
+        return Draws(weights, mean, *scales, float(results.get("sharpness", 0)))
 
     def path(self, results: Arrays) -> Path:
         log_scales, warmup = self.named(results["log_scales"]), int(results["warmup"])

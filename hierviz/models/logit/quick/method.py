@@ -10,7 +10,7 @@ from hierviz.arrays import Array, Arrays
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.logit.inference import KEPT_VALUES, Draws, Method, Path
 from hierviz.models.logit.quick.swarm import count_batches, count_particles
-from hierviz.models.logit.quick.training import QuickTraining, n_averaged
+from hierviz.models.logit.quick.training import AVERAGED_ROUNDS, QuickTraining, n_averaged
 from hierviz.models.logit.scales import Scales
 from hierviz.models.plan import TrainingSet
 from hierviz.notices import Notice, Remedy
@@ -36,7 +36,9 @@ class QuickFit(Method):
         widest = int(sizes.max())
         batch = n_rows // count_batches(n_rows, widest) * (36 * widest * count_particles(n_rows) + 24 * n_columns)
         by_row = 48 * n_rows * (structure.tree.height if self.model.nested else 1)
-        return factors + batch + by_row + (12 * self.n_draws + 160) * n_branches * n_columns
+        # The last rounds' particles are held twice as a round is added, and several times in float64 for the draws.
+        particles = 48 * AVERAGED_ROUNDS * count_particles(n_rows) * int(sizes.sum()) * n_columns
+        return factors + batch + by_row + particles + (12 * self.n_draws + 160) * n_branches * n_columns
 
     def training(self, rows: TrainingSet) -> QuickTraining:
         return QuickTraining(self.model, rows, self.n_draws, self.options.seed)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hierviz.arrays import Array
+from hierviz.data.folds import folds
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.predict import mean_probabilities
 from hierviz.models.plan import TrainingSet
@@ -27,13 +28,11 @@ def may_be_timid(model: Logit, rows: TrainingSet, mean_weights: Array, weights: 
     return bool(of_average - of_mean >= np.clip(of_mean, *TIMIDITY))
 
 
-def folds(spans: Array, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
-    """Rows to fit on and rows to score, with every class spread evenly over the folds."""
-    by_class = np.lexsort((rng.random(len(spans)), spans[:, 0]))
+def enough_folds(rows: TrainingSet, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+    """Rows to fit on and rows to score."""
     n_scored = 0
-    for fold in range(min(FOLDS, len(spans))):
-        scored = np.sort(by_class[fold::FOLDS])
-        yield np.setdiff1d(by_class, scored), scored
+    for fitted, scored in folds(rows.spans[:, 0], rows.units, FOLDS, rng):
+        yield fitted, scored
         if (n_scored := n_scored + len(scored)) >= ENOUGH_ROWS:
             return
 

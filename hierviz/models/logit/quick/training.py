@@ -17,6 +17,7 @@ from hierviz.models.logit.quick.scale_steps import draw_log_scales, next_step
 from hierviz.models.logit.quick.softmaxes import softmaxes_of
 from hierviz.models.logit.quick.swarm import MOST_PARTICLES, Swarm, take_round
 from hierviz.models.logit.scales import Scales
+from hierviz.models.logit.term_weights import lone_terms, with_lone_terms_pooled
 from hierviz.models.plan import TrainingSet
 
 FIRST_ROUNDS, MORE_ROUNDS, MOST_ROUNDS = 24, 10, 74
@@ -72,6 +73,10 @@ class QuickTraining(Training):
         is_done, mode = len(records["trace"]) == self.n_steps and not self.wants_more(), self.mode()
         n_draws = self.n_draws if is_done else min(EARLY_DRAWS, self.n_draws)
         mean_weights, weights = draw_weights(self.model, self.parts(), mode, n_draws, rng)
+        if self.model.has_ard:  # it sees each term of a text by itself
+            shift = with_lone_terms_pooled(self.model, mean_weights, lone_terms(self.rows.features)) - mean_weights
+            mean_weights += shift
+            weights += shift
         precision = self._latest("precision").mean(axis=0)
         is_timid = is_done and sharpness.may_be_timid(self.model, self.rows, mean_weights, weights[:TRIAL_DRAWS])
         return {
@@ -86,7 +91,7 @@ class QuickTraining(Training):
 
     def _sharpness(self) -> float:
         """The trials get as many draws as this fit. An average of fewer scores worse, and would lose unfairly."""
-        sides, cancel = sharpness.folds(self.rows.spans, np.random.default_rng([self.seed, 2])), new_cancel_flag()
+        sides, cancel = sharpness.enough_folds(self.rows, np.random.default_rng([self.seed, 2])), new_cancel_flag()
         trial = partial(Trial, self.model, seed=self.seed, held=self.mode(), n_draws=self.n_draws)
         scores = [trial(self.rows.take(fitted)).scores(self.rows.take(scored), cancel) for fitted, scored in sides]
         return sharpness.best_factor(np.concatenate(scores))
