@@ -1,44 +1,25 @@
-"""Scores to publish: by class and by level, and the headline ones with their intervals."""
+"""Scores to publish: by class and by level, and the headline ones with their intervals.
 
-from collections.abc import Callable
-from typing import Any
+Levels are those of the tree as it is drawn. A group with one child counts as any other.
+"""
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from hierviz.arrays import Array
+from hierviz.evaluation.intervals import FEWEST_UNITS_A_CLASS, Interval, Resampling
 from hierviz.evaluation.metrics import Predictions
 from hierviz.hierarchy.tree import Hierarchy
 
-RESAMPLES = 200
 MOST_LEVELS = 5
 """Of groups, from the top, that get headline scores of their own."""
-
-
-class Tallies:
-    """For each node of a tree: the scored rows that belong under it, those predicted there, and those that are both."""
-
-    def __init__(self, predictions: Predictions, tree: Hierarchy) -> None:
-        self.tree = tree = tree.collapsed
-        leaves, parents, depths = (np.array(values) for values in (tree.leaf_nodes, tree.parents, tree.depths))
-        true, predicted = leaves[predictions.truth], leaves[predictions.predicted]
-        self._ends = (true, predicted, _common_ancestors(true, predicted, parents, depths))
-        self._stops = np.arange(1, len(tree) + 1)
-        for node in range(len(tree) - 1, 0, -1):  # nodes are in preorder, so a subtree is a slice of them
-            self._stops[parents[node]] = max(self._stops[parents[node]], self._stops[node])
-
-    def counts(self, weights: Array | None = None) -> Array:
-        """Shaped (3, nodes)."""
-        at_nodes = [np.bincount(nodes, weights, len(self.tree)) for nodes in self._ends]
-        running = np.pad(np.cumsum(at_nodes, axis=1), ((0, 0), (1, 0)))
-        return running[:, self._stops] - running[:, :-1]
+LEAST_DOUBT = 1e-6
+"""A row that is imagined to be wrong was given at least this chance of it."""
 
 
 def class_table(predictions: Predictions, tree: Hierarchy) -> pd.DataFrame:
     """One line for each class and group. A row is predicted in the groups of its likeliest class."""
-    tallies = Tallies(predictions, tree)
-    tree, (true, predicted, right) = tallies.tree, tallies.counts()
+    true, predicted, right = (_under_each_node(nodes, tree) for nodes in _ends(predictions, tree))
     table = pd.DataFrame(
         {
             "name": tree.names,
@@ -59,67 +40,99 @@ def never_predicted(predictions: Predictions, tree: Hierarchy) -> list[str]:
     return [tree.leaves[leaf] for leaf in np.setdiff1d(predictions.truth, predictions.predicted)]
 
 
-def headline_table(predictions: Predictions, tree: Hierarchy, groups: Array | None = None) -> pd.DataFrame:
-    """With 95% intervals for the luck of these rows, from resampling them, or their `groups` if they have any."""
-    tallies = Tallies(predictions, tree)
-    tree, leaves = tallies.tree, list(tallies.tree.leaf_nodes)
-    measures: dict[str, Callable[[Array], float]] = {
-        "Error rate": lambda counts: 1 - counts[2, leaves].sum() / counts[0, 0],
-        "Macro-F1": lambda counts: _macro_f1(counts[:, leaves]),
-        "Hierarchical F1": lambda counts: 2 * counts[2, 1:].sum() / counts[:2, 1:].sum(),
-    }
-    for depth in range(1, min(tree.height, MOST_LEVELS + 1)):
-        measures |= _of_level(depth, tree.level(depth))
+def headline_table(predictions: Predictions, tree: Hierarchy, units: Array | None = None) -> pd.DataFrame:
+    """With 95% intervals for the luck of these rows, or of their `units`. Where there can be none, its ends are NaN."""
+    resampling, lines = Resampling(len(predictions), units), []
+    if np.isfinite(predictions.log_probability).all():
+        interval = _of_log_probability(predictions, len(tree.leaves), resampling)
+        lines.append(("Log-probability", predictions.mean_log_probability, *interval))
+    lines += _of_level("", predictions.truth, predictions.predicted, resampling)
 
-    def measure(weights: Array) -> list[float]:
-        counts = tallies.counts(weights)
-        return [
-            float(np.average(predictions.log_probability, weights=weights)),
-            *(own(counts) for own in measures.values()),
-        ]
+    top = max(
+        depth for depth in range(tree.height) if len(tree.level(depth)) == 1
+    )  # what all classes share is no credit
+    true, predicted, shared = (np.array(tree.depths)[nodes] - top for nodes in _ends(predictions, tree))
+    f1, sizes = 2 * shared / (true + predicted), true + predicted
+    lines.append(("Hierarchical F1", np.average(f1, weights=sizes), *resampling.of_mean(f1, 0.0, 1.0, sizes)))
 
-    values = np.array(measure(np.ones(len(predictions))))
-    margin = reach(measure, len(predictions), groups)
-    low, high = values - margin, np.minimum(values + margin, [0, *[1] * len(measures)])
-    low[1:] = np.maximum(low[1:], 0)
-    for line, name in enumerate(measures, 1):
-        if name.startswith("Error rate"):  # resampling sees too little doubt in a few errors, and none in 0
-            floor = wilson(values[line], len(predictions))
-            low[line], high[line] = min(low[line], floor[0]), max(high[line], floor[1])
-    table = pd.DataFrame({"score": ["Log-probability", *measures], "value": values, "low": low, "high": high})
-    return table.dropna().reset_index(drop=True)
+    for depth in range(top + 1, tree.height)[:MOST_LEVELS]:
+        starts = tree.spans[tree.level(depth), 0]
+        true, predicted = (np.searchsorted(starts, own, "right") for own in (predictions.truth, predictions.predicted))
+        lines += _of_level(f" at level {depth}", true, predicted, resampling)
+    return pd.DataFrame(lines, columns=["score", "value", "low", "high"])
 
 
-def wilson(share: float, n_rows: int) -> tuple[float, float]:
-    """A 95% interval."""
-    return tuple(binomtest(round(share * n_rows), n_rows).proportion_ci(method="wilson"))
+def about_intervals(n_rows: int, units: Array | None, *, lacks_macro_f1: bool) -> str:
+    """Why some are missing, or wide."""
+    n_units = n_rows if units is None else len(np.unique(units))
+    if n_units < 2:
+        alone = "a single row" if n_rows < 2 else "rows of a single group"
+        return f"There are no intervals, because {alone} cannot show how much the scores would vary."
+    words = []
+    if units is not None and n_units < n_rows:
+        words.append(f"The intervals rest on {n_units:,} independent groups of rows.")
+    if lacks_macro_f1:
+        few = f"{FEWEST_UNITS_A_CLASS} {'rows' if units is None else 'groups'}"
+        words.append(
+            f"Macro-F1 has no interval where many classes have fewer than about {few}, since it is then biased."
+        )
+    return " ".join(words)
 
 
-def reach(measure: Callable[[Array], Any], n_rows: int, groups: Array | None) -> Any:
-    """Half the width of a 95% interval for a measure of weighted rows, by the Bayesian bootstrap."""
-    units, rng = np.arange(n_rows) if groups is None else pd.factorize(groups)[0], np.random.default_rng(0)
-    return 1.96 * np.std([measure(rng.exponential(size=units.max() + 1)[units]) for _ in range(RESAMPLES)], axis=0)
+def lead(own: Predictions, other: Predictions, units: Array | None) -> tuple[float, Interval]:
+    """In log-probability on the same rows, or in accuracy if either model gives labels alone."""
+    gains, resampling = own.log_probability - other.log_probability, Resampling(len(own), units)
+    if not np.isfinite(gains).all():
+        gains = (own.truth == own.predicted).astype(float) - (other.truth == other.predicted)
+        return float(gains.mean()), resampling.of_mean(gains, -1.0, 1.0)
+    least, most = resampling.extremes(gains)
+    if_both_are_wrong = _log_doubt(own) - _log_doubt(other)
+    return float(gains.mean()), resampling.of_mean(gains, min(least, if_both_are_wrong), max(most, if_both_are_wrong))
 
 
-def _of_level(depth: int, nodes: list[int]) -> dict[str, Callable[[Array], float]]:
-    return {
-        f"Error rate at level {depth}": lambda counts: 1 - counts[2, nodes].sum() / counts[0, 0],
-        f"Macro-F1 at level {depth}": lambda counts: _macro_f1(counts[:, nodes]),
-    }
+def _of_log_probability(predictions: Predictions, n_classes: int, resampling: Resampling) -> Interval:
+    """The worst that is imagined is a unit which the model gets wrong, and is as sure of as it is of these."""
+    if_wrong = _log_doubt(predictions) - np.log(n_classes - 1)
+    worst = min(if_wrong, resampling.extremes(predictions.log_probability).low)
+    return resampling.of_mean(predictions.log_probability, worst, 0.0)
 
 
-def _macro_f1(counts: Array) -> float:
-    """Over the nodes that have rows or predictions, as scikit-learn has it."""
-    return float(np.nanmean(_ratio(2 * counts[2], counts[0] + counts[1])))
+def _log_doubt(predictions: Predictions) -> float:
+    """The mean log-probability that is left for all but the predicted class."""
+    return float(np.log(np.maximum(1 - predictions.confidence, LEAST_DOUBT)).mean())
 
 
-def _ratio(part: Array, whole: Array) -> Array:
-    return np.divide(part, whole, out=np.full(len(whole), np.nan), where=whole > 1e-9)
+def _of_level(
+    suffix: str, true: Array, predicted: Array, resampling: Resampling
+) -> list[tuple[str, float, float, float]]:
+    """Macro-F1 is over the nodes that have rows or predictions, as scikit-learn has it."""
+    n_nodes = max(true.max(), predicted.max()) + 1
+    right, named = (
+        np.bincount(own, minlength=n_nodes) for own in (true[true == predicted], np.append(true, predicted))
+    )
+    return [
+        (f"Error rate{suffix}", float((true != predicted).mean()), *resampling.of_share(true != predicted)),
+        (f"Macro-F1{suffix}", float(np.nanmean(_ratio(2 * right, named))), *resampling.of_macro_f1(true, predicted)),
+    ]
 
 
-def _common_ancestors(first: Array, second: Array, parents: Array, depths: Array) -> Array:
+def _ends(predictions: Predictions, tree: Hierarchy) -> tuple[Array, Array, Array]:
+    """For each row: its true node, its predicted one, and the lowest that holds both."""
+    leaves, parents, depths = (np.array(values) for values in (tree.leaf_nodes, tree.parents, tree.depths))
+    true, predicted = first, second = leaves[predictions.truth], leaves[predictions.predicted]
     while (first != second).any():
         is_apart, is_lower = first != second, depths[first] >= depths[second]
         first = np.where(is_apart & is_lower, parents[first], first)
         second = np.where(is_apart & ~is_lower, parents[second], second)
-    return first
+    return true, predicted, first
+
+
+def _under_each_node(nodes: Array, tree: Hierarchy) -> Array:
+    counts = np.bincount(nodes, minlength=len(tree))
+    for node in range(len(tree) - 1, 0, -1):
+        counts[tree.parents[node]] += counts[node]
+    return counts
+
+
+def _ratio(part: Array, whole: Array) -> Array:
+    return np.divide(part, whole, out=np.full(len(whole), np.nan), where=whole > 0)

@@ -1,11 +1,12 @@
 """Whether probabilities mean what they say, and what asking for more confidence costs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from hierviz.arrays import Array
+from hierviz.evaluation.intervals import Resampling
 from hierviz.evaluation.metrics import Predictions
 from hierviz.hierarchy.tree import Hierarchy
 
@@ -13,12 +14,14 @@ MOST_BINS, FEWEST_ROWS_A_BIN = 10, 15
 CONFIDENCES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
-def calibration(predictions: Predictions) -> pd.DataFrame:
-    """Rows in bins of equal size, by the probability of their likeliest class."""
+def calibration(predictions: Predictions, units: Array | None = None) -> pd.DataFrame:
+    """Rows in bins of equal size, by the probability of their likeliest class, with 95% intervals."""
     order, is_right = np.argsort(predictions.confidence, kind="stable"), predictions.truth == predictions.predicted
-    bins = np.array_split(order, int(np.clip(len(order) // FEWEST_ROWS_A_BIN, 1, MOST_BINS)))
-    lines = [(len(rows), predictions.confidence[rows].mean(), is_right[rows].mean()) for rows in bins]
-    return pd.DataFrame(lines, columns=["rows", "claimed", "right"])
+    lines = []
+    for rows in np.array_split(order, int(np.clip(len(order) // FEWEST_ROWS_A_BIN, 1, MOST_BINS))):
+        interval = Resampling(len(rows), None if units is None else units[rows]).of_share(is_right[rows])
+        lines.append((len(rows), predictions.confidence[rows].mean(), is_right[rows].mean(), *interval))
+    return pd.DataFrame(lines, columns=["rows", "claimed", "right", "low", "high"])
 
 
 def node_probabilities(of_leaves: Array, tree: Hierarchy) -> Array:
@@ -42,16 +45,32 @@ def deepest_sure_node(probabilities: Array, tree: Hierarchy, confidence: float) 
     return np.where(reaches, np.array(tree.depths) + probabilities / 2, -1).argmax(axis=1)
 
 
-def coverage(of_leaves: Array, truth: Array, tree: Hierarchy) -> pd.DataFrame:
-    """For each confidence: the share of rows whose sure node is a class, or any node that rules something out."""
-    nodes, lines = node_probabilities(of_leaves, tree), []
+def coverage(chunks: Iterable[tuple[slice, Array]], truth: Array, tree: Hierarchy) -> pd.DataFrame:
+    """For each confidence: the share of rows whose sure node is a class, or any node that rules something out.
+
+    `chunks` are rows and their classes' probabilities.
+    """
+    given, right = np.sum([_answers(of_leaves, truth[rows], tree) for rows, of_leaves in chunks], axis=0)
+    shares, accuracy = given / len(truth), right / np.where(given, given, np.nan)
+    return pd.DataFrame(
+        {
+            "confidence": CONFIDENCES,
+            "rows": len(truth),
+            "get a class": shares[:, 0],
+            "class is right": accuracy[:, 0],
+            "get a class or group": shares[:, 1],
+            "class or group is right": accuracy[:, 1],
+        }
+    )
+
+
+def _answers(of_leaves: Array, truth: Array, tree: Hierarchy) -> Array:
+    """Counts of rows, shaped (given and right, confidences, a class and a class or group)."""
+    nodes, counts = node_probabilities(of_leaves, tree), np.zeros((2, len(CONFIDENCES), 2))
     holds = node_probabilities(truth[:, None] == np.arange(len(tree.leaves)), tree) > 0
     sizes = np.array([len(own) for own in tree.members])
-    for confidence in CONFIDENCES:
-        sure, line = deepest_sure_node(nodes, tree, confidence), [confidence, len(truth)]
-        is_right = holds[np.arange(len(truth)), sure]
-        for is_given in (sizes[sure] == 1, sizes[sure] < len(tree.leaves)):
-            line += [is_given.mean(), is_right[is_given].mean() if is_given.any() else np.nan]
-        lines.append(line)
-    columns = ["confidence", "rows", "get a class", "class is right", "get a class or group", "class or group is right"]
-    return pd.DataFrame(lines, columns=columns)
+    for line, confidence in enumerate(CONFIDENCES):
+        sure = deepest_sure_node(nodes, tree, confidence)
+        is_given = np.array([sizes[sure] == 1, sizes[sure] < len(tree.leaves)])
+        counts[:, line] = is_given.sum(axis=1), (is_given & holds[np.arange(len(truth)), sure]).sum(axis=1)
+    return counts

@@ -83,7 +83,6 @@ class Predictions:
         wrong = pairs[:, 0] != pairs[:, 1]
         if not wrong.any():
             return float("nan")
-        tree = tree.collapsed
         distances = [tree.distance(tree.leaf_nodes[a], tree.leaf_nodes[b]) for a, b in pairs[wrong]]
         return float(np.average(distances, weights=counts[wrong]))
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from hierviz.arrays import Array
+from hierviz.data.copies import find_units
 from hierviz.errors import InputError, count
-from hierviz.evaluation.by_class import headline_table
+from hierviz.evaluation.by_class import about_intervals, headline_table
 from hierviz.evaluation.confidence import deepest_sure_node, group_probabilities, node_probabilities
 from hierviz.evaluation.metrics import Predictions
 from hierviz.exports.new_rows import NewRows
@@ -71,10 +72,19 @@ def score_rows(rows: NewRows) -> pd.DataFrame | None:
     scored = Predictions.from_probabilities(rows.probabilities[is_labelled], truth)
     if not rows.model.gives_probabilities:
         scored = scored.as_labels_alone()
-    return headline_table(scored, tree).assign(rows=len(scored))
+    groups = None if rows.groups is None else rows.groups[is_labelled]
+    units = find_units(rows.features[is_labelled], truth, groups)
+    scores = headline_table(scored, tree, units)
+    caveats = about_intervals(len(scored), units, lacks_macro_f1=bool(scores["low"].isna().any()))
+    return scores.assign(rows=len(scored), caveats=caveats)
 
 
 def describe_scores(scores: pd.DataFrame) -> str:
     main = scores[~scores["score"].str.contains("level")]
-    figures = [f"{name} {value:.3f} ({low:.3f} to {high:.3f})" for name, value, low, high, _ in main.to_numpy()]
-    return f"Scored on {count(scores['rows'][0], 'labelled row')}, with 95% intervals. {'. '.join(figures)}."
+    figures = [
+        f"{line.score} {line.value:.3f}" + ("" if pd.isna(line.low) else f" ({line.low:.3f} to {line.high:.3f})")
+        for line in main.itertuples()
+    ]
+    intervals = ", with 95% intervals" if main["low"].notna().any() else ""
+    scored = f"Scored on {count(scores['rows'][0], 'labelled row')}{intervals}"
+    return f"{scored}. {'. '.join(figures)}. {scores['caveats'][0]}".strip()

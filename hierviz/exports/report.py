@@ -45,7 +45,11 @@ def run_report(run: Run) -> str:
         *(f"On reading the table: {words}" for words in (run.data.notices if run.data else ())),
     ]
     found = ((result, result.table(run, snapshot)) for result in RESULTS.values())
-    tables = [_shortened(result, table) for result, table in found if table is not None and len(table)]
+    tables = [
+        _shortened(result, table, result.note(run, snapshot, table))
+        for result, table in found
+        if table is not None and len(table)
+    ]
     return _page(
         f"{run.name} on {run.provenance['data']}",
         run_headlines(run),
@@ -64,7 +68,7 @@ def _settings(run: Run) -> _Table:
     return _Table("Settings", pd.DataFrame(lines, columns=["setting", "value"]))
 
 
-def _shortened(result: Result, table: pd.DataFrame) -> _Table:
+def _shortened(result: Result, table: pd.DataFrame, note: str) -> _Table:
     """A table by child keeps the first lines of each."""
     shown = table.groupby("child", sort=False).head(LINES_A_CHILD) if result is RESULTS["drivers"] else table
     shown = shown.head(MOST_MISTAKES if result is RESULTS["mistakes"] else MOST_LINES)
@@ -73,7 +77,7 @@ def _shortened(result: Result, table: pd.DataFrame) -> _Table:
         if len(shown) < len(table)
         else ""
     )
-    return _Table(result.title, shown.round(3), result.how_to_read + more)
+    return _Table(result.title, shown.round(3), f"{result.how_to_read}{more} {note}".strip())
 
 
 def comparison_report(comparison: Comparison) -> str:

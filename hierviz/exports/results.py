@@ -11,7 +11,7 @@ from hierviz.catalogue import BASELINES, entry_of
 from hierviz.evaluation import by_class
 from hierviz.evaluation.drivers import driver_table
 from hierviz.evaluation.metrics import Predictions
-from hierviz.figures.views.confidence import coverage_table
+from hierviz.figures.views.confidence import coverage_note, coverage_table
 from hierviz.machinery.threads import single_threaded_blas
 from hierviz.models.logit.posterior import Posterior
 from hierviz.runs.held_out import HeldOut
@@ -26,6 +26,8 @@ class Result:
     make: Callable[[Run, Snapshot], pd.DataFrame | None]
     needs: str = "held-out rows"
     """What it lacks where it gives None."""
+    note: Callable[[Run, Snapshot, pd.DataFrame], str] = lambda run, snapshot, table: ""
+    """What this table leaves out, and why."""
 
     def table(self, run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
         with single_threaded_blas():
@@ -35,12 +37,27 @@ class Result:
 def _headlines(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
     if snapshot.held_out is None:
         return None
-    return by_class.headline_table(snapshot.held_out, snapshot.fitted.hierarchy, _groups(run, snapshot))
+    return by_class.headline_table(snapshot.held_out, snapshot.fitted.hierarchy, snapshot.units)
 
 
-def _groups(run: Run, snapshot: Snapshot) -> Array | None:
-    rows = HeldOut.of(run, snapshot)
-    return rows.groups if rows else None
+def _missing_intervals(run: Run, snapshot: Snapshot, table: pd.DataFrame) -> str:
+    if run.provenance.get("has_lost_groups"):
+        return "There are no intervals, because an earlier release saved this run without the groups of its rows."
+    assert snapshot.held_out is not None
+    lacks_macro_f1 = "score" in table and bool(table["low"].isna().any())
+    return by_class.about_intervals(len(snapshot.held_out), snapshot.units, lacks_macro_f1=lacks_macro_f1)
+
+
+def _of_drivers(run: Run, snapshot: Snapshot, table: pd.DataFrame) -> str:
+    if table["low"].isna().all():
+        return "There are no intervals, because a run on text or counts is shared without its draws of the weights."
+    if snapshot.units is not None:
+        return "These intervals take the rows to be independent. Some are not, so they are too narrow."
+    return "A quick fit makes these intervals too narrow." if snapshot.fitted.is_approximate else ""
+
+
+def _of_coverage(run: Run, snapshot: Snapshot, table: pd.DataFrame) -> str:
+    return coverage_note(snapshot, table)
 
 
 def _classes(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
@@ -57,13 +74,13 @@ def _drivers(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
 
 
 def _standing(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
-    own, groups = snapshot.held_out, _groups(run, snapshot)
+    own = snapshot.held_out
     rivals = {BASELINES[kind].title: theirs for kind, theirs in run.rivals.items() if own and len(theirs) == len(own)}
     if own is None or not rivals:
         return None
     rivals |= {"Guessing": snapshot.guess} if snapshot.guess else {}
     lines = [{"model": entry_of(run.estimator).title + snapshot.fitted.plan.variant} | _scores(own)]
-    lines += [{"model": name} | _scores(other) | _lead(own, other, groups) for name, other in rivals.items()]
+    lines += [{"model": name} | _scores(other) | _lead(own, other, snapshot.units) for name, other in rivals.items()]
     return pd.DataFrame(lines).fillna({"verdict": ""})
 
 
@@ -71,15 +88,15 @@ def _scores(scored: Predictions) -> dict[str, object]:
     return {"log-probability": scored.mean_log_probability, "error rate": scored.error_rate}
 
 
-def _lead(own: Predictions, other: Predictions, groups: Array | None) -> dict[str, object]:
-    """In log-probability, or in accuracy for a model that gives labels alone."""
-    gains = own.log_probability - other.log_probability
-    if np.isnan(gains).any():
-        gains = (own.truth == own.predicted).astype(float) - (other.truth == other.predicted)
-    reach = by_class.reach(lambda weights: np.average(gains, weights=weights), len(gains), groups)
-    low, high = gains.mean() - reach, gains.mean() + reach
+def _lead(own: Predictions, other: Predictions, units: Array | None) -> dict[str, object]:
+    gain, (low, high) = by_class.lead(own, other, units)
     verdict = "this run is better" if low > 0 else "this run is worse" if high < 0 else "no clear difference"
-    return {"this run's lead": gains.mean(), "low": low, "high": high, "verdict": verdict}
+    return {
+        "this run's lead": gain,
+        "low": low,
+        "high": high,
+        "verdict": "cannot be told" if np.isnan(low) else verdict,
+    }
 
 
 RESULTS = {
@@ -87,6 +104,7 @@ RESULTS = {
         "Scores",
         "On the held-out rows, with 95% intervals. Hierarchical F1 also gives credit for the right groups.",
         _headlines,
+        note=_missing_intervals,
     ),
     "classes": Result(
         "By class and group",
@@ -99,6 +117,7 @@ RESULTS = {
         "A word's step is a text of that word alone. With curved boundaries, it is the average effect.",
         _drivers,
         needs="a logit model",
+        note=_of_drivers,
     ),
     "mistakes": Result(
         "The most confident mistakes",
@@ -112,6 +131,7 @@ RESULTS = {
         "right often enough for you.",
         coverage_table,
         needs="probabilities, and the held-out rows themselves",
+        note=_of_coverage,
     ),
     "baselines": Result(
         "Against the baselines",
@@ -119,5 +139,6 @@ RESULTS = {
         "gives only labels, it is in accuracy.",
         _standing,
         needs="the baselines to be fitted",
+        note=_missing_intervals,
     ),
 }

@@ -1,6 +1,7 @@
 """The results that an analyst takes away, against scikit-learn and sums by hand."""
 
 import io
+import warnings
 from dataclasses import replace
 
 import h5netcdf
@@ -9,7 +10,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
-from hierviz import load_run
+from benchmarks.common import even_tree
+from hierviz import load_run, read_dataset
 from hierviz.cli.main import main
 from hierviz.data.dataset import as_labels
 from hierviz.data.examples import EXAMPLES
@@ -22,11 +24,12 @@ from hierviz.exports.method import method_paragraphs
 from hierviz.exports.report import run_report
 from hierviz.exports.results import RESULTS
 from hierviz.hierarchy.formats import newick
+from hierviz.memo import Memo
 from hierviz.runs.errands import Errand
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.runs.findings import findings
 from hierviz.runs.held_out import HeldOut
-from tests.helpers import FIGURE_2, RAGGED, blobs, finished
+from tests.helpers import FAULTS, FIGURE_2, RAGGED, blobs, finished
 
 HELPDESK = EXAMPLES["helpdesk"].load()
 
@@ -38,7 +41,7 @@ def calibrated(n, seed, tree=RAGGED):
 
 
 def test_scores_by_class_and_level_are_scikit_learns():
-    own, tree = calibrated(300, 0), RAGGED.collapsed
+    own, tree = calibrated(300, 0), RAGGED
     table, scores = class_table(own, RAGGED).set_index("name"), headline_table(own, RAGGED).set_index("score")["value"]
     theirs = precision_recall_fscore_support(own.truth, own.predicted)
     np.testing.assert_allclose(table.loc[list(tree.leaves), ["precision", "recall", "F1", "rows"]].T, theirs)
@@ -53,9 +56,9 @@ def test_scores_by_class_and_level_are_scikit_learns():
 
 
 def test_intervals_cover_and_know_that_a_group_of_rows_counts_once():
-    truth = headline_table(calibrated(20_000, 0, FIGURE_2), FIGURE_2)["value"]
-    tables = [headline_table(calibrated(200, seed, FIGURE_2), FIGURE_2) for seed in range(1, 41)]
-    assert np.mean([(table["low"] <= truth) & (truth <= table["high"]) for table in tables]) > 0.88
+    truth = headline_table(calibrated(200_000, 0, FIGURE_2), FIGURE_2)["value"]
+    tables = [headline_table(calibrated(200, seed, FIGURE_2), FIGURE_2) for seed in range(1, 201)]
+    assert np.mean([(table["low"] <= truth) & (truth <= table["high"]) for table in tables]) > 0.92
     once = calibrated(100, 0)
     copies = Predictions(*(np.tile(values, 9) for values in vars(once).values()))
     widths = [
@@ -65,18 +68,44 @@ def test_intervals_cover_and_know_that_a_group_of_rows_counts_once():
     assert widths[1] == pytest.approx(widths[0]) and widths[2] == pytest.approx(widths[0] / 3, rel=0.2)
 
 
-def test_few_errors_at_any_level_get_at_least_wilsons_interval():
+def test_few_errors_at_any_level_get_the_exact_binomial_interval():
     truth = np.zeros(135, dtype=int)
     own = Predictions(truth, 2 * (np.arange(135) < 2), np.full(135, -0.1), np.full(135, 0.9))
     highs = headline_table(own, FIGURE_2).set_index("score")["high"]
-    assert list(highs[["Error rate", "Error rate at level 1"]]) == pytest.approx([0.0524] * 2, abs=1e-4)
+    assert list(highs[["Error rate", "Error rate at level 1"]]) == pytest.approx([0.0525] * 2, abs=1e-4)
+
+
+def test_a_group_with_one_child_is_a_level_like_any_other():
+    with warnings.catch_warnings(action="ignore"):
+        run = finished(
+            data=read_dataset(FAULTS / "one_genus.csv", levels=["family", "genus", "species"]), sampler="quick"
+        )
+    scores, classes = (RESULTS[name].table(run, run.snapshot) for name in ("scores", "classes"))
+    errors, levels = scores.set_index("score")["value"], classes.set_index("name")["level"]
+    assert errors["Error rate at level 2"] == 0 < errors["Error rate"]
+    assert (levels["Felidae"], levels["Panthera"]) == (1, 2)
+    assert errors["Hierarchical F1"] == pytest.approx(1 - errors["Error rate"] / 3)
+
+
+def test_the_table_of_confidence_uses_every_row_or_says_how_many(monkeypatch):
+    tree = even_tree(25, 20)
+    run = finished("rbm", replace(blobs(tree, 2_500), is_test=np.arange(2_500) >= 500), epochs=1)
+    result = RESULTS["coverage"]
+    assert result.table(run, run.snapshot)["rows"][0] == 2_000
+    monkeypatch.setattr("hierviz.figures.views.confidence.MOST_CELLS", 600_000)
+    again = replace(run.snapshot, cached=Memo())
+    assert "1,000 of the 2,000" in result.note(run, again, result.table(run, again))
 
 
 def test_calibration_and_coverage():
     bins = calibration(calibrated(20_000, 0))
     assert abs(bins["claimed"] - bins["right"]).max() < 3.5 * 0.5 / np.sqrt(2_000)
     chances = np.array([[0.92, 0.04, 0.02, 0.02], [0.55, 0.4, 0.03, 0.02], [0.3, 0.1, 0.3, 0.3], [0, 0, 1, 0]])
-    table = coverage(chances, np.array([0, 1, 0, 0]), FIGURE_2).set_index("confidence").drop(columns="rows")
+    table = (
+        coverage([(slice(3), chances[:3]), (slice(3, 4), chances[3:])], np.array([0, 1, 0, 0]), FIGURE_2)
+        .set_index("confidence")
+        .drop(columns="rows")
+    )
     assert list(table.loc[0.9]) == pytest.approx([2 / 4, 1 / 2, 3 / 4, 2 / 3])
     assert list(table.loc[0.5]) == pytest.approx([3 / 4, 1 / 3, 1, 1 / 4])
 
@@ -156,7 +185,7 @@ def test_text_from_the_command_line_to_scored_predictions(tmp_path, capsys):
         )
         == 0
     )
-    assert "holds words and points" in capsys.readouterr().err
+    assert "holds their words" in capsys.readouterr().err
     assert main(["predict", out, str(tmp_path / "new.csv")]) == 0
     printed, model = capsys.readouterr(), load_run(out).model
     assert list(pd.read_csv(io.StringIO(printed.out))["predicted class"]) == list(model.predict(new))

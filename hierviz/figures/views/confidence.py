@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from hierviz.evaluation.by_class import wilson
 from hierviz.evaluation.confidence import calibration, coverage
 from hierviz.figures.common import ACCENT, CONTRAST, MUTED, axis, dots, figure, line, top_legend
 from hierviz.figures.views.base import HEIGHT, Choices, Drawing, View
@@ -11,7 +10,7 @@ from hierviz.runs.held_out import HeldOut
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot
 
-MOST_CELLS = 1_000_000
+MOST_CELLS = 12_000_000
 """Of rows × nodes. Beyond this, coverage is measured on an even sample of the held-out rows."""
 _SHARES = {"tickformat": ".0%", "range": [-0.02, 1.04]}
 
@@ -19,19 +18,25 @@ _SHARES = {"tickformat": ".0%", "range": [-0.02, 1.04]}
 def coverage_table(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
     def measure(rows: HeldOut) -> pd.DataFrame:
         model, stride = snapshot.fitted, -(-len(rows.rows) * len(snapshot.fitted.hierarchy) // MOST_CELLS)
-        chances = model.predict(rows.data.take(rows.rows[::stride]).X)
+        chances = model.predict_in_chunks(rows.data.take(rows.rows[::stride]).X)
         return coverage(chances, rows.predictions.truth[::stride], model.hierarchy)
 
     rows = HeldOut.of(run, snapshot) if snapshot.fitted.gives_probabilities else None
     return None if rows is None else snapshot.cached("coverage table", None, lambda: measure(rows))
 
 
+def coverage_note(snapshot: Snapshot, table: pd.DataFrame) -> str:
+    n_measured, n_scored = table["rows"][0], len(snapshot.held_out or ())
+    return f"From an even sample of {n_measured:,} of the {n_scored:,} held-out rows." if n_measured < n_scored else ""
+
+
 def _calibration(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     assert snapshot.held_out is not None
-    n_rows, claimed, right = calibration(snapshot.held_out).to_numpy().T
+    n_rows, claimed, right, low, high = calibration(snapshot.held_out, snapshot.units).to_numpy().T
     hover = [f"{n:,.0f} rows: claimed {a:.0%}, right {b:.0%}" for n, a, b in zip(n_rows, claimed, right, strict=True)]
-    low, high = np.transpose([wilson(share, int(n)) for share, n in zip(right, n_rows, strict=True)])
-    luck = {"array": (high - right).tolist(), "arrayminus": (right - low).tolist(), "color": MUTED, "width": 0}
+    below, above = np.nan_to_num([right - low, high - right]).tolist()
+    lacking = " A bin whose rows are all of one group has no interval." if np.isnan(low).any() else ""
+    luck = {"array": above, "arrayminus": below, "color": MUTED, "width": 0}
     traces = [
         line([0, 1], [0, 1], MUTED, 1, "dash"),
         dots(claimed, right, hover, {"color": ACCENT, "size": 9}, error_y=luck),
@@ -42,7 +47,7 @@ def _calibration(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
         "Calibration",
         "Held-out rows in bins, with 95% intervals. Above the dashes the model is timid, and below, overconfident.",
         figure(traces, HEIGHT, **axes),
-        "On average it claims {:.0%}, and is right {:.0%} of the time.".format(*means),
+        "On average it claims {:.0%}, and is right {:.0%} of the time.".format(*means) + lacking,
     )
 
 
@@ -65,6 +70,7 @@ def _coverage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
         "Coverage against accuracy",
         "A prediction's sure node is the deepest that reaches a confidence (the numbers). More gives fewer answers.",
         figure(traces, HEIGHT, xaxis=x, yaxis=y, **top_legend()),
+        coverage_note(snapshot, table),
     )
 
 

@@ -71,6 +71,8 @@ def _table(run: Run, snapshot: Snapshot, name: str, by: str | None = None) -> No
     if (table := result.table(run, snapshot)) is None:
         return hint(f"This needs {result.needs}.")
     grid(table if by is None else _some(table, by))
+    if note := result.note(run, snapshot, table):
+        hint(note)
     file = run_view.download_name(run, name, ".csv")
     return controls.download(f"{result.title}, as CSV", partial(csv_bytes, table), file, type="tertiary")
 
