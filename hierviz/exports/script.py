@@ -11,6 +11,7 @@ from scipy import sparse
 from hierviz.errors import InputError
 from hierviz.hierarchy.formats import nested
 from hierviz.models.logit.priors import Prior
+from hierviz.runs.file import run_bytes
 from hierviz.runs.run import Run
 
 # Only settings go into the script, each through `repr`. Names from the data stay in the data files.
@@ -31,10 +32,21 @@ y, train = rows["label"].to_numpy(), rows["train"].to_numpy()
 model = hierviz.{estimator}(
     tree,
 {settings}
-).fit(X[train], y[train])
+)
+{fit}
 
 {score}
 '''
+_LOAD = """# This run was stopped early, or trained further by hand, so no single fit gives it again.
+# It is loaded as it stood. For a whole fit, use the next line in place of the one after it.
+# {fit}
+model = hierviz.load_run(here / "run.hierviz").model"""
+
+
+def is_repeatable(run: Run) -> bool:
+    """Whether one call of `fit` gives its model again."""
+    has_ended = run.has_ended or (run.shows_quick_answer and not run.fitted.diagnostics.has_failed)
+    return has_ended and run.plan.gives_in_one_go(run.fitted, run.provenance["train_rows"])
 
 
 def script_bundle(run: Run) -> bytes:
@@ -45,10 +57,14 @@ def script_bundle(run: Run) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as bundle:
         bundle.writestr("repeat.py", script_text(run))
+        if not is_repeatable(run):
+            bundle.writestr("run.hierviz", run_bytes(run, with_rows=True))
         bundle.writestr("tree.json", nested.write(run.fitted.hierarchy))
         for number, tree in enumerate(run.estimator.also):
             bundle.writestr(_tree_file(number), nested.write(tree))
         rows = pd.DataFrame({"label": data.y, "train": np.arange(len(data)) < len(run.split.train)})
+        if data.groups is not None:
+            rows["group"] = data.groups
         bundle.writestr("rows.parquet", rows.to_parquet())
         if sparse.issparse(data.X):
             with bundle.open("features.npz", "w") as member:
@@ -70,7 +86,10 @@ def script_text(run: Run) -> str:
         score.insert(0, """print("Approximate: this is a quick fit. For exact draws, set sampler='auto'.")""")
     if model.gives_probabilities:
         score.append('print("log-probability", hierviz.log_probability(model, X[~train], y[~train]))')
+    groups = "" if run.plan.groups is None else ', groups=rows["group"][train]'
+    fit = f"model.fit(X[train], y[train]{groups})"
     return _SCRIPT.format(
+        fit=fit if is_repeatable(run) else _LOAD.format(fit=fit),
         imports="from scipy import sparse\n" if is_sparse else "",
         read_features='X = sparse.load_npz(here / "features.npz")'
         if is_sparse

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from hierviz import limits
 from hierviz.errors import InputError
@@ -155,14 +156,23 @@ def uploader(label: str, accept: Callable[[str, bytes], object], most_bytes: int
     """It hands over each file once and then empties, so that its bytes are not held twice."""
 
     def receive(file: Any) -> None:
+        if file is None:
+            return
         try:
-            if file is not None:
-                accept(file.name, file.getvalue())
+            accept(file.name, file.getvalue())
         except InputError as error:
             raise InputError(f"{file.name}: {error}") from error
+        finally:
+            _forget_upload(file.file_id)
 
     bound = _bind(label, None, receive, same=lambda file: file and file.file_id, turn=Turn.UPLOAD)
     st.file_uploader(label, max_upload_size=min(most_bytes // limits.MB, 2_000), **bound, **more)
+
+
+def _forget_upload(file_id: str) -> None:
+    """Streamlit would keep its bytes until the tab closes, outside the server's budget."""
+    context: Any = get_script_run_ctx()
+    context.uploaded_file_mgr.remove_file(context.session_id, file_id)
 
 
 def download(label: str, make: Callable[[], str | bytes], file_name: str, name: str = "", **more: Any) -> None:

@@ -3,6 +3,7 @@
 import threading
 import time
 from pathlib import Path
+from weakref import finalize
 
 import filelock
 
@@ -25,6 +26,7 @@ class Server:
     def __init__(self, folder: Path, *, gives_way: bool = False) -> None:
         self._folder = folder
         self._workspaces: dict[str, Workspace] = {}
+        self._held: dict[int, int] = {}
         self._lock = threading.Lock()
         self._folder_lock = filelock.FileLock(folder / "server.lock", timeout=0, thread_local=False)
         self._retrying, self._next_retry = threading.Lock(), 0.0
@@ -63,7 +65,13 @@ class Server:
         return self._workspaces.get(owner)
 
     def resident_bytes(self) -> int:
-        return sum(workspace.resident_bytes for workspace in self._workspaces.values())
+        return sum(workspace.resident_bytes for workspace in self._workspaces.values()) + sum(self._held.values())
+
+    def count_as_held(self, holder: object, n_bytes: int) -> None:
+        """Take what a browser tab holds out of the budget, for as long as `holder` lives."""
+        if id(holder) not in self._held:
+            finalize(holder, self._held.pop, id(holder))
+        self._held[id(holder)] = n_bytes
 
     def check_room(self, upload_bytes: int) -> None:
         """Refuse an upload that the memory budget cannot take, after letting go of what is not in use."""

@@ -10,7 +10,6 @@ from hierviz.data.dataset import Dataset
 from hierviz.errors import InputError
 from hierviz.hierarchy.edits import from_lists
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.runs.archive import VERSION
 from hierviz.runs.job import Job, Status, new_id
 from hierviz.runs.runner import Runner
 from hierviz.runs.store import Store
@@ -188,7 +187,7 @@ class Shelf(Generic[Kept]):
     def _read_card(self, name: str) -> Card:
         try:
             content = self._store.describe(name, self._format.kind)
-            if content["version"] < VERSION and "fit" in content:  # it lacks the baseline and the flaw
+            if content["version"] == 1 and "fit" in content:  # it lacks the baseline and the flaw
                 content = self._format.encode(self._format.read(self._store.path(name)))
             return Card.of(content)
         except (InputError, KeyError):
@@ -219,6 +218,8 @@ def _standing(card: Card, job: Job | None) -> str:
     status = job.status if job else card.status
     if status in (Status.RUNNING, Status.WAITING):
         return str(status if job else Status.PAUSED)
+    if job is not None and job.is_active:
+        return "scoring"
     if status == Status.DONE:
         return card.flaw or str(status)
     return f"{status}, {card.flaw}" if card.flaw else str(status)

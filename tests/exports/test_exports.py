@@ -1,6 +1,7 @@
 import io
 import runpy
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,8 @@ from hierviz.exports.script import script_bundle
 from hierviz.exports.tables import csv_text
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs.file import read_run, run_bytes
-from tests.helpers import AWKWARD, FIGURE_2, blobs, finished
+from hierviz.runs.job import Status
+from tests.helpers import AWKWARD, FIGURE_2, blobs, finished, planned
 
 
 @pytest.mark.parametrize("key", CATALOGUE)
@@ -29,9 +31,33 @@ def test_the_exported_script_gives_the_same_result(key, tmp_path):
         {"prior": SharedPrior(nodes={'"""\\': (1, 1)}), "draws": None} if CATALOGUE[key].priors else {"epochs": None}
     )
     run = finished(key, data, random_state=None, **settings)
-    zipfile.ZipFile(io.BytesIO(script_bundle(read_run(run_bytes(run, with_rows=True))))).extractall(tmp_path)
-    repeated = runpy.run_path(str(tmp_path / "repeat.py"))["model"]
-    np.testing.assert_array_equal(repeated.predict_proba(data.X), run.model.predict_proba(data.X))
+    np.testing.assert_array_equal(script_model(run, tmp_path).predict_proba(data.X), run.model.predict_proba(data.X))
+
+
+def script_model(run, folder):
+    zipfile.ZipFile(io.BytesIO(script_bundle(read_run(run_bytes(run, with_rows=True))))).extractall(folder)
+    return runpy.run_path(str(folder / "repeat.py"))["model"]
+
+
+@pytest.mark.parametrize("history", ["stopped", "trained further"])
+@pytest.mark.parametrize(("key", "settings"), [("hhrbm", {}), ("rbm", {}), ("cormnl", {}), ("mnl", {"draws": None})])
+def test_the_script_gives_what_the_screen_has_whatever_the_runs_history(key, settings, history, runner, tmp_path):
+    run = planned(key, **settings)
+    run.pause_at = 5 if history == "stopped" else None
+    runner.submit(run)
+    runner.wait(run)
+    runner.halt(run, Status.STOPPED) if history == "stopped" else runner.submit(run)
+    runner.wait(run)
+    np.testing.assert_array_equal(
+        script_model(run, tmp_path).predict_proba(run.data.X), run.model.predict_proba(run.data.X)
+    )
+
+
+def test_the_script_keeps_groups_together_as_the_run_did(tmp_path):
+    run = finished("rbm", replace(blobs(), groups=np.arange(120) // 6), early_stopping=True)
+    np.testing.assert_array_equal(
+        script_model(run, tmp_path).predict_proba(run.data.X), run.model.predict_proba(run.data.X)
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 from hierviz import InputError
 from hierviz.errors import StaleError
 from hierviz.machinery.training import Training
+from hierviz.memo import Memo
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.runs.job import Status
 from hierviz.workspace import changes, comparing
@@ -179,3 +180,12 @@ def test_an_idle_workspace_leaves_memory_unless_it_is_busy(tmp_path, monkeypatch
     until(lambda: server.workspace("visitor") and "idle" not in server._workspaces)
     assert server.workspace("busy") is busy and server.workspace("idle") is not idle
     busy.runs.delete(run.id)
+
+
+def test_what_a_tab_holds_counts_against_the_budget_until_it_is_let_go(tmp_path):
+    server, holder = Server(tmp_path), Memo()
+    server.count_as_held(holder, 3_999_000_000)
+    with pytest.raises(InputError, match="no room"):
+        server.check_room(1_000_000)
+    del holder
+    assert server.resident_bytes() == 0

@@ -14,17 +14,19 @@ from hierviz.exports.new_rows import MissingColumnsError, NewRows, RowChoices, r
 from hierviz.exports.predictions import CONFIDENCE, describe_scores, predict_table, score_rows
 from hierviz.exports.tables import csv_bytes
 from hierviz.memo import Memo
+from hierviz.notices import Notice
 from hierviz.runs.findings import cautions
 from hierviz.runs.run import Run
 from hierviz.ui import controls
 from hierviz.ui.sections.table_reading import reading_controls
 from hierviz.ui.tab import SERVER, Tab
 from hierviz.ui.words import heading, notice, notices, refusals
+from hierviz.workspace.workspace import UPLOAD_GROWTH
 
 _STRAYS = {None: "As in the fit", "refuse": "Refuse them", "empty": "Read as empty cells"}
 
 
-@dataclass
+@dataclass(eq=False)
 class _RowsFile:
     name: str
     raw: bytes
@@ -41,11 +43,13 @@ class _RowsFile:
 def predictor(tab: Tab, run: Run) -> None:
     def keep(name: str, raw: bytes) -> None:
         SERVER.check_room(len(raw))
-        tab.held["new rows"] = _RowsFile(name, raw)
+        tab.held["new rows"] = file = _RowsFile(name, raw)
+        SERVER.count_as_held(file, UPLOAD_GROWTH * len(raw))
 
     confidence = tab.view.get("confidence", CONFIDENCE)
+    warnings = cautions(run)  # before the model is taken, so that they are never of a later state than it
     with st.container():
-        notices(cautions(run))
+        notices(warnings)
     left, right = st.columns(2, gap="large")
     with left:
         controls.uploader("Rows to predict", keep, limits.TABLE_BYTES, help="Columns are matched by name.")
@@ -60,7 +64,7 @@ def predictor(tab: Tab, run: Run) -> None:
         rows = _read(file, run)
     with st.container(), refusals():
         if rows is not None:
-            _predictions(file, rows, run, confidence)
+            _predictions(file, rows, run, confidence, warnings)
     with st.expander("How the file was read"):
         is_text, sheets = not is_binary(file.raw), file.memo.call(sheet_names, file.raw)
         reading_controls(
@@ -75,7 +79,8 @@ def _read(file: _RowsFile, run: Run) -> NewRows | None:
     with st.container():
         try:
             with st.spinner("Reading the table"):
-                rows = file.memo.call(read_new_rows, file.raw, run, file.choices)
+                inputs = (run, run.snapshot, file.choices)  # a run goes on, and its snapshot names its state
+                rows = file.memo("rows", inputs, lambda: read_new_rows(file.raw, run, file.choices))
             notices(rows.notices)
         except InputError as error:
             notice(f"{file.name}: {error}", "error")
@@ -86,9 +91,10 @@ def _read(file: _RowsFile, run: Run) -> NewRows | None:
     return rows
 
 
-def _predictions(file: _RowsFile, rows: NewRows, run: Run, confidence: float) -> None:
+def _predictions(file: _RowsFile, rows: NewRows, run: Run, confidence: float, warnings: list[Notice]) -> None:
     with st.spinner("Predicting"):
-        predictions = file.memo.call(predict_table, rows, confidence, cautions(run))
+        predictions = file.memo.call(predict_table, rows, confidence, warnings)
+    SERVER.count_as_held(file, UPLOAD_GROWTH * len(file.raw) + 16 * predictions.size)
     heading(file.name, f"{count(len(predictions), 'row')}. The download keeps your columns first.")
     with st.container():
         if (scores := file.memo.call(score_rows, rows)) is not None:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from hierviz.exports.draws import arviz_netcdf, can_hold_coefficients
 from hierviz.exports.report import run_report
-from hierviz.exports.script import script_bundle
+from hierviz.exports.script import is_repeatable, script_bundle
 from hierviz.runs.file import SUFFIX, run_bytes
 from hierviz.runs.findings import cautions, description, differences, what_it_holds
 from hierviz.runs.run import Run
@@ -17,7 +17,7 @@ from hierviz.ui.sections import run as run_view
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint, notices, refusals
 
-_MANY = "There are too many. The Fit page has the strongest, under Drivers."
+_MANY = "There are too many, or the run came without their draws. The Fit page has the strongest, under Drivers."
 
 
 def downloads(tab: Tab, run: Run) -> None:
@@ -59,7 +59,9 @@ def downloads(tab: Tab, run: Run) -> None:
             partial(script_bundle, run),
             run_view.download_name(run, "script", ".zip"),
             has_rows,
-            "Python that repeats the fit, with the tree and all the rows." if has_rows else "This run has no rows.",
+            f"Python that {'repeats' if is_repeatable(run) else 'scores'} the fit, with the tree and all the rows."
+            if has_rows
+            else "This run has no rows.",
         ),
         (
             "Draws for ArviZ",
