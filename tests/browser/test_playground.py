@@ -1,4 +1,5 @@
 import itertools
+import re
 import signal
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -88,16 +89,18 @@ def test_moving_a_leaf_refits_and_a_copied_link_reproduces_it(visitor, arrive, c
 
 
 def test_painting_changes_the_regions(visitor):
-    regions = "plot => plot.data[0].source"
-    before = visitor.open().sees(FINISHED).tab("Paint").chart("play-map-0").evaluate(regions)
-    box = visitor.chart("play-map-0").bounding_box()
+    """The words on the page come before its charts are drawn, so each step waits for the chart itself."""
+    regions, marks = (
+        "plot => plot.data[0].source",
+        "plot => plot._fullData.slice(1).reduce((n, t) => n + t.x.length, 0)",
+    )
+    plot = visitor.open().sees(FINISHED).tab("Paint").chart("play-map-0")
+    expect(plot).to_have_class(re.compile("painting"), timeout=PATIENCE)
+    before, box = until(lambda: plot.evaluate(regions)), plot.bounding_box()
     visitor.drag((box["x"] + 40, box["y"] + 40), (box["x"] + 200, box["y"] + 60))
     visitor.sees("nothing is scored").sees(FINISHED).settle()
-    assert visitor.chart("play-map-0").evaluate(regions) != before
-    assert (
-        visitor.chart("play-map-0").evaluate("plot => plot._fullData.slice(1).reduce((n, t) => n + t.x.length, 0)") > 60
-    )
-    assert visitor.chart("play-map-0").bounding_box() == box
+    until(lambda: plot.evaluate(regions) not in (before, None) and plot.evaluate(marks) > 60)
+    assert plot.bounding_box() == box
 
 
 @pytest.mark.slow
