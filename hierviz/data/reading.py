@@ -33,6 +33,8 @@ from hierviz.text import lookalike_notices, read_bytes
 
 STRAY_WORDS = ("refuse", "empty", "categories")
 COPIES = ("together", "apart")
+MOST_SEARCHED = 20
+"""Columns of categories, for levels that look alike."""
 
 
 @dataclass(frozen=True)
@@ -223,6 +225,8 @@ def _category_notices(X: pd.DataFrame) -> list[Notice]:
     n_encoded = X.shape[1] + sum(len(own) - 1 for own in levels.values())
     limits.check_count(n_encoded, limits.FEATURES, "After encoding, the table", "features")
     notices = [Notice(f"Text in {listing(levels)} is encoded as categories.")] if levels else []
+    for name, own in list(levels.items())[:MOST_SEARCHED]:
+        notices += [Notice(f"In {listing([name])}, {found}", "info", [name]) for found in lookalike_notices(own)[:1]]
     if from_r := [name for name, own in levels.items() if R_MISSING in own and X[name].notna().all()]:
         notices.append(Notice(f"In {listing(from_r)}, {listing([R_MISSING])} counts as an empty cell, as R writes it."))
     if sides := [str(name) for name, own in levels.items() if {level.casefold() for level in own} <= set(WORDS)]:

@@ -178,6 +178,13 @@ def test_levels_that_an_earlier_release_stored_meet_their_values_and_codes_stay_
     assert [np.flatnonzero(row).tolist() for row in encoder.transform(new)] == [[1, 3], [0, 5], [6]]
 
 
+def test_categories_that_look_alike_are_named():
+    data = build_dataset(
+        parse_table(b"colour,x,label\n" + b"Blue,1,a\nBLUE,2,b\nred,3,a\n" * 3), Roles("label"), "table"
+    )
+    assert "In “colour”, “BLUE”, “Blue” look alike, but were kept apart." in data.notices
+
+
 def test_strings_of_many_whole_numbers_are_queried():
     X = pd.DataFrame({"age": [str(age) for age in range(40)]})
     with pytest.raises(InputError, match="numbers as text"):
