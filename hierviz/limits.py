@@ -13,11 +13,13 @@ FEATURES = 20_000
 TABLE_CELLS = 100_000_000
 """What the largest CSV could hold."""
 PARQUET_CELLS = 25_000_000
-"""A cell can take no room in the file, but takes 8 bytes as a number."""
+"""And of JSON. A cell can take no room in the file, but takes 8 bytes as a number."""
 SHEET_CELLS = 10_000_000
 """From A1 to a sheet's last row and column, filled or not."""
 CELL_CHARACTERS = 131_072
 """In a text file. It is the limit of Python's `csv` module."""
+RECORD_CHARACTERS = 5_000_000
+"""Of one JSON record, which is parsed whole. So is a file that wraps its records in an object."""
 SPARE = 100
 """Room past the limits for titles, labels and other rows and columns that are not data."""
 

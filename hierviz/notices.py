@@ -32,6 +32,8 @@ class Remedy(Enum):
     """Take the subject's columns as crossed groupings."""
     TEXT = auto()
     """Read the subject's columns as text."""
+    NUMBERS = auto()
+    """Read the subject's columns as numbers, with their words as empty cells."""
     LEAVE_OUT = auto()
     """Do without the columns that are the notice's subject."""
 

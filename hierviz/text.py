@@ -42,7 +42,6 @@ ENCODINGS = {
 
 _RECOGNISED = ["utf_8", "utf_16", "utf_32", "cp1252"]
 """The other code pages cannot be told apart by the few words in a table."""
-_EXCERPT_BYTES = limits.MB
 _REMEDY = "Save the file as UTF-8, or choose its encoding."
 
 _BREAKS = re.compile(r"\s*[\x00-\x1f\x7f\x85\u2028\u2029][\s\x00-\x1f]*")
@@ -77,25 +76,14 @@ def settle_encoding(raw: bytes, encoding: str | None = None) -> str:
             return encodings.normalize_encoding(codecs.lookup(encoding).name)
         except (LookupError, TypeError, ValueError) as error:
             raise InputError(f"{listing([encoding])} is not an encoding. Try “utf-8” or “cp1252”.") from error
-    sample = excerpt(raw)
     # The library's statistics are made for prose, and take some tables in valid UTF-8 for Windows-1252. With a single
     # character to gather them from, it goes by the byte-order mark and by which encodings can decode the bytes.
     match = charset_normalizer.from_bytes(
-        sample, steps=1, chunk_size=1, threshold=100, cp_isolation=_RECOGNISED, preemptive_behaviour=False
+        raw, steps=1, chunk_size=1, threshold=100, cp_isolation=_RECOGNISED, preemptive_behaviour=False
     ).best()
-    if match is None or (not _is_unicode(match.encoding) and _is_damaged_utf_8(sample)):
+    if match is None:
         raise _undecodable(raw, "utf_8")
     return match.encoding
-
-
-def excerpt(raw: bytes) -> bytes:
-    """The part of a large file that shows its encoding: from just before its first byte beyond ASCII."""
-    first = None if raw.isascii() else re.search(rb"[\x80-\xff]", raw)
-    start = max(first.start() - 100, 0) if first else 0
-    end = start + _EXCERPT_BYTES
-    while end < len(raw) and not raw[end - 2 : end].isascii():  # so as not to cut a character in two
-        end += 4
-    return raw[start:end]
 
 
 def decode_lines(raw: bytes, encoding: str) -> Iterator[str]:
@@ -115,9 +103,9 @@ def decode_lines(raw: bytes, encoding: str) -> Iterator[str]:
 
 def encoding_notices(text: str, encoding: str) -> list[Notice]:
     """Almost any bytes pass as a code page, so only a person can see whether it was the right one."""
-    if _is_unicode(encoding) or text.isascii():
+    if is_unicode(encoding) or not (first := re.search(r"[^\0-\x7f]", text)):
         return []
-    words = (match[0] for match in _WORD.finditer(text) if not match[0].isascii())
+    words = (match[0] for match in _WORD.finditer(text, text.rfind("\n", 0, first.start())) if not match[0].isascii())
     shown = list(dict.fromkeys(islice(words, 1000)))[:3]
     return [
         Notice(
@@ -128,7 +116,7 @@ def encoding_notices(text: str, encoding: str) -> list[Notice]:
     ]
 
 
-def _is_unicode(encoding: str) -> bool:
+def is_unicode(encoding: str) -> bool:
     return codecs.lookup(encoding).name.startswith("utf-")
 
 
@@ -136,25 +124,14 @@ def _title(encoding: str) -> str:
     return ENCODINGS.get(encoding, encoding)
 
 
-def _is_damaged_utf_8(sample: bytes) -> bool:
-    """Whether more of it is UTF-8 than not. Read in a code page, the sound characters would all be garbled."""
-    sound = sample.decode("utf_8", "ignore")
-    n_stray_bytes = len(sample) - len(sound.encode())
-    n_sound_bytes = len(sound.encode()) - len(sound.encode("ascii", "ignore"))
-    return 0 < 2 * n_stray_bytes <= n_sound_bytes
-
-
 def _undecodable(raw: bytes, encoding: str) -> InputError:
     where = ""
     try:
-        for number, line in enumerate(io.TextIOWrapper(io.BytesIO(raw), encoding, "surrogateescape"), start=1):
-            if stray := re.search(r"[\udc80-\udcff]", line):
-                around = line[max(stray.start() - 15, 0) : stray.end() + 15]
-                shown = tidy(re.sub(r"[\udc80-\udcff]", "\ufffd", around))
-                where = f": line {number} has a stray byte, in {listing([shown])}"
-                break
-    except UnicodeError:
-        pass  # no line of it can be shown
+        raw.decode(encoding)
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line = raw[: error.start].decode(encoding, "ignore").count("\n") + 1
+            where = f": line {line} has a stray byte"
     return InputError(f"The file is not text in {_title(encoding)}{where}. {_REMEDY}")
 
 

@@ -6,7 +6,7 @@ from hierviz.cells.delimited import DELIMITERS, split_lines, split_text
 from hierviz.cells.grid import Cells
 from hierviz.cells.parquet import is_parquet, parquet_cells
 from hierviz.cells.workbook import is_workbook, read_workbook, sheet_names
-from hierviz.text import decode_lines, encoding_notices, excerpt, settle_encoding
+from hierviz.text import decode_lines, encoding_notices, is_unicode, settle_encoding
 
 __all__ = ["DELIMITERS", "Cells", "is_binary", "read_cells", "sheet_names", "split_text"]
 
@@ -31,5 +31,5 @@ def read_cells(
         return read_workbook(raw, sheet)
     encoding = settle_encoding(raw, encoding)
     cells = split_lines(decode_lines(raw, encoding), delimiter, try_spaces=try_spaces)
-    notices = encoding_notices(excerpt(raw).decode(encoding, "ignore"), encoding)
+    notices = [] if is_unicode(encoding) else encoding_notices(raw.decode(encoding), encoding)
     return replace(cells, encoding=encoding, notices=tuple(notices))

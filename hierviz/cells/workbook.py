@@ -18,6 +18,7 @@ from python_calamine import (
 
 from hierviz.cells.grid import Cells, Record, collect
 from hierviz.cells.open_document import Range, merged_ranges
+from hierviz.cells.packed import unpack
 from hierviz.cells.workbook_size import check_workbook
 from hierviz.errors import InputError, listing
 from hierviz.notices import Notice
@@ -32,9 +33,10 @@ def is_workbook(raw: bytes) -> bool:
 
 def sheet_names(raw: bytes) -> tuple[str, ...]:
     """Of a workbook, even one whose chosen sheet cannot be read. Empty for any other file."""
-    if not is_workbook(raw):
-        return ()
     try:
+        raw, _ = unpack(raw)
+        if not is_workbook(raw):
+            return ()
         check_workbook(raw, names_only=True)
         return tuple(load_workbook(io.BytesIO(raw)).sheet_names)
     except (InputError, *_DAMAGE):

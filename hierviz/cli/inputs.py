@@ -21,6 +21,7 @@ _FLAGS = {
     Remedy.LEVELS: "--levels",
     Remedy.CROSSED: "--crossed",
     Remedy.TEXT: "--text",
+    Remedy.NUMBERS: "--numbers",
     Remedy.VALIDATION: "--validation",
     Remedy.COPIES: "--copies",
     Remedy.KEEP_NA: "--keep-na",
@@ -48,6 +49,9 @@ def read_data(options: Namespace) -> tuple[Dataset, list[str]]:
         cut=None if options.tree and not options.paths else options.cut,
         keep_na=options.keep_na,
         crossed=_names(options.crossed),
+        numbers=_names(options.numbers),
+        dates=_names(options.dates),
+        test_value=getattr(options, "test_value", None),
     )
     source = load_source(options.data, roles, read_options(options))
     tree = source.hierarchy

@@ -116,7 +116,11 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_data(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
-    parser.add_argument("--data" if optional else "data", metavar="DATA", help="a CSV, TSV, xlsx or Parquet table")
+    parser.add_argument(
+        "--data" if optional else "data",
+        metavar="DATA",
+        help="a table: CSV, TSV, JSON, xlsx or Parquet, perhaps packed",
+    )
     parser.add_argument("--label", metavar="COL", help="the column of classes")
     parser.add_argument("--tree", metavar="FILE", help="the hierarchy, in any format")
     parser.add_argument(
@@ -142,6 +146,8 @@ def _add_data(parser: argparse.ArgumentParser, *, optional: bool = False) -> Non
         "--stray-words", choices=("refuse", "empty", "categories"), default="refuse", help="in a numeric column"
     )
     reading.add_argument("--categories", metavar="A,B", help="numeric columns to read as categories")
+    reading.add_argument("--numbers", metavar="A,B", help="columns to read as numbers, with words as empty cells")
+    reading.add_argument("--dates", metavar="A,B", help="columns to read as dates, with words as empty cells")
     reading.add_argument(
         "--outliers", choices=("keep", "empty", "clip"), default="keep", help="cells far from the rest of their column"
     )
@@ -162,6 +168,7 @@ def _add_data(parser: argparse.ArgumentParser, *, optional: bool = False) -> Non
 
 def _add_split(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--split", metavar="COL", help='a column that says "train" or "test"')
+    parser.add_argument("--test-value", metavar="VALUE", help='what it has in the held-out rows, if not "test"')
     parser.add_argument(
         "--validation", choices=("unused", "train", "test"), default="unused", help="what its validation rows are for"
     )
@@ -174,6 +181,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group.add_argument("--decimal", choices=(".", ","), metavar="MARK")
     group.add_argument("--header-row", type=int, metavar="LINE", help="counted from 1; 0 if there is none")
     group.add_argument("--sheet")
+    group.add_argument("--date-order", choices=("dmy", "mdy"), help="for dates such as 01/02/2023")
     return group
 
 

@@ -28,7 +28,7 @@ def read_classes(
         raise InputError("Only a column of paths or codes can be cut. Name it as that.")
     notices: list[Notice] = []
     if levels:
-        source, (codes, written) = levels[-1], _from_levels(table, levels)
+        source, (codes, written) = levels[-1], _from_levels(table, levels, notices)
     else:
         source = str(label or path)
         codes, written = _from_one_column(table, source, cut, notices, is_path=path is not None)
@@ -53,12 +53,65 @@ def read_classes(
     return names[codes], tree, notices
 
 
-def _from_levels(table: Table, levels: Sequence[str]) -> tuple[Array, list[Steps]]:
+def _from_levels(table: Table, levels: Sequence[str], notices: list[Notice]) -> tuple[Array, list[Steps]]:
     """Each row's position among the distinct paths, and those paths."""
     columns = [table.column(name).text().add_categories([""]).fillna("").tolist() for name in levels]
-    found = paths.from_levels([(line, cells) for line, *cells in zip(table.lines.tolist(), *columns, strict=True)])
+    rows = list(zip(*columns, strict=True))
+    filled = _fill_gaps(rows, table.lines, notices)
+    found = paths.from_levels(
+        [(line, [*filled.get(row, row)]) for line, row in zip(table.lines.tolist(), rows, strict=True)]
+    )
     codes, distinct = pd.factorize(pd.Series(found, dtype=object))
     return codes, list(distinct)
+
+
+def _fill_gaps(rows: list[Steps], lines: Array, notices: list[Notice]) -> dict[Steps, Steps]:
+    """A row with a blank between two levels belongs where the other rows of its class are, if they are in one place."""
+    by_ends: dict[tuple[str, int, str], list[Steps]] = {}
+    for row in dict.fromkeys(rows):
+        if row[0]:
+            last = max(level for level, cell in enumerate(row) if cell)
+            by_ends.setdefault((row[0], last, row[last]), []).append(row)
+    filled, torn = {}, {}
+    for (_, last, name), alike in by_ends.items():
+        for row in (row for row in alike if "" in row[:last]):
+            fuller = [other for other in alike if _extends(other, row)]
+            places = [place for place in fuller if not any(_extends(other, place) for other in fuller)]
+            if len(places) == 1:
+                filled[row] = places[0]
+            elif places:
+                torn[row] = name
+    if filled:
+        paths_taken = listing((" > ".join(filter(None, row)) for row in filled.values()), 3)
+        first = lines[rows.index(next(iter(filled)))]
+        words = f"A blank level, as in row {first}, was filled in from the other rows of its class: {paths_taken}."
+        notices.append(Notice(words, "warning"))
+    if torn:
+        words = (
+            f"Row {lines[rows.index(next(iter(torn)))]} leaves a level blank, and other rows have "
+            f"{listing(torn.values())} in several places. So it is a class of its own. If it is not, fill it in."
+        )
+        notices.append(Notice(words, "warning"))
+    return filled
+
+
+def _extends(fuller: Steps, row: Steps) -> bool:
+    return fuller != row and all(cell in ("", other) for cell, other in zip(row, fuller, strict=True))
+
+
+def _lost_zero_notices(codes: Sequence[str]) -> list[Notice]:
+    """A spreadsheet makes 110 of 0110. Such a code is a digit short, and is not the group of any longer one."""
+    if not all(code.isdecimal() and code[0] != "0" for code in codes):
+        return []
+    longest = max(map(len, codes), default=0)
+    groups = {code[:-1] for code in codes if len(code) == longest}
+    if not (short := [code for code in codes if len(code) == longest - 1 and code not in groups]):
+        return []
+    words = (
+        f"{listing(short)} may have lost a leading zero, as other codes have {longest} digits. If so, "
+        f"{listing(short[:1])} is in the wrong group: write it as {listing(['0' + short[0]])}, in a column of text."
+    )
+    return [Notice(words, "warning", short)]
 
 
 def _from_one_column(
@@ -77,6 +130,8 @@ def _from_one_column(
             "codes, say where to cut them."
         )
         notices.append(Notice(words, "warning", [name]))
+    if cutter is not None and isinstance(cutter.cut, tuple):
+        notices += _lost_zero_notices(texts)
     present, first_rows = np.unique(column.codes, return_index=True)
     lines = table.lines[first_rows[present >= 0]]
     steps = (cutter or paths.Cutter()).steps

@@ -1,16 +1,21 @@
-"""A data frame's columns as numbers, categories or text, by the rules that hold for the cells of a file."""
+"""A data frame's columns as numbers, dates, categories or text, by the rules that hold for the cells of a file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from hierviz.arrays import Array
-from hierviz.data.columns import Column, with_spelled_numbers, with_stored_numbers
+from hierviz.data.columns import Column, with_stored_numbers
+from hierviz.data.dates import LAST_YEAR, mostly_look_like_dates
+from hierviz.data.declared import Conventions, as_in_training
 from hierviz.data.screening import may_be_text
 from hierviz.data.words import MANY_LEVELS, MARK, as_marked_text, text_columns
 from hierviz.errors import InputError, listing
+
+DATES, UNITS = "dates", "units"
+"""The keys in a data frame's `attrs` that say how some of its numbers were written: a date's order, and a unit."""
 
 
 def typed(frame: pd.DataFrame, text: Sequence[str] | None = None) -> pd.DataFrame:
@@ -21,25 +26,41 @@ def typed(frame: pd.DataFrame, text: Sequence[str] | None = None) -> pd.DataFram
     """
     if unknown := [name for name in text or () if name not in frame.columns]:
         raise InputError(f"`text` names {listing(unknown)}, which the table lacks. It has {listing(frame.columns)}.")
-    texts = text_columns(frame) if text is None else list(text)
+    texts = [name for name in text_columns(frame) if not _holds_dates(frame, name)] if text is None else list(text)
     untyped = [str(name) for name, kind in frame.dtypes.items() if name not in texts and _is_untyped(kind)]
     columns = {name: with_stored_numbers(_as_column(frame[name])) for name in untyped}
     if text is None and frame.shape[1] == len(columns) == 1 and may_be_text(columns[untyped[0]]):
         texts, columns = untyped, {}
     if columns:
         frame = frame.assign(**{name: _typed_values(column) for name, column in columns.items()})
+        mark_notations(frame, columns.values())
     return as_marked_text(frame, texts) if texts or MARK in frame.attrs else frame
 
 
-def as_numbers(frame: pd.DataFrame) -> Array:
-    """Columns that held numbers in training, with NaN for empty cells."""
+def mark_notations(frame: pd.DataFrame, columns: Iterable[Column]) -> None:
+    """So that a model which is fitted on the frame reads later rows as these `columns` were read."""
+    for column in columns:
+        for key, notation in ((DATES, column.date_order), (UNITS, column.unit)):
+            if notation:
+                frame.attrs[key] = frame.attrs.get(key, {}) | {column.name: notation}
+
+
+def as_numbers(frame: pd.DataFrame, dates: Mapping[str, str], units: Mapping[str, str]) -> Array:
+    """Columns that held numbers or dates in training, with NaN for empty cells."""
     numbers = {}
-    for name in (name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)):
-        [column], _ = with_spelled_numbers([_as_column(frame[name])], None, is_text_file=True, delimiter=None)
-        if column.numbers is None:
-            raise InputError(f"Column {listing([name])} held numbers in training, but now holds text.")
-        numbers[str(name)] = _checked(column)
+    for name, kind in zip(map(str, frame.columns), frame.dtypes, strict=True):
+        if not pd.api.types.is_numeric_dtype(kind) or (name in dates and (frame[name].abs() > LAST_YEAR).any()):
+            column = with_stored_numbers(_as_column(frame[name]))
+            column = as_in_training(column, Conventions(), dates.get(name), units.get(name, ""), lenient=False)
+            numbers[name] = _checked(column)
     return (frame.assign(**numbers) if numbers else frame).to_numpy(dtype=float, na_value=np.nan)
+
+
+def _holds_dates(frame: pd.DataFrame, name: str) -> bool:
+    """`14 Jan 2023` has the words to pass for prose."""
+    return name not in frame.attrs.get(MARK, ()) and mostly_look_like_dates(
+        _as_column(frame[name].dropna().head(200)).cells
+    )
 
 
 def _is_untyped(kind: object) -> bool:
@@ -60,10 +81,15 @@ def _checked(column: Column) -> Array:
     assert column.numbers is not None
     if len(column.strays) or column.doubt is not None:
         row = int(column.strays[0]) if len(column.strays) else column.doubt or 0
-        doubt = "among numbers" if len(column.strays) else "whose mark could separate decimals or thousands"
+        if len(column.strays):
+            doubt = f"among {column.kind_of_values}"
+        elif column.date_order:
+            doubt = "whose day could come first or second"
+        else:
+            doubt = "whose mark could separate decimals or thousands"
         raise InputError(
             f"Column {listing([column.name])} has {listing([column.cells[row].as_py()])} in row {row + 1}, {doubt}. "
-            "Make it numeric, or of pandas' category type."
+            f"Make it {'of a datetime type' if column.date_order else 'numeric'}, or of pandas' category type."
         )
     return column.numbers
 

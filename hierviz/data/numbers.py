@@ -94,6 +94,11 @@ class Spelling:
         lead = int(self.valid["."].sum()) - int(self.valid[","].sum())
         return "." if lead > 0 else "," if lead < 0 else None
 
+    @property
+    def has_bare_hundreds(self) -> bool:
+        """Whether it has a number like 873, beside which 1.107 is more likely a thousand than one."""
+        return bool(pc.any(pc.match_substring_regex(self.text.dictionary, r"^[-+]?[1-9]\d\d$")).as_py())
+
     def first_with(self, mark: str) -> int | None:
         """The first number that holds this mark."""
         holds = _mask(pc.match_substring(self.text.dictionary, mark))[self.text.indices.to_numpy()] & self.valid[mark]

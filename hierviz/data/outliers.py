@@ -29,6 +29,8 @@ def treat_outliers(features: MutableMapping[str, Any], lines: Array, treatment: 
             cells = ", ".join(f"{values[row]:g} in row {lines[row]}" for row in rows[:MOST_NAMED])
             more = f" and {count(len(rows) - MOST_NAMED, 'more cell')}" if len(rows) > MOST_NAMED else ""
             found[name] = f"{listing([name])} runs from {bounds[0]:g} to {bounds[1]:g}, but has {cells}{more}."
+            if codes := [f"{code:g}" for code in np.intersect1d(values[rows], _CODES)]:
+                found[name] += f" {listing(codes)} may mean “missing”."
             features[name] = treated(values, *bounds, treatment)
     if not found:
         return []
@@ -54,7 +56,12 @@ def usual_range(values: Array) -> tuple[float, float] | None:
 
 
 def is_far(values: Array, low: float, high: float) -> Array:
-    return (values < low - GAP * (high - low)) | (values > high + GAP * (high - low))
+    """A run of nines need only lie one width outside, or be negative where nothing else is."""
+    outside = np.maximum(low - values, values - high)
+    far = outside > GAP * (high - low)
+    suspects = np.flatnonzero((outside > high - low) | ((values < 0) & (low >= 0)))
+    far[suspects] |= np.isin(values[suspects], _CODES)
+    return far
 
 
 def treated(values: Array, low: float, high: float, treatment: str) -> Array:

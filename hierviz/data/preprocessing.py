@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -15,7 +15,7 @@ from scipy import sparse
 from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.data import counts
-from hierviz.data.frames import as_numbers, typed
+from hierviz.data.frames import DATES, UNITS, as_numbers, typed
 from hierviz.data.levels import count_levels, find_levels
 from hierviz.data.words import Vocabulary, text_columns
 from hierviz.errors import InputError, listing
@@ -48,6 +48,10 @@ class Preprocessor:
     vocabularies: dict[str, Vocabulary] = field(default_factory=dict)
     is_sparse: bool = False
     """Whether it holds text or counts. If so, it always gives a sparse matrix."""
+    dates: dict[str, str] = field(default_factory=dict)
+    """The numeric columns that held dates, with the order of their day and month."""
+    units: dict[str, str] = field(default_factory=dict)
+    """What was written after the numbers of a column."""
 
     @classmethod
     def learn(cls, X: Any, scaling: Scaling, row_weights: Array | None = None, *, plain: bool = False) -> Preprocessor:
@@ -85,7 +89,10 @@ class Preprocessor:
         offset = np.append(offset, shares if scaling == "standard" and not is_sparse else np.zeros(len(shares)))
         scale = np.append(scale, np.ones(len(shares)))  # a rare level would otherwise become an outlier
         lists = (fill.tolist(), offset.tolist(), scale.tolist())
-        learnt = cls(list(frame.columns), named, categories, *lists, scaling, is_sparse=is_sparse)
+        dates, units = (
+            {n: own for n, own in frame.attrs.get(key, {}).items() if n in numeric} for key in (DATES, UNITS)
+        )
+        learnt = cls(list(frame.columns), named, categories, *lists, scaling, {}, is_sparse, dates, units)
         return learnt._with_text(frame[texts], plain=plain) if texts else learnt
 
     @classmethod
@@ -162,7 +169,7 @@ class Preprocessor:
         return matrix
 
     def _plain_features(self, frame: pd.DataFrame) -> Array:
-        values = _encode(frame, self.numeric, self.categories)
+        values = _encode(frame, self.numeric, self.categories, self.dates, self.units)
         own = slice(values.shape[1])
         np.copyto(values, np.array(self.fill[own]), where=np.isnan(values))
         values -= self.offset[own]
@@ -243,10 +250,16 @@ def _in_parts(frame: pd.DataFrame, encode: Callable[[pd.DataFrame], Array]) -> s
     return sparse.vstack(parts, format="csr")
 
 
-def _encode(frame: pd.DataFrame, numeric: list[str], categories: dict[str, list[str]]) -> Array:
+def _encode(
+    frame: pd.DataFrame,
+    numeric: list[str],
+    categories: dict[str, list[str]],
+    dates: Mapping[str, str] = {},
+    units: Mapping[str, str] = {},
+) -> Array:
     """Numbers, with NaN for empty cells, then indicators. An empty or unseen level sets none of them."""
     values = np.zeros((len(frame), len(numeric) + sum(map(len, categories.values()))))
-    values[:, : len(numeric)] = as_numbers(frame[numeric])
+    values[:, : len(numeric)] = as_numbers(frame[numeric], dates, units)
     if np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
         raise InputError(f"Column {listing([numeric[column]])} has an infinite value in row {row + 1}.")

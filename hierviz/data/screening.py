@@ -1,15 +1,19 @@
 """Which columns make poor features, and which give the label away."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from hierviz.arrays import Array
 from hierviz.data.columns import Column
+from hierviz.data.numbers import Spelling
+from hierviz.data.units import find_units
 from hierviz.data.words import MANY_LEVELS, is_prose, reads_as_text
+from hierviz.errors import listing
 
 FREE_TEXT = "holds free text"
 _ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|uuid)$|[a-z]I[Dd]$|^(?i:id[\W_]|index$|unnamed: \d+$)")
@@ -18,6 +22,8 @@ SLIPS = 0.05
 """A column still gives the label away with this share of the mistakes that a blind guess would make."""
 LETTERS = 0.75
 """The least share of letters and spaces in a column of words. Codes have fewer."""
+FEWEST_MEASUREMENTS, MOST_WORDS = 6, 3
+"""Different numbers and different words, in a column of measurements that mostly has words."""
 _MANY_ROWS = 20_000
 
 
@@ -31,22 +37,24 @@ def reason_to_leave_out(column: Column, *, is_first: bool) -> str | None:
             return "is empty"
         if values.min() == values.max() and np.isfinite(values[0]):
             return "is constant"
-        if (values != np.round(values)).any():
+        if column.date_order or column.unit or (values != np.round(values)).any():
             return None
         counts_rows = len(values) >= MANY_LEVELS and is_first and bool((np.diff(np.sort(values)) == 1).all())
         is_index = column.unnamed and is_first and _count_distinct(values) == len(column.numbers)
         return ID if _ID_NAME.search(column.name) or counts_rows or is_index else None
 
+    if _holds_lists(column):
+        return "holds lists of numbers, which need a column each"
     if len(column.cells) > _MANY_ROWS:
         distinct, n_filled = column.cells.unique(), pc.sum(pc.not_equal(column.cells, "")).as_py()
         if len(distinct) > max(_MANY_ROWS, n_filled / 2):  # too many to be worth tidying one by one
-            return _id_or_free_text(distinct[:1000].to_pylist())
+            return _kind_of_many(distinct[:1000].to_pylist())
     text = column.text()
     n_levels, n_filled = len(text.categories), int(text.notna().sum())
     if n_levels <= 1 and (n_filled == len(text) or n_levels == 0):
         return "is constant"
     if (n_levels > MANY_LEVELS and n_levels > n_filled / 2) or n_levels == len(text):
-        return _id_or_free_text(text.categories[:1000])
+        return _kind_of_many(list(text.categories[:1000]))
     return ID if _ID_NAME.search(column.name) else None
 
 
@@ -67,7 +75,24 @@ def may_be_text(column: Column) -> bool:
     return is_worded and len(distinct) > MANY_LEVELS
 
 
-def _id_or_free_text(levels: Iterable[str]) -> str:
+def words_among_numbers(levels: Sequence[str]) -> list[str]:
+    """The few words of a column whose other values are many numbers, such as `ND` among concentrations."""
+    if len(levels) <= FEWEST_MEASUREMENTS:
+        return []
+    spelling = Spelling.of(pa.array(list(levels), pa.string()))
+    words = [levels[position] for position in np.flatnonzero(~spelling.is_number & ~spelling.missing)]
+    return words if len(words) <= MOST_WORDS and spelling.is_number.sum() >= FEWEST_MEASUREMENTS else []
+
+
+def _holds_lists(column: Column) -> bool:
+    """Such as a vector in JSON, whose digits would make poor words."""
+    lists = pc.match_substring_regex(column.cells[:100], r'^\[(?:"-?\d[^"]*", ?|-?[\d.e-]+, ?){2,}[^,]+\]$')
+    return 2 * (pc.sum(lists).as_py() or 0) > len(lists)
+
+
+def _kind_of_many(levels: list[str]) -> str:
+    if len(units := find_units(pa.array(levels, pa.string()))) > 1 and 2 * sum(units.values()) > len(levels):
+        return f"mixes the units {listing(units)}"
     return FREE_TEXT if is_prose(levels) else ID
 
 

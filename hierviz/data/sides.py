@@ -1,11 +1,10 @@
 """A column that says which rows train, and which are held out."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.data.table import Table
+from hierviz.data.levels import spelling
+from hierviz.data.table import Column, Table
 from hierviz.errors import InputError, count, listing
 from hierviz.notices import Notice, Remedy
 
@@ -15,9 +14,11 @@ WORDS |= dict.fromkeys(("val", "valid", "validation"), VALIDATION)
 USES_OF_VALIDATION = {"unused": "were set aside", TRAIN: "train too", TEST: "are scored with the test rows"}
 
 
-def read_sides(table: Table, name: str, rows: Array, validation: str) -> tuple[Array, Array, list[Notice]]:
+def read_sides(
+    table: Table, name: str, rows: Array, validation: str, test_value: str | None
+) -> tuple[Array, Array, list[Notice]]:
     """The rows that are in use, and which of those are held out. `validation` says what validation rows are for."""
-    sides, notices = _sides(table, name, rows), []
+    sides, notices = _sides(table, name, rows, test_value), []
     if n_validation := int((sides == VALIDATION).sum()):
         marked = f"The {count(n_validation, 'row')} that {listing([name])} marks for validation"
         if validation == "unused" and TEST not in sides:
@@ -32,18 +33,37 @@ def read_sides(table: Table, name: str, rows: Array, validation: str) -> tuple[A
     return rows[is_used], sides[is_used] == TEST, notices
 
 
-def _sides(table: Table, name: str, rows: Array) -> Array:
-    """Words, or yes and no under a name that says which side is meant."""
-    meanings: Mapping[str, str] = WORDS
-    if ("test" in name.casefold()) != ("train" in name.casefold()):
-        yes, no = (TEST, TRAIN) if "test" in name.casefold() else (TRAIN, TEST)
-        meanings = (
-            WORDS | dict.fromkeys(("1", "1.0", "true", "yes"), yes) | dict.fromkeys(("0", "0.0", "false", "no"), no)
-        )
-    words = [word.casefold() for word in table.column(name).cells.take(rows).to_pylist()]
-    for row, word in zip(rows, words, strict=True):
+def names_its_sides(column: Column) -> bool:
+    """Otherwise a person must say which of its values marks the test rows."""
+    return {_word(value) for value in column.text().categories} <= _usual_meanings(column.name).keys()
+
+
+def _sides(table: Table, name: str, rows: Array, test_value: str | None) -> Array:
+    cells = table.column(name).cells.take(rows).dictionary_encode()
+    values, codes = cells.dictionary.to_pylist(), cells.indices.to_numpy()
+    words, meanings = [_word(value) for value in values], _usual_meanings(name)
+    if test_value is not None:
+        if _word(test_value) not in words:
+            raise InputError(f"Column {listing([name])} has no {listing([test_value])}. It has {listing(values)}.")
+        meanings = {word: VALIDATION if WORDS.get(word) == VALIDATION else TRAIN for word in words if word}
+        meanings |= {_word(test_value): TEST}
+    for code, word in enumerate(words):
         if word not in meanings:
-            raise InputError(
-                f"Column {listing([name])} has {listing([word])} in row {table.lines[row]}, not “train” or “test”."
+            found = (
+                f"Column {listing([name])} has {listing([values[code]])} in row {table.lines[rows[codes == code][0]]}"
             )
-    return np.array([meanings[word] for word in words], dtype=object)
+            advice = "Choose the test value, which marks the held-out rows." if word else "Fill it in."
+            raise InputError(f"{found}, not “train” or “test”. {advice}")
+    return np.array([meanings[word] for word in words], dtype=object)[codes]
+
+
+def _usual_meanings(name: str) -> dict[str, str]:
+    """Words, or yes and no under a name that says which side is meant."""
+    if ("test" in name.casefold()) == ("train" in name.casefold()):
+        return WORDS
+    yes, no = (TEST, TRAIN) if "test" in name.casefold() else (TRAIN, TEST)
+    return WORDS | dict.fromkeys(("1", "true", "yes"), yes) | dict.fromkeys(("0", "false", "no"), no)
+
+
+def _word(value: str) -> str:
+    return (spelling(value) or "").casefold()

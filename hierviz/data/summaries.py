@@ -46,7 +46,7 @@ def total_notices(columns: Sequence[Column], lines: Array) -> list[Notice]:
                 word = listing([column.cells[int(rows[0])].as_py()])
                 text = f"A row with {word} looks like a total, on {_some_lines(lines[rows])}. {advice}"
                 return [Notice(text, "warning")]
-    numbers = [column.numbers for column in columns if column.numbers is not None]
+    numbers = [column.numbers for column in columns if column.numbers is not None and not column.date_order]
     ends = [_ends_in_its_sum(values) for values in numbers if np.isfinite(values[-1]) and values[-1] != 0]
     if 2 * sum(ends) > len(ends):
         return [

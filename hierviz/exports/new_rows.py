@@ -12,9 +12,12 @@ from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.cells import is_binary
 from hierviz.cells.delimited import ONE_COLUMN
+from hierviz.cells.packed import unpack
 from hierviz.data.classes import read_classes
 from hierviz.data.crossing import combined
 from hierviz.data.dataset import Dataset, as_labels
+from hierviz.data.dates import ORDERS
+from hierviz.data.declared import as_in_training
 from hierviz.data.levels import unseen_values
 from hierviz.data.matching import match_labels, recall_choices
 from hierviz.data.outliers import is_far, treated
@@ -75,6 +78,7 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
 
     rows, features = np.arange(len(table.lines)), dict[str, Any]()
     stray_words = choices.stray_words or ("empty" if fitted.get("stray_words") == "empty" else "refuse")
+    known = replace(table.conventions, usual_decimal=table.conventions.usual_decimal or fitted.get("decimal"))
     for name in encoder.columns:
         if name in missing:
             features[name] = np.full(len(rows), np.nan)
@@ -86,11 +90,14 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
                 notices.append(
                     f"Column {listing([name])} holds {listing(unseen)}, unseen in training, and taken as empty."
                 )
-        elif table.column(name).numbers is None:
-            raise InputError(f"Column {listing([name])} held numbers in training, but here it holds text.")
         else:
-            features[name] = feature_values(table, table.column(name), rows, stray_words, notices)
-            features[name] = _as_in_the_fit(name, table.column(name), features[name], run, notices)
+            words = "empty" if name in fitted.get("words_as_empty", ()) and not choices.stray_words else stray_words
+            notation = (encoder.dates.get(name), encoder.units.get(name, ""))
+            column = as_in_training(table.column(name), known, *notation, lenient=words == "empty")
+            if column.date_order in ORDERS and table.column(name).doubt is not None:
+                notices.append(f"{listing([name])} was read with the {ORDERS[column.date_order]}, as in the fit.")
+            values = feature_values(table, column, rows, words, notices)
+            features[name] = _as_in_the_fit(name, column, values, run, notices)
 
     if empty := [name for name, values in features.items() if pd.isna(values).all()]:
         words = f"{listing(empty)} is missing or wholly empty, so every row gets a typical value in its place."
@@ -157,12 +164,13 @@ def _labels(table: Table, X: pd.DataFrame, roles: Mapping[str, Any], run: Run, n
 def _table(raw: bytes, own: ReadOptions, fitted: Mapping[str, Any], needed: list[str]) -> tuple[Table, list[str]]:
     """The fit's choices fill in for the user's, unless this file is plainly laid out in another way."""
     if own.delimiter is None and _first_line_names_one(
-        raw, own.encoding or fitted.get("options", {}).get("encoding"), needed
+        unpack(raw)[0], own.encoding or fitted.get("options", {}).get("encoding"), needed
     ):
         own = replace(own, delimiter=ONE_COLUMN, header_row=own.header_row or 1)
     inherited = {name: value for name, value in fitted.get("options", {}).items() if value is not None}
     inherited = {name: value for name, value in inherited.items() if asdict(own).get(name, value) is None}
     decimal = inherited.pop("decimal", fitted.get("decimal"))
+    inherited.pop("date_order", None)  # the model knows each column's
     table, notices = None, list[str]()
     if inherited:
         try:
@@ -173,7 +181,8 @@ def _table(raw: bytes, own: ReadOptions, fitted: Mapping[str, Any], needed: list
             table, inherited = None, {}
             notices.append("The fit's way of reading its table does not suit this file, so it was read by its content.")
     table = table or parse_table(raw, own)
-    if own.decimal is None and decimal and any(column.doubt is not None for column in table.columns.values()):
+    has_doubts = any(column.doubt is not None and not column.date_order for column in table.columns.values())
+    if own.decimal is None and decimal and has_doubts:
         table = parse_table(raw, replace(own, **inherited, decimal=decimal))
         notices.append(f"The decimal mark was taken to be “{decimal}”, as in the fit's table.")
     return table, notices

@@ -199,6 +199,22 @@ class Visitor:
         until(partial(self._take_option, box, option), PATIENCE / 1000)
         return self.settle()
 
+    def use_of(self, column):
+        """Its list in the table of columns. A wide table is searched first."""
+        self.page.locator(".st-key-columns").wait_for()
+        if (search := self.page.get_by_role("textbox", name="Find a column")).count():
+            search.fill(column)
+            search.press("Enter")
+            self.settle()
+        name = self.page.locator(".column b").get_by_text(column, exact=True)
+        return self.page.locator(".st-key-columns [data-testid=stHorizontalBlock]", has=name).get_by_role("combobox")
+
+    def take(self, *columns, to_be):
+        for column in columns:
+            until(partial(self._take_option, self.use_of(column), to_be), PATIENCE / 1000)
+            self.settle()
+        return self
+
     def _take_option(self, box, option):
         """An open list closes if an earlier choice changes its options. A person would open it again."""
         box.click()

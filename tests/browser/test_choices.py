@@ -40,7 +40,7 @@ def stored(visitor):
 
 def test_the_choice_of_columns_and_a_new_file_reach_the_fit(visitor, tmp_path):
     table = pd.read_csv(FAULTS / "leak.csv")
-    with_six_classes(visitor, "leak.csv").pick("Columns to leave out", "code").choose("Train/test column", "set")
+    with_six_classes(visitor, "leak.csv").take("code", to_be="unused").take("set", to_be="split")
     run = visitor.switch("Fit").fit()
     assert list(run.data.X) == ["noise1", "noise2"]
     assert list(run.split.test) == list(np.flatnonzero(table["set"] == "test")) and len(run.split.train) == 150
@@ -49,7 +49,7 @@ def test_the_choice_of_columns_and_a_new_file_reach_the_fit(visitor, tmp_path):
 
     other = table.assign(noise1=table["noise1"] + 1, site=[f"s{row % 7}" for row in table.index])
     other.drop(columns=["code", "set"]).to_csv(tmp_path / "leak.csv", index=False)
-    visitor.switch("Data").upload(tmp_path / "leak.csv").choose("Group column", "site")
+    visitor.switch("Data").upload(tmp_path / "leak.csv").take("site", to_be="group")
     run = visitor.switch("Fit").sees("Stale").fit()
     np.testing.assert_allclose(run.data.X["noise1"], other["noise1"])
     assert not set(other["site"][run.split.train]) & set(other["site"][run.split.test])
@@ -59,8 +59,8 @@ def test_the_choice_of_columns_and_a_new_file_reach_the_fit(visitor, tmp_path):
 @pytest.mark.slow
 def test_level_columns_and_a_split_by_recording_score_as_on_the_command_line(visitor, public):
     table = public / "data" / "anuran" / "with_levels.csv"
-    visitor.open("data").upload(table).sees("7,195 rows").choose("The classes are in", "One column a level")
-    visitor.pick("Levels, widest first", "family", "genus", "species").choose("Group column", "recording")
+    visitor.open("data").upload(table).sees("7,195 rows")
+    visitor.take("genus", "family", to_be="level").take("recording", to_be="group")
     slider = visitor.sees("by group").page.get_by_role("slider")
     for _ in range(13):  # a tenth of the rows train, which converges in seconds
         slider.press("ArrowRight")
@@ -99,7 +99,7 @@ def look_at_everything(visitor):
 
 
 def test_looking_at_everything_changes_nothing_even_if_widgets_mount_late(visitor):
-    with_six_classes(visitor, "leak.csv").choose("Train/test column", "set").tab("Simulate").press("Simulate")
+    with_six_classes(visitor, "leak.csv").take("set", to_be="split").tab("Simulate").press("Simulate")
     visitor.switch("Compare").set(Splits=3).press("Does my tree help?").sees("Finished in")
     visitor.switch("Fit").choose("Model", "MNL").choose("Prior", "My own").set(Chains=3).fit()
     before, held = stored(visitor.settle()), []
@@ -137,8 +137,8 @@ def test_settings_that_nobody_touched_stay_at_their_defaults_and_others_can_be_r
 def test_choices_made_in_a_hurry_all_reach_one_fit(visitor):
     page = with_six_classes(visitor, "leak.csv").page
     with visitor.hurrying():
-        visitor.enter("Split seed", 3).choose("Group column", "code").choose("Group column", "None")
-        visitor.pick("Columns to leave out", "code", "set").switch("Fit")
+        visitor.enter("Split seed", 3).take("code", to_be="group").take("code", to_be="category")
+        visitor.take("code", "set", to_be="unused").switch("Fit")
         visitor.choose("Model", "treeMNL").choose("Model", "MNL").press("Settings").enter("Chains", 2)
         visitor.field("Warm-up").fill("77")  # which only the click on Fit confirms
         page.get_by_role("button", name="Fit", exact=True).dblclick(delay=40)
@@ -150,7 +150,7 @@ def test_choices_made_in_a_hurry_all_reach_one_fit(visitor):
 
 
 def test_no_error_in_reading_removes_the_control_that_mends_it(visitor, tmp_path):
-    visitor.open("data").upload(FAULTS / "two_headers.csv").enter("Header on line", 2).choose("Group column", "Site")
+    visitor.open("data").upload(FAULTS / "two_headers.csv").enter("Header on line", 2).take("Site", to_be="group")
     visitor.sees("by group").does_not_see("decimal mark must be")
     visitor.enter("Header on line", 900).sees("The table is empty").enter("Header on line", 2).sees("by group")
 

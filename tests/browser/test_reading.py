@@ -30,7 +30,7 @@ def test_far_off_cells_categories_and_rows_to_predict(visitor, tmp_path):
     table.to_csv(tmp_path / "t.csv", index=False)
     table.drop(columns="f1").to_csv(tmp_path / "new.csv", index=False)
     visitor.open("data").upload(tmp_path / "t.csv").sees("9999 in row 5")
-    visitor.choose("Cells far from the rest", "Read as empty cells").pick("Numbers that are categories", "site")
+    visitor.choose("Cells far from the rest", "Read as empty cells").take("site", to_be="category")
     X = visitor.switch("Fit").fit().data.X
     assert X["f0"].isna().sum() == 1 and list(X["site"].cat.categories) == ["0", "1", "2"]
 

@@ -73,7 +73,7 @@ def test_clinc150_from_upload_to_predictions(visitor, public, tmp_path, monkeypa
     monkeypatch.setattr("tests.browser.driver.PATIENCE", 900_000)
     folder = public / "data" / "clinc150"
     visitor.open("data").upload(folder / "data.csv").sees("“text” is read as text")
-    visitor.choose("Train/test column", "split").press("Leave out the columns that give the label away")
+    visitor.take("split", to_be="split").press("Leave out the columns that give the label away")
     visitor.sees("1 feature").switch("Hierarchy").upload(folder / "tree.nwk").sees("The data agree with the tree")
     visitor.switch("Compare").set(Splits=2).press("Does my tree help?").sees("Finished in")
     report = read_comparison(next(visitor.folder.glob("comparison-*"))).report

@@ -34,9 +34,9 @@ def test_a_code_page_is_named_with_a_word_as_read():
     assert "Windows-1251 (Cyrillic), which gives “кошка”" in table.notices[0]
 
 
-def test_a_stray_byte_in_utf_8_is_refused_with_its_line():
-    with pytest.raises(InputError, match="UTF-8: line 5 has a stray byte, in “4,caf�”"):
-        parse_table(FRENCH.encode() + b"4,caf\xe9\n")
+def test_a_stray_byte_in_utf_8_shows_in_the_warning():
+    (notice,) = parse_table(FRENCH.encode() + b"4,caf\xe9\n").notices
+    assert (notice.kind, "“cafÃ©”" in notice) == ("warning", True)
 
 
 def test_a_stray_byte_in_ascii_is_shown():
@@ -48,15 +48,6 @@ def test_a_stray_byte_in_ascii_is_shown():
 def test_the_whole_of_a_large_file_counts():
     table = parse_table(ASCII_ROWS + b"2,caf\xe9\n")
     assert (labels(table)[-1], "“café”" in table.notices[0]) == ("café", True)
-    with pytest.raises(InputError, match="line 150003 has a stray byte"):
-        parse_table(ASCII_ROWS.replace(b"\n", "\n1,é\n".encode(), 1) + b"2,caf\xe9\n")
-
-
-@pytest.mark.parametrize("encoding", ["utf_8", "utf_16"])
-@pytest.mark.parametrize("shift", range(4))
-def test_a_large_file_is_judged_without_cutting_a_character(encoding, shift):
-    text = "é" + "a" * shift + ("🐟猫" * 20 + "\n") * 9_000
-    assert decode(text.encode(encoding)) == (text, encoding)
 
 
 @pytest.mark.parametrize("name", ["utf-8-sig", "UTF8", "latin-1", "ISO-8859-15", "utf-16-be", "utf-32", "macroman"])

@@ -1,6 +1,9 @@
 """A value has one meaning, however a file or a data frame spells it."""
 
+import datetime
+import gzip
 import io
+import json
 import warnings
 from decimal import Decimal
 
@@ -24,6 +27,7 @@ from tests.helpers import FAULTS, STORED, finished
 TREE = Hierarchy.flat(["no", "yes"])
 WORDS = ["rain", "sun;", "wind,", "snow", "it's", "très", "cold", "7", "hot"]
 N_ROWS = 24
+FIRST_DAY = datetime.date(2023, 1, 14)
 
 
 def random_table(seed):
@@ -42,16 +46,19 @@ def random_table(seed):
         "site": some_empty(rng.choice([101, 102, 100_000], N_ROWS).tolist()),
         "colour": some_empty(rng.choice(["red", "dark blue", "grün"], N_ROWS).tolist()),
         "note": some_empty([" ".join(rng.choice(WORDS, 7)) for _ in range(N_ROWS)]),
+        "seen": some_empty([FIRST_DAY + datetime.timedelta(int(days)) for days in rng.integers(0, 900, N_ROWS)]),
         "label": ["no", "yes"] * (N_ROWS // 2),
     }
 
 
 def typed_by_hand(table):
-    """With per cent signs, and semicolons between decimal commas."""
+    """With per cent signs, the day first, and semicolons between decimal commas."""
 
     def cell(name, value):
         if value is None or isinstance(value, str):
             return f'"{value or ""}"'
+        if name == "seen":
+            return f"{value:%d.%m.%Y}"
         return f"{round(100 * value)}%" if name == "share" else str(value).replace(".", ",").lower()
 
     lines = [
@@ -85,7 +92,20 @@ def parquet(table):
     return buffer.getvalue()
 
 
-FILES = [typed_by_hand, written_by_r, lambda table: pd.DataFrame(table).to_csv().encode(), workbook, parquet]
+def records(table):
+    rows = (dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True))
+    return json.dumps(list(rows), default=str).encode()
+
+
+def packed_lines(table):
+    return gzip.compress(pl.DataFrame(table).write_ndjson().encode())
+
+
+def written_by_pandas(table):
+    return pd.DataFrame(table).to_csv().encode()
+
+
+FILES = [typed_by_hand, written_by_r, written_by_pandas, workbook, parquet, records, packed_lines]
 
 
 def frames(table):
@@ -95,7 +115,7 @@ def frames(table):
     arrow = pa.table(features | {"site": pa.array(table["site"]).dictionary_encode()})
     return [
         pd.DataFrame(features).astype({"site": "category"}),
-        pd.DataFrame(features).convert_dtypes().astype({"site": "category"}),
+        pd.DataFrame(features).convert_dtypes().astype({"site": "category", "seen": "datetime64[ns]"}),
         arrow.to_pandas(types_mapper=pd.ArrowDtype),
         arrow,
         pl.DataFrame(features | {"site": sites}),
@@ -112,14 +132,14 @@ def test_a_model_fitted_on_any_form_of_a_table_predicts_the_same_from_each(seed)
         run = finished("mnl", build_dataset(parse_table(raw), roles, "table"), sampler="quick", draws=4)
         found += [run.model.predict_proba(X) for X in held]
         found += [read_new_rows(other, run).probabilities for other in files]
+    read = [read_new_rows(raw, run).features for raw in files]
     for X in held:
         model = MNL(TREE, sampler="quick", draws=4, random_state=0)
         model.fit(
             X[run.split.train.tolist()] if isinstance(X, pl.DataFrame) else X.take(run.split.train),
             run.data.y[run.split.train],
         )
-        found += [model.predict_proba(other) for other in held]
-        found += [model.predict_proba(read_new_rows(raw, run).features) for raw in files]
+        found += [model.predict_proba(other) for other in (*held, *read)]
     assert np.ptp(found[0][:, 0]) > 0.01
     np.testing.assert_allclose(found, np.broadcast_to(found[0], np.shape(found)), atol=1e-6)
 

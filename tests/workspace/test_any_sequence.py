@@ -24,6 +24,7 @@ from hierviz.hierarchy.samples import sample_tree
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.history import MOST_STEPS
 from hierviz.workspace import changes
+from hierviz.workspace.column_changes import take_as
 from hierviz.workspace.server import Server
 from hierviz.workspace.setup import CompareSettings, SimulationSettings
 from tests.helpers import FIGURE_2, apply, tree_of
@@ -165,7 +166,7 @@ class Session:
         if chosen.header_row == 999 or self.rng.random() < 0.15:
             row = pick([None, 1, 999] if chosen.header_row != 999 else [None, 1])
             return self.do(changes.read_as, header_row=row, note={"header_row": row})
-        match pick(["group", "split", "levels", "leave out", "also", "text"]):
+        match pick(["group", "split", "levels", "leave out", "text"]):
             case "group":
                 self.do(changes.choose_columns, group=(name := pick([None, "site"])), note={"group": name})
             case "split":
@@ -174,12 +175,11 @@ class Session:
                 note = {"by_levels": True, "tree": "data"}
                 self.do(changes.choose_columns, kind="levels", levels=("family", "label"), note=note)
             case "leave out":
-                names = self.rng.sample(["row_id", "x", "y"], pick([0, 1, 2]))
-                self.do(changes.leave_out, names, note={"left_out": frozenset(names)})
-            case "also":
-                self.do(changes.also_leave_out, ["x"], note={"left_out": chosen.left_out | {"x"}})
+                names, use = self.rng.sample(["row_id", "x", "y"], pick([1, 2])), pick(["unused", "number"])
+                left_out = chosen.left_out.union(names) if use == "unused" else chosen.left_out.difference(names)
+                self.do(take_as, names, use, note={"left_out": left_out})
             case "text":
-                self.do(changes.read_as_text, names := pick([(), ("site",)]), note={"text": names})
+                self.do(changes.choose_columns, text=(names := pick([(), ("site",)])), note={"text": names})
         return None
 
     def change_labels(self):

@@ -58,7 +58,7 @@ def test_only_other_rows_need_another_fit(space):
     checker, wrong = space.checker(space.inputs), checked(space)[1].score
     now = apply(space, changes.edit_tree, FOUR_BY_FIVE)
     assert space.checker(now) is checker and checker.score(now.tree) > wrong + 3
-    for change, options in [(changes.hold_out, {"seed": 3}), (changes.leave_out, {"names": ["x0"]})]:
+    for change, options in [(changes.hold_out, {"seed": 3}), (changes.choose_columns, {"left_out": ("x0",)})]:
         earlier, now = space.checker(space.inputs), apply(space, change, **options)
         assert space.checker(now) is not earlier
 

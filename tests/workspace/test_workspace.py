@@ -155,7 +155,7 @@ def test_results_go_stale_and_fresh_again_by_their_content(restart):
     for change, arguments, expected in (
         (changes.hold_out, {"seed": 1}, ["split"]),
         (changes.edit_tree, {"edited": FIGURE_2}, ["tree"]),
-        (changes.leave_out, {"names": ["f0"]}, ["data"]),
+        (changes.choose_columns, {"left_out": ("f0",)}, ["data"]),
         (changes.upload, {"name": "blobs.csv", "raw": csv_of(blobs(seed=1))}, ["data"]),
         (changes.choose_fit, {"model": "mnl"}, []),
     ):

@@ -19,6 +19,7 @@ from hierviz.ui.sections.labels import label_matching
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint, notice, notices, plain
 from hierviz.workspace import changes, named_trees
+from hierviz.workspace.column_changes import take_as
 
 PREVIEW = (100, 60)
 
@@ -50,9 +51,9 @@ def result(tab: Tab) -> None:
         heading("The data cannot be used yet", now.upload.name if now.setup.ready is None else "")
         columns = now.upload.columns if now.setup.ready is None else None
         if columns and columns.kind == "levels" and not columns.levels:
-            notice("Choose the level columns, from the widest group down to the class.")
+            notice("Take some columns as levels, or one as the label.")
         elif columns and columns.kind == "crossed" and len(columns.levels) < 2:
-            notice("Choose two or more columns that each group the classes.")
+            notice("Take two or more columns as crossed groupings.")
         else:
             notice(str(error), "error")
         return
@@ -60,7 +61,7 @@ def result(tab: Tab) -> None:
     heading(f"In use: {source.name}", " · ".join(sizes))
     with st.container():
         offered = (Remedy.MERGE, Remedy.OUTLIERS, Remedy.SPLIT, Remedy.LEVELS, Remedy.CROSSED, Remedy.COPIES)
-        notices([found.advising(*offered) for found in now.source_notices])
+        notices([found.advising(*offered, Remedy.NUMBERS) for found in now.source_notices])
         _remedies(tab, source.notices)
         if source.also:
             trees = listing(map(named_trees.title_of, (source.hierarchy, *source.also)), 12)
@@ -82,7 +83,7 @@ def _remedies(tab: Tab, found: Sequence[Notice]) -> None:
             cross = partial(tab.change, partial(changes.choose_columns, kind="crossed", levels=crossed))
             controls.button("Take them as crossed groupings", cross, type="primary")
         if giveaways:
-            leave_out = partial(tab.change, changes.also_leave_out, giveaways)
+            leave_out = partial(tab.change, take_as, giveaways, "unused")
             looks: Any = "secondary" if crossed else "primary"
             controls.button("Leave out the columns that give the label away", leave_out, type=looks)
 

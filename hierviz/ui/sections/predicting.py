@@ -7,7 +7,8 @@ from typing import Any
 import streamlit as st
 
 from hierviz import limits
-from hierviz.cells import is_binary, sheet_names
+from hierviz.cells import sheet_names
+from hierviz.data.table import holds_text
 from hierviz.errors import InputError, count
 from hierviz.exports.names import file_name
 from hierviz.exports.new_rows import MissingColumnsError, NewRows, RowChoices, read_new_rows
@@ -18,7 +19,7 @@ from hierviz.notices import Notice
 from hierviz.runs.findings import cautions
 from hierviz.runs.run import Run
 from hierviz.ui import controls
-from hierviz.ui.sections.table_reading import reading_controls
+from hierviz.ui.sections.table_reading import date_order_control, reading_controls
 from hierviz.ui.tab import SERVER, Tab
 from hierviz.ui.words import heading, notice, notices, refusals
 from hierviz.workspace.workspace import UPLOAD_GROWTH
@@ -66,10 +67,12 @@ def predictor(tab: Tab, run: Run) -> None:
         if rows is not None:
             _predictions(file, rows, run, confidence, warnings)
     with st.expander("How the file was read"):
-        is_text, sheets = not is_binary(file.raw), file.memo.call(sheet_names, file.raw)
+        is_text, sheets = file.memo.call(holds_text, file.raw), file.memo.call(sheet_names, file.raw)
         reading_controls(
             file.choices.options, rows.table if rows else None, file.setter, is_text=is_text, sheets=sheets
         )
+        if run.fitted.encoder.dates:
+            date_order_control(file.choices.options, file.setter("date_order"))
         words = file.choices.stray_words
         controls.select("Words in numeric columns", words, _STRAYS, lambda new: file.choose(stray_words=new))
 

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from hierviz.cells import DELIMITERS
+from hierviz.data.dates import ORDERS
 from hierviz.data.table import ReadOptions, Table
 from hierviz.errors import count
 from hierviz.text import ENCODINGS
@@ -13,6 +14,12 @@ from hierviz.ui import controls
 from hierviz.ui.words import hint
 
 _DECIMALS = {".": "point", ",": "comma"}
+
+
+def date_order_control(chosen: ReadOptions, on_change: controls.OnChange) -> None:
+    orders = {None: "Automatic"} | {order: words.capitalize() for order, words in ORDERS.items()}
+    meaning = "Whether 01/02/2023 is 1 February or January 2. It is never guessed."
+    controls.select("Order of dates", chosen.date_order, orders, on_change, help=meaning)
 
 
 def reading_controls(

@@ -5,23 +5,19 @@ from functools import partial
 import streamlit as st
 
 from hierviz import limits
-from hierviz.cells import is_binary
-from hierviz.data.table import ReadOptions, Table
+from hierviz.data.sides import names_its_sides
+from hierviz.data.table import ReadOptions, Table, holds_text
 from hierviz.errors import InputError, listing
 from hierviz.notices import Remedy
 from hierviz.ui import controls
-from hierviz.ui.sections.table_reading import reading_controls
+from hierviz.ui.sections.columns import column_table
+from hierviz.ui.sections.table_reading import date_order_control, reading_controls
 from hierviz.ui.sections.tree_file import cut_control
 from hierviz.ui.tab import SERVER, Tab
 from hierviz.ui.words import plain
 from hierviz.workspace import changes
 
-_KINDS = {
-    "label": "One label column",
-    "levels": "One column a level",
-    "crossed": "Crossed groupings",
-    "paths": "A column of paths",
-}
+MOST_VALUES = 100
 _STRAYS = {"refuse": "Refuse them", "empty": "Read as empty cells", "categories": "Make the column categories"}
 _VALIDATION = {"unused": "Set them aside", "train": "Train on them", "test": "Score them with the test rows"}
 _COPIES = {"together": "Keep them on one side of a split", "apart": "Let them fall on both sides"}
@@ -33,7 +29,8 @@ def upload_source(tab: Tab) -> None:
         SERVER.check_room(len(raw))
         tab.change(changes.upload, name, raw)
 
-    controls.uploader("Table", accept, limits.TABLE_BYTES, help="CSV, TSV, xlsx or Parquet, with one row a case.")
+    formats = "CSV, TSV, xlsx, Parquet or JSON records, with one row a case. It may be in a gzip file or a zip."
+    controls.uploader("Table", accept, limits.TABLE_BYTES, help=formats)
     now = tab.now
     if now.setup.upload is None:
         return
@@ -46,7 +43,10 @@ def upload_source(tab: Tab) -> None:
         try:
             with st.spinner("Reading the table"):
                 table = now.table
-            _column_controls(tab, table)
+            with st.container():
+                _questions(tab, table)
+            column_table(tab)
+            _remedy_controls(tab, table)
         except InputError:
             pass  # the other half of the page says why
     if table is None or now.upload.options != ReadOptions():
@@ -56,52 +56,35 @@ def upload_source(tab: Tab) -> None:
         _reading_controls(tab, table)
 
 
-def _column_controls(tab: Tab, table: Table) -> None:
-    columns, chosen = tab.now.columns, tab.now.upload.columns
-    roles, names = columns.roles, list(table.columns)
+def _questions(tab: Tab, table: Table) -> None:
+    """What the file leaves open. They come first, because nothing can be fitted until they are answered."""
+    columns, options = tab.now.columns, tab.now.upload.options
+    in_use = [column for name, column in table.columns.items() if columns.uses[name] == "date"]
+    if options.date_order or columns.roles.dates or any(column.doubt is not None for column in in_use):
+        date_order_control(options, tab.setter(changes.read_as, "date_order"))
+    if columns.roles.split is not None:
+        split, value = table.columns[columns.roles.split], columns.roles.test_value
+        if value is not None or not names_its_sides(split):
+            values, set_value = (
+                list(split.text().categories[:MOST_VALUES]),
+                tab.setter(changes.choose_columns, "test_value"),
+            )
+            meaning = "Rows with this value in the split column are held out. The others train."
+            controls.select(
+                "Test value", value, values, set_value, help=meaning, placeholder="Which rows are held out?"
+            )
+
+
+def _remedy_controls(tab: Tab, table: Table) -> None:
+    """Each shows only where it has something to act on."""
+    uses, chosen = tab.now.columns.uses, tab.now.upload.columns
     setter = partial(tab.setter, changes.choose_columns)
-    left, right = st.columns(2)
-    with left:
-        meaning = (
-            "Levels and paths also give the tree. Crossed groupings, such as genotype and treatment, give one each."
-        )
-        controls.select("The classes are in", chosen.kind, _KINDS, setter("kind"), help=meaning)
-    with right:
-        if chosen.kind == "levels":
-            controls.multiselect("Levels, widest first", roles.levels, names, setter("levels"))
-        elif chosen.kind == "crossed":
-            meaning = "The classes are their combinations. Add the label column too, if there is one, for their names."
-            controls.multiselect("Groupings", roles.crossed, names, setter("levels"), help=meaning)
-        else:
-            controls.select("Label column", roles.label or roles.paths, names, setter("label"))
-            if chosen.kind == "paths":
-                cut_control(chosen.cut, setter("cut"))
-
-    left, right = st.columns(2)
-    for cell, label, role, meaning in (
-        (left, "Group column", "group", "Such as a patient, whose rows stay on one side of a split. Not the tree."),
-        (right, "Train/test column", "split", "A column that says “train” or “test”."),
-    ):
-        value = getattr(roles, role)
-        free = {name: name for name in names if name == value or name not in roles.taken}
-        with cell:
-            controls.select(label, value, {None: "None", **free}, setter(role), help=meaning)
-
-    leave_out, nothing = tab.changer(changes.leave_out), "None: all the others are features"
-    controls.multiselect("Columns to leave out", columns.left_out, columns.others, leave_out, placeholder=nothing)
-    if worded := [name for name in columns.others if table.columns[name].numbers is None]:
-        read_as_text, meaning = tab.changer(changes.read_as_text), "Their words become features. Others are categories."
-        controls.multiselect(
-            "Columns of free text", roles.text or (), worded, read_as_text, help=meaning, placeholder="None"
-        )
-    if any(len(table.columns[name].strays) for name in columns.others):
-        controls.select("Words in numeric columns", roles.stray_words, _STRAYS, setter("stray_words"))
-    numeric = [name for name in columns.others if table.columns[name].numbers is not None]
-    meaning = "For columns such as a postcode or a site's number, whose size means nothing."
-    controls.multiselect(
-        "Numbers that are categories", roles.categories, numeric, setter("categories"), help=meaning, placeholder="None"
-    )
-
+    if chosen.kind == "paths":
+        cut_control(chosen.cut, setter("cut"))
+    declared = {*chosen.numbers, *chosen.dates}
+    measured = (name for name, use in uses.items() if use in ("number", "date") and name not in declared)
+    if chosen.stray_words != "refuse" or any(len(table.columns[name].strays) for name in measured):
+        controls.select("Words in numeric columns", chosen.stray_words, _STRAYS, setter("stray_words"))
     remedies = _remedies(tab)
     if Remedy.OUTLIERS in remedies or chosen.outliers != "keep":
         controls.select("Cells far from the rest", chosen.outliers, _OUTLIERS, setter("outliers"))
@@ -123,7 +106,7 @@ def _remedies(tab: Tab) -> set[Remedy]:
 def _reading_controls(tab: Tab, table: Table | None) -> None:
     now = tab.now
     try:
-        is_text, sheets = not is_binary(now.raw), now.sheets
+        is_text, sheets = now.memo.call(holds_text, now.raw), now.sheets
     except InputError:
         return  # the stored copy is damaged, and only another upload mends that
     reading_controls(now.upload.options, table, partial(tab.setter, changes.read_as), is_text=is_text, sheets=sheets)
