@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +21,11 @@ AWKWARD = ["<b>x</b>", "![a](b)", "$x$", "=1+1"]
 
 def tree_of(text, **options):
     return parse_hierarchy(text, TreeOptions(**options)).hierarchy
+
+
+def bare(tree):
+    """Without titles, IDs, descriptions and lengths."""
+    return replace(tree, details=())
 
 
 FIGURE_2 = tree_of("((a,b)left,(c,d)right)root;")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from hierviz.checking.agreement import Agreement
 from hierviz.checking.check import Check
 from hierviz.checking.groups import Standing
 from hierviz.checking.moves import Move
-from hierviz.errors import count, listing
-from hierviz.hierarchy.edits import to_lists
+from hierviz.errors import count
+from hierviz.hierarchy.lists import from_lists, to_outline_lists
+from hierviz.hierarchy.tree import Hierarchy
 
 CAVEAT = "This is likeness in these features. It does not prove a taxonomy wrong."
 DRAWN_ALONE = "The check reads the drawn tree, and not the links to further parents."
@@ -68,6 +70,10 @@ class Findings:
             _heat_map(check),
         )
 
+    @cached_property
+    def tree(self) -> Hierarchy:
+        return from_lists(self.likeness["tree"])
+
     @property
     def agreement(self) -> Agreement:
         return Agreement(self.p_value, self.least_p_value)
@@ -106,7 +112,7 @@ class Findings:
 
     @property
     def of_twins(self) -> str:
-        pairs = [" from ".join(listing([name]) for name in pair) for pair in self.twins[:MOST_TWINS]]
+        pairs = [" from ".join(self.tree.mention([name]) for name in pair) for pair in self.twins[:MOST_TWINS]]
         more = f"; and {count(len(self.twins) - len(pairs), 'more pair')}" if len(self.twins) > len(pairs) else ""
         return f"The data cannot tell {'; '.join(pairs)}{more}." if pairs else ""
 
@@ -125,7 +131,7 @@ def best_first(check: Check) -> list[Move]:
 
 
 def advice(check: Check, move: Move) -> str:
-    nodes, to = listing([check.names[node] for node in move.nodes], MOST_NAMED), listing([check.names[move.to]])
+    nodes, to = _mention(check, *move.nodes), _mention(check, move.to)
     if move.kind == "move":
         return f"Move {nodes} to {to if move.to else 'the top level'}"
     return f"Dissolve the group {nodes}" if move.kind == "dissolve" else f"Group {nodes}"
@@ -136,9 +142,11 @@ def caveats(check: Check, move: Move) -> str:
     words = "" if move.is_first else ", with the other advice followed"
     if move.runner_up is None:
         return words
-    return (
-        f"{words}. {listing([check.names[move.runner_up]]) if move.runner_up else 'The top level'} fits nearly as well"
-    )
+    return f"{words}. {_mention(check, move.runner_up) if move.runner_up else 'The top level'} fits nearly as well"
+
+
+def _mention(check: Check, *nodes: int) -> str:
+    return check.tree.mention([check.names[node] for node in nodes], MOST_NAMED)
 
 
 def best_places(check: Check) -> Rows:
@@ -166,7 +174,7 @@ def _heat_map(check: Check) -> dict[str, Any]:
     cells = _block_means(check.classes.likeness[np.ix_(order, order)], starts)
     seen_before = np.cumsum([0, *(name in position for name in tree.leaves)])
     return {
-        "tree": to_lists(tree),
+        "tree": to_outline_lists(tree),
         "cells": [[None if math.isnan(cell) else cell for cell in row] for row in cells.round(3).tolist()],
         "names": [check.fitted.evidence.classes[order[start]] for start in starts],
         "are_pooled": n_cells < len(order),

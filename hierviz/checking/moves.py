@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from hierviz.errors import InputError
-from hierviz.hierarchy.edits import with_links_of
+from hierviz.hierarchy.edits import with_details_of, with_links_of
 from hierviz.hierarchy.tree import Hierarchy
 
 
@@ -69,7 +69,8 @@ def _built(tree: Hierarchy, below: dict[int, list[int]]) -> Mended:
 
     def labelled(labels: Sequence[str]) -> Hierarchy:
         drawn = Hierarchy(tuple(labels[node] if node < len(tree) else "" for node in numbers), tuple(parents))
-        return with_links_of(drawn, tree, {old: new for new, old in enumerate(numbers) if old < len(tree)})
+        successors = {old: new for new, old in enumerate(numbers) if old < len(tree)}
+        return with_links_of(with_details_of(drawn, tree, successors), tree, successors)
 
     try:
         if set((mended := labelled(tree.labels)).leaves) == set(tree.leaves):

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from hierviz.errors import InputError
-from hierviz.hierarchy.reading import WRITERS, lost_in_writing, read_hierarchy
+from hierviz.exports.trees import WRITERS, lost_in_writing
+from hierviz.hierarchy.reading import read_hierarchy
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs import file as run_file
 from hierviz.runs.archive import check_writable, read_archive, replacing
@@ -21,19 +22,20 @@ def for_run(path: str) -> Path:
 
 def for_tree(path: str, inputs: Iterable[str | None]) -> Callable[[Hierarchy], str]:
     """What writes a tree there, in the format that the name's ending says, and returns what that format lost."""
-    forms = {suffix: form for form, (_, suffix) in WRITERS.items()} | {".newick": "newick", ".tre": "newick"}
+    forms = {writer.suffix: form for form, writer in WRITERS.items()} | {".newick": "newick", ".tre": "newick"}
     if (form := forms.get(Path(path).suffix.lower())) is None:
         raise InputError(f"The name after --out must end in one of {', '.join(forms)}, which gives its format.")
     if os.path.realpath(path) in map(os.path.realpath, filter(None, inputs)):
         raise InputError(f"{path} is one of the files to read, so it will not be overwritten.")
 
     def open_tree(target: Path) -> None:
-        if WRITERS[form][0](read_hierarchy(target, format=form)).strip().encode() != target.read_bytes().strip():
+        tree = read_hierarchy(target, format=None if form == "csv" else form)
+        if WRITERS[form].write(tree).strip().encode() != target.read_bytes().strip():
             raise InputError("It would not be written so.")
 
     def write(tree: Hierarchy) -> str:
         with replacing(target) as file:
-            file.write(WRITERS[form][0](tree).encode())
+            file.write(WRITERS[form].write(tree).encode())
         return lost_in_writing(tree, form)
 
     target = _checked(Path(path), "a tree as hierviz writes it", open_tree)

@@ -1,6 +1,5 @@
 """Labels as the estimators take them: exact node names, or integers or booleans that name leaves."""
 
-import difflib
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hierviz.arrays import Array
+from hierviz.data.suggestions import Suggester
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.tree import Hierarchy
 
@@ -59,17 +59,11 @@ def leaf_positions(nodes: Array, hierarchy: Hierarchy) -> Array:
 
 def describe_missing(missing: Sequence[str], hierarchy: Hierarchy) -> str:
     subject = f"The label {listing(missing)} is" if len(missing) == 1 else f"The labels {listing(missing)} are"
-    near = suggest(missing[0], hierarchy)
+    near = Suggester(hierarchy).suggest(missing[0])
     which = "" if len(missing) == 1 else f" for {listing(missing[:1])}"
-    advice = f"Did you mean {listing([near])}{which}?" if near else f"Its classes are {listing(hierarchy.leaves)}."
-    return f"{subject} not in the hierarchy. {advice}"
-
-
-def suggest(label: str, hierarchy: Hierarchy) -> str | None:
-    """The class that a label nearly names."""
-    spelled = {hierarchy.labels[node].casefold(): hierarchy.names[node] for node in reversed(hierarchy.leaf_nodes)}
-    near = difflib.get_close_matches(label.casefold()[:200], spelled, n=1, cutoff=0.75)
-    return spelled[near[0]] if near else None
+    if near is None:
+        return f"{subject} not in the hierarchy. Its classes are {hierarchy.mention(hierarchy.leaves)}."
+    return f"{subject} not in the hierarchy. Did you mean {hierarchy.mention([near.name])}{which}?"
 
 
 def as_series(y: Any) -> pd.Series:

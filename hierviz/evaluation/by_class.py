@@ -9,6 +9,7 @@ import pandas as pd
 from hierviz.arrays import Array
 from hierviz.evaluation.intervals import FEWEST_UNITS_A_CLASS, Interval, Resampling
 from hierviz.evaluation.metrics import Predictions
+from hierviz.evaluation.titles import with_titles
 from hierviz.hierarchy.tree import Hierarchy
 
 MOST_LEVELS = 5
@@ -32,7 +33,7 @@ def class_table(predictions: Predictions, tree: Hierarchy) -> pd.DataFrame:
             "F1": _ratio(2 * right, true + predicted),
         }
     )
-    return table[1:].sort_values("level", kind="stable").reset_index(drop=True)
+    return with_titles(table[1:].sort_values("level", kind="stable").reset_index(drop=True), tree, {"name": "title"})
 
 
 def never_predicted(predictions: Predictions, tree: Hierarchy) -> list[str]:

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from hierviz.arrays import Array
 from hierviz.data.preprocessing import Preprocessor
+from hierviz.evaluation.titles import with_titles
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.structure import Structure
 
@@ -79,7 +80,8 @@ def driver_table(posterior: Posterior) -> pd.DataFrame:
         ranks = {"rank": 1 + np.arange(len(chosen)), "excludes 0": abs(own[chosen]) > reach if len(drawn) else None}
         tables.append(pd.DataFrame(table | features | sizes | ranks))
     whole = pd.concat(tables)
-    return whole.iloc[np.lexsort((whole["rank"], pd.factorize(whole["node"])[0]))].reset_index(drop=True)
+    whole = whole.iloc[np.lexsort((whole["rank"], pd.factorize(whole["node"])[0]))].reset_index(drop=True)
+    return with_titles(whole, posterior.hierarchy, {"node": "node's title", "child": "child's title"})
 
 
 def _contrasts(posterior: Posterior, splits: Structure) -> Any:

@@ -17,7 +17,11 @@ def tables(found: Findings) -> list[ScoreTable]:
 
 def support(found: Findings) -> ScoreTable | None:
     rows = [
-        {"group": row["group"], "evidence": signed(row["evidence"]), "standing": found.words_for(row["standing"])}
+        {
+            "group": found.tree.caption(row["group"], 200),
+            "evidence": signed(row["evidence"]),
+            "standing": found.words_for(row["standing"]),
+        }
         for row in found.groups
         if row["standing"] != Standing.UNTESTED
     ]

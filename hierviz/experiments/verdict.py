@@ -35,7 +35,7 @@ from hierviz.experiments.report import (
 from hierviz.experiments.study import CHECKED, Arm, CheckedRows, Outcome, Study
 from hierviz.experiments.what_if import INTERVALS, check_arms, score_table
 from hierviz.hierarchy import further as further_trees
-from hierviz.hierarchy.edits import to_lists
+from hierviz.hierarchy.lists import to_outline_lists
 from hierviz.hierarchy.tree import Hierarchy
 
 MARGIN = 0.02
@@ -155,7 +155,7 @@ def _prediction_report(study: Study, outcomes: Outcomes) -> Report:
             "Where the tree gains or loses",
             "Mean gain in log-probability over the flat model. Hollow marks are splits in which the class had no "
             "training rows.",
-            {"tree": to_lists(study.tree), "nodes": gains},
+            {"tree": to_outline_lists(study.tree), "nodes": gains},
         ),
     ]
     tables = [

@@ -11,6 +11,7 @@ from hierviz.errors import InputError, count
 from hierviz.evaluation.by_class import about_intervals, headline_table
 from hierviz.evaluation.confidence import deepest_sure_node, group_probabilities, node_probabilities
 from hierviz.evaluation.metrics import Predictions
+from hierviz.evaluation.titles import with_titles
 from hierviz.exports.new_rows import NewRows
 from hierviz.exports.tables import unused_name
 from hierviz.hierarchy import further
@@ -45,8 +46,11 @@ def predict_table(rows: NewRows, confidence: float = CONFIDENCE, cautions: Seque
             added |= {f"p({name})": column for name, column in zip(groups, chances.T, strict=True)}
     if warnings := [*cautions, *(notice for notice in rows.notices if notice.kind == "warning")]:
         added["warning"] = np.full(len(leaves), " ".join(warnings), dtype=object)
+    titled = with_titles(
+        pd.DataFrame(added), tree, {"predicted class": "predicted title", "sure node": "sure node's title"}
+    )
     own = {name: column.cells.to_pandas() for name, column in table.columns.items()}
-    return pd.DataFrame(own | {unused_name(name, table.columns): values for name, values in added.items()})
+    return pd.DataFrame(own | {unused_name(str(name), table.columns): values for name, values in titled.items()})
 
 
 def _further_groups(main: Hierarchy, also: Sequence[Hierarchy]) -> dict[str, Array]:

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from hierviz.errors import InputError
-from hierviz.hierarchy.formats import nested
+from hierviz.hierarchy.formats import nodes
 from hierviz.models.logit.priors import Prior
 from hierviz.runs.file import run_bytes
 from hierviz.runs.run import Run
@@ -59,9 +59,9 @@ def script_bundle(run: Run) -> bytes:
         bundle.writestr("repeat.py", script_text(run))
         if not is_repeatable(run):
             bundle.writestr("run.hierviz", run_bytes(run, with_rows=True))
-        bundle.writestr("tree.json", nested.write(run.fitted.hierarchy))
+        bundle.writestr("tree.json", nodes.write(run.fitted.hierarchy))
         for number, tree in enumerate(run.estimator.also):
-            bundle.writestr(_tree_file(number), nested.write(tree))
+            bundle.writestr(_tree_file(number), nodes.write(tree))
         rows = pd.DataFrame({"label": data.y, "train": np.arange(len(data)) < len(run.split.train)})
         if data.groups is not None:
             rows["group"] = data.groups

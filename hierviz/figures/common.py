@@ -14,6 +14,7 @@ from PIL import Image
 
 from hierviz.arrays import Array
 from hierviz.errors import shorten
+from hierviz.hierarchy.tree import Hierarchy
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
@@ -66,9 +67,12 @@ def log_axis(title: str, low: float, high: float, **options: Any) -> dict[str, A
     return axis(title, type="log", tickvals=ticks.tolist(), ticktext=[f"{tick:g}" for tick in ticks], **options)
 
 
-def named_axis(names: Iterable[str], title: str = "", **options: Any) -> dict[str, Any]:
-    """Names at 0, 1, 2 … On a category axis, Plotly would merge `1` and `01`, and read some names as dates."""
-    texts = [text(name, 26) for name in names]
+def named_axis(names: Iterable[str], title: str = "", tree: Hierarchy | None = None, **options: Any) -> dict[str, Any]:
+    """Names at 0, 1, 2 … On a category axis, Plotly would merge `1` and `01`, and read some names as dates.
+
+    With a `tree`, they are those of its nodes.
+    """
+    texts = [text(name, 26) if tree is None else node_text(tree, name, 26) for name in names]
     return axis(title, tickvals=list(range(len(texts))), ticktext=texts, showgrid=False, ticklabelstandoff=4, **options)
 
 
@@ -86,6 +90,13 @@ def top_legend() -> dict[str, Any]:
 def text(name: object, most: int = 80) -> str:
     """A user's words, safe from Plotly's own HTML. Pass them through `text`, never through `hovertemplate`."""
     return html.escape(shorten(str(name), most), quote=False)
+
+
+def node_text(tree: Hierarchy, name: str, most: int = 80) -> str:
+    """A node's title, with its code beside it in a quieter style; or its name."""
+    if name not in tree.titles:
+        return text(name, most)
+    return f'{text(tree.titles[name], most)} <span style="color:{MUTED};font-size:0.85em">{text(name, 12)}</span>'
 
 
 def packed(values: Any) -> dict[str, str]:

@@ -18,13 +18,14 @@ from hierviz.figures.common import (
     figure,
     line,
     named_axis,
+    node_text,
     packed,
     text,
     top_legend,
 )
 from hierviz.figures.likeness import likeness_figure
 from hierviz.figures.tree import Outline
-from hierviz.hierarchy.edits import from_lists
+from hierviz.hierarchy.lists import from_lists
 
 
 def chart_figure(chart: Chart) -> Figure:
@@ -77,7 +78,8 @@ def _gains(values: dict[str, Any]) -> Figure:
     ]
     for gains, key, symbol in ((seen, "test rows", "line-ns"), (unseen, "unseen rows", "circle-open")):
         hover = [
-            f"{text(node['node'])}: {gain:+.3f} on {node[key]:,} rows" for node, gain in zip(nodes, gains, strict=True)
+            f"{node_text(outline.tree, node['node'])}: {gain:+.3f} on {node[key]:,} rows"
+            for node, gain in zip(nodes, gains, strict=True)
         ]
         beside.append(dots(gains, rows, hover, {"symbol": symbol, "color": MUTED, "size": 8}))
     return outline.figure(

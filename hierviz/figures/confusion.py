@@ -3,7 +3,7 @@
 import numpy as np
 
 from hierviz.evaluation.metrics import Predictions
-from hierviz.figures.common import INK, Figure, Trace, figure, named_axis, packed, text
+from hierviz.figures.common import INK, Figure, Trace, figure, named_axis, node_text, packed
 from hierviz.figures.palette import palette_of
 from hierviz.hierarchy.tree import Hierarchy
 
@@ -16,8 +16,9 @@ def confusion_figure(predictions: Predictions, tree: Hierarchy, depth: int, heig
     level, counts = tree.level(depth), predictions.confusion(tree, depth)
     names, palette = [tree.names[node] for node in level], palette_of(tree)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    words = [node_text(tree, name) for name in names]
     hover = [
-        [f"{n:,} of {text(names[i])}<br>taken for {text(names[j])}" if n else "" for j, n in enumerate(row)]
+        [f"{n:,} of {words[i]}<br>taken for {words[j]}" if n else "" for j, n in enumerate(row)]
         for i, row in enumerate(counts)
     ]
     cells = [[f"{level[i]} {level[j]}" if n else "" for j, n in enumerate(row)] for i, row in enumerate(counts)]
@@ -42,10 +43,12 @@ def confusion_figure(predictions: Predictions, tree: Hierarchy, depth: int, heig
     if len(level) > _MOST_LABELS:  # name the top-level branches, at their middles; hovering names the classes
         widths = zip(branches, np.ptp(edges, axis=1), strict=True)
         names = [tree.names[branch] if width * _MOST_LABELS >= len(level) else "" for branch, width in widths]
-    x = named_axis(names, "predicted", range=[-0.55, len(level) - 0.45], **ticks)
-    y = named_axis(names, "true", range=[len(level) - 0.45, -0.55], **ticks)
+    x = named_axis(names, "predicted", tree, range=[-0.55, len(level) - 0.45], **ticks)
+    y = named_axis(names, "true", tree, range=[len(level) - 0.45, -0.55], **ticks)
     if len(level) > _MOST_LABELS:
         x["tickvals"] = y["tickvals"] = edges.mean(axis=1).tolist()
-    x["tickangle"] = -35 if len(names) * max(map(len, names)) > 60 else 0  # Plotly's own slant loses the last names
+    x["tickangle"] = (
+        -35 if len(names) * max(len(tree.caption(name)) for name in names) > 60 else 0
+    )  # Plotly's own slant loses the last names
     margin = {"l": 8, "r": 8, "t": 30, "b": 8}  # so that the chart's buttons cover no cell
     return figure(traces, height, xaxis=x, yaxis=y, shapes=frames, margin=margin)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hierviz.figures.common import ACCENT, CONTRAST, INK, Figure, figure, named_axis, packed, text
-from hierviz.hierarchy.edits import from_lists
+from hierviz.figures.common import ACCENT, CONTRAST, INK, Figure, figure, named_axis, node_text, packed
+from hierviz.hierarchy.lists import from_lists
 
 MOST_LABELS = 32
 _CLEAR = "rgba(138,143,152,0.08)"
@@ -15,7 +15,7 @@ def likeness_figure(values: dict[str, Any]) -> Figure:
     tree, cells, names = from_lists(values["tree"]), np.array(values["cells"], dtype=float), values["names"]
     edges, n = np.array(values["spans"]) - 0.5, len(names)
     reach = max(float(np.nanquantile(np.abs(cells), 0.98)), 0.05)
-    titles = [text(name) + (" and its neighbours" if values["are_pooled"] else "") for name in names]
+    titles = [node_text(tree, name) + (" and its neighbours" if values["are_pooled"] else "") for name in names]
     heat = {"type": "heatmap", "z": packed(cells) | {"shape": f"{n},{n}"}, "zmin": -reach, "zmax": reach}
     heat |= {"colorscale": [[0, CONTRAST], [0.5, _CLEAR], [1, ACCENT]], "hoverongaps": False}
     heat |= {"colorbar": {"thickness": 10, "len": 0.6, "outlinewidth": 0}}
@@ -31,8 +31,8 @@ def likeness_figure(values: dict[str, Any]) -> Figure:
     if n > MOST_LABELS:  # name the top-level branches, at their middles; hovering names the classes
         wide = [branch for branch in tree.children[0] if np.ptp(edges[branch]) * MOST_LABELS >= n]
         names, places = [tree.names[branch] for branch in wide], edges[wide].mean(axis=1).tolist()
-    x = named_axis(names, range=[-0.55, n - 0.45], **ticks) | {"tickvals": places}
-    y = named_axis(names, range=[n - 0.45, -0.55], scaleanchor="x", constraintoward="top", **ticks) | {
+    x = named_axis(names, tree=tree, range=[-0.55, n - 0.45], **ticks) | {"tickvals": places}
+    y = named_axis(names, tree=tree, range=[n - 0.45, -0.55], scaleanchor="x", constraintoward="top", **ticks) | {
         "tickvals": places
     }
     heat["hovertemplate"] = "%{text}<br>likeness %{z:+.2f}<extra></extra>"

@@ -7,7 +7,7 @@ import numpy as np
 from hierviz.arrays import Array
 from hierviz.errors import count
 from hierviz.evaluation.pooling import Pooling
-from hierviz.figures.common import INK, PAGE, Figure, Trace, axis, dots_at, figure, packed, polyline, text
+from hierviz.figures.common import INK, PAGE, Figure, Trace, axis, dots_at, figure, node_text, packed, polyline, text
 from hierviz.figures.palette import Palette
 
 HOW_TO_READ = "Hollow: MNL, with no tree. Filled: corMNL, sized by rows. Circle: a group's τ."
@@ -36,8 +36,11 @@ def pooling_figure(
     )
     sizes = mark_sizes(pooling.rows)
     bounds = _bounds([frame.alone, frame.pooled, frame.truth, pooling.pooled], directions)
-    names = [text(name, 24) for name in pooling.classes]
-    hover = [f"{text(name)}: {count(rows, 'row')}" for name, rows in zip(pooling.classes, pooling.rows, strict=True)]
+    names = [text(pooling.tree.titles.get(name, name), 24) for name in pooling.classes]
+    hover = [
+        f"{node_text(pooling.tree, name)}: {count(rows, 'row')}"
+        for name, rows in zip(pooling.classes, pooling.rows, strict=True)
+    ]
     fading = [1 if picked not in pooling.classes or name == picked else 0.5 for name in pooling.classes]
     marks = {"symbol": symbols, "size": sizes, "opacity": fading}
     of_classes = {"customdata": list(pooling.classes)}
@@ -61,7 +64,7 @@ def pooling_figure(
             for group, colour in zip(shown, of_groups, strict=True)
         ]
         inks += of_groups
-        titles = [text(pooling.groups[group], 24) for group in shown]
+        titles = [text(pooling.tree.titles.get(name, name), 24) for name in (pooling.groups[group] for group in shown)]
         traces.append(
             dots_at(centres[shown], titles, {"color": INK, "size": 5}, customdata=[pooling.groups[g] for g in shown])
         )

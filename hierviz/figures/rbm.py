@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.figures.common import ACCENT, FAINT, Figure, axis, bars, dots, figure, hidden_axis, png, text
+from hierviz.figures.common import ACCENT, FAINT, Figure, axis, bars, dots, figure, hidden_axis, node_text, png, text
 from hierviz.figures.tree import Outline, marker_sizes
 from hierviz.hierarchy.tree import Hierarchy
 
@@ -37,7 +37,9 @@ def node_accuracy_figure(tree: Hierarchy, tallies: Mapping[int, tuple[int, int]]
     drawn = {node: tally for node, tally in tallies.items() if node in outline.rows}
     rows = np.array([outline.rows[node] for node in drawn])
     accuracy = np.array([100 * right / reached for reached, right in drawn.values()])
-    hover = [f"{text(tree.names[node])}: {right:,} of {reached:,}" for node, (reached, right) in drawn.items()]
+    hover = [
+        f"{node_text(tree, tree.names[node])}: {right:,} of {reached:,}" for node, (reached, right) in drawn.items()
+    ]
     mistakes = {node: reached - right for node, (reached, right) in drawn.items()}
     beside = [
         bars(accuracy, np.full(len(rows), 100), rows, FAINT, 12),

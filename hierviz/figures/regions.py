@@ -8,7 +8,7 @@ import numpy as np
 from hierviz.arrays import Array
 from hierviz.evaluation.metrics import fold
 from hierviz.evaluation.regions import Plane, boundaries
-from hierviz.figures.common import INK, MUTED, Figure, Trace, axis, dots, figure, png, polyline, text
+from hierviz.figures.common import INK, MUTED, Figure, Trace, axis, dots, figure, node_text, png, polyline, text
 from hierviz.figures.palette import Palette, palette_of
 from hierviz.hierarchy.tree import Hierarchy
 
@@ -92,6 +92,6 @@ def _points(points: Array, nodes: Array, tree: Hierarchy, level: list[int], pale
             "opacity": 1,
             "line": {"width": 0.7, "color": INK},
         }
-        hover = [text(tree.names[node]) for node in nodes[own]]
-        traces.append(dots(points[own, 0], points[own, 1], hover, marker, name=text(tree.names[entry], 18)))
+        hover = [node_text(tree, tree.names[node]) for node in nodes[own]]
+        traces.append(dots(points[own, 0], points[own, 1], hover, marker, name=node_text(tree, tree.names[entry], 18)))
     return traces

@@ -20,6 +20,7 @@ from hierviz.figures.common import (
     figure,
     log_axis,
     named_axis,
+    node_text,
     text,
     top_legend,
 )
@@ -40,7 +41,8 @@ def shrinkage_figure(
         np.reshape([getattr(s, side) for s in drawn.values()], (-1, 5)) for side in ("prior", "posterior")
     )
     hover = [
-        f"{text(s.name)}<br>τ = {s.median:.3g} (95%: {s.posterior[0]:.2g} to {s.posterior[4]:.2g})<br>{s.reading}"
+        f"{node_text(tree, s.name)}<br>τ = {s.median:.3g} "
+        f"(95%: {s.posterior[0]:.2g} to {s.posterior[4]:.2g})<br>{s.reading}"
         for s in drawn.values()
     ]
     marker = {
@@ -86,9 +88,15 @@ def family_figure(family: Family, tree: Hierarchy) -> Figure:
         marker = {"color": SERIES[number % len(SERIES)], "symbol": "circle-open-dot", "size": 9}
         if (node := tree.index.get(child)) is not None:
             marker |= {"color": palette.colours[node], "symbol": palette.symbols[node]}
-        legend = {"name": text(child, 20)} if len(family.children) <= 8 else {}
+        legend = {"name": node_text(tree, child, 20)} if len(family.children) <= 8 else {}
         traces.append(
-            dots(coefficients, rows, [f"{text(child)}: {value:.3g}" for value in coefficients], marker, **legend)
+            dots(
+                coefficients,
+                rows,
+                [f"{node_text(tree, child)}: {value:.3g}" for value in coefficients],
+                marker,
+                **legend,
+            )
         )
     features = named_axis(family.features, range=[len(rows) - 0.5, -0.5])
     return figure(traces, 400, xaxis=axis("coefficient", zeroline=True), yaxis=features, **top_legend())

@@ -7,7 +7,19 @@ from typing import Any
 import numpy as np
 
 from hierviz.arrays import Array
-from hierviz.figures.common import FAINT, INK, MUTED, SERIES, Figure, axis, figure, line, log_axis, text, top_legend
+from hierviz.figures.common import (
+    FAINT,
+    INK,
+    MUTED,
+    SERIES,
+    Figure,
+    axis,
+    figure,
+    line,
+    log_axis,
+    node_text,
+    top_legend,
+)
 from hierviz.models.logit.posterior import Posterior
 
 MOST_POINTS = 400
@@ -35,7 +47,10 @@ def trace_figure(
         return Panel(title, chains(np.exp(logs)), log=True, truth=true_value)
 
     taus = path.log_scales.tau
-    panels = [scale(f"τ at {text(node, 30)}", taus[..., names.index(node)], truth.get(node)) for node in nodes]
+    panels = [
+        scale(f"τ at {node_text(posterior.hierarchy, node, 30)}", taus[..., names.index(node)], truth.get(node))
+        for node in nodes
+    ]
     if with_intercept:
         panels.append(scale("τ₀, of the intercepts", path.log_scales.tau0, None))
     panels.append(Panel(path.objective_name, chains(path.objective)))

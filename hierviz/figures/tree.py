@@ -6,7 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hierviz.figures.common import INK, MUTED, Figure, Trace, dots, figure, hidden_axis, packed, polyline, text
+from hierviz.figures.common import (
+    INK,
+    MUTED,
+    Figure,
+    Trace,
+    dots,
+    figure,
+    hidden_axis,
+    node_text,
+    packed,
+    polyline,
+    text,
+)
 from hierviz.figures.palette import palette_of
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.structure import Structure
@@ -102,7 +114,7 @@ class Outline:
             "line": {"width": 0},
         }
         clicks = {"customdata": [name if node in sizes else None for node, name in zip(rows, names, strict=True)]}
-        labels = [f"{text(tree.names[node], 22)}  {captions.get(node, '')}" for node in rows]
+        labels = [f"{node_text(tree, tree.names[node], 22)}  {captions.get(node, '')}" for node in rows]
         hidden = [
             (leaf, x[node] + 0.065 + 0.036 * position, rows[node] + 0.42)
             for node in rows
@@ -118,9 +130,14 @@ class Outline:
         }
         return [
             polyline(elbows, MUTED, 1),
-            dots([h[1] for h in hidden], [h[2] for h in hidden], [text(tree.names[n]) for n in leaves], leaf_marker),
+            dots(
+                [h[1] for h in hidden],
+                [h[2] for h in hidden],
+                [node_text(tree, tree.names[n]) for n in leaves],
+                leaf_marker,
+            ),
             _words(list(x.values()), list(rows.values()), labels, {"color": INK}),
-            dots(list(x.values()), list(rows.values()), [text(name) for name in names], marker, **clicks),
+            dots(list(x.values()), list(rows.values()), [node_text(tree, name) for name in names], marker, **clicks),
         ]
 
     def _further_traces(self, captions: Mapping[int, str], sizes: Mapping[int, float]) -> list[Trace]:

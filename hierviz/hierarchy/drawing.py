@@ -11,6 +11,7 @@ import numpy as np
 from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.errors import InputError, listing
+from hierviz.hierarchy.details import NO_DETAILS, Details
 
 Link = tuple[int, int]
 """A node, and a further parent that it is also in."""
@@ -20,6 +21,11 @@ class Drawing(NamedTuple):
     labels: Sequence[str]
     parents: Sequence[int]
     links: Sequence[Link] = ()
+    details: Sequence[Details] = ()
+    """Of the first nodes. Any others have none."""
+
+    def details_of(self, node: int) -> Details:
+        return self.details[node] if node < len(self.details) else NO_DETAILS
 
     def arranged(self) -> tuple[Drawing, int]:
         """With the nodes in preorder, but the side groups last; and the number of nodes before those.
@@ -41,6 +47,7 @@ class Drawing(NamedTuple):
             tuple(self.labels[node] for node in order),
             tuple(position[self.parents[node]] for node in order),
             tuple(sorted((position[node], position[parent]) for node, parent in links)),
+            tuple(map(self.details_of, order)) if any(own != NO_DETAILS for own in self.details) else (),
         )
         return drawing, sum(has_class[node] for node in order)
 

@@ -7,51 +7,30 @@ import networkx as nx
 import numpy as np
 
 from hierviz.digests import digest
-from hierviz.errors import InputError
+from hierviz.hierarchy.details import NO_DETAILS
 from hierviz.hierarchy.drawing import Drawing
+from hierviz.hierarchy.succession import successors
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.text import tidy
 
 
 def shuffled(tree: Hierarchy, rng: np.random.Generator) -> Hierarchy:
     """The same shape and the same names, with the classes dealt to the leaves at random."""
-    labels = list(tree.names)
+    labels, details = list(tree.names), list(tree.details)
     for node, source in zip(tree.leaf_nodes, rng.permutation(tree.leaf_nodes), strict=True):
         labels[node] = tree.names[source]
-    return replace(tree, labels=tuple(labels))
+        if details:
+            details[node] = tree.details[source]._replace(length=tree.details[node].length)
+    return replace(tree, labels=tuple(labels), details=tuple(details))
 
 
 def with_classes(tree: Hierarchy, labels: Sequence[str]) -> Hierarchy:
     """Add classes under the root."""
     old = tree.drawing
-    return Hierarchy((*old.labels, *labels), (*old.parents, *[0] * len(labels)), tree.links)
-
-
-def to_lists(tree: Hierarchy) -> dict[str, list[object]]:
-    """The form in which a tree is stored, and in which it travels to the browser."""
-    labels, parents, links = tree.drawing
-    lists: dict[str, list[object]] = {"labels": list(labels), "parents": list(parents)}
-    return lists | {"links": [list(link) for link in links]} if links else lists
-
-
-def from_lists(value: object) -> Hierarchy:
-    match value:
-        case {"labels": list(labels), "parents": list(parents), **more} if (
-            len(labels) == len(parents)
-            and all(isinstance(label, str) for label in labels)
-            and all(type(parent) is int and -1 <= parent < node for node, parent in enumerate(parents))
-            and isinstance(links := more.get("links", []), list)
-            and all(isinstance(link, list) and list(map(type, link)) == [int, int] for link in links)
-        ):
-            return Hierarchy.from_parents([tidy(label) for label in labels], parents, list(map(tuple, links)))
-    raise InputError("The stored tree is damaged.")
+    return Hierarchy((*old.labels, *labels), (*old.parents, *[0] * len(labels)), tree.links, details=tree.details)
 
 
 def stamp(tree: Hierarchy | None) -> str:
-    """Names a tree by all that it holds, its names and their order included."""
-    if tree is None:
-        return ""
-    return digest(*tree.drawing) if tree.links else digest(tree.labels, tree.parents)
+    return "" if tree is None else tree.stamp
 
 
 def fingerprint(tree: Hierarchy, first_names: Mapping[str, str] | None = None) -> str:
@@ -68,6 +47,14 @@ def members(tree: Hierarchy, node: int) -> frozenset[str]:
 def same_groups(first: Hierarchy, second: Hierarchy) -> bool:
     """Whether a model would see one tree in both, whatever their groups are called and however they are ordered."""
     return first == second or _grouping(first) == _grouping(second)
+
+
+def is_only_renamed(old: Hierarchy, new: Hierarchy, numbers: Mapping[int, int]) -> bool:
+    """Whether the same nodes form the same groups. `numbers` says what the nodes of `old` have become."""
+    if not all(node in numbers for node in old.leaf_nodes):
+        return False
+    names = {old.names[node]: new.all_names[numbers[node]] for node in old.leaf_nodes}
+    return fingerprint(old, names) == fingerprint(new)
 
 
 def with_label(tree: Hierarchy, node: int, label: str) -> Hierarchy:
@@ -94,7 +81,7 @@ def with_classes_of(tree: Hierarchy, other: Hierarchy) -> Hierarchy:
         classes.append(len(labels))
         labels.append(other.names[node])
         parents.append(0 if relative is None else tree.parents[tree.index[other.names[relative]]])
-    return _leading_to(classes, Drawing(labels, parents))
+    return _leading_to(classes, Drawing(labels, parents, details=tree.details[: len(tree)]))
 
 
 def with_only(tree: Hierarchy, classes: Mapping[str, str]) -> Hierarchy:
@@ -109,7 +96,41 @@ def with_only(tree: Hierarchy, classes: Mapping[str, str]) -> Hierarchy:
     for name, node in first.items():
         labels[node] = name
     links = [(same.get(node, node), parent) for node, parent in (*old.links, *((n, old.parents[n]) for n in same))]
-    return _leading_to(first.values(), Drawing(labels, old.parents, links))
+    return _leading_to(first.values(), Drawing(labels, old.parents, links, old.details))
+
+
+def with_nodes(tree: Hierarchy, nodes: Iterable[int]) -> Hierarchy:
+    """Keep these nodes and what lies above them. A group that loses all its members becomes a class."""
+    return _leading_to(nodes, tree.drawing)
+
+
+def with_details_of(tree: Hierarchy, old: Hierarchy, numbers: Mapping[int, int]) -> Hierarchy:
+    """Give a changed tree the details that it lacks. `numbers` says what the nodes of `old` have become.
+
+    The members of a group that was dissolved take over its branch, so their distance from the root stays the same.
+    """
+    if not old.details:
+        return tree
+    new, old_parents = tree.drawing, old.drawing.parents
+    details = [new.details_of(node) for node in range(len(new.labels))]
+    for node, number in numbers.items():
+        own, above = old.details[node], old_parents[node]
+        while above > 0 and above not in numbers:
+            own, above = own.lengthened(old.details[above].length), old_parents[above]
+        is_in_place = numbers.get(above) == new.parents[number]
+        details[number] = details[number].filled_from(own if is_in_place else old.details[node])
+    return replace(tree, details=tuple(details))
+
+
+def with_titles_of(tree: Hierarchy, other: Hierarchy | None) -> Hierarchy:
+    """Give each class the title, ID and description that its namesake has in another tree."""
+    if other is None or not other.details:
+        return tree
+    details = [tree.drawing.details_of(node) for node in range(len(tree.all_names))]
+    for node in tree.leaf_nodes:
+        if (namesake := other.index.get(tree.names[node])) is not None:
+            details[node] = details[node].filled_from(other.details[namesake]._replace(length=None))
+    return replace(tree, details=tuple(details))
 
 
 def with_links_of(tree: Hierarchy, old: Hierarchy, numbers: Mapping[int, int] | None = None) -> Hierarchy:
@@ -119,36 +140,25 @@ def with_links_of(tree: Hierarchy, old: Hierarchy, numbers: Mapping[int, int] | 
     """
     if not old.links or tree.links:
         return tree
-    number, old_parents = _successors(old, tree) if numbers is None else dict(numbers), old.drawing.parents
+    number, old_parents = successors(old, tree) if numbers is None else dict(numbers), old.drawing.parents
     labels, parents, links = list(tree.labels), list(tree.parents), []
+    details = list(tree.details or [NO_DETAILS] * len(tree))
     for node in sorted({*(parent for _, parent in old.links), *range(len(old), len(old_parents))} - number.keys()):
         number[node] = len(labels)
         labels.append(old.all_names[node])
+        details.append(old.drawing.details_of(node))
         parents.append(number.get(old_parents[node], 0))
     upward: nx.DiGraph[int] = nx.DiGraph(list(enumerate(parents)))
     for node, parent in ((number[node], number[parent]) for node, parent in old.links if node in number):
         if not nx.has_path(upward, parent, node):
             upward.add_edge(node, parent)
             links.append((node, parent))
-    return _leading_to(tree.leaf_nodes, Drawing(labels, parents, links))
-
-
-def _successors(old: Hierarchy, new: Hierarchy) -> dict[int, int]:
-    """A node whose name has gone was renamed, if a node with a new name has its members or its place."""
-    numbers = {node: new.index[name] for node, name in enumerate(old.all_names) if name in new.index}
-    unclaimed = set(range(len(new))) - set(numbers.values())
-    by_members = {members(new, node): node for node in unclaimed}
-    for node in set(range(len(old))) - numbers.keys():
-        if old.parents == new.parents and node in unclaimed:
-            numbers[node] = node
-        elif members(old, node) in by_members:
-            numbers[node] = by_members[members(old, node)]
-    return numbers
+    return _leading_to(tree.leaf_nodes, Drawing(labels, parents, links, details))
 
 
 def _leading_to(classes: Iterable[int], drawing: Drawing) -> Hierarchy:
     """Without the nodes that hold none of these."""
-    labels, parents, links = drawing
+    labels, parents, links, _ = drawing
     upward: nx.DiGraph[int] = nx.DiGraph([*enumerate(parents), *links])
     kept = sorted({node for layer in nx.bfs_layers(upward, list(classes)) for node in layer} - {-1})
     position = {node: number for number, node in enumerate(kept)} | {-1: -1}
@@ -156,6 +166,7 @@ def _leading_to(classes: Iterable[int], drawing: Drawing) -> Hierarchy:
         [labels[node] for node in kept],
         [position[parents[node]] for node in kept],
         [(position[node], position[parent]) for node, parent in links if node in position],
+        [drawing.details_of(node) for node in kept],
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from hierviz import limits
 from hierviz.arrays import Array
 from hierviz.errors import InputError, listing
+from hierviz.hierarchy.details import NO_DETAILS
 from hierviz.hierarchy.edits import with_classes, with_label, with_only
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.text import fresh
@@ -80,5 +81,6 @@ def completed(tree: Hierarchy, main: Hierarchy) -> Hierarchy:
     """The same groups, as a tree of all the classes of `main`."""
     missing = sorted(set(main.leaves) - set(class_names(tree, main)), key=main.index.__getitem__)
     if missing and groups_of(tree, main) == [0]:
-        tree = Hierarchy((UNNAMED, *tree.labels), (-1, *(parent + 1 for parent in tree.parents)))
+        parents = (-1, *(parent + 1 for parent in tree.parents))
+        tree = Hierarchy((UNNAMED, *tree.labels), parents, details=(NO_DETAILS, *tree.details[: len(tree)]))
     return with_classes(tree, missing)

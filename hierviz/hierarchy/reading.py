@@ -1,4 +1,4 @@
-"""Read a hierarchy in any format, recognised by its content, and write one out again."""
+"""Read a hierarchy in any format, recognised by its content."""
 
 import os
 import re
@@ -10,9 +10,10 @@ from hierviz import limits
 from hierviz.cells import is_binary, read_cells
 from hierviz.errors import InputError, listing
 from hierviz.hierarchy.doubts import describe_links, doubts_about_names, doubts_about_shape
-from hierviz.hierarchy.formats import edges, nested, newick, outline, paths
+from hierviz.hierarchy.formats import documents, nested, newick, nexus, ontologies, outline, paths
 from hierviz.hierarchy.formats.builder import Builder
-from hierviz.hierarchy.tabular.choice import Attempt, Fit, Roles, TreeOptions, choose
+from hierviz.hierarchy.tabular.choice import Attempt, Fit, TreeOptions, choose
+from hierviz.hierarchy.tabular.roles import Roles
 from hierviz.hierarchy.tabular.sheet import grid_of, grids_of
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.notices import Notice, as_notices
@@ -23,6 +24,7 @@ FORMATS = {
     "outline": "Outline",
     "paths": "Paths",
     "codes": "Codes",
+    "depths": "Rows with their depths",
     "levels": "One column a level",
     "pairs": "Parent and child pairs",
     "parent-child": "Pairs, parent first",
@@ -32,12 +34,14 @@ FORMATS = {
     "yaml": "YAML",
     "list": "List of classes",
     "obo": "OBO ontology",
+    "skos": "SKOS vocabulary",
+    "nexus": "NEXUS",
 }
-WRITERS = {"newick": (newick.write, ".nwk"), "outline": (outline.write, ".txt"), "json": (nested.write, ".json")}
-_WHOLE_TEXT = {"newick": newick.read, "obo": edges.read_obo, "outline": outline.read}
-_NESTED = {"json": nested.load_json, "yaml": nested.load_yaml}
+_SPECIFIED = {"newick": newick.read, "nexus": nexus.read, "obo": ontologies.read_obo, "skos": ontologies.read_skos}
+"""These leave nothing to guess, so an odd tree in them is meant."""
+_WHOLE_TEXT = _SPECIFIED | {"outline": outline.read}
+_NESTED = {"json": documents.load_json, "yaml": documents.load_yaml}
 _FOREIGN = {
-    "NEXUS": r"#NEXUS",
     "XML": r"<[?!]|<[\w:]++[^<>]*+>[\s\S]*</[\w:]++>\s*+\Z",
     "DOT": r"(?://[^\n]*+\s*+)*+(?:strict\s++)?(?:di)?graph\b[^\n{]*+\s*+\{",
     "Mermaid": r"(?:%%[^\n]*+\s*+)*+(?:(?:graph|flowchart)\s++(?:TD|TB|BT|LR|RL)\b|mindmap\n)",
@@ -70,14 +74,16 @@ def read_hierarchy(
     keep_na: bool = False,
     encoding: str | None = None,
 ) -> Hierarchy:
-    """Read a tree of classes from a file. Pairs, OBO and JSON may give a node several parents.
+    """Read a tree of classes from a file. Pairs, OBO, SKOS and JSON may give a node several parents.
 
-    The format is recognised by content. To correct it, pass "newick", "outline", "paths", "levels", "parent-child",
-    "child-parent", "json", "yaml" or "list" as `format`, and whether the first row names the columns as `header`.
+    The format is recognised by content. To correct it, pass "newick", "outline", "paths", "codes", "levels",
+    "parent-child", "child-parent", "json", "yaml" or "list" as `format`, and whether the first row names the columns
+    as `header`. A list in which codes begin with other codes is a tree of those codes, with their titles.
 
-    `roles` says what each column of a table is: "level", "path", "id", "parent", "name" or "unused", as a list or by
-    heading. `cut` makes a tree of codes, cut at separators (".") or at lengths ([2, 4]). `keep_na` reads `NA` at the
-    end of a path as a name. What the reader had to assume, or finds doubtful, comes as warnings.
+    `roles` says what each column of a table is: "level", "path", "id", "parent", "name", "depth", "description",
+    "length" or "unused", as a list or by heading. `cut` makes a tree of codes whose groups are not listed, cut at
+    separators (".") or at lengths ([2, 4]). `keep_na` reads `NA` at the end of a path as a name. What the reader had
+    to assume, or finds doubtful, comes as warnings.
     """
     raw = read_bytes(path, limits.HIERARCHY_BYTES, "The hierarchy file")
     reading = parse_hierarchy(raw, TreeOptions(format, header, roles, cut, keep_na, encoding))
@@ -102,18 +108,6 @@ def parse_hierarchy(source: bytes | str, options: TreeOptions = TreeOptions(), f
     return replace(reading, notices=(*encoding_notices(text, encoding), *reading.notices))
 
 
-def lost_in_writing(tree: Hierarchy, form: str) -> str:
-    """What one of the `WRITERS` cannot keep, or nothing."""
-    if form == "json" or not tree.links:
-        return ""
-    side = (
-        f", and any group that has only linked members: {listing(tree.all_names[len(tree) :], 3)}"
-        if tree.side_groups
-        else ""
-    )
-    return f"Newick and outlines hold one parent a node, so they lose {tree.links_in_words}{side}. JSON keeps it all."
-
-
 def _parse_text(text: str, options: TreeOptions, fit: Fit | None) -> TreeReading:
     if not text.strip():
         raise InputError("The hierarchy file is empty.")
@@ -121,17 +115,17 @@ def _parse_text(text: str, options: TreeOptions, fit: Fit | None) -> TreeReading
     if form in _WHOLE_TEXT and options.format is None and (options.roles or options.cut):
         form = None
     if form in _NESTED:
-        value = _NESTED[form](text)
-        if (grid := nested.as_grid(value)) is not None:
-            return replace(_of_rows(choose([grid], _for_rows(options), fit)), format=form)
+        value = nested.unwrapped(_NESTED[form](text), builder)
+        if (grid := nested.as_grid(value, builder)) is not None:
+            reading = _of_rows(choose([grid], _for_rows(options), fit))
+            return replace(reading, format=form, notices=as_notices([*builder.notices, *reading.notices]))
         nested.read(value, builder)
     elif form in _WHOLE_TEXT:
         _WHOLE_TEXT[form](text, builder)
     else:
         return _of_rows(choose(grids_of(text), options, fit))
     tree = builder.finish()
-    # Newick and OBO leave nothing to guess, so an odd tree in them is meant.
-    doubts = [] if form in ("newick", "obo") else doubts_about_shape(tree)
+    doubts = [] if form in _SPECIFIED else doubts_about_shape(tree, from_codes=bool(tree.titles))
     if form in ("outline", "yaml"):
         doubts += doubts_about_names(tree)
     warned = [Notice(doubt.words, "warning") for doubt in doubts]
@@ -153,11 +147,15 @@ def _of_rows(attempt: Attempt) -> TreeReading:
         ColumnRole(sheet.title(column), next(filter(None, reversed(cells))), layout.role_of(column))
         for column, cells in enumerate(sheet.columns)
     )
-    notices += lookalike_notices(attempt.tree.labels)
+    notices += lookalike_notices(label for label in attempt.tree.labels if label not in attempt.tree.titles)
     return TreeReading(attempt.tree, layout.format, as_notices(notices), columns)
 
 
 def _recognise(text: str) -> str | None:
+    if text.lstrip()[:6].upper() == "#NEXUS":
+        return "nexus"
+    if ontologies.looks_like_skos(text):
+        return "skos"
     for name, start in _FOREIGN.items():
         if re.match(start, text.lstrip(), re.IGNORECASE):
             raise InputError(
@@ -165,12 +163,14 @@ def _recognise(text: str) -> str | None:
             )
     if re.search(r"^[ \t]*+\[Term\][ \t]*+$", text, re.MULTILINE):
         return "obo"
-    if re.match(r"(?:[^\s(\[]++\t[^\n]*+\n){2}", text):  # a table, whatever brackets its cells hold
-        return None
+    if re.match(r"(?:[^\s(\[]++\t[^\n]*+\n){2}", text):  # a table or a list from Word, whatever brackets it holds
+        return "outline" if outline.looks_like(text) else None
+    if re.match(r"[^\s{\[(#-][^\n]*?[,;\t]", text[:5_000]) and re.search(r'[,;\t]"[^"\n]++\n', text):
+        return None  # a table whose cells have several lines
     tests = {
-        "json": nested.looks_like_json,
+        "json": documents.looks_like_json,
         "newick": newick.looks_like,
-        "yaml": nested.looks_like_yaml,
+        "yaml": documents.looks_like_yaml,
         "outline": outline.looks_like,
     }
     return next((form for form, looks_like in tests.items() if looks_like(text)), None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,9 @@ import numpy as np
 
 from hierviz import limits
 from hierviz.arrays import Array
+from hierviz.digests import digest
 from hierviz.errors import InputError, count, listing, shorten
+from hierviz.hierarchy.details import NO_DETAILS, Details
 from hierviz.hierarchy.drawing import Drawing, Link
 from hierviz.text import fresh
 
@@ -28,6 +30,8 @@ class Hierarchy:
     A node may have further parents, which `links` gives. A group that holds its classes by such links alone is one of
     the `side_groups`, which are numbered after the nodes of the tree. Only `drawing`, `members` and `all_names` know
     of those two. All else is of the drawn tree, in which each node lies under its first parent.
+
+    `titles`, `descriptions`, `ids` and `lengths` give what else is known of a node, by its name.
     """
 
     labels: tuple[str, ...]
@@ -35,6 +39,8 @@ class Hierarchy:
     links: tuple[Link, ...] = ()
     side_groups: tuple[tuple[str, int], ...] = ()
     """The label and the parent of each."""
+    details: tuple[Details, ...] = ()
+    """Of each node and side group, or empty if none has any."""
 
     def __post_init__(self) -> None:
         limits.check_count(len(self) + len(self.side_groups), limits.HIERARCHY_NODES, "The hierarchy", "nodes")
@@ -42,6 +48,7 @@ class Hierarchy:
         object.__setattr__(self, "labels", whole.labels[:n_drawn])
         object.__setattr__(self, "parents", whole.parents[:n_drawn])
         object.__setattr__(self, "links", whole.links)
+        object.__setattr__(self, "details", whole.details)
         object.__setattr__(self, "side_groups", tuple(zip(whole.labels, whole.parents, strict=True))[n_drawn:])
         if self.links:
             _ = self.members  # which refuses a cycle
@@ -56,13 +63,15 @@ class Hierarchy:
                 raise InputError(f"{listing(repeated)} appears twice under {self._describe(node)}. Rename one.")
 
     @classmethod
-    def from_parents(cls, labels: Sequence[str], parents: Sequence[int], links: Sequence[Link] = ()) -> Hierarchy:
+    def from_parents(
+        cls, labels: Sequence[str], parents: Sequence[int], links: Sequence[Link] = (), details: Sequence[Details] = ()
+    ) -> Hierarchy:
         """Build from nodes in any order, without cycles. A parent of -1 marks a root; several get a common one."""
         if list(parents).count(-1) != 1:
             labels, parents = ["", *labels], [-1, *(parent + 1 for parent in parents)]
-            links = [(node + 1, parent + 1) for node, parent in links]
+            links, details = [(node + 1, parent + 1) for node, parent in links], [NO_DETAILS, *details]
         named = [label or ("root" if parent == -1 else "") for label, parent in zip(labels, parents, strict=True)]
-        return cls(tuple(named), tuple(parents), tuple(links))
+        return cls(tuple(named), tuple(parents), tuple(links), details=tuple(details))
 
     @classmethod
     def from_networkx(cls, graph: Any) -> Hierarchy:
@@ -150,10 +159,47 @@ class Hierarchy:
                 names[node] = f"{wanted} ({uses[wanted]})"
         return tuple(names)
 
+    @cached_property
+    def titles(self) -> Mapping[str, str]:
+        return self._by_name("title")
+
+    @cached_property
+    def descriptions(self) -> Mapping[str, str]:
+        return self._by_name("description")
+
+    @cached_property
+    def ids(self) -> Mapping[str, str]:
+        return self._by_name("id")
+
+    @cached_property
+    def lengths(self) -> Mapping[str, float]:
+        """Of the branch that leads to each node."""
+        return self._by_name("length")
+
+    def caption(self, name: str, most: int = 60) -> str:
+        """For a line of plain text: the node's title and its name, or the name alone."""
+        return f"{shorten(self.titles[name], most)} ({name})" if name in self.titles else shorten(name, most)
+
+    def mention(self, names: Sequence[str], most: int = 5) -> str:
+        """Nodes for a sentence, as `listing` gives names."""
+        quoted = [
+            f"{listing([self.titles[name]])} ({shorten(name)})" if name in self.titles else listing([name])
+            for name in names[:most]
+        ]
+        return ", ".join(quoted) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+    @cached_property
+    def stamp(self) -> str:
+        """Names the tree by all that it holds, its names and their order included."""
+        labels, parents, links, details = self.drawing
+        if details:
+            return digest(labels, parents, links, details)
+        return digest(labels, parents, links) if links else digest(labels, parents)
+
     @property
     def drawing(self) -> Drawing:
         labels, parents = zip(*self.side_groups, strict=True) if self.side_groups else ((), ())
-        return Drawing((*self.labels, *labels), (*self.parents, *parents), self.links)
+        return Drawing((*self.labels, *labels), (*self.parents, *parents), self.links, self.details)
 
     @property
     def links_in_words(self) -> str:
@@ -162,7 +208,7 @@ class Hierarchy:
     @cached_property
     def drawn(self) -> Hierarchy:
         """The tree alone."""
-        return Hierarchy(self.labels, self.parents) if self.links else self
+        return Hierarchy(self.labels, self.parents, details=self.details[: len(self)]) if self.links else self
 
     @cached_property
     def members(self) -> list[Array]:
@@ -206,15 +252,23 @@ class Hierarchy:
         position = [-1] * (len(self) + 1)  # the spare last entry stands for the root's parent
         labels: list[str] = []
         parents: list[int] = []
+        details, kept_details = list(self.details), []
         for node, parent in enumerate(self.parents):
             position[node] = position[parent]
+            if details and node and len(self.children[parent]) == 1:
+                details[node] = details[node].lengthened(details[parent].length)
             if len(self.children[node]) != 1:
                 parents.append(position[parent])
                 position[node] = len(labels)
                 labels.append(self.names[node])
+                kept_details += details[node : node + 1]
         if len(labels) < 2:
             raise InputError(f"The hierarchy has a single class, {listing(self.leaves)}. It needs at least two.")
-        return Hierarchy(tuple(labels), tuple(parents))
+        return Hierarchy(tuple(labels), tuple(parents), details=tuple(kept_details))
+
+    def _by_name(self, field: str) -> dict[str, Any]:
+        values = (getattr(own, field) for own in self.details)
+        return {name: value for name, value in zip(self.all_names, values, strict=False) if value not in ("", None)}
 
     def _labels_filled_in(self) -> list[str]:
         leaves = [self.labels[node] for node in self.leaf_nodes]

@@ -12,7 +12,7 @@ from hierviz.catalogue import CATALOGUE, key_of
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.preprocessing import Preprocessor
 from hierviz.data.words import Vocabulary, as_marked_text
-from hierviz.hierarchy.edits import from_lists, to_lists
+from hierviz.hierarchy.lists import from_lists, to_lists
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.priors import GammaPrior, LevelPrior, Prior, SharedPrior
 from hierviz.models.plan import Plan

@@ -3,7 +3,7 @@
 import math
 
 from hierviz.catalogue import entry_of, key_of
-from hierviz.errors import count, listing
+from hierviz.errors import count
 from hierviz.evaluation.by_class import never_predicted
 from hierviz.notices import Notice, Remedy, as_notices
 from hierviz.runs.job import Status
@@ -42,7 +42,9 @@ def findings(run: Run) -> list[Notice]:
     if run.provenance.get("was_sharpened") and not (snapshot.fitted.is_approximate or snapshot.fitted.is_sharpened):
         notices.append(TIMID)
     if snapshot.held_out and (unused := never_predicted(snapshot.held_out, snapshot.fitted.hierarchy)):
-        notices.append(Notice(f"Never predicted, though among the held-out rows: {listing(unused)}.", "info", unused))
+        tree = snapshot.fitted.hierarchy
+        named = tree.mention(unused, 2 if tree.titles else 5)
+        notices.append(Notice(f"Never predicted, though among the held-out rows: {named}.", "info", unused))
     return [*notices, *as_notices(filter(None, [run.estimator.unused_links, *snapshot.fitted.remarks]))]
 
 

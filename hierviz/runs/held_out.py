@@ -10,6 +10,7 @@ import pandas as pd
 from hierviz.arrays import Array
 from hierviz.data.dataset import Dataset
 from hierviz.evaluation.metrics import Predictions
+from hierviz.evaluation.titles import with_titles
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import FULL, Snapshot, scored_rows
 
@@ -58,6 +59,7 @@ class HeldOut:
                 "label's probability": np.exp(own.log_probability[chosen]),
             }
         )
+        table = with_titles(table, data.hierarchy, {"label": "label's title", "predicted": "predicted title"})
         if not isinstance(data.X, pd.DataFrame):
             return table
         names = list(dict.fromkeys([*data.text_columns, *data.X.columns]))[:MOST_COLUMNS]

@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from hierviz.digests import digest
+from hierviz.errors import InputError
 from hierviz.figures.common import Figure
 from hierviz.figures.frames import Frames
 from hierviz.figures.palette import Palette, palette_of
-from hierviz.hierarchy.edits import from_lists, stamp, to_lists
+from hierviz.hierarchy.edits import stamp
+from hierviz.hierarchy.lists import from_lists, to_lists
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.notices import Notice
 from hierviz.playground.scenario import TAU_STOPS
@@ -72,9 +74,10 @@ class _Answered(NamedTuple):
 def tree_editor(
     key: str,
     get_tree: Callable[[], Hierarchy | None],
-    on_edit: Callable[[Hierarchy | None], None],
+    on_edit: Callable[[Hierarchy | None, list[str]], None],
     *,
     height: int | None,
+    identities: Sequence[str] | None = None,
     palette: Palette | None = None,
     notes: Mapping[int, str] | None = None,
     sizes: Mapping[int, float] | None = None,
@@ -92,8 +95,17 @@ def tree_editor(
     An edit names the tree that it was made on, and is not applied if something else has replaced that. None is a
     tree with no classes. `vacant` are the classes with no rows, if that is known. A drop may turn one into a group.
     `check` is what `sections.checking.marks` gives. Without a `height`, it takes what its column has left.
+
+    `on_edit` also gets each node's identity: one of `identities`, or a new one. Descriptions are too long to travel,
+    so they stay here, under those.
     """
     tab, tree = this_tab(), get_tree()
+    descriptions: dict[str, str] = tab.held.setdefault(f"{key} descriptions", {})
+    if tree is not None:
+        identities = tree.all_names if identities is None else identities
+        descriptions |= {
+            own: tree.descriptions.get(name, "") for own, name in zip(identities, tree.all_names, strict=True)
+        }
 
     def receive(edit: Mapping[str, Any]) -> None:
         last, this = tab.held.get(key, _Answered()), _Answered(str(edit["author"]), int(edit["number"]))
@@ -101,21 +113,23 @@ def tree_editor(
         if is_same_author and this.number <= last.number:
             return
         tab.held[key] = this
-        edited, present = edit["tree"] and from_lists(edit["tree"]), stamp(get_tree())
+        edited, of_nodes = _edited(edit["tree"], descriptions)
+        present = stamp(get_tree())
         if present in (edit["base"], stamp(edited)) or (is_same_author and present == last.result):
             try:
-                on_edit(edited)
+                on_edit(edited, of_nodes)
             finally:  # so that a refused edit does not make the next one look stale
                 tab.held[key] = this._replace(result=stamp(get_tree()))
         else:
             words = "The tree had been changed elsewhere, so your last edit was not applied."
-            tab.message = Message(Notice(words, "warning"), "Use my version", partial(on_edit, edited))
+            tab.message = Message(Notice(words, "warning"), "Use my version", partial(on_edit, edited, of_nodes))
 
     answered, palette = tab.held.get(key, _Answered()), palette or (palette_of(tree) if tree else None)
     _editor(
         key=key,
         data={
-            "tree": tree and to_lists(tree),
+            "tree": tree and {name: values for name, values in to_lists(tree).items() if name != "descriptions"},
+            "identities": list(identities or ()),
             "stamp": stamp(tree),
             "answered": {"author": answered.author, "number": answered.number},
             "names": []
@@ -140,6 +154,17 @@ def tree_editor(
         on_picked_change=_queue(key, "picked", on_pick and (lambda state: on_pick(state["name"]))),
         on_edit_change=_queue(key, "edit", receive),
     )
+
+
+def _edited(lists: Mapping[str, Any] | None, descriptions: Mapping[str, str]) -> tuple[Hierarchy | None, list[str]]:
+    """The editor sends its nodes in the order in which a `Hierarchy` numbers them."""
+    if lists is None:
+        return None, []
+    identities = list(map(str, lists["identities"]))
+    tree = from_lists({**lists, "descriptions": [descriptions.get(identity, "") for identity in identities]})
+    if not len(set(identities)) == len(identities) == len(tree.all_names):
+        raise InputError("The editor sent a damaged tree. Reload the page.")
+    return tree, identities
 
 
 def tau_slider(

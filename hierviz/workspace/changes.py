@@ -1,6 +1,6 @@
 """Every way to change a set-up. Each takes the present inputs, and gives the step to the next set-up."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -9,15 +9,17 @@ from hierviz import limits
 from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
-from hierviz.data.matching import spelt_as
+from hierviz.data.matching import path_of_label, spelt_as
+from hierviz.data.suggestions import Suggester
 from hierviz.errors import InputError, StaleError, count, listing, shorten
 from hierviz.hierarchy import further
-from hierviz.hierarchy.edits import same_groups, with_classes, with_label
+from hierviz.hierarchy.edits import is_only_renamed, with_classes, with_details_of, with_nodes, with_titles_of
+from hierviz.hierarchy.first_words import by_first_word
 from hierviz.hierarchy.samples import SAMPLES, sample_tree
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.history import Step
 from hierviz.text import fresh, tidy
-from hierviz.workspace import fitting, learning, named_trees
+from hierviz.workspace import fitting, identities, learning, named_trees
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import CompareSettings, Labels, Ready, Setup, Tree, Upload
 
@@ -28,11 +30,37 @@ Change = Step[Setup]
 
 
 def upload(now: Inputs, name: str, raw: bytes) -> Change:
-    """The same file again keeps its choices. Another starts with none."""
-    file, last = now.sources.add_upload(name, raw), now.setup.upload
-    table = replace(last, name=name) if last and last.file == file else Upload(name, file)
+    """The same file again keeps its choices, and so does a corrected one, which has the same columns.
+
+    A tree that belonged to the last data, and has nothing to do with these, is put by as the user's last tree.
+    """
+    last, did_suit = now.setup.upload, now.setup.tree.origin != "data" and _suits_tree(now)
+    table = Upload(name, now.sources.add_upload(name, raw))
+    if last and (
+        last.file == table.file or _headings(now, last) == _headings(now, replace(last, file=table.file)) != []
+    ):
+        table = replace(last, name=name, file=table.file)
     setup = _with_source(now, upload=table, ready=None)
+    if did_suit and _suits_tree(replace(now, setup=setup)) is False:
+        setup = replace(setup, tree=Tree("data", setup.tree.hierarchy), last_tree=now.drawing)
+        setup = learning.remembering(setup, now.setup.tree)
     return Step(f"Uploaded {listing([name])}", setup, replaces_work=now.setup.ready is not None or last is not None)
+
+
+def _headings(now: Inputs, table: Upload) -> list[str]:
+    try:
+        return list(replace(now, setup=replace(now.setup, upload=table)).table.columns)
+    except InputError:
+        return []
+
+
+def _suits_tree(now: Inputs) -> bool | None:
+    """Whether any label names a node of the tree, or nearly does. None if the data cannot be read."""
+    try:
+        matching, suggester = now.matching, Suggester(now.tree)
+    except InputError:
+        return None
+    return any(matching.candidates.values()) or any(map(suggester.by_rule, matching.unmatched))
 
 
 def use_upload(now: Inputs) -> Change:
@@ -77,22 +105,6 @@ def choose_columns(now: Inputs, **roles: Any) -> Change:
     return Step("Changed the columns' roles", setup)
 
 
-def leave_out(now: Inputs, names: Sequence[str]) -> Change:
-    """All other columns become features."""
-    unusable = now.columns.unusable
-    left_out = tuple(name for name in names if name not in unusable)
-    return choose_columns(now, left_out=left_out, kept=tuple(name for name in unusable if name not in names))
-
-
-def read_as_text(now: Inputs, names: Sequence[str]) -> Change:
-    left_out = tuple(name for name in now.upload.columns.left_out if name not in names)
-    return choose_columns(now, text=tuple(names), left_out=left_out)
-
-
-def also_leave_out(now: Inputs, names: Sequence[str]) -> Change:
-    return leave_out(now, list(dict.fromkeys([*now.columns.left_out, *names])))
-
-
 def hold_out(now: Inputs, **values: Any) -> Change:
     return Step("Changed the split", replace(now.setup, hold_out=replace(now.setup.hold_out, **values)))
 
@@ -115,9 +127,17 @@ def read_label_as(now: Inputs, label: str, name: str | None) -> Change:
     return _labels(now, title, classes={**now.labels.classes, label: name})
 
 
+def read_labels_as(now: Inputs, names: Mapping[str, str]) -> Change:
+    return _labels(now, f"Matched {count(len(names), 'label')}", classes={**now.labels.classes, **names})
+
+
 def reset_label(now: Inputs, label: str) -> Change:
-    classes = {other: name for other, name in now.labels.classes.items() if other != label}
-    return _labels(now, f"Reset the label {listing([label])}", classes=classes)
+    """Take back the choice for it, or if there is none, its tie to a node."""
+    title, tree = f"Reset the label {listing([label])}", now.setup.tree
+    if label in now.labels.classes:
+        return _labels(now, title, classes={own: name for own, name in now.labels.classes.items() if own != label})
+    ties = {path: node for path, node in tree.ties.items() if path != path_of_label(now.source, label)}
+    return Step(title, replace(now.setup, tree=replace(tree, ties=ties)))
 
 
 def reset_labels(now: Inputs) -> Change:
@@ -133,7 +153,10 @@ def add_classes(now: Inputs, labels: Sequence[str]) -> Change:
     """Each label becomes a class of its own, under the root."""
     tree = with_classes(now.tree, [label for label in labels if label not in now.tree.leaves])
     classes = {label: name for label, name in now.labels.classes.items() if label not in labels}
-    setup = replace(edit_tree(now, tree).value, labels=replace(now.labels, classes=classes))
+    setup = edit_tree(now, tree).value
+    paths = {path_of_label(now.source, label) for label in labels}
+    ties = {path: node for path, node in setup.tree.ties.items() if path not in paths}
+    setup = replace(setup, tree=replace(setup.tree, ties=ties), labels=replace(now.labels, classes=classes))
     return Step(f"Added {listing(labels, 2)} to the tree", setup)
 
 
@@ -145,24 +168,41 @@ def _labels(now: Inputs, title: str, **values: Any) -> Change:
 # The tree.
 
 
-def edit_tree(now: Inputs, edited: Hierarchy | None, is_scored: bool = False) -> Change:
+def edit_tree(
+    now: Inputs, edited: Hierarchy | None, is_scored: bool = False, of_nodes: Sequence[str] | None = None
+) -> Change:
     """An edit never hides that a tree has learnt from data, as one does that is regrouped while it `is_scored`.
 
-    None is an empty editor.
+    None is an empty editor. The editor gives the identities `of_nodes`. A tree that comes without them is compared
+    with the present one, and keeps the details of its nodes.
     """
     old = now.drawing
-    if edited == old.hierarchy:
-        return Step("", now.setup)
     if edited is None:
-        return Step("Cleared the tree", _with_tree(now, Tree("user")), replaces_work=True)
-    renamed = _renamed_class(now, edited)
-    if renamed is None and (old.hierarchy is None or not same_groups(old.hierarchy, edited)):
-        return Step("Edited the tree", _regrouped(now, edited, is_scored))
-    tree = replace(old, hierarchy=edited, file="", origin=old.origin if old.is_learnt else "user")
-    setup = _with_tree(now, tree, keep_own=False)
-    return Step(
-        "Edited the tree", setup if renamed is None else _after_renaming(now, setup, renamed, edited.names[renamed])
-    )
+        cleared = Step("Cleared the tree", _with_tree(now, Tree("user")), replaces_work=True)
+        return Step("", now.setup) if old.hierarchy is None else cleared
+    is_whole, of_nodes = of_nodes is not None, of_nodes or identities.inferred(now, edited)
+    numbers = identities.succession(old, of_nodes)
+    if old.hierarchy is not None and not is_whole:
+        edited = with_details_of(edited, old.hierarchy, numbers)
+    if edited == old.hierarchy and list(of_nodes) == old.node_identities:
+        return Step("", now.setup)
+    if old.hierarchy is None or not is_only_renamed(old.hierarchy, edited, numbers):
+        setup = _regrouped(now, edited, is_scored)
+    else:
+        tree = replace(old, hierarchy=edited, file="", origin=old.origin if old.is_learnt else "user")
+        setup = _with_tree(now, tree, keep_own=False)
+    return Step("Edited the tree", identities.after_edit(now, setup, of_nodes))
+
+
+def drop_classes_without_rows(now: Inputs) -> Change:
+    empty = now.matching.classes_without_rows
+    tree = with_nodes(now.tree, set(now.tree.leaf_nodes) - set(empty))
+    title = f"Dropped {count(len(empty), 'class', 'classes')} without rows"
+    return Step(title, edit_tree(now, tree).value, replaces_work=True)
+
+
+def group_by_first_word(now: Inputs) -> Change:
+    return Step("Grouped the classes by their first word", edit_tree(now, by_first_word(now.tree) or now.tree).value)
 
 
 def _regrouped(now: Inputs, edited: Hierarchy, is_scored: bool) -> Setup:
@@ -206,42 +246,6 @@ def show_check(now: Inputs, is_on: bool) -> Change:
     return Step(f"Turned the check {'on' if is_on else 'off'}", replace(now.setup, shows_check=is_on))
 
 
-def _renamed_class(now: Inputs, edited: Hierarchy) -> int | None:
-    """The node, if the edit renames a class that has rows, and not to the name of a label with other rows."""
-    try:
-        old, matching = now.tree, now.matching
-    except InputError:
-        return None
-    renamed = [
-        node for node in old.leaf_nodes if old.parents == edited.parents and old.labels[node] != edited.labels[node]
-    ]
-    if len(renamed) != 1:
-        return None
-    own, name = [label for label, node in matching.matched.items() if node == renamed[0]], edited.names[renamed[0]]
-    return renamed[0] if own and (name in own or name not in matching.counts) else None
-
-
-def _after_renaming(now: Inputs, setup: Setup, node: int, name: str) -> Setup:
-    """A renamed class keeps its rows, its side of the split, and its place in the user's other trees."""
-    old, own = now.tree.names[node], [label for label, to in now.matching.matched.items() if to == node]
-    classes, first_names = {**now.labels.classes, **dict.fromkeys(own, name)}, dict(now.labels.first_names)
-    first_names[name] = first_names.pop(old, old)
-    classes = {label: to for label, to in classes.items() if label != to or label not in own}
-
-    def following(tree: Tree) -> Tree:
-        other = tree.hierarchy
-        if other is None or not {old} <= set(other.leaves) <= set(now.tree.leaves) or name in other.index:
-            return tree
-        return replace(tree, hierarchy=with_label(other, other.index[old], name))
-
-    return replace(
-        setup,
-        labels=replace(now.labels, classes=classes, first_names=first_names),
-        kept={title: following(tree) for title, tree in setup.kept.items()},
-        last_tree=setup.last_tree and following(setup.last_tree),
-    )
-
-
 def paste_tree(now: Inputs, tree: Hierarchy, is_scored: bool = False) -> Change:
     """Text with any of the present classes counts as an edit of the present tree."""
     old = now.drawing.hierarchy
@@ -250,7 +254,8 @@ def paste_tree(now: Inputs, tree: Hierarchy, is_scored: bool = False) -> Change:
         return _replace_tree(now, learning.recognised(now.setup, tree), "the text")
     edited = edit_tree(now, tree, is_scored).value
     step = _replace_tree(now, edited.tree, "the text")
-    return Step(step.title, replace(step.value, fit=edited.fit), step.replaces_work)
+    setup = replace(step.value, fit=edited.fit, labels=edited.labels, kept=edited.kept)
+    return Step(step.title, setup, step.replaces_work)
 
 
 def use_tree_file(now: Inputs, tree: Hierarchy, name: str, file: str) -> Change:
@@ -266,7 +271,7 @@ def use_sample_tree(now: Inputs, name: str) -> Change:
 
 
 def use_flat_tree(now: Inputs) -> Change:
-    return _replace_tree(now, Tree("data", now.flat_tree), "a flat one")
+    return _replace_tree(now, Tree("data", with_titles_of(now.flat_tree, now.drawing.hierarchy)), "a flat one")
 
 
 def suggest_tree(now: Inputs) -> Change:

@@ -1,4 +1,4 @@
-"""A set-up and its history as one file. Each tree is written once, however many steps share it."""
+"""A set-up and its history as one file. Each tree and description is written once, however many steps share it."""
 
 from collections.abc import Mapping
 from contextvars import ContextVar
@@ -6,7 +6,8 @@ from typing import Any
 
 import cattrs
 
-from hierviz.hierarchy.edits import fingerprint, from_lists, stamp, to_lists
+from hierviz.hierarchy.edits import fingerprint, stamp
+from hierviz.hierarchy.lists import from_lists, to_lists
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.history import History
 from hierviz.runs.archive import read_archive
@@ -30,7 +31,11 @@ def _set_aside(tree: Hierarchy) -> str:
 def write_history(store: Store, history: History[Setup]) -> None:
     _trees_met.set({})
     steps = _writer.unstructure(history, History[Setup])
-    store.write(NAME, KIND, {"history": steps, "trees": _trees_met.get()})
+    trees, numbers = _trees_met.get(), dict[str, int]()
+    for lists in trees.values():
+        if "descriptions" in lists:
+            lists["descriptions"] = [numbers.setdefault(text, len(numbers)) for text in lists["descriptions"]]
+    store.write(NAME, KIND, {"history": steps, "trees": trees, "descriptions": list(numbers)})
 
 
 def read_history(store: Store) -> History[Setup]:
@@ -40,6 +45,9 @@ def read_history(store: Store) -> History[Setup]:
     with read_archive(store.path(NAME), KIND, own=True) as content:
         if content["version"] == 1:
             return History(version_1.migrate(store, content))
+        for lists in content["trees"].values():
+            if "descriptions" in lists:
+                lists["descriptions"] = [content["descriptions"][number] for number in lists["descriptions"]]
         trees = {key: from_lists(lists) for key, lists in content["trees"].items()}
         converter = cattrs.Converter(detailed_validation=False)
         converter.register_structure_hook(Hierarchy, lambda key, _type: trees[key])

@@ -3,6 +3,8 @@
 Each step is a pure function, cached on all of its arguments. A step that cannot be taken raises `InputError`.
 """
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +18,7 @@ from hierviz.data.splits import Split, hold_out
 from hierviz.data.table import Table, parse_table
 from hierviz.digests import digest
 from hierviz.errors import InputError
+from hierviz.hierarchy.edits import with_titles_of
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.memo import Memo
 from hierviz.notices import Notice
@@ -25,6 +28,7 @@ from hierviz.workspace.columns import ColumnRoles, column_roles
 from hierviz.workspace.setup import Labels, Setup, Tree, Upload
 from hierviz.workspace.sources import Sources
 
+_SAMPLED_LABELS = 20
 FLATTERING = Notice(
     "This tree learnt from data before the rows or their split last changed. If it saw rows that are now scored, the "
     "scores flatter it.",
@@ -82,12 +86,11 @@ class Inputs:
 
     @property
     def labels(self) -> Labels:
-        own = digest(sorted(self.label_counts))
-        return self.setup.labels if self.setup.labels.made_for == own else Labels(own)
+        return self.memo.call(_labels_for, self.setup.labels, self.label_counts)
 
     @property
     def matching(self) -> Matching:
-        return self.memo.call(match_labels, self.source, self.tree, self.labels.classes)
+        return self.memo.call(match_labels, self.source, self.tree, self.labels.classes, self.drawing.tied_names)
 
     @property
     def source_notices(self) -> list[Notice]:
@@ -140,6 +143,7 @@ class Inputs:
         split = hold_out(data, held_out.share, held_out.seed)
         train = data.take(split.train)
         tree = suggest_from_rows(train.X, train.y, flat.leaves, held_out.seed, train.units)
+        tree = with_titles_of(tree, self.drawing.hierarchy)
         return Tree("suggested", tree, _training_digest(data, split), learnt_labels=self.some_labels)
 
     @property
@@ -170,6 +174,18 @@ class Inputs:
             return ["set-up"] if theirs else []
         changed = [name for name in theirs if theirs[name] != ours[name]]
         return [name for name in changed if name != "split" or "data" not in changed]
+
+
+def _labels_for(labels: Labels, counts: Mapping[str, int]) -> Labels:
+    """A corrected table keeps the choices for the labels that remain. Its new labels are not set aside unseen."""
+    present = sorted(counts)
+    own, sample = digest(present), tuple(present[:: math.ceil(len(present) / _SAMPLED_LABELS)])
+    if labels.made_for == own:
+        return replace(labels, sample=sample)
+    if not labels.sample or 2 * sum(label in counts for label in labels.sample) < len(labels.sample):
+        return Labels(own, sample=sample)
+    classes = {label: name for label, name in labels.classes.items() if label in counts}
+    return Labels(own, classes, first_names=labels.first_names, sample=sample)
 
 
 def _aligned(source: Dataset, matching: Matching, labels: Labels, set_aside_unmatched: bool) -> Dataset:

@@ -38,5 +38,5 @@ def _entries(setup: Setup, tree: Tree) -> dict[str, Tree]:
     """With its links and without them, as some formats lose those."""
     if not tree.is_learnt or tree.hierarchy is None:
         return {}
-    known = replace(tree, hierarchy=None, file="", edit_of="")
+    known = replace(tree, hierarchy=None, file="", edit_of="", identities={}, ties={})
     return {identity(setup, form): known for form in (tree.hierarchy, tree.hierarchy.drawn)}

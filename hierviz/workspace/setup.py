@@ -36,7 +36,7 @@ class Ready:
 
 @dataclass(frozen=True)
 class Labels:
-    """Decisions about labels. They hold only for data with the labels that they were made for."""
+    """Decisions about labels. They hold for the data that they were made for, and for a corrected table of those."""
 
     made_for: str = ""
     classes: Mapping[str, str | None] = field(default_factory=dict)
@@ -44,6 +44,8 @@ class Labels:
     set_aside_unmatched: bool = False
     first_names: Mapping[str, str] = field(default_factory=dict)
     """What each renamed class was first called."""
+    sample: tuple[str, ...] = ()
+    """Some of the labels that they were made for. A table with half of these is a corrected one."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,22 @@ class Tree:
     """The identity of the tree that it was before it learnt anything, to know an edit that takes all back."""
     edit_of: str = ""
     """The key of the named tree that it was regrouped from. It stands in for that one among a fit's trees."""
+    identities: Mapping[str, str] = field(default_factory=dict)
+    """By their names, of the nodes whose identity is not their name. See `identities`."""
+    ties: Mapping[str, str] = field(default_factory=dict)
+    """By its path, the identity of a label's node, where the label's spelling would not find it."""
+
+    @property
+    def node_identities(self) -> list[str]:
+        return [] if self.hierarchy is None else [self.identities.get(n, n) for n in self.hierarchy.all_names]
+
+    @property
+    def tied_names(self) -> dict[str, str | None]:
+        """The `ties`, with the nodes' present names, or None for a node that has gone."""
+        if self.hierarchy is None or not self.ties:
+            return {}
+        names = dict(zip(self.node_identities, self.hierarchy.names, strict=False))
+        return {path: names.get(identity) for path, identity in self.ties.items()}
 
     @property
     def is_learnt(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from hierviz.data.dataset import Dataset
 from hierviz.errors import InputError
-from hierviz.hierarchy.edits import from_lists
+from hierviz.hierarchy.lists import from_lists
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs.job import Job, Status, new_id
 from hierviz.runs.runner import Runner

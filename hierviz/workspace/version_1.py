@@ -14,7 +14,7 @@ from hierviz.data.reading import STRAY_WORDS
 from hierviz.data.table import ReadOptions
 from hierviz.errors import InputError
 from hierviz.experiments.papers import EXPERIMENTS
-from hierviz.hierarchy.edits import from_lists
+from hierviz.hierarchy.lists import from_lists
 from hierviz.memo import Memo
 from hierviz.models.logit.presets import comes_with_ard
 from hierviz.models.random_rows import DISTRIBUTIONS

@@ -8,7 +8,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from hierviz import Hierarchy, InputError, read_hierarchy
-from hierviz.hierarchy.reading import WRITERS, parse_hierarchy
+from hierviz.exports.trees import WRITERS
+from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.text import tidy
 from tests.helpers import AWKWARD, tree_of
 
@@ -169,7 +170,10 @@ NAMES = st.one_of(
 )
 
 
-@given(st.lists(st.tuples(NAMES, st.integers(0, 30)), min_size=2, max_size=12), st.sampled_from(list(WRITERS)))
+@given(
+    st.lists(st.tuples(NAMES, st.integers(0, 30)), min_size=2, max_size=12),
+    st.sampled_from(["newick", "outline", "json"]),
+)
 def test_every_export_reads_back_the_same(nodes, form):
     try:
         tree = Hierarchy.from_parents(
@@ -177,7 +181,7 @@ def test_every_export_reads_back_the_same(nodes, form):
         )
     except InputError:
         assume(False)
-    reading = parse_hierarchy(WRITERS[form][0](tree).encode())
+    reading = parse_hierarchy(WRITERS[form].write(tree).encode())
     assert (reading.hierarchy, reading.format) == (tree, form)
 
 

@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 
 from hierviz import Hierarchy, InputError, limits
 from hierviz.checking.moves import Move, mend
+from hierviz.exports.trees import lost_in_writing
 from hierviz.hierarchy import edits
-from hierviz.hierarchy.formats import nested, newick, outline
-from hierviz.hierarchy.reading import lost_in_writing, parse_hierarchy
+from hierviz.hierarchy.formats import newick, nodes, outline
+from hierviz.hierarchy.lists import from_lists, to_lists
+from hierviz.hierarchy.reading import parse_hierarchy
 from tests.helpers import DIAMOND, FIGURE_2, tree_of
 
 GRAPHS = st.lists(st.lists(st.integers(0, 30), min_size=1, max_size=3), min_size=3, max_size=12).map(
@@ -47,14 +49,14 @@ def test_any_graph_keeps_its_classes_and_survives_every_whole_format(graph):
     assert set(tree.to_networkx().edges) == set(graph.edges)
     pairs = "parent,child\n" + "".join(f"{parent},{child}\n" for parent, child in graph.edges)
     assert groups(tree_of(pairs)) == groups(tree)
-    assert tree == tree_of(nested.write(tree)) == edits.from_lists(edits.to_lists(tree))
+    assert tree == tree_of(nodes.write(tree)) == from_lists(to_lists(tree))
     assert tree == Hierarchy.from_networkx(tree.to_networkx()) == edits.with_links_of(tree.drawn, tree)
 
 
 def test_json_keeps_links_to_groups_that_have_no_name_of_their_own():
     plain = tree_of("((a,b),((c,d)x,e)y,((f,g)x,h)z);")
     tree = Hierarchy(plain.labels, plain.parents, ((plain.index["h"], 1), (plain.index["a"], plain.index["y/x"])))
-    assert tree_of(nested.write(tree)) == tree
+    assert tree_of(nodes.write(tree)) == tree
 
 
 def test_a_table_warns_of_several_parents_and_an_ontology_only_tells():
@@ -83,7 +85,7 @@ def test_formats_that_hold_one_parent_say_what_they_lose():
         (lambda: Hierarchy.from_networkx(nx.path_graph(3)), "DiGraph"),
         (lambda: Hierarchy.from_networkx(DIAMOND.to_networkx().reverse()), "wrong way round"),
         (lambda: tree_of('{"name": "r", "children": [{"name": "a", "also_in": ["g"]}, {"name": "b"}]}'), "no node"),
-        (lambda: edits.from_lists(edits.to_lists(DIAMOND) | {"links": [[1, "2"]]}), "damaged"),
+        (lambda: from_lists(to_lists(DIAMOND) | {"links": [[1, "2"]]}), "damaged"),
     ],
 )
 def test_a_refusal_names_the_cause(make, cause):
@@ -94,7 +96,7 @@ def test_a_refusal_names_the_cause(make, cause):
 def test_too_many_memberships_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "MEMBERSHIPS", 10)
     with pytest.raises(InputError, match="limit"):
-        Hierarchy(*DIAMOND.drawing)
+        Hierarchy(*DIAMOND.drawing[:3])
 
 
 def test_edits_keep_the_links():

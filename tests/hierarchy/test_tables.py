@@ -12,7 +12,7 @@ from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.matching import label_fit
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tabular.choice import TreeOptions
-from tests.helpers import FAULTS, FIGURE_2, tree_of
+from tests.helpers import FAULTS, FIGURE_2, bare, tree_of
 
 FOUR = "((owl,gull)birds,(cod,eel)fish)"
 EXPECTED = {
@@ -47,7 +47,7 @@ def warnings_of(text, **options):
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_files_that_were_misread(name):
-    assert tree_of((FAULTS / name).read_bytes()) == tree_of(EXPECTED[name])
+    assert bare(tree_of((FAULTS / name).read_bytes())) == tree_of(EXPECTED[name])
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_files_that_were_misread(name):
     ],
 )  # fmt: skip
 def test_others_of_their_kinds(text, expected):
-    assert tree_of(text) == tree_of(expected)
+    assert bare(tree_of(text)) == tree_of(expected)
 
 
 @pytest.mark.parametrize(
@@ -101,9 +101,9 @@ def test_others_of_their_kinds(text, expected):
         ("a\n  b -> c\n  d\n  e", "syntax"),
         ((FAULTS / "levels_with_counts.csv").read_text(), "Not used: “Samples”"),
         ("family,species\nbirds,owl\nbirds,gull\nTotal,", "If it sums"),
-        ("Code,Title\n11,Farming\n111,Crops\n112,Animals\n21,Mining", "If “Code” holds codes"),
+        ("Code,Title\n111,Crops\n112,Animals\n211,Oil", "If “Code” holds codes"),
         ("id,name,lft,rgt\n1,All,1,6\n2,Food,2,3\n3,Toys,4,5", "Not used"),
-        ("version: 2\ntaxonomy:\n  - a\n  - b", "“version” was read as a class"),
+        ("version: 2\ntaxonomy:\n  - a\n  - b", "Not used: “version”"),
         ("311811\n311812\n445110", "look like codes"),
         ("Africa,ZA\nAfrica,NA\nEurope,FR\nEurope,DE", "“NA” at the end"),
     ],
@@ -139,7 +139,7 @@ def test_the_user_can_correct_roles_cuts_and_na(tmp_path):
     assert tree_of(ids, roles={"family": "level", "ontology id": "level"}).leaves[:2] == ("X:01", "X:02")
     assert tree_of(ids, roles=["unused", "level", "unused"]).height == 1
     naics = tree_of("code,title\n311811,Bakeries\n311812,Bread\n312111,Drinks\n445110,Shops", cut="2,3")
-    assert naics == tree_of("((('311811','311812')'311',('312111')'312')'31',(('445110')'445')'44')")
+    assert bare(naics) == tree_of("((('311811','311812')'311',('312111')'312')'31',(('445110')'445')'44')")
     assert tree_of("E11.65\nE10.9\nI10", cut=[1, 4]).names == ("root", "E", "E11", "E11.65", "E10", "E10.9", "I", "I10")
     assert tree_of("Seq. No.,Code,Title\n1,311,a\n2,312,b\n3,445,c", cut=[2]).leaves == ("311", "312", "445")
     assert "NA" in tree_of("Africa,ZA\nAfrica,NA", keep_na=True).leaves

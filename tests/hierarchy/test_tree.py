@@ -3,7 +3,8 @@ import pytest
 
 from hierviz import InputError
 from hierviz.folders import APP_FOLDER
-from hierviz.hierarchy.edits import from_lists, shuffled
+from hierviz.hierarchy.edits import shuffled
+from hierviz.hierarchy.lists import from_lists
 from hierviz.hierarchy.samples import SAMPLES, sample_tree
 from tests.helpers import RAGGED, tree_of
 

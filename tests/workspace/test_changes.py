@@ -74,7 +74,7 @@ def test_a_users_tree_outlasts_what_replaces_it_and_any_correction(restart):
 def test_each_label_is_mended_alone_and_can_be_reset(restart):
     space = restart()
     upload(space, "typos.csv")
-    apply(space, changes.edit_tree, SIX)
+    apply(space, changes.use_tree_file, SIX, "six.nwk", "six")
     apply(space, changes.read_label_as, "gul", "gull")
     with pytest.raises(InputError, match="“cow”"):
         _ = apply(space, changes.read_label_as, "Gadus morhua", "cod").data

@@ -11,8 +11,8 @@ from hierviz import Hierarchy, InputError
 from hierviz.experiments.file import read_comparison
 from hierviz.experiments.study import CHECKED, Cell
 from hierviz.exports.report import comparison_report
+from hierviz.exports.trees import WRITERS
 from hierviz.hierarchy.edits import stamp, with_label
-from hierviz.hierarchy.reading import WRITERS
 from hierviz.history import Step
 from hierviz.workspace import changes, comparing
 from hierviz.workspace.setup import Tree
@@ -86,7 +86,9 @@ def downloaded(tree, form="newick"):
     """With its siblings in another order, as any program may leave it."""
     backwards = list(reversed(range(len(tree))))
     parents = [-1 if node == 0 else backwards.index(tree.parents[node]) for node in backwards]
-    return tree_of(WRITERS[form][0](Hierarchy.from_parents([tree.labels[node] for node in backwards], parents)))
+    return tree_of(
+        WRITERS[form].write(Hierarchy.from_parents([tree.labels[node] for node in backwards], parents)).encode()
+    )
 
 
 @pytest.mark.parametrize("form", WRITERS)

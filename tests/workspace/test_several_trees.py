@@ -16,7 +16,7 @@ from hierviz.exports.new_rows import read_new_rows
 from hierviz.exports.predictions import predict_table, score_rows
 from hierviz.exports.report import run_report
 from hierviz.exports.script import script_bundle
-from hierviz.hierarchy.formats import nested
+from hierviz.hierarchy.formats import nodes
 from hierviz.notices import Remedy
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.workspace import changes, comparing, named_trees
@@ -230,7 +230,7 @@ def test_the_gene_ontology_slim_survives_a_fit_export_and_a_restart(public, rest
     assert (len(tree.leaves), len({node for node, _ in tree.links})) == (130, 2)
     data, space = simulate(CorMNL(tree), 600, 3, 0), restart()
     apply(space, changes.upload, "terms.csv", csv_of(data))
-    apply(space, changes.use_tree_file, tree_of(nested.write(tree)), "slim.json", "")
+    apply(space, changes.use_tree_file, tree_of(nodes.write(tree)), "slim.json", "")
     run = space.start_run(apply(space, changes.set_fit_value, *QUICK))
     space.runner.wait(run)
     assert run.snapshot.held_out.mean_log_probability > run.snapshot.guess.mean_log_probability

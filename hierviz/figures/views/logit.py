@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hierviz.errors import listing
 from hierviz.evaluation import shrinkage
 from hierviz.evaluation.drivers import Steps
 from hierviz.figures.relevance import shares_figure
@@ -52,7 +51,8 @@ def _posterior(snapshot: Snapshot) -> Posterior:
 def node_control(label: str) -> Callable[[Run, Snapshot, Choices], list[Control]]:
     def controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
         names = _posterior(snapshot).structure.group_names
-        return [Control("node", label if len(names) > 1 else "", {name: name for name in names}, names[0])]
+        captions = {name: snapshot.fitted.hierarchy.caption(name, 200) for name in names}
+        return [Control("node", label if len(names) > 1 else "", captions, names[0])]
 
     return controls
 
@@ -70,7 +70,11 @@ def _shrinkage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     roots = {family.name for family in posterior.structure.families if not family.depth and run.estimator.also}
     ranked = [scale for scale in scales if scale.name not in roots]  # whole trees are ranked by their relevance
     named = {reading: [scale.name for scale in ranked if scale.reading == reading] for reading in wording}
-    findings = [wording[reading].format(listing(names, 4)) for reading, names in named.items() if names]
+    findings = [
+        wording[reading].format(tree.mention(names, 2 if tree.titles else 4))
+        for reading, names in named.items()
+        if names
+    ]
     if len(tree.inner_nodes) > MOST_ROWS:
         findings.append(f"Only the top {MOST_ROWS} groups are drawn.")
     return Drawing(
@@ -125,7 +129,7 @@ def _coefficients(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
         else "their parent's coefficient (the tick)"
     )
     return Drawing(
-        f"The children of {listing([node])}",
+        f"The children of {posterior.hierarchy.mention([node])}",
         f"The prior pulls them toward {anchor}, mostly to within the grey band. Shown: where they differ most.",
         family_figure(family, posterior.hierarchy),
         "What further groups add to these children is left out." if len(posterior.structure.links) else "",

@@ -6,7 +6,6 @@ import pandas as pd
 from hierviz.arrays import Array
 from hierviz.data.dataset import Dataset
 from hierviz.data.labels import locate
-from hierviz.errors import listing
 from hierviz.evaluation.regions import Plane, feature_plane, projected_plane, shown_rows, unmarked_plane
 from hierviz.figures.confusion import MOST_NODES, confusion_figure
 from hierviz.figures.regions import region_figure
@@ -107,8 +106,9 @@ def _confusion(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
 def _confused_rows(run: Run, snapshot: Snapshot, cell: str) -> tuple[str, pd.DataFrame] | None:
     if (rows := HeldOut.of(run, snapshot)) is None:
         return None
-    nodes, names = list(map(int, cell.split())), snapshot.fitted.hierarchy.names
-    return "Rows of {} that were taken for {}".format(*(listing([names[n]]) for n in nodes)), rows.between(*nodes)
+    nodes, tree = list(map(int, cell.split())), snapshot.fitted.hierarchy
+    true, predicted = (tree.mention([tree.names[node]]) for node in nodes)
+    return f"Rows of {true} that were taken for {predicted}", rows.between(*nodes)
 
 
 VIEWS = {

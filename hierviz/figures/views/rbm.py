@@ -129,8 +129,8 @@ def _shares(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
 
 
 def _dream_controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
-    leaves = snapshot.fitted.hierarchy.leaves
-    return [Control("dream", "Class to dream", {leaf: leaf for leaf in leaves}, leaves[0])]
+    tree = snapshot.fitted.hierarchy
+    return [Control("dream", "Class to dream", {leaf: tree.caption(leaf) for leaf in tree.leaves}, tree.leaves[0])]
 
 
 def _dreams(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:

@@ -1,6 +1,5 @@
-"""A hierarchy from its edges: the rows of a table, the entries of a map, an OBO ontology's `is_a`, or a graph."""
+"""A hierarchy from its edges: the rows of a table, the entries of a map, an ontology's links, or a graph."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -20,8 +19,11 @@ class Edge(NamedTuple):
     child: str
 
 
-def build(edges: Iterable[Edge], names: Mapping[str, str], builder: Builder) -> None:
-    """Edges hold ids, and `names` gives those that have one. A root has no parent, or is its own."""
+def build(edges: Iterable[Edge], names: Mapping[str, str], builder: Builder) -> dict[str, int]:
+    """Edges hold ids, and `names` gives those that have one. A root has no parent, or is its own.
+
+    Returns the node of each id.
+    """
     edges = list(edges)
     children = {edge.child for edge in edges}
     graph: nx.DiGraph[str] = nx.DiGraph()
@@ -33,10 +35,10 @@ def build(edges: Iterable[Edge], names: Mapping[str, str], builder: Builder) -> 
         else:
             graph.add_edge(parent, child)
         limits.check_count(len(graph), limits.HIERARCHY_NODES, "The hierarchy", "nodes")
-    _add_graph(graph, names, builder)
+    return _add_graph(graph, names, builder)
 
 
-def _add_graph(graph: Any, names: Mapping[Any, str], builder: Builder) -> None:
+def _add_graph(graph: Any, names: Mapping[Any, str], builder: Builder) -> dict[Any, int]:
     """Each node is drawn under its first parent, and linked to the others."""
     if not nx.is_directed_acyclic_graph(graph):
         cycle = [names.get(parent, parent) for parent, _ in nx.find_cycle(graph)]
@@ -51,6 +53,7 @@ def _add_graph(graph: Any, names: Mapping[Any, str], builder: Builder) -> None:
     if builder.links and len(classes := [key for key in graph if not graph.succ[key]]) == 1:
         only = listing([names.get(classes[0], classes[0])])
         raise InputError(f"Every edge leads down to one class, {only}. Are parent and child the wrong way round?")
+    return numbers
 
 
 def from_networkx(graph: Any) -> Hierarchy:
@@ -62,7 +65,7 @@ def from_networkx(graph: Any) -> Hierarchy:
 
 
 def to_networkx(tree: Hierarchy) -> Any:
-    names, (_, parents, links) = tree.all_names, tree.drawing
+    names, (_, parents, links, _) = tree.all_names, tree.drawing
     return nx.DiGraph([(names[parent], names[node]) for node, parent in (*enumerate(parents), *links) if node])
 
 
@@ -86,23 +89,3 @@ def defined_parent(line: int, parent: str, ids: Mapping[str, str]) -> str:
     if whole not in ids and whole.lower() not in {*NO_PARENT, "0"}:
         raise InputError(f"Line {line} names the parent {listing([parent])}, which no row defines.")
     return whole if whole in ids else ""
-
-
-def read_obo(text: str, builder: Builder) -> None:
-    edges, names, others = [], {}, Counter[str]()
-    term, in_term = "", False
-    for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
-        tag, _, value = line.partition(": ")
-        if line.startswith("["):
-            in_term = line == "[Term]"
-        elif in_term and tag == "id":
-            term = value.strip()
-        elif in_term and tag == "name":
-            names[term] = value
-        elif in_term and tag == "is_a" and value:
-            edges.append(Edge(number, value.split()[0], term))
-        elif in_term and tag == "relationship" and value:
-            others[value.split()[0]] += 1
-    if others:
-        builder.notices.append(f"Only “is_a” gives parents. Not used: {others.total():,} of {listing(others)}.")
-    build(edges, names, builder)

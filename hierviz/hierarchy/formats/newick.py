@@ -1,4 +1,4 @@
-"""Newick, as programs write it and as people type it. Underscores are kept, and branch lengths are ignored.
+"""Newick, as programs write it and as people type it. Underscores are kept.
 
 Phylogenetics libraries refuse spaces in names and a missing semicolon, and recurse once a level. Tokenising the text
 to mend that for them is most of a parser, so this is a whole one. The tests check it against DendroPy.
@@ -7,36 +7,43 @@ to mend that for them is most of a parser, so this is a whole one. The tests che
 import re
 
 from hierviz.errors import InputError, listing
-from hierviz.hierarchy.formats.builder import Builder
+from hierviz.hierarchy.details import Details
+from hierviz.hierarchy.formats.builder import Builder, as_length
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.text import tidy
 
+SEVERAL_TREES = "The file holds several trees. The first was read."
+
+_NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
+_BEFORE_LENGTH = r":\s*+(?:\[[^\[\]]*+\]\s*+)*+"
+_AFTER_LENGTH = r"(?=\s*+(?:[\[(),;]|\Z))"
 _TOKEN = re.compile(
-    r"""\s*+(?:
+    rf"""\s*+(?:
         (?P<comment>\[[^\]]*+\])
       | (?P<mark>[(),;])
       | '(?P<single>(?:[^']|'')*+)' | "(?P<double>[^"]*+)" | [‘“](?P<curly>[^’”]*+)[’”]
-      | (?P<bare>[^()\[\],;'"][^()\[\],;]*+)
+      | {_BEFORE_LENGTH}(?P<length>{_NUMBER}){_AFTER_LENGTH}
+      | (?P<bare>[^()\[\],;'"](?:(?!{_BEFORE_LENGTH}{_NUMBER}{_AFTER_LENGTH})[^()\[\],;])*+)
       | (?P<stray>.)
     )""",
     re.VERBOSE,
 )
-_NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
-_LENGTH = re.compile(rf":\s*+{_NUMBER}\s*+\Z")
 _SUPPORT = re.compile(rf"{_NUMBER}(?:/{_NUMBER})*")
+_SUPPORT_AND_NAME = re.compile(rf"{_NUMBER}:(\D.*)")
+"""As GTDB writes a named clade."""
 _UNCLOSED = {"'": "quotation mark", '"': "quotation mark", "[": "comment", "]": "square bracket"}
 
 
 def looks_like(text: str) -> bool:
     opens = re.match(r"\s*+(?:\[[^\]]*+\]\s*+)*+\((?!\w{1,3}\) )", text)
-    return bool(opens) or (text.rstrip().endswith(";") and bool(re.search(r"\(\s*+\(|\)\s*+[,)]|\);", text)))
+    is_closed = text.rstrip().endswith(";") and "(" in text.partition(";")[0]
+    return bool(opens) or (is_closed and bool(re.search(r"\(\s*+\(|\)\s*+[,)]|\);", text)))
 
 
 def read(text: str, builder: Builder) -> None:
     node = builder.add("", -1)
     named = closed = False  # what the current node has had so far
     bare_groups: list[int] = []
-    lengths = 0
 
     for token in _TOKEN.finditer(text):
         kind = str(token.lastgroup)
@@ -45,9 +52,9 @@ def read(text: str, builder: Builder) -> None:
             continue
         if kind == "stray":
             raise _error(text, token, f"has a {_UNCLOSED[value]} with no partner")
-        if kind != "mark":
-            if kind == "bare" and (length := _LENGTH.search(value)):
-                value, lengths = value[: length.start()], lengths + 1
+        if kind == "length":
+            builder.describe(node, Details(length=as_length(value)))
+        elif kind != "mark":
             if kind == "bare" and "\n" in value.strip():
                 raise _error(
                     text, token, f"has a line break inside the name {listing([tidy(value)])}, or lacks a comma"
@@ -66,7 +73,7 @@ def read(text: str, builder: Builder) -> None:
             node = builder.add("", node)
         elif value == ";":
             if "(" in text[token.end() :] and parent < 0:
-                builder.notices.append("The file holds several trees. The first was read.")
+                builder.notices.append(SEVERAL_TREES)
             break
         elif parent < 0:
             problem = "closes a bracket that was never opened" if value == ")" else "has a comma outside all brackets"
@@ -77,27 +84,32 @@ def read(text: str, builder: Builder) -> None:
             node, named, closed = (builder.add("", parent) if value == "," else parent), False, value == ")"
     if builder.parents[node] >= 0:
         raise InputError("The Newick text ends with a bracket still open: a “)” is missing.")
-    _drop_support_values(builder, bare_groups, has_lengths=lengths > 0)
-    if lengths:
-        builder.notices.append(
-            "Numbers after colons were taken as branch lengths, and ignored. Quote a name to keep one."
-        )
+    has_lengths = any(details.length is not None for details in builder.details)
+    _drop_support_values(builder, bare_groups, has_lengths=has_lengths)
+    if has_lengths:
+        builder.notices.append("Numbers after colons were taken as branch lengths. Quote a name that holds a colon.")
 
 
-def _drop_support_values(builder: Builder, groups: list[int], *, has_lengths: bool) -> None:
-    """Numbers on groups are support values, unless the classes have numbered names too."""
-    numbered = [node for node in groups if _SUPPORT.fullmatch(builder.labels[node])]
-    if not numbered:
+def _drop_support_values(builder: Builder, bare_groups: list[int], *, has_lengths: bool) -> None:
+    """Numbers on groups are support values, unless the classes have numbered names too.
+
+    In quotes they are names, except in a phylogeny, where they recur or come with a name.
+    """
+    labels, groups = builder.labels, set(builder.parents) - {-1}
+    has_numbered_classes = any(label[:1].isdigit() for node, label in enumerate(labels) if node not in groups)
+    numbered = [node for node in groups if _SUPPORT.fullmatch(labels[node])]
+    named = {node: found[1] for node in groups if (found := _SUPPORT_AND_NAME.fullmatch(labels[node]))}
+    do_recur = len({labels[node] for node in numbered}) < len(numbered)
+    if has_lengths and (do_recur or named):
+        new_labels = dict.fromkeys(numbered, "") | named
+    elif has_lengths or do_recur or not has_numbered_classes:
+        new_labels = dict.fromkeys(set(numbered).intersection(bare_groups), "")
+    else:
         return
-    inner = set(builder.parents)
-    numbered_classes = any(label[:1].isdigit() for node, label in enumerate(builder.labels) if node not in inner)
-    repeated = len({builder.labels[node] for node in numbered}) < len(numbered)
-    if has_lengths or repeated or not numbered_classes:
-        for node in numbered:
-            builder.labels[node] = ""
-        builder.notices.append(
-            "Numbers on groups were taken as support values, and ignored. Quote one to make it a name."
-        )
+    for node, label in new_labels.items():
+        labels[node] = label
+    if new_labels:
+        builder.notices.append("Numbers on groups were taken as support values, and ignored.")
 
 
 def _error(text: str, token: re.Match[str], problem: str) -> InputError:
@@ -112,5 +124,7 @@ def write(tree: Hierarchy) -> str:
         label, children = tree.labels[node], tree.children[node]
         if re.search(r"""[\s()\[\],;:'"‘“]""", label) or (children and _SUPPORT.fullmatch(label)):
             label = "'" + label.replace("'", "''") + "'"
+        if (length := tree.lengths.get(tree.names[node])) is not None:
+            label += f":{length!r}"
         written[node] = f"({','.join(written.pop(child) for child in children)}){label}" if children else label
     return written[0] + ";\n"

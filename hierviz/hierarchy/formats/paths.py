@@ -21,6 +21,7 @@ _CODE = re.compile(r"[A-Za-z]{0,3}\d[\w.\-]*")
 _NOT_A_CUT = re.compile(r"\. |(?<!:):[ \d]")
 """As in "E. coli" and "GO:0008150"."""
 _CONFIDENCE = re.compile(r"\(\d{1,3}\)$")
+_FILLER = re.compile(r"\d_(\D.*)")
 _SAMPLE = 5_000
 
 
@@ -122,4 +123,17 @@ def from_levels(rows: Sequence[Row]) -> list[tuple[str, ...]]:
             [row] = candidates
         paths.append(tuple(cell for cell in row if cell))
         previous = row if any(row) else previous
-    return paths
+    return _without_fillers(paths)
+
+
+def _without_fillers(paths: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """A cell atlas fills the ranks below a class with its number and its name, as in `3_AT2`. It stays a class."""
+    short = {}
+    for path in set(paths):
+        steps = path
+        while steps and (filler := _FILLER.fullmatch(steps[-1])) and filler[1] in steps:
+            steps = steps[:-1]
+        short[path] = steps
+    groups = {steps[:end] for steps in short.values() for end in range(len(steps))}
+    short = {path: (*steps, steps[-1]) if steps != path and steps in groups else steps for path, steps in short.items()}
+    return [short[path] for path in paths]

@@ -1,7 +1,8 @@
 """Reading a tree from rows: build each layout that the content suggests, judge the results, and take the best."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,13 +20,14 @@ from hierviz.hierarchy.doubts import (
 from hierviz.hierarchy.edits import members
 from hierviz.hierarchy.formats import paths
 from hierviz.hierarchy.tabular import proposals
+from hierviz.hierarchy.tabular.extras import with_extras
 from hierviz.hierarchy.tabular.headings import meaning_of
-from hierviz.hierarchy.tabular.layout import ROLES, Layout
-from hierviz.hierarchy.tabular.sheet import Grid, Sheet
+from hierviz.hierarchy.tabular.layout import LOST_ZEROS, Layout
+from hierviz.hierarchy.tabular.listings import is_sure
+from hierviz.hierarchy.tabular.roles import Roles, from_roles
+from hierviz.hierarchy.tabular.sheet import NUMBER, Grid, Sheet
 from hierviz.hierarchy.tree import Hierarchy
 
-Roles = Sequence[str] | Mapping[str, str]
-"""One of `ROLES` for each column: in order, or by heading, with the rest unused."""
 Fit = Callable[[Hierarchy], float]
 """The share of a data set's labels that name a class of the tree."""
 
@@ -100,63 +102,53 @@ def _attempts(grids: Iterable[Grid], options: TreeOptions, *, with_spares: bool)
                 yield error
                 continue
             doubts = [
-                *doubts_about_shape(tree, from_codes=layout.format == "codes"),
+                *doubts_about_shape(tree, from_codes=layout.format == "codes" or bool(tree.titles)),
                 *doubts_about_names(tree),
                 *doubts_about_links(tree),
                 *_doubts_about_layout(sheet, layout, tree, options),
             ]
+            if _is_classification(layout, tree) and (unused := layout.unused(sheet)):
+                builder.notices.append(f"Not used: {listing(map(sheet.title, unused))}.")
             yield Attempt(sheet, layout, tree, doubts, builder.notices)
+
+
+def _is_classification(layout: Layout, tree: Hierarchy) -> bool:
+    """Codes with their titles. Those come with notes, so further columns raise no doubt."""
+    return layout.listed is not None and bool(tree.titles)
 
 
 def _layouts(grid: Grid, sheet: Sheet, options: TreeOptions) -> Iterable[Layout]:
     if options.roles is not None:
-        return _from_roles(sheet, options.roles, options.cut)
+        return from_roles(sheet, options.roles, options.cut)
     form = options.format
     if grid.suits is None or (len(sheet.headings) == 1 and (form or options.cut)):
-        return proposals.layouts(sheet, form, options.cut)
+        return [with_extras(sheet, layout) for layout in proposals.layouts(sheet, form, options.cut)]
     if grid.suits == ("families",):
         form = form or "families"
-    return [layout for layout in proposals.layouts(sheet, form, options.cut) if layout.format in grid.suits]
-
-
-def _from_roles(sheet: Sheet, roles: Roles, cut: paths.Cut | None) -> list[Layout]:
-    if isinstance(roles, Mapping):
-        if unknown := [heading for heading in roles if heading not in sheet.headings]:
-            raise InputError(f"The file has no column {listing(unknown)}. It has {listing(sheet.headings, 12)}.")
-        roles = [roles.get(heading, "unused") for heading in sheet.headings]
-    if wrong := [role for role in roles if role not in ROLES]:
-        raise InputError(f"{listing(wrong)} is not a role. Choose from {listing(ROLES, 6)}.")
-    if len(roles) == len(sheet.is_in_use):
-        roles = [role for role, is_in_use in zip(roles, sheet.is_in_use, strict=True) if is_in_use]
-    if len(roles) != len(sheet.headings):
-        return []
-    levels, path, ids, parent, name = ([c for c, own in enumerate(roles) if own == role] for role in ROLES[:5])
-    if levels and not (path or ids or parent or name):
-        return [Layout(order) for order in proposals.orders(sheet, levels)]
-    if len(path) == 1 and not (levels or ids or parent or name):
-        cutter = paths.Cutter(cut=cut) if cut else paths.find_cutter(sheet.columns[path[0]])
-        if cutter is None:
-            raise InputError(f"No separator was found in {listing([sheet.title(path[0])])}. Say where to cut it.")
-        return [Layout(path=path[0], cutter=cutter)]
-    if len(parent) == 1 and ids and len(name) <= (len(ids) == 1) and not (levels or path):
-        return [Layout(parent=parent[0], ids=tuple(ids), name=name[0] if name else None)]
-    raise InputError("The roles must be levels; or one path; or one parent with an id, and perhaps a name.")
+    return [with_extras(sheet, own) for own in proposals.layouts(sheet, form, options.cut) if own.format in grid.suits]
 
 
 def _doubts_about_layout(sheet: Sheet, layout: Layout, tree: Hierarchy, options: TreeOptions) -> Iterator[Doubt]:
     if options.roles is not None:
         return
     columns, has_header = range(len(sheet.headings)), any(sheet.headings)
-    if unused := [column for column in columns if layout.role_of(column) == "unused"]:
+    if (unused := layout.unused(sheet)) and not _is_classification(layout, tree):
         weight = SLIGHT + NOTABLE * sum(proposals.holds_names(sheet, column) for column in unused)
         used = [column for column in columns if column not in unused]
         if sheet.count(used) < sheet.count([c for c in columns if c in used or proposals.holds_names(sheet, c)]):
             weight += GRAVE  # names that tell rows apart are being dropped
         if layout.format == "codes" and tree.height > 1:
-            weight = SLIGHT  # the titles of codes are always left
+            weight = SLIGHT
         yield Doubt(min(weight, 0.95), f"Not used: {listing(map(sheet.title, unused))}.")
-        if tree.height == 1 and (coded := [column for column in unused if proposals.holds_codes(sheet, column)]):
-            yield Doubt(SLIGHT, f"If {listing([sheet.title(coded[0])])} holds codes, say where to cut them for groups.")
+    coded = [c for c in columns if layout.role_of(c) in ("id", "unused") and proposals.holds_codes(sheet, c)]
+    if tree.height == 1 and coded:
+        yield Doubt(SLIGHT, f"If {listing([sheet.title(coded[0])])} holds codes, say where to cut them for groups.")
+    if not is_sure(sheet, layout) and options.format is None:
+        yield Doubt(NOTABLE, "The numbers were read as codes, so that 12 lies under 1. If they are IDs, it is a list.")
+    if tree.titles and (
+        twice := [code for code, n in Counter(tree.labels).items() if n > 1 and NUMBER.fullmatch(code)]
+    ):
+        yield Doubt(0.0, f"The code {listing(twice)} comes twice. {LOST_ZEROS}")
     if layout.format == "codes" and tree.height == 1:
         yield Doubt(GRAVE, "Cutting the codes there makes no groups.")
     if layout.format == "paths" and len(columns) == 1 and all(map(_COUNTED.search, tree.leaves)):
@@ -177,13 +169,22 @@ def _doubts_about_layout(sheet: Sheet, layout: Layout, tree: Hierarchy, options:
         joins = [tree.names[node] for node in tree.inner_nodes if tree.depths[node] > 1]
         if tree.labels[0] not in sheet.values[layout.parent or 0] and 0 < len(joins) < len(tree.children[0]):
             yield Doubt(GRAVE, f"The rows were read as pairs, though only {listing(joins)} is a parent and a child.")
+        elif not has_header and len(columns) == 2 and _are_numbered_apart(sheet):
+            words = "The rows were read as parents and children. If they are groups and classes that are numbered"
+            yield Doubt(0.0, f"{words} separately, choose the format with one column a level.")
         elif len(columns) > 2 and not has_header:
             yield Doubt(0.0, f"The parents were taken from {sheet.title(layout.parent or 0)}.")
 
 
+def _are_numbered_apart(sheet: Sheet) -> bool:
+    """Whether both columns count up from the same number."""
+    counts = [[{str(start + n) for n in range(len(own))} == own for own in sheet.values] for start in (0, 1)]
+    return any(map(all, counts))
+
+
 def _doubts_about_levels(sheet: Sheet, layout: Layout, tree: Hierarchy) -> Iterator[Doubt]:
     numeric = [column for column in layout.levels if sheet.is_numeric[column]]
-    if 0 < len(numeric) < len(layout.levels):
+    if 0 < len(numeric) < len(layout.levels) and not tree.titles:
         yield Doubt(2 * SLIGHT, f"The numbers in {listing(map(sheet.title, numeric))} were read as names, not counts.")
     if list(layout.levels) != sorted(layout.levels):
         yield Doubt(SLIGHT, f"The levels were taken in the order {listing(map(sheet.title, layout.levels), 12)}.")

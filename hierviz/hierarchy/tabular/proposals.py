@@ -1,26 +1,42 @@
 """The layouts that a sheet's content suggests, the likeliest first. Judging them is left to `choice`."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 from hierviz.errors import InputError
-from hierviz.hierarchy.formats import edges, paths
+from hierviz.hierarchy.formats import edges, paths, table
 from hierviz.hierarchy.tabular.headings import meaning_of
 from hierviz.hierarchy.tabular.layout import Layout
+from hierviz.hierarchy.tabular.listings import is_sure, listings
 from hierviz.hierarchy.tabular.sheet import ID, Sheet
 
 MOST_COMPARED = 24
 """Columns. A wider sheet is taken in its own order."""
 _WORDS_OF_A_NOTE = 5
+_COLOUR = re.compile(r"#[\dA-Fa-f]{6,8}")
 
 
 def layouts(sheet: Sheet, form: str | None, cut: paths.Cut | None) -> Iterator[Layout]:
     """A `form` that the user has named is tried even where nothing speaks for it."""
     columns, meanings = range(len(sheet.headings)), [meaning_of(heading) for heading in sheet.headings]
-    if form in ("paths", "codes") or cut is not None:
+    listed = list(listings(sheet, columns[:MOST_COMPARED]))
+    if cut is not None:  # cutting would make classes of ranges and of padded groups
+        listed = [own for own in listed if own.listed is not None and not _are_plain_codes(sheet, own.listed)]
+    if form in ("codes", "depths") or (form is None and cut is not None):
+        yield from [own for own in listed if form in (None, own.format)] or _paths(sheet, cut, insist=True)
+    elif form == "paths" or cut is not None:
         yield from _paths(sheet, cut, insist=True)
-    elif form in ("levels", "list"):
-        yield from _levels(sheet) if form == "levels" else (Layout((c,)) for c in _by_likeness_to_names(sheet, columns))
+    elif form is None and sheet.headings[:2] == table.HEADINGS[:2]:
+        roles = dict(zip(table.HEADINGS[2:], ("id", "name", "description", "length"), strict=True))
+        yield Layout(
+            parent=1, ids=(0,), extras=tuple((c, roles[h]) for c, h in enumerate(sheet.headings) if h in roles)
+        )
+    elif form == "levels":
+        yield from [own for own in listed if own.levels] or _levels(sheet)
+    elif form == "list":
+        yield from (Layout((column,)) for column in _by_likeness_to_names(sheet, columns))
     elif form is not None and len(columns) < 2:
         raise InputError("Pairs need two columns, parent and child, but this file has one.")
     elif form == "families":
@@ -30,11 +46,29 @@ def layouts(sheet: Sheet, form: str | None, cut: paths.Cut | None) -> Iterator[L
     elif form == "pairs" or ("parent" in meanings and len(columns) > 1):
         yield from _pairs(sheet, insist=True)
     else:
-        yield from _paths(sheet, None, insist=False)
-        if meanings.count("level") < 2:
-            yield from _pairs(sheet, insist=False)
-            yield from _families(sheet)
-        yield from _levels(sheet)
+        yield from _by_content(sheet, listed, n_levels=meanings.count("level"))
+
+
+def _by_content(sheet: Sheet, listed: list[Layout], n_levels: int) -> Iterator[Layout]:
+    """A sure list of nodes has no rival, unless other columns spell the tree out too."""
+    cut = list(_paths(sheet, None, insist=False))
+    pairs = [*_pairs(sheet, insist=False), *_families(sheet)] if n_levels < 2 else []
+    has_arrows = any(layout.cutter.separator in paths.ARROWS for layout in cut)
+    for layout in listed:
+        has_levels = not layout.levels and n_levels > 1 + (layout.depth is not None)
+        has_parents = any(
+            layout.role_of(own.parent or 0) == "unused" and meaning_of(sheet.headings[own.parent or 0]) != "level"
+            for own in pairs
+        )
+        if is_sure(sheet, layout) and not (has_arrows or has_levels or has_parents):
+            yield layout
+            return
+    yield from (*cut, *pairs, *_levels(sheet), *listed)
+
+
+def _are_plain_codes(sheet: Sheet, column: int) -> bool:
+    tree = sheet.code_tree(column)
+    return tree is None or tree.is_plain
 
 
 def orders(sheet: Sheet, levels: Sequence[int]) -> list[tuple[int, ...]]:
@@ -46,7 +80,7 @@ def orders(sheet: Sheet, levels: Sequence[int]) -> list[tuple[int, ...]]:
 def holds_names(sheet: Sheet, column: int) -> bool:
     """Rather than numbers, IDs or notes."""
     meaning, values = meaning_of(sheet.headings[column]), sheet.values[column]
-    if sheet.is_numeric[column] or meaning in ("id", "other"):
+    if sheet.is_numeric[column] or meaning in ("id", "other") or all(map(_COLOUR.fullmatch, values)):
         return False
     is_prose = sum(value.count(" ") + 1 for value in values) >= _WORDS_OF_A_NOTE * len(values)
     return meaning in ("level", "name") or not (is_prose or all(map(ID.fullmatch, values)))
@@ -173,7 +207,7 @@ def _levels(sheet: Sheet) -> Iterator[Layout]:
 
     # The data's labels may name the classes by their IDs, or stop at a wider level.
     for order in orders(sheet, levels):
-        twins = [column for column in everything if column != order[-1] and _are_twins(sheet, column, order[-1])]
+        twins = [column for column in everything if column != order[-1] and sheet.are_twins(column, order[-1])]
         for column in twins:
             yield Layout((*(level for level in order[:-1] if level != column), column), is_spare=True)
     yield from (Layout(tuple(levels[:depth]), is_spare=True) for depth in range(len(levels) - 1, 1, -1))
@@ -184,13 +218,15 @@ def _is_an_aside(sheet: Sheet, column: int, others: list[int]) -> bool:
     rank = {"level": 2, "name": 1}
     telling = {c: rank.get(meaning_of(sheet.headings[c]) or "", 0) for c in (column, *others)}
     return any(
-        telling[other] > telling[column] if _are_twins(sheet, column, other) else not _are_nested(sheet, column, other)
+        telling[other] > telling[column] if sheet.are_twins(column, other) else not _are_nested(sheet, column, other)
         for other in others
     )
 
 
 def _likely_levels(sheet: Sheet) -> list[int]:
     """The columns of names, and any other that groups them or tells their rows apart."""
+    if numbered := _numbered_levels(sheet):
+        return numbered
     columns = [c for c, heading in enumerate(sheet.headings) if meaning_of(heading) != "other"]
     levels = [column for column in columns if holds_names(sheet, column)]
     if not levels:  # the classes go by codes, or failing that by numbers
@@ -203,13 +239,25 @@ def _likely_levels(sheet: Sheet) -> list[int]:
     return levels
 
 
+def _numbered_levels(sheet: Sheet) -> list[int]:
+    """Those under “Level 1”, “Level 2” and so on, if no other column tells more rows apart."""
+    stems = [re.sub(r"\d+", "#", heading) if meaning_of(heading) == "level" else "" for heading in sheet.headings]
+    stem, n_uses = next(iter(Counter(stem for stem in stems if "#" in stem).most_common(1)), ("", 0))
+    levels = [column for column, own in enumerate(stems) if own == stem]
+    named = [column for column in range(len(stems)) if holds_names(sheet, column)]
+    is_whole = n_uses > 1 and set(levels) <= set(named) and sheet.count(levels) == sheet.count(named)
+    return levels if is_whole else []
+
+
 def _adds_a_level(sheet: Sheet, column: int, levels: list[int]) -> bool:
-    if any(_are_twins(sheet, column, level) for level in levels):
+    if any(sheet.are_twins(column, level) for level in levels):
         return False
     is_one_a_row, is_numeric = len(sheet.values[column]) == len(sheet.rows), sheet.is_numeric[column]
     if not _is_needless(sheet, column, levels):
         return is_one_a_row or not is_numeric
-    stands_like_one = column < max(levels) or not is_numeric or meaning_of(sheet.headings[column]) == "level"
+    is_flag = sheet.values[column] == {"0", "1"}
+    stands_like_one = (column < max(levels) and not is_flag) or not is_numeric
+    stands_like_one |= meaning_of(sheet.headings[column]) == "level"
     return stands_like_one and not is_one_a_row and all(_are_nested(sheet, column, level) for level in levels)
 
 
@@ -219,11 +267,6 @@ def _says_id(sheet: Sheet, column: int) -> bool:
 
 def _is_needless(sheet: Sheet, column: int, others: Sequence[int]) -> bool:
     return sheet.count([*others, column]) == sheet.count(others)
-
-
-def _are_twins(sheet: Sheet, first: int, second: int) -> bool:
-    """Each determines the other, as a code and its name do."""
-    return sheet.count([first]) == sheet.count([second]) == sheet.count([first, second])
 
 
 def _are_nested(sheet: Sheet, first: int, second: int) -> bool:

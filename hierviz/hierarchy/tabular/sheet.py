@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import islice
 
@@ -14,7 +14,7 @@ import networkx as nx
 from hierviz import limits
 from hierviz.cells import Cells, split_text
 from hierviz.errors import InputError
-from hierviz.hierarchy.formats import paths
+from hierviz.hierarchy.formats import codes, paths
 from hierviz.hierarchy.formats.builder import Row
 from hierviz.hierarchy.tabular.headings import is_heading
 from hierviz.text import tidy
@@ -23,6 +23,7 @@ NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?%?")
 ID = re.compile(r"[^\s\d]{0,12}\d\S*|\S+://\S+")
 _FAMILY = re.compile(r"[^:,\t>]+(?:: | ?-> | ?→ )[^:\t>]+")
 _TAGGED = re.compile(r"(\S+)\s+[:-]\s+(.+)")
+_CODE_AND_TITLE = re.compile(r"(\S+?)[.:]?\s+(?:[-–—:]\s+)?(.+)")
 _NO_ROW = re.compile(r"(?m)^(?:#(?: .*|q2:.*)?|[ |+:]*+-{3}[-|+: ]*+|\(\d+ rows?\))$")
 """A comment, or the ruling and the count of a printed table."""
 _HEADER_SEARCH = 8
@@ -49,6 +50,7 @@ class Sheet:
     """None unless it is worth saying that this line was taken as the header."""
     is_in_use: tuple[bool, ...]
     """For each column of the file, whether it is one of the sheet's."""
+    _code_trees: dict[int, codes.CodeTree | None] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, grid: Grid, header: bool | None) -> Sheet:
@@ -91,6 +93,19 @@ class Sheet:
         """Of the rows that these columns tell apart."""
         return len(set(zip(*(self.columns[column] for column in columns), strict=True)))
 
+    def are_twins(self, first: int, second: int) -> bool:
+        """Each determines the other, as a code and its name do."""
+        return self.count([first]) == self.count([second]) == self.count([first, second])
+
+    def code_tree(self, column: int) -> codes.CodeTree | None:
+        """A few cells may be no codes, such as a closing note."""
+        if column not in self._code_trees:
+            cells = [cell for cell in dict.fromkeys(self.columns[column]) if cell]
+            listed = [cell for cell in cells if codes.is_code(cell)]
+            is_all_codes = len(listed) >= 0.9 * len(cells) and len(listed) <= limits.HIERARCHY_NODES
+            self._code_trees[column] = codes.tree_of(listed) if is_all_codes else None
+        return self._code_trees[column]
+
 
 def grid_of(cells: Cells) -> Grid:
     return Grid(list(zip(cells.lines.tolist(), cells.rows(), strict=True)))
@@ -103,6 +118,9 @@ def grids_of(text: str) -> Iterator[Grid]:
     texts = [line for _, line in lines]
     arrow = paths.find_cutter(texts, paths.ARROWS)
 
+    titled = [found for line in texts if (found := _CODE_AND_TITLE.fullmatch(line)) and "\t" not in line]
+    if len(titled) == len(lines) <= limits.HIERARCHY_NODES and codes.tree_of([found[1] for found in titled]):
+        yield Grid([(n, list(found.groups())) for (n, _), found in zip(lines, titled, strict=True)], False, ("codes",))
     if lines and all(map(_FAMILY.fullmatch, texts)) and (arrow is None or any("," in line for line in texts)):
         yield Grid([(number, re.split(r"\s*(?:[:,→]|->)\s*", line)) for number, line in lines], False, ("families",))
     if arrow and all(tagged := [_TAGGED.fullmatch(line) for line in texts]):
@@ -156,7 +174,12 @@ def _find_header(rows: list[Row]) -> int | None:
         if len(filled) < min(width, 2):
             continue  # a title
         others = {cell for later in below for cell in later}
-        if not others.isdisjoint(filled) or (width == 1 and any(cell.startswith(filled[0]) for cell in others)):
+        is_a_group = any(codes.is_range(cell) or (position and len(cell) == 1) for cell in filled[:1])
+        if (
+            is_a_group
+            or not others.isdisjoint(filled)
+            or (width == 1 and any(cell.startswith(filled[0]) for cell in others))
+        ):
             continue
         is_words = _share_of_headings(cells) > 0.5 and (not below or _share_of_headings(below[-1]) <= 0.5)
         if is_words or _heads_columns(cells, below) or (position == 0 and _stands_apart(below)):

@@ -29,6 +29,7 @@ export const COMMANDS = [
   { label: "Add child", icon: "+", keys: ["Tab", "Insert"], run: (e) => e.create(() => e.model.add(e.cursor)) },
   { label: "Add sibling", keys: ["Enter"], run: addSibling },
   { label: "Rename", keys: ["F2"], run: (e) => e.rename(e.cursor) },
+  { label: "Title", keys: ["t"], run: (e) => e.rename(e.cursor, false, "title") },
   { label: "Group", icon: "Group", keys: ["g"], run: (e) => e.create(() => e.model.group(e.selection)) },
   { label: "Also in…", keys: ["a"], linking: true, run: openAlsoIn },
   { label: "Dissolve", keys: ["u"], run: (e) => e.change(() => e.model.dissolve(e.cursor)) },

@@ -22,7 +22,8 @@ const FRAME = `
     <span class="exit" tabindex="-1"></span></div>
   <div class="tray" hidden></div><div class="ghost"></div>`;
 
-const shape = ({ labels, parents, links = [] }) => JSON.stringify([labels, parents, links]);
+const orNone = (values) => (values?.some((value) => value !== "" && value !== null) ? values : null);
+const shape = ({ labels, parents, links = [], ids, titles, lengths }) => JSON.stringify([labels, parents, links, ...[ids, titles, lengths].map(orNone)]);
 
 function html(parent, tag, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
@@ -35,7 +36,7 @@ class Editor {
     Object.assign(this, { svg: find("svg"), search: find(".search"), input: find(".rename"), message: find(".message") });
     Object.assign(this, { data, unsaved: find(".unsaved"), target: null, renaming: null, added: new Set() });
     this.exchange = new Exchange(Math.random().toString(36).slice(2), (edit) => this.setStateValue("edit", edit));
-    Object.assign(this, { model: new TreeModel(data.tree ?? EMPTY), view: new TreeView(this.svg), cut: new Set(), looks: new Map() });
+    Object.assign(this, { model: new TreeModel(data.tree ?? EMPTY, this.exchange.author), view: new TreeView(this.svg), cut: new Set(), looks: new Map() });
     this.marks = new Marks([], null);
     this.open();
     this.buildToolbar(find(".toolbar"), find(".spacer"), find("dl"));
@@ -56,6 +57,7 @@ class Editor {
     if (this.exchange.receive(data)) {
       this.unsaved.hidden = true;
       if (shape(tree) !== shape(this.model.lists(this.model.numbered()))) this.replaceTree(tree);
+      this.model.numbered().forEach((node, i) => (node.identity = data.identities[i] ?? node.identity));
       const vacant = data.vacant && new Set(data.vacant);
       const look = (i) => ({ colour: data.colours[i], symbol: data.symbols[i], isPicked: i === data.picked, note: data.notes[i], size: data.sizes[i], name: data.names[i], vacant: vacant?.has(i) });
       this.looks = new Map(this.model.numbered().map((node, i) => [node.id, look(i)]));
@@ -81,7 +83,7 @@ class Editor {
     const [same, another] = this.model.nodes().filter((node) => node.label === label);
     if (same && !another) {
       this.select(same);
-      this.renaming = { id: same.id, isNew: false };
+      this.renaming = { ...renaming, id: same.id, isNew: false };
     } else {
       this.endRename(false);
       this.leave();
@@ -147,11 +149,11 @@ class Editor {
   }
 
   send() {
-    const { labels, parents, links } = this.model.lists();
+    const { keys, ...lists } = this.model.lists(this.model.numbered());
     this.say("");
     this.marks.outdate();
     this.fillTray();
-    this.exchange.send(labels.length > 1 ? { labels, parents, links } : null);
+    this.exchange.send(keys.length > 1 ? lists : null);
     this.timer ??= setInterval(() => this.chase(), PATIENCE);
     this.sentAt = performance.now();
   }
@@ -198,7 +200,8 @@ class Editor {
   }
 
   titleOf(node) {
-    return node.label || this.looks.get(node.id)?.name || "unnamed group";
+    const name = node.label || this.looks.get(node.id)?.name || "unnamed group";
+    return node.title ? `${node.title} (${name})` : name;
   }
 
   adopt(label, target) {
@@ -206,11 +209,13 @@ class Editor {
     this.change(() => this.model.add(parent, before ? parent.children.indexOf(before) : undefined, label));
   }
 
-  rename(node, isNew = false) {
+  // `field` is "label" or "title".
+  rename(node, isNew = false, field = "label") {
     this.select(node);
-    this.renaming = { id: node.id, isNew };
+    this.renaming = { id: node.id, isNew, field };
     this.render();
-    Object.assign(this.input, { hidden: false, value: node.label });
+    const ariaLabel = field === "title" ? "Title" : "Name";
+    Object.assign(this.input, { hidden: false, value: node[field], ariaLabel, placeholder: ariaLabel });
     this.input.focus({ preventScroll: true });
     this.input.select();
   }
@@ -220,8 +225,9 @@ class Editor {
     if (!renaming) return true;
     this.renaming = null;
     const node = this.model.nodes().find(({ id }) => id === renaming.id);
-    const label = this.input.value.replace(/[\t\n]/g, " ").trim().normalize("NFC") || (node?.parent ? "" : "root");
-    const done = !keep || label === node.label || this.change(() => void (node.label = label), renaming.isNew);
+    const { field, isNew } = renaming;
+    const text = this.input.value.replace(/[\t\n]/g, " ").trim().normalize("NFC") || (node?.parent || field === "title" ? "" : "root");
+    const done = !keep || text === node[field] || this.change(() => void (node[field] = text), isNew);
     const focused = this.input.matches(":focus");
     this.input.hidden = true;
     if (focused) this.svg.focus({ preventScroll: true });
@@ -278,7 +284,7 @@ class Editor {
   }
 
   matches(node) {
-    return matches(node.label, this.search.value);
+    return [node.label, node.title, node.fileId].some((text) => matches(text, this.search.value));
   }
 
   find(onward) {
@@ -307,7 +313,7 @@ class Editor {
     list.replaceChildren("Evidence for a move to");
     for (const { group, text, shade } of [...fits.values()].slice(0, MOST_LISTED)) {
       const row = html(list, "p", { style: `background: ${shade}` });
-      html(row, "span", { textContent: group.parent ? group.label || this.looks.get(group.id).name : "the top level" });
+      html(row, "span", { textContent: group.parent ? this.titleOf(group) : "the top level" });
       html(row, "b", { textContent: text });
     }
   }
@@ -332,15 +338,17 @@ class Editor {
     const hosts = new Map();
     for (const host of this.model.nodes()) for (const guest of host.guests) hosts.set(guest, [...(hosts.get(guest) ?? []), host]);
     const describe = (node) => {
-      const { colour = "#8a8f98", symbol = "circle", note = "", size = 11 } = this.looks.get(node.id) ?? {};
+      const { colour = "#8a8f98", symbol = "circle", note = "", size = 11, name = "" } = this.looks.get(node.id) ?? {};
       const folded = this.folded.has(node.id) && node.children.length > 0;
       const marks = { badge: this.marks.badgeOf(node, folded), fit: fits.get(node.id) };
-      return { text: node.label, title: this.titleOf(node), hosts: hosts.get(node) ?? [], colour, symbol, note, size, folded, isCompact: data.compact, ...marks };
+      const words = { text: node.title || node.label || (data.compact ? "" : name), code: node.title && node.label };
+      return { ...words, title: this.titleOf(node), hosts: hosts.get(node) ?? [], colour, symbol, note, size, folded, isCompact: data.compact, ...marks };
     };
     const shown = this.model.nodes((node) => !this.folded.has(node.id));
     view.links = [...hosts].flatMap(([guest, own]) => own.map((host) => [guest, host]));
     if (data.compact) view.layoutLargest(shown, describe, 20);
-    else view.layout(shown, describe, hosts.size ? { gap: LINKED_GAP } : {});
+    else if (hosts.size) view.layout(shown, describe, { gap: LINKED_GAP });
+    else view.layout(shown, describe, { isOutline: Boolean(data.tree?.titles) }); // titles are too long for columns
     if (!this.moved) view.fit(...(data.compact ? [0.65, 1.4] : [0.85, 1.15]));
     if (view.boxes.has(this.wanted)) {
       const { x, y } = view.camera;

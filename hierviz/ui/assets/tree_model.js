@@ -9,19 +9,29 @@ const MIDDLE = 0.27;
 export const EMPTY = { labels: ["root"], parents: [-1] };
 
 export class TreeModel {
-  constructor(lists) {
+  // `author` makes the identities of new nodes unlike any others.
+  constructor(lists, author = "") {
+    this.author = author;
     this.nextId = 0;
     this.past = [];
     this.future = [];
     this.load(lists);
   }
 
-  // Each node comes after its parent, with that one's position. Ids, if given, keep folds and selections alive.
-  load({ labels, parents, links = [], ids }) {
-    const nodes = labels.map((label, i) => newNode(ids?.[i] ?? this.nextId++, label));
+  // Each node comes after its parent, with that one's position. Keys, if given, keep folds and selections alive.
+  load({ labels, parents, links = [], keys, identities, ids, titles, lengths }) {
+    const nodes = labels.map((label, i) => this.newNode(label, keys?.[i]));
+    nodes.forEach((node, i) => {
+      Object.assign(node, { fileId: ids?.[i] ?? "", title: titles?.[i] ?? "", length: lengths?.[i] ?? null });
+      node.identity = identities?.[i] ?? node.identity;
+    });
     parents.forEach((parent, i) => parent >= 0 && attach(nodes[i], nodes[parent]));
     for (const [guest, group] of links) nodes[group].guests.push(nodes[guest]);
     this.root = nodes[0];
+  }
+
+  newNode(label, id = this.nextId++) {
+    return { id, identity: `${this.author}/${id}`, label, fileId: "", title: "", length: null, parent: null, children: [], guests: [] };
   }
 
   nodes(descend = () => true) {
@@ -50,7 +60,11 @@ export class TreeModel {
       labels: nodes.map((node) => node.label),
       parents: nodes.map((node) => position.get(node.parent) ?? -1),
       links: links.sort((a, b) => a[0] - b[0] || a[1] - b[1]),
-      ids: nodes.map((node) => node.id),
+      keys: nodes.map((node) => node.id),
+      identities: nodes.map((node) => node.identity),
+      ids: nodes.map((node) => node.fileId),
+      titles: nodes.map((node) => node.title),
+      lengths: nodes.map((node) => node.length),
     };
   }
 
@@ -111,7 +125,7 @@ export class TreeModel {
   // The edits. Call them inside edit().
 
   add(parent, index, label = this.freshLabel("class")) {
-    return attach(newNode(this.nextId++, label), parent, index);
+    return attach(this.newNode(label), parent, index);
   }
 
   move(nodes, parent, before = null) {
@@ -147,12 +161,13 @@ export class TreeModel {
     prune(group);
   }
 
-  // Its members stay in all that it was in.
+  // Its members stay in all that it was in, and take over its branch.
   dissolve(node) {
     if (!node.parent || !isGroup(node)) throw new Refusal("Select a group below the root to dissolve.");
     const { parent, children, guests } = node;
     for (const host of this.nodes().filter((other) => other.guests.includes(node))) this.link([...children, ...guests], host);
     if (parent.parent) this.link(guests, parent);
+    for (const child of children) if (child.length !== null) child.length += node.length ?? 0;
     for (const child of [...children]) (detach(child), attach(child, parent, parent.children.indexOf(node)));
     detach(node);
     return prune(parent);
@@ -228,10 +243,6 @@ export function depth(node) {
   let steps = 0;
   while ((node = node.parent)) steps++;
   return steps;
-}
-
-function newNode(id, label) {
-  return { id, label, parent: null, children: [], guests: [] };
 }
 
 function attach(node, parent, index = parent.children.length) {

@@ -97,7 +97,7 @@ export function listenToPointer(editor) {
   function click(node, event) {
     const first = isSecondClick(event) && editor.model.nodes().find(({ id }) => id === lastClick.id);
     lastClick = node && !first ? { id: node.id, event } : null;
-    if (first && !editor.data.locked) editor.rename(first);
+    if (first && !editor.data.locked) editor.rename(first, false, first.title ? "title" : "label");
     else if (node) (editor.select(node), editor.pick(node));
   }
 

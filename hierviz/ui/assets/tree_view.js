@@ -7,7 +7,7 @@ const ROW = 28;
 const PILL = 22;
 const GAP = 26;
 const INDENT = 24;
-const MOST_LETTERS = 30;
+const MOST_LETTERS = { columns: 30, outline: 64 };
 const MARGIN = 48; // pixels of empty canvas that panning may show past an end of the tree
 
 const ruler = document.createElement("canvas").getContext("2d");
@@ -37,7 +37,7 @@ export class TreeView {
     return this.widths.get(text);
   }
 
-  // `describe` gives a node's text, note, colour, symbol, its size, badge, fit and further parents, and whether it is folded.
+  // `describe` gives a node's text, code, note, colour, symbol, its size, badge, fit and further parents, and whether it is folded.
   // An outline gives each group a row too, so it is taller and narrower.
   layout(nodes, describe, { gap = GAP, isOutline = false } = {}) {
     Object.assign(this, { boxes: new Map(), isOutline });
@@ -45,12 +45,15 @@ export class TreeView {
     let row = 0;
     for (const node of nodes) {
       const box = { node, ...describe(node), level: node.parent ? this.boxes.get(node.parent).level + 1 : 0 };
-      if (box.text.length > MOST_LETTERS) box.text = `${box.text.slice(0, MOST_LETTERS - 1)}…`;
+      const most = isOutline && !box.isCompact ? MOST_LETTERS.outline : MOST_LETTERS.columns;
+      if (box.text.length > most) box.text = `${box.text.slice(0, most - 1)}…`;
       box.open = node.children.length > 0 && !box.folded;
       box.straddles = box.open && !isOutline;
       const beside = box.isCompact && box.straddles ? "" : box.note; // a narrow editor writes a group's note under it
-      box.noteAt = 23 + this.measure(box.text) + (box.text && beside ? 5 : 0);
-      box.badgeAt = box.noteAt + this.measure(beside) + 8;
+      box.codeAt = 23 + this.measure(box.text) + (box.code ? 7 : 0);
+      box.codeWidth = box.code ? this.measure(box.code) + 6 : 0;
+      box.noteAt = box.codeAt + box.codeWidth + (box.text && beside ? 7 : 0);
+      box.badgeAt = box.noteAt + this.measure(beside) + (box.badge && beside ? 14 : 8);
       box.width = box.badgeAt + (box.badge ? this.measure(box.badge.text) + 4 : 0);
       if (box.straddles) columns[box.level] = Math.max(columns[box.level] ?? 0, box.width);
       else box.y = ROW * row++;
@@ -190,6 +193,11 @@ export class TreeView {
     element(group, "rect", { y: -PILL / 2, width: box.width, height: PILL, rx: PILL / 2 }).style.fill = box.fit?.shade ?? "";
     element(group, "path", { d: SYMBOLS[box.symbol], transform: `translate(12) scale(${box.size / 2})`, fill: box.colour, "data-symbol": box.symbol });
     element(group, "text", { x: 23, class: node.label ? "label" : "label unnamed" }, box.text);
+    if (box.code) {
+      element(group, "path", { class: "tag", d: `M${box.codeAt} -8h${box.codeWidth}v16h${-box.codeWidth}z` });
+      element(group, "text", { x: box.codeAt + box.codeWidth / 2, class: "code" }, box.code);
+    }
+    if (box.badge && box.note) element(group, "path", { class: "tag", d: `M${box.badgeAt - 7} -7v14` });
     element(group, "text", { class: "note", ...(box.isCompact && box.straddles ? { x: 4, y: PILL - 1 } : { x: box.noteAt }) }, box.note);
     if (box.badge) element(group, "text", { x: box.badgeAt, class: `badge ${box.badge.kind}` }, box.badge.text);
     if (box.fit) element(group, "text", { class: "fit", ...(box.straddles ? { x: 23, y: -PILL + 3 } : { x: box.width + 16 }) }, box.fit.text);

@@ -108,7 +108,8 @@ def marks(shown: Shown) -> dict[str, Any] | None:
             badges[node] = {"kind": str(standing), "text": text, "title": title}
     moves = [move for move in check.moves if move.kind == "move" and move.nodes[0] < len(tree)]
     for move in moves:
-        to, title = shorten(check.names[move.to], 16) if move.to else "top", f"seems misplaced: {advice(check, move)}"
+        target, title = check.names[move.to], f"seems misplaced: {advice(check, move)}"
+        to = shorten(tree.titles.get(target, target), 24 if tree.titles else 16) if move.to else "top"
         badges[move.nodes[0]] = {"kind": "misplaced", "text": f"→ {to}", "title": title}
     fits = []
     for gains in check.gains:

@@ -7,14 +7,16 @@ import streamlit as st
 
 from hierviz.errors import InputError, count, listing
 from hierviz.exports.names import file_name
-from hierviz.hierarchy.reading import FORMATS, WRITERS, lost_in_writing
+from hierviz.exports.trees import WRITERS, lost_in_writing
+from hierviz.hierarchy.edits import members
+from hierviz.hierarchy.first_words import by_first_word
 from hierviz.hierarchy.samples import SAMPLES
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.ui import controls
 from hierviz.ui.components import tree_editor
 from hierviz.ui.sections import checking
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import heading, hint, notice
+from hierviz.ui.words import heading, hint
 from hierviz.workspace import changes, named_trees
 from hierviz.workspace.inputs import Inputs
 
@@ -35,8 +37,23 @@ def starters(tab: Tab) -> None:
         suggest,
         help="Start from nothing, and group the classes that the training rows show to be alike.",
     )
+    if (tree := tab.now.drawing.hierarchy) and (grouped := tab.now.memo.call(by_first_word, tree)):
+        group = grouped.inner_nodes[1]
+        example = f"Such as {listing(sorted(members(grouped, group)), 2)} under {listing([grouped.names[group]])}."
+        controls.button("Group by first word", partial(tab.change, changes.group_by_first_word), help=example)
     if (last := tab.now.setup.last_tree) and last.hierarchy != tab.now.drawing.hierarchy:
         controls.button("Restore my last tree", partial(tab.change, changes.restore_tree))
+
+
+def drop_button(tab: Tab) -> None:
+    try:
+        empty = tab.now.matching.classes_without_rows
+    except InputError:
+        return
+    if empty and len(tab.now.tree.leaves) - len(empty) > 1:
+        label = f"Drop {count(len(empty), 'class', 'classes')} without rows"
+        drop, meaning = partial(tab.change, changes.drop_classes_without_rows), "They can then not be predicted."
+        controls.button(label, drop, "drop classes", help=meaning)
 
 
 def from_the_data(tab: Tab) -> None:
@@ -46,12 +63,13 @@ def from_the_data(tab: Tab) -> None:
         heading("From the data", "They cannot be used yet. The Data page says why.")
     with st.container(horizontal=True):
         starters(tab)
+        drop_button(tab)
 
 
 def editor(tab: Tab, shown: checking.Shown) -> None:
-    def edit(tree: Hierarchy | None) -> None:
+    def edit(tree: Hierarchy | None, identities: list[str]) -> None:
         tab.revision = tab.history.revision  # the editor checks the tree itself, and nothing else matters to it
-        tab.change(changes.edit_tree, tree, shown.has_score)
+        tab.change(changes.edit_tree, tree, shown.has_score, identities)
 
     now = tab.now
     tree, (rows, waiting) = now.drawing.hierarchy, _rows_and_tray(now)
@@ -60,7 +78,8 @@ def editor(tab: Tab, shown: checking.Shown) -> None:
         lambda: tab.now.drawing.hierarchy,
         edit,
         height=520,
-        notes={node: f"{n:,}" for node, n in enumerate(rows)},
+        identities=now.drawing.node_identities,
+        notes={node: count(n, "row") for node, n in enumerate(rows)},
         vacant=[node for node, n in enumerate(rows) if not n] if rows else None,
         tray=[(label, count(n, "row")) for label, n in waiting.items()][:MOST_IN_TRAY],
         check=checking.marks(shown),
@@ -70,7 +89,7 @@ def editor(tab: Tab, shown: checking.Shown) -> None:
         return
     others = listing(other.title for other in named_trees.chosen(now).values())
     also = f" Fits also take {others}, under “My trees”." if others else ""
-    counted = f" Numbers count the rows of {now.source.name}." if rows else ""
+    counted = f" The rows are those of {now.source.name}." if rows else ""
     hint(
         f"{count(len(tree.leaves), 'class', 'classes')} in {count(tree.height, 'level')}.{also}{counted} "
         "Drag a node onto its new parent, or Alt-drag it to put it there too. "
@@ -101,7 +120,8 @@ def downloads(tab: Tab) -> None:
         return
     heading("Download")
     with st.container(horizontal=True):
-        for form, (write, suffix) in WRITERS.items():
-            name = file_name(tree.names[0], f"{len(tree.leaves)} classes", suffix=suffix)
-            controls.download(FORMATS[form], partial(write, tree), name)
-    notice(lost_in_writing(tree, "newick") or [], "warning")
+        for writer in WRITERS.values():
+            name = file_name(tree.names[0], f"{len(tree.leaves)} classes", suffix=writer.suffix)
+            controls.download(writer.title, partial(writer.write, tree), name)
+    if losses := [words for form in WRITERS if (words := lost_in_writing(tree, form))]:
+        hint(" ".join([*losses, "JSON keeps it all."]))

@@ -6,12 +6,12 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from hierviz.data.labels import suggest
 from hierviz.data.matching import Matching
+from hierviz.data.suggestions import Slip, Suggester
 from hierviz.errors import InputError, count, listing
 from hierviz.ui import controls
 from hierviz.ui.page import page_file
-from hierviz.ui.sections.hierarchy import starters
+from hierviz.ui.sections.hierarchy import drop_button, starters
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import hint, notice, notices, plain
 from hierviz.workspace import changes
@@ -39,6 +39,8 @@ def label_matching(tab: Tab) -> None:
         return
     with st.container():
         _standing(matching, is_set_aside=now.labels.set_aside_unmatched)
+    with st.container():
+        _suggestions(tab, matching)
     in_question = {*matching.unmatched, *matching.chosen}
     with st.container():
         shown = _rows(tab, [label for label in matching.counts if label in in_question])
@@ -47,13 +49,16 @@ def label_matching(tab: Tab) -> None:
             _bulk_remedies(tab, matching)
         if matching.problem or matching.hierarchy.height == 1:
             _tree_remedies(tab)
+        else:
+            drop_button(tab)
     with st.expander("All labels and their classes"):
         if others := [label for label in matching.counts if label not in shown]:
             label = tab.view.get("label")
             controls.select("Change the class of", label, others, partial(tab.look, "label"), placeholder="A label")
             if label in others:
                 _row(tab, label)
-        nodes = {label: matching.hierarchy.names[node] for label, node in matching.matched.items()}
+        tree = matching.hierarchy
+        nodes = {label: tree.caption(tree.names[node], 200) for label, node in matching.matched.items()}
         rows = [(label, n, nodes.get(label, "")) for label, n in matching.counts.items()]
         st.dataframe(pd.DataFrame(rows, columns=["label", "rows", "node of the tree"]), hide_index=True)
 
@@ -70,12 +75,37 @@ def _standing(matching: Matching, *, is_set_aside: bool) -> None:
         else:
             lines = [f"All {n_labels:,} labels match the tree."]
         if empty := sorted(set(tree.leaf_nodes) - set(matching.matched.values())):
-            lines.append(f"Classes with no rows stay in the model: {listing(tree.names[node] for node in empty)}.")
+            names = tree.mention([tree.names[node] for node in empty], 2 if tree.titles else 5)
+            lines.append(f"Classes with no rows stay in the model: {names}.")
         if tree.height == 1:
             lines.append("The tree is flat, so it cannot help yet.")
         notice(lines, "good")
     # A choice made by hand stands in its own row below.
     notices([n for n in matching.notices if n.kind != "info" or not set(n.subject) <= set(matching.chosen)])
+
+
+def _suggestions(tab: Tab, matching: Matching) -> None:
+    """One button for all the labels that have slipped in one way."""
+    tree = matching.hierarchy
+    for slip, names in tab.now.memo.call(_by_slip, matching).items():
+        if len(names) > 1:
+            label, name = next(iter(names.items()))
+            words, action = st.columns([10, 4], vertical_alignment="center", gap="xsmall")
+            with words:
+                plain(f"{len(names):,} labels {slip.value}, such as {listing([label])} for {tree.mention([name])}.")
+            with action:
+                accept = partial(tab.change, changes.read_labels_as, names)
+                controls.button(
+                    f"Match all {len(names):,}", accept, f"accept {slip.name}", type="primary", width="stretch"
+                )
+
+
+def _by_slip(matching: Matching) -> dict[Slip, dict[str, str]]:
+    suggester, found = Suggester(matching.hierarchy), dict[Slip, dict[str, str]]()
+    for label in matching.unmatched:
+        if not matching.candidates[label] and (near := suggester.by_rule(label)) and near.slip:
+            found.setdefault(near.slip, {})[label] = near.name
+    return found
 
 
 def _rows(tab: Tab, labels: list[str]) -> list[str]:
@@ -96,7 +126,9 @@ def _row(tab: Tab, label: str) -> None:
     now = tab.now
     matching, tree = now.matching, now.tree
     is_unknown = matching.candidates.get(label) == []
-    near = now.memo(("near miss", label), tree, lambda: suggest(label, tree)) if is_unknown else None
+    suggester = now.memo.call(Suggester, tree)
+    found = now.memo(("near miss", label), tree, lambda: suggester.suggest(label)) if is_unknown else None
+    near = found.name if found else None
 
     def choose(fate: _Fate | str) -> None:
         if fate is _Fate.AUTOMATIC:
@@ -109,16 +141,21 @@ def _row(tab: Tab, label: str) -> None:
     value: _Fate | str | None = None
     if label in matching.chosen:
         value = matching.chosen[label] or _Fate.SET_ASIDE
+    elif label in matching.matched and label in matching.tied:
+        value = tree.names[matching.matched[label]]
     elif label in matching.matched:
         value = _Fate.AUTOMATIC
     fates = [fate for fate in _Fate if fate is not _Fate.NEW_CLASS or label not in tree.leaves]
     likeliest = [tree.names[node] for node in matching.candidates.get(label, ()) if label not in matching.matched]
     names = [*likeliest, *tree.leaves, *(tree.names[node] for node in tree.inner_nodes[1:])]
-    options: dict[_Fate | str, str] = {**{fate: fate.value for fate in fates}, **{name: name for name in names}}
+    options: dict[_Fate | str, str] = {
+        **{fate: fate.value for fate in fates},
+        **{name: tree.caption(name, 200) for name in names},
+    }
 
     words, choice, action = st.columns([5, 5, 2], vertical_alignment="center", gap="xsmall")
     with words:
-        question = f". Is it {listing([near])}?" if near else ""
+        question = f". Is it {tree.mention([near])}?" if near else ""
         plain(f"{listing([label])}, {count(matching.counts[label], 'row')}{question}")
     with choice:
         looks = {"label_visibility": "collapsed", "placeholder": "Choose its class"}

@@ -70,7 +70,7 @@ class Panels:
         tree_editor(
             "play-tree",
             lambda: self.bench.state.tree,
-            on_edit or (lambda _tree: None),
+            lambda tree, _identities: on_edit(tree) if on_edit else None,
             height=None,
             palette=self.palette,
             notes=marks.notes if has_marks else None,

@@ -42,7 +42,7 @@ class _TreeFile:
 
 def file_reader(tab: Tab) -> None:
     """A file that cannot be read leaves the tree as it was."""
-    formats = "Newick, an outline, paths, codes, pairs, levels, JSON or YAML."
+    formats = "A list of codes, an outline, paths, pairs, levels, Newick, NEXUS, JSON, YAML, OBO or SKOS."
     accept = partial(_open, tab)
     controls.uploader("Hierarchy file", accept, limits.HIERARCHY_BYTES, help=formats)
     file: _TreeFile | None = tab.held.get("tree file")
@@ -102,7 +102,7 @@ def _corrections(tab: Tab, file: _TreeFile) -> None:
     if file.problem and options.roles:
         notice(f"Not applied yet. {file.problem}", "warning")
     elif file.columns:
-        hint("Give one column a level; or one path; or a parent with an id, and perhaps a name.")
+        hint("Give one column a level; or one path or code; or a parent with an id. A code's name is its title.")
     left, right = st.columns(2)
     with left:
         controls.select("First row", options.header, _HEADERS, lambda new: correct(header=new))

@@ -1,0 +1,28 @@
+"""What a file says of a node besides its name."""
+
+from typing import NamedTuple
+
+
+class Details(NamedTuple):
+    id: str = ""
+    """Such as an ontology's, where the node goes by another name. A label may be either."""
+    title: str = ""
+    """Words for people, where the name is a code."""
+    description: str = ""
+    length: float | None = None
+    """Of the branch that leads to the node."""
+
+    def filled_from(self, other: "Details") -> "Details":
+        return Details(
+            self.id or other.id,
+            self.title or other.title,
+            self.description or other.description,
+            other.length if self.length is None else self.length,
+        )
+
+    def lengthened(self, length: float | None) -> "Details":
+        """As a branch is when the node above it is taken out."""
+        return self if length is None or self.length is None else self._replace(length=self.length + length)
+
+
+NO_DETAILS = Details()

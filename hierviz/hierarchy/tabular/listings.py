@@ -1,0 +1,79 @@
+"""Layouts with a row for each node, groups included, as official classifications are published."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from hierviz.errors import InputError
+from hierviz.hierarchy.formats import paths
+from hierviz.hierarchy.tabular.headings import meaning_of
+from hierviz.hierarchy.tabular.layout import Layout
+from hierviz.hierarchy.tabular.sheet import Sheet
+
+
+def listings(sheet: Sheet, columns: range) -> Iterator[Layout]:
+    """By a column of depths, by codes that begin with one another, or by a staircase of levels."""
+    coded = [column for column in columns if sheet.code_tree(column)]
+    depths = [column for column in columns if _holds_depths(sheet, column, coded)]
+    for depth in depths[:1]:
+        named = [column for column in columns if column != depth and not _counts_rows(sheet, column)]
+        named.sort(key=lambda c: (c not in coded, meaning_of(sheet.headings[c]) not in ("id", "name")))
+        yield from (Layout(listed=column, depth=depth) for column in named[:1])
+    yield from (Layout(listed=column) for column in coded[:1])
+    yield from _staircase(sheet, columns)
+
+
+def is_sure(sheet: Sheet, layout: Layout) -> bool:
+    """Whole numbers that begin with one another may do so by chance, unless their heading calls them codes."""
+    if layout.listed is None or layout.depth is not None or "code" in sheet.headings[layout.listed].lower():
+        return True
+    tree = sheet.code_tree(layout.listed)
+    return tree is not None and tree.is_sure
+
+
+def _holds_depths(sheet: Sheet, column: int, coded: list[int]) -> bool:
+    """Small numbers that start at the top, and go down and up again by steps. Codes or a heading must bear it out."""
+    cells = [cell.removesuffix(".0") for cell in sheet.columns[column] if cell]
+    if not cells or not all(cell.isdecimal() and len(cell) < 3 for cell in cells):
+        return False
+    depths = list(map(int, cells))
+    is_in_preorder = depths[0] == min(depths) < max(depths) and all(b <= a + 1 for a, b in pairwise(depths))
+    is_sorted_by_depth = depths == sorted(depths) and any(depths.count(own) > 1 for own in set(depths) - {depths[-1]})
+    is_called_so = any(word in sheet.headings[column].lower() for word in ("level", "depth", "lvl", "indent"))
+    follows_codes = any(_grows_with(depths, [cell for cell in sheet.columns[c] if cell]) for c in coded if c != column)
+    return is_in_preorder and not is_sorted_by_depth and (is_called_so or follows_codes)
+
+
+def _grows_with(depths: list[int], codes: list[str]) -> bool:
+    pairs = set(zip(depths, map(len, codes), strict=False))
+    return len(pairs) == len(set(depths)) == len({length for _, length in pairs})
+
+
+def _counts_rows(sheet: Sheet, column: int) -> bool:
+    cells = [cell for cell in sheet.columns[column] if cell]
+    if not all(cell.isdecimal() and len(cell) < 12 for cell in cells):
+        return False
+    return all(int(b) == int(a) + 1 for a, b in pairwise(cells))
+
+
+def _staircase(sheet: Sheet, columns: range) -> Iterator[Layout]:
+    """Levels in which each group has a row of its own, beside a column that has a title on every row."""
+    first = sheet.rows[0][1]
+    blank = next((column for column in columns[1:] if first[column - 1] and not first[column]), None)
+    if blank is None:
+        return
+    levels = range(blank - 1, next((column for column in columns[blank:] if first[column]), len(columns)))
+    full = [c for c in columns if c not in levels and not sheet.is_numeric[c] and all(sheet.columns[c])]
+    try:
+        found = [
+            steps for steps in paths.from_levels([(n, [row[c] for c in levels]) for n, row in sheet.rows]) if steps
+        ]
+    except InputError:
+        return
+    listed = {(), *found}
+    has_own_rows = len(listed) > 0.9 * len(found) and all(steps[:-1] in listed for steps in found)
+    if full and has_own_rows:
+        full.sort(key=lambda column: meaning_of(sheet.headings[column]) != "name")
+        titles = [
+            c for c in full[:1] if not paths.are_codes(sheet.values[c]) and paths.are_codes(sheet.values[levels[-1]])
+        ]
+        yield Layout(tuple(levels), extras=tuple((column, "name") for column in titles))
