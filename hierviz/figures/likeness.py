@@ -31,7 +31,7 @@ def likeness_figure(values: dict[str, Any]) -> Figure:
     if n > MOST_LABELS:  # name the top-level branches, at their middles; hovering names the classes
         wide = [branch for branch in tree.children[0] if np.ptp(edges[branch]) * MOST_LABELS >= n]
         names, places = [tree.names[branch] for branch in wide], edges[wide].mean(axis=1).tolist()
-    x = named_axis(names, tree=tree, range=[-0.55, n - 0.45], **ticks) | {"tickvals": places}
+    x = named_axis(names, range=[-0.55, n - 0.45], **ticks) | {"tickvals": places}
     y = named_axis(names, tree=tree, range=[n - 0.45, -0.55], scaleanchor="x", constraintoward="top", **ticks) | {
         "tickvals": places
     }

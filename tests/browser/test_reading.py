@@ -7,7 +7,7 @@ from tests.helpers import FAULTS, blobs
 
 
 def test_a_trees_columns_can_be_given_other_roles_and_pasted_text_has_notices(visitor):
-    page = visitor.open("hierarchy").upload(FAULTS / "levels_with_ids.csv").sees("Not used: “ontology id”").page
+    page = visitor.open("hierarchy").upload(FAULTS / "levels_with_ids.csv").sees("One column a level").page
     visitor.press("Columns and more")
     for position, role in ((1, "path"), (2, "level"), (1, "unused")):
         page.get_by_role("combobox", name="Role").nth(position).click()

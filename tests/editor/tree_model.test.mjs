@@ -99,7 +99,7 @@ test("random edits keep a tree in preorder, and undo retraces them", () => {
     }
     const lists = model.lists();
     assert.ok(lists.parents.every((parent, i) => parent < i && (i === 0) === (parent === -1)));
-    assert.equal(new Set(lists.ids).size, lists.ids.length);
+    assert.equal(new Set(lists.keys).size, lists.keys.length);
     if (JSON.stringify(lists) !== JSON.stringify(states.at(-1))) states.push(lists);
   }
   assert.ok(states.length > 100);

@@ -8,7 +8,7 @@ from hierviz.errors import InputError, listing
 from hierviz.hierarchy.details import NO_DETAILS, Details
 from hierviz.hierarchy.drawing import Link
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.notices import Notice
+from hierviz.notices import Kind, Notice
 from hierviz.text import tidy
 
 Row = tuple[int, list[str]]
@@ -50,9 +50,9 @@ class Builder:
     def warn(self, words: str) -> None:
         self.notices.append(Notice(words, "warning"))
 
-    def report_unused(self, keys: Iterable[str]) -> None:
+    def report_unused(self, keys: Iterable[str], kind: Kind = "warning") -> None:
         if unused := list(keys):
-            self.warn(f"Not used: {listing(unused)}.")
+            self.notices.append(Notice(f"Not used: {listing(unused)}.", kind))
 
     def add_path(self, labels: Iterable[str]) -> int:
         """Follow a path from the top, adding the nodes that are new, and return its last node."""

@@ -58,7 +58,8 @@ class _Reader:
     def __init__(self, children_key: str | None, builder: Builder) -> None:
         self._children_key, self._builder = children_key, builder
         self._records: dict[int, dict[str, Any]] = {}
-        self._unused: dict[str, None] = {}
+        self._unused: dict[str, bool] = {}
+        """Whether each such key holds more than numbers, which cannot have been meant as classes."""
         self._valued: dict[str, None] = {}
 
     def read(self, value: Any) -> None:
@@ -75,7 +76,7 @@ class _Reader:
                 below = [(child, node) for child in children]
             stack.extend(reversed(below))
         self._link()
-        self._builder.report_unused(self._unused)
+        self._builder.report_unused(self._unused, "warning" if any(self._unused.values()) else "info")
         if self._valued:
             self._builder.warn(f"{listing(self._valued)} was read as a class, and its value was not used.")
 
@@ -111,7 +112,8 @@ class _Reader:
         own_id, title, description, length = (_taken(rest, keys) for keys in _DETAIL_KEYS)
         node = self._builder.add(name, parent, details=Details(own_id, title, description, as_length(length)))
         self._records[node] = item
-        self._unused |= dict.fromkeys(key for key, value in rest.items() if value)
+        for key in (key for key, value in rest.items() if value):
+            self._unused[key] = self._unused.get(key, False) or not isinstance(rest[key], Number | bool)
         if isinstance(children, dict) and not is_node(children):
             return node, [_Entry(*entry) for entry in children.items()]
         return node, _as_list(children)

@@ -25,7 +25,7 @@ export class Marks {
   // A folded group answers for the misplaced classes that it hides.
   badgeOf(node, folded) {
     const [own, hidden] = [this.badges.get(node.id), folded && this.misplacedBelow.get(node.id)];
-    return hidden && own?.kind !== "misplaced" ? { kind: "misplaced", text: `${own?.text ?? ""}  ${hidden} →`.trim(), title: `${hidden} inside seem misplaced` } : own;
+    return hidden && own?.kind !== "misplaced" ? { kind: "misplaced", text: [own?.text, `${hidden} misplaced`].filter(Boolean).join(" · "), title: `${hidden} inside seem misplaced` } : own;
   }
 
   // For one selected node: by each group's id, how it would fit there. The best come first.

@@ -89,7 +89,8 @@ export class TreeView {
     const { clientWidth: width, clientHeight: height } = this.svg;
     const scale = Math.max(Math.min(this.wholeScale, largest), smallest);
     const [root] = this.boxes.values();
-    const middle = this.size.height * scale <= height ? (this.size.height - ROW) / 2 : root.y;
+    const start = this.isOutline ? height / 2 / scale - ROW : root.y; // an outline's root is at the top
+    const middle = this.size.height * scale <= height ? (this.size.height - ROW) / 2 : start;
     this.camera = { scale, x: Math.min(Math.max((width - this.size.width * scale) / 2, 6), 40), y: height / 2 - middle * scale };
   }
 
