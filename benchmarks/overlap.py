@@ -13,7 +13,7 @@ from scipy.special import softmax
 from benchmarks.common import even_tree, show
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.evaluation.metrics import Predictions
-from hierviz.experiments.intervals import Difference, paired_difference
+from hierviz.experiments.intervals import Difference, independent_difference, paired_difference
 from hierviz.experiments.protocols import PROTOCOLS
 from hierviz.experiments.study import Outcome
 
@@ -21,6 +21,7 @@ TREE, N_CLASSES, N_FEATURES = even_tree(4, 3), 12, 6
 FLAT = 0.9 * np.eye(N_CLASSES)
 NESTED = 0.6 * np.kron(np.eye(4), np.ones((3, 3))) + 0.3 * np.eye(N_CLASSES)
 """The two priors' covariances between classes. The true means come from the second."""
+RARE = {"classes": TREE.leaves, "most_per_class": 500}
 
 
 class Design(NamedTuple):
@@ -46,7 +47,7 @@ class Design(NamedTuple):
         data, classes = self.data(means, np.random.default_rng([seed, 11]))
         X, pairs = data.X.to_numpy(), []
         for repeat in range(self.n_splits):
-            split = PROTOCOLS[self.protocol](data, self.n_train, repeat, seed, {})
+            split = PROTOCOLS[self.protocol](data, self.n_train, repeat, seed, RARE)
             pairs.append(tuple(_outcome(prior, X, classes, *split) for prior in (NESTED, FLAT)))
         alone, is_same = [(first, None) for first, _ in pairs], self.protocol == "unseen"
         asked = {
@@ -55,6 +56,8 @@ class Design(NamedTuple):
             "score": (alone, "log_probability"),
             "error": (alone, "error"),
         }
+        if self.protocol == "rare":
+            return {name: independent_difference(*own) for name, own in asked.items()}
         return {name: paired_difference(data, *own, same_test_rows=is_same) for name, own in asked.items()}
 
     def record(self, n_sets: int, n_worlds: int = 2) -> pd.DataFrame:
@@ -98,6 +101,7 @@ DESIGNS = [
     Design(120, 68, protocol="unseen"),
     Design(240, 100, 16, "unseen"),
     Design(240, 100, 40, "unseen"),
+    Design(800, 2, protocol="rare", n_splits=10),
 ]
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""How often the verdict is right, how often its intervals cover, and what it costs. Parts: simulated, real."""
+"""How often the verdict is right, how often its intervals cover, and what it costs. Parts: real, brief, simulated."""
 
 import itertools
 import time
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,32 +16,33 @@ from hierviz.experiments import verdict
 WORLDS = {"No structure": (0, 1), "τ = 0.5 and 0.7": (0.5, 0.7), "τ = 1 and 0.2": (1, 0.2)}
 SIZES = ((500, 100), (160, 120))
 """All rows, and training rows."""
-TRUTHS, SETS_A_TRUTH = 1, 20
 VERDICTS = ("helps", "hurts", "negligible", "unclear")
 
 
-def of_one_truth(taus, n_rows: int, n_train: int, seed: int) -> tuple[list[str], np.ndarray]:
+def of_one_truth(taus, n_rows: int, n_train: int, seed: int, n_sets: int) -> tuple[list[str], np.ndarray]:
     """The verdicts of data sets from the same coefficients, and whether each interval covers their true gain.
 
     The mean of the other sets stands in for that gain, and the comparison allows for its own error.
     """
-    X, y = World(*taus, n_rows * SETS_A_TRUTH).rows(seed)
-    sets = [Dataset(pd.DataFrame(X[n::SETS_A_TRUTH]), as_labels(y[n::SETS_A_TRUTH]), TREE) for n in range(SETS_A_TRUTH)]
+    X, y = World(*taus, n_rows * n_sets).rows(seed)
+    sets = [Dataset(pd.DataFrame(X[n::n_sets]), as_labels(y[n::n_sets]), TREE) for n in range(n_sets)]
     reports = [complete(verdict.plan(data, train_size=n_train, seed=n)).report for n, data in enumerate(sets)]
     gains = pd.DataFrame([report.tables[0].rows[0] for report in reports])
-    errors = (gains["mean"] - gains["mean"].mean()) * np.sqrt(SETS_A_TRUTH / (SETS_A_TRUTH - 1))
+    errors = (gains["mean"] - gains["mean"].mean()) * np.sqrt(n_sets / (n_sets - 1))
     return [report.verdict for report in reports], (errors.abs() <= gains["high"] - gains["mean"]).to_numpy()
 
 
-def simulated() -> None:
+def simulated(n_truths: int = 2, n_sets: int = 20) -> None:
     rows, seeds = [], itertools.count()
     for (name, taus), (n_rows, n_train) in itertools.product(WORLDS.items(), SIZES):
-        verdicts, covered = zip(*(of_one_truth(taus, n_rows, n_train, next(seeds)) for _ in range(TRUTHS)), strict=True)
+        verdicts, covered = zip(
+            *(of_one_truth(taus, n_rows, n_train, next(seeds), n_sets) for _ in range(n_truths)), strict=True
+        )
         found = Counter(itertools.chain(*verdicts))
         row = {"world": name, "training rows": f"{n_train} of {n_rows}"} | {key: found[key] for key in VERDICTS}
         rows.append(row | {"covered": int(np.sum(covered))})
-    show(rows, f"{TRUTHS * SETS_A_TRUTH} data sets each: 4 groups of 5 classes, 10 features")
-    print(f"Coverage: {sum(row['covered'] for row in rows) / (len(rows) * TRUTHS * SETS_A_TRUTH):.1%}")
+    show(rows, f"{n_truths * n_sets} data sets each: 4 groups of 5 classes, 10 features")
+    print(f"Coverage: {sum(row['covered'] for row in rows) / (len(rows) * n_truths * n_sets):.1%}")
 
 
 def real() -> None:
@@ -54,4 +56,4 @@ def real() -> None:
 
 
 if __name__ == "__main__":
-    chosen({"real": real, "simulated": simulated})
+    chosen({"real": real, "brief": partial(simulated, 1, 10), "simulated": simulated})

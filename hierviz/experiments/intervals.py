@@ -36,7 +36,7 @@ MOST_OVERLAP = 0.9
 """f is held to this. Beyond it the training sets hardly differ, and v is mostly the noise of its own estimate."""
 UNSEEN_ERRORS = 2
 """An error rate varies at least as if it had so many, so that none in n rows gives about the usual 3/n."""
-OWN_SCORE_FACTOR = 1.3
+OWN_SCORE_FACTOR = 1.5
 """On σ², for one arm's own score. A row that is hard to predict also misleads in training. It was set by simulation."""
 ENOUGH_SPLITS, ENDLESS = 10, 1_000_000
 """Fewer splits than the first cannot show what the second would leave."""

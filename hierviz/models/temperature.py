@@ -1,7 +1,7 @@
 """Temperature scaling (Guo and others, 2017): probabilities are raised to the power 1/T, and normalised again."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -15,14 +15,21 @@ LOG_SPREAD = 0.5
 MOST_LOG = 3.0
 
 
-def best_temperature(probabilities: Array, truth: Array) -> float:
+class Calibration(NamedTuple):
+    temperature: float
+    score: float
+    """The rows' total log-probability at that temperature, with the log of its prior."""
+
+
+def best_temperature(probabilities: Array, truth: Array) -> Calibration:
     """The posterior mode, from rows that the model was not fitted on. `truth` holds their classes' columns."""
 
     def loss(log: float) -> float:
         own = _log_tempered(probabilities, np.exp(log))[np.arange(len(truth)), truth]
         return float((log / LOG_SPREAD) ** 2 / 2 - own.sum())
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-MOST_LOG, MOST_LOG), options={"xatol": 1e-3}).x))
+    found = minimize_scalar(loss, bounds=(-MOST_LOG, MOST_LOG), options={"xatol": 1e-3})
+    return Calibration(float(np.exp(found.x)), -float(found.fun))
 
 
 @dataclass(frozen=True, eq=False)

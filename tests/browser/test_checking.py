@@ -53,6 +53,15 @@ def test_a_misplaced_class_is_marked_and_advice_is_applied_and_undone(visitor, t
     assert tree.names[tree.parents[tree.index["b"]]] == "g2"
 
 
+def test_a_suggestion_is_offered_and_its_download_stays_learnt(visitor, tmp_path):
+    (tmp_path / "rows.csv").write_bytes(csv_of(grouped_rows(100, groups=0.3, classes=0.3)))
+    (tmp_path / "across.nwk").write_text("((a,f,k,p),(b,g,l,q),(c,h,m,r),(d,i,n,s),(e,j,o,t));")
+    visitor.open("data").tab("Upload").upload(tmp_path / "rows.csv")
+    visitor.switch("Hierarchy").upload(tmp_path / "across.nwk").sees("No agreement is shown")
+    visitor.press("Suggest one").sees("This tree has learnt from the data").does_not_see("Suggest one")
+    visitor.upload(visitor.download("Newick")).settle().sees("suggests a tree again in every split")
+
+
 @pytest.mark.slow
 def test_a_tree_drawn_blind_competes_with_a_kept_one_on_all_rows(visitor, tmp_path):
     with_rows_and_tree(visitor, tmp_path).page.get_by_role("tab", name="My trees").click()
@@ -68,3 +77,6 @@ def test_a_tree_drawn_blind_competes_with_a_kept_one_on_all_rows(visitor, tmp_pa
     study = read_comparison(path).study
     assert (study.protocol, study.arms[3].tree) == ("repeated", SMALL) and not same_groups(study.arms[1].tree, SMALL)
     assert "Advised changes" in visitor.download("Report").read_text()
+    visitor.switch("Hierarchy").page.get_by_role("tab", name="My trees").click()
+    visitor.page.get_by_role("tabpanel").get_by_role("button", name="Delete").click()
+    visitor.sees("Deleted the kept tree").switch("Compare").sees("not made with the rival trees now in use")

@@ -20,11 +20,14 @@ def scoring(values, rows, n_train):
     return Outcome(Predictions(rows, rows, values, values), rows, np.array([n_train]), True)
 
 
-@pytest.mark.parametrize(("n_train", "group_size", "c"), [(40, 1, 5), (150, 1, 5), (100, 4, 2.5), (100, 4, 0)])
+@pytest.mark.parametrize(
+    ("n_train", "group_size", "c"), [(40, 1, 5), (150, 1, 5), (100, 4, 2.5), (100, 4, 0), (100, 1, 10)]
+)
 def test_intervals_cover_despite_overlapping_splits(n_train, group_size, c):
     """The score of a row is x − c·(the training mean of x)² and some noise, whose expectation is known.
 
-    Each c but 0 gives the luck of the training rows a quarter of the variance that the luck of the test rows has.
+    The luck of N units as test rows has variance 1/N, and as training rows 2c²/N². The second is a quarter of the first
+    in three cases, and equals it in the last.
     """
     rng, covered, naive = np.random.default_rng(0), [], []
     data, truth = replace(blobs(n=200), groups=np.arange(200) // group_size), -c * group_size / n_train

@@ -90,13 +90,14 @@ def test_the_temperature_that_made_the_labels_is_found(temperature):
     rng = np.random.default_rng(0)
     logits = rng.normal(0, 2, size=(5_000, 6))
     truth = rng.gumbel(logits / temperature).argmax(axis=1)
-    assert best_temperature(softmax(logits, axis=1), truth) == pytest.approx(temperature, rel=0.06)
+    assert best_temperature(softmax(logits, axis=1), truth).temperature == pytest.approx(temperature, rel=0.06)
 
 
-def wide_rows(n=600, n_features=100):
-    """Few rows can be separated in so many features, and a posterior's average is then underconfident."""
+def wide_rows(n=800, n_features=200):
+    """Classes that owe nothing to the tree. The training rows can be separated, though some have random labels."""
     rng, classes = np.random.default_rng(0), np.arange(n) % 20
-    X = rng.normal(0.45 * rng.normal(size=(20, n_features))[classes])
+    X = rng.normal(0.5 * rng.normal(size=(20, n_features))[classes])
+    classes = np.where(rng.random(n) < 0.15, rng.integers(20, size=n), classes)
     return Dataset(pd.DataFrame(X), as_labels(np.array(FOUR_BY_FIVE.leaves)[classes].tolist()), FOUR_BY_FIVE)
 
 
@@ -104,11 +105,12 @@ def fitted(study, arm):
     return run_through(lambda cancel: study.fit(Cell(arm, 0, 1), cancel))
 
 
-def test_every_arm_of_the_verdict_is_about_as_confident_as_it_is_right():
-    study = verdict.plan(wide_rows(), train_size=120)
-    for arm in range(3):
-        found = fitted(study, arm).predictions
-        assert found.confidence.mean() == pytest.approx(1 - found.error_rate, abs=0.08)
+def test_a_tree_that_knows_nothing_gains_nothing_by_its_confidence():
+    study = verdict.plan(wide_rows(), train_size=200)
+    flat, tree, shuffle = arms = [fitted(study, arm).predictions for arm in range(3)]
+    assert max(tree.mean_log_probability, shuffle.mean_log_probability) < flat.mean_log_probability + verdict.MARGIN
+    for found in arms:
+        assert found.confidence.mean() == pytest.approx(1 - found.error_rate, abs=0.06)
 
 
 @pytest.mark.parametrize("model", ["cormnl", "hierarchical-rbm"])

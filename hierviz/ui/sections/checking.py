@@ -161,7 +161,7 @@ def advice_list(tab: Tab, shown: Shown) -> None:
 
 def _offer_of_a_suggestion(tab: Tab) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        plain("The data do not bear this tree out. See which they would draw.")
+        plain("Nothing bears this tree out. The data can suggest another.")
         controls.button("Suggest one", partial(tab.change, changes.suggest_tree))
 
 
