@@ -82,7 +82,12 @@ def try_readers() -> None:
 
     samples = TOP / "tests" / "faults"
     assert read_hierarchy(samples / "tree.yaml").leaves == ("owl", "gull", "cod", "eel")
-    assert len(read_dataset(samples / "merged.xlsx", levels=["family", "species"])) == 12
+    for name in ("comments.obo", "skos.ttl"):
+        assert len(read_hierarchy(samples / name).leaves) == 4
+    Path("tree.nex").write_text("#NEXUS\nbegin trees; tree t = ((a,b),c); end;")
+    assert read_hierarchy("tree.nex").leaves == ("a", "b", "c")
+    for name in ("merged.xlsx", "merged.ods"):
+        assert len(read_dataset(samples / name, levels=["family", "species"])) == 12
 
 
 def try_baselines() -> None:

@@ -49,7 +49,7 @@ def run_summary(run: Run) -> dict[str, Any]:
     if shares := relevances(model):
         summary["relevance"] = [share._asdict() for share in shares[:-1]]
     remarks = filter(None, [run.estimator.unused_links, *model.remarks])
-    summary["notices"] = [*(run.data.notices if run.data else ()), *remarks, *cautions(run)]
+    summary["notices"] = list(dict.fromkeys([*(run.data.notices if run.data else ()), *remarks, *cautions(run)]))
     return _without_nan(summary)
 
 
@@ -70,7 +70,7 @@ def run_headlines(run: Run) -> list[str]:
 
 def run_text(run: Run) -> str:
     taus = [
-        f"τ at {name}: {tau['median']:.3g} (95%: {tau['low']:.3g} to {tau['high']:.3g})"
+        f"τ at {run.fitted.hierarchy.caption(name, 200)}: {tau['median']:.3g} (95%: {tau['low']:.3g} to {tau['high']:.3g})"
         for name, tau in run_summary(run).get("tau", {}).items()
     ]
     shares = [f"Relevance of {share}" for share in relevances(run.fitted)[:-1]]
