@@ -84,9 +84,10 @@ def _with_dashes(days: pa.Array) -> pd.Series:
 
 def _days(written: pd.Series, order: str) -> Array:
     """Since 1970."""
-    days = np.full(len(written), np.nan)
+    days, is_filled = np.full(len(written), np.nan), (written != "").to_numpy()
     for form in (*_FORMATS, *_FORMATS_BY_ORDER[order]):
-        unread = np.isnan(days)
+        if not (unread := np.isnan(days) & is_filled).any():
+            break
         parsed = pd.to_datetime(written[unread], format=form, errors="coerce").to_numpy().astype("datetime64[D]")
         days[unread] = (parsed - np.datetime64(0, "D")) / np.timedelta64(1, "D")
     return days

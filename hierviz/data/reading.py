@@ -25,6 +25,7 @@ from hierviz.data.matching import align, match_labels
 from hierviz.data.numbers import MISSING_MARKS
 from hierviz.data.outliers import TREATMENTS, treat_outliers
 from hierviz.data.screening import (
+    DIGITS,
     FREE_TEXT,
     ID,
     gives_label_away,
@@ -37,7 +38,7 @@ from hierviz.data.several_labels import without_several_labels
 from hierviz.data.sides import USES_OF_VALIDATION, WORDS, read_sides
 from hierviz.data.splits import hold_out, split_cautions
 from hierviz.data.table import Column, ReadOptions, Table, parse_table
-from hierviz.data.words import as_marked_text
+from hierviz.data.words import MANY_LEVELS, as_marked_text
 from hierviz.errors import InputError, count, listing
 from hierviz.hierarchy.formats import paths as paths_format
 from hierviz.hierarchy.tree import Hierarchy
@@ -48,6 +49,7 @@ STRAY_WORDS = ("refuse", "empty", "categories")
 COPIES = ("together", "apart")
 MOST_SEARCHED = 20
 """Columns of categories, for levels that look alike."""
+_AS_NUMBERS = "If they are measurements, take the column as a number."
 
 
 @dataclass(frozen=True)
@@ -273,7 +275,7 @@ def _read_features(table: Table, roles: Roles, rows: Array, notices: list[str]) 
 
 def _notation_notices(columns: Sequence[Column]) -> list[Notice]:
     notices = []
-    if dated := [column for column in columns if column.date_order]:
+    if dated := [column for column in columns if column.date_order and pd.notna(column.numbers).any()]:
         years = np.asarray(dated[0].numbers)
         row, names = int(np.isnan(years).argmin()), [column.name for column in dated]
         example = f"{listing([dated[0].cells[row].as_py()])} is {spelt_out(years[row])}, or {years[row]:.2f}"
@@ -295,10 +297,12 @@ def _category_notices(X: pd.DataFrame, declared: Collection[str]) -> list[Notice
     if mixed := {name: words for name, words in mixed.items() if words}:
         found = listing(dict.fromkeys(word for words in mixed.values() for word in words))
         text = f"{listing(mixed)} has numbers beside {found}, and each number became a category of its own."
-        advice = {
-            Remedy.NUMBERS: "If they are measurements, take the column as a number, and its words count as empty."
-        }
+        advice = {Remedy.NUMBERS: f"{_AS_NUMBERS} Its words then count as empty."}
         notices.append(Notice(text, "warning", map(str, mixed), advice))
+    many = (str(name) for name, own in levels.items() if name not in declared and len(own) > MANY_LEVELS)
+    if digits := [name for name in many if levels[name].str.isdecimal().all()]:
+        text = f"{listing(digits)} has digits that the file stores as text, so each value became a category."
+        notices.append(Notice(text, "warning", digits, {Remedy.NUMBERS: _AS_NUMBERS}))
     if from_r := [name for name, own in levels.items() if R_MISSING in own and X[name].notna().all()]:
         notices.append(Notice(f"In {listing(from_r)}, {listing([R_MISSING])} counts as an empty cell, as R writes it."))
     if sides := [str(name) for name, own in levels.items() if {level.casefold() for level in own} <= set(WORDS)]:
@@ -426,8 +430,11 @@ def _own_names(table: Table, names: Sequence[str]) -> set[str]:
 
 def _left_out(columns: Sequence[str], reason: str) -> Notice:
     words = f"Left out {listing(columns)}: {'it' if len(columns) == 1 else 'each'} {reason}."
-    remedies = {Remedy.TEXT: "Its words can be features, if it is named as text."} if reason == FREE_TEXT else {}
-    return Notice(words, "info", columns, remedies)
+    remedies = {
+        FREE_TEXT: {Remedy.TEXT: "Its words can be features, if it is named as text."},
+        DIGITS: {Remedy.NUMBERS: _AS_NUMBERS},
+    }
+    return Notice(words, "info", columns, remedies.get(reason))
 
 
 def feature_values(

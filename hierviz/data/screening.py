@@ -18,6 +18,7 @@ from hierviz.errors import listing
 FREE_TEXT = "holds free text"
 _ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|uuid)$|[a-z]I[Dd]$|^(?i:id[\W_]|index$|unnamed: \d+$)")
 ID = "looks like an ID"
+DIGITS = "holds digits that the file stores as text, like an ID"
 SLIPS = 0.05
 """A column still gives the label away with this share of the mistakes that a blind guess would make."""
 LETTERS = 0.75
@@ -93,7 +94,7 @@ def _holds_lists(column: Column) -> bool:
 def _kind_of_many(levels: list[str]) -> str:
     if len(units := find_units(pa.array(levels, pa.string()))) > 1 and 2 * sum(units.values()) > len(levels):
         return f"mixes the units {listing(units)}"
-    return FREE_TEXT if is_prose(levels) else ID
+    return DIGITS if all(map(str.isdecimal, filter(None, levels))) else FREE_TEXT if is_prose(levels) else ID
 
 
 def gives_label_away(values: pd.Series, labels: Array) -> bool:

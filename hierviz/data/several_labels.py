@@ -42,9 +42,9 @@ def without_several_labels(table: Table, names: Sequence[str], *, are_paths: boo
 
 
 def _lists_among(labels: list[str], *, are_paths: bool) -> list[str]:
-    """A separator makes lists if, in half of the labels that hold it, every part is also a label by itself.
+    """A separator makes lists if, in half of the labels that hold it, a later part is also a label by itself.
 
-    That leaves `Cod, Atlantic` and `birds;owl` alone. Names hold commas too, so there one part at least must be known.
+    That leaves paths such as `birds;owl` alone. Names hold commas too, so a comma needs every part to be a label.
     """
     alone, several = set(labels), set(filter(_LIST.fullmatch, labels))
     plain = [label for label in labels if label not in several]
@@ -56,6 +56,7 @@ def _lists_among(labels: list[str], *, are_paths: bool) -> list[str]:
                 for label in plain
                 if separator in label.strip(separator)
             }
-            if 2 * sum(map(all, known.values())) >= len(known):
+            n_lists = sum(all(parts) if separator == "," else any(parts[1:]) for parts in known.values())
+            if 2 * n_lists >= len(known):
                 several |= {label for label, parts in known.items() if separator != "," or any(parts)}
     return sorted(several)

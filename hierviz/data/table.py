@@ -98,7 +98,9 @@ def holds_text(raw: bytes) -> bool:
 
 
 def _is_json(raw: bytes, options: ReadOptions) -> bool:
-    lines = (line for line in decode_lines(raw, str(options.encoding)) if not line.isspace())
+    """Comments are passed over, so that its own reader says what is wrong with them."""
+    stripped = (line.lstrip() for line in decode_lines(raw, str(options.encoding)))
+    lines = (line for line in stripped if line and not line.startswith(("#", "//", "/*")))
     return is_json("".join(line[:1000] for line in islice(lines, 3)))
 
 

@@ -210,7 +210,7 @@ def test_a_cell_with_two_labels_is_named_and_set_aside():
     assert "3 rows, from row 10: “home > lamps|garden > pots”" in said(data) and "no label" not in said(data)
 
 
-@pytest.mark.parametrize("several", [["owl;cod", "owl; eel"], ["cod, owl"], ["['owl', 'eel']"], ["owl|cod"]])
+@pytest.mark.parametrize("several", [["owl;cod", "owl; eel"], ["cod, owl"], ["['owl', 'eel']"], ["eel|cod"]])
 def test_several_labels_are_never_a_class(several):
     data = read(range(12), ["owl", "cod", *several])
     assert data.hierarchy.leaves == ("cod", "owl") and "several labels" in data.notices[0]

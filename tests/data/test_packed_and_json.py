@@ -18,6 +18,7 @@ from hierviz.cells import sheet_names
 from hierviz.cli.main import main
 from hierviz.data.reading import Roles, build_dataset
 from hierviz.data.table import ReadOptions, holds_text, parse_table
+from hierviz.notices import Remedy
 from tests.helpers import FAULTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -92,6 +93,16 @@ def test_json_keeps_its_types():
     assert columns["tags"].cells.to_pylist() == ["a", ""]
 
 
+def test_digits_in_quotes_are_queried_and_can_be_numbers():
+    rows = [{"age": str(20 + n % 25), "pay": str(900 + 7 * n), "label": "ab"[n % 2]} for n in range(100)]
+    table = parse_table(json.dumps(rows).encode())
+    offers = [
+        found.subject for found in build_dataset(table, Roles("label"), "t").notices if Remedy.NUMBERS in found.remedies
+    ]
+    assert offers == [("pay",), ("age",)]
+    assert list(build_dataset(table, Roles("label", numbers=["age", "pay"]), "t").X.iloc[1]) == [21, 907]
+
+
 def test_a_vector_in_json_is_not_taken_for_words():
     rows = [{"vector": [n / 7, -n, 0.5, n], "x": n % 5, "label": "ab"[n % 2]} for n in range(30)]
     data = build_dataset(parse_table(json.dumps(rows).encode()), Roles("label"), "t")
@@ -120,6 +131,7 @@ REFUSED = {
     "packed twice": gzip.compress(gzip.compress(CSV)),
     "damaged": gzip.compress(CSV)[:-12],
     "Line 2 is not valid JSON": b'{"x": 1}\n{"x": }\n',
+    "Line 1 is not valid JSON": f"// exported\n{RECORDS}".encode(),
     "never closed": RECORDS[:-5].encode(),
     "Item 1 of the JSON is not a record": FRAME.to_json(orient="values").encode(),
     "no list of records": FRAME.to_json().encode(),

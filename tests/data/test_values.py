@@ -128,11 +128,10 @@ def test_a_model_fitted_on_any_form_of_a_table_predicts_the_same_from_each(seed)
     table, found = random_table(seed), []
     files, held = [write(table) for write in FILES], frames(table)
     roles = Roles("label", categories=["site"], text=["note"])
-    for raw in files:
-        run = finished("mnl", build_dataset(parse_table(raw), roles, "table"), sampler="quick", draws=4)
-        found += [run.model.predict_proba(X) for X in held]
-        found += [read_new_rows(other, run).probabilities for other in files]
-    read = [read_new_rows(raw, run).features for raw in files]
+    runs = [finished("mnl", build_dataset(parse_table(raw), roles, "t"), sampler="quick", draws=4) for raw in files]
+    read = [read_new_rows(raw, run).features for raw, run in zip(files, [*runs[1:], runs[0]], strict=True)]
+    for run in runs:
+        found += [run.model.predict_proba(X) for X in (*held, *read)]
     for X in held:
         model = MNL(TREE, sampler="quick", draws=4, random_state=0)
         model.fit(

@@ -54,6 +54,15 @@ def test_levels_take_their_order_from_their_content_until_it_is_corrected(space)
     assert apply(space, take_as, ["genus", "family"], "unused").columns.roles.label == "species"
 
 
+def test_crossed_groupings_and_paths_give_their_trees(space):
+    table = TABLE.assign(half=[f"h{row % 8 // 4}" for row in ROWS], lineage=TABLE["family"] + " > " + TABLE["species"])
+    apply(space, changes.upload, "more.csv", table.to_csv(index=False).encode())
+    now = apply(space, take_as, ["genus", "half"], "crossed")
+    assert (len(now.data.also), set(now.data.y)) == (1, set(TABLE["species"]))
+    now = apply(space, take_as, ["lineage"], "path")
+    assert (now.data.also, now.tree.height, now.columns.uses["genus"]) == ((), 2, "category")
+
+
 def test_only_one_column_is_the_label(space):
     uses = apply(space, take_as, ["genus"], "label").columns.uses
     assert (uses["genus"], uses["species"]) == ("label", "category")

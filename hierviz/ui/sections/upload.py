@@ -43,7 +43,7 @@ def upload_source(tab: Tab) -> None:
         try:
             with st.spinner("Reading the table"):
                 table = now.table
-            with st.container():
+            with st.container(horizontal=True):
                 _questions(tab, table)
             column_table(tab)
             _remedy_controls(tab, table)
