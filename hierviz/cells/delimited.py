@@ -49,12 +49,20 @@ def _likeliest_delimiter(head: list[str], try_spaces: bool) -> str:
 
 
 def _regularity(sample: list[str], delimiter: str) -> int:
-    """The lines that it splits, plus those that it splits into the commonest number of cells."""
+    """The lines that it splits, plus those that it splits into the commonest number of cells.
+
+    A row counts for all the lines of its quoted cells, which another delimiter would take for rows.
+    """
+    reader, n_read = csv.reader(sample, delimiter=delimiter, skipinitialspace=True), 0
+    lines_by_width = Counter[int]()
     try:
-        widths = [len(row) for row in csv.reader(sample, delimiter=delimiter, skipinitialspace=True) if len(row) > 1]
+        for row in reader:
+            if len(row) > 1:
+                lines_by_width[len(row)] += reader.line_num - n_read
+            n_read = reader.line_num
     except csv.Error:
         return 0
-    return len(widths) + max(Counter(widths).values(), default=0)
+    return lines_by_width.total() + max(lines_by_width.values(), default=0)
 
 
 def _spaced_rows(sample: list[str]) -> list[str]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -70,7 +69,7 @@ class Findings:
             _heat_map(check),
         )
 
-    @cached_property
+    @property
     def tree(self) -> Hierarchy:
         return from_lists(self.likeness["tree"])
 
@@ -112,7 +111,8 @@ class Findings:
 
     @property
     def of_twins(self) -> str:
-        pairs = [" from ".join(self.tree.mention([name]) for name in pair) for pair in self.twins[:MOST_TWINS]]
+        tree = self.tree
+        pairs = [" from ".join(tree.mention([name]) for name in pair) for pair in self.twins[:MOST_TWINS]]
         more = f"; and {count(len(self.twins) - len(pairs), 'more pair')}" if len(self.twins) > len(pairs) else ""
         return f"The data cannot tell {'; '.join(pairs)}{more}." if pairs else ""
 

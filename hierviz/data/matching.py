@@ -137,7 +137,8 @@ def match_labels(
             candidates[label] = [end_of_chain(tree, tree.index[name])]
     own, nodes = data.hierarchy, _Lookup(tree)
     are_paths = own.height > 1 or any(len(_steps(label)) > 1 and nodes.by_path(label) for label in counts)
-    tied, last_steps = set(), Counter(own.labels[own.index[label]] for label in counts if label in own.index)
+    labelled = [own.index[label] for label in counts if label in own.index]
+    tied, namesakes = set(), Counter((own.labels[node], bool(own.children[node])) for node in labelled)
     for label in [label for label, found in candidates.items() if not found]:
         node, path = own.index.get(label), path_of_label(data, label)
         if ties and path in ties:
@@ -153,9 +154,9 @@ def match_labels(
             continue
         # A label from level columns also goes by its whole path, and by its last step unless another has that too.
         spellings = [label] if node is None else [label, path]
-        if node is not None and last_steps[own.labels[node]] == 1:
-            spellings.append(own.labels[node])
         is_group = node is not None and bool(own.children[node])
+        if node is not None and namesakes[own.labels[node], is_group] == 1:
+            spellings.append(own.labels[node])
         candidates[label] = next(filter(None, (nodes.by_spelling(text, is_group) for text in spellings)), [])
     return Matching(tree, counts, candidates, chosen, frozenset(tied))
 

@@ -16,9 +16,10 @@ def tables(found: Findings) -> list[ScoreTable]:
 
 
 def support(found: Findings) -> ScoreTable | None:
+    tree = found.tree
     rows = [
         {
-            "group": found.tree.caption(row["group"], 200),
+            "group": tree.caption(row["group"], 200),
             "evidence": signed(row["evidence"]),
             "standing": found.words_for(row["standing"]),
         }

@@ -69,8 +69,9 @@ def run_headlines(run: Run) -> list[str]:
 
 
 def run_text(run: Run) -> str:
+    tree = run.fitted.hierarchy
     taus = [
-        f"τ at {run.fitted.hierarchy.caption(name, 200)}: {tau['median']:.3g} (95%: {tau['low']:.3g} to {tau['high']:.3g})"
+        f"τ at {tree.caption(name, 200)}: {tau['median']:.3g} (95%: {tau['low']:.3g} to {tau['high']:.3g})"
         for name, tau in run_summary(run).get("tau", {}).items()
     ]
     shares = [f"Relevance of {share}" for share in relevances(run.fitted)[:-1]]

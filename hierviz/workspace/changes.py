@@ -42,7 +42,8 @@ def upload(now: Inputs, name: str, raw: bytes) -> Change:
         table = replace(last, name=name, file=table.file)
     setup = _with_source(now, upload=table, ready=None)
     if did_suit and _suits_tree(replace(now, setup=setup)) is False:
-        setup = replace(setup, tree=Tree("data", setup.tree.hierarchy), last_tree=now.drawing)
+        may_return = None if setup.tree.is_learnt else setup.tree.hierarchy  # as if another label column is chosen
+        setup = replace(setup, tree=Tree("data", may_return), last_tree=now.drawing)
         setup = learning.remembering(setup, now.setup.tree)
     return Step(f"Uploaded {listing([name])}", setup, replaces_work=now.setup.ready is not None or last is not None)
 

@@ -144,7 +144,7 @@ def test_others_of_their_kinds(text, expected):
         '{"host": "example", "port": 80, "debug": true, "paths": ["a", "b"]}',
         '{"owl": {"legs": 2, "mass": 1}, "cod": {"legs": 0, "mass": 4}}',
         '{"name": "r", "children": [{"name": "a", "alt": ["x"]}, {"name": "b"}]}',
-        "no,name\n1,a\n2,b\n3,c\n14,d\n17,e\n25,f\n39,g",
+        "no,name\n1,a\n2,b\n3,c\n14,d\n17,e\n25,f\n39,g\n52,h",
     ],
 )
 def test_what_fits_no_known_shape_is_queried(text):

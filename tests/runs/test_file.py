@@ -57,6 +57,13 @@ def test_a_version_2_file_opens_with_its_rows():
     np.testing.assert_allclose(run.model.predict_proba(data.X[:3]), expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("name", ["text", "curved", "wide"])
+def test_version_3_files_without_their_rows_open(name):
+    expected = json.loads((STORED / "v3" / "expected.json").read_text(encoding="utf-8"))[name]
+    model = load_run(STORED / "v3" / f"{name}.hierviz").model
+    np.testing.assert_allclose(model.predict_proba(pd.DataFrame(expected["X"])), expected["probabilities"], atol=1e-4)
+
+
 def test_damaged_oversized_and_newer_files_are_refused(monkeypatch, tmp_path):
     raw, pickled = run_bytes(finished()), io.BytesIO()
     np.save(pickled, np.array([{}], dtype=object))

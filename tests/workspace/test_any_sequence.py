@@ -70,6 +70,8 @@ class Chosen:
     tree: Hierarchy | str | None = "data"
     """Or "suggested", or None when it is empty."""
     kept: dict = field(default_factory=dict)
+    has_opened_sexes: bool = False
+    """Then the species are the further tree."""
     share: float = 0.25
     seed: int = 0
     model: str = "cormnl"
@@ -158,7 +160,8 @@ class Session:
             case "again" if chosen.upload:
                 self.do(changes.use_upload, note={"ready": None, **tree})
             case "example":
-                self.do(changes.use_example, "penguins", note={"ready": "penguins", "tree": "data"})
+                note = {"ready": "penguins", "tree": "data", "has_opened_sexes": False}
+                self.do(changes.use_example, "penguins", note=note)
             case "simulation":
                 self.do(changes.use_simulation, SIMULATED, note={"ready": "simulation", "tree": SIX})
                 if self.space.inputs.setup.tree.origin == "data":
@@ -261,7 +264,7 @@ class Session:
     def change_named_trees(self):
         chosen = self.chosen
         if chosen.ready == "penguins" and chosen.tree == "data" and not chosen.decisions()[0]:
-            self.do(changes.use_data_tree, "data sex", note={})
+            self.do(changes.use_data_tree, "data sex", note={"has_opened_sexes": True})
             assert self.space.inputs.tree == PENGUINS.also[0]
         else:
             self.do(changes.keep_tree_file, FIGURE_2, "c", note={"kept": chosen.kept | {"c": FIGURE_2}})
@@ -326,7 +329,7 @@ class Session:
         assert list(run.data.y) == list(wanted.y)
         assert [list(side) for side in run.split] == [list(side) for side in split]
         assert run.estimator.hierarchy == run.data.hierarchy == tree
-        if chosen.ready != "penguins" or not chosen.decisions()[0]:
+        if chosen.ready != "penguins" or not (chosen.decisions()[0] or chosen.has_opened_sexes):
             has_sexes = chosen.ready == "penguins" and chosen.model == "cormnl" and len(set(wanted.y)) == 6
             is_further = has_sexes and not same_groups(tree, PENGUINS.also[0])
             assert (PENGUINS.also[0] in run.estimator.also) == is_further

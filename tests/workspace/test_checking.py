@@ -151,6 +151,7 @@ def test_a_verdict_is_stale_once_its_rival_is_replaced_or_deleted(space):
 def test_a_tree_has_learnt_nothing_of_data_with_other_labels(space):
     apply(space, changes.edit_tree, FOUR_BY_FIVE, True)
     assert not apply(space, changes.upload, "other.csv", b"x,label\n1.5,cat\n2.5,dog\n").drawing.is_learnt
+    assert not apply(space, changes.restore_tree).drawing.is_learnt
     assert apply(space, changes.upload, "again.csv", csv_of(grouped_rows())).has_seen_held_out_rows
 
 

@@ -259,9 +259,9 @@ class Session:
         try:
             tree = picture.tree()
         except InputError:  # as the editor refuses two of one name in a group
-            return None
+            return
         if move == "rename" and self.is_awaited(picture.nodes[node][1]):
-            return None
+            return
         if rng.random() < 0.3:
             self.do(picture, changes.edit_tree, tree)
             return

@@ -16,6 +16,7 @@ from hierviz.exports.new_rows import read_new_rows
 from hierviz.exports.predictions import predict_table, score_rows
 from hierviz.exports.report import run_report
 from hierviz.exports.script import script_bundle
+from hierviz.hierarchy.edits import with_label
 from hierviz.hierarchy.formats import nodes
 from hierviz.notices import Remedy
 from hierviz.runs.file import read_run, run_bytes
@@ -106,7 +107,7 @@ def test_a_fit_gets_the_chosen_trees_whatever_is_renamed_kept_or_deleted(restart
     now = apply(space, changes.choose_fit, also=("data sex", "kept size"))
     run = space.start_run(now)
     assert not named_trees.have_changed_since(now, run)
-    apply(space, changes.edit_tree, changes.with_label(now.tree, now.tree.index["Gentoo male"], "giant"))
+    apply(space, changes.edit_tree, with_label(now.tree, now.tree.index["Gentoo male"], "giant"))
     assert "giant" in received()["sex"]["male"] and received()["size"]["big"] == {"giant", "Chinstrap male"}
     space.undo(space.history.revision)
     assert named_trees.have_changed_since(apply(space, changes.drop_kept_tree, "size"), run)

@@ -2,6 +2,7 @@ import json
 import shutil
 import zipfile
 
+import pandas as pd
 import pytest
 
 from hierviz import GammaPrior
@@ -100,3 +101,20 @@ def test_every_setting_of_version_1_is_carried_over(stored):
     now = apply(space, changes.choose_fit, model="hhrbm")
     model = fitting.estimator(now.setup.fit, now.tree)
     assert (model.n_hidden, model.epochs) == ([30, 20], 100)
+
+
+def test_a_workspace_of_version_3_has_its_titles_ties_dates_and_units(stored):
+    space = stored("v3/workspace")
+    now = space.inputs
+    [run], [comparison] = ([shelf.open(key) for key in shelf.cards()] for shelf in (space.runs, space.comparisons))
+    assert now.changed_since(run) == now.changed_since(comparison) == [] and comparison.report.verdict is not None
+    tree = run.fitted.hierarchy
+    assert (tree.titles["W"], tree.descriptions, tree.ids, tree.lengths) == (
+        "Wood",
+        {"W": "Of trees."},
+        {"11": "X:1"},
+        {"W": 1, "11": 0.5},
+    )
+    assert now.tree == tree and now.drawing.identities == {"W": "1"} and list(now.data.y[:2]) == ["11", "12"]
+    row = pd.DataFrame({"mass": ["16 g"], "seen": ["02/04/2020"]})
+    assert list(run.model.predict(row)) == ["22"]

@@ -23,11 +23,17 @@ def listings(sheet: Sheet, columns: range) -> Iterator[Layout]:
 
 
 def is_sure(sheet: Sheet, layout: Layout) -> bool:
-    """Whole numbers that begin with one another may do so by chance, unless their heading calls them codes."""
+    """Whole numbers that begin with one another may do so by chance, unless their heading calls them codes.
+
+    They may well be counts or IDs if any recurs, or if a column of words groups the rows.
+    """
     if layout.listed is None or layout.depth is not None or "code" in sheet.headings[layout.listed].lower():
         return True
-    tree = sheet.code_tree(layout.listed)
-    return tree is not None and tree.is_sure
+    tree, cells = sheet.code_tree(layout.listed), [cell for cell in sheet.columns[layout.listed] if cell]
+    words = [column for column, own in enumerate(sheet.columns) if all(own) and not sheet.is_numeric[column]]
+    has_groups = len(words) > 1 and any(len(sheet.values[column]) <= len(sheet.rows) / 2 for column in words)
+    may_be_numbers = all(map(str.isdecimal, cells)) and (has_groups or len(set(cells)) < len(cells))
+    return tree is not None and tree.is_sure and not may_be_numbers
 
 
 def _holds_depths(sheet: Sheet, column: int, coded: list[int]) -> bool:
