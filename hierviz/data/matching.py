@@ -167,6 +167,16 @@ def path_of_label(data: Dataset, label: str) -> str:
     return _path(own, own.index[label]) if label in own.index else label
 
 
+def place_for(data: Dataset, label: str, tree: Hierarchy) -> tuple[str, int]:
+    """The name and the parent of a new class for a label: in its own group if the tree has that, or at the top."""
+    own, node = data.hierarchy, data.hierarchy.index.get(label, 0)
+    group = tree.index.get(own.names[own.parents[node]], 0) if node else 0
+    siblings = [tree.labels[child] for child in tree.children[group]]
+    if group and siblings and own.labels[node] not in siblings and _path(tree, group) == _path(own, own.parents[node]):
+        return own.labels[node], group
+    return label, 0
+
+
 def spelt_as(data: Dataset, tree: Hierarchy) -> Hierarchy:
     """A tree whose classes have the names that the data give them."""
     spelling = {tree.names[node]: label for label, node in match_labels(data, tree).matched.items()}

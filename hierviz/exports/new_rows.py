@@ -58,6 +58,8 @@ class NewRows:
     """Each row's class or None, if the table has the column that held the fit's."""
     groups: Array | None = None
     """Likewise, for the fit's group column."""
+    training: Dataset | None = None
+    """The rows that the model was fitted on, if the run has them."""
 
     @cached_property
     def probabilities(self) -> Array:
@@ -110,7 +112,8 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
     labels = _labels(table, frame, fitted.get("classes") or {"label": "label"}, run, notices)
     has_groups = fitted.get("group") and not _missing(table, [fitted["group"]])
     groups = table.column(fitted["group"]).text().codes if has_groups else None
-    return NewRows(model, table, frame, as_notices([*table.notices, *notices]), labels, groups)
+    training = None if labels is None or run.data is None or run.split is None else run.data.take(run.split.train)
+    return NewRows(model, table, frame, as_notices([*table.notices, *notices]), labels, groups, training)
 
 
 def _as_in_the_fit(name: str, column: Column, values: Any, run: Run, notices: list[str]) -> Any:

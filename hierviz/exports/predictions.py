@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hierviz.arrays import Array
-from hierviz.data.copies import find_units
+from hierviz.data.copies import find_copies, find_units
 from hierviz.errors import InputError, count
 from hierviz.evaluation.by_class import about_intervals, headline_table
 from hierviz.evaluation.confidence import deepest_sure_node, group_probabilities, node_probabilities
@@ -80,7 +80,19 @@ def score_rows(rows: NewRows) -> pd.DataFrame | None:
     units = find_units(rows.features[is_labelled], truth, groups)
     scores = headline_table(scored, tree, units)
     caveats = about_intervals(len(scored), units, lacks_macro_f1=bool(scores["low"].isna().any()))
-    return scores.assign(rows=len(scored), caveats=caveats)
+    if n_seen := _count_training_rows(rows, is_labelled):
+        caveats = f"{n_seen:,} of these rows trained the model, so the scores flatter it. {caveats}"
+    return scores.assign(rows=len(scored), seen=n_seen, caveats=caveats)
+
+
+def _count_training_rows(rows: NewRows, chosen: Array) -> int:
+    """Those that are copies of a training row, beyond what chance explains."""
+    training = rows.training
+    if training is None or rows.labels is None or not isinstance(training.X, pd.DataFrame):
+        return 0
+    X = pd.concat([training.X.set_axis(rows.features.columns, axis=1), rows.features[chosen]], ignore_index=True)
+    copies = find_copies(X, np.concatenate([training.y, rows.labels[chosen]]))
+    return 0 if copies is None else int(np.isin(copies[len(training) :], copies[: len(training)]).sum())
 
 
 def describe_scores(scores: pd.DataFrame) -> str:

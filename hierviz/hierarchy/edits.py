@@ -23,10 +23,12 @@ def shuffled(tree: Hierarchy, rng: np.random.Generator) -> Hierarchy:
     return replace(tree, labels=tuple(labels), details=tuple(details))
 
 
-def with_classes(tree: Hierarchy, labels: Sequence[str]) -> Hierarchy:
-    """Add classes under the root."""
+def with_classes(tree: Hierarchy, labels: Sequence[str], parents: Sequence[int] | None = None) -> Hierarchy:
+    """Add classes, under the root unless they have `parents`."""
     old = tree.drawing
-    return Hierarchy((*old.labels, *labels), (*old.parents, *[0] * len(labels)), tree.links, details=tree.details)
+    return Hierarchy(
+        (*old.labels, *labels), (*old.parents, *(parents or [0] * len(labels))), tree.links, details=tree.details
+    )
 
 
 def stamp(tree: Hierarchy | None) -> str:

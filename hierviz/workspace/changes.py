@@ -9,7 +9,7 @@ from hierviz import limits
 from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
-from hierviz.data.matching import path_of_label, spelt_as
+from hierviz.data.matching import path_of_label, place_for, spelt_as
 from hierviz.data.suggestions import Suggester
 from hierviz.errors import InputError, StaleError, count, listing, shorten
 from hierviz.hierarchy import further
@@ -151,8 +151,9 @@ def set_unmatched_aside(now: Inputs, is_on: bool) -> Change:
 
 
 def add_classes(now: Inputs, labels: Sequence[str]) -> Change:
-    """Each label becomes a class of its own, under the root."""
-    tree = with_classes(now.tree, [label for label in labels if label not in now.tree.leaves])
+    """Each label becomes a class of its own."""
+    places = [place_for(now.source, label, now.tree) for label in labels if label not in now.tree.leaves]
+    tree = with_classes(now.tree, [name for name, _ in places], [parent for _, parent in places])
     classes = {label: name for label, name in now.labels.classes.items() if label not in labels}
     setup = edit_tree(now, tree).value
     paths = {path_of_label(now.source, label) for label in labels}

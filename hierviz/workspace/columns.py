@@ -70,7 +70,8 @@ def column_roles(table: Table, columns: Columns) -> ColumnRoles:
     if columns.group in table.columns and columns.group not in roles.taken:
         roles = replace(roles, group=columns.group)
     if columns.split in table.columns and columns.split not in roles.taken:
-        roles = replace(roles, split=columns.split, test_value=columns.test_value)
+        is_there = columns.test_value in table.columns[columns.split].text().categories  # a corrected table may differ
+        roles = replace(roles, split=columns.split, test_value=columns.test_value if is_there else None)
 
     others = dict.fromkeys(name for name in table.columns if name not in roles.taken)
     categories, numbers, dates = (

@@ -27,7 +27,7 @@ def test_drawing_second_parents_then_fitting_two_trees_and_reading_their_relevan
     visitor.tool("Also in…")
     page.get_by_role("menuitemcheckbox", name="heavy").click()
     with pytest.warns(UserWarning, match="several parents"):
-        drawn = read_hierarchy(visitor.settle().sees("they lose 3 links").download("JSON"))
+        drawn = read_hierarchy(visitor.settle().sees("Newick loses 3 links").download("JSON"))
     assert links_of(drawn) == {("Adelie", "Chinstrap"), ("Gentoo male", "heavy"), ("Adelie male", "heavy")}
     assert len(drawn.leaves) == 6 and page.locator("path.also").count() > 0
 

@@ -68,4 +68,4 @@ def test_titles_reach_the_charts_the_tables_and_the_predictions(visitor):
     visitor.switch("Runs").upload(FAULTS / "level_code_title_data.csv", "Rows to predict").sees("Scored on")
     table = pd.read_csv(visitor.download("Download predictions"), dtype=str)
     assert table["predicted title"].tolist() == table["predicted class"].map(run.fitted.hierarchy.titles).tolist()
-    assert "Joiner" in visitor.download("Report").read_text(encoding="utf-8")
+    assert "Joiner" in visitor.tab("Take it away").download("Report").read_text(encoding="utf-8")

@@ -10,8 +10,9 @@ from hierviz.data.matching import align, match_labels
 from hierviz.data.reading import Roles, build_dataset
 from hierviz.data.table import ReadOptions, parse_table
 from hierviz.exports.new_rows import RowChoices, read_new_rows
+from hierviz.exports.predictions import describe_scores, score_rows
 from hierviz.runs.file import read_run, run_bytes
-from tests.helpers import FIGURE_2, finished
+from tests.helpers import FIGURE_2, blobs, csv_of, finished
 
 GERMAN = "old;names;here\nmass;length;label\n" + "".join(f"{10 + n},5;{n % 7},25;{'ab'[n % 2]}\n" for n in range(30))
 
@@ -70,3 +71,11 @@ def test_labels_that_were_mapped_by_hand_are_mapped_in_new_rows(roles):
     run = read_run(run_bytes(finished(data=data, sampler="quick")))
     assert list(read_new_rows(raw, run).labels[:6]) == ["a", "b", "c", "d", None, "a"]
     assert list(read_new_rows(b"x,label\n1,Typo\n2,b\n", run).labels) == ["d", "b"]
+
+
+def test_scores_say_how_many_of_their_rows_trained_the_model():
+    data = blobs()
+    run = finished(data=data, sampler="quick")
+    scores = score_rows(read_new_rows(csv_of(data), run))
+    assert f"{len(run.split.train)} of these rows trained the model" in describe_scores(scores)
+    assert score_rows(read_new_rows(csv_of(data.take(run.split.test)), run))["seen"][0] == 0

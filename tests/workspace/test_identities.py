@@ -48,6 +48,18 @@ def test_the_rows_of_a_deleted_class_wait_and_its_namesake_keeps_its_own(others)
     assert classes(retype(others, "    Haddock\n", "    Haddock\n    Other\n"))["Fish/Other"] == "Fish/Other"
 
 
+def test_a_waiting_label_is_added_in_its_own_group(others):
+    before = others.inputs.tree
+    retype(others, "    Haddock\n    Other\n", "    Haddock\n")
+    now = apply(others, changes.add_classes, ["Fish/Other"])
+    assert (now.tree, now.matching.problem) == (before, None)
+
+
+def test_a_test_value_that_a_corrected_table_lacks_is_passed_over(restart):
+    load(space := restart(), "split_0_1.csv", split="split", test_value="1")
+    assert load(space, "validation_rows.csv").data.is_test.sum() == 40
+
+
 def test_renaming_a_group_or_grouping_a_class_keeps_all_rows_and_the_split(others):
     test_rows = list(others.inputs.split.test)
     assert classes(retype(others, "Birds", "Aves"))["Birds/Other"] == "Aves/Other"

@@ -65,7 +65,8 @@ def _coverage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
         marks = [f"{confidence:g}" if confidence in (0.5, 0.8, 0.99) else "" for confidence in confidences]
         looks = {"mode": "lines+markers+text", "text": marks, "textposition": side, "textfont": {"color": colour}}
         traces.append(dots(given, right, hover, {"color": colour, "size": 8}, name=name, cliponaxis=False, **looks))
-    x, y = axis("rows that get an answer", **_SHARES), axis("answers that are right", tickformat=".0%")
+    x = axis("rows that get an answer", **_SHARES)
+    y = axis("answers that are right", tickformat=".0%", autorangeoptions={"clipmin": -0.02, "clipmax": 1.02})
     return Drawing(
         "Coverage against accuracy",
         "A prediction's sure node is the deepest that reaches a confidence (the numbers). More gives fewer answers.",

@@ -76,9 +76,12 @@ class Editor {
   // A name that is being typed goes on in the new tree. If its node has gone, the next keys must not act as shortcuts.
   replaceTree(tree) {
     const [{ renaming }, { label }] = [this, this.cursor];
+    const before = new Map(this.model.nodes().map((node) => [node.identity, { parent: node.parent?.identity, isFolded: this.folded.has(node.id) }]));
     this.model.edit(() => this.model.load(tree));
+    this.model.numbered().forEach((node, i) => (node.identity = this.data.identities[i] ?? node.identity));
     this.frame.querySelector(".menu").hidden = true;
     this.open();
+    if (!this.data.compact) this.showMove(before);
     if (!renaming) return;
     const [same, another] = this.model.nodes().filter((node) => node.label === label);
     if (same && !another) {
@@ -89,6 +92,15 @@ class Editor {
       this.leave();
       this.say(`The tree was changed elsewhere, so “${label}” was not renamed.`);
     }
+  }
+
+  // Where a few nodes have moved, as by advice, the folds stay as they were and the first comes into view.
+  showMove(before) {
+    const nodes = this.model.nodes();
+    const moved = nodes.filter((node) => before.get(node.identity)?.parent !== node.parent?.identity);
+    if (!moved.length || moved.length > nodes.length / 4) return;
+    this.folded = new Set(nodes.filter((node) => before.get(node.identity)?.isFolded).map((node) => node.id));
+    this.select(moved[0]);
   }
 
   // Start at the root, with as many levels unfolded as stay legible.

@@ -42,7 +42,8 @@ def starters(tab: Tab) -> None:
         example = f"Such as {listing(sorted(members(grouped, group)), 2)} under {listing([grouped.names[group]])}."
         controls.button("Group by first word", partial(tab.change, changes.group_by_first_word), help=example)
     if (last := tab.now.setup.last_tree) and last.hierarchy != tab.now.drawing.hierarchy:
-        controls.button("Restore my last tree", partial(tab.change, changes.restore_tree))
+        which = last.hierarchy and f"That of {last.hierarchy.mention(last.hierarchy.leaves, 2)}."
+        controls.button("Restore my last tree", partial(tab.change, changes.restore_tree), help=which)
 
 
 def drop_button(tab: Tab) -> None:

@@ -41,15 +41,17 @@ def label_matching(tab: Tab) -> None:
         _standing(matching, is_set_aside=now.labels.set_aside_unmatched)
     with st.container():
         _suggestions(tab, matching)
+        if not matching.matched:  # it is more likely the wrong tree than that every label is wrong
+            _tree_remedies(tab)
     in_question = {*matching.unmatched, *matching.chosen}
     with st.container():
         shown = _rows(tab, [label for label in matching.counts if label in in_question])
     with st.container():
         if matching.unmatched and matching.matched:
             _bulk_remedies(tab, matching)
-        if matching.problem or matching.hierarchy.height == 1:
+        if matching.matched and (matching.problem or matching.hierarchy.height == 1):
             _tree_remedies(tab)
-        else:
+        elif matching.matched:
             drop_button(tab)
     with st.expander("All labels and their classes"):
         if others := [label for label in matching.counts if label not in shown]:

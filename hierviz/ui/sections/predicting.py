@@ -101,10 +101,11 @@ def _predictions(file: _RowsFile, rows: NewRows, run: Run, confidence: float, wa
     heading(file.name, f"{count(len(predictions), 'row')}. The download keeps your columns first.")
     with st.container():
         if (scores := file.memo.call(score_rows, rows)) is not None:
-            notice(describe_scores(scores), "good")
+            notice(describe_scores(scores), "warning" if scores["seen"][0] else "good")
     n_own = len(rows.table.columns)
     added, own = range(n_own, predictions.shape[1]), range(n_own)
-    shown = [*added[:3], *own[:10], *added[3:], *own[10:]][:100]
+    n_first = 4 if rows.model.hierarchy.titles else 3
+    shown = [*added[:n_first], *own[:10], *added[n_first:], *own[10:]][:100]
     st.dataframe(predictions.iloc[:200, shown], hide_index=True, height=260)
     name = file_name(file.name, run.name, "predictions", suffix=".csv")
     controls.download("Download predictions", partial(csv_bytes, predictions), name, type="primary")
