@@ -101,7 +101,7 @@ def test_from_an_upload_to_a_verdict_a_report_and_predictions_with_awkward_names
         visitor.chart("fit-shrinkage").get_by_role("button", name="Download as SVG").click()
     assert "<b>x</b>" in "".join(ElementTree.parse(svg.value.path()).getroot().itertext())
 
-    visitor.switch("Compare").press("Does my tree help?").sees("Finished in").sees("than the flat model")
+    visitor.switch("Compare").press("Does my tree help?").sees("Finished in").sees("the right class")
     assert_literal(visitor.chart("compare-gains-3"))
 
     visitor.switch("Runs").upload(awkward / "data.csv", "Rows to predict")

@@ -135,7 +135,9 @@ def test_deleting_a_class_and_undoing_brings_back_its_points_and_the_truth(visit
     trees = {"tree": "((a,c)x,(b,d)y)r;", "true_tree": "((a,b)x,(c,d)y)r;"}
     before = address(visitor.open("?" + urlencode({"v": 1, **trees, "points": "0_0_0~1_1_1~-1_1_2~1_-1_3"})))
     visitor.node("c").click()
-    assert address(visitor.tool("Delete").sees(FINISHED))["points"].count("~") == 2
+    visitor.tool("Delete")
+    until(lambda: address(visitor) != before)
+    assert address(visitor.sees(FINISHED))["points"].count("~") == 2
     visitor.tool("Undo")
     until(lambda: address(visitor) == before)
     assert address(visitor.undo()) != before == address(visitor.undo())
