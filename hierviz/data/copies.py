@@ -67,7 +67,7 @@ def _first_equal_rows(table: Any) -> Array:
     for column in np.random.default_rng(0).permutation(table.shape[1]):  # neighbours, such as pixels, are much alike
         if not len(rows):
             break
-        values = pd.factorize(table.iloc[:, column].array[rows], use_na_sentinel=False)[0]
+        values = pd.factorize(table.iloc[:, column].iloc[rows], use_na_sentinel=False)[0]
         sets = pd.factorize(sets * len(rows) + values)[0]
         has_equal = np.bincount(sets)[sets] > 1
         rows, sets = rows[has_equal], sets[has_equal]

@@ -1,6 +1,6 @@
 """A paragraph of method for a run, ready to paste into a paper."""
 
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 
 from hierviz.catalogue import entry_of
 from hierviz.data.preprocessing import Preprocessor
@@ -32,7 +32,7 @@ def method_paragraphs(run: Run) -> list[str]:
     groups = f" in a tree of {count(tree.height, 'level')}" if run.estimator.uses_tree and tree.height > 1 else ""
     sentences = [
         f"We fitted {entry.title}{cited} to {count(known['train_rows'], 'training row')} of "
-        f"{count(len(tree.leaves), 'class', 'classes')}{groups}, using hierviz {version('hierviz')} with seed "
+        f"{count(len(tree.leaves), 'class', 'classes')}{groups}, using {_program()} with seed "
         f"{model.plan.seed}.",
         f"It consists of {entry.summary[0].lower()}{entry.summary[1:]}",
         *_of_groups(model),
@@ -124,3 +124,11 @@ def _of_settings(model: AnyFitted) -> str:
 
 def _spelt(settings: dict[str, object]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in settings.items() if value not in (None, {}))
+
+
+def _program() -> str:
+    """A checkout that runs without being installed has no version on record."""
+    try:
+        return f"hierviz {version('hierviz')}"
+    except PackageNotFoundError:
+        return "hierviz"
