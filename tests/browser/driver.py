@@ -79,10 +79,14 @@ class App:
 
 
 class Exchange:
-    """Whether the server has answered what a page has asked. The page looks idle until the answer begins."""
+    """Whether the server has answered what a page has asked. The page looks idle until the answer begins.
+
+    The run of a fragment's timer can cross a request for the whole page, and is no answer to that.
+    """
 
     def __init__(self, page):
         self.n_asked = self._n_begun = self._n_answered = 0
+        self._awaits_whole_page = False
         page.on("websocket", self._follow)
 
     @property
@@ -99,16 +103,19 @@ class Exchange:
         message = BackMsg.FromString(frame)
         if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
             self.n_asked += 1
+            self._awaits_whole_page |= not message.rerun_script.fragment_id
 
     def _received(self, frame):
-        kind = ForwardMsg.FromString(frame).WhichOneof("type")
-        if kind == "new_session":
-            self._n_begun = self.n_asked
+        message = ForwardMsg.FromString(frame)
+        kind = message.WhichOneof("type")
+        if kind == "new_session" and not (self._awaits_whole_page and message.metadata.run.fragment_ids):
+            self._n_begun, self._awaits_whole_page = self.n_asked, False
         elif kind == "script_finished":
             self._n_answered = self._n_begun
 
     def _give_up(self, *_socket):
         self._n_begun = self._n_answered = self.n_asked
+        self._awaits_whole_page = False
 
 
 class Visitor:
@@ -181,7 +188,10 @@ class Visitor:
         return self.page.evaluate(IDLE_FOR_A_MOMENT) and self._exchange.n_asked == n_asked
 
     def switch(self, title):
-        self.page.locator("[data-testid=stTopNavLink]", has_text=title).locator("visible=true").click()
+        link = self.page.locator("[data-testid=stTopNavLink]", has_text=title).locator("visible=true")
+        link.click()
+        if not self._hurries:
+            expect(link).to_have_attribute("aria-current", "page", timeout=PATIENCE)
         return self.settle()
 
     def press(self, name):
@@ -261,8 +271,14 @@ class Visitor:
 
     def upload(self, path, label=None):
         area = self.page.locator("[data-testid=stFileUploader]", has_text=label)
+        n_asked = self._exchange.n_asked
         area.locator("visible=true").locator("input[type=file]").set_input_files(path)
-        self.page.wait_for_timeout(500)
+
+        def is_sent_or_refused():
+            self.page.wait_for_timeout(30)
+            return self._exchange.n_asked > n_asked or area.get_by_role("alert").count()
+
+        until(is_sent_or_refused, PATIENCE / 1000)
         return self.settle()
 
     def download(self, name):
