@@ -3,12 +3,14 @@
 import io
 import random
 from collections import Counter
+from itertools import permutations
 
 import pandas as pd
 import pytest
 
 from hierviz import InputError
 from hierviz.hierarchy.reading import parse_hierarchy
+from tests.helpers import FAULTS, bare
 
 LAYOUTS = ("plain", "dotted", "depths", "staircase", "filled staircase", "ranges", "padded", "sections")
 WORDS = [
@@ -105,3 +107,12 @@ def test_a_random_list_of_codes_reads_back_right_or_is_queried(layout):
         assert is_right or any(notice.kind == "warning" for notice in reading.notices), raw.decode(errors="replace")
         outcomes["right" if is_right else "queried"] += 1
     assert outcomes["right"] >= 54, outcomes  # asking every time would also pass the check above
+
+
+@pytest.mark.parametrize("n_columns", [4, 5], ids=["without titles", "with titles"])
+def test_a_staircase_reads_the_same_in_any_order_of_columns(n_columns):
+    path = FAULTS / "staircase_with_titles.csv"
+    clean, frame = parse_hierarchy(path.read_bytes()).hierarchy, pd.read_csv(path, dtype=str)
+    for order in permutations(frame.columns[:n_columns]):
+        tree = parse_hierarchy(frame[list(order)].to_csv(index=False).encode()).hierarchy
+        assert tree == (clean if n_columns == 5 else bare(clean)), order

@@ -1,7 +1,7 @@
 """Layouts with a row for each node, groups included, as official classifications are published."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
 
 from hierviz.errors import InputError
 from hierviz.hierarchy.formats import paths
@@ -19,7 +19,7 @@ def listings(sheet: Sheet, columns: range) -> Iterator[Layout]:
         named.sort(key=lambda c: (c not in coded, meaning_of(sheet.headings[c]) not in ("id", "name")))
         yield from (Layout(listed=column, depth=depth) for column in named[:1])
     yield from (Layout(listed=column) for column in coded[:1])
-    yield from _staircase(sheet, columns)
+    yield from _staircase(sheet, _as_first_filled(sheet, columns)) or _staircase(sheet, columns)
 
 
 def is_sure(sheet: Sheet, layout: Layout) -> bool:
@@ -61,25 +61,37 @@ def _counts_rows(sheet: Sheet, column: int) -> bool:
     return all(int(b) == int(a) + 1 for a, b in pairwise(cells))
 
 
-def _staircase(sheet: Sheet, columns: range) -> Iterator[Layout]:
-    """Levels in which each group has a row of its own, beside a column that has a title on every row."""
+def _as_first_filled(sheet: Sheet, columns: range) -> list[int]:
+    """The order of a staircase's steps, wherever the file has them. A column of titles comes before the top one."""
+
+    def place(column: int) -> tuple[int, int]:
+        return next(row for row, cell in enumerate(sheet.columns[column]) if cell), -len(sheet.values[column])
+
+    return sorted(columns, key=place)
+
+
+def _staircase(sheet: Sheet, columns: Sequence[int]) -> list[Layout]:
+    """Levels in which each group has a row of its own, alone or beside a column with a title on every row.
+
+    The steps go down in the order of `columns`.
+    """
     first = sheet.rows[0][1]
-    blank = next((column for column in columns[1:] if first[column - 1] and not first[column]), None)
-    if blank is None:
-        return
-    levels = range(blank - 1, next((column for column in columns[blank:] if first[column]), len(columns)))
+    top = next((place for place, (a, b) in enumerate(pairwise(columns)) if first[a] and not first[b]), None)
+    if top is None:
+        return []
+    levels = [columns[top], *takewhile(lambda column: not first[column], columns[top + 1 :])]
     full = [c for c in columns if c not in levels and not sheet.is_numeric[c] and all(sheet.columns[c])]
+    if not (full or len(levels) == len(columns)) or not _gives_each_group_a_row(sheet, levels):
+        return []
+    full.sort(key=lambda column: meaning_of(sheet.headings[column]) != "name")
+    titles = [c for c in full[:1] if not paths.are_codes(sheet.values[c]) and paths.are_codes(sheet.values[levels[-1]])]
+    return [Layout(tuple(levels), extras=tuple((column, "name") for column in titles))]
+
+
+def _gives_each_group_a_row(sheet: Sheet, levels: list[int]) -> bool:
     try:
-        found = [
-            steps for steps in paths.from_levels([(n, [row[c] for c in levels]) for n, row in sheet.rows]) if steps
-        ]
+        found = list(filter(None, paths.from_levels([(n, [row[c] for c in levels]) for n, row in sheet.rows])))
     except InputError:
-        return
+        return False
     listed = {(), *found}
-    has_own_rows = len(listed) > 0.9 * len(found) and all(steps[:-1] in listed for steps in found)
-    if full and has_own_rows:
-        full.sort(key=lambda column: meaning_of(sheet.headings[column]) != "name")
-        titles = [
-            c for c in full[:1] if not paths.are_codes(sheet.values[c]) and paths.are_codes(sheet.values[levels[-1]])
-        ]
-        yield Layout(tuple(levels), extras=tuple((column, "name") for column in titles))
+    return len(listed) > 0.9 * len(found) and all(steps[:-1] in listed for steps in found)
