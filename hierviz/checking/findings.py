@@ -137,6 +137,17 @@ def advice(check: Check, move: Move) -> str:
     return f"Dissolve the group {nodes}" if move.kind == "dissolve" else f"Group {nodes}"
 
 
+def grounds(check: Check, move: Move) -> str:
+    """Why it is advised, in a few words."""
+    if move.kind == "dissolve":
+        return "Its members are no more alike than their neighbours."
+    if move.kind == "form":
+        return "Their rows are more alike than their neighbours'."
+    [node] = move.nodes
+    parent = check.tree.parents[node] if node < len(check.tree) else 0
+    return f"Its rows fit there better than in {_mention(check, parent)}." if parent else "Its rows fit there better."
+
+
 def caveats(check: Check, move: Move) -> str:
     """What its evidence leaves unsaid."""
     words = "" if move.is_first else ", with the other advice followed"

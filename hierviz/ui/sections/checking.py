@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from hierviz.checking.check import Check
-from hierviz.checking.findings import CAVEAT, DRAWN_ALONE, Findings, advice, best_first, caveats, signed
+from hierviz.checking.findings import CAVEAT, DRAWN_ALONE, Findings, advice, best_first, caveats, grounds, signed
 from hierviz.checking.groups import Standing
 from hierviz.checking.moves import Move, can_come_first, mend
 from hierviz.errors import InputError, count, shorten
@@ -28,6 +28,7 @@ PATIENCE = 0.4
 """Seconds that a page waits for the check, so that the marks of a small tree come with the edit."""
 MOST_ADVICE = 20
 MOST_SHADED = 40
+SCALE = "Evidence is a natural log of the odds. Above 3 is strong."
 _SIGNS = {Standing.SUPPORTED: "✓", Standing.CONTRADICTED: "✕", Standing.UNDECIDED: "?"}
 _SWITCH = (
     "A tree that you regroup while its score shows has learnt from the training rows, so the verdict then tests it on "
@@ -82,7 +83,7 @@ def _score(tab: Tab, checker: Checker) -> bool:
     if (last_id, last_tree) != (checker.id, tree):
         change = score - last_score if last_id == checker.id else 0.0
     tab.held["score"] = (checker.id, tree, score, change)
-    figure(signed(score), change, "Evidence over no tree", "A natural log of the odds. Above 3 is strong.")
+    figure(signed(score), change, "Evidence over no tree", SCALE)
     return True
 
 
@@ -145,8 +146,9 @@ def advice_list(tab: Tab, shown: Shown) -> None:
                 _advice_row(tab, check, move)
             if len(check.moves) > MOST_ADVICE:
                 hint(f"And {len(check.moves) - MOST_ADVICE:,} more.")
-            elif not check.moves:
-                hint(checked.NO_ADVICE)
+            hint(SCALE if check.moves else checked.NO_ADVICE)
+        else:
+            hint("It comes with the check.")
         if shown.found and shown.found.is_beyond_mending and tab.now.drawing.origin != "suggested":
             _offer_of_a_suggestion(tab)
         revision, title = tab.held.get("applied", (None, ""))
@@ -171,7 +173,7 @@ def _advice_row(tab: Tab, check: Check, move: Move) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(gap=None):
             plain(advice(check, move))
-            hint(f"Evidence {move.evidence:.1f}{caveats(check, move)}")
+            hint(f"{grounds(check, move)} Evidence {move.evidence:.1f}{caveats(check, move)}.")
         name = f"apply {stamp(check.tree)} {check.moves.index(move)}"
         controls.button("Apply", partial(_apply, tab, check, [move]), name, disabled=not is_ready)
 
