@@ -71,6 +71,11 @@ def check_count(found: int, limit: int, subject: str, unit: str) -> None:
         raise LimitError(f"{subject} has more than {limit:,} {unit}, which is the limit.")
 
 
+def too_deep() -> LimitError:
+    """For a parser that has run out of stack."""
+    return LimitError(f"The hierarchy has more than {HIERARCHY_DEPTH} levels, which is the limit.")
+
+
 def check_size(n_bytes: int, limit: int, subject: str) -> None:
     if n_bytes > limit:
         raise LimitError(f"{subject} is larger than the limit of {limit // MB:,} MB.")

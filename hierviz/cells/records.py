@@ -64,7 +64,7 @@ def _records(text: str) -> Iterator[Any]:
         parse_float=_Number,
         parse_int=_Number,
         parse_constant=lambda word: None if word == "NaN" else _Number(word),
-        object_pairs_hook=_without_repeats,
+        object_pairs_hook=without_repeats,
     )
     first, end = len(text) - len(text.lstrip()), len(text.rstrip())
     if is_list := text[first] == "[":
@@ -93,11 +93,12 @@ def _skip(text: str, position: int) -> int:
     return between.end() if between else position
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build a JSON object. The parser alone would silently keep the last value of a repeated key."""
     record: dict[str, Any] = {}
     for key, value in pairs:
         if key in record:
-            raise InputError(f"A record has the key {listing([key])} twice.")
+            raise InputError(f"{listing([key])} appears twice in one object. Rename or remove one.")
         record[key] = value
     return record
 

@@ -136,7 +136,7 @@ REFUSED = {
     "Item 1 of the JSON is not a record": FRAME.to_json(orient="values").encode(),
     "no list of records": FRAME.to_json().encode(),
     "several lists of records": f'{{"train": {RECORDS}, "test": {RECORDS}}}'.encode(),
-    "the key “x” twice": b'{"x": 1, "x": 2}',
+    "“x” appears twice": b'{"x": 1, "x": 2}',
     "nested too deeply": b'{"x": ' + b"[" * 100_000,
     "no rows": b"[]",
     "25,000,000 cells": "".join(f'{{"key {n}": 1}}\n' for n in range(6_000)).encode(),

@@ -30,6 +30,11 @@ def is_code(text: str) -> bool:
     return bool(_CODE.fullmatch(text))
 
 
+def counts_from(texts: set[str], starts: tuple[int, ...] = (0, 1)) -> bool:
+    """Whether the texts are the whole numbers from one of the starts on, with none left out."""
+    return any(texts == {str(start + step) for step in range(len(texts))} for start in starts)
+
+
 def is_range(text: str) -> bool:
     return bool(_RANGE.fullmatch(text))
 

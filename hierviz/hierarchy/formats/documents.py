@@ -7,10 +7,10 @@ from typing import Any
 import yaml
 
 from hierviz import limits
-from hierviz.errors import InputError, listing
+from hierviz.cells.records import without_repeats
+from hierviz.errors import InputError
 from hierviz.hierarchy.tabular.sheet import NUMBER
 
-TOO_DEEP = f"The hierarchy has more than {limits.HIERARCHY_DEPTH} levels, which is the limit."
 _YAML_LINE = re.compile(r"\s*+(?:#|-(?:\s|$|--)|[^:]++:(?:\s|$))")
 _YAML_OPENING = re.compile(r"(?m)^(?:[^#:\n]++: *+(?:[\[{&]|$)| *+- (?:name|id|code|label|title): )")
 _YAML_BLOCK = re.compile(r"[:-] [|>][-+]?$")
@@ -46,12 +46,12 @@ def looks_like_yaml(text: str) -> bool:
 
 def load_json(text: str) -> Any:
     try:
-        return json.loads(text, parse_int=Number, parse_float=Number, object_pairs_hook=_without_repeats)
+        return json.loads(text, parse_int=Number, parse_float=Number, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         hint = " JSON allows no comments, no single quotes and no comma after a last item."
         raise InputError(f"The JSON is broken at line {error.lineno}, character {error.colno}.{hint}") from error
     except RecursionError:
-        raise InputError(TOO_DEEP) from None
+        raise limits.too_deep() from None
 
 
 def load_yaml(text: str) -> Any:
@@ -69,7 +69,7 @@ def load_yaml(text: str) -> Any:
         elif id(node) not in known:
             if not all(isinstance(key, yaml.ScalarNode) for key, _ in node.value):
                 raise InputError(f"The YAML has a key that is not a name, near line {node.start_mark.line + 1}.")
-            known[id(node)] = _without_repeats([(key.value, value_of(item)) for key, item in node.value])
+            known[id(node)] = without_repeats([(key.value, value_of(item)) for key, item in node.value])
         return known[id(node)]
 
     try:
@@ -79,7 +79,7 @@ def load_yaml(text: str) -> Any:
         mark = getattr(error, "problem_mark", None)
         raise InputError(f"The YAML is broken{f' at line {mark.line + 1}' if mark else ''}.") from error
     except RecursionError:
-        raise InputError(TOO_DEEP) from None
+        raise limits.too_deep() from None
 
 
 def text_of(scalar: Any) -> str:
@@ -96,12 +96,3 @@ def is_flat_list(value: Any) -> bool:
 
 def are_objects(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
-
-
-def _without_repeats(entries: list[tuple[str, Any]]) -> dict[str, Any]:
-    result: dict[str, Any] = {}
-    for key, value in entries:
-        if key in result:
-            raise InputError(f"{listing([key])} appears twice in one object. Rename or remove one.")
-        result[key] = value
-    return result

@@ -8,6 +8,7 @@ from hierviz import limits
 from hierviz.hierarchy.details import Details
 from hierviz.hierarchy.formats import codes, edges, nodes, paths
 from hierviz.hierarchy.formats.builder import Builder
+from hierviz.hierarchy.formats.codes import counts_from
 from hierviz.hierarchy.formats.documents import Number, are_objects, is_flat_list, is_scalar, text_of
 from hierviz.hierarchy.tabular.headings import meaning_of
 from hierviz.hierarchy.tabular.sheet import Grid
@@ -121,7 +122,7 @@ def _read_map(value: dict[str, Any], builder: Builder) -> bool:
         builder.notices.append("Each key was taken as a parent, also where it is listed as a child.")
         edges.build_families([(number, [key, *map(text_of, item or ())]) for number, (key, item) in entries], builder)
         return True
-    if all(isinstance(item, Number) for item in items) and _are_counting(set(items)):
+    if all(isinstance(item, Number) for item in items) and len(set(items)) > 1 and counts_from(set(items)):
         for key, number in value.items():
             is_own = len(set(items)) == len(items)
             builder.describe(builder.add_path([key] if is_own else [number, key]), Details(id=str(number) * is_own))
@@ -134,14 +135,10 @@ def _read_map(value: dict[str, Any], builder: Builder) -> bool:
     return False
 
 
-def _are_counting(texts: set[str]) -> bool:
-    return len(texts) > 1 and texts in ({str(start + step) for step in range(len(texts))} for start in (0, 1))
-
-
 def _is_class_index(value: dict[str, Any]) -> bool:
     """As ImageNet's: each class's number leads to its code and its title."""
     pairs = [item for item in value.values() if is_flat_list(item) and list(map(type, item)) == [str, str]]
-    if len(pairs) < len(value) or not _are_counting(set(value)):
+    if len(pairs) < max(len(value), 2) or not counts_from(set(value)):
         return False
     return paths.are_codes(code for code, _ in pairs) and not paths.are_codes(title for _, title in pairs)
 

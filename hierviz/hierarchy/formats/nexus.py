@@ -18,7 +18,7 @@ def read(text: str, builder: Builder) -> None:
         first = next(iter(trees), None)
         written = first and first.as_string("newick", preserve_spaces=True, suppress_rooting=True)
     except RecursionError:
-        raise InputError(f"The hierarchy has more than {limits.HIERARCHY_DEPTH} levels, which is the limit.") from None
+        raise limits.too_deep() from None
     except Exception as error:  # it raises many kinds
         raise InputError(f"The NEXUS file is broken: {shorten(' '.join(str(error).split()), 160)}.") from error
     if not written:

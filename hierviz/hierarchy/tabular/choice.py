@@ -19,6 +19,7 @@ from hierviz.hierarchy.doubts import (
 )
 from hierviz.hierarchy.edits import members
 from hierviz.hierarchy.formats import paths
+from hierviz.hierarchy.formats.codes import counts_from
 from hierviz.hierarchy.tabular import proposals
 from hierviz.hierarchy.tabular.extras import with_extras
 from hierviz.hierarchy.tabular.headings import meaning_of
@@ -178,8 +179,7 @@ def _doubts_about_layout(sheet: Sheet, layout: Layout, tree: Hierarchy, options:
 
 def _are_numbered_apart(sheet: Sheet) -> bool:
     """Whether both columns count up from the same number."""
-    counts = [[{str(start + n) for n in range(len(own))} == own for own in sheet.values] for start in (0, 1)]
-    return any(map(all, counts))
+    return any(all(counts_from(own, (start,)) for own in sheet.values) for start in (0, 1))
 
 
 def _doubts_about_levels(sheet: Sheet, layout: Layout, tree: Hierarchy) -> Iterator[Doubt]:

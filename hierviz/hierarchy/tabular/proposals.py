@@ -7,6 +7,7 @@ from itertools import permutations
 
 from hierviz.errors import InputError
 from hierviz.hierarchy.formats import edges, paths, table
+from hierviz.hierarchy.formats.codes import counts_from
 from hierviz.hierarchy.tabular.headings import meaning_of
 from hierviz.hierarchy.tabular.layout import Layout
 from hierviz.hierarchy.tabular.listings import is_sure, listings
@@ -89,9 +90,8 @@ def holds_names(sheet: Sheet, column: int) -> bool:
 def holds_codes(sheet: Sheet, column: int) -> bool:
     """Codes differ from row to row, but do not just count the rows."""
     values = sheet.values[column]
-    counts_rows = values in ({str(start + row) for row in range(len(values))} for start in (0, 1))
     is_other = meaning_of(sheet.headings[column]) == "other"
-    return paths.are_codes(values) and 2 * len(values) > len(sheet.rows) and not counts_rows and not is_other
+    return paths.are_codes(values) and 2 * len(values) > len(sheet.rows) and not counts_from(values) and not is_other
 
 
 def _is_numbering(sheet: Sheet, column: int) -> bool:
