@@ -17,6 +17,8 @@ from hierviz.models.structure import Structure
 
 MOST_LINES, FEWEST_A_CHILD, MOST_WORDS_A_CHILD = 20_000, 5, 25
 MOST_DRAWS, MOST_CELLS = 400, 20_000_000
+QUICK_WIDENING = 2.0
+"""A quick fit's draws leave out its own error. `benchmarks.posterior_intervals` measures what this covers."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,8 @@ class Steps:
         return self.encoded[chosen].toarray() if basis is None else basis.changes(self.encoded[chosen])
 
 
-def driver_table(posterior: Posterior) -> pd.DataFrame:
-    """Each child's strongest features, with the mean ± 1.96 standard deviations over the draws."""
+def driver_table(posterior: Posterior, *, has_intervals: bool = True) -> pd.DataFrame:
+    """Each child's strongest features, with 95% intervals from the standard deviations of the draws."""
     steps, draws, splits = Steps.of(posterior.encoder), posterior.draws, posterior.structure
     if not posterior.plan.estimator.uses_tree:
         splits = Structure.of(posterior.hierarchy)
@@ -65,7 +67,10 @@ def driver_table(posterior: Posterior) -> pd.DataFrame:
     most = max(MOST_LINES // len(children), FEWEST_A_CHILD)
     n_draws = int(np.clip(MOST_CELLS // draws.mean_weights.size, 20, MOST_DRAWS))
     some = draws.weights[:: max(-(-len(draws.weights) // n_draws), 1), :, 1:]
-    by_branch = np.moveaxis(some, 1, 0).reshape(some.shape[1], -1)
+    if not has_intervals:
+        some = some[:0]
+    multiplier = 1.96 * (QUICK_WIDENING if posterior.is_approximate else 1)
+    by_branch = np.moveaxis(some, 1, 0).reshape(some.shape[1], len(some) * some.shape[2])
     by_child = (contrasts @ by_branch).reshape(len(children), len(some), some.shape[2])
     effects, tables = steps.effects(posterior, contrasts @ draws.mean_weights[:, 1:]), []
     for child, own, drawn in zip(children, effects, by_child, strict=True):
@@ -73,7 +78,7 @@ def driver_table(posterior: Posterior) -> pd.DataFrame:
             -np.where(is_word, own, abs(own)), kind="stable"
         )  # a word counts for the child it points to
         chosen = ranked[~is_word[ranked] | (is_word[ranked].cumsum() <= MOST_WORDS_A_CHILD)][:most]
-        reach = 1.96 * (steps.changes(posterior, chosen) @ drawn.T).std(axis=1) if len(drawn) else np.nan
+        reach = multiplier * (steps.changes(posterior, chosen) @ drawn.T).std(axis=1) if len(drawn) else np.nan
         table = {"node": splits.families[splits.group[child]].name, "child": splits.branch_names[child]}
         features = {"feature": [steps.names[j] for j in chosen], "per": [steps.units[j] for j in chosen]}
         sizes = {"effect": own[chosen], "low": own[chosen] - reach, "high": own[chosen] + reach}

@@ -18,6 +18,9 @@ from hierviz.runs.held_out import HeldOut
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot
 
+MOST_DESIGN_EFFECT = 1.1
+"""Groups multiply a variance by at most their mean size over the rows. Up to this, a 95% interval still covers 93%."""
+
 
 @dataclass(frozen=True)
 class Result:
@@ -49,11 +52,19 @@ def _missing_intervals(run: Run, snapshot: Snapshot, table: pd.DataFrame) -> str
 
 
 def _of_drivers(run: Run, snapshot: Snapshot, table: pd.DataFrame) -> str:
+    if _has_dependent_rows(run, snapshot):
+        return "There are no intervals, because the model takes rows to be independent, and these come in groups."
     if table["low"].isna().all():
         return "There are no intervals, because a run on text or counts is shared without its draws of the weights."
-    if snapshot.units is not None:
-        return "These intervals take the rows to be independent. Some are not, so they are too narrow."
-    return "A quick fit makes these intervals too narrow." if snapshot.fitted.is_approximate else ""
+    return "These intervals allow for a quick fit's own error." if snapshot.fitted.is_approximate else ""
+
+
+def _has_dependent_rows(run: Run, snapshot: Snapshot) -> bool:
+    units = snapshot.units if run.data is None else run.data.units
+    if units is None:
+        return bool(run.provenance.get("has_lost_groups"))
+    sizes = np.unique(units, return_counts=True)[1]
+    return bool(np.average(sizes, weights=sizes) > MOST_DESIGN_EFFECT)
 
 
 def _of_coverage(run: Run, snapshot: Snapshot, table: pd.DataFrame) -> str:
@@ -70,7 +81,9 @@ def _mistakes(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
 
 
 def _drivers(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
-    return driver_table(snapshot.fitted) if isinstance(snapshot.fitted, Posterior) else None
+    if not isinstance(snapshot.fitted, Posterior):
+        return None
+    return driver_table(snapshot.fitted, has_intervals=not _has_dependent_rows(run, snapshot))
 
 
 def _standing(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:

@@ -11,7 +11,8 @@ import pytest
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from benchmarks.common import even_tree
-from hierviz import load_run, read_dataset
+from benchmarks.posterior_intervals import shares_covered
+from hierviz import CorMNL, load_run, read_dataset
 from hierviz.cli.main import main
 from hierviz.data.dataset import as_labels
 from hierviz.data.examples import EXAMPLES
@@ -120,6 +121,19 @@ def test_drivers_are_contrasts_of_the_coefficients_with_their_spread_over_draws(
     for child, draws in (("a", (a - b) / 2), *([("left", (a + b - c - d) / 4)] if key != "treemnl" else [])):
         expected = draws.mean() + 1.96 * draws.std() * np.array([0, -1, 1])
         assert list(table.loc[(child, "f1"), ["effect", "low", "high"]]) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_quick_fit_of_nearly_separable_rows_has_intervals_that_cover():
+    assert min(shares_covered(CorMNL, (4, 4), 150, 30, range(20)).values()) >= 0.92
+
+
+@pytest.mark.parametrize(("size", "has_intervals"), [(1, True), (4, False)])
+def test_drivers_of_grouped_rows_have_no_intervals_and_say_why(size, has_intervals):
+    run = finished(data=replace(blobs(), groups=np.arange(120) // size))
+    for own in (run, read_run(run_bytes(run))):
+        table = RESULTS["drivers"].table(own, own.snapshot)
+        assert table["effect"].notna().all() and set(table["low"].notna()) == {has_intervals}
+        assert ("come in groups" in RESULTS["drivers"].note(own, own.snapshot, table)) != has_intervals
 
 
 def test_drivers_of_text_are_words_and_the_report_has_every_table(runner):

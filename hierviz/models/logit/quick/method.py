@@ -59,7 +59,7 @@ class QuickFit(Method):
             return Diagnostics(verdict=words, flaw="not settled", has_failed=True, predicts_well=False)
         words = Notice(
             "Approximate: a quick fit predicts much as the sampler does. With few rows its τ can be half or double "
-            "the sampler's, and their intervals are too narrow.",
+            "the sampler's, so its intervals are wider.",
             remedies=_USE_THE_SAMPLER,
         )
         return Diagnostics(verdict=words)

@@ -10,6 +10,8 @@ MOMENTUM = 0.8
 """Where classes are nearly separable the weights grow with the scales, and the evidence is flatter than it seems."""
 LONGEST_STEP = 0.3
 WIDEST_SPREAD = 3.0
+APPROXIMATION_ERROR = 0.8
+"""The standard deviation of the method's own error in log τ, with as many features as rows or more."""
 
 
 def next_step(log_scales: Scales, last_step: Array, tally: Tally, prior: ScalePrior) -> Array:
@@ -28,6 +30,12 @@ def draw_log_scales(mode: Scales, precision: Array, prior: ScalePrior, n: int, r
     noise = rng.standard_normal((n // 2, len(curvature))) / np.sqrt(curvature)
     noise += rng.standard_normal((n // 2, 1)) * _leaning(curvature, prior)
     return mode.pack() + np.concatenate([noise, -noise])
+
+
+def draw_approximation_errors(features_a_row: float, n: int, rng: np.random.Generator) -> Array:
+    """Errors that every log τ shares, in opposite pairs. The method misjudges the scales where rows are separable."""
+    errors = APPROXIMATION_ERROR * np.sqrt(min(features_a_row, 1)) * rng.standard_normal((n // 2, 1))
+    return np.concatenate([errors, -errors])
 
 
 def _leaning(curvature: Array, prior: ScalePrior) -> Array:

@@ -13,7 +13,7 @@ from hierviz.models.logit.model import Logit
 from hierviz.models.logit.quick import sharpness
 from hierviz.models.logit.quick.draws import Part, draw_weights
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, Tally
-from hierviz.models.logit.quick.scale_steps import draw_log_scales, next_step
+from hierviz.models.logit.quick.scale_steps import draw_approximation_errors, draw_log_scales, next_step
 from hierviz.models.logit.quick.softmaxes import softmaxes_of
 from hierviz.models.logit.quick.swarm import MOST_PARTICLES, Swarm, take_round
 from hierviz.models.logit.scales import Scales
@@ -77,7 +77,6 @@ class QuickTraining(Training):
             shift = with_lone_terms_pooled(self.model, mean_weights, lone_terms(self.rows.features)) - mean_weights
             mean_weights += shift
             weights += shift
-        precision = self._latest("precision").mean(axis=0)
         is_timid = is_done and sharpness.may_be_timid(self.model, self.rows, mean_weights, weights[:TRIAL_DRAWS])
         return {
             "sharpness": np.array(self._cached("sharpness", self.n_steps, self._sharpness) if is_timid else 0.0),
@@ -85,9 +84,15 @@ class QuickTraining(Training):
             "objective": records["objective"],
             "mean_weights": mean_weights,
             "weights": weights,
-            "log_scales": draw_log_scales(mode, precision, self.model.scale_prior, self.n_draws, rng),
+            "log_scales": self._draw_log_scales(mode, rng),
             "has_settled": np.array(is_done and self._has_settled(records["trace"])),
         }
+
+    def _draw_log_scales(self, mode: Scales, rng: np.random.Generator) -> Array:
+        precision, model = self._latest("precision").mean(axis=0), self.model
+        draws = self._named(draw_log_scales(mode, precision, model.scale_prior, self.n_draws, rng))
+        features_a_row = model.n_features / float(np.median([len(softmax.rows) for softmax in self.softmaxes]))
+        return draws._replace(tau=draws.tau + draw_approximation_errors(features_a_row, self.n_draws, rng)).pack()
 
     def _sharpness(self) -> float:
         """The trials get as many draws as this fit. An average of fewer scores worse, and would lose unfairly."""
