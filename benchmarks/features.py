@@ -8,7 +8,8 @@ import pandas as pd
 
 from benchmarks.common import chosen, data_folder, first_rows, show, table
 from benchmarks.quick import SMALL_SETS, cpu_seconds
-from hierviz import MNL, CorMNL, Hierarchy, check_tree, limits, log_probability, read_dataset, read_hierarchy
+from hierviz import MNL, CorMNL, Hierarchy, check_tree, log_probability, read_dataset, read_hierarchy
+from hierviz.base import limits
 from hierviz.models.baselines import Baseline
 
 SEEDS = range(5)

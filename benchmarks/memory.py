@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import isco08
-from hierviz import limits
+from hierviz.base import limits
+from hierviz.base.errors import InputError
 from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.splits import hold_out
-from hierviz.errors import InputError
 from hierviz.figures.views.predictions import VIEWS
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.compiling import compile_kernels

@@ -12,8 +12,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.common import chosen, even_tree, first_rows, show, table
-from hierviz import MNL, CorMNL, SharedPrior, TreeMNL, limits
-from hierviz.machinery.threads import single_threaded_blas
+from hierviz import MNL, CorMNL, SharedPrior, TreeMNL
+from hierviz.base import limits
+from hierviz.base.threads import single_threaded_blas
 from hierviz.models.compiling import compile_kernels
 
 SMALL_SETS = {"glass": 100, "anuran": 50, "imclef07d": 200, "imclef07a": 200, "iras_lrs": 200}

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import common
 from benchmarks.speed import WORKLOADS, workload
 from hierviz import CorMNL, SharedPrior
-from hierviz.machinery.threads import new_cancel_flag
+from hierviz.base.threads import new_cancel_flag
 
 
 def seconds_a_gradient(model, X, y) -> float:

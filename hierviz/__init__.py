@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
 
 if TYPE_CHECKING:
     from hierviz.data.reading import read_dataset

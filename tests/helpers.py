@@ -11,7 +11,7 @@ from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.splits import hold_out
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tabular.choice import TreeOptions
-from hierviz.machinery.training import run_through
+from hierviz.models.training import run_through
 from hierviz.runs.run import Run
 
 FAULTS = Path(__file__).with_name("faults")

@@ -12,8 +12,8 @@ import pytest
 
 from hierviz import load_run
 from hierviz.cli.main import main
-from hierviz.machinery.training import Training
 from hierviz.models.logit.mcmc.chains import Chains
+from hierviz.models.training import Training
 from hierviz.runs.job import Status
 from hierviz.runs.run import Run
 from tests.helpers import blobs, csv_of, until
@@ -76,7 +76,7 @@ def test_ctrl_c_keeps_the_work(fit, tmp_path, capsys, monkeypatch, steps):
         _thread.interrupt_main()
         return until(lambda: cancel[0])
 
-    monkeypatch.setattr("hierviz.machinery.training.core_count", lambda: 1)  # fewer than the chains
+    monkeypatch.setattr("hierviz.models.training.core_count", lambda: 1)  # fewer than the chains
     monkeypatch.setattr(Chains, "step", interrupting_step)
     assert fit(tmp_path / "run", "--json") == 130
     summary, run = json.loads(capsys.readouterr().out), load_run(tmp_path / "run")

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from hierviz.base.text import decode_lines, encoding_notices, is_unicode, settle_encoding
 from hierviz.cells.delimited import DELIMITERS, split_lines, split_text
 from hierviz.cells.grid import Cells
 from hierviz.cells.parquet import is_parquet, parquet_cells
 from hierviz.cells.workbook import is_workbook, read_workbook, sheet_names
-from hierviz.text import decode_lines, encoding_notices, is_unicode, settle_encoding
 
 __all__ = ["DELIMITERS", "Cells", "is_binary", "read_cells", "sheet_names", "split_text"]
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
-from hierviz import limits
+from hierviz.base import limits
+from hierviz.base.errors import InputError
 from hierviz.cells.grid import Cells, Record, collect
-from hierviz.errors import InputError
 
 SPACES = " "
 """As a delimiter, any run of spaces and tabs."""

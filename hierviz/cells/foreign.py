@@ -2,7 +2,7 @@
 
 import re
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
 
 _SAVE, _UNPACK = "Save it as CSV or Parquet.", "Unpack it first. Only gzip and zip are read."
 _FORMATS = (

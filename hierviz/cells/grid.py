@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hierviz import limits
-from hierviz.arrays import Array
-from hierviz.errors import InputError
-from hierviz.notices import Notice
+from hierviz.base import limits
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError
+from hierviz.base.notices import Notice
 
 Record = tuple[int, Sequence[str]]
 """A row's line, and its cells."""

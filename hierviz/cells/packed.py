@@ -7,9 +7,9 @@ import zlib
 from pathlib import PurePosixPath
 from typing import IO
 
-from hierviz import limits
-from hierviz.errors import InputError, listing
-from hierviz.notices import Notice
+from hierviz.base import limits
+from hierviz.base.errors import InputError, listing
+from hierviz.base.notices import Notice
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _WORKBOOK_PARTS = ("xl/", "[Content_Types].xml", "content.xml")

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from hierviz import limits
+from hierviz.base import limits
+from hierviz.base.errors import InputError, listing
 from hierviz.cells.grid import Cells
-from hierviz.errors import InputError, listing
 
 _PIECE_BYTES = 100 * limits.MB
 

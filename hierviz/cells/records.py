@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from hierviz import limits
+from hierviz.base import limits
+from hierviz.base.errors import InputError, listing
 from hierviz.cells.grid import Cells, Record, collect
-from hierviz.errors import InputError, listing
 
 _OPENING = re.compile(r'\s*(?:\{\s*"|\[\s*(?:\{|\]\s*$|\[\s*["\d-]))')
 _BETWEEN = re.compile(r"\s*,?\s*")

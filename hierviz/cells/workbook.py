@@ -16,12 +16,12 @@ from python_calamine import (
     load_workbook,
 )
 
+from hierviz.base.errors import InputError, listing
+from hierviz.base.notices import Notice
 from hierviz.cells.grid import Cells, Record, collect
 from hierviz.cells.open_document import Range, merged_ranges
 from hierviz.cells.packed import unpack
 from hierviz.cells.workbook_size import check_workbook
-from hierviz.errors import InputError, listing
-from hierviz.notices import Notice
 
 _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, ExpatError, CalamineError)
 

@@ -10,7 +10,7 @@ from array import array
 from functools import cache
 from xml.parsers import expat
 
-from hierviz import limits
+from hierviz.base import limits
 
 
 def check_workbook(raw: bytes, *, names_only: bool = False) -> None:

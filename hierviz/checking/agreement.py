@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 
 SHUFFLES = 999
 LEVEL = 0.05

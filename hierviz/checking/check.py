@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.threads import single_threaded_blas
 from hierviz.checking.agreement import Agreement, agreement
 from hierviz.checking.covariance import Covariance, FittedTree
 from hierviz.checking.evidence import Evidence, FlatFit
@@ -18,7 +19,6 @@ from hierviz.checking.places import move_gains
 from hierviz.checking.search import advise
 from hierviz.checking.twins import twins
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.machinery.threads import single_threaded_blas
 
 
 class Classes:

@@ -22,7 +22,7 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.checking.evidence import Evidence
 from hierviz.hierarchy.tree import Hierarchy
 

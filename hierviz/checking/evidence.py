@@ -20,20 +20,20 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hierviz import limits
-from hierviz.arrays import Array
+from hierviz.base import limits
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError
 from hierviz.checking.repeats import row_weights
 from hierviz.data.dataset import Dataset
 from hierviz.data.preprocessing import as_frame, as_table, take_rows
 from hierviz.data.splits import stratified_sample
 from hierviz.data.words import text_columns
-from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.machinery.training import run_through
 from hierviz.models.logit.estimators import MNL
 from hierviz.models.logit.plan import LogitPlan
 from hierviz.models.logit.quick.gaussian import Gaussian
 from hierviz.models.logit.quick.training import QuickTraining
+from hierviz.models.training import run_through
 
 MOST_ROWS = 50_000
 """Beyond this it is the features that limit the check, and a stratified sample serves as well."""

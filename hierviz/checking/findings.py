@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import count
 from hierviz.checking.agreement import Agreement
 from hierviz.checking.check import Check
 from hierviz.checking.groups import Standing
 from hierviz.checking.moves import Move
-from hierviz.errors import count
 from hierviz.hierarchy.lists import from_lists, to_outline_lists
 from hierviz.hierarchy.tree import Hierarchy
 

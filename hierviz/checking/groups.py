@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import linkage, to_tree
 from scipy.linalg import block_diag
 from scipy.spatial.distance import squareform
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.checking.covariance import FittedTree
 
 ODDS = 10

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
 from hierviz.hierarchy.edits import with_details_of, with_links_of
 from hierviz.hierarchy.tree import Hierarchy
 

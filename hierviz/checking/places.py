@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.checking.covariance import FittedTree
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.extmath import randomized_svd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 
 MOST_AXES = 50
 NEGLIGIBLE = 1e-9

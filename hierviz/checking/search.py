@@ -9,14 +9,14 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.threads import single_threaded_blas
 from hierviz.checking.covariance import Covariance, FittedTree
 from hierviz.checking.evidence import Evidence, FlatFit
 from hierviz.checking.groups import ODDS, Standing, missing_groups, supports
 from hierviz.checking.moves import Move, mend
 from hierviz.checking.places import move_gains
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.machinery.threads import single_threaded_blas
 
 STRONG = 3.0
 """The least evidence for a move. It rises with the log of the number of possible moves."""

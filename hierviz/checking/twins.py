@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.stats import chi2
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.checking.covariance import Covariance
 from hierviz.checking.groups import ODDS
 

@@ -8,8 +8,10 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from hierviz import limits
-from hierviz.arguments import check_choice, check_whole
+from hierviz.base import limits
+from hierviz.base.arguments import check_choice, check_whole
+from hierviz.base.errors import InputError, listing
+from hierviz.base.text import read_bytes
 from hierviz.catalogue import CATALOGUE, entry_named
 from hierviz.checking.check import check_rows
 from hierviz.checking.findings import DRAWN_ALONE, Findings
@@ -18,7 +20,6 @@ from hierviz.cli.inputs import read_data, read_options, read_trees
 from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.splits import hold_out
-from hierviz.errors import InputError, listing
 from hierviz.experiments import verdict
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.papers import EXPERIMENTS
@@ -39,7 +40,6 @@ from hierviz.runs.findings import cautions, what_it_holds
 from hierviz.runs.job import Job, Status
 from hierviz.runs.run import Run
 from hierviz.runs.runner import Runner
-from hierviz.text import read_bytes
 
 
 def fit(options: Namespace) -> int:

@@ -4,18 +4,18 @@ from argparse import Namespace
 from dataclasses import fields, replace
 from pathlib import Path
 
-from hierviz import limits
+from hierviz.base import limits
+from hierviz.base.errors import InputError
+from hierviz.base.notices import Notice, Remedy
+from hierviz.base.text import read_bytes
 from hierviz.data.dataset import Dataset
 from hierviz.data.matching import align, label_fit, match_labels, spelt_as
 from hierviz.data.reading import Roles, load_source
 from hierviz.data.table import ReadOptions
-from hierviz.errors import InputError
 from hierviz.hierarchy import further
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tabular.choice import TreeOptions
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.notices import Notice, Remedy
-from hierviz.text import read_bytes
 
 _FLAGS = {
     Remedy.LEVELS: "--levels",

@@ -6,8 +6,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from hierviz.errors import InputError
-from hierviz.folders import APP_FOLDER
+from hierviz.base.errors import InputError
+from hierviz.base.folders import APP_FOLDER
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
 from hierviz.exports.trees import WRITERS, lost_in_writing
 from hierviz.hierarchy.reading import read_hierarchy
 from hierviz.hierarchy.tree import Hierarchy

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hierviz import limits
-from hierviz.arrays import Array
+from hierviz.base import limits
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, listing
+from hierviz.base.notices import Notice
 from hierviz.data.table import Table
-from hierviz.errors import InputError, listing
 from hierviz.hierarchy.doubts import doubts_about_names, doubts_about_shape
 from hierviz.hierarchy.formats import paths
 from hierviz.hierarchy.formats.builder import Builder
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.notices import Notice
 
 Steps = tuple[str, ...]
 

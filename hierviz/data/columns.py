@@ -8,15 +8,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import listing
+from hierviz.base.notices import Notice
+from hierviz.base.text import tidy
 from hierviz.cells.parquet import as_text
 from hierviz.data.dates import SELF_EVIDENT, Dates, mostly_look_like_dates
 from hierviz.data.numbers import SPREADSHEET_ERRORS, Spelling
 from hierviz.data.units import find_units, without_unit
 from hierviz.data.words import MANY_LEVELS
-from hierviz.errors import listing
-from hierviz.notices import Notice
-from hierviz.text import tidy
 
 _SAMPLE_CELLS = 200
 

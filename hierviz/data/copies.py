@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.data.preprocessing import as_frame, as_table
 from hierviz.data.words import text_columns
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 
 FEWEST_COLUMNS, MOST_FILLED = 100, 0.1
 LOUDEST = 20

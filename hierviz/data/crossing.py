@@ -6,15 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from hierviz import limits
-from hierviz.arrays import Array
+from hierviz.base import limits
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, listing
+from hierviz.base.notices import Notice, Remedy
+from hierviz.base.text import fresh
 from hierviz.data.classes import natural_order
 from hierviz.data.table import Table
-from hierviz.errors import InputError, listing
 from hierviz.hierarchy.formats.builder import Builder
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.notices import Notice, Remedy
-from hierviz.text import fresh
 
 JOIN = " × "
 NESTED_SHARE = 0.8

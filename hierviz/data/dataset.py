@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_array, hash_pandas_object
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.digests import digest
+from hierviz.base.notices import Notice
 from hierviz.data.copies import find_copies, joined
 from hierviz.data.preprocessing import take_rows
 from hierviz.data.words import text_columns
-from hierviz.digests import digest
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.notices import Notice
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 
 ORDERS = {"dmy": "day first", "mdy": "month first"}
 SELF_EVIDENT = "ymd"

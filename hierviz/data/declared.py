@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hierviz.base.errors import InputError, listing
 from hierviz.data.columns import Column, with_dates, with_numbers
 from hierviz.data.dates import ORDERS, Dates
 from hierviz.data.units import find_units
-from hierviz.errors import InputError, listing
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from http.client import HTTPException
 from urllib.error import HTTPError, URLError
 
-from hierviz.errors import InputError
-from hierviz.folders import data_folder
+from hierviz.base.errors import InputError
+from hierviz.base.folders import data_folder
 
 SILENT_SECONDS = 20.0
 """How long a server may send nothing. Each request is tried twice."""

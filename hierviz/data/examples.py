@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.downloading import download_folder, downloading
 from hierviz.data.words import as_marked_text

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 
 
 def folds(classes: Array, units: Array | None, n_folds: int, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:

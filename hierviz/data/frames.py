@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, listing
 from hierviz.data.columns import Column, with_stored_numbers
 from hierviz.data.dates import LAST_YEAR, mostly_look_like_dates
 from hierviz.data.declared import Conventions, as_in_training
 from hierviz.data.screening import may_be_text
 from hierviz.data.words import MANY_LEVELS, MARK, as_marked_text, text_columns
-from hierviz.errors import InputError, listing
 
 DATES, UNITS = "dates", "units"
 """The keys in a data frame's `attrs` that say how some of its numbers were written: a date's order, and a unit."""

@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, listing
 from hierviz.data.suggestions import Suggester
-from hierviz.errors import InputError, listing
 from hierviz.hierarchy.tree import Hierarchy
 
 LabelType = Literal["text", "integer", "boolean"]

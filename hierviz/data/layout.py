@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, count, listing
+from hierviz.base.notices import Notice
+from hierviz.base.text import tidy
 from hierviz.cells import Cells
 from hierviz.cells.delimited import SPACES
 from hierviz.data.numbers import Spelling
-from hierviz.errors import InputError, count, listing
-from hierviz.notices import Notice
-from hierviz.text import tidy
 
 _SAMPLE_ROWS = 50
 _MOST_SUBHEADERS = 3

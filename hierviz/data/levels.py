@@ -8,9 +8,9 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.text import tidy
 from hierviz.data.numbers import SPREADSHEET_ERRORS, TRUTHS
-from hierviz.text import tidy
 
 R_MISSING = "NA"
 """What R writes for an empty cell. In a column that has empty cells too, it is a value, such as Namibia."""

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from hierviz.base.errors import InputError, count, listing
+from hierviz.base.notices import Notice, Remedy
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.labels import describe_missing
-from hierviz.errors import InputError, count, listing
 from hierviz.hierarchy import further
 from hierviz.hierarchy.edits import with_only, with_renamed_classes
 from hierviz.hierarchy.formats.paths import SEPARATORS, known_ranks
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.notices import Notice, Remedy
 
 MOST_NAMED = 5
 _BY_OTHER_MEANS = 0.9

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 
 SPREADSHEET_ERRORS = (
     *("#null!", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#spill!", "#calc!", "#error!"),

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.errors import count, listing
-from hierviz.notices import Notice, Remedy
+from hierviz.base.arrays import Array
+from hierviz.base.errors import count, listing
+from hierviz.base.notices import Notice, Remedy
 
 TREATMENTS = ("keep", "empty", "clip")
 FENCE = 15

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hierviz import limits
-from hierviz.arrays import Array
+from hierviz.base import limits
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, listing
 from hierviz.data import counts
 from hierviz.data.frames import DATES, UNITS, as_numbers, typed
 from hierviz.data.levels import count_levels, find_levels
 from hierviz.data.words import Vocabulary, text_columns
-from hierviz.errors import InputError, listing
 
 Scaling = Literal["none", "standard", "unit"]
 """`standard` gives mean 0 and, but for indicators, standard deviation 1. `unit` divides by the largest value."""

@@ -11,9 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hierviz import limits
-from hierviz.arguments import check_choice
-from hierviz.arrays import Array
+from hierviz.base import limits
+from hierviz.base.arguments import check_choice
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, count, listing
+from hierviz.base.notices import Notice, Remedy, as_notices
+from hierviz.base.text import lookalike_notices, read_bytes
 from hierviz.data.classes import read_classes
 from hierviz.data.crossing import crossing_notices, naming_column, read_crossed
 from hierviz.data.dataset import Dataset, as_labels
@@ -39,11 +42,8 @@ from hierviz.data.sides import USES_OF_VALIDATION, WORDS, read_sides
 from hierviz.data.splits import hold_out, split_cautions
 from hierviz.data.table import Column, ReadOptions, Table, parse_table
 from hierviz.data.words import MANY_LEVELS, as_marked_text
-from hierviz.errors import InputError, count, listing
 from hierviz.hierarchy.formats import paths as paths_format
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.notices import Notice, Remedy, as_notices
-from hierviz.text import lookalike_notices, read_bytes
 
 STRAY_WORDS = ("refuse", "empty", "categories")
 COPIES = ("together", "apart")

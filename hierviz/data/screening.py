@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import listing
 from hierviz.data.columns import Column
 from hierviz.data.numbers import Spelling
 from hierviz.data.units import find_units
 from hierviz.data.words import MANY_LEVELS, is_prose, reads_as_text
-from hierviz.errors import listing
 
 FREE_TEXT = "holds free text"
 _ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|uuid)$|[a-z]I[Dd]$|^(?i:id[\W_]|index$|unnamed: \d+$)")

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import count, listing
+from hierviz.base.notices import Notice
 from hierviz.data.table import Table
-from hierviz.errors import count, listing
 from hierviz.hierarchy.formats.paths import find_cutter
-from hierviz.notices import Notice
 
 SEPARATORS = ("|", ";", ",")
 _LIST = re.compile(r"""[\[({]\s*(["']).*["']\s*,\s*["'].*["']\s*[\])}]""")

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, count, listing
+from hierviz.base.notices import Notice, Remedy
 from hierviz.data.levels import spelling
 from hierviz.data.table import Column, Table
-from hierviz.errors import InputError, count, listing
-from hierviz.notices import Notice, Remedy
 
 TRAIN, TEST, VALIDATION = "train", "test", "validation"
 WORDS = dict.fromkeys(("train", "training"), TRAIN) | dict.fromkeys(("test", "testing", "holdout"), TEST)

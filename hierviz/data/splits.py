@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, count, listing
+from hierviz.base.notices import Notice
 from hierviz.data.dataset import Dataset
-from hierviz.errors import InputError, count, listing
-from hierviz.notices import Notice
 
 TEST_SHARE = 0.25
 HARMLESS_COPIES = 0.005

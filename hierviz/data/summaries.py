@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import listing
+from hierviz.base.notices import Notice
 from hierviz.data.columns import Column
-from hierviz.errors import listing
-from hierviz.notices import Notice
 
 _TOTAL = (
     r"(?:grand |sub-? ?|column |overall )?totals?|sum|summe|gesamt\w*|insgesamt|totaal|totale|итого|всего|合計|合计"

@@ -6,8 +6,11 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
-from hierviz import limits
-from hierviz.arrays import Array
+from hierviz.base import limits
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, listing
+from hierviz.base.notices import Notice
+from hierviz.base.text import decode, decode_lines, encoding_notices, settle_encoding, tidy
 from hierviz.cells import is_binary, read_cells
 from hierviz.cells.foreign import refuse_foreign
 from hierviz.cells.packed import unpack
@@ -18,9 +21,6 @@ from hierviz.data.dates import ORDERS
 from hierviz.data.declared import Conventions
 from hierviz.data.layout import find_layout
 from hierviz.data.summaries import rows_to_keep, total_notices
-from hierviz.errors import InputError, listing
-from hierviz.notices import Notice
-from hierviz.text import decode, decode_lines, encoding_notices, settle_encoding, tidy
 
 __all__ = ["Column", "ReadOptions", "Table", "holds_text", "parse_table"]
 

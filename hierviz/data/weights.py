@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError
 from hierviz.data.labels import as_series
 from hierviz.data.preprocessing import take_rows
-from hierviz.errors import InputError
 
 
 def as_groups(groups: Any, n_rows: int) -> Array | None:

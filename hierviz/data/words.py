@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.data.levels import R_MISSING
 
 MARK = "text"

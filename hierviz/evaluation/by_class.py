@@ -6,7 +6,7 @@ Levels are those of the tree as it is drawn. A group with one child counts as an
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.evaluation.intervals import FEWEST_UNITS_A_CLASS, Interval, Resampling
 from hierviz.evaluation.metrics import Predictions
 from hierviz.evaluation.titles import with_titles

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.evaluation.intervals import Resampling
 from hierviz.evaluation.metrics import Predictions
 from hierviz.hierarchy.tree import Hierarchy

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.data.preprocessing import Preprocessor
 from hierviz.evaluation.titles import with_titles
 from hierviz.models.logit.posterior import Posterior

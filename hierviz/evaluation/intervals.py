@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 
 RESAMPLES = 2_000
 TAIL = 0.025

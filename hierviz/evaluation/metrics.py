@@ -9,10 +9,10 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError
 from hierviz.data.labels import leaf_positions, locate_rows
 from hierviz.data.preprocessing import as_table
-from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import AnyFitted

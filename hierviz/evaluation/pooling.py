@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.posterior import Posterior

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.evaluation.regions import Plane
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import draw_truth

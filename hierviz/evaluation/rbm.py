@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.rbm.fitted import FittedRBM
 from hierviz.models.rbm.kernels import label_weights
 from hierviz.models.rbm.sampling import dream

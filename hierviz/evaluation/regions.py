@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.fitted import AnyFitted
 
 MOST_POINTS = 800

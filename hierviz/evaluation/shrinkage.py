@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.errors import listing
+from hierviz.base.arrays import Array
+from hierviz.base.errors import listing
 from hierviz.evaluation.drivers import Steps
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.model import Logit

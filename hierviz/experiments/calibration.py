@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.boundaries import mapped_rows
 from hierviz.models.logit.posterior import Posterior

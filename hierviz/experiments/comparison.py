@@ -8,12 +8,12 @@ from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import partial
 
+from hierviz.base.threads import core_count
 from hierviz.experiments import chen_srihari, shahbaba_neal, verdict, what_if
 from hierviz.experiments.cluster import Cluster
 from hierviz.experiments.report import Outcomes, Report
 from hierviz.experiments.study import Cell, Outcome, Study
-from hierviz.machinery.threads import core_count
-from hierviz.machinery.training import CHUNK_SECONDS
+from hierviz.models.training import CHUNK_SECONDS
 from hierviz.runs.job import Job, Status, Task
 
 REPORTS: dict[str, Callable[[Study, Outcomes], Report]] = {

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.errors import listing
+from hierviz.base.errors import listing
 from hierviz.experiments.intervals import Difference, row_scores
 from hierviz.experiments.report import difference
 from hierviz.experiments.study import Outcome, Study

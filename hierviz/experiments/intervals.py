@@ -23,7 +23,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.data.dataset import Dataset
 from hierviz.experiments.study import Outcome
 

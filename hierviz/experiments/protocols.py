@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import TEST_SHARE, Split, hold_out, random_split, stratified_sample
-from hierviz.errors import InputError
 
 MOST_TEST_ROWS = 3_000
 Options = Mapping[str, Any]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from hierviz.base.errors import InputError, count
 from hierviz.data.dataset import Dataset
-from hierviz.errors import InputError, count
 from hierviz.experiments.report import (
     GUESSING,
     Outcomes,

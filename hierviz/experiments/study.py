@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError
 from hierviz.catalogue import entry_named
 from hierviz.checking.check import Check, Classes
 from hierviz.checking.covariance import FittedTree
@@ -19,7 +20,6 @@ from hierviz.checking.moves import mend
 from hierviz.checking.search import advise, suggest
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import Split, hold_out
-from hierviz.errors import InputError
 from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments import protocols
 from hierviz.experiments.calibration import calibrated

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hierviz.base.errors import InputError, listing
 from hierviz.catalogue import entry_named
-from hierviz.errors import InputError, listing
 from hierviz.experiments.gains import is_negligible, more_probability, per_cent
 from hierviz.experiments.intervals import Difference
 from hierviz.experiments.study import Arm, Outcome, Study

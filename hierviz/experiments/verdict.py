@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from hierviz.arguments import check_number, check_whole
+from hierviz.base.arguments import check_number, check_whole
+from hierviz.base.errors import InputError, listing
 from hierviz.catalogue import entry_named
 from hierviz.checking.findings import CAVEAT, THE_TREE, Findings
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import TEST_SHARE
-from hierviz.errors import InputError, listing
 from hierviz.experiments import checked, together
 from hierviz.experiments.decision import decide, explain
 from hierviz.experiments.gains import ranking

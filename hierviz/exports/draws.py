@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.logit.posterior import Posterior
 
 MOST_COEFFICIENTS = 20_000_000

@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hierviz import limits
-from hierviz.arrays import Array
+from hierviz.base import limits
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, count, listing
+from hierviz.base.notices import Notice, as_notices
+from hierviz.base.text import decode_lines, settle_encoding, tidy
 from hierviz.cells import is_binary
 from hierviz.cells.delimited import ONE_COLUMN
 from hierviz.cells.packed import unpack
@@ -23,12 +26,9 @@ from hierviz.data.matching import match_labels, recall_choices
 from hierviz.data.outliers import is_far, treated
 from hierviz.data.reading import feature_values
 from hierviz.data.table import Column, ReadOptions, Table, parse_table
-from hierviz.errors import InputError, count, listing
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.fitted import AnyFitted
-from hierviz.notices import Notice, as_notices
 from hierviz.runs.run import Run
-from hierviz.text import decode_lines, settle_encoding, tidy
 
 MOST_NAMED = 3
 LARGEST_SHARE = 2

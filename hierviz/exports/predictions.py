@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, count
+from hierviz.base.text import fresh
 from hierviz.data.copies import find_copies, find_units
-from hierviz.errors import InputError, count
 from hierviz.evaluation.by_class import about_intervals, headline_table
 from hierviz.evaluation.confidence import deepest_sure_node, group_probabilities, node_probabilities
 from hierviz.evaluation.metrics import Predictions
@@ -16,7 +17,6 @@ from hierviz.exports.new_rows import NewRows
 from hierviz.exports.tables import unused_name
 from hierviz.hierarchy import further
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.text import fresh
 
 CONFIDENCE = 0.8
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.threads import single_threaded_blas
 from hierviz.catalogue import BASELINES, entry_of
 from hierviz.evaluation import by_class
 from hierviz.evaluation.drivers import driver_table
 from hierviz.evaluation.metrics import Predictions
 from hierviz.figures.views.confidence import coverage_note, coverage_table
-from hierviz.machinery.threads import single_threaded_blas
 from hierviz.models.logit.posterior import Posterior
 from hierviz.runs.held_out import HeldOut
 from hierviz.runs.run import Run

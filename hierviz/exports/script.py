@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
 from hierviz.hierarchy.formats import nodes
 from hierviz.models.logit.priors import Prior
 from hierviz.runs.file import run_bytes

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from hierviz.base.errors import count
 from hierviz.catalogue import key_of
 from hierviz.checking.findings import CAVEAT, Findings, signed
-from hierviz.errors import count
 from hierviz.evaluation.shrinkage import relevances
 from hierviz.experiments import checked
 from hierviz.experiments.comparison import Comparison

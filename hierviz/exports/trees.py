@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from hierviz.errors import listing
+from hierviz.base.errors import listing
 from hierviz.exports.tables import csv_text
 from hierviz.hierarchy.formats import newick, nodes, outline, table
 from hierviz.hierarchy.tree import Hierarchy

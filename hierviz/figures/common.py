@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from hierviz.arrays import Array
-from hierviz.errors import shorten
+from hierviz.base.arrays import Array
+from hierviz.base.errors import shorten
 from hierviz.hierarchy.tree import Hierarchy
 
 Figure = dict[str, Any]

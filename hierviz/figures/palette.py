@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.hierarchy.edits import members
 from hierviz.hierarchy.tree import Hierarchy
 

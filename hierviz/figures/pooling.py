@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.errors import count
+from hierviz.base.arrays import Array
+from hierviz.base.errors import count
 from hierviz.evaluation.pooling import Pooling
 from hierviz.figures.common import INK, PAGE, Figure, Trace, axis, dots_at, figure, node_text, packed, polyline, text
 from hierviz.figures.palette import Palette

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.figures.common import (
     SERIES,
     Figure,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.figures.common import ACCENT, FAINT, Figure, axis, bars, dots, figure, hidden_axis, node_text, png, text
 from hierviz.figures.tree import Outline, marker_sizes
 from hierviz.hierarchy.tree import Hierarchy

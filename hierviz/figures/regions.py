@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.evaluation.metrics import fold
 from hierviz.evaluation.regions import Plane, boundaries
 from hierviz.figures.common import INK, MUTED, Figure, Trace, axis, dots, figure, node_text, png, polyline, text

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.evaluation.shrinkage import UNMOVED, Family, NodeScale
 from hierviz.figures.common import (
     ACCENT,

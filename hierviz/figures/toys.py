@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.figures.common import (
     ACCENT,
     CONTRAST,

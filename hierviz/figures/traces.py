@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.figures.common import (
     FAINT,
     INK,

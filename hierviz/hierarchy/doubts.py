@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from hierviz.errors import listing
+from hierviz.base.errors import listing
 from hierviz.hierarchy.tree import Hierarchy
 
 SLIGHT, NOTABLE, GRAVE, FATAL = 0.05, 0.3, 0.5, 1.0

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz import limits
-from hierviz.arrays import Array
-from hierviz.errors import InputError, listing
+from hierviz.base import limits
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, listing
 from hierviz.hierarchy.details import NO_DETAILS, Details
 
 Link = tuple[int, int]

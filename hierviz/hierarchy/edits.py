@@ -6,7 +6,7 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 
-from hierviz.digests import digest
+from hierviz.base.digests import digest
 from hierviz.hierarchy.details import NO_DETAILS
 from hierviz.hierarchy.drawing import Drawing
 from hierviz.hierarchy.succession import successors

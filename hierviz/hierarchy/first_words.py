@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
+from hierviz.base.text import fresh
 from hierviz.hierarchy.formats.builder import Builder
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.text import fresh
 
 _FIRST_WORD = re.compile(r"([^\W_]{2,})[\W_]+\w")
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from hierviz import limits
-from hierviz.arrays import Array
-from hierviz.errors import InputError, listing
+from hierviz.base import limits
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, listing
+from hierviz.base.text import fresh
 from hierviz.hierarchy.details import NO_DETAILS
 from hierviz.hierarchy.edits import with_classes, with_label, with_only
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.text import fresh
 
 UNNAMED = "root"
 

@@ -3,10 +3,10 @@
 import sys
 from typing import Any
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
+from hierviz.base.text import tidy
 from hierviz.hierarchy.details import NO_DETAILS, Details
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.text import tidy
 
 _KEYS = ("ids", "titles", "descriptions", "lengths")
 """One for each field of `Details`. A list that would hold nothing is left out."""

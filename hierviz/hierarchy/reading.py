@@ -6,9 +6,11 @@ import warnings
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from hierviz import limits
+from hierviz.base import limits
+from hierviz.base.errors import InputError, listing
+from hierviz.base.notices import Notice, as_notices
+from hierviz.base.text import decode, encoding_notices, lookalike_notices, read_bytes
 from hierviz.cells import is_binary, read_cells
-from hierviz.errors import InputError, listing
 from hierviz.hierarchy.doubts import describe_links, doubts_about_names, doubts_about_shape
 from hierviz.hierarchy.formats import documents, nested, newick, nexus, ontologies, outline, paths
 from hierviz.hierarchy.formats.builder import Builder
@@ -16,8 +18,6 @@ from hierviz.hierarchy.tabular.choice import Attempt, Fit, TreeOptions, choose
 from hierviz.hierarchy.tabular.roles import Roles
 from hierviz.hierarchy.tabular.sheet import grid_of, grids_of
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.notices import Notice, as_notices
-from hierviz.text import decode, encoding_notices, lookalike_notices, read_bytes
 
 FORMATS = {
     "newick": "Newick",

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from hierviz.folders import APP_FOLDER
+from hierviz.base.folders import APP_FOLDER
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tree import Hierarchy
 

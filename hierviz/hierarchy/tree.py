@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from hierviz import limits
-from hierviz.arrays import Array
-from hierviz.digests import digest
-from hierviz.errors import InputError, count, listing, shorten
+from hierviz.base import limits
+from hierviz.base.arrays import Array
+from hierviz.base.digests import digest
+from hierviz.base.errors import InputError, count, listing, shorten
+from hierviz.base.text import fresh
 from hierviz.hierarchy.details import NO_DETAILS, Details
 from hierviz.hierarchy.drawing import Drawing, Link
-from hierviz.text import fresh
 
 
 @dataclass(frozen=True, repr=False)

@@ -2,7 +2,7 @@
 
 import threading
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
 from hierviz.runs.store import Store
 
 NAME, KIND = "lessons", "hierviz lessons"

@@ -19,19 +19,19 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
-from hierviz.arrays import Array, Arrays
+from hierviz.base.arrays import Array, Arrays
+from hierviz.base.errors import InputError
 from hierviz.data.folds import folds
 from hierviz.data.preprocessing import Preprocessor, as_frame
 from hierviz.data.splits import set_aside
 from hierviz.data.words import text_columns
-from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.machinery.training import OneStep, Training
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import Fitted
 from hierviz.models.plan import Plan, TrainingSet
 from hierviz.models.rbm.estimators import ClassRBM
 from hierviz.models.rbm.plan import RBMPlan, suits_binary_units
+from hierviz.models.training import OneStep, Training
 
 WORKING_BYTES = 800_000_000
 """For a forest or for boosting."""

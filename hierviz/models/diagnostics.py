@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from hierviz.notices import Notice
+from hierviz.base.notices import Notice
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.notices import Remedy
 from hierviz.data.labels import leaf_positions, locate_rows
 from hierviz.data.preprocessing import as_table
 from hierviz.data.weights import weighed
@@ -22,7 +23,6 @@ from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import Fitted
 from hierviz.models.plan import Plan
 from hierviz.models.structure import Structure
-from hierviz.notices import Remedy
 
 
 class TreeClassifier(ClassifierMixin, BaseEstimator):

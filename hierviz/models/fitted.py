@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
-from hierviz.arrays import Array, Arrays
+from hierviz.base.arrays import Array, Arrays
+from hierviz.base.threads import single_threaded_blas
 from hierviz.data.preprocessing import Preprocessor, as_table, take_rows
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.machinery.threads import single_threaded_blas
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.plan import Plan
 from hierviz.models.random_rows import draw_classes

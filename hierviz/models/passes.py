@@ -4,8 +4,8 @@
 Each of the `links` is a class's own branch, and a branch that holds the class but does not lie above it.
 """
 
-from hierviz.arrays import Array
-from hierviz.machinery.jit import kernel
+from hierviz.base.arrays import Array
+from hierviz.base.jit import kernel
 
 
 @kernel

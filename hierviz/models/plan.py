@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, Type
 
 import numpy as np
 
-from hierviz import limits
-from hierviz.arguments import resolve_seed
-from hierviz.arrays import Array, Arrays
+from hierviz.base import limits
+from hierviz.base.arguments import resolve_seed
+from hierviz.base.arrays import Array, Arrays
+from hierviz.base.errors import InputError, listing
+from hierviz.base.threads import new_cancel_flag, single_threaded_blas
 from hierviz.data.copies import find_units
 from hierviz.data.labels import LabelType, label_type, leaf_classes, locate_rows
 from hierviz.data.preprocessing import CELL_BYTES, Preprocessor, with_types
-from hierviz.errors import InputError, listing
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.machinery.threads import new_cancel_flag, single_threaded_blas
-from hierviz.machinery.training import Training
 from hierviz.models.random_rows import draw_features
+from hierviz.models.training import Training
 
 if TYPE_CHECKING:
     from hierviz.models.estimator import TreeClassifier

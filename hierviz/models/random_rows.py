@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 
 UNIFORM_RANGES = {"uniform": (-np.sqrt(3), np.sqrt(3)), "wide": (-5, 5), "unit": (0, 1)}
 DISTRIBUTIONS = {

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hierviz import limits
-from hierviz.arguments import check_choice, check_number, check_whole, resolve_seed
-from hierviz.arrays import Array
+from hierviz.base import limits
+from hierviz.base.arguments import check_choice, check_number, check_whole, resolve_seed
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, listing
 from hierviz.data.dataset import Dataset, as_labels
-from hierviz.errors import InputError, listing
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.random_rows import DISTRIBUTIONS

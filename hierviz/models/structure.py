@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.text import fresh
 from hierviz.hierarchy import further
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.text import fresh
 
 NO_LINKS = np.zeros((0, 2), dtype=np.int64)
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.fitted import AnyFitted, Fitted
 
 LOG_SPREAD = 0.5

@@ -2,7 +2,7 @@
 
 import re
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
 from hierviz.playground import link
 from hierviz.playground.scenario import Scenario
 from hierviz.runs.store import Store

@@ -10,9 +10,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from hierviz.base.errors import InputError, listing
 from hierviz.catalogue import CATALOGUE, titles
 from hierviz.catalogue.logit import PRESETS, SAMPLERS
-from hierviz.errors import InputError, listing
 from hierviz.hierarchy.formats import newick
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tabular.choice import TreeOptions

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar, cast
 from weakref import WeakSet
 
-from hierviz import limits
+from hierviz.base import limits
 from hierviz.runs.job import Job, Status
 from hierviz.runs.runner import Runner
 

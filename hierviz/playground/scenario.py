@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from hierviz.base.errors import InputError
 from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset, as_labels
-from hierviz.errors import InputError
 from hierviz.hierarchy.edits import same_groups, with_classes_of, with_renamed_classes
 from hierviz.hierarchy.reading import parse_hierarchy
 from hierviz.hierarchy.tree import Hierarchy

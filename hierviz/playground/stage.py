@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from hierviz.base.errors import InputError
 from hierviz.catalogue import CATALOGUE
 from hierviz.data.splits import hold_out
-from hierviz.errors import InputError
 from hierviz.playground.pool import Pool
 from hierviz.playground.repeats import Repeats
 from hierviz.playground.results import Results

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset
 from hierviz.hierarchy.tree import Hierarchy

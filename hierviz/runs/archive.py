@@ -19,9 +19,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from hierviz import limits
-from hierviz.arrays import Array
-from hierviz.errors import InputError
+from hierviz.base import limits
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError
 
 VERSION = 3
 SUFFIX = ".hierviz"

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.notices import Notice, as_notices
 from hierviz.catalogue import CATALOGUE, key_of
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.preprocessing import Preprocessor
@@ -16,7 +17,6 @@ from hierviz.hierarchy.lists import from_lists, to_lists
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.priors import GammaPrior, LevelPrior, Prior, SharedPrior
 from hierviz.models.plan import Plan
-from hierviz.notices import Notice, as_notices
 
 Json = dict[str, Any]
 _PRIORS = {kind.__name__: kind for kind in (GammaPrior, LevelPrior, SharedPrior)}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.catalogue import BASELINES
 from hierviz.evaluation.metrics import Predictions
 from hierviz.models.baselines import WORKING_BYTES

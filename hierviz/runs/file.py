@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError
 from hierviz.catalogue import BASELINES
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import Split
-from hierviz.errors import InputError
 from hierviz.evaluation.metrics import Predictions
-from hierviz.machinery.training import Lane
+from hierviz.models.training import Lane
 from hierviz.runs.archive import SUFFIX as SUFFIX
 from hierviz.runs.archive import read_archive, write_archive
 from hierviz.runs.codec import (

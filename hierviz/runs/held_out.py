@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.data.dataset import Dataset
 from hierviz.evaluation.metrics import Predictions
 from hierviz.evaluation.titles import with_titles

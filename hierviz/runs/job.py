@@ -11,7 +11,7 @@ from enum import StrEnum
 from functools import partial
 from typing import Any, NamedTuple
 
-from hierviz.machinery.threads import new_cancel_flag
+from hierviz.base.threads import new_cancel_flag
 
 
 class Status(StrEnum):

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from hierviz.arrays import Array
-from hierviz.machinery.training import Training
+from hierviz.base.arrays import Array
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.plan import Plan
+from hierviz.models.training import Training
 
 LONG_SECONDS = 180.0
 """A run that would take longer than this stops at its quick answer, to ask."""

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hierviz.base.digests import digest
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import Split, describe_split, how_split, split_cautions
-from hierviz.digests import digest
 from hierviz.hierarchy.edits import stamp
 
 

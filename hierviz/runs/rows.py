@@ -6,9 +6,9 @@ A run, comparison or data set names that file under `rows_file`, and holds the r
 import re
 from pathlib import Path
 
+from hierviz.base.digests import digest
+from hierviz.base.errors import InputError
 from hierviz.data.dataset import Dataset
-from hierviz.digests import digest
-from hierviz.errors import InputError
 from hierviz.runs.archive import SUFFIX, read_archive
 from hierviz.runs.codec import Json
 

@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hierviz.base.errors import InputError
+from hierviz.base.memo import Memo
+from hierviz.base.threads import single_threaded_blas
 from hierviz.data.dataset import Dataset
 from hierviz.data.splits import Split
-from hierviz.errors import InputError
 from hierviz.evaluation.metrics import Predictions
-from hierviz.machinery.threads import single_threaded_blas
-from hierviz.machinery.training import Lane, Training
-from hierviz.memo import Memo
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.plan import Advice, Plan
+from hierviz.models.training import Lane, Training
 from hierviz.runs.job import Job, Status, Task
 from hierviz.runs.preview import Preview
 from hierviz.runs.provenance import provenance_of

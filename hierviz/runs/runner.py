@@ -6,9 +6,9 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from hierviz import limits
-from hierviz.errors import CancelledError, InputError
-from hierviz.machinery.threads import core_count, give_way, single_threaded_blas
+from hierviz.base import limits
+from hierviz.base.errors import CancelledError, InputError
+from hierviz.base.threads import core_count, give_way, single_threaded_blas
 from hierviz.runs.job import Job, Status, Task
 
 RUNNING_JOBS = 2

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hierviz.arguments import resolve_seed
-from hierviz.arrays import Array
+from hierviz.base.arguments import resolve_seed
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError
 from hierviz.checking.check import check_rows
 from hierviz.checking.findings import Findings, best_places
 from hierviz.data.copies import find_units
 from hierviz.data.labels import locate_rows
-from hierviz.errors import InputError
 from hierviz.exports.summary import check_text
 from hierviz.hierarchy.tree import Hierarchy
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from hierviz.arguments import resolve_seed
+from hierviz.base.arguments import resolve_seed
+from hierviz.base.errors import InputError
 from hierviz.catalogue import entry_named
 from hierviz.data.dataset import Dataset
-from hierviz.errors import InputError
 from hierviz.experiments import verdict
 from hierviz.experiments.comparison import Comparison
 from hierviz.exports.summary import comparison_text

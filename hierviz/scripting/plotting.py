@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from hierviz.arguments import check_choice
+from hierviz.base.arguments import check_choice
+from hierviz.base.errors import InputError, listing
 from hierviz.catalogue import entry_of
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.labels import locate_rows
 from hierviz.data.preprocessing import as_table
 from hierviz.data.splits import Split
-from hierviz.errors import InputError, listing
 from hierviz.figures.common import in_ink, text
 from hierviz.figures.views import VIEWS
 from hierviz.figures.views.base import Control, Drawing

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from hierviz.digests import digest
-from hierviz.errors import InputError
+from hierviz.base.digests import digest
+from hierviz.base.errors import InputError
+from hierviz.base.notices import Notice
 from hierviz.figures.common import Figure
 from hierviz.figures.frames import Frames
 from hierviz.figures.palette import Palette, palette_of
 from hierviz.hierarchy.edits import stamp
 from hierviz.hierarchy.lists import from_lists, to_lists
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.notices import Notice
 from hierviz.playground.scenario import TAU_STOPS
 from hierviz.ui.serving import ASSETS
 from hierviz.ui.tab import Action, Message, this_tab

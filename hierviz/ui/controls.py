@@ -13,8 +13,8 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from hierviz import limits
-from hierviz.errors import InputError
+from hierviz.base import limits
+from hierviz.base.errors import InputError
 from hierviz.ui.tab import Action, Tab, Turn, this_tab
 
 OnChange = Callable[[Any], object]

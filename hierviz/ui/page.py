@@ -5,9 +5,9 @@ from typing import Any, Protocol
 
 import streamlit as st
 
-from hierviz.errors import InputError
-from hierviz.folders import APP_FOLDER
-from hierviz.history import History
+from hierviz.base.errors import InputError
+from hierviz.base.folders import APP_FOLDER
+from hierviz.base.history import History
 from hierviz.ui import controls
 from hierviz.ui.tab import SERVER, Tab, this_tab
 from hierviz.ui.words import notice, plain

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from hierviz.folders import APP_FOLDER
+from hierviz.base.folders import APP_FOLDER
 from hierviz.ui.serving import ASSETS, import_models, sampler_ready
 
 PAGES = {

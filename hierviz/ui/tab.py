@@ -12,10 +12,10 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec
 
 import streamlit as st
 
-from hierviz.errors import InputError
-from hierviz.folders import data_folder
-from hierviz.history import History, Step
-from hierviz.notices import Notice
+from hierviz.base.errors import InputError
+from hierviz.base.folders import data_folder
+from hierviz.base.history import History, Step
+from hierviz.base.notices import Notice
 from hierviz.ui import serving
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.server import Server

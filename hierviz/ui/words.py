@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from hierviz.errors import InputError
-from hierviz.notices import Kind, Notice
+from hierviz.base.errors import InputError
+from hierviz.base.notices import Kind, Notice
 
 
 def notice(message: str | Sequence[str], kind: Kind = "info") -> None:

@@ -4,12 +4,12 @@ import time
 from collections.abc import Generator
 from functools import lru_cache, partial
 
+from hierviz.base.threads import single_threaded_blas
 from hierviz.checking.check import Check, Classes
 from hierviz.checking.covariance import FittedTree
 from hierviz.checking.evidence import Evidence, FlatFit
 from hierviz.checking.findings import Findings
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.machinery.threads import single_threaded_blas
 from hierviz.runs.job import Job, Status, Task
 from hierviz.runs.runner import Runner
 

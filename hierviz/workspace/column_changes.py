@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+from hierviz.base.errors import InputError, listing
 from hierviz.data.table import Table
-from hierviz.errors import InputError, listing
 from hierviz.workspace.changes import Change, choose_columns
 from hierviz.workspace.columns import FOR_SEVERAL, Columns, Use
 from hierviz.workspace.inputs import Inputs

@@ -8,12 +8,12 @@ identity of the node that it had. If that node is deleted, the label waits.
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from hierviz.base.errors import InputError
+from hierviz.base.text import fresh
 from hierviz.data.matching import Matching, end_of_chain, match_labels, path_of_label
-from hierviz.errors import InputError
 from hierviz.hierarchy.edits import with_label
 from hierviz.hierarchy.succession import successors
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.text import fresh
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import Setup, Tree
 

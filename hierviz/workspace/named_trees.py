@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from hierviz.base.errors import InputError
 from hierviz.catalogue import entry_named
 from hierviz.data.dataset import Dataset
 from hierviz.data.matching import Matching, on_classes
-from hierviz.errors import InputError
 from hierviz.hierarchy import further
 from hierviz.hierarchy.edits import same_groups, stamp
 from hierviz.hierarchy.tree import Hierarchy

@@ -7,8 +7,8 @@ from weakref import finalize
 
 import filelock
 
-from hierviz import limits
-from hierviz.errors import InputError
+from hierviz.base import limits
+from hierviz.base.errors import InputError
 from hierviz.playground.pool import Pool
 from hierviz.runs.runner import Runner
 from hierviz.runs.store import Store

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from hierviz.base.errors import InputError
+from hierviz.base.text import fresh, tidy
 from hierviz.data.dataset import Dataset
-from hierviz.errors import InputError
 from hierviz.hierarchy.lists import from_lists
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs.job import Job, Status, new_id
 from hierviz.runs.runner import Runner
 from hierviz.runs.store import Store
-from hierviz.text import fresh, tidy
 
 KEPT_OPEN = 3
 KEPT_DELETED = 10

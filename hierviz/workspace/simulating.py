@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from hierviz.base.errors import InputError
 from hierviz.catalogue import CATALOGUE
 from hierviz.data.dataset import Dataset
-from hierviz.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate

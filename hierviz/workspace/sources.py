@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hierviz.base.digests import digest
+from hierviz.base.errors import InputError
+from hierviz.base.memo import Memo
 from hierviz.data.dataset import Dataset
 from hierviz.data.examples import EXAMPLES
-from hierviz.digests import digest
-from hierviz.errors import InputError
-from hierviz.memo import Memo
 from hierviz.runs import rows
 from hierviz.runs.archive import read_archive
 from hierviz.runs.codec import decode_dataset, encode_dataset

@@ -7,19 +7,19 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
+from hierviz.base.errors import InputError
+from hierviz.base.memo import Memo
+from hierviz.base.text import ENCODINGS
 from hierviz.catalogue import CATALOGUE
 from hierviz.catalogue.logit import PRESETS
 from hierviz.cells import DELIMITERS, sheet_names
 from hierviz.data.reading import STRAY_WORDS
 from hierviz.data.table import ReadOptions
-from hierviz.errors import InputError
 from hierviz.experiments.papers import EXPERIMENTS
 from hierviz.hierarchy.lists import from_lists
-from hierviz.memo import Memo
 from hierviz.models.logit.presets import comes_with_ard
 from hierviz.models.random_rows import DISTRIBUTIONS
 from hierviz.runs.store import Store
-from hierviz.text import ENCODINGS
 from hierviz.workspace.columns import Columns
 from hierviz.workspace.fitting import OWN
 from hierviz.workspace.inputs import Inputs

@@ -9,14 +9,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from hierviz.base.errors import InputError, StaleError
+from hierviz.base.history import History, Step
+from hierviz.base.memo import Memo
 from hierviz.catalogue import CATALOGUE
 from hierviz.checking.evidence import FlatFit
-from hierviz.errors import InputError, StaleError
 from hierviz.experiments import file as comparison_file
 from hierviz.experiments.comparison import Comparison
-from hierviz.history import History, Step
 from hierviz.lessons.progress import Progress
-from hierviz.memo import Memo
 from hierviz.playground.drafts import Drafts
 from hierviz.runs import file as run_file
 from hierviz.runs.errands import Errand

@@ -15,7 +15,7 @@ from playwright.sync_api import TimeoutError, expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from hierviz.folders import APP_FOLDER
+from hierviz.base.folders import APP_FOLDER
 from hierviz.runs.file import read_run
 from tests.helpers import until
 

@@ -9,7 +9,7 @@ import pytest
 from sklearn.base import clone
 
 from hierviz import load_run
-from hierviz.folders import APP_FOLDER
+from hierviz.base.folders import APP_FOLDER
 from hierviz.runs.file import read_run
 from tests.browser.driver import PAGES, App, free_port
 from tests.helpers import assert_same_arrays, blobs, until

@@ -5,10 +5,10 @@ from scipy.special import softmax
 
 from hierviz.catalogue import CATALOGUE
 from hierviz.catalogue.entry import Entry, Setting
-from hierviz.machinery.training import OneStep
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import Fitted
 from hierviz.models.plan import Plan
+from hierviz.models.training import OneStep
 
 
 class Means(Fitted):

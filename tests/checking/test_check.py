@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from benchmarks.checking import TREE, World, group_of, misplaced
-from hierviz import Hierarchy, InputError, check_tree, limits, read_dataset, read_hierarchy
+from hierviz import Hierarchy, InputError, check_tree, read_dataset, read_hierarchy
+from hierviz.base import limits
 from hierviz.checking.moves import Move, can_come_first, mend
 from hierviz.checking.search import suggest_from_rows
 from hierviz.cli.main import main

@@ -18,7 +18,7 @@ from hierviz.experiments import verdict
 from hierviz.experiments.study import CHECKED
 from hierviz.hierarchy.edits import same_groups
 from hierviz.hierarchy.formats import newick
-from hierviz.machinery.training import run_through
+from hierviz.models.training import run_through
 from hierviz.workspace import changes
 from hierviz.workspace.server import Server
 from tests.helpers import apply, grouped_rows, prepared, until

@@ -13,12 +13,13 @@ import zlib
 import pandas as pd
 import pytest
 
-from hierviz import InputError, limits, read_dataset
+from hierviz import InputError, read_dataset
+from hierviz.base import limits
+from hierviz.base.notices import Remedy
 from hierviz.cells import sheet_names
 from hierviz.cli.main import main
 from hierviz.data.reading import Roles, build_dataset
 from hierviz.data.table import ReadOptions, holds_text, parse_table
-from hierviz.notices import Remedy
 from tests.helpers import FAULTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -6,7 +6,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from hierviz import InputError, limits, read_dataset
+from hierviz import InputError, read_dataset
+from hierviz.base import limits
 from tests.helpers import tree_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

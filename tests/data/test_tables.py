@@ -16,9 +16,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hierviz import InputError, read_dataset
+from hierviz.base.notices import Notice
 from hierviz.cells import grid, read_cells, sheet_names, split_text
 from hierviz.data.table import ReadOptions, parse_table
-from hierviz.notices import Notice
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -9,7 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.reading import LONG, PACKED, measure, write_workbook
-from hierviz import InputError, limits
+from hierviz import InputError
+from hierviz.base import limits
 from hierviz.data.table import parse_table
 
 TOO_MUCH_TEXT = "Written out in full, the text in the table is larger than the limit of 200 MB."

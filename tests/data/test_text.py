@@ -9,23 +9,13 @@ from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import train_test_split
 
-from hierviz import (
-    MNL,
-    ClassRBM,
-    CorMNL,
-    HierarchicalRBM,
-    Hierarchy,
-    InputError,
-    TopDownRBM,
-    TreeMNL,
-    limits,
-    read_dataset,
-)
+from hierviz import MNL, ClassRBM, CorMNL, HierarchicalRBM, Hierarchy, InputError, TopDownRBM, TreeMNL, read_dataset
+from hierviz.base import limits
+from hierviz.base.notices import Remedy
 from hierviz.data import words
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.preprocessing import Preprocessor
 from hierviz.data.words import Vocabulary
-from hierviz.notices import Remedy
 
 HELPDESK = EXAMPLES["helpdesk"].load()
 

@@ -8,13 +8,13 @@ import pytest
 from scipy.special import softmax
 
 from hierviz import compare, read_dataset, read_hierarchy
+from hierviz.base.notices import Notice
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.experiments import together, verdict, what_if
 from hierviz.experiments.intervals import Difference, paired_difference
 from hierviz.experiments.study import Arm, Cell
-from hierviz.machinery.training import run_through
 from hierviz.models.temperature import best_temperature
-from hierviz.notices import Notice
+from hierviz.models.training import run_through
 from tests.experiments.test_experiments import complete
 from tests.experiments.test_intervals import scoring
 from tests.helpers import FAULTS, FIGURE_2, FOUR_BY_FIVE, blobs

@@ -13,6 +13,7 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support
 from benchmarks.common import even_tree
 from benchmarks.posterior_intervals import shares_covered
 from hierviz import CorMNL, load_run, read_dataset
+from hierviz.base.memo import Memo
 from hierviz.cli.main import main
 from hierviz.data.dataset import as_labels
 from hierviz.data.examples import EXAMPLES
@@ -25,7 +26,6 @@ from hierviz.exports.method import method_paragraphs
 from hierviz.exports.report import run_report
 from hierviz.exports.results import RESULTS
 from hierviz.hierarchy.formats import newick
-from hierviz.memo import Memo
 from hierviz.runs.errands import Errand
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.runs.findings import findings

@@ -8,9 +8,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from hierviz import Hierarchy, InputError, read_hierarchy
+from hierviz.base.text import tidy
 from hierviz.exports.trees import WRITERS
 from hierviz.hierarchy.reading import parse_hierarchy
-from hierviz.text import tidy
 from tests.helpers import AWKWARD, tree_of
 
 PATHS = {("bird", "owl"), ("bird", "sea gull"), ("fish", "cod"), ("fish", "eel")}

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hierviz import Hierarchy, InputError, limits
+from hierviz import Hierarchy, InputError
+from hierviz.base import limits
 from hierviz.checking.moves import Move, mend
 from hierviz.exports.trees import lost_in_writing
 from hierviz.hierarchy import edits

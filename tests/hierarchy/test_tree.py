@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hierviz import InputError
-from hierviz.folders import APP_FOLDER
+from hierviz.base.folders import APP_FOLDER
 from hierviz.hierarchy.edits import shuffled
 from hierviz.hierarchy.lists import from_lists
 from hierviz.hierarchy.samples import SAMPLES, sample_tree

@@ -12,10 +12,10 @@ from sklearn.gaussian_process.kernels import Matern
 from sklearn.linear_model import LogisticRegression
 
 from hierviz import MNL, CorMNL, Hierarchy, InputError, LevelPrior, SharedPrior, load_run, log_probability, simulate
+from hierviz.base.threads import new_cancel_flag
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.preprocessing import Preprocessor
-from hierviz.machinery.threads import new_cancel_flag
 from hierviz.models.logit import basis as bases
 from hierviz.models.logit.basis import Curved, DenseSpan
 from hierviz.models.logit.quick.sharpness import may_be_timid

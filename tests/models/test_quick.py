@@ -7,8 +7,8 @@ from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
 from hierviz import MNL, CorMNL, GammaPrior, SharedPrior, TreeMNL, log_probability, simulate
-from hierviz.errors import CancelledError
-from hierviz.machinery.threads import new_cancel_flag
+from hierviz.base.errors import CancelledError
+from hierviz.base.threads import new_cancel_flag
 from hierviz.models.logit.quick import swarm, training
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian
 from hierviz.models.logit.quick.motion import Rows, Visit

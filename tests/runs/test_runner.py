@@ -1,6 +1,7 @@
 import pytest
 
-from hierviz import InputError, limits
+from hierviz import InputError
+from hierviz.base import limits
 from hierviz.runs import runner as runner_module
 from hierviz.runs.job import Status
 from tests.helpers import assert_same_arrays, finished, planned, until

@@ -16,6 +16,7 @@ import pandas as pd
 import pytest
 
 from hierviz import CorMNL, GammaPrior, InputError, LevelPrior, SharedPrior, simulate
+from hierviz.base.history import MOST_STEPS
 from hierviz.checking.search import suggest_from_rows
 from hierviz.data.dataset import Dataset, as_labels
 from hierviz.data.examples import EXAMPLES
@@ -24,7 +25,6 @@ from hierviz.data.words import as_marked_text
 from hierviz.hierarchy.edits import same_groups, shuffled, with_classes
 from hierviz.hierarchy.samples import sample_tree
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.history import MOST_STEPS
 from hierviz.workspace import changes
 from hierviz.workspace.column_changes import take_as
 from hierviz.workspace.server import Server

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from hierviz import InputError
-from hierviz.errors import StaleError
-from hierviz.machinery.training import Training
-from hierviz.memo import Memo
+from hierviz.base.errors import StaleError
+from hierviz.base.memo import Memo
+from hierviz.models.training import Training
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.runs.job import Status
 from hierviz.workspace import changes, comparing

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.data.dataset import Dataset
 from hierviz.data.labels import locate
 from hierviz.evaluation.regions import Plane, feature_plane, projected_plane, shown_rows, unmarked_plane

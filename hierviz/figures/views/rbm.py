@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hierviz.errors import listing
+from hierviz.base.errors import listing
 from hierviz.evaluation import rbm
 from hierviz.figures.rbm import branch_figure, node_accuracy_figure, tile_figure
 from hierviz.figures.traces import Panel, panel_figure

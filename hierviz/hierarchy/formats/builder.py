@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable
 
-from hierviz import limits
-from hierviz.errors import InputError, listing
+from hierviz.base import limits
+from hierviz.base.errors import InputError, listing
+from hierviz.base.notices import Kind, Notice
+from hierviz.base.text import tidy
 from hierviz.hierarchy.details import NO_DETAILS, Details
 from hierviz.hierarchy.drawing import Link
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.notices import Kind, Notice
-from hierviz.text import tidy
 
 Row = tuple[int, list[str]]
 """A line number and that line's cells."""

@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
-from hierviz import limits
+from hierviz.base import limits
+from hierviz.base.errors import InputError
 from hierviz.cells.records import without_repeats
-from hierviz.errors import InputError
 from hierviz.hierarchy.tabular.sheet import NUMBER
 
 _YAML_LINE = re.compile(r"\s*+(?:#|-(?:\s|$|--)|[^:]++:(?:\s|$))")

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
-from hierviz import limits
-from hierviz.errors import InputError, listing
+from hierviz.base import limits
+from hierviz.base.errors import InputError, listing
 from hierviz.hierarchy.formats.builder import Builder, Row
 from hierviz.hierarchy.tree import Hierarchy
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from hierviz import limits
+from hierviz.base import limits
 from hierviz.hierarchy.details import Details
 from hierviz.hierarchy.formats import codes, edges, nodes, paths
 from hierviz.hierarchy.formats.builder import Builder

@@ -6,11 +6,11 @@ to mend that for them is most of a parser, so this is a whole one. The tests che
 
 import re
 
-from hierviz.errors import InputError, listing
+from hierviz.base.errors import InputError, listing
+from hierviz.base.text import tidy
 from hierviz.hierarchy.details import Details
 from hierviz.hierarchy.formats.builder import Builder, as_length
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.text import tidy
 
 SEVERAL_TREES = "The file holds several trees. The first was read."
 

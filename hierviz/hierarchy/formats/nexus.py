@@ -2,8 +2,8 @@
 
 import io
 
-from hierviz import limits
-from hierviz.errors import InputError, shorten
+from hierviz.base import limits
+from hierviz.base.errors import InputError, shorten
 from hierviz.hierarchy.formats import newick
 from hierviz.hierarchy.formats.builder import Builder
 

@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hierviz.errors import InputError, listing
+from hierviz.base.errors import InputError, listing
+from hierviz.base.text import fresh, tidy
 from hierviz.hierarchy.details import NO_DETAILS, Details
 from hierviz.hierarchy.formats.builder import Builder, as_length
 from hierviz.hierarchy.formats.documents import Number, are_objects, is_scalar, text_of
 from hierviz.hierarchy.tabular.headings import meaning_of
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.text import fresh, tidy
 
 _NAME_KEYS = ("name", "label", "title", "text", "id", "code")
 _DETAIL_KEYS = (("id", "code"), ("title",), ("description", "definition"), ("length", "branch_length"))

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from hierviz.errors import InputError, listing, shorten
+from hierviz.base.errors import InputError, listing, shorten
 from hierviz.hierarchy.details import Details
 from hierviz.hierarchy.formats import edges
 from hierviz.hierarchy.formats.builder import Builder

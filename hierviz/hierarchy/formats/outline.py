@@ -7,7 +7,7 @@ import json
 import re
 from itertools import pairwise
 
-from hierviz.errors import InputError, listing
+from hierviz.base.errors import InputError, listing
 from hierviz.hierarchy.details import Details
 from hierviz.hierarchy.formats.builder import Builder
 from hierviz.hierarchy.tree import Hierarchy

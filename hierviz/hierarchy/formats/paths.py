@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from hierviz.errors import InputError, listing
+from hierviz.base.errors import InputError, listing
+from hierviz.base.notices import Notice, Remedy
 from hierviz.hierarchy.formats.builder import Row
-from hierviz.notices import Notice, Remedy
 
 ARROWS = ("->", "→", ">", "»", "::")
 SEPARATORS = (*ARROWS, ";", "/", "\\", "|", " - ", " – ", ".", ":")

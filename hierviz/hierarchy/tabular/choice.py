@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hierviz.errors import InputError, LimitError, listing
+from hierviz.base.errors import InputError, LimitError, listing
 from hierviz.hierarchy.doubts import (
     FATAL,
     GRAVE,

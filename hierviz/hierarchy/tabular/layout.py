@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from hierviz.errors import InputError, listing
+from hierviz.base.errors import InputError, listing
 from hierviz.hierarchy.details import Details
 from hierviz.hierarchy.formats import codes, edges, paths
 from hierviz.hierarchy.formats.builder import Builder, as_length

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
 from hierviz.hierarchy.formats import paths
 from hierviz.hierarchy.tabular.headings import meaning_of
 from hierviz.hierarchy.tabular.layout import Layout

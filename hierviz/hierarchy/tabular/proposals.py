@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
 from hierviz.hierarchy.formats import edges, paths, table
 from hierviz.hierarchy.formats.codes import counts_from
 from hierviz.hierarchy.tabular.headings import meaning_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from hierviz.errors import InputError, listing
+from hierviz.base.errors import InputError, listing
 from hierviz.hierarchy.formats import paths
 from hierviz.hierarchy.tabular.layout import ROLES, Layout
 from hierviz.hierarchy.tabular.proposals import orders

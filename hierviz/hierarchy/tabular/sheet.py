@@ -11,13 +11,13 @@ from itertools import islice
 
 import networkx as nx
 
-from hierviz import limits
+from hierviz.base import limits
+from hierviz.base.errors import InputError
+from hierviz.base.text import tidy
 from hierviz.cells import Cells, split_text
-from hierviz.errors import InputError
 from hierviz.hierarchy.formats import codes, paths
 from hierviz.hierarchy.formats.builder import Row
 from hierviz.hierarchy.tabular.headings import is_heading
-from hierviz.text import tidy
 
 NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?%?")
 ID = re.compile(r"[^\s\d]{0,12}\d\S*|\S+://\S+")

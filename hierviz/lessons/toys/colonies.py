@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special, stats
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.lessons.lesson import Toy
 
 EGGS = np.array([1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5, 7, 10, 14, 20, 28, 40])

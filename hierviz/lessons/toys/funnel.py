@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.lessons.lesson import Toy
 
 SPREAD = 1.5

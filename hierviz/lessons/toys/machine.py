@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.data.examples import EXAMPLES
 from hierviz.lessons.lesson import Toy
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.data.examples import EXAMPLES
 from hierviz.evaluation.shrinkage import Relevance, summarise_shares
 from hierviz.hierarchy.edits import with_label

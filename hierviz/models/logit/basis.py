@@ -27,7 +27,7 @@ from scipy import sparse
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.data.counts import SQUARED_LENGTH
 from hierviz.models.logit.landmarks import draw_landmarks
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.data.splits import stratified_sample
 from hierviz.models.logit.basis import STRAIGHT, Basis, DenseSpan, SparseSpan
 from hierviz.models.logit.model import Logit

@@ -7,8 +7,8 @@ from typing import Any, ClassVar, cast
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.errors import InputError
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.logit.model import Logit

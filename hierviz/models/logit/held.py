@@ -8,7 +8,7 @@ log density, which is the variational choice of its centre. Weights are measured
 import numpy as np
 from scipy import linalg
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.scales import Scales
 

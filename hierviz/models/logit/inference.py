@@ -6,13 +6,13 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from hierviz import limits
-from hierviz.arrays import Array, Arrays
-from hierviz.machinery.training import Training
+from hierviz.base import limits
+from hierviz.base.arrays import Array, Arrays
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.scales import Scales
 from hierviz.models.plan import TrainingSet
+from hierviz.models.training import Training
 
 KEPT_DRAWS = (400, 4_000)
 KEPT_VALUES = 4_000_000

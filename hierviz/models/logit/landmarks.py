@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.metrics.pairwise import euclidean_distances
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 
 NEIGHBOURS = 6
 """The fewest different rows behind a summary, if there are so many."""

@@ -35,7 +35,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.logit.priors import Pairs, Prior
 from hierviz.models.logit.scales import ScalePrior, Scales

@@ -11,12 +11,11 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import entropy
 
-from hierviz import limits
-from hierviz.arguments import check_choice, check_number, check_whole
-from hierviz.arrays import Array, Arrays
+from hierviz.base import limits
+from hierviz.base.arguments import check_choice, check_number, check_whole
+from hierviz.base.arrays import Array, Arrays
+from hierviz.base.threads import single_threaded_blas
 from hierviz.data.preprocessing import CELL_BYTES, Preprocessor
-from hierviz.machinery.threads import single_threaded_blas
-from hierviz.machinery.training import Training
 from hierviz.models.logit.basis import (
     CURVED_LANDMARKS,
     STRAIGHT,
@@ -37,6 +36,7 @@ from hierviz.models.logit.posterior import Posterior
 from hierviz.models.logit.priors import SharedPrior
 from hierviz.models.logit.scales import Scales
 from hierviz.models.plan import Advice, Plan, TrainingSet
+from hierviz.models.training import Training
 
 if TYPE_CHECKING:
     from hierviz.models.logit.estimators import LogitEstimator

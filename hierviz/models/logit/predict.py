@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.logit.model import Logit
 
 BLOCK_CELLS = 100_000

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import optimize, special
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
 from hierviz.models.logit.priors import GammaPrior, Pair, Prior, SharedPrior
 
 SHARED_ARD = (1.0, 0.7)

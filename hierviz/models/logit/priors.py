@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from hierviz.arguments import check_number
-from hierviz.arrays import Array
-from hierviz.errors import InputError, listing
+from hierviz.base.arguments import check_number
+from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError, listing
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.logit.scales import ScalePrior, Scales
 from hierviz.models.structure import Family, Structure

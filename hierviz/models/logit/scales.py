@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 
 
 class Scales(NamedTuple):

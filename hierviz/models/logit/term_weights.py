@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.logit.basis import SparseSpan
 from hierviz.models.logit.inference import Draws
 from hierviz.models.logit.model import Logit

@@ -11,9 +11,9 @@ whose first factor is the same for every class.
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.machinery.jit import fast_exp, kernel
-from hierviz.machinery.loops import folded_sum, sum_of_logs
+from hierviz.base.arrays import Array
+from hierviz.base.jit import fast_exp, kernel
+from hierviz.base.loops import folded_sum, sum_of_logs
 from hierviz.models.rbm.units import ONE, normalise, sigmoid, softplus
 
 LARGEST_FACTORED = 20.0

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.notices import Notice, Remedy
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import Fitted
 from hierviz.models.rbm.kernels import Machine
 from hierviz.models.rbm.network import Network
 from hierviz.models.rbm.sampling import sample_joint
 from hierviz.models.rbm.training import CONVERGED, CURVES, DIVERGED, RUNNING
-from hierviz.notices import Notice, Remedy
 
 if TYPE_CHECKING:
     from hierviz.models.rbm.plan import RBMPlan  # noqa: F401

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.machinery.jit import kernel
-from hierviz.machinery.loops import folded_sum
+from hierviz.base.arrays import Array
+from hierviz.base.jit import kernel
+from hierviz.base.loops import folded_sum
 from hierviz.models.passes import gather_up, sum_down
 from hierviz.models.rbm.discriminative import add_gradient
 from hierviz.models.rbm.rows import Rows, add_outer, compress, expand, project, reconstruct, select

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from hierviz.arrays import Array, Arrays
+from hierviz.base.arrays import Array, Arrays
 from hierviz.models.rbm.discriminative import class_probabilities
 from hierviz.models.rbm.kernels import Machine, Wiring, label_weights
 from hierviz.models.structure import NO_LINKS, Structure

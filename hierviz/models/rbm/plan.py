@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy import sparse
 
-from hierviz.arguments import check_choice, check_number, check_whole
-from hierviz.arrays import Array, Arrays
+from hierviz.base.arguments import check_choice, check_number, check_whole
+from hierviz.base.arrays import Array, Arrays
+from hierviz.base.errors import InputError
 from hierviz.data.preprocessing import Preprocessor, as_frame
-from hierviz.errors import InputError
 from hierviz.models.fitted import PREDICTION_CELLS, Fitted
 from hierviz.models.plan import Plan, TrainingSet
 from hierviz.models.rbm.fitted import FittedRBM

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.rbm.kernels import Machine
 from hierviz.models.rbm.network import Network, Site, drive
 from hierviz.models.rbm.sampling import log_class_shares

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hierviz.arrays import Array
-from hierviz.machinery.jit import kernel
+from hierviz.base.arrays import Array
+from hierviz.base.jit import kernel
 
 DENSE_SHARE = 0.4
 STRIP = 160

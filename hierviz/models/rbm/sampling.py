@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, log_softmax, logsumexp, softmax
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.random_rows import draw_classes
 from hierviz.models.rbm.discriminative import class_probabilities
 from hierviz.models.rbm.kernels import Machine, Wiring, label_weights

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hierviz.arrays import Array, Arrays
+from hierviz.base.arrays import Array, Arrays
+from hierviz.base.errors import CancelledError
 from hierviz.data.splits import set_aside
-from hierviz.errors import CancelledError
-from hierviz.machinery.training import Training
 from hierviz.models.plan import TrainingSet
 from hierviz.models.rbm.kernels import Machine, Recipe, penalty, train
 from hierviz.models.rbm.network import Network, stored
 from hierviz.models.rbm.rows import Rows, as_rows, compress, expand, project, select
+from hierviz.models.training import Training
 
 CURVES = (
     "train_error",

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.machinery.jit import fast_exp, kernel
+from hierviz.base.arrays import Array
+from hierviz.base.jit import fast_exp, kernel
 
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
-from hierviz.history import History, Step
+from hierviz.base.history import History, Step
 from hierviz.playground.stage import Stage
 from hierviz.ui.tab import SERVER, Tab
 

@@ -5,9 +5,9 @@ from functools import partial
 
 import streamlit as st
 
+from hierviz.base.errors import InputError
 from hierviz.catalogue import BASELINES, CATALOGUE
 from hierviz.data.examples import EXAMPLES
-from hierviz.errors import InputError
 from hierviz.experiments.papers import EXPERIMENTS
 from hierviz.ui import controls
 from hierviz.ui.sections.fit import data_are_ready, further_trees, one_tree_hint

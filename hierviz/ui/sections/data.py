@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from hierviz.base.errors import InputError, count, listing
+from hierviz.base.notices import Notice, Remedy
 from hierviz.data.examples import EXAMPLES
 from hierviz.data.splits import describe_split
-from hierviz.errors import InputError, count, listing
 from hierviz.exports.names import file_name
 from hierviz.exports.tables import dataset_csv, unused_name
-from hierviz.notices import Notice, Remedy
 from hierviz.ui import controls
 from hierviz.ui.page import page_file
 from hierviz.ui.sections.labels import label_matching

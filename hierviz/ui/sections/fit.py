@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
+from hierviz.base.errors import InputError
+from hierviz.base.notices import Remedy
 from hierviz.catalogue import CATALOGUE, entry_of, titles
 from hierviz.data.splits import describe_split
-from hierviz.errors import InputError
-from hierviz.notices import Remedy
 from hierviz.runs.findings import description
 from hierviz.runs.job import Status
 from hierviz.runs.run import Run

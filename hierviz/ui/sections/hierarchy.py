@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from hierviz.errors import InputError, count, listing
+from hierviz.base.errors import InputError, count, listing
 from hierviz.exports.names import file_name
 from hierviz.exports.trees import WRITERS, lost_in_writing
 from hierviz.hierarchy.edits import members

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from hierviz.errors import listing
+from hierviz.base.errors import listing
 from hierviz.runs.job import Job, Status
 from hierviz.ui import controls
 from hierviz.ui.page import POLL_SECONDS, live

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from hierviz import limits
-from hierviz.errors import count
+from hierviz.base import limits
+from hierviz.base.errors import count
+from hierviz.base.notices import Notice
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.notices import Notice
 from hierviz.ui import controls
 from hierviz.ui.sections.tree_file import parse_for_data
 from hierviz.ui.tab import Message, Tab

@@ -6,9 +6,9 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from hierviz.base.errors import InputError, count, listing
 from hierviz.data.matching import Matching
 from hierviz.data.suggestions import Slip, Suggester
-from hierviz.errors import InputError, count, listing
 from hierviz.ui import controls
 from hierviz.ui.page import page_file
 from hierviz.ui.sections.hierarchy import drop_button, starters

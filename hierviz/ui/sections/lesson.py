@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from hierviz.errors import count
+from hierviz.base.errors import count
 from hierviz.lessons.course import LESSONS
 from hierviz.lessons.lesson import Shown
 from hierviz.playground.scenario import Scenario

@@ -8,10 +8,10 @@ from urllib.parse import urlencode
 import numpy as np
 import streamlit as st
 
+from hierviz.base.digests import digest
+from hierviz.base.errors import InputError, count, listing
 from hierviz.catalogue import CATALOGUE, titles
 from hierviz.catalogue.logit import PRESETS, SAMPLERS
-from hierviz.digests import digest
-from hierviz.errors import InputError, count, listing
 from hierviz.exports.names import file_name
 from hierviz.hierarchy.edits import shuffled
 from hierviz.playground import link

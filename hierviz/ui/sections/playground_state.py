@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
+from hierviz.base.history import History, Step
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.history import History, Step
 from hierviz.playground import link
 from hierviz.playground.scenario import Scenario
 from hierviz.ui.sections.bench import Bench

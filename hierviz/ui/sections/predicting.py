@@ -6,16 +6,16 @@ from typing import Any
 
 import streamlit as st
 
-from hierviz import limits
+from hierviz.base import limits
+from hierviz.base.errors import InputError, count
+from hierviz.base.memo import Memo
+from hierviz.base.notices import Notice
 from hierviz.cells import sheet_names
 from hierviz.data.table import holds_text
-from hierviz.errors import InputError, count
 from hierviz.exports.names import file_name
 from hierviz.exports.new_rows import MissingColumnsError, NewRows, RowChoices, read_new_rows
 from hierviz.exports.predictions import CONFIDENCE, describe_scores, predict_table, score_rows
 from hierviz.exports.tables import csv_bytes
-from hierviz.memo import Memo
-from hierviz.notices import Notice
 from hierviz.runs.findings import cautions
 from hierviz.runs.run import Run
 from hierviz.ui import controls

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from hierviz.base.errors import listing
 from hierviz.catalogue import CATALOGUE
-from hierviz.errors import listing
 from hierviz.evaluation.prior import GALLERY_PLANE, class_correlation, gallery
 from hierviz.evaluation.shrinkage import prior_log_taus
 from hierviz.exports.names import file_name

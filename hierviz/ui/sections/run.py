@@ -6,11 +6,11 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from hierviz.base.notices import Remedy
 from hierviz.exports.names import file_name
 from hierviz.exports.tables import csv_bytes
 from hierviz.figures.views import views_of
 from hierviz.figures.views.base import Choices, View
-from hierviz.notices import Remedy
 from hierviz.runs.findings import findings
 from hierviz.runs.held_out import MOST_ROWS
 from hierviz.runs.run import Run

@@ -6,8 +6,8 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from hierviz import limits
-from hierviz.errors import listing as quoted
+from hierviz.base import limits
+from hierviz.base.errors import listing as quoted
 from hierviz.runs.file import read_run
 from hierviz.ui import controls
 from hierviz.ui.sections import jobs

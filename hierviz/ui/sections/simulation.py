@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
+from hierviz.base.errors import shorten
 from hierviz.catalogue import CATALOGUE, titles
-from hierviz.errors import shorten
 from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.random_rows import DISTRIBUTIONS
 from hierviz.ui import controls

@@ -6,9 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
+from hierviz.base.history import History
 from hierviz.hierarchy.tree import Hierarchy
-from hierviz.history import History
 from hierviz.lessons.course import LESSONS
 from hierviz.lessons.lesson import Shown, Step
 from hierviz.playground.results import Results

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
+from hierviz.base.errors import count
+from hierviz.base.text import ENCODINGS
 from hierviz.cells import DELIMITERS
 from hierviz.data.dates import ORDERS
 from hierviz.data.table import ReadOptions, Table
-from hierviz.errors import count
-from hierviz.text import ENCODINGS
 from hierviz.ui import controls
 from hierviz.ui.words import hint
 

@@ -6,18 +6,18 @@ from typing import Any
 
 import streamlit as st
 
-from hierviz import limits
+from hierviz.base import limits
+from hierviz.base.digests import digest
+from hierviz.base.errors import InputError, listing
+from hierviz.base.notices import Remedy
+from hierviz.base.text import ENCODINGS
 from hierviz.cells import is_binary
 from hierviz.data.matching import label_fit
-from hierviz.digests import digest
-from hierviz.errors import InputError, listing
 from hierviz.hierarchy.edits import with_links_of
 from hierviz.hierarchy.formats import outline
 from hierviz.hierarchy.reading import FORMATS, ColumnRole, TreeReading, parse_hierarchy
 from hierviz.hierarchy.tabular.choice import TreeOptions
 from hierviz.hierarchy.tabular.layout import ROLES
-from hierviz.notices import Remedy
-from hierviz.text import ENCODINGS
 from hierviz.ui import controls
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import hint, notice, plain

@@ -8,8 +8,8 @@ spread is the geometric mean of what the draws and the gradients suggest.
 import numpy as np
 from scipy.linalg import block_diag
 
-from hierviz.arrays import Array
-from hierviz.machinery.jit import kernel
+from hierviz.base.arrays import Array
+from hierviz.base.jit import kernel
 from hierviz.models.logit.mcmc.coordinates import Centring, carry_gradient, make_point, place
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.hmc import Tuning

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from hierviz.arrays import Array, Arrays
-from hierviz.errors import CancelledError
-from hierviz.machinery.training import Training
+from hierviz.base.arrays import Array, Arrays
+from hierviz.base.errors import CancelledError
 from hierviz.models.logit.inference import Options
 from hierviz.models.logit.mcmc.convergence import FEWEST_DRAWS, Mixing, measure
 from hierviz.models.logit.mcmc.coordinates import weigh
@@ -13,6 +12,7 @@ from hierviz.models.logit.mcmc.hmc import Kept, Record
 from hierviz.models.logit.mcmc.samplers import Sampler
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.scales import Scales
+from hierviz.models.training import Training
 
 FIRST_DRAWS = 500
 MOST_DRAWS = 6_000

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
+from hierviz.base.notices import Notice, Remedy
 from hierviz.models.diagnostics import Diagnostics
-from hierviz.notices import Notice, Remedy
 
 RHAT_LIMIT = 1.01
 ESS_NEEDED = 400

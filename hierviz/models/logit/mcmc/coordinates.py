@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.machinery.intrinsics import raveled
-from hierviz.machinery.jit import kernel
-from hierviz.machinery.loops import sum_of_logs
+from hierviz.base.arrays import Array
+from hierviz.base.intrinsics import raveled
+from hierviz.base.jit import kernel
+from hierviz.base.loops import sum_of_logs
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
 from hierviz.models.logit.mcmc.scale_updates import add_by_scale, log_prior, spread_scales

@@ -5,9 +5,9 @@ Both update `log_scales` in place, use `point` as working space, and return the 
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.machinery.jit import YES, kernel
-from hierviz.machinery.loops import copy
+from hierviz.base.arrays import Array
+from hierviz.base.jit import YES, kernel
+from hierviz.base.loops import copy
 from hierviz.models.logit.mcmc.coordinates import Point, weigh
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood

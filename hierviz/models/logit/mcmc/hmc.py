@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.machinery.intrinsics import borrowed, raveled
-from hierviz.machinery.jit import NO, YES, kernel
-from hierviz.machinery.loops import copy, sum_of_squares
+from hierviz.base.arrays import Array
+from hierviz.base.intrinsics import borrowed, raveled
+from hierviz.base.jit import NO, YES, kernel
+from hierviz.base.loops import copy, sum_of_squares
 from hierviz.models.logit.mcmc.coordinates import Centring, Point, log_posterior, place, read_units, weigh
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.growth import PROPOSALS_APART, PROPOSALS_TOGETHER, grow_apart, grow_together

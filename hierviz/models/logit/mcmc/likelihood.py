@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.machinery.intrinsics import raveled
-from hierviz.machinery.jit import fast_exp, kernel
-from hierviz.machinery.loops import copy, sum_of_logs
+from hierviz.base.arrays import Array
+from hierviz.base.intrinsics import raveled
+from hierviz.base.jit import fast_exp, kernel
+from hierviz.base.loops import copy, sum_of_logs
 from hierviz.models.logit.mcmc.design import BLOCK_ROWS, Design
 from hierviz.models.passes import gather_up, sum_down
 

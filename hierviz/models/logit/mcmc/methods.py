@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from hierviz.arrays import Array, Arrays
+from hierviz.base.arrays import Array, Arrays
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.logit.inference import Draws, Method, Path
 from hierviz.models.logit.mcmc.adaptation import principal_axes

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.machinery.jit import YES, kernel
-from hierviz.machinery.loops import copy
+from hierviz.base.arrays import Array
+from hierviz.base.jit import YES, kernel
+from hierviz.base.loops import copy
 from hierviz.models.logit.mcmc.coordinates import weigh
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.hmc import DIVERGENT_ENERGY, Kept, Record

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.machinery.jit import kernel
-from hierviz.machinery.loops import sum_of_squares
+from hierviz.base.arrays import Array
+from hierviz.base.jit import kernel
+from hierviz.base.loops import sum_of_squares
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.scale_updates import draw_offset, log_prior_of_tau
 from hierviz.models.logit.scales import ScalePrior

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from hierviz.arrays import Array, Arrays
+from hierviz.base.arrays import Array, Arrays
 from hierviz.models.logit.mcmc import adaptation
 from hierviz.models.logit.mcmc.coordinates import make_point
 from hierviz.models.logit.mcmc.design import Design

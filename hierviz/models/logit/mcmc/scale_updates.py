@@ -6,8 +6,8 @@ Log scales lie in one vector, as `Scales.pack` lays them out: log τ₀, each lo
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.machinery.jit import kernel
+from hierviz.base.arrays import Array
+from hierviz.base.jit import kernel
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.scales import ScalePrior
 

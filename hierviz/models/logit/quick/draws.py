@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.quick.gaussian import Gaussian
 from hierviz.models.logit.quick.softmaxes import Softmax

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 
 EPSILON = float(np.finfo(float).eps)
 BLOCK_ROWS = 20_000

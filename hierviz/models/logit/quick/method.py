@@ -6,14 +6,14 @@ nearly round. Between rounds the scales climb the evidence, which is stochastic 
 
 import numpy as np
 
-from hierviz.arrays import Array, Arrays
+from hierviz.base.arrays import Array, Arrays
+from hierviz.base.notices import Notice, Remedy
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.logit.inference import KEPT_VALUES, Draws, Method, Path
 from hierviz.models.logit.quick.swarm import count_batches, count_particles
 from hierviz.models.logit.quick.training import AVERAGED_ROUNDS, QuickTraining, n_averaged
 from hierviz.models.logit.scales import Scales
 from hierviz.models.plan import TrainingSet
-from hierviz.notices import Notice, Remedy
 
 DRAWS = (50, 400)
 _USE_THE_SAMPLER = {Remedy.SETTINGS: "For exact draws, run the sampler."}

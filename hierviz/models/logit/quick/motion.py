@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.errors import CancelledError
+from hierviz.base.arrays import Array
+from hierviz.base.errors import CancelledError
 from hierviz.models.logit.quick.gaussian import Gaussian
 from hierviz.models.logit.quick.softmaxes import Batch
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.logit.quick.gaussian import Tally
 from hierviz.models.logit.scales import ScalePrior, Scales
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.data.folds import folds
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.predict import mean_probabilities

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.logit.model import Logit
 from hierviz.models.plan import TrainingSet
 

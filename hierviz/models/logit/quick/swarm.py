@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, Tally
 from hierviz.models.logit.quick.motion import BATCH_MOMENTUM, STEPS, Journey, Rows, descend, wander
 from hierviz.models.logit.quick.softmaxes import Softmax

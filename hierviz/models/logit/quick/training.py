@@ -5,10 +5,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from hierviz.arrays import Array, Arrays
-from hierviz.machinery.threads import new_cancel_flag
-from hierviz.machinery.training import Lane, Training
-from hierviz.memo import Memo
+from hierviz.base.arrays import Array, Arrays
+from hierviz.base.memo import Memo
+from hierviz.base.threads import new_cancel_flag
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.quick import sharpness
 from hierviz.models.logit.quick.draws import Part, draw_weights
@@ -19,6 +18,7 @@ from hierviz.models.logit.quick.swarm import MOST_PARTICLES, Swarm, take_round
 from hierviz.models.logit.scales import Scales
 from hierviz.models.logit.term_weights import lone_terms, with_lone_terms_pooled
 from hierviz.models.plan import TrainingSet
+from hierviz.models.training import Lane, Training
 
 FIRST_ROUNDS, MORE_ROUNDS, MOST_ROUNDS = 24, 10, 74
 ROUNDS_IF_HELD = 12

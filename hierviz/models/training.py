@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from hierviz.arrays import Array, Arrays
-from hierviz.machinery.threads import core_count, new_cancel_flag, single_threaded_blas
+from hierviz.base.arrays import Array, Arrays
+from hierviz.base.threads import core_count, new_cancel_flag, single_threaded_blas
 
 CHUNK_SECONDS = 0.1
 """How long one call of `step` aims to take. It sets how soon a pause or another fit gets its turn."""

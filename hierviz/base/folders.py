@@ -5,7 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parent.parent
 
 APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 """Holds `app.py`, `pages/` and `sample_trees/`: the top of a checkout, or a folder inside an installed wheel."""

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from hierviz.errors import InputError
+from hierviz.base.errors import InputError
 
 Value = TypeVar("Value")
 

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, which kernels call, so that it can be limited)
 from threadpoolctl import ThreadpoolController
 
-from hierviz.arrays import Array
+from hierviz.base.arrays import Array
 
 _blas = ThreadpoolController().select(user_api="blas")
 

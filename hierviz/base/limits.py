@@ -2,7 +2,7 @@
 
 import os
 
-from hierviz.errors import InputError, LimitError
+from hierviz.base.errors import InputError, LimitError
 
 MB = 1_000_000
 

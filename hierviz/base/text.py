@@ -12,9 +12,9 @@ from pathlib import Path
 
 import charset_normalizer
 
-from hierviz import limits
-from hierviz.errors import InputError, listing
-from hierviz.notices import Notice, Remedy
+from hierviz.base import limits
+from hierviz.base.errors import InputError, listing
+from hierviz.base.notices import Notice, Remedy
 
 ENCODINGS = {
     "utf_8": "UTF-8",

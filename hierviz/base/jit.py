@@ -12,8 +12,8 @@ import numba
 import numpy as np
 import platformdirs
 
-from hierviz.digests import digest
-from hierviz.machinery.intrinsics import float_from_bits
+from hierviz.base.digests import digest
+from hierviz.base.intrinsics import float_from_bits
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,7 +29,7 @@ _PACKAGE = Path(__file__).parent.parent
 
 
 def _kernel_files() -> list[Path]:
-    paths = sorted([*_PACKAGE.glob("machinery/*.py"), *_PACKAGE.glob("models/**/*.py")])
+    paths = sorted([*_PACKAGE.glob("base/*.py"), *_PACKAGE.glob("models/**/*.py")])
     return [path for path in paths if re.search(rb"(?m)^@(kernel|_primitive)", path.read_bytes())]
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hierviz.arrays import Array
-from hierviz.machinery.intrinsics import raveled
-from hierviz.machinery.jit import kernel
+from hierviz.base.arrays import Array
+from hierviz.base.intrinsics import raveled
+from hierviz.base.jit import kernel
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hierviz.errors import InputError, listing
+from hierviz.base.errors import InputError, listing
 
 
 def resolve_seed(random_state: Any) -> int:
