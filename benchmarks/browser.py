@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks import common
 from benchmarks.checking import World
-from hierviz.hierarchy.formats import newick
+from hierviz.data.trees.formats import newick
 from tests.browser.driver import CHROMIUM, App, Visitor
 
 # Times are taken in the page, from the event to the frame that shows its result.

@@ -10,11 +10,11 @@ import pandas as pd
 from scipy import sparse
 
 from hierviz import read_dataset
-from hierviz.data.dataset import Dataset, as_labels
-from hierviz.data.examples import images
+from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.tables.examples import images
+from hierviz.data.trees.reading import parse_hierarchy, read_hierarchy
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.study import Study
-from hierviz.hierarchy.reading import parse_hierarchy, read_hierarchy
 from hierviz.models.baselines import ignore_their_warnings
 from hierviz.runs.runner import Runner
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks import common
 from hierviz import MNL, CorMNL, LevelPrior, SharedPrior, log_probability, simulate
-from hierviz.data.examples import EXAMPLES
+from hierviz.data.tables.examples import EXAMPLES
 from hierviz.models.logit.mcmc.samplers import AdaptiveHMC
 from hierviz.models.logit.plan import LogitPlan
 from hierviz.models.logit.presets import paper_prior, with_ard

@@ -14,8 +14,8 @@ from benchmarks import common
 from hierviz import ClassRBM, HierarchicalRBM
 from hierviz.catalogue import CATALOGUE
 from hierviz.catalogue.rbm import PAPER_RBM
-from hierviz.data.examples import EXAMPLES
-from hierviz.data.splits import hold_out
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.tables.splits import hold_out
 from hierviz.evaluation.rbm import branch_geometry
 
 

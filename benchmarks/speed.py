@@ -20,8 +20,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import common, peers
 from hierviz import CorMNL, TreeMNL, simulate
-from hierviz.data.labels import leaf_positions, locate
-from hierviz.hierarchy.samples import sample_tree
+from hierviz.data.tables.labels import leaf_positions, locate
+from hierviz.data.trees.samples import sample_tree
 from hierviz.models.logit.presets import paper_prior
 
 # Data set, rows, and the chains, warm-up and draws. The peers are slow on the last, so every sampler runs it short.

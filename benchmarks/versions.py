@@ -56,8 +56,8 @@ def try_commands(folder: Path) -> None:
     """A fit of each family, a prediction and a comparison, from a CSV and a Parquet file."""
     from hierviz import load_run
     from hierviz.cli.main import main
-    from hierviz.data.examples import EXAMPLES
-    from hierviz.hierarchy.formats import newick
+    from hierviz.data.tables.examples import EXAMPLES
+    from hierviz.data.trees.formats import newick
 
     data = EXAMPLES["penguins"].load()
     table = data.X.assign(label=data.y, side=["left", "right", None] * (len(data) // 3))
@@ -91,7 +91,7 @@ def try_readers() -> None:
 
 
 def try_baselines() -> None:
-    from hierviz.data.examples import EXAMPLES
+    from hierviz.data.tables.examples import EXAMPLES
     from hierviz.models.baselines import Baseline
 
     data = EXAMPLES["penguins"].load()

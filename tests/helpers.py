@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from hierviz.catalogue import CATALOGUE
-from hierviz.data.dataset import Dataset, as_labels
-from hierviz.data.splits import hold_out
-from hierviz.hierarchy.reading import parse_hierarchy
-from hierviz.hierarchy.tabular.choice import TreeOptions
+from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.tables.splits import hold_out
+from hierviz.data.trees.reading import parse_hierarchy
+from hierviz.data.trees.tabular.choice import TreeOptions
 from hierviz.models.training import run_through
 from hierviz.runs.run import Run
 

@@ -6,7 +6,7 @@ import pytest
 
 from hierviz import load_run
 from hierviz.cli.main import main
-from hierviz.hierarchy.formats import newick
+from hierviz.data.trees.formats import newick
 from tests.helpers import FIGURE_2, blobs
 
 

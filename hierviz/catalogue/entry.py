@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from inspect import signature
 from typing import Any, NamedTuple
 
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.logit.presets import preset_prior
 

@@ -18,7 +18,7 @@ from hierviz.checking.moves import Move, mend
 from hierviz.checking.places import move_gains
 from hierviz.checking.search import advise
 from hierviz.checking.twins import twins
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 
 
 class Classes:

@@ -24,7 +24,7 @@ from scipy.optimize import minimize_scalar
 
 from hierviz.base.arrays import Array
 from hierviz.checking.evidence import Evidence
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 
 RATIOS = (1 / 16, 64.0)
 """Of τ_g² to τ_c². Groups always count for something, so a wrong tree scores below no tree."""

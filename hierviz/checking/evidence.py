@@ -24,11 +24,11 @@ from hierviz.base import limits
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
 from hierviz.checking.repeats import row_weights
-from hierviz.data.dataset import Dataset
-from hierviz.data.preprocessing import as_frame, as_table, take_rows
-from hierviz.data.splits import stratified_sample
-from hierviz.data.words import text_columns
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.tables.preprocessing import as_frame, as_table, take_rows
+from hierviz.data.tables.splits import stratified_sample
+from hierviz.data.tables.words import text_columns
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.logit.estimators import MNL
 from hierviz.models.logit.plan import LogitPlan
 from hierviz.models.logit.quick.gaussian import Gaussian

@@ -15,8 +15,8 @@ from hierviz.checking.agreement import Agreement
 from hierviz.checking.check import Check
 from hierviz.checking.groups import Standing
 from hierviz.checking.moves import Move
-from hierviz.hierarchy.lists import from_lists, to_outline_lists
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.lists import from_lists, to_outline_lists
+from hierviz.data.trees.tree import Hierarchy
 
 CAVEAT = "This is likeness in these features. It does not prove a taxonomy wrong."
 DRAWN_ALONE = "The check reads the drawn tree, and not the links to further parents."

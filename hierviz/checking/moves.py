@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from hierviz.base.errors import InputError
-from hierviz.hierarchy.edits import with_details_of, with_links_of
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.edits import with_details_of, with_links_of
+from hierviz.data.trees.tree import Hierarchy
 
 
 @dataclass(frozen=True)

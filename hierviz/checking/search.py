@@ -16,7 +16,7 @@ from hierviz.checking.evidence import Evidence, FlatFit
 from hierviz.checking.groups import ODDS, Standing, missing_groups, supports
 from hierviz.checking.moves import Move, mend
 from hierviz.checking.places import move_gains
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 
 STRONG = 3.0
 """The least evidence for a move. It rises with the log of the number of possible moves."""

@@ -17,9 +17,12 @@ from hierviz.checking.check import check_rows
 from hierviz.checking.findings import DRAWN_ALONE, Findings
 from hierviz.cli import targets
 from hierviz.cli.inputs import read_data, read_options, read_trees
-from hierviz.data.dataset import Dataset
-from hierviz.data.examples import EXAMPLES
-from hierviz.data.splits import hold_out
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.tables.splits import hold_out
+from hierviz.data.trees import further
+from hierviz.data.trees.formats import newick
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.experiments import verdict
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.papers import EXPERIMENTS
@@ -28,9 +31,6 @@ from hierviz.exports import summary
 from hierviz.exports.new_rows import MissingColumnsError, RowChoices, read_new_rows
 from hierviz.exports.predictions import describe_scores, predict_table, score_rows
 from hierviz.exports.tables import csv_text
-from hierviz.hierarchy import further
-from hierviz.hierarchy.formats import newick
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.baselines import ignore_their_warnings
 from hierviz.models.compiling import is_compiled
 from hierviz.models.logit.presets import with_ard

@@ -8,14 +8,14 @@ from hierviz.base import limits
 from hierviz.base.errors import InputError
 from hierviz.base.notices import Notice, Remedy
 from hierviz.base.text import read_bytes
-from hierviz.data.dataset import Dataset
-from hierviz.data.matching import align, label_fit, match_labels, spelt_as
-from hierviz.data.reading import Roles, load_source
-from hierviz.data.table import ReadOptions
-from hierviz.hierarchy import further
-from hierviz.hierarchy.reading import parse_hierarchy
-from hierviz.hierarchy.tabular.choice import TreeOptions
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.tables.matching import align, label_fit, match_labels, spelt_as
+from hierviz.data.tables.reading import Roles, load_source
+from hierviz.data.tables.table import ReadOptions
+from hierviz.data.trees import further
+from hierviz.data.trees.reading import parse_hierarchy
+from hierviz.data.trees.tabular.choice import TreeOptions
+from hierviz.data.trees.tree import Hierarchy
 
 _FLAGS = {
     Remedy.LEVELS: "--levels",

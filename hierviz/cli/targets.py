@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from hierviz.base.errors import InputError
+from hierviz.data.trees.reading import read_hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.exports.trees import WRITERS, lost_in_writing
-from hierviz.hierarchy.reading import read_hierarchy
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs import file as run_file
 from hierviz.runs.archive import check_writable, read_archive, replacing
 

@@ -1,0 +1,1 @@
+"""Tables and trees: the values, and their readers."""

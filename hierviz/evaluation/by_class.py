@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from hierviz.base.arrays import Array
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.evaluation.intervals import FEWEST_UNITS_A_CLASS, Interval, Resampling
 from hierviz.evaluation.metrics import Predictions
 from hierviz.evaluation.titles import with_titles
-from hierviz.hierarchy.tree import Hierarchy
 
 MOST_LEVELS = 5
 """Of groups, from the top, that get headline scores of their own."""

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from hierviz.base.arrays import Array
-from hierviz.data.preprocessing import Preprocessor
+from hierviz.data.tables.preprocessing import Preprocessor
 from hierviz.evaluation.titles import with_titles
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.structure import Structure

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hierviz.base.arrays import Array
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.posterior import Posterior
 

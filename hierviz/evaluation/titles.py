@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 
 
 def with_titles(table: pd.DataFrame, tree: Hierarchy, headings: Mapping[str, str]) -> pd.DataFrame:

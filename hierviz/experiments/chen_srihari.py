@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from hierviz.catalogue.rbm import PAPER_RBM
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.trees.samples import sample_tree
 from hierviz.experiments import protocols, what_if
 from hierviz.experiments.report import (
     GUESSING,
@@ -19,7 +20,6 @@ from hierviz.experiments.report import (
     mean_and_error,
 )
 from hierviz.experiments.study import Arm, Cell, Study
-from hierviz.hierarchy.samples import sample_tree
 from hierviz.models.rbm.plan import suits_binary_units
 
 _ERRATUM = (

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from hierviz.checking.findings import Findings
+from hierviz.data.trees.lists import from_lists, to_lists
 from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.study import CHECKED, Arm, Cell, Outcome, Study
 from hierviz.experiments.verdict import check_of
-from hierviz.hierarchy.lists import from_lists, to_lists
 from hierviz.runs.archive import read_archive
 from hierviz.runs.codec import Json, decode_dataset, decode_settings, encode_dataset, encode_settings
 from hierviz.runs.file import encode_job, restore_job

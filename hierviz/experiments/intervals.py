@@ -24,7 +24,7 @@ import numpy as np
 from scipy import stats
 
 from hierviz.base.arrays import Array
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
 from hierviz.experiments.study import Outcome
 
 LEVEL = 0.95

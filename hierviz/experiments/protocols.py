@@ -7,8 +7,8 @@ import numpy as np
 
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
-from hierviz.data.dataset import Dataset
-from hierviz.data.splits import TEST_SHARE, Split, hold_out, random_split, stratified_sample
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.tables.splits import TEST_SHARE, Split, hold_out, random_split, stratified_sample
 
 MOST_TEST_ROWS = 3_000
 Options = Mapping[str, Any]

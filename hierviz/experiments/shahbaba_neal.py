@@ -6,7 +6,9 @@ import numpy as np
 from scipy import stats
 
 from hierviz.base.errors import InputError, count
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.trees.samples import sample_tree
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.experiments.report import (
     GUESSING,
     Outcomes,
@@ -20,8 +22,6 @@ from hierviz.experiments.report import (
     whole_repeats,
 )
 from hierviz.experiments.study import Arm, Study
-from hierviz.hierarchy.samples import sample_tree
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.logit.presets import paper_prior
 from hierviz.models.random_rows import DISTRIBUTIONS
 

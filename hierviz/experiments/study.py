@@ -18,13 +18,13 @@ from hierviz.checking.evidence import FlatFit
 from hierviz.checking.findings import Findings
 from hierviz.checking.moves import mend
 from hierviz.checking.search import advise, suggest
-from hierviz.data.dataset import Dataset
-from hierviz.data.splits import Split, hold_out
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.tables.splits import Split, hold_out
+from hierviz.data.trees.edits import shuffled, with_renamed_classes
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments import protocols
 from hierviz.experiments.calibration import calibrated
-from hierviz.hierarchy.edits import shuffled, with_renamed_classes
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate
 

@@ -11,8 +11,11 @@ from hierviz.base.arguments import check_number, check_whole
 from hierviz.base.errors import InputError, listing
 from hierviz.catalogue import entry_named
 from hierviz.checking.findings import CAVEAT, THE_TREE, Findings
-from hierviz.data.dataset import Dataset
-from hierviz.data.splits import TEST_SHARE
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.tables.splits import TEST_SHARE
+from hierviz.data.trees import further as further_trees
+from hierviz.data.trees.lists import to_outline_lists
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.experiments import checked, together
 from hierviz.experiments.decision import decide, explain
 from hierviz.experiments.gains import ranking
@@ -34,9 +37,6 @@ from hierviz.experiments.report import (
 )
 from hierviz.experiments.study import CHECKED, Arm, CheckedRows, Outcome, Study
 from hierviz.experiments.what_if import INTERVALS, check_arms, score_table
-from hierviz.hierarchy import further as further_trees
-from hierviz.hierarchy.lists import to_outline_lists
-from hierviz.hierarchy.tree import Hierarchy
 
 MARGIN = 0.02
 SPLITS = 12

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hierviz.base.errors import InputError, listing
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
 from hierviz.experiments import protocols
 from hierviz.experiments.gains import ranking
 from hierviz.experiments.intervals import Difference

@@ -4,7 +4,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 from hierviz.base.errors import count, listing
 from hierviz.catalogue import entry_of
-from hierviz.data.preprocessing import Preprocessor
+from hierviz.data.tables.preprocessing import Preprocessor
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.basis import Curved
 from hierviz.models.logit.posterior import Posterior

@@ -13,20 +13,20 @@ from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError, count, listing
 from hierviz.base.notices import Notice, as_notices
 from hierviz.base.text import decode_lines, settle_encoding, tidy
-from hierviz.cells import is_binary
-from hierviz.cells.delimited import ONE_COLUMN
-from hierviz.cells.packed import unpack
-from hierviz.data.classes import read_classes
-from hierviz.data.crossing import combined
-from hierviz.data.dataset import Dataset, as_labels
-from hierviz.data.dates import ORDERS
-from hierviz.data.declared import as_in_training
-from hierviz.data.levels import unseen_values
-from hierviz.data.matching import match_labels, recall_choices
-from hierviz.data.outliers import is_far, treated
-from hierviz.data.reading import feature_values
-from hierviz.data.table import Column, ReadOptions, Table, parse_table
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.cells import is_binary
+from hierviz.data.cells.delimited import ONE_COLUMN
+from hierviz.data.cells.packed import unpack
+from hierviz.data.tables.classes import read_classes
+from hierviz.data.tables.crossing import combined
+from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.tables.dates import ORDERS
+from hierviz.data.tables.declared import as_in_training
+from hierviz.data.tables.levels import unseen_values
+from hierviz.data.tables.matching import match_labels, recall_choices
+from hierviz.data.tables.outliers import is_far, treated
+from hierviz.data.tables.reading import feature_values
+from hierviz.data.tables.table import Column, ReadOptions, Table, parse_table
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.fitted import AnyFitted
 from hierviz.runs.run import Run
 

@@ -11,6 +11,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from hierviz.catalogue import entry_of
+from hierviz.data.trees.formats import outline
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.experiments.comparison import Comparison
 from hierviz.exports.method import method_paragraphs
 from hierviz.exports.results import RESULTS, Result
@@ -19,8 +21,6 @@ from hierviz.figures.comparison import chart_figure
 from hierviz.figures.library import LABELS_JS, PLOTLY_JS, THEME_JS
 from hierviz.figures.views import views_of
 from hierviz.figures.views.base import Drawing
-from hierviz.hierarchy.formats import outline
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs.run import Run
 
 _TEMPLATE = Path(__file__).with_name("report.html")

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from hierviz.base.errors import InputError
-from hierviz.hierarchy.formats import nodes
+from hierviz.data.trees.formats import nodes
 from hierviz.models.logit.priors import Prior
 from hierviz.runs.file import run_bytes
 from hierviz.runs.run import Run

@@ -6,7 +6,7 @@ from collections.abc import Container
 import numpy as np
 import pandas as pd
 
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")

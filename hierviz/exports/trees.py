@@ -6,9 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from hierviz.base.errors import listing
+from hierviz.data.trees.formats import newick, nodes, outline, table
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.exports.tables import csv_text
-from hierviz.hierarchy.formats import newick, nodes, outline, table
-from hierviz.hierarchy.tree import Hierarchy
 
 
 class Writer(NamedTuple):

@@ -14,7 +14,7 @@ from PIL import Image
 
 from hierviz.base.arrays import Array
 from hierviz.base.errors import shorten
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from hierviz.data.trees.lists import from_lists
 from hierviz.experiments.report import Chart
 from hierviz.figures.common import (
     ACCENT,
@@ -25,7 +26,6 @@ from hierviz.figures.common import (
 )
 from hierviz.figures.likeness import likeness_figure
 from hierviz.figures.tree import Outline
-from hierviz.hierarchy.lists import from_lists
 
 
 def chart_figure(chart: Chart) -> Figure:

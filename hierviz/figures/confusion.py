@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.evaluation.metrics import Predictions
 from hierviz.figures.common import INK, Figure, Trace, figure, named_axis, node_text, packed
 from hierviz.figures.palette import palette_of
-from hierviz.hierarchy.tree import Hierarchy
 
 MOST_NODES = 150
 _MOST_LABELS = 30

@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from hierviz.base.arrays import Array
-from hierviz.hierarchy.edits import members
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.edits import members
+from hierviz.data.trees.tree import Hierarchy
 
 # Okabe and Ito's colours, then Paul Tol's: both were chosen for colour-blind readers.
 _HUES = ("0072b2", "e69f00", "009e73", "cc79a7", "d55e00", "56b4e9", "999933", "7a5fd0", "aa3355", "44aa99", "888888")

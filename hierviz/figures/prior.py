@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from hierviz.base.arrays import Array
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.figures.common import (
     SERIES,
     Figure,
@@ -23,7 +24,6 @@ from hierviz.figures.common import (
 )
 from hierviz.figures.palette import Palette, palette_of
 from hierviz.figures.regions import region_image
-from hierviz.hierarchy.tree import Hierarchy
 
 HEIGHT = 260
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from hierviz.base.arrays import Array
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.evaluation.shrinkage import UNMOVED, Family, NodeScale
 from hierviz.figures.common import (
     ACCENT,
@@ -26,7 +27,6 @@ from hierviz.figures.common import (
 )
 from hierviz.figures.palette import palette_of
 from hierviz.figures.tree import Outline, marker_sizes
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.structure import Structure
 
 

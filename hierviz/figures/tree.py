@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.figures.common import (
     INK,
     MUTED,
@@ -20,7 +21,6 @@ from hierviz.figures.common import (
     text,
 )
 from hierviz.figures.palette import palette_of
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.models.structure import Structure
 
 MOST_ROWS = 60

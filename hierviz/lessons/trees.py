@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from hierviz.hierarchy.edits import same_groups
-from hierviz.hierarchy.reading import parse_hierarchy
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.edits import same_groups
+from hierviz.data.trees.reading import parse_hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.lessons.lesson import Exercise, Lesson, Question, Step, changing
 from hierviz.playground.results import Results
 from hierviz.playground.scenario import ALL_GROUPS, BIRDS, TAU_STOPS, Scenario

@@ -21,11 +21,11 @@ from threadpoolctl import threadpool_limits
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.errors import InputError
-from hierviz.data.folds import folds
-from hierviz.data.preprocessing import Preprocessor, as_frame
-from hierviz.data.splits import set_aside
-from hierviz.data.words import text_columns
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.tables.folds import folds
+from hierviz.data.tables.preprocessing import Preprocessor, as_frame
+from hierviz.data.tables.splits import set_aside
+from hierviz.data.tables.words import text_columns
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import Fitted
 from hierviz.models.plan import Plan, TrainingSet

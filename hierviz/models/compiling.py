@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from hierviz.base.jit import CACHE_FOLDER, cache_key
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.logit.estimators import CorMNL
 from hierviz.models.rbm.estimators import HierarchicalRBM

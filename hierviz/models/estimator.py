@@ -14,11 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from hierviz.base.arrays import Array
 from hierviz.base.notices import Remedy
-from hierviz.data.labels import leaf_positions, locate_rows
-from hierviz.data.preprocessing import as_table
-from hierviz.data.weights import weighed
-from hierviz.hierarchy import further
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.tables.labels import leaf_positions, locate_rows
+from hierviz.data.tables.preprocessing import as_table
+from hierviz.data.tables.weights import weighed
+from hierviz.data.trees import further
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import Fitted
 from hierviz.models.plan import Plan

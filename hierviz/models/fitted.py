@@ -12,8 +12,8 @@ import numpy as np
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.threads import single_threaded_blas
-from hierviz.data.preprocessing import Preprocessor, as_table, take_rows
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.tables.preprocessing import Preprocessor, as_table, take_rows
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.plan import Plan
 from hierviz.models.random_rows import draw_classes

@@ -14,10 +14,10 @@ from hierviz.base.arguments import resolve_seed
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.errors import InputError, listing
 from hierviz.base.threads import new_cancel_flag, single_threaded_blas
-from hierviz.data.copies import find_units
-from hierviz.data.labels import LabelType, label_type, leaf_classes, locate_rows
-from hierviz.data.preprocessing import CELL_BYTES, Preprocessor, with_types
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.tables.copies import find_units
+from hierviz.data.tables.labels import LabelType, label_type, leaf_classes, locate_rows
+from hierviz.data.tables.preprocessing import CELL_BYTES, Preprocessor, with_types
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.random_rows import draw_features
 from hierviz.models.training import Training
 

@@ -11,7 +11,7 @@ from hierviz.base import limits
 from hierviz.base.arguments import check_choice, check_number, check_whole, resolve_seed
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError, listing
-from hierviz.data.dataset import Dataset, as_labels
+from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.random_rows import DISTRIBUTIONS

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from hierviz.base.arrays import Array
 from hierviz.base.text import fresh
-from hierviz.hierarchy import further
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees import further
+from hierviz.data.trees.tree import Hierarchy
 
 NO_LINKS = np.zeros((0, 2), dtype=np.int64)
 

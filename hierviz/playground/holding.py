@@ -6,8 +6,8 @@ import numpy as np
 
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
-from hierviz.data.dataset import Dataset
-from hierviz.data.labels import leaf_positions, locate
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.tables.labels import leaf_positions, locate
 from hierviz.evaluation.metrics import Predictions
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.held import MOST_WEIGHTS, Held

@@ -13,10 +13,10 @@ from urllib.parse import urlencode
 from hierviz.base.errors import InputError, listing
 from hierviz.catalogue import CATALOGUE, titles
 from hierviz.catalogue.logit import PRESETS, SAMPLERS
-from hierviz.hierarchy.formats import newick
-from hierviz.hierarchy.reading import parse_hierarchy
-from hierviz.hierarchy.tabular.choice import TreeOptions
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.formats import newick
+from hierviz.data.trees.reading import parse_hierarchy
+from hierviz.data.trees.tabular.choice import TreeOptions
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.playground.scenario import (
     ALL_GROUPS,
     CONTROLS,

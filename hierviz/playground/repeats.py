@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hierviz.catalogue import CATALOGUE
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
 from hierviz.models.fitted import AnyFitted
 from hierviz.playground.scenario import Scenario
 from hierviz.runs.job import Job, Status, Task

@@ -15,7 +15,7 @@ from hierviz.catalogue import CATALOGUE
 from hierviz.checking.check import Check, Classes
 from hierviz.checking.covariance import FittedTree
 from hierviz.checking.evidence import FlatFit
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
 from hierviz.evaluation.pooling import Pooling
 from hierviz.evaluation.rbm import branch_geometry
 from hierviz.models.logit.posterior import Posterior

@@ -10,10 +10,10 @@ import pandas as pd
 
 from hierviz.base.errors import InputError
 from hierviz.catalogue import CATALOGUE
-from hierviz.data.dataset import Dataset, as_labels
-from hierviz.hierarchy.edits import same_groups, with_classes_of, with_renamed_classes
-from hierviz.hierarchy.reading import parse_hierarchy
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.trees.edits import same_groups, with_classes_of, with_renamed_classes
+from hierviz.data.trees.reading import parse_hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate
 from hierviz.playground import worlds

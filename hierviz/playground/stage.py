@@ -7,7 +7,7 @@ from functools import partial
 
 from hierviz.base.errors import InputError
 from hierviz.catalogue import CATALOGUE
-from hierviz.data.splits import hold_out
+from hierviz.data.tables.splits import hold_out
 from hierviz.playground.pool import Pool
 from hierviz.playground.repeats import Repeats
 from hierviz.playground.results import Results

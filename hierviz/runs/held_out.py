@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hierviz.base.arrays import Array
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
 from hierviz.evaluation.metrics import Predictions
 from hierviz.evaluation.titles import with_titles
 from hierviz.runs.run import Run

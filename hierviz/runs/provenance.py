@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from hierviz.base.digests import digest
-from hierviz.data.dataset import Dataset
-from hierviz.data.splits import Split, describe_split, how_split, split_cautions
-from hierviz.hierarchy.edits import stamp
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.tables.splits import Split, describe_split, how_split, split_cautions
+from hierviz.data.trees.edits import stamp
 
 
 def provenance_of(data: Dataset, split: Split) -> dict[str, Any]:

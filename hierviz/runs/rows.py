@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hierviz.base.digests import digest
 from hierviz.base.errors import InputError
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
 from hierviz.runs.archive import SUFFIX, read_archive
 from hierviz.runs.codec import Json
 

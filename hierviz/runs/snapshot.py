@@ -8,7 +8,7 @@ import pandas as pd
 
 from hierviz.base.arrays import Array
 from hierviz.base.memo import Memo
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
 from hierviz.evaluation.metrics import Predictions
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import AnyFitted

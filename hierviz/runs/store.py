@@ -9,7 +9,7 @@ from typing import Any
 
 from hierviz.base import limits
 from hierviz.base.errors import InputError
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
 from hierviz.runs import rows
 from hierviz.runs.archive import SUFFIX, UNFINISHED, is_sound, read_archive, write_atomically
 from hierviz.runs.codec import encode_rows

@@ -11,10 +11,10 @@ from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
 from hierviz.checking.check import check_rows
 from hierviz.checking.findings import Findings, best_places
-from hierviz.data.copies import find_units
-from hierviz.data.labels import locate_rows
+from hierviz.data.tables.copies import find_units
+from hierviz.data.tables.labels import locate_rows
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.exports.summary import check_text
-from hierviz.hierarchy.tree import Hierarchy
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 from hierviz.base.arguments import check_choice
 from hierviz.base.errors import InputError, listing
 from hierviz.catalogue import entry_of
-from hierviz.data.dataset import Dataset, as_labels
-from hierviz.data.labels import locate_rows
-from hierviz.data.preprocessing import as_table
-from hierviz.data.splits import Split
+from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.tables.labels import locate_rows
+from hierviz.data.tables.preprocessing import as_table
+from hierviz.data.tables.splits import Split
 from hierviz.figures.common import in_ink, text
 from hierviz.figures.views import VIEWS
 from hierviz.figures.views.base import Control, Drawing

@@ -13,12 +13,12 @@ import streamlit as st
 from hierviz.base.digests import digest
 from hierviz.base.errors import InputError
 from hierviz.base.notices import Notice
+from hierviz.data.trees.edits import stamp
+from hierviz.data.trees.lists import from_lists, to_lists
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.figures.common import Figure
 from hierviz.figures.frames import Frames
 from hierviz.figures.palette import Palette, palette_of
-from hierviz.hierarchy.edits import stamp
-from hierviz.hierarchy.lists import from_lists, to_lists
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.playground.scenario import TAU_STOPS
 from hierviz.ui.serving import ASSETS
 from hierviz.ui.tab import Action, Message, this_tab

@@ -10,15 +10,15 @@ from hierviz.base.errors import InputError, StaleError, count, listing, shorten
 from hierviz.base.history import Step
 from hierviz.base.text import fresh, tidy
 from hierviz.catalogue import CATALOGUE
-from hierviz.data.dataset import Dataset
-from hierviz.data.examples import EXAMPLES
-from hierviz.data.matching import path_of_label, place_for, spelt_as
-from hierviz.data.suggestions import Suggester
-from hierviz.hierarchy import further
-from hierviz.hierarchy.edits import is_only_renamed, with_classes, with_details_of, with_nodes, with_titles_of
-from hierviz.hierarchy.first_words import by_first_word
-from hierviz.hierarchy.samples import SAMPLES, sample_tree
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.tables.matching import path_of_label, place_for, spelt_as
+from hierviz.data.tables.suggestions import Suggester
+from hierviz.data.trees import further
+from hierviz.data.trees.edits import is_only_renamed, with_classes, with_details_of, with_nodes, with_titles_of
+from hierviz.data.trees.first_words import by_first_word
+from hierviz.data.trees.samples import SAMPLES, sample_tree
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.workspace import fitting, identities, learning, named_trees
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import CompareSettings, Labels, Ready, Setup, Tree, Upload

@@ -9,7 +9,7 @@ from hierviz.checking.check import Check, Classes
 from hierviz.checking.covariance import FittedTree
 from hierviz.checking.evidence import Evidence, FlatFit
 from hierviz.checking.findings import Findings
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.runs.job import Job, Status, Task
 from hierviz.runs.runner import Runner
 

@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from hierviz.base.errors import InputError, listing
-from hierviz.data.table import Table
+from hierviz.data.tables.table import Table
 from hierviz.workspace.changes import Change, choose_columns
 from hierviz.workspace.columns import FOR_SEVERAL, Columns, Use
 from hierviz.workspace.inputs import Inputs

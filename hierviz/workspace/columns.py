@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from hierviz.data.reading import Roles, choose_features, guess_label, usual_text
-from hierviz.data.table import Table
+from hierviz.data.tables.reading import Roles, choose_features, guess_label, usual_text
+from hierviz.data.tables.table import Table
 
 Use = Literal["number", "category", "text", "date", "label", "level", "path", "crossed", "group", "split", "unused"]
 USES: tuple[Use, ...] = get_args(Use)

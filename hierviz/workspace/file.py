@@ -7,9 +7,9 @@ from typing import Any
 import cattrs
 
 from hierviz.base.history import History
-from hierviz.hierarchy.edits import fingerprint, stamp
-from hierviz.hierarchy.lists import from_lists, to_lists
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.edits import fingerprint, stamp
+from hierviz.data.trees.lists import from_lists, to_lists
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.runs.archive import read_archive
 from hierviz.runs.store import Store
 from hierviz.workspace import version_1

@@ -6,7 +6,7 @@ from typing import Any
 
 from hierviz.catalogue import CATALOGUE
 from hierviz.catalogue.entry import Entry, Setting
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.logit.presets import comes_with_ard, with_ard
 from hierviz.models.logit.priors import GammaPrior, Pair, Prior

@@ -10,10 +10,10 @@ from dataclasses import replace
 
 from hierviz.base.errors import InputError
 from hierviz.base.text import fresh
-from hierviz.data.matching import Matching, end_of_chain, match_labels, path_of_label
-from hierviz.hierarchy.edits import with_label
-from hierviz.hierarchy.succession import successors
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.tables.matching import Matching, end_of_chain, match_labels, path_of_label
+from hierviz.data.trees.edits import with_label
+from hierviz.data.trees.succession import successors
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import Setup, Tree
 

@@ -13,15 +13,15 @@ from hierviz.base.digests import digest
 from hierviz.base.errors import InputError
 from hierviz.base.memo import Memo
 from hierviz.base.notices import Notice
-from hierviz.cells import sheet_names
 from hierviz.checking.search import suggest_from_rows
-from hierviz.data.dataset import Dataset
-from hierviz.data.matching import Matching, align, count_labels, match_labels
-from hierviz.data.reading import build_dataset
-from hierviz.data.splits import Split, hold_out
-from hierviz.data.table import Table, parse_table
-from hierviz.hierarchy.edits import with_titles_of
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.cells import sheet_names
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.tables.matching import Matching, align, count_labels, match_labels
+from hierviz.data.tables.reading import build_dataset
+from hierviz.data.tables.splits import Split, hold_out
+from hierviz.data.tables.table import Table, parse_table
+from hierviz.data.trees.edits import with_titles_of
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.runs.job import Job
 from hierviz.runs.provenance import inputs_of
 from hierviz.workspace.columns import ColumnRoles, column_roles

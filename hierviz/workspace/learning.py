@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from hierviz.hierarchy.edits import fingerprint, stamp
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.edits import fingerprint, stamp
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.workspace.setup import Setup, Tree
 
 MOST_REMEMBERED = 60

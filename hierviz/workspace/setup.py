@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from hierviz.data.splits import TEST_SHARE
-from hierviz.data.table import ReadOptions
+from hierviz.data.tables.splits import TEST_SHARE
+from hierviz.data.tables.table import ReadOptions
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.experiments import verdict
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.workspace.columns import Columns
 
 Origin = Literal["data", "sample", "user", "suggested", "reworked"]

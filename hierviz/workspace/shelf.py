@@ -8,9 +8,9 @@ from typing import Any, Generic, TypeVar
 
 from hierviz.base.errors import InputError
 from hierviz.base.text import fresh, tidy
-from hierviz.data.dataset import Dataset
-from hierviz.hierarchy.lists import from_lists
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.trees.lists import from_lists
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.runs.job import Job, Status, new_id
 from hierviz.runs.runner import Runner
 from hierviz.runs.store import Store

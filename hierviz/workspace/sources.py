@@ -9,8 +9,8 @@ import numpy as np
 from hierviz.base.digests import digest
 from hierviz.base.errors import InputError
 from hierviz.base.memo import Memo
-from hierviz.data.dataset import Dataset
-from hierviz.data.examples import EXAMPLES
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.tables.examples import EXAMPLES
 from hierviz.runs import rows
 from hierviz.runs.archive import read_archive
 from hierviz.runs.codec import decode_dataset, encode_dataset

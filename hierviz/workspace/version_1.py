@@ -12,11 +12,11 @@ from hierviz.base.memo import Memo
 from hierviz.base.text import ENCODINGS
 from hierviz.catalogue import CATALOGUE
 from hierviz.catalogue.logit import PRESETS
-from hierviz.cells import DELIMITERS, sheet_names
-from hierviz.data.reading import STRAY_WORDS
-from hierviz.data.table import ReadOptions
+from hierviz.data.cells import DELIMITERS, sheet_names
+from hierviz.data.tables.reading import STRAY_WORDS
+from hierviz.data.tables.table import ReadOptions
+from hierviz.data.trees.lists import from_lists
 from hierviz.experiments.papers import EXPERIMENTS
-from hierviz.hierarchy.lists import from_lists
 from hierviz.models.logit.presets import comes_with_ard
 from hierviz.models.random_rows import DISTRIBUTIONS
 from hierviz.runs.store import Store

@@ -5,9 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from hierviz.data.trees.edits import same_groups
+from hierviz.data.trees.formats import newick
 from hierviz.experiments.file import read_comparison
-from hierviz.hierarchy.edits import same_groups
-from hierviz.hierarchy.formats import newick
 from tests.browser.driver import PATIENCE
 from tests.helpers import csv_of, grouped_rows, tree_of, until
 

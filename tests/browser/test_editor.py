@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hierviz import read_hierarchy
-from hierviz.hierarchy.samples import sample_tree
+from hierviz.data.trees.samples import sample_tree
 from tests.helpers import FAULTS
 
 FIGURE_3 = sample_tree("figure3.nwk")

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from hierviz.hierarchy.formats import newick
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.formats import newick
+from hierviz.data.trees.tree import Hierarchy
 from tests.browser.driver import PATIENCE
 from tests.helpers import AWKWARD, RAGGED, blobs, csv_of, until
 

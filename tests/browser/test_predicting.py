@@ -5,7 +5,7 @@ import urllib.request
 import numpy as np
 import pandas as pd
 
-from hierviz.data.examples import EXAMPLES
+from hierviz.data.tables.examples import EXAMPLES
 from tests.helpers import FAULTS, csv_of, until
 
 PENGUINS = EXAMPLES["penguins"].load()

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hierviz.data.examples import EXAMPLES
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.trees.formats import newick
 from hierviz.experiments.file import read_comparison
-from hierviz.hierarchy.formats import newick
 from tests.helpers import csv_of, rings, until
 
 

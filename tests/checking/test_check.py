@@ -12,8 +12,8 @@ from hierviz.base import limits
 from hierviz.checking.moves import Move, can_come_first, mend
 from hierviz.checking.search import suggest_from_rows
 from hierviz.cli.main import main
-from hierviz.hierarchy.edits import same_groups
-from hierviz.hierarchy.formats import newick
+from hierviz.data.trees.edits import same_groups
+from hierviz.data.trees.formats import newick
 from tests.helpers import B_IS_MISPLACED, FIGURE_2, FOUR_BY_FIVE, RAGGED, blobs, csv_of, grouped_rows, tree_of
 
 DATA = grouped_rows()

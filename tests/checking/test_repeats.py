@@ -12,12 +12,12 @@ from hierviz import InputError, check_tree
 from hierviz.checking.repeats import row_weights
 from hierviz.checking.search import suggest_from_rows
 from hierviz.cli.main import main
-from hierviz.data.dataset import Dataset, as_labels
-from hierviz.data.splits import hold_out
+from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.tables.splits import hold_out
+from hierviz.data.trees.edits import same_groups
+from hierviz.data.trees.formats import newick
 from hierviz.experiments import verdict
 from hierviz.experiments.study import CHECKED
-from hierviz.hierarchy.edits import same_groups
-from hierviz.hierarchy.formats import newick
 from hierviz.models.training import run_through
 from hierviz.workspace import changes
 from hierviz.workspace.server import Server

@@ -12,9 +12,9 @@ import pytest
 from sklearn.datasets import _openml, _twenty_newsgroups
 
 from hierviz import InputError
-from hierviz.data import downloading
-from hierviz.data.examples import EXAMPLES
-from hierviz.hierarchy.samples import sample_tree
+from hierviz.data.tables import downloading
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.trees.samples import sample_tree
 
 pytestmark = pytest.mark.parametrize("key", ["mnist", "newsgroups"])
 

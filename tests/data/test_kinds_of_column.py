@@ -9,8 +9,8 @@ import pytest
 from hierviz import MNL, Hierarchy, InputError, read_dataset
 from hierviz.base.notices import Remedy
 from hierviz.cli.main import main
-from hierviz.data.reading import Roles, build_dataset
-from hierviz.data.table import ReadOptions, parse_table
+from hierviz.data.tables.reading import Roles, build_dataset
+from hierviz.data.tables.table import ReadOptions, parse_table
 from hierviz.exports.new_rows import RowChoices, read_new_rows
 from hierviz.runs.file import read_run, run_bytes
 from tests.helpers import FAULTS, finished

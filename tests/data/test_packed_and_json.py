@@ -16,10 +16,10 @@ import pytest
 from hierviz import InputError, read_dataset
 from hierviz.base import limits
 from hierviz.base.notices import Remedy
-from hierviz.cells import sheet_names
 from hierviz.cli.main import main
-from hierviz.data.reading import Roles, build_dataset
-from hierviz.data.table import ReadOptions, holds_text, parse_table
+from hierviz.data.cells import sheet_names
+from hierviz.data.tables.reading import Roles, build_dataset
+from hierviz.data.tables.table import ReadOptions, holds_text, parse_table
 from tests.helpers import FAULTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

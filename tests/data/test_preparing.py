@@ -6,10 +6,10 @@ import pytest
 import sklearn.datasets
 
 from hierviz import InputError
-from hierviz.data.dataset import Dataset
-from hierviz.data.examples import EXAMPLES
-from hierviz.data.preprocessing import Preprocessor
-from hierviz.data.splits import describe_split, hold_out, stratified_sample
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.tables.preprocessing import Preprocessor
+from hierviz.data.tables.splits import describe_split, hold_out, stratified_sample
 from tests.helpers import FIGURE_2, blobs
 
 

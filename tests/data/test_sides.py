@@ -10,11 +10,11 @@ from scipy import sparse
 
 from hierviz import MNL, InputError, read_dataset, read_hierarchy
 from hierviz.base.notices import Remedy
-from hierviz.data.copies import find_copies, find_units
-from hierviz.data.examples import EXAMPLES
-from hierviz.data.folds import folds
-from hierviz.data.screening import gives_label_away
-from hierviz.data.splits import hold_out, random_split
+from hierviz.data.tables.copies import find_copies, find_units
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.tables.folds import folds
+from hierviz.data.tables.screening import gives_label_away
+from hierviz.data.tables.splits import hold_out, random_split
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.runs.findings import cautions
 from tests.helpers import FAULTS, FIGURE_2, begun, blobs, finished, planned

@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 
 from hierviz import InputError, read_dataset
 from hierviz.base.notices import Notice
-from hierviz.cells import grid, read_cells, sheet_names, split_text
-from hierviz.data.table import ReadOptions, parse_table
+from hierviz.data.cells import grid, read_cells, sheet_names, split_text
+from hierviz.data.tables.table import ReadOptions, parse_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

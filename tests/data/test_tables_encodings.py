@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from hierviz import InputError
 from hierviz.base.text import ENCODINGS, decode, encoding_notices
-from hierviz.data.table import ReadOptions, parse_table
+from hierviz.data.tables.table import ReadOptions, parse_table
 
 RUSSIAN = "x,label\n1,кошка\n2,собака\n"
 FRENCH = "x,label\n1,café\n2,thé\n3,café\n"

@@ -11,7 +11,7 @@ import pytest
 from benchmarks.reading import LONG, PACKED, measure, write_workbook
 from hierviz import InputError
 from hierviz.base import limits
-from hierviz.data.table import parse_table
+from hierviz.data.tables.table import parse_table
 
 TOO_MUCH_TEXT = "Written out in full, the text in the table is larger than the limit of 200 MB."
 READABLE = {"xlsx, the same in 6,000 rows": "6,000 rows", "Parquet, 40,000 IDs in 300,000 rows": "300,000 rows"}
@@ -37,7 +37,7 @@ def test_a_small_file_cannot_take_a_gigabyte(name, tmp_path):
     ids=["a far-off cell", "no references", "a far-down cell", "a shared string"],
 )
 def test_a_sheet_is_measured_however_its_xml_is_written(rows, cause, tmp_path, monkeypatch):
-    monkeypatch.delattr("hierviz.cells.workbook.load_workbook")  # the refusal must come first
+    monkeypatch.delattr("hierviz.data.cells.workbook.load_workbook")  # the refusal must come first
     write_workbook(tmp_path / "book", f"<sheetData>{rows}</sheetData>", [LONG])
     with pytest.raises(InputError, match=cause):
         parse_table((tmp_path / "book").read_bytes())

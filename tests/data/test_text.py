@@ -12,10 +12,10 @@ from sklearn.model_selection import train_test_split
 from hierviz import MNL, ClassRBM, CorMNL, HierarchicalRBM, Hierarchy, InputError, TopDownRBM, TreeMNL, read_dataset
 from hierviz.base import limits
 from hierviz.base.notices import Remedy
-from hierviz.data import words
-from hierviz.data.examples import EXAMPLES
-from hierviz.data.preprocessing import Preprocessor
-from hierviz.data.words import Vocabulary
+from hierviz.data.tables import words
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.tables.preprocessing import Preprocessor
+from hierviz.data.tables.words import Vocabulary
 
 HELPDESK = EXAMPLES["helpdesk"].load()
 

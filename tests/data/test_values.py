@@ -17,9 +17,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hierviz import MNL, Hierarchy, InputError, load_run, read_dataset
-from hierviz.data.preprocessing import Preprocessor
-from hierviz.data.reading import Roles, build_dataset
-from hierviz.data.table import parse_table
+from hierviz.data.tables.preprocessing import Preprocessor
+from hierviz.data.tables.reading import Roles, build_dataset
+from hierviz.data.tables.table import parse_table
 from hierviz.exports.new_rows import read_new_rows
 from hierviz.runs.file import read_run, run_bytes
 from tests.helpers import FAULTS, STORED, finished

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from hierviz import MNL, CorMNL, InputError, simulate
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.trees.edits import same_groups
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.experiments import verdict, what_if
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.study import Arm, Cell
 from hierviz.exports.report import comparison_report
-from hierviz.hierarchy.edits import same_groups
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs.job import Status
 from tests.helpers import B_IS_MISPLACED, FIGURE_2, FOUR_BY_FIVE, blobs, grouped_rows, prepared, tree_of, until
 

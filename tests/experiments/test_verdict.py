@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from hierviz import compare, read_dataset, read_hierarchy
 from hierviz.base.notices import Notice
-from hierviz.data.dataset import Dataset, as_labels
+from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.experiments import together, verdict, what_if
 from hierviz.experiments.intervals import Difference, paired_difference
 from hierviz.experiments.study import Arm, Cell

@@ -9,14 +9,14 @@ import pytest
 
 from hierviz import SharedPrior
 from hierviz.catalogue import CATALOGUE
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.exports.draws import arviz_netcdf
 from hierviz.exports.new_rows import read_new_rows
 from hierviz.exports.predictions import deepest_sure_node, predict_table
 from hierviz.exports.report import run_report
 from hierviz.exports.script import script_bundle
 from hierviz.exports.tables import csv_text
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.runs.job import Status
 from tests.helpers import AWKWARD, FIGURE_2, blobs, finished, planned

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from hierviz import InputError
-from hierviz.data.examples import EXAMPLES
-from hierviz.data.matching import align, match_labels
-from hierviz.data.reading import Roles, build_dataset
-from hierviz.data.table import ReadOptions, parse_table
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.tables.matching import align, match_labels
+from hierviz.data.tables.reading import Roles, build_dataset
+from hierviz.data.tables.table import ReadOptions, parse_table
 from hierviz.exports.new_rows import RowChoices, read_new_rows
 from hierviz.exports.predictions import describe_scores, score_rows
 from hierviz.runs.file import read_run, run_bytes

@@ -15,8 +15,9 @@ from benchmarks.posterior_intervals import shares_covered
 from hierviz import CorMNL, load_run, read_dataset
 from hierviz.base.memo import Memo
 from hierviz.cli.main import main
-from hierviz.data.dataset import as_labels
-from hierviz.data.examples import EXAMPLES
+from hierviz.data.tables.dataset import as_labels
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.trees.formats import newick
 from hierviz.evaluation.by_class import class_table, headline_table
 from hierviz.evaluation.confidence import calibration, coverage
 from hierviz.evaluation.drivers import driver_table
@@ -25,7 +26,6 @@ from hierviz.exports.draws import arviz_netcdf
 from hierviz.exports.method import method_paragraphs
 from hierviz.exports.report import run_report
 from hierviz.exports.results import RESULTS
-from hierviz.hierarchy.formats import newick
 from hierviz.runs.errands import Errand
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.runs.findings import findings

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from hierviz import InputError
-from hierviz.hierarchy.reading import parse_hierarchy
+from hierviz.data.trees.reading import parse_hierarchy
 from tests.helpers import FAULTS, bare
 
 LAYOUTS = ("plain", "dotted", "depths", "staircase", "filled staircase", "ranges", "padded", "sections")

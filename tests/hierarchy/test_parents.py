@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from hierviz import Hierarchy, InputError
 from hierviz.base import limits
 from hierviz.checking.moves import Move, mend
+from hierviz.data.trees import edits
+from hierviz.data.trees.formats import newick, nodes, outline
+from hierviz.data.trees.lists import from_lists, to_lists
+from hierviz.data.trees.reading import parse_hierarchy
 from hierviz.exports.trees import lost_in_writing
-from hierviz.hierarchy import edits
-from hierviz.hierarchy.formats import newick, nodes, outline
-from hierviz.hierarchy.lists import from_lists, to_lists
-from hierviz.hierarchy.reading import parse_hierarchy
 from tests.helpers import DIAMOND, FIGURE_2, tree_of
 
 GRAPHS = st.lists(st.lists(st.integers(0, 30), min_size=1, max_size=3), min_size=3, max_size=12).map(

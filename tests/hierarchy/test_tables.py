@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from hierviz import Hierarchy, InputError, read_hierarchy
-from hierviz.data.dataset import Dataset, as_labels
-from hierviz.data.matching import label_fit
-from hierviz.hierarchy.reading import parse_hierarchy
-from hierviz.hierarchy.tabular.choice import TreeOptions
+from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.tables.matching import label_fit
+from hierviz.data.trees.reading import parse_hierarchy
+from hierviz.data.trees.tabular.choice import TreeOptions
 from tests.helpers import FAULTS, FIGURE_2, bare, tree_of
 
 FOUR = "((owl,gull)birds,(cod,eel)fish)"

@@ -3,9 +3,9 @@ import pytest
 
 from hierviz import InputError
 from hierviz.base.folders import APP_FOLDER
-from hierviz.hierarchy.edits import shuffled
-from hierviz.hierarchy.lists import from_lists
-from hierviz.hierarchy.samples import SAMPLES, sample_tree
+from hierviz.data.trees.edits import shuffled
+from hierviz.data.trees.lists import from_lists
+from hierviz.data.trees.samples import SAMPLES, sample_tree
 from tests.helpers import RAGGED, tree_of
 
 

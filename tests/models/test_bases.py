@@ -13,9 +13,9 @@ from sklearn.linear_model import LogisticRegression
 
 from hierviz import MNL, CorMNL, Hierarchy, InputError, LevelPrior, SharedPrior, load_run, log_probability, simulate
 from hierviz.base.threads import new_cancel_flag
-from hierviz.data.dataset import Dataset, as_labels
-from hierviz.data.examples import EXAMPLES
-from hierviz.data.preprocessing import Preprocessor
+from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.tables.preprocessing import Preprocessor
 from hierviz.models.logit import basis as bases
 from hierviz.models.logit.basis import Curved, DenseSpan
 from hierviz.models.logit.quick.sharpness import may_be_timid

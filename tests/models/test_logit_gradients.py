@@ -9,7 +9,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import softmax
 
 from hierviz import MNL, CorMNL, GammaPrior, Hierarchy, SharedPrior, TreeMNL
-from hierviz.data.labels import locate
+from hierviz.data.tables.labels import locate
 from hierviz.models.logit.mcmc.coordinates import Centring, log_posterior, make_point
 from hierviz.models.logit.mcmc.design import build_design
 from hierviz.models.logit.mcmc.likelihood import make_scratch

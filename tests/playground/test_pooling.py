@@ -7,13 +7,13 @@ import pytest
 
 from benchmarks.lessons import shown
 from hierviz import CorMNL, SharedPrior
+from hierviz.data.trees.edits import shuffled
 from hierviz.evaluation.pooling import coefficients
 from hierviz.evaluation.regions import projected_plane
 from hierviz.figures.frames import frames_of
 from hierviz.figures.maps import Maps
 from hierviz.figures.palette import palette_of
 from hierviz.figures.pooling import pooling_figure
-from hierviz.hierarchy.edits import shuffled
 from hierviz.playground.scenario import ALL_GROUPS, BIRDS, Scenario
 from hierviz.playground.stage import Stage
 from hierviz.runs.runner import Runner

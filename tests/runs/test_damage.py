@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 from hierviz import InputError
-from hierviz.data.dataset import Dataset, as_labels
+from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.runs import archive
 from hierviz.runs.archive import read_archive, write_archive
 from hierviz.runs.file import read_run, run_bytes

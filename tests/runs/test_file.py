@@ -8,7 +8,7 @@ import pytest
 
 from hierviz import InputError, load_run
 from hierviz.catalogue import CATALOGUE
-from hierviz.data.dataset import Dataset
+from hierviz.data.tables.dataset import Dataset
 from hierviz.runs.archive import VERSION
 from hierviz.runs.file import read_run, run_bytes
 from tests.helpers import RAGGED, STORED, blobs, finished

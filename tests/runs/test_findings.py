@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hierviz.data.dataset import as_labels
+from hierviz.data.tables.dataset import as_labels
 from hierviz.exports.report import run_report
 from hierviz.exports.summary import run_summary, run_text
 from hierviz.runs.file import read_run, run_bytes

@@ -12,8 +12,8 @@ from scipy import linalg, sparse
 
 from hierviz import SharedPrior, load_run, plot
 from hierviz.catalogue import CATALOGUE
-from hierviz.data.dataset import Dataset, as_labels
-from hierviz.data.examples import EXAMPLES
+from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.tables.examples import EXAMPLES
 from hierviz.exports.draws import arviz_netcdf
 from hierviz.exports.report import run_report
 from hierviz.exports.results import RESULTS

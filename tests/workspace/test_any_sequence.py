@@ -18,13 +18,13 @@ import pytest
 from hierviz import CorMNL, GammaPrior, InputError, LevelPrior, SharedPrior, simulate
 from hierviz.base.history import MOST_STEPS
 from hierviz.checking.search import suggest_from_rows
-from hierviz.data.dataset import Dataset, as_labels
-from hierviz.data.examples import EXAMPLES
-from hierviz.data.splits import hold_out
-from hierviz.data.words import as_marked_text
-from hierviz.hierarchy.edits import same_groups, shuffled, with_classes
-from hierviz.hierarchy.samples import sample_tree
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.tables.splits import hold_out
+from hierviz.data.tables.words import as_marked_text
+from hierviz.data.trees.edits import same_groups, shuffled, with_classes
+from hierviz.data.trees.samples import sample_tree
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.workspace import changes
 from hierviz.workspace.column_changes import take_as
 from hierviz.workspace.server import Server

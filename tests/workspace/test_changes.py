@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from hierviz import InputError
+from hierviz.data.trees.edits import with_label
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.experiments.study import Cell
-from hierviz.hierarchy.edits import with_label
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.workspace import changes, comparing, fitting
 from tests.helpers import (
     FAULTS,

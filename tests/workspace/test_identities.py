@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from hierviz import Hierarchy, InputError, load_run
-from hierviz.data.matching import match_labels
-from hierviz.data.suggestions import Slip, Suggester
-from hierviz.hierarchy.formats import outline
+from hierviz.data.tables.matching import match_labels
+from hierviz.data.tables.suggestions import Slip, Suggester
+from hierviz.data.trees.formats import outline
 from hierviz.runs import file as run_file
 from hierviz.workspace import changes, file
 from hierviz.workspace.server import Server

@@ -13,12 +13,12 @@ import pytest
 from hierviz import CorMNL, InputError, compare, load_run, log_probability, read_dataset, read_hierarchy, simulate
 from hierviz.base.notices import Remedy
 from hierviz.cli.main import main
+from hierviz.data.trees.edits import with_label
+from hierviz.data.trees.formats import nodes
 from hierviz.exports.new_rows import read_new_rows
 from hierviz.exports.predictions import predict_table, score_rows
 from hierviz.exports.report import run_report
 from hierviz.exports.script import script_bundle
-from hierviz.hierarchy.edits import with_label
-from hierviz.hierarchy.formats import nodes
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.workspace import changes, comparing, named_trees
 from tests.helpers import DIAMOND, STORED, apply, blobs, csv_of, finished, tree_of

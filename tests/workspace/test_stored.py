@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from hierviz import GammaPrior
-from hierviz.data.table import ReadOptions
+from hierviz.data.tables.table import ReadOptions
 from hierviz.runs.job import Status
 from hierviz.workspace import changes, comparing, fitting
 from hierviz.workspace.setup import SimulationSettings

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hierviz.data.trees.edits import members, same_groups
 from hierviz.evaluation import shrinkage
 from hierviz.evaluation.drivers import Steps
 from hierviz.figures.relevance import shares_figure
@@ -11,7 +12,6 @@ from hierviz.figures.shrinkage import family_figure, relevance_figure, shrinkage
 from hierviz.figures.traces import trace_figure
 from hierviz.figures.tree import MOST_ROWS
 from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, Marks, View
-from hierviz.hierarchy.edits import members, same_groups
 from hierviz.models.logit.posterior import Posterior
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from hierviz.base.arrays import Array
-from hierviz.data.examples import EXAMPLES
+from hierviz.data.tables.examples import EXAMPLES
 from hierviz.lessons.lesson import Toy
 
 SIDE, N_IMAGES, N_HIDDEN = 8, 8, 8

@@ -16,12 +16,12 @@ import pandas as pd
 from scipy.special import softmax
 
 from hierviz.base.arrays import Array
-from hierviz.data.examples import EXAMPLES
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.trees.edits import with_label
+from hierviz.data.trees.reading import parse_hierarchy
+from hierviz.data.trees.samples import sample_tree
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.evaluation.shrinkage import Relevance, summarise_shares
-from hierviz.hierarchy.edits import with_label
-from hierviz.hierarchy.reading import parse_hierarchy
-from hierviz.hierarchy.samples import sample_tree
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.lessons.lesson import Toy
 from hierviz.models.structure import Structure
 

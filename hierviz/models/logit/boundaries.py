@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from hierviz.base.arrays import Array
-from hierviz.data.splits import stratified_sample
+from hierviz.data.tables.splits import stratified_sample
 from hierviz.models.logit.basis import STRAIGHT, Basis, DenseSpan, SparseSpan
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.quick.sharpness import enough_folds

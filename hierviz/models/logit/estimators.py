@@ -9,7 +9,7 @@ import numpy as np
 
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.plan import LogitPlan

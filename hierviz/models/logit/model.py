@@ -36,7 +36,7 @@ from functools import cached_property
 import numpy as np
 
 from hierviz.base.arrays import Array
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.logit.priors import Pairs, Prior
 from hierviz.models.logit.scales import ScalePrior, Scales
 from hierviz.models.plan import TrainingSet

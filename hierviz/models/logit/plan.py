@@ -15,7 +15,7 @@ from hierviz.base import limits
 from hierviz.base.arguments import check_choice, check_number, check_whole
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.threads import single_threaded_blas
-from hierviz.data.preprocessing import CELL_BYTES, Preprocessor
+from hierviz.data.tables.preprocessing import CELL_BYTES, Preprocessor
 from hierviz.models.logit.basis import (
     CURVED_LANDMARKS,
     STRAIGHT,

@@ -13,7 +13,7 @@ from scipy.special import logsumexp, softmax
 from hierviz.base.arguments import check_number
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError, listing
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.logit.scales import ScalePrior, Scales
 from hierviz.models.structure import Family, Structure
 

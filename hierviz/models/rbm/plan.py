@@ -12,7 +12,7 @@ from scipy import sparse
 from hierviz.base.arguments import check_choice, check_number, check_whole
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.errors import InputError
-from hierviz.data.preprocessing import Preprocessor, as_frame
+from hierviz.data.tables.preprocessing import Preprocessor, as_frame
 from hierviz.models.fitted import PREDICTION_CELLS, Fitted
 from hierviz.models.plan import Plan, TrainingSet
 from hierviz.models.rbm.fitted import FittedRBM

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.errors import CancelledError
-from hierviz.data.splits import set_aside
+from hierviz.data.tables.splits import set_aside
 from hierviz.models.plan import TrainingSet
 from hierviz.models.rbm.kernels import Machine, Recipe, penalty, train
 from hierviz.models.rbm.network import Network, stored

@@ -12,10 +12,10 @@ from hierviz.checking.check import Check
 from hierviz.checking.findings import CAVEAT, DRAWN_ALONE, Findings, advice, best_first, caveats, grounds, signed
 from hierviz.checking.groups import Standing
 from hierviz.checking.moves import Move, can_come_first, mend
+from hierviz.data.trees.edits import stamp
 from hierviz.experiments import checked
 from hierviz.exports.names import file_name
 from hierviz.figures.comparison import chart_figure
-from hierviz.hierarchy.edits import stamp
 from hierviz.ui import controls
 from hierviz.ui.components import chart
 from hierviz.ui.page import live, page_file

@@ -8,7 +8,7 @@ from html import escape
 import streamlit as st
 
 from hierviz.base.errors import count, listing, shorten
-from hierviz.data.table import Column
+from hierviz.data.tables.table import Column
 from hierviz.ui import controls
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import hint

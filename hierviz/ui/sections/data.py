@@ -9,8 +9,8 @@ import streamlit as st
 
 from hierviz.base.errors import InputError, count, listing
 from hierviz.base.notices import Notice, Remedy
-from hierviz.data.examples import EXAMPLES
-from hierviz.data.splits import describe_split
+from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.tables.splits import describe_split
 from hierviz.exports.names import file_name
 from hierviz.exports.tables import dataset_csv, unused_name
 from hierviz.ui import controls

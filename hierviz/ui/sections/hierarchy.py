@@ -6,12 +6,12 @@ import numpy as np
 import streamlit as st
 
 from hierviz.base.errors import InputError, count, listing
+from hierviz.data.trees.edits import members
+from hierviz.data.trees.first_words import by_first_word
+from hierviz.data.trees.samples import SAMPLES
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.exports.names import file_name
 from hierviz.exports.trees import WRITERS, lost_in_writing
-from hierviz.hierarchy.edits import members
-from hierviz.hierarchy.first_words import by_first_word
-from hierviz.hierarchy.samples import SAMPLES
-from hierviz.hierarchy.tree import Hierarchy
 from hierviz.ui import controls
 from hierviz.ui.components import tree_editor
 from hierviz.ui.sections import checking

@@ -10,7 +10,7 @@ import streamlit as st
 from hierviz.base import limits
 from hierviz.base.errors import count
 from hierviz.base.notices import Notice
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.ui import controls
 from hierviz.ui.sections.tree_file import parse_for_data
 from hierviz.ui.tab import Message, Tab

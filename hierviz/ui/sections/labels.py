@@ -7,8 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from hierviz.base.errors import InputError, count, listing
-from hierviz.data.matching import Matching
-from hierviz.data.suggestions import Slip, Suggester
+from hierviz.data.tables.matching import Matching
+from hierviz.data.tables.suggestions import Slip, Suggester
 from hierviz.ui import controls
 from hierviz.ui.page import page_file
 from hierviz.ui.sections.hierarchy import drop_button, starters

@@ -12,8 +12,8 @@ from hierviz.base.digests import digest
 from hierviz.base.errors import InputError, count, listing
 from hierviz.catalogue import CATALOGUE, titles
 from hierviz.catalogue.logit import PRESETS, SAMPLERS
+from hierviz.data.trees.edits import shuffled
 from hierviz.exports.names import file_name
-from hierviz.hierarchy.edits import shuffled
 from hierviz.playground import link
 from hierviz.playground.scenario import CONTROLS, MOST_MODELS, Scenario
 from hierviz.playground.stage import Stage

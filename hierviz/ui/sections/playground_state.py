@@ -6,7 +6,7 @@ import streamlit as st
 
 from hierviz.base.errors import InputError
 from hierviz.base.history import History, Step
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.playground import link
 from hierviz.playground.scenario import Scenario
 from hierviz.ui.sections.bench import Bench

@@ -10,8 +10,8 @@ from hierviz.base import limits
 from hierviz.base.errors import InputError, count
 from hierviz.base.memo import Memo
 from hierviz.base.notices import Notice
-from hierviz.cells import sheet_names
-from hierviz.data.table import holds_text
+from hierviz.data.cells import sheet_names
+from hierviz.data.tables.table import holds_text
 from hierviz.exports.names import file_name
 from hierviz.exports.new_rows import MissingColumnsError, NewRows, RowChoices, read_new_rows
 from hierviz.exports.predictions import CONFIDENCE, describe_scores, predict_table, score_rows

@@ -6,7 +6,7 @@ import streamlit as st
 
 from hierviz.base.errors import shorten
 from hierviz.catalogue import CATALOGUE, titles
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.random_rows import DISTRIBUTIONS
 from hierviz.ui import controls
 from hierviz.ui.tab import Tab

@@ -8,7 +8,7 @@ import streamlit as st
 
 from hierviz.base.errors import InputError
 from hierviz.base.history import History
-from hierviz.hierarchy.tree import Hierarchy
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.lessons.course import LESSONS
 from hierviz.lessons.lesson import Shown, Step
 from hierviz.playground.results import Results

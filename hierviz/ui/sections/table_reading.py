@@ -7,9 +7,9 @@ import streamlit as st
 
 from hierviz.base.errors import count
 from hierviz.base.text import ENCODINGS
-from hierviz.cells import DELIMITERS
-from hierviz.data.dates import ORDERS
-from hierviz.data.table import ReadOptions, Table
+from hierviz.data.cells import DELIMITERS
+from hierviz.data.tables.dates import ORDERS
+from hierviz.data.tables.table import ReadOptions, Table
 from hierviz.ui import controls
 from hierviz.ui.words import hint
 

@@ -11,13 +11,13 @@ from hierviz.base.digests import digest
 from hierviz.base.errors import InputError, listing
 from hierviz.base.notices import Remedy
 from hierviz.base.text import ENCODINGS
-from hierviz.cells import is_binary
-from hierviz.data.matching import label_fit
-from hierviz.hierarchy.edits import with_links_of
-from hierviz.hierarchy.formats import outline
-from hierviz.hierarchy.reading import FORMATS, ColumnRole, TreeReading, parse_hierarchy
-from hierviz.hierarchy.tabular.choice import TreeOptions
-from hierviz.hierarchy.tabular.layout import ROLES
+from hierviz.data.cells import is_binary
+from hierviz.data.tables.matching import label_fit
+from hierviz.data.trees.edits import with_links_of
+from hierviz.data.trees.formats import outline
+from hierviz.data.trees.reading import FORMATS, ColumnRole, TreeReading, parse_hierarchy
+from hierviz.data.trees.tabular.choice import TreeOptions
+from hierviz.data.trees.tabular.layout import ROLES
 from hierviz.ui import controls
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import hint, notice, plain

@@ -7,8 +7,8 @@ import streamlit as st
 from hierviz.base import limits
 from hierviz.base.errors import InputError, listing
 from hierviz.base.notices import Remedy
-from hierviz.data.sides import names_its_sides
-from hierviz.data.table import ReadOptions, Table, holds_text
+from hierviz.data.tables.sides import names_its_sides
+from hierviz.data.tables.table import ReadOptions, Table, holds_text
 from hierviz.ui import controls
 from hierviz.ui.sections.columns import column_table
 from hierviz.ui.sections.table_reading import date_order_control, reading_controls

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hierviz.base.arrays import Array
-from hierviz.data.folds import folds
+from hierviz.data.tables.folds import folds
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.predict import mean_probabilities
 from hierviz.models.plan import TrainingSet

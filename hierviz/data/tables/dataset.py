@@ -1,0 +1,106 @@
+"""A data set: raw features, labels, and the tree that the labels belong to."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.util import hash_array, hash_pandas_object
+
+from hierviz.base.arrays import Array
+from hierviz.base.digests import digest
+from hierviz.base.notices import Notice
+from hierviz.data.tables.copies import find_copies, joined
+from hierviz.data.tables.preprocessing import take_rows
+from hierviz.data.tables.words import text_columns
+from hierviz.data.trees.tree import Hierarchy
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """`X` is raw: floats with NaN for empty cells, categories, and text, which it marks. `y` holds node names."""
+
+    X: Any
+    """A data frame, or a sparse matrix for the word counts of an example."""
+    y: pd.Series
+    hierarchy: Hierarchy
+    groups: Array | None = None
+    """Rows of one group never fall on both sides of a split."""
+    is_test: Array | None = None
+    """A split that came with the data."""
+    truth: Any = None
+    """For simulated data, the model that generated them, with its true parameters."""
+    notices: tuple[Notice, ...] = ()
+    also: tuple[Hierarchy, ...] = field(default=(), kw_only=True)
+    """Further trees of the same classes that came with the data."""
+    name: str = field(default="data", kw_only=True)
+    image_shape: tuple[int, int] | None = field(default=None, kw_only=True)
+    reading: dict[str, Any] | None = field(default=None, kw_only=True)
+    """How its file was read, as JSON, so that rows to predict can be read alike."""
+    first_names: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    """What renamed classes were first called."""
+    lines: Array | None = field(default=None, kw_only=True)
+    """Where each row stands in its file."""
+    cautions: tuple[Notice, ...] = field(default=(), kw_only=True)
+    """Those of its notices which say that scores may flatter. They travel with every result."""
+    ignores_copies: bool = field(default=False, kw_only=True)
+    """Whether copies of a row may fall on both sides of a split, as suits rows that will recur among new ones."""
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __repr__(self) -> str:
+        return f"<Dataset of {len(self):,} rows and {self.X.shape[1]:,} features>"
+
+    @cached_property
+    def digest(self) -> str:
+        """Names the rows by their content: features, labels and groups."""
+        if isinstance(self.X, pd.DataFrame):
+            numbers, text = self.X.select_dtypes("number"), self.X.select_dtypes(exclude="number")
+            hashed = [hash_pandas_object(column, index=False).to_numpy() for _, column in text.items()]
+            features = digest(list(self.X.columns), numbers.to_numpy(dtype=float).T, *hashed, *self.text_columns)
+        else:
+            features = digest(self.X.data, self.X.indices.astype(int), self.X.indptr.astype(int))
+        groups = None if self.groups is None else hash_array(self.groups)
+        return digest(features, hash_array(self.y.to_numpy()), groups)
+
+    @cached_property
+    def text_columns(self) -> list[str]:
+        return text_columns(self.X) if isinstance(self.X, pd.DataFrame) else []
+
+    @cached_property
+    def copies(self) -> Array | None:
+        """A number for each row, which it shares with its copies. None if no row has any."""
+        return find_copies(self.X, self.y)
+
+    @cached_property
+    def units(self) -> Array | None:
+        """A number for each row, shared by those that are not independent: a group's, and copies. None if all are."""
+        groups = None if self.groups is None else pd.factorize(self.groups, sort=True)[0]
+        return groups if self.ignores_copies else joined(groups, self.copies)
+
+    @property
+    def strata(self) -> Array:
+        """Each row's class as a number, in the order of their first names, so that renaming one changes no split."""
+        codes, names = pd.factorize(self.y)
+        order = sorted(range(len(names)), key=lambda code: self.first_names.get(names[code], names[code]))
+        return np.argsort(order)[codes]
+
+    def take(self, rows: Array) -> Dataset:
+        X = take_rows(self.X, rows)
+        return replace(
+            self,
+            X=X.reset_index(drop=True) if isinstance(X, pd.DataFrame) else X,
+            y=self.y.iloc[rows].reset_index(drop=True),
+            groups=None if self.groups is None else self.groups[rows],
+            is_test=None if self.is_test is None else self.is_test[rows],
+            lines=None if self.lines is None else self.lines[rows],
+        )
+
+
+def as_labels(values: Any) -> pd.Series:
+    return pd.Series(list(values), dtype=object, name="label")
