@@ -17,11 +17,11 @@ import pandas as pd
 from benchmarks.common import isco08
 from hierviz.base import limits
 from hierviz.base.errors import InputError
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.splits import hold_out
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.figures.views.predictions import VIEWS
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.compiling import compile_kernels
 from hierviz.models.logit.estimators import CorMNL
 from hierviz.models.simulation import draw_truth

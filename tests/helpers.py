@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.splits import hold_out
 from hierviz.data.trees.reading import parse_hierarchy
 from hierviz.data.trees.tabular.choice import TreeOptions
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.training import run_through
 from hierviz.runs.run import Run
 

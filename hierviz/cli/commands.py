@@ -12,7 +12,6 @@ from hierviz.base import limits
 from hierviz.base.arguments import check_choice, check_whole
 from hierviz.base.errors import InputError, listing
 from hierviz.base.text import read_bytes
-from hierviz.catalogue import CATALOGUE, entry_named
 from hierviz.checking.check import check_rows
 from hierviz.checking.findings import DRAWN_ALONE, Findings
 from hierviz.cli import targets
@@ -32,6 +31,7 @@ from hierviz.exports.new_rows import MissingColumnsError, RowChoices, read_new_r
 from hierviz.exports.predictions import describe_scores, predict_table, score_rows
 from hierviz.exports.tables import csv_text
 from hierviz.models.baselines import ignore_their_warnings
+from hierviz.models.catalogue import CATALOGUE, entry_named
 from hierviz.models.compiling import is_compiled
 from hierviz.models.logit.presets import with_ard
 from hierviz.runs import file as run_file

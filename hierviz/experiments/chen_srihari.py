@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hierviz.catalogue.rbm import PAPER_RBM
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.samples import sample_tree
 from hierviz.experiments import protocols, what_if
@@ -20,6 +19,7 @@ from hierviz.experiments.report import (
     mean_and_error,
 )
 from hierviz.experiments.study import Arm, Cell, Study
+from hierviz.models.catalogue.rbm import PAPER_RBM
 from hierviz.models.rbm.plan import suits_binary_units
 
 _ERRATUM = (

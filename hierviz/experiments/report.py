@@ -11,11 +11,11 @@ import pandas as pd
 
 from hierviz.base.arrays import Array
 from hierviz.base.errors import count
-from hierviz.catalogue import entry_named
 from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments.intervals import Difference, independent_difference, paired_difference, row_scores
 from hierviz.experiments.protocols import fixed
 from hierviz.experiments.study import Arm, Cell, Outcome, Study
+from hierviz.models.catalogue import entry_named
 from hierviz.models.logit.mcmc.convergence import PREDICTIVE_RHAT_LIMIT
 
 Outcomes = Mapping[Cell, Outcome]

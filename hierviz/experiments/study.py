@@ -11,7 +11,6 @@ import numpy as np
 
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
-from hierviz.catalogue import entry_named
 from hierviz.checking.check import Check, Classes
 from hierviz.checking.covariance import FittedTree
 from hierviz.checking.evidence import FlatFit
@@ -25,6 +24,7 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments import protocols
 from hierviz.experiments.calibration import calibrated
+from hierviz.models.catalogue import entry_named
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hierviz.base.errors import InputError, listing
-from hierviz.catalogue import entry_named
 from hierviz.data.trees import further
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.experiments.gains import is_negligible, more_probability, per_cent
 from hierviz.experiments.intervals import Difference
 from hierviz.experiments.study import Arm, Outcome, Study
+from hierviz.models.catalogue import entry_named
 
 ALL, ALL_SHUFFLED = "All trees together", "All trees shuffled"
 OWN = 1

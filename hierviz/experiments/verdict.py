@@ -9,7 +9,6 @@ import numpy as np
 
 from hierviz.base.arguments import check_number, check_whole
 from hierviz.base.errors import InputError, listing
-from hierviz.catalogue import entry_named
 from hierviz.checking.findings import CAVEAT, THE_TREE, Findings
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import TEST_SHARE
@@ -37,6 +36,7 @@ from hierviz.experiments.report import (
 )
 from hierviz.experiments.study import CHECKED, Arm, CheckedRows, Outcome, Study
 from hierviz.experiments.what_if import INTERVALS, check_arms, score_table
+from hierviz.models.catalogue import entry_named
 
 MARGIN = 0.02
 SPLITS = 12

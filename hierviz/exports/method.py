@@ -3,8 +3,8 @@
 from importlib.metadata import PackageNotFoundError, version
 
 from hierviz.base.errors import count, listing
-from hierviz.catalogue import entry_of
 from hierviz.data.tables.preprocessing import Preprocessor
+from hierviz.models.catalogue import entry_of
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.basis import Curved
 from hierviz.models.logit.posterior import Posterior

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from hierviz.catalogue import entry_of
 from hierviz.data.trees.formats import outline
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.experiments.comparison import Comparison
@@ -21,6 +20,7 @@ from hierviz.figures.comparison import chart_figure
 from hierviz.figures.library import LABELS_JS, PLOTLY_JS, THEME_JS
 from hierviz.figures.views import views_of
 from hierviz.figures.views.base import Drawing
+from hierviz.models.catalogue import entry_of
 from hierviz.runs.run import Run
 
 _TEMPLATE = Path(__file__).with_name("report.html")

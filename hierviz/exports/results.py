@@ -8,11 +8,11 @@ import pandas as pd
 
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
-from hierviz.catalogue import BASELINES, entry_of
 from hierviz.evaluation import by_class
 from hierviz.evaluation.drivers import driver_table
 from hierviz.evaluation.metrics import Predictions
 from hierviz.figures.views.confidence import coverage_note, coverage_table
+from hierviz.models.catalogue import BASELINES, entry_of
 from hierviz.models.logit.posterior import Posterior
 from hierviz.runs.held_out import HeldOut
 from hierviz.runs.run import Run

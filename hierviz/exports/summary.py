@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from hierviz.base.errors import count
-from hierviz.catalogue import key_of
 from hierviz.checking.findings import CAVEAT, Findings, signed
 from hierviz.evaluation.shrinkage import relevances
 from hierviz.experiments import checked
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.report import ScoreTable
 from hierviz.experiments.verdict import check_of
+from hierviz.models.catalogue import key_of
 from hierviz.runs.codec import encode_settings
 from hierviz.runs.findings import cautions, description, findings
 from hierviz.runs.run import Run

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from hierviz.catalogue import entry_of
 from hierviz.evaluation.prior import class_correlation
 from hierviz.evaluation.shrinkage import prior_log_taus
 from hierviz.figures.common import Figure, figure, hidden_axis
@@ -12,6 +11,7 @@ from hierviz.figures.maps import Maps
 from hierviz.figures.prior import before_and_after_figure
 from hierviz.figures.views import VIEWS
 from hierviz.figures.views.base import Drawing, Marks
+from hierviz.models.catalogue import entry_of
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.simulation import draw_truth
 from hierviz.playground.results import Results

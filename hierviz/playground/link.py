@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from hierviz.base.errors import InputError, listing
-from hierviz.catalogue import CATALOGUE, titles
-from hierviz.catalogue.logit import PRESETS, SAMPLERS
 from hierviz.data.trees.formats import newick
 from hierviz.data.trees.reading import parse_hierarchy
 from hierviz.data.trees.tabular.choice import TreeOptions
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.models.catalogue import CATALOGUE, titles
+from hierviz.models.catalogue.logit import PRESETS, SAMPLERS
 from hierviz.playground.scenario import (
     ALL_GROUPS,
     CONTROLS,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.tables.dataset import Dataset
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.fitted import AnyFitted
 from hierviz.playground.scenario import Scenario
 from hierviz.runs.job import Job, Status, Task

@@ -11,13 +11,13 @@ import numpy as np
 
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
-from hierviz.catalogue import CATALOGUE
 from hierviz.checking.check import Check, Classes
 from hierviz.checking.covariance import FittedTree
 from hierviz.checking.evidence import FlatFit
 from hierviz.data.tables.dataset import Dataset
 from hierviz.evaluation.pooling import Pooling
 from hierviz.evaluation.rbm import branch_geometry
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.rbm.fitted import FittedRBM
 from hierviz.playground.holding import Holding, can_hold

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from hierviz.base.errors import InputError
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.trees.edits import same_groups, with_classes_of, with_renamed_classes
 from hierviz.data.trees.reading import parse_hierarchy
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate
 from hierviz.playground import worlds

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from hierviz.base.errors import InputError
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.tables.splits import hold_out
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.playground.pool import Pool
 from hierviz.playground.repeats import Repeats
 from hierviz.playground.results import Results

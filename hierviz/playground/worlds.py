@@ -7,9 +7,9 @@ import numpy as np
 from scipy import stats
 
 from hierviz.base.arrays import Array
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.logit.boundaries import mapped
 from hierviz.models.logit.estimators import CorMNL, LogitEstimator

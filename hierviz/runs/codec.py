@@ -9,11 +9,11 @@ from scipy import sparse
 
 from hierviz.base.arrays import Array
 from hierviz.base.notices import Notice, as_notices
-from hierviz.catalogue import CATALOGUE, key_of
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.preprocessing import Preprocessor
 from hierviz.data.tables.words import Vocabulary, as_marked_text
 from hierviz.data.trees.lists import from_lists, to_lists
+from hierviz.models.catalogue import CATALOGUE, key_of
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.priors import GammaPrior, LevelPrior, Prior, SharedPrior
 from hierviz.models.plan import Plan

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from hierviz.base.arrays import Array
-from hierviz.catalogue import BASELINES
 from hierviz.evaluation.metrics import Predictions
 from hierviz.models.baselines import WORKING_BYTES
+from hierviz.models.catalogue import BASELINES
 from hierviz.runs.job import Job, Status, Task
 from hierviz.runs.run import Run
 

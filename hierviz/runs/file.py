@@ -10,10 +10,10 @@ import numpy as np
 
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
-from hierviz.catalogue import BASELINES
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import Split
 from hierviz.evaluation.metrics import Predictions
+from hierviz.models.catalogue import BASELINES
 from hierviz.models.training import Lane
 from hierviz.runs.archive import SUFFIX as SUFFIX
 from hierviz.runs.archive import read_archive, write_archive

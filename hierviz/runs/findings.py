@@ -4,8 +4,8 @@ import math
 
 from hierviz.base.errors import count
 from hierviz.base.notices import Notice, Remedy, as_notices
-from hierviz.catalogue import entry_of, key_of
 from hierviz.evaluation.by_class import never_predicted
+from hierviz.models.catalogue import entry_of, key_of
 from hierviz.runs.job import Status
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot

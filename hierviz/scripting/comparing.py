@@ -8,12 +8,12 @@ import pandas as pd
 
 from hierviz.base.arguments import resolve_seed
 from hierviz.base.errors import InputError
-from hierviz.catalogue import entry_named
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.experiments import verdict
 from hierviz.experiments.comparison import Comparison
 from hierviz.exports.summary import comparison_text
+from hierviz.models.catalogue import entry_named
 from hierviz.runs.job import Status
 from hierviz.runs.runner import Runner
 

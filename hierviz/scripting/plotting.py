@@ -10,7 +10,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from hierviz.base.arguments import check_choice
 from hierviz.base.errors import InputError, listing
-from hierviz.catalogue import entry_of
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.labels import locate_rows
 from hierviz.data.tables.preprocessing import as_table
@@ -18,6 +17,7 @@ from hierviz.data.tables.splits import Split
 from hierviz.figures.common import in_ink, text
 from hierviz.figures.views import VIEWS
 from hierviz.figures.views.base import Control, Drawing
+from hierviz.models.catalogue import entry_of
 from hierviz.models.estimator import TreeClassifier
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import FULL, Snapshot, score

@@ -9,7 +9,6 @@ from hierviz.base import limits
 from hierviz.base.errors import InputError, StaleError, count, listing, shorten
 from hierviz.base.history import Step
 from hierviz.base.text import fresh, tidy
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.matching import path_of_label, place_for, spelt_as
@@ -19,6 +18,7 @@ from hierviz.data.trees.edits import is_only_renamed, with_classes, with_details
 from hierviz.data.trees.first_words import by_first_word
 from hierviz.data.trees.samples import SAMPLES, sample_tree
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.workspace import fitting, identities, learning, named_trees
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import CompareSettings, Labels, Ready, Setup, Tree, Upload

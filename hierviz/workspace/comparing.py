@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from hierviz.catalogue import entry_named
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.splits import TEST_SHARE
@@ -17,6 +16,7 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.experiments import verdict, what_if
 from hierviz.experiments.papers import EXPERIMENTS
 from hierviz.experiments.study import Arm, CheckedRows, Study
+from hierviz.models.catalogue import entry_named
 from hierviz.runs.job import Job
 from hierviz.runs.provenance import inputs_of
 from hierviz.workspace import learning, named_trees

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hierviz.catalogue import CATALOGUE
-from hierviz.catalogue.entry import Entry, Setting
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.models.catalogue import CATALOGUE
+from hierviz.models.catalogue.entry import Entry, Setting
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.logit.presets import comes_with_ard, with_ard
 from hierviz.models.logit.priors import GammaPrior, Pair, Prior

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from hierviz.base.errors import InputError
-from hierviz.catalogue import entry_named
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.matching import Matching, on_classes
 from hierviz.data.trees import further
 from hierviz.data.trees.edits import same_groups, stamp
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.models.catalogue import entry_named
 from hierviz.runs.job import Job
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import Tree

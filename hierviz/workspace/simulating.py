@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from hierviz.base.errors import InputError
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate
 from hierviz.runs.run import Run

@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 from hierviz.base.errors import InputError
 from hierviz.base.memo import Memo
 from hierviz.base.text import ENCODINGS
-from hierviz.catalogue import CATALOGUE
-from hierviz.catalogue.logit import PRESETS
 from hierviz.data.cells import DELIMITERS, sheet_names
 from hierviz.data.tables.reading import STRAY_WORDS
 from hierviz.data.tables.table import ReadOptions
 from hierviz.data.trees.lists import from_lists
 from hierviz.experiments.papers import EXPERIMENTS
+from hierviz.models.catalogue import CATALOGUE
+from hierviz.models.catalogue.logit import PRESETS
 from hierviz.models.logit.presets import comes_with_ard
 from hierviz.models.random_rows import DISTRIBUTIONS
 from hierviz.runs.store import Store

@@ -12,11 +12,11 @@ from typing import Any
 from hierviz.base.errors import InputError, StaleError
 from hierviz.base.history import History, Step
 from hierviz.base.memo import Memo
-from hierviz.catalogue import CATALOGUE
 from hierviz.checking.evidence import FlatFit
 from hierviz.experiments import file as comparison_file
 from hierviz.experiments.comparison import Comparison
 from hierviz.lessons.progress import Progress
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.playground.drafts import Drafts
 from hierviz.runs import file as run_file
 from hierviz.runs.errands import Errand

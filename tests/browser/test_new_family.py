@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from hierviz.catalogue import CATALOGUE
+from hierviz.models.catalogue import CATALOGUE
 from tests.browser import toy_family
 from tests.browser.driver import App
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import softmax
 
-from hierviz.catalogue import CATALOGUE
-from hierviz.catalogue.entry import Entry, Setting
+from hierviz.models.catalogue import CATALOGUE
+from hierviz.models.catalogue.entry import Entry, Setting
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import Fitted
 from hierviz.models.plan import Plan

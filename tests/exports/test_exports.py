@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from hierviz import SharedPrior
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.exports.draws import arviz_netcdf
@@ -17,6 +16,7 @@ from hierviz.exports.predictions import deepest_sure_node, predict_table
 from hierviz.exports.report import run_report
 from hierviz.exports.script import script_bundle
 from hierviz.exports.tables import csv_text
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.runs.job import Status
 from tests.helpers import AWKWARD, FIGURE_2, blobs, finished, planned

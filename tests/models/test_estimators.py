@@ -16,7 +16,7 @@ from hierviz import CorMNL, GammaPrior, InputError, log_probability, simulate
 from hierviz.base.errors import CancelledError
 from hierviz.base.folders import APP_FOLDER
 from hierviz.base.threads import new_cancel_flag
-from hierviz.catalogue import BASELINES, CATALOGUE
+from hierviz.models.catalogue import BASELINES, CATALOGUE
 from hierviz.models.logit.mcmc.convergence import judge, measure
 from hierviz.models.logit.mcmc.methods import Sampling
 from hierviz.models.logit.presets import gamma_from_plain, gamma_quantiles

@@ -9,7 +9,7 @@ import pytest
 from arviz_stats.base import array_stats
 
 from hierviz import GammaPrior
-from hierviz.catalogue import CATALOGUE
+from hierviz.models.catalogue import CATALOGUE
 from tests.helpers import blobs, tree_of
 
 PROBLEMS = ["four_classes", "ragged_ard"]

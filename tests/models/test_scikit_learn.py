@@ -19,8 +19,8 @@ from threadpoolctl import threadpool_info
 
 from hierviz import CorMNL, GammaPrior, InputError, log_probability
 from hierviz.base.threads import single_threaded_blas
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.tables.preprocessing import Preprocessor
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.logit.methods import METHODS
 from hierviz.models.logit.posterior import Posterior
 from tests.helpers import FIGURE_2, assert_same_arrays, blobs, quick, tree_of

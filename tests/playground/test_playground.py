@@ -9,9 +9,9 @@ import pytest
 
 from benchmarks.lessons import shown
 from hierviz import Hierarchy, InputError
-from hierviz.catalogue import CATALOGUE
 from hierviz.figures.maps import Look, Maps
 from hierviz.figures.playground import progress_drawing, tree_marks
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.playground import link
 from hierviz.playground.drafts import Drafts
 from hierviz.playground.pool import Pool

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from hierviz import InputError, load_run
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.tables.dataset import Dataset
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.runs.archive import VERSION
 from hierviz.runs.file import read_run, run_bytes
 from tests.helpers import RAGGED, STORED, blobs, finished

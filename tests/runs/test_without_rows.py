@@ -11,12 +11,12 @@ import pytest
 from scipy import linalg, sparse
 
 from hierviz import SharedPrior, load_run, plot
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.exports.draws import arviz_netcdf
 from hierviz.exports.report import run_report
 from hierviz.exports.results import RESULTS
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.runs.file import read_run, run_bytes
 from hierviz.runs.findings import what_it_holds
 from tests.helpers import FIGURE_2, STORED, blobs, finished, rings

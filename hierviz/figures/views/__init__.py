@@ -1,8 +1,8 @@
 """Every chart of a run, by the name that the catalogue uses. Pages and reports both draw from this table."""
 
-from hierviz.catalogue import entry_of
 from hierviz.figures.views import confidence, logit, pooling, predictions, rbm
 from hierviz.figures.views.base import View
+from hierviz.models.catalogue import entry_of
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import Snapshot
 

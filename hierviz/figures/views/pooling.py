@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from hierviz.base.threads import single_threaded_blas
-from hierviz.catalogue import CATALOGUE, entry_of
 from hierviz.evaluation.pooling import Pooling
 from hierviz.figures.palette import palette_of
 from hierviz.figures.pooling import HOW_TO_READ, OF_TRUTH, pooling_figure
 from hierviz.figures.views.base import HEIGHT, Choices, Drawing, View
 from hierviz.figures.views.logit import node_control
+from hierviz.models.catalogue import CATALOGUE, entry_of
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.posterior import Posterior
 from hierviz.runs.run import Run

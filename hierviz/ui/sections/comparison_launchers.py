@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from hierviz.base.errors import InputError
-from hierviz.catalogue import BASELINES, CATALOGUE
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.experiments.papers import EXPERIMENTS
+from hierviz.models.catalogue import BASELINES, CATALOGUE
 from hierviz.ui import controls
 from hierviz.ui.sections.fit import data_are_ready, further_trees, one_tree_hint
 from hierviz.ui.sections.settings import departures

@@ -8,8 +8,8 @@ import streamlit as st
 
 from hierviz.base.errors import InputError
 from hierviz.base.notices import Remedy
-from hierviz.catalogue import CATALOGUE, entry_of, titles
 from hierviz.data.tables.splits import describe_split
+from hierviz.models.catalogue import CATALOGUE, entry_of, titles
 from hierviz.runs.findings import description
 from hierviz.runs.job import Status
 from hierviz.runs.run import Run

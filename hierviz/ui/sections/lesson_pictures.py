@@ -6,7 +6,6 @@ from functools import partial
 
 import streamlit as st
 
-from hierviz.catalogue.logit import SAMPLERS
 from hierviz.checking.findings import Findings
 from hierviz.exports.names import file_name
 from hierviz.figures import toys
@@ -16,6 +15,7 @@ from hierviz.figures.relevance import shares_figure
 from hierviz.lessons.foundations import at_each_stop
 from hierviz.lessons.lesson import Shown
 from hierviz.lessons.toys import funnel, machine
+from hierviz.models.catalogue.logit import SAMPLERS
 from hierviz.playground.results import Results
 from hierviz.ui import controls
 from hierviz.ui.components import chart, tau_slider

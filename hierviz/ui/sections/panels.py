@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.exports.names import file_name
 from hierviz.figures.common import Figure
@@ -17,6 +16,7 @@ from hierviz.figures.maps import Look, Maps
 from hierviz.figures.palette import Palette, palette_of
 from hierviz.figures.playground import HEIGHT, prior_figure, progress_drawing, strip_figure, tree_marks
 from hierviz.figures.pooling import HOW_TO_READ, OF_TRUTH, pooling_figure, spread_figure
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.playground.holding import TOO_LARGE
 from hierviz.playground.results import Results
 from hierviz.playground.scenario import ALL_GROUPS, Scenario

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from hierviz.catalogue import CATALOGUE
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.playground.link import read_points
 from hierviz.playground.repeats import SAMPLES
 from hierviz.playground.scenario import MOST_POINTS, Scenario

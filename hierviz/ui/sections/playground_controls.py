@@ -10,10 +10,10 @@ import streamlit as st
 
 from hierviz.base.digests import digest
 from hierviz.base.errors import InputError, count, listing
-from hierviz.catalogue import CATALOGUE, titles
-from hierviz.catalogue.logit import PRESETS, SAMPLERS
 from hierviz.data.trees.edits import shuffled
 from hierviz.exports.names import file_name
+from hierviz.models.catalogue import CATALOGUE, titles
+from hierviz.models.catalogue.logit import PRESETS, SAMPLERS
 from hierviz.playground import link
 from hierviz.playground.scenario import CONTROLS, MOST_MODELS, Scenario
 from hierviz.playground.stage import Stage

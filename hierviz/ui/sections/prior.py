@@ -7,13 +7,13 @@ import numpy as np
 import streamlit as st
 
 from hierviz.base.errors import listing
-from hierviz.catalogue import CATALOGUE
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.evaluation.prior import GALLERY_PLANE, class_correlation, gallery
 from hierviz.evaluation.shrinkage import prior_log_taus
 from hierviz.exports.names import file_name
 from hierviz.figures.common import Figure
 from hierviz.figures.prior import correlation_figure, density_figure, gallery_figure
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.presets import gamma_from_plain, gamma_quantiles
 from hierviz.models.logit.priors import Prior

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from hierviz.catalogue import CATALOGUE
+from hierviz.models.catalogue import CATALOGUE
 from hierviz.ui import controls
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import plain

@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from hierviz.base.errors import shorten
-from hierviz.catalogue import CATALOGUE, titles
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.models.catalogue import CATALOGUE, titles
 from hierviz.models.random_rows import DISTRIBUTIONS
 from hierviz.ui import controls
 from hierviz.ui.tab import Tab

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from hierviz.catalogue.entry import EVERY_MODELS_VIEWS, Entry, Paper, Setting
+from hierviz.models.catalogue.entry import EVERY_MODELS_VIEWS, Entry, Paper, Setting
 from hierviz.models.rbm.estimators import ClassRBM, HierarchicalRBM, TopDownRBM
 
 _HIDDEN = Setting("n_hidden", "Hidden units", "Leave it empty to choose by the number of features.", range=(1, 10_000))

@@ -1,9 +1,9 @@
 """Every model by name, with its settings and what it can show. Pages, the command line and comparisons read this."""
 
 from hierviz.base.errors import InputError, listing
-from hierviz.catalogue import logit, rbm
-from hierviz.catalogue.entry import Entry
 from hierviz.models.baselines import Baseline
+from hierviz.models.catalogue import logit, rbm
+from hierviz.models.catalogue.entry import Entry
 from hierviz.models.estimator import TreeClassifier
 
 CATALOGUE: dict[str, Entry] = logit.ENTRIES | rbm.ENTRIES

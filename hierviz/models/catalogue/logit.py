@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from hierviz.catalogue.entry import EVERY_MODELS_VIEWS, Entry, Paper, Setting
+from hierviz.models.catalogue.entry import EVERY_MODELS_VIEWS, Entry, Paper, Setting
 from hierviz.models.logit.estimators import MNL, CorMNL, TreeMNL
 
 PRESETS = {
