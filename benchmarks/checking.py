@@ -8,11 +8,11 @@ import pandas as pd
 
 from benchmarks.common import chosen, even_tree, first_rows, show, table
 from hierviz import CorMNL, check_tree, log_probability
+from hierviz.analysis.checking.check import Check, Classes, check_rows
+from hierviz.analysis.checking.covariance import FittedTree
+from hierviz.analysis.checking.evidence import FlatFit
+from hierviz.analysis.checking.moves import Move, mend
 from hierviz.base.threads import single_threaded_blas
-from hierviz.checking.check import Check, Classes, check_rows
-from hierviz.checking.covariance import FittedTree
-from hierviz.checking.evidence import FlatFit
-from hierviz.checking.moves import Move, mend
 
 FIRST_SEED = 0
 """The thresholds were chosen on seeds from 10,000."""

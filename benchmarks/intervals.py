@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.special import softmax
 
 from benchmarks.common import even_tree, show
-from hierviz.evaluation.by_class import headline_table, lead
-from hierviz.evaluation.metrics import Predictions
+from hierviz.analysis.evaluation.by_class import headline_table, lead
+from hierviz.analysis.evaluation.metrics import Predictions
 
 SAMPLES = 200
 

@@ -11,8 +11,8 @@ import pandas as pd
 from scipy.special import softmax
 
 from benchmarks.common import even_tree, show
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.data.tables.dataset import Dataset, as_labels
-from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments.intervals import Difference, independent_difference, paired_difference
 from hierviz.experiments.protocols import PROTOCOLS
 from hierviz.experiments.study import Outcome

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from benchmarks.common import even_tree, show
 from hierviz import CorMNL, SharedPrior, TreeMNL, simulate
-from hierviz.evaluation.drivers import driver_table
+from hierviz.analysis.evaluation.drivers import driver_table
 
 DESIGNS = [((2, 2), 40, 3), ((3, 3), 2_000, 5), ((4, 4), 150, 30), ((8, 8), 300, 10), ((3, 3), 60, 200)]
 """The tree's shape, the rows and the features."""

@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import common
 from hierviz import ClassRBM, HierarchicalRBM
+from hierviz.analysis.evaluation.rbm import branch_geometry
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.splits import hold_out
-from hierviz.evaluation.rbm import branch_geometry
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.catalogue.rbm import PAPER_RBM
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from hierviz.base.errors import InputError
 
 if TYPE_CHECKING:
+    from hierviz.analysis.evaluation.metrics import log_probability
     from hierviz.data.tables.reading import read_dataset
     from hierviz.data.trees.reading import read_hierarchy
     from hierviz.data.trees.tree import Hierarchy
-    from hierviz.evaluation.metrics import log_probability
     from hierviz.models.logit.estimators import MNL, CorMNL, TreeMNL
     from hierviz.models.logit.priors import GammaPrior, LevelPrior, SharedPrior
     from hierviz.models.rbm.estimators import ClassRBM, HierarchicalRBM, TopDownRBM
@@ -44,7 +44,7 @@ __all__ = [
 # Each name is imported when it is first used, so that the app can paint before scikit-learn and Numba have loaded.
 _HOMES = {
     "data.tables.reading": ("read_dataset",),
-    "evaluation.metrics": ("log_probability",),
+    "analysis.evaluation.metrics": ("log_probability",),
     "data.trees.reading": ("read_hierarchy",),
     "data.trees.tree": ("Hierarchy",),
     "models.logit.estimators": ("MNL", "CorMNL", "TreeMNL"),

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
+from hierviz.analysis.checking.check import check_rows
+from hierviz.analysis.checking.findings import DRAWN_ALONE, Findings
 from hierviz.base import limits
 from hierviz.base.arguments import check_choice, check_whole
 from hierviz.base.errors import InputError, listing
 from hierviz.base.text import read_bytes
-from hierviz.checking.check import check_rows
-from hierviz.checking.findings import DRAWN_ALONE, Findings
 from hierviz.cli import targets
 from hierviz.cli.inputs import read_data, read_options, read_trees
 from hierviz.data.tables.dataset import Dataset

@@ -1,7 +1,7 @@
 """A check of the tree as the tables and the chart of a report."""
 
-from hierviz.checking.findings import Findings, signed
-from hierviz.checking.groups import Standing
+from hierviz.analysis.checking.findings import Findings, signed
+from hierviz.analysis.checking.groups import Standing
 from hierviz.experiments.report import Chart, ScoreTable
 
 NO_ADVICE = "No change has strong evidence."

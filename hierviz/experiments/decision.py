@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from hierviz.checking.findings import THE_TREE, opening
+from hierviz.analysis.checking.findings import THE_TREE, opening
 from hierviz.experiments.gains import TIE, is_negligible, lesser, more_probability, per_cent
 from hierviz.experiments.intervals import Difference
 

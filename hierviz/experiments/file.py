@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hierviz.checking.findings import Findings
+from hierviz.analysis.checking.findings import Findings
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.data.trees.lists import from_lists, to_lists
-from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.study import CHECKED, Arm, Cell, Outcome, Study
 from hierviz.experiments.verdict import check_of

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
 from hierviz.base.errors import count
-from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments.intervals import Difference, independent_difference, paired_difference, row_scores
 from hierviz.experiments.protocols import fixed
 from hierviz.experiments.study import Arm, Cell, Outcome, Study

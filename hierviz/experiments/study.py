@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hierviz.analysis.checking.check import Check, Classes
+from hierviz.analysis.checking.covariance import FittedTree
+from hierviz.analysis.checking.evidence import FlatFit
+from hierviz.analysis.checking.findings import Findings
+from hierviz.analysis.checking.moves import mend
+from hierviz.analysis.checking.search import advise, suggest
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
-from hierviz.checking.check import Check, Classes
-from hierviz.checking.covariance import FittedTree
-from hierviz.checking.evidence import FlatFit
-from hierviz.checking.findings import Findings
-from hierviz.checking.moves import mend
-from hierviz.checking.search import advise, suggest
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import Split, hold_out
 from hierviz.data.trees.edits import shuffled, with_renamed_classes
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.evaluation.metrics import Predictions
 from hierviz.experiments import protocols
 from hierviz.experiments.calibration import calibrated
 from hierviz.models.catalogue import entry_named

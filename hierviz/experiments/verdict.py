@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from hierviz.analysis.checking.findings import CAVEAT, THE_TREE, Findings
 from hierviz.base.arguments import check_number, check_whole
 from hierviz.base.errors import InputError, listing
-from hierviz.checking.findings import CAVEAT, THE_TREE, Findings
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import TEST_SHARE
 from hierviz.data.trees import further as further_trees

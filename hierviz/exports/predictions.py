@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from hierviz.analysis.evaluation.by_class import about_intervals, headline_table
+from hierviz.analysis.evaluation.confidence import deepest_sure_node, group_probabilities, node_probabilities
+from hierviz.analysis.evaluation.metrics import Predictions
+from hierviz.analysis.evaluation.titles import with_titles
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError, count
 from hierviz.base.text import fresh
 from hierviz.data.tables.copies import find_copies, find_units
 from hierviz.data.trees import further
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.evaluation.by_class import about_intervals, headline_table
-from hierviz.evaluation.confidence import deepest_sure_node, group_probabilities, node_probabilities
-from hierviz.evaluation.metrics import Predictions
-from hierviz.evaluation.titles import with_titles
 from hierviz.exports.new_rows import NewRows
 from hierviz.exports.tables import unused_name
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hierviz.analysis.evaluation import by_class
+from hierviz.analysis.evaluation.drivers import driver_table
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
-from hierviz.evaluation import by_class
-from hierviz.evaluation.drivers import driver_table
-from hierviz.evaluation.metrics import Predictions
 from hierviz.figures.views.confidence import coverage_note, coverage_table
 from hierviz.models.catalogue import BASELINES, entry_of
 from hierviz.models.logit.posterior import Posterior

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from hierviz.analysis.checking.findings import CAVEAT, Findings, signed
+from hierviz.analysis.evaluation.shrinkage import relevances
 from hierviz.base.errors import count
-from hierviz.checking.findings import CAVEAT, Findings, signed
-from hierviz.evaluation.shrinkage import relevances
 from hierviz.experiments import checked
 from hierviz.experiments.comparison import Comparison
 from hierviz.experiments.report import ScoreTable

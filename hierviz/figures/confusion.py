@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.evaluation.metrics import Predictions
 from hierviz.figures.common import INK, Figure, Trace, figure, named_axis, node_text, packed
 from hierviz.figures.palette import palette_of
 

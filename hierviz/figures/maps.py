@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hierviz.analysis.evaluation.regions import Plane, bounds_around, feature_plane, projected_plane
 from hierviz.base.arrays import Array
 from hierviz.data.tables.labels import locate
-from hierviz.evaluation.regions import Plane, bounds_around, feature_plane, projected_plane
 from hierviz.figures.common import INK, Figure, Trace, dots_at, text
 from hierviz.figures.palette import Palette, palette_of
 from hierviz.figures.regions import chance_image, region_figure

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hierviz.evaluation.prior import class_correlation
-from hierviz.evaluation.shrinkage import prior_log_taus
+from hierviz.analysis.evaluation.prior import class_correlation
+from hierviz.analysis.evaluation.shrinkage import prior_log_taus
 from hierviz.figures.common import Figure, figure, hidden_axis
 from hierviz.figures.maps import Maps
 from hierviz.figures.prior import before_and_after_figure

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from hierviz.analysis.evaluation.pooling import Pooling
 from hierviz.base.arrays import Array
 from hierviz.base.errors import count
-from hierviz.evaluation.pooling import Pooling
 from hierviz.figures.common import INK, PAGE, Figure, Trace, axis, dots_at, figure, node_text, packed, polyline, text
 from hierviz.figures.palette import Palette
 

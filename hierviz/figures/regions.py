@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from hierviz.analysis.evaluation.metrics import fold
+from hierviz.analysis.evaluation.regions import Plane, boundaries
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.evaluation.metrics import fold
-from hierviz.evaluation.regions import Plane, boundaries
 from hierviz.figures.common import INK, MUTED, Figure, Trace, axis, dots, figure, node_text, png, polyline, text
 from hierviz.figures.palette import Palette, palette_of
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hierviz.evaluation.shrinkage import Relevance
+from hierviz.analysis.evaluation.shrinkage import Relevance
 from hierviz.figures.common import ACCENT, INK, MUTED, Figure, axis, bars, figure, named_axis, packed, text
 
 

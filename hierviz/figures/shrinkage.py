@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from hierviz.analysis.evaluation.shrinkage import UNMOVED, Family, NodeScale
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.evaluation.shrinkage import UNMOVED, Family, NodeScale
 from hierviz.figures.common import (
     ACCENT,
     CONTRAST,

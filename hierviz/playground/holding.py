@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.labels import leaf_positions, locate
-from hierviz.evaluation.metrics import Predictions
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.held import MOST_WEIGHTS, Held
 from hierviz.models.logit.posterior import Posterior

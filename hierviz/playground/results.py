@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hierviz.analysis.checking.check import Check, Classes
+from hierviz.analysis.checking.covariance import FittedTree
+from hierviz.analysis.checking.evidence import FlatFit
+from hierviz.analysis.evaluation.pooling import Pooling
+from hierviz.analysis.evaluation.rbm import branch_geometry
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
-from hierviz.checking.check import Check, Classes
-from hierviz.checking.covariance import FittedTree
-from hierviz.checking.evidence import FlatFit
 from hierviz.data.tables.dataset import Dataset
-from hierviz.evaluation.pooling import Pooling
-from hierviz.evaluation.rbm import branch_geometry
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.rbm.fitted import FittedRBM

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
-from hierviz.evaluation.metrics import Predictions
 from hierviz.models.baselines import WORKING_BYTES
 from hierviz.models.catalogue import BASELINES
 from hierviz.runs.job import Job, Status, Task

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import Split
-from hierviz.evaluation.metrics import Predictions
 from hierviz.models.catalogue import BASELINES
 from hierviz.models.training import Lane
 from hierviz.runs.archive import SUFFIX as SUFFIX

@@ -2,9 +2,9 @@
 
 import math
 
+from hierviz.analysis.evaluation.by_class import never_predicted
 from hierviz.base.errors import count
 from hierviz.base.notices import Notice, Remedy, as_notices
-from hierviz.evaluation.by_class import never_predicted
 from hierviz.models.catalogue import entry_of, key_of
 from hierviz.runs.job import Status
 from hierviz.runs.run import Run

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hierviz.analysis.evaluation.metrics import Predictions
+from hierviz.analysis.evaluation.titles import with_titles
 from hierviz.base.arrays import Array
 from hierviz.data.tables.dataset import Dataset
-from hierviz.evaluation.metrics import Predictions
-from hierviz.evaluation.titles import with_titles
 from hierviz.runs.run import Run
 from hierviz.runs.snapshot import FULL, Snapshot, scored_rows
 

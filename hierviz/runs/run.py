@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.errors import InputError
 from hierviz.base.memo import Memo
 from hierviz.base.threads import single_threaded_blas
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import Split
-from hierviz.evaluation.metrics import Predictions
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import AnyFitted

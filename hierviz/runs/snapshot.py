@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
 from hierviz.base.memo import Memo
 from hierviz.data.tables.dataset import Dataset
-from hierviz.evaluation.metrics import Predictions
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import AnyFitted
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hierviz.analysis.checking.check import check_rows
+from hierviz.analysis.checking.findings import Findings, best_places
 from hierviz.base.arguments import resolve_seed
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
-from hierviz.checking.check import check_rows
-from hierviz.checking.findings import Findings, best_places
 from hierviz.data.tables.copies import find_units
 from hierviz.data.tables.labels import locate_rows
 from hierviz.data.trees.tree import Hierarchy

@@ -4,11 +4,11 @@ import time
 from collections.abc import Generator
 from functools import lru_cache, partial
 
+from hierviz.analysis.checking.check import Check, Classes
+from hierviz.analysis.checking.covariance import FittedTree
+from hierviz.analysis.checking.evidence import Evidence, FlatFit
+from hierviz.analysis.checking.findings import Findings
 from hierviz.base.threads import single_threaded_blas
-from hierviz.checking.check import Check, Classes
-from hierviz.checking.covariance import FittedTree
-from hierviz.checking.evidence import Evidence, FlatFit
-from hierviz.checking.findings import Findings
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.runs.job import Job, Status, Task
 from hierviz.runs.runner import Runner

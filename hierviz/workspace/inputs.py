@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hierviz.analysis.checking.search import suggest_from_rows
 from hierviz.base.digests import digest
 from hierviz.base.errors import InputError
 from hierviz.base.memo import Memo
 from hierviz.base.notices import Notice
-from hierviz.checking.search import suggest_from_rows
 from hierviz.data.cells import sheet_names
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.matching import Matching, align, count_labels, match_labels

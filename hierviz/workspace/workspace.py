@@ -9,10 +9,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from hierviz.analysis.checking.evidence import FlatFit
 from hierviz.base.errors import InputError, StaleError
 from hierviz.base.history import History, Step
 from hierviz.base.memo import Memo
-from hierviz.checking.evidence import FlatFit
 from hierviz.experiments import file as comparison_file
 from hierviz.experiments.comparison import Comparison
 from hierviz.lessons.progress import Progress

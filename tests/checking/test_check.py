@@ -8,9 +8,9 @@ import pytest
 
 from benchmarks.checking import TREE, World, group_of, misplaced
 from hierviz import Hierarchy, InputError, check_tree, read_dataset, read_hierarchy
+from hierviz.analysis.checking.moves import Move, can_come_first, mend
+from hierviz.analysis.checking.search import suggest_from_rows
 from hierviz.base import limits
-from hierviz.checking.moves import Move, can_come_first, mend
-from hierviz.checking.search import suggest_from_rows
 from hierviz.cli.main import main
 from hierviz.data.trees.edits import same_groups
 from hierviz.data.trees.formats import newick

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from hierviz import MNL
-from hierviz.checking.agreement import agreement
-from hierviz.checking.covariance import Covariance, FittedTree
-from hierviz.checking.evidence import FlatFit
-from hierviz.checking.groups import supports
-from hierviz.checking.moves import Move, mend
-from hierviz.checking.places import move_gains
+from hierviz.analysis.checking.agreement import agreement
+from hierviz.analysis.checking.covariance import Covariance, FittedTree
+from hierviz.analysis.checking.evidence import FlatFit
+from hierviz.analysis.checking.groups import supports
+from hierviz.analysis.checking.moves import Move, mend
+from hierviz.analysis.checking.places import move_gains
 from tests.helpers import FOUR_BY_FIVE, grouped_rows, tree_of
 
 DEEP = tree_of("(((a,b)ab,(c,d,e)cde)g0,((f,g,h,i,j)g1)above,(k,l,m,n,o,unseen)g2,(p,q,r,s)g3,t)root;")

@@ -9,8 +9,8 @@ import pytest
 
 from benchmarks.checking import TREE, Remeasured, Repeated, group_of, misplaced
 from hierviz import InputError, check_tree
-from hierviz.checking.repeats import row_weights
-from hierviz.checking.search import suggest_from_rows
+from hierviz.analysis.checking.repeats import row_weights
+from hierviz.analysis.checking.search import suggest_from_rows
 from hierviz.cli.main import main
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.splits import hold_out

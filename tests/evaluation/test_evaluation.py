@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from hierviz import CorMNL, SharedPrior, simulate
+from hierviz.analysis.evaluation import shrinkage
+from hierviz.analysis.evaluation.metrics import Predictions
+from hierviz.analysis.evaluation.prior import class_correlation
+from hierviz.analysis.evaluation.regions import boundaries, feature_plane
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.evaluation import shrinkage
-from hierviz.evaluation.metrics import Predictions
-from hierviz.evaluation.prior import class_correlation
-from hierviz.evaluation.regions import boundaries, feature_plane
 from hierviz.figures.views import views_of
 from hierviz.models.catalogue import CATALOGUE
 from tests.helpers import AWKWARD, FIGURE_2, RAGGED, blobs, finished, quick, tree_of

@@ -9,9 +9,9 @@ from scipy.stats import binomtest
 
 from benchmarks.intervals import CASES, World
 from hierviz import read_dataset
-from hierviz.evaluation.by_class import headline_table, lead
-from hierviz.evaluation.confidence import calibration
-from hierviz.evaluation.metrics import Predictions
+from hierviz.analysis.evaluation.by_class import headline_table, lead
+from hierviz.analysis.evaluation.confidence import calibration
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.exports.report import run_report
 from hierviz.exports.results import RESULTS
 from hierviz.runs.file import read_run, run_bytes

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.overlap import Design
-from hierviz.evaluation.metrics import Predictions
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.experiments import verdict, what_if
 from hierviz.experiments.intervals import paired_difference
 from hierviz.experiments.study import Arm, Outcome

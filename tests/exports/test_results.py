@@ -13,15 +13,15 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support
 from benchmarks.common import even_tree
 from benchmarks.posterior_intervals import shares_covered
 from hierviz import CorMNL, load_run, read_dataset
+from hierviz.analysis.evaluation.by_class import class_table, headline_table
+from hierviz.analysis.evaluation.confidence import calibration, coverage
+from hierviz.analysis.evaluation.drivers import driver_table
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.memo import Memo
 from hierviz.cli.main import main
 from hierviz.data.tables.dataset import as_labels
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.trees.formats import newick
-from hierviz.evaluation.by_class import class_table, headline_table
-from hierviz.evaluation.confidence import calibration, coverage
-from hierviz.evaluation.drivers import driver_table
-from hierviz.evaluation.metrics import Predictions
 from hierviz.exports.draws import arviz_netcdf
 from hierviz.exports.method import method_paragraphs
 from hierviz.exports.report import run_report

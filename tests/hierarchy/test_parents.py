@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hierviz import Hierarchy, InputError
+from hierviz.analysis.checking.moves import Move, mend
 from hierviz.base import limits
-from hierviz.checking.moves import Move, mend
 from hierviz.data.trees import edits
 from hierviz.data.trees.formats import newick, nodes, outline
 from hierviz.data.trees.lists import from_lists, to_lists

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from hierviz import MNL, CorMNL, GammaPrior, LevelPrior, SharedPrior, TreeMNL, log_probability, simulate
-from hierviz.evaluation.shrinkage import prior_log_taus
+from hierviz.analysis.evaluation.shrinkage import prior_log_taus
 from hierviz.models.logit.mcmc import methods
 from tests.helpers import DIAMOND, tree_of
 

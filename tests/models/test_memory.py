@@ -9,10 +9,10 @@ from scipy import sparse
 
 from benchmarks.memory import grouped_tree, numbers
 from hierviz import CorMNL, InputError, simulate
+from hierviz.analysis.evaluation.regions import feature_plane, projected_plane
 from hierviz.base.limits import MB
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.preprocessing import Preprocessor
-from hierviz.evaluation.regions import feature_plane, projected_plane
 from hierviz.models.baselines import Baseline
 from tests.helpers import FIGURE_2, blobs, finished, planned
 

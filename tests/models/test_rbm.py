@@ -10,9 +10,9 @@ from scipy.special import logsumexp, softmax
 from sklearn.exceptions import ConvergenceWarning
 
 from hierviz import ClassRBM, HierarchicalRBM, Hierarchy, InputError, TopDownRBM, log_probability
+from hierviz.analysis.evaluation.rbm import branch_geometry
 from hierviz.base.threads import new_cancel_flag
 from hierviz.data.tables.examples import EXAMPLES
-from hierviz.evaluation.rbm import branch_geometry
 from hierviz.models.rbm import kernels, sampling
 from hierviz.models.rbm.network import Network
 from hierviz.models.rbm.rows import as_rows

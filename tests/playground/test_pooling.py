@@ -7,9 +7,9 @@ import pytest
 
 from benchmarks.lessons import shown
 from hierviz import CorMNL, SharedPrior
+from hierviz.analysis.evaluation.pooling import coefficients
+from hierviz.analysis.evaluation.regions import projected_plane
 from hierviz.data.trees.edits import shuffled
-from hierviz.evaluation.pooling import coefficients
-from hierviz.evaluation.regions import projected_plane
 from hierviz.figures.frames import frames_of
 from hierviz.figures.maps import Maps
 from hierviz.figures.palette import palette_of

@@ -16,8 +16,8 @@ import pandas as pd
 import pytest
 
 from hierviz import CorMNL, GammaPrior, InputError, LevelPrior, SharedPrior, simulate
+from hierviz.analysis.checking.search import suggest_from_rows
 from hierviz.base.history import MOST_STEPS
-from hierviz.checking.search import suggest_from_rows
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.splits import hold_out

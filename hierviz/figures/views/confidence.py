@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hierviz.evaluation.confidence import calibration, coverage
+from hierviz.analysis.evaluation.confidence import calibration, coverage
 from hierviz.figures.common import ACCENT, CONTRAST, MUTED, axis, dots, figure, line, top_legend
 from hierviz.figures.views.base import HEIGHT, Choices, Drawing, View
 from hierviz.runs.held_out import HeldOut

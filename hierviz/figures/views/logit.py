@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hierviz.analysis.evaluation import shrinkage
+from hierviz.analysis.evaluation.drivers import Steps
 from hierviz.data.trees.edits import members, same_groups
-from hierviz.evaluation import shrinkage
-from hierviz.evaluation.drivers import Steps
 from hierviz.figures.relevance import shares_figure
 from hierviz.figures.shrinkage import family_figure, relevance_figure, shrinkage_figure
 from hierviz.figures.traces import trace_figure

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from hierviz.analysis.evaluation.pooling import Pooling
 from hierviz.base.threads import single_threaded_blas
-from hierviz.evaluation.pooling import Pooling
 from hierviz.figures.palette import palette_of
 from hierviz.figures.pooling import HOW_TO_READ, OF_TRUTH, pooling_figure
 from hierviz.figures.views.base import HEIGHT, Choices, Drawing, View

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from hierviz.analysis.evaluation.regions import Plane, feature_plane, projected_plane, shown_rows, unmarked_plane
 from hierviz.base.arrays import Array
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.labels import locate
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.evaluation.regions import Plane, feature_plane, projected_plane, shown_rows, unmarked_plane
 from hierviz.figures.confusion import MOST_NODES, confusion_figure
 from hierviz.figures.regions import region_figure
 from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, View

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from hierviz.analysis.evaluation import rbm
 from hierviz.base.errors import listing
-from hierviz.evaluation import rbm
 from hierviz.figures.rbm import branch_figure, node_accuracy_figure, tile_figure
 from hierviz.figures.traces import Panel, panel_figure
 from hierviz.figures.views.base import Choices, Control, Drawing, Marks, View

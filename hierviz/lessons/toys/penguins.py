@@ -15,13 +15,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from hierviz.analysis.evaluation.shrinkage import Relevance, summarise_shares
 from hierviz.base.arrays import Array
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.trees.edits import with_label
 from hierviz.data.trees.reading import parse_hierarchy
 from hierviz.data.trees.samples import sample_tree
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.evaluation.shrinkage import Relevance, summarise_shares
 from hierviz.lessons.lesson import Toy
 from hierviz.models.structure import Structure
 

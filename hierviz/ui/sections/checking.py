@@ -7,11 +7,20 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from hierviz.analysis.checking.check import Check
+from hierviz.analysis.checking.findings import (
+    CAVEAT,
+    DRAWN_ALONE,
+    Findings,
+    advice,
+    best_first,
+    caveats,
+    grounds,
+    signed,
+)
+from hierviz.analysis.checking.groups import Standing
+from hierviz.analysis.checking.moves import Move, can_come_first, mend
 from hierviz.base.errors import InputError, count, shorten
-from hierviz.checking.check import Check
-from hierviz.checking.findings import CAVEAT, DRAWN_ALONE, Findings, advice, best_first, caveats, grounds, signed
-from hierviz.checking.groups import Standing
-from hierviz.checking.moves import Move, can_come_first, mend
 from hierviz.data.trees.edits import stamp
 from hierviz.experiments import checked
 from hierviz.exports.names import file_name

@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from hierviz.checking.findings import Findings
+from hierviz.analysis.checking.findings import Findings
 from hierviz.exports.names import file_name
 from hierviz.figures import toys
 from hierviz.figures.common import Figure

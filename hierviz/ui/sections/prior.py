@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from hierviz.analysis.evaluation.prior import GALLERY_PLANE, class_correlation, gallery
+from hierviz.analysis.evaluation.shrinkage import prior_log_taus
 from hierviz.base.errors import listing
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.evaluation.prior import GALLERY_PLANE, class_correlation, gallery
-from hierviz.evaluation.shrinkage import prior_log_taus
 from hierviz.exports.names import file_name
 from hierviz.figures.common import Figure
 from hierviz.figures.prior import correlation_figure, density_figure, gallery_figure

@@ -5,8 +5,8 @@ from html import escape
 
 import streamlit as st
 
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.errors import shorten
-from hierviz.evaluation.metrics import Predictions
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.playground.results import Results, Score
 from hierviz.ui.words import signed

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hierviz.analysis.evaluation.drivers import Steps
 from hierviz.base.arrays import Array
 from hierviz.base.errors import listing
-from hierviz.evaluation.drivers import Steps
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.posterior import Posterior

@@ -9,13 +9,13 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
+from hierviz.analysis.checking.covariance import Covariance, FittedTree
+from hierviz.analysis.checking.evidence import Evidence, FlatFit
+from hierviz.analysis.checking.groups import ODDS, Standing, missing_groups, supports
+from hierviz.analysis.checking.moves import Move, mend
+from hierviz.analysis.checking.places import move_gains
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
-from hierviz.checking.covariance import Covariance, FittedTree
-from hierviz.checking.evidence import Evidence, FlatFit
-from hierviz.checking.groups import ODDS, Standing, missing_groups, supports
-from hierviz.checking.moves import Move, mend
-from hierviz.checking.places import move_gains
 from hierviz.data.trees.tree import Hierarchy
 
 STRONG = 3.0

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hierviz.analysis.checking.covariance import FittedTree
 from hierviz.base.arrays import Array
-from hierviz.checking.covariance import FittedTree
 
 
 class Products(NamedTuple):

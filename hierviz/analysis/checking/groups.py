@@ -9,8 +9,8 @@ from scipy.cluster.hierarchy import linkage, to_tree
 from scipy.linalg import block_diag
 from scipy.spatial.distance import squareform
 
+from hierviz.analysis.checking.covariance import FittedTree
 from hierviz.base.arrays import Array
-from hierviz.checking.covariance import FittedTree
 
 ODDS = 10
 """The odds that a finding needs, times the number of places where it might have been found."""

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from hierviz.analysis.evaluation.intervals import Resampling
+from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.evaluation.intervals import Resampling
-from hierviz.evaluation.metrics import Predictions
 
 MOST_BINS, FEWEST_ROWS_A_BIN = 10, 15
 CONFIDENCES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)

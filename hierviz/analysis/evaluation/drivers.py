@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from hierviz.analysis.evaluation.titles import with_titles
 from hierviz.base.arrays import Array
 from hierviz.data.tables.preprocessing import Preprocessor
-from hierviz.evaluation.titles import with_titles
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.structure import Structure
 

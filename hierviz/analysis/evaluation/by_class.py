@@ -6,11 +6,11 @@ Levels are those of the tree as it is drawn. A group with one child counts as an
 import numpy as np
 import pandas as pd
 
+from hierviz.analysis.evaluation.intervals import FEWEST_UNITS_A_CLASS, Interval, Resampling
+from hierviz.analysis.evaluation.metrics import Predictions
+from hierviz.analysis.evaluation.titles import with_titles
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.evaluation.intervals import FEWEST_UNITS_A_CLASS, Interval, Resampling
-from hierviz.evaluation.metrics import Predictions
-from hierviz.evaluation.titles import with_titles
 
 MOST_LEVELS = 5
 """Of groups, from the top, that get headline scores of their own."""

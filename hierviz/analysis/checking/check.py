@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from hierviz.analysis.checking.agreement import Agreement, agreement
+from hierviz.analysis.checking.covariance import Covariance, FittedTree
+from hierviz.analysis.checking.evidence import Evidence, FlatFit
+from hierviz.analysis.checking.groups import Support, supports
+from hierviz.analysis.checking.moves import Move, mend
+from hierviz.analysis.checking.places import move_gains
+from hierviz.analysis.checking.search import advise
+from hierviz.analysis.checking.twins import twins
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
-from hierviz.checking.agreement import Agreement, agreement
-from hierviz.checking.covariance import Covariance, FittedTree
-from hierviz.checking.evidence import Evidence, FlatFit
-from hierviz.checking.groups import Support, supports
-from hierviz.checking.moves import Move, mend
-from hierviz.checking.places import move_gains
-from hierviz.checking.search import advise
-from hierviz.checking.twins import twins
 from hierviz.data.trees.tree import Hierarchy
 
 

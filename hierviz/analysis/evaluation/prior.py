@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from hierviz.analysis.evaluation.regions import Plane
 from hierviz.base.arrays import Array
-from hierviz.evaluation.regions import Plane
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import draw_truth
 from hierviz.models.structure import Structure

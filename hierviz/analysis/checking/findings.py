@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from hierviz.analysis.checking.agreement import Agreement
+from hierviz.analysis.checking.check import Check
+from hierviz.analysis.checking.groups import Standing
+from hierviz.analysis.checking.moves import Move
 from hierviz.base.arrays import Array
 from hierviz.base.errors import count
-from hierviz.checking.agreement import Agreement
-from hierviz.checking.check import Check
-from hierviz.checking.groups import Standing
-from hierviz.checking.moves import Move
 from hierviz.data.trees.lists import from_lists, to_outline_lists
 from hierviz.data.trees.tree import Hierarchy
 

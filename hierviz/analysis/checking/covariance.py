@@ -22,8 +22,8 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import minimize_scalar
 
+from hierviz.analysis.checking.evidence import Evidence
 from hierviz.base.arrays import Array
-from hierviz.checking.evidence import Evidence
 from hierviz.data.trees.tree import Hierarchy
 
 RATIOS = (1 / 16, 64.0)

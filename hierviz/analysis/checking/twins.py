@@ -5,9 +5,9 @@ import math
 import numpy as np
 from scipy.stats import chi2
 
+from hierviz.analysis.checking.covariance import Covariance
+from hierviz.analysis.checking.groups import ODDS
 from hierviz.base.arrays import Array
-from hierviz.checking.covariance import Covariance
-from hierviz.checking.groups import ODDS
 
 LEVEL = 0.05
 FEWEST_ROWS = 10

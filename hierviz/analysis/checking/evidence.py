@@ -20,10 +20,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from hierviz.analysis.checking.repeats import row_weights
 from hierviz.base import limits
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
-from hierviz.checking.repeats import row_weights
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.preprocessing import as_frame, as_table, take_rows
 from hierviz.data.tables.splits import stratified_sample

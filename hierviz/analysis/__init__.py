@@ -1,0 +1,1 @@
+"""What a fit or a tree is worth: scores, and the check."""
