@@ -18,7 +18,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
 from benchmarks import common
-from hierviz.runs.file import read_run
+from hierviz.jobs.runs.file import read_run
 from tests.browser.driver import App
 
 VISITORS, ARRIVALS = 100, (30.0, 10.0)

@@ -13,10 +13,10 @@ from hierviz import read_dataset
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.examples import images
 from hierviz.data.trees.reading import parse_hierarchy, read_hierarchy
-from hierviz.experiments.comparison import Comparison
-from hierviz.experiments.study import Study
+from hierviz.jobs.comparisons.comparison import Comparison
+from hierviz.jobs.comparisons.study import Study
+from hierviz.jobs.runner import Runner
 from hierviz.models.baselines import ignore_their_warnings
-from hierviz.runs.runner import Runner
 
 ignore_their_warnings()
 

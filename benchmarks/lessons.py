@@ -5,11 +5,11 @@ import time
 from dataclasses import replace
 
 from benchmarks import common
+from hierviz.jobs.runner import Runner
 from hierviz.lessons.course import LESSONS
 from hierviz.playground.pool import Pool
 from hierviz.playground.scenario import Scenario
 from hierviz.playground.stage import Stage
-from hierviz.runs.runner import Runner
 
 SEEDS = range(1, 26)
 """The scenarios were designed on seeds from 100 up."""

@@ -13,9 +13,9 @@ from scipy.special import softmax
 from benchmarks.common import even_tree, show
 from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.data.tables.dataset import Dataset, as_labels
-from hierviz.experiments.intervals import Difference, independent_difference, paired_difference
-from hierviz.experiments.protocols import PROTOCOLS
-from hierviz.experiments.study import Outcome
+from hierviz.jobs.comparisons.intervals import Difference, independent_difference, paired_difference
+from hierviz.jobs.comparisons.protocols import PROTOCOLS
+from hierviz.jobs.comparisons.study import Outcome
 
 TREE, N_CLASSES, N_FEATURES = even_tree(4, 3), 12, 6
 FLAT = 0.9 * np.eye(N_CLASSES)

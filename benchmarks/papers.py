@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from benchmarks import common
-from hierviz.experiments.papers import EXPERIMENTS
+from hierviz.jobs.comparisons.papers import EXPERIMENTS
 
 DATA = {
     None: lambda: None,

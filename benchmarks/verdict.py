@@ -11,7 +11,7 @@ import pandas as pd
 from benchmarks.checking import TREE, World
 from benchmarks.common import chosen, complete, show, table
 from hierviz.data.tables.dataset import Dataset, as_labels
-from hierviz.experiments import verdict
+from hierviz.jobs.comparisons import verdict
 
 WORLDS = {"No structure": (0, 1), "τ = 0.5 and 0.7": (0.5, 0.7), "τ = 1 and 0.2": (1, 0.2)}
 SIZES = ((500, 100), (160, 120))

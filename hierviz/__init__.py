@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from hierviz.data.tables.reading import read_dataset
     from hierviz.data.trees.reading import read_hierarchy
     from hierviz.data.trees.tree import Hierarchy
+    from hierviz.jobs.runs.file import load_run
     from hierviz.models.logit.estimators import MNL, CorMNL, TreeMNL
     from hierviz.models.logit.priors import GammaPrior, LevelPrior, SharedPrior
     from hierviz.models.rbm.estimators import ClassRBM, HierarchicalRBM, TopDownRBM
     from hierviz.models.simulation import simulate
-    from hierviz.runs.file import load_run
     from hierviz.scripting.checking import check_tree
     from hierviz.scripting.comparing import compare
     from hierviz.scripting.plotting import plot
@@ -51,7 +51,7 @@ _HOMES = {
     "models.logit.priors": ("GammaPrior", "LevelPrior", "SharedPrior"),
     "models.rbm.estimators": ("ClassRBM", "HierarchicalRBM", "TopDownRBM"),
     "models.simulation": ("simulate",),
-    "runs.file": ("load_run",),
+    "jobs.runs.file": ("load_run",),
     "scripting.checking": ("check_tree",),
     "scripting.comparing": ("compare",),
     "scripting.plotting": ("plot",),

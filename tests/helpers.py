@@ -10,9 +10,9 @@ from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.splits import hold_out
 from hierviz.data.trees.reading import parse_hierarchy
 from hierviz.data.trees.tabular.choice import TreeOptions
+from hierviz.jobs.runs.run import Run
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.training import run_through
-from hierviz.runs.run import Run
 
 FAULTS = Path(__file__).with_name("faults")
 STORED = Path(__file__).with_name("stored")

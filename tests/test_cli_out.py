@@ -12,10 +12,10 @@ import pytest
 
 from hierviz import load_run
 from hierviz.cli.main import main
+from hierviz.jobs.job import Status
+from hierviz.jobs.runs.run import Run
 from hierviz.models.logit.mcmc.chains import Chains
 from hierviz.models.training import Training
-from hierviz.runs.job import Status
-from hierviz.runs.run import Run
 from tests.helpers import blobs, csv_of, until
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hierviz import read_hierarchy
 from hierviz.cli.main import main
-from hierviz.runs.file import read_run
+from hierviz.jobs.runs.file import read_run
 
 EXAMPLE = Path(__file__).parents[1] / "docs" / "example"
 

@@ -9,9 +9,6 @@ import pytest
 
 from benchmarks.lessons import shown
 from hierviz import SharedPrior
-from hierviz.experiments import verdict, what_if
-from hierviz.experiments.comparison import Comparison
-from hierviz.experiments.study import Arm
 from hierviz.figures import prior, toys
 from hierviz.figures.common import in_ink
 from hierviz.figures.comparison import FIGURES, chart_figure
@@ -19,13 +16,16 @@ from hierviz.figures.maps import Look, Maps
 from hierviz.figures.playground import prior_figure, progress_drawing, strip_figure
 from hierviz.figures.pooling import pooling_figure, spread_figure
 from hierviz.figures.views import VIEWS, views_of
+from hierviz.jobs.comparisons import verdict, what_if
+from hierviz.jobs.comparisons.comparison import Comparison
+from hierviz.jobs.comparisons.study import Arm
+from hierviz.jobs.runner import Runner
 from hierviz.lessons.toys.colonies import Colonies
 from hierviz.lessons.toys.funnel import SAMPLERS, Funnel
 from hierviz.lessons.toys.machine import Machine
 from hierviz.lessons.toys.penguins import Penguins
 from hierviz.playground.scenario import Scenario
 from hierviz.playground.stage import Stage
-from hierviz.runs.runner import Runner
 from tests.helpers import RAGGED, SIDES, blobs, finished
 
 

@@ -22,24 +22,24 @@ from hierviz.data.tables.splits import hold_out
 from hierviz.data.trees import further
 from hierviz.data.trees.formats import newick
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.experiments import verdict
-from hierviz.experiments.comparison import Comparison
-from hierviz.experiments.papers import EXPERIMENTS
-from hierviz.experiments.study import Study
 from hierviz.exports import summary
 from hierviz.exports.new_rows import MissingColumnsError, RowChoices, read_new_rows
 from hierviz.exports.predictions import describe_scores, predict_table, score_rows
 from hierviz.exports.tables import csv_text
+from hierviz.jobs.comparisons import verdict
+from hierviz.jobs.comparisons.comparison import Comparison
+from hierviz.jobs.comparisons.papers import EXPERIMENTS
+from hierviz.jobs.comparisons.study import Study
+from hierviz.jobs.job import Job, Status
+from hierviz.jobs.runner import Runner
+from hierviz.jobs.runs import file as run_file
+from hierviz.jobs.runs.findings import cautions, what_it_holds
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.storage.archive import write_atomically
 from hierviz.models.baselines import ignore_their_warnings
 from hierviz.models.catalogue import CATALOGUE, entry_named
 from hierviz.models.compiling import is_compiled
 from hierviz.models.logit.presets import with_ard
-from hierviz.runs import file as run_file
-from hierviz.runs.archive import write_atomically
-from hierviz.runs.findings import cautions, what_it_holds
-from hierviz.runs.job import Job, Status
-from hierviz.runs.run import Run
-from hierviz.runs.runner import Runner
 
 
 def fit(options: Namespace) -> int:

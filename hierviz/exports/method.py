@@ -4,13 +4,13 @@ from importlib.metadata import PackageNotFoundError, version
 
 from hierviz.base.errors import count, listing
 from hierviz.data.tables.preprocessing import Preprocessor
+from hierviz.jobs.runs.errands import RIVALS
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.storage.codec import encode_settings
 from hierviz.models.catalogue import entry_of
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.basis import Curved
 from hierviz.models.logit.posterior import Posterior
-from hierviz.runs.codec import encode_settings
-from hierviz.runs.errands import RIVALS
-from hierviz.runs.run import Run
 
 _SAMPLERS = {
     "auto": "self-tuning Hamiltonian Monte Carlo",

@@ -27,8 +27,8 @@ from hierviz.data.tables.outliers import is_far, treated
 from hierviz.data.tables.reading import feature_values
 from hierviz.data.tables.table import Column, ReadOptions, Table, parse_table
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.jobs.runs.run import Run
 from hierviz.models.fitted import AnyFitted
-from hierviz.runs.run import Run
 
 MOST_NAMED = 3
 LARGEST_SHARE = 2

@@ -10,9 +10,9 @@ from scipy import sparse
 
 from hierviz.base.errors import InputError
 from hierviz.data.trees.formats import nodes
+from hierviz.jobs.runs.file import run_bytes
+from hierviz.jobs.runs.run import Run
 from hierviz.models.logit.priors import Prior
-from hierviz.runs.file import run_bytes
-from hierviz.runs.run import Run
 
 # Only settings go into the script, each through `repr`. Names from the data stay in the data files.
 _SCRIPT = '''"""Repeats a hierviz run. Keep it beside the files that came with it."""

@@ -9,14 +9,14 @@ import numpy as np
 from hierviz.analysis.checking.findings import CAVEAT, Findings, signed
 from hierviz.analysis.evaluation.shrinkage import relevances
 from hierviz.base.errors import count
-from hierviz.experiments import checked
-from hierviz.experiments.comparison import Comparison
-from hierviz.experiments.report import ScoreTable
-from hierviz.experiments.verdict import check_of
+from hierviz.jobs.comparisons import checked
+from hierviz.jobs.comparisons.comparison import Comparison
+from hierviz.jobs.comparisons.report import ScoreTable
+from hierviz.jobs.comparisons.verdict import check_of
+from hierviz.jobs.runs.findings import cautions, description, findings
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.storage.codec import encode_settings
 from hierviz.models.catalogue import key_of
-from hierviz.runs.codec import encode_settings
-from hierviz.runs.findings import cautions, description, findings
-from hierviz.runs.run import Run
 
 
 def run_summary(run: Run) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from hierviz.data.trees.lists import from_lists
-from hierviz.experiments.report import Chart
 from hierviz.figures.common import (
     ACCENT,
     CONTRAST,
@@ -26,6 +25,7 @@ from hierviz.figures.common import (
 )
 from hierviz.figures.likeness import likeness_figure
 from hierviz.figures.tree import Outline
+from hierviz.jobs.comparisons.report import Chart
 
 
 def chart_figure(chart: Chart) -> Figure:

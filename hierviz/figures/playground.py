@@ -11,12 +11,12 @@ from hierviz.figures.maps import Maps
 from hierviz.figures.prior import before_and_after_figure
 from hierviz.figures.views import VIEWS
 from hierviz.figures.views.base import Drawing, Marks
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import entry_of
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.simulation import draw_truth
 from hierviz.playground.results import Results
-from hierviz.runs.run import Run
-from hierviz.runs.snapshot import Snapshot
 
 HEIGHT = 440
 STRIP_HEIGHT = 40

@@ -3,7 +3,7 @@
 import threading
 
 from hierviz.base.errors import InputError
-from hierviz.runs.store import Store
+from hierviz.jobs.storage.store import Store
 
 NAME, KIND = "lessons", "hierviz lessons"
 

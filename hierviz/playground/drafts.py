@@ -3,9 +3,9 @@
 import re
 
 from hierviz.base.errors import InputError
+from hierviz.jobs.storage.store import Store
 from hierviz.playground import link
 from hierviz.playground.scenario import Scenario
-from hierviz.runs.store import Store
 
 KIND = "hierviz playground"
 MOST_DRAFTS = 20

@@ -7,8 +7,8 @@ from typing import TypeVar, cast
 from weakref import WeakSet
 
 from hierviz.base import limits
-from hierviz.runs.job import Job, Status
-from hierviz.runs.runner import Runner
+from hierviz.jobs.job import Job, Status
+from hierviz.jobs.runner import Runner
 
 MOST_SPARE, MOST_SPARE_BYTES = 40, 100 * limits.MB
 """Of the jobs that nobody holds. They are kept for whoever comes next."""

@@ -17,15 +17,15 @@ from hierviz.analysis.evaluation.rbm import branch_geometry
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
 from hierviz.data.tables.dataset import Dataset
+from hierviz.jobs.job import Status
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.rbm.fitted import FittedRBM
 from hierviz.playground.holding import Holding, can_hold
 from hierviz.playground.repeats import Repeats
 from hierviz.playground.scenario import TAU_STOPS, Scenario
-from hierviz.runs.job import Status
-from hierviz.runs.run import Run
-from hierviz.runs.snapshot import Snapshot
 
 
 class Score(NamedTuple):

@@ -7,14 +7,14 @@ from functools import partial
 
 from hierviz.base.errors import InputError
 from hierviz.data.tables.splits import hold_out
+from hierviz.jobs.job import Job, Status
+from hierviz.jobs.runner import Runner
+from hierviz.jobs.runs.run import Run
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.playground.pool import Pool
 from hierviz.playground.repeats import Repeats
 from hierviz.playground.results import Results
 from hierviz.playground.scenario import Scenario
-from hierviz.runs.job import Job, Status
-from hierviz.runs.run import Run
-from hierviz.runs.runner import Runner
 
 FIRST_BURST = 0.2
 PLAY_SECONDS = 4.0

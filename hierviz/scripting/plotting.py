@@ -17,10 +17,10 @@ from hierviz.data.tables.splits import Split
 from hierviz.figures.common import in_ink, text
 from hierviz.figures.views import VIEWS
 from hierviz.figures.views.base import Control, Drawing
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.snapshot import FULL, Snapshot, score
 from hierviz.models.catalogue import entry_of
 from hierviz.models.estimator import TreeClassifier
-from hierviz.runs.run import Run
-from hierviz.runs.snapshot import FULL, Snapshot, score
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go

@@ -10,8 +10,8 @@ from hierviz.analysis.checking.evidence import Evidence, FlatFit
 from hierviz.analysis.checking.findings import Findings
 from hierviz.base.threads import single_threaded_blas
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.runs.job import Job, Status, Task
-from hierviz.runs.runner import Runner
+from hierviz.jobs.job import Job, Status, Task
+from hierviz.jobs.runner import Runner
 
 MOST_SCORED_AT_ONCE = 300
 """With more classes than this, even the score is left to the background."""

@@ -13,12 +13,12 @@ from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.splits import TEST_SHARE
 from hierviz.data.trees.edits import fingerprint
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.experiments import verdict, what_if
-from hierviz.experiments.papers import EXPERIMENTS
-from hierviz.experiments.study import Arm, CheckedRows, Study
+from hierviz.jobs.comparisons import verdict, what_if
+from hierviz.jobs.comparisons.papers import EXPERIMENTS
+from hierviz.jobs.comparisons.study import Arm, CheckedRows, Study
+from hierviz.jobs.job import Job
+from hierviz.jobs.runs.provenance import inputs_of
 from hierviz.models.catalogue import entry_named
-from hierviz.runs.job import Job
-from hierviz.runs.provenance import inputs_of
 from hierviz.workspace import learning, named_trees
 from hierviz.workspace.inputs import FLATTERING, Inputs
 from hierviz.workspace.named_trees import FurtherTree

@@ -10,8 +10,8 @@ from hierviz.base.history import History
 from hierviz.data.trees.edits import fingerprint, stamp
 from hierviz.data.trees.lists import from_lists, to_lists
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.runs.archive import read_archive
-from hierviz.runs.store import Store
+from hierviz.jobs.storage.archive import read_archive
+from hierviz.jobs.storage.store import Store
 from hierviz.workspace import version_1
 from hierviz.workspace.setup import Setup
 

@@ -22,8 +22,8 @@ from hierviz.data.tables.splits import Split, hold_out
 from hierviz.data.tables.table import Table, parse_table
 from hierviz.data.trees.edits import with_titles_of
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.runs.job import Job
-from hierviz.runs.provenance import inputs_of
+from hierviz.jobs.job import Job
+from hierviz.jobs.runs.provenance import inputs_of
 from hierviz.workspace.columns import ColumnRoles, column_roles
 from hierviz.workspace.setup import Labels, Setup, Tree, Upload
 from hierviz.workspace.sources import Sources

@@ -9,8 +9,8 @@ from hierviz.data.tables.matching import Matching, on_classes
 from hierviz.data.trees import further
 from hierviz.data.trees.edits import same_groups, stamp
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.jobs.job import Job
 from hierviz.models.catalogue import entry_named
-from hierviz.runs.job import Job
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import Tree
 

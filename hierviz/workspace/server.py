@@ -9,9 +9,9 @@ import filelock
 
 from hierviz.base import limits
 from hierviz.base.errors import InputError
+from hierviz.jobs.runner import Runner
+from hierviz.jobs.storage.store import Store
 from hierviz.playground.pool import Pool
-from hierviz.runs.runner import Runner
-from hierviz.runs.store import Store
 from hierviz.workspace.workspace import Workspace
 
 IDLE_SECONDS = 600.0

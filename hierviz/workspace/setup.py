@@ -10,7 +10,7 @@ from typing import Any, Literal
 from hierviz.data.tables.splits import TEST_SHARE
 from hierviz.data.tables.table import ReadOptions
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.experiments import verdict
+from hierviz.jobs.comparisons import verdict
 from hierviz.workspace.columns import Columns
 
 Origin = Literal["data", "sample", "user", "suggested", "reworked"]

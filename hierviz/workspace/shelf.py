@@ -11,9 +11,9 @@ from hierviz.base.text import fresh, tidy
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.lists import from_lists
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.runs.job import Job, Status, new_id
-from hierviz.runs.runner import Runner
-from hierviz.runs.store import Store
+from hierviz.jobs.job import Job, Status, new_id
+from hierviz.jobs.runner import Runner
+from hierviz.jobs.storage.store import Store
 
 KEPT_OPEN = 3
 KEPT_DELETED = 10

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from hierviz.base.errors import InputError
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.jobs.runs.run import Run
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate
-from hierviz.runs.run import Run
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import SimulationSettings
 from hierviz.workspace.shelf import Card, Shelf

@@ -11,10 +11,10 @@ from hierviz.base.errors import InputError
 from hierviz.base.memo import Memo
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.examples import EXAMPLES
-from hierviz.runs import rows
-from hierviz.runs.archive import read_archive
-from hierviz.runs.codec import decode_dataset, encode_dataset
-from hierviz.runs.store import Store
+from hierviz.jobs.storage import rows
+from hierviz.jobs.storage.archive import read_archive
+from hierviz.jobs.storage.codec import decode_dataset, encode_dataset
+from hierviz.jobs.storage.store import Store
 from hierviz.workspace.setup import Ready
 
 UPLOAD = "hierviz upload"

@@ -14,12 +14,12 @@ from hierviz.data.cells import DELIMITERS, sheet_names
 from hierviz.data.tables.reading import STRAY_WORDS
 from hierviz.data.tables.table import ReadOptions
 from hierviz.data.trees.lists import from_lists
-from hierviz.experiments.papers import EXPERIMENTS
+from hierviz.jobs.comparisons.papers import EXPERIMENTS
+from hierviz.jobs.storage.store import Store
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.catalogue.logit import PRESETS
 from hierviz.models.logit.presets import comes_with_ard
 from hierviz.models.random_rows import DISTRIBUTIONS
-from hierviz.runs.store import Store
 from hierviz.workspace.columns import Columns
 from hierviz.workspace.fitting import OWN
 from hierviz.workspace.inputs import Inputs

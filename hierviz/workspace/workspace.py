@@ -13,17 +13,17 @@ from hierviz.analysis.checking.evidence import FlatFit
 from hierviz.base.errors import InputError, StaleError
 from hierviz.base.history import History, Step
 from hierviz.base.memo import Memo
-from hierviz.experiments import file as comparison_file
-from hierviz.experiments.comparison import Comparison
+from hierviz.jobs.comparisons import file as comparison_file
+from hierviz.jobs.comparisons.comparison import Comparison
+from hierviz.jobs.job import Job, Status
+from hierviz.jobs.runner import Runner
+from hierviz.jobs.runs import file as run_file
+from hierviz.jobs.runs.errands import Errand
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.storage.store import Store
 from hierviz.lessons.progress import Progress
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.playground.drafts import Drafts
-from hierviz.runs import file as run_file
-from hierviz.runs.errands import Errand
-from hierviz.runs.job import Job, Status
-from hierviz.runs.run import Run
-from hierviz.runs.runner import Runner
-from hierviz.runs.store import Store
 from hierviz.workspace import file as workspace_file
 from hierviz.workspace import fitting, named_trees
 from hierviz.workspace.checker import Checker

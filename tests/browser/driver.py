@@ -16,7 +16,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from hierviz.base.folders import APP_FOLDER
-from hierviz.runs.file import read_run
+from hierviz.jobs.runs.file import read_run
 from tests.helpers import until
 
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")

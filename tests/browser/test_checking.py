@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from hierviz.data.trees.edits import same_groups
 from hierviz.data.trees.formats import newick
-from hierviz.experiments.file import read_comparison
+from hierviz.jobs.comparisons.file import read_comparison
 from tests.browser.driver import PATIENCE
 from tests.helpers import csv_of, grouped_rows, tree_of, until
 

@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hierviz import read_hierarchy
-from hierviz.experiments.file import read_comparison
+from hierviz.jobs.comparisons.file import read_comparison
 from tests.browser.driver import PAGES
 from tests.helpers import FAULTS, blobs
 

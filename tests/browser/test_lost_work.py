@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from hierviz import read_hierarchy
 from hierviz.data.tables.examples import EXAMPLES
-from hierviz.runs.file import run_bytes
+from hierviz.jobs.runs.file import run_bytes
 from tests.browser.driver import PATIENCE
 from tests.helpers import FAULTS, finished
 

@@ -6,7 +6,7 @@ import pytest
 
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.trees.formats import newick
-from hierviz.experiments.file import read_comparison
+from hierviz.jobs.comparisons.file import read_comparison
 from tests.helpers import csv_of, rings, until
 
 

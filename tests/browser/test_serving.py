@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from hierviz import load_run
 from hierviz.base.folders import APP_FOLDER
-from hierviz.runs.file import read_run
+from hierviz.jobs.runs.file import read_run
 from tests.browser.driver import PAGES, App, free_port
 from tests.helpers import assert_same_arrays, blobs, until
 

@@ -16,8 +16,8 @@ from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.splits import hold_out
 from hierviz.data.trees.edits import same_groups
 from hierviz.data.trees.formats import newick
-from hierviz.experiments import verdict
-from hierviz.experiments.study import CHECKED
+from hierviz.jobs.comparisons import verdict
+from hierviz.jobs.comparisons.study import CHECKED
 from hierviz.models.training import run_through
 from hierviz.workspace import changes
 from hierviz.workspace.server import Server

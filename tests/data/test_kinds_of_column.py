@@ -12,7 +12,7 @@ from hierviz.cli.main import main
 from hierviz.data.tables.reading import Roles, build_dataset
 from hierviz.data.tables.table import ReadOptions, parse_table
 from hierviz.exports.new_rows import RowChoices, read_new_rows
-from hierviz.runs.file import read_run, run_bytes
+from hierviz.jobs.runs.file import read_run, run_bytes
 from tests.helpers import FAULTS, finished
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -15,8 +15,8 @@ from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.folds import folds
 from hierviz.data.tables.screening import gives_label_away
 from hierviz.data.tables.splits import hold_out, random_split
-from hierviz.runs.file import read_run, run_bytes
-from hierviz.runs.findings import cautions
+from hierviz.jobs.runs.file import read_run, run_bytes
+from hierviz.jobs.runs.findings import cautions
 from tests.helpers import FAULTS, FIGURE_2, begun, blobs, finished, planned
 
 

@@ -21,7 +21,7 @@ from hierviz.data.tables.preprocessing import Preprocessor
 from hierviz.data.tables.reading import Roles, build_dataset
 from hierviz.data.tables.table import parse_table
 from hierviz.exports.new_rows import read_new_rows
-from hierviz.runs.file import read_run, run_bytes
+from hierviz.jobs.runs.file import read_run, run_bytes
 from tests.helpers import FAULTS, STORED, finished
 
 TREE = Hierarchy.flat(["no", "yes"])

@@ -14,7 +14,7 @@ from hierviz.analysis.evaluation.confidence import calibration
 from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.exports.report import run_report
 from hierviz.exports.results import RESULTS
-from hierviz.runs.file import read_run, run_bytes
+from hierviz.jobs.runs.file import read_run, run_bytes
 from tests.helpers import FAULTS, FIGURE_2, blobs, finished
 
 

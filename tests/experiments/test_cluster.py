@@ -1,8 +1,8 @@
 import pytest
 
-from hierviz.experiments import cluster, verdict
-from hierviz.experiments.comparison import Comparison
-from hierviz.runs.job import Status
+from hierviz.jobs.comparisons import cluster, verdict
+from hierviz.jobs.comparisons.comparison import Comparison
+from hierviz.jobs.job import Status
 from tests.helpers import blobs, until
 
 

@@ -10,9 +10,9 @@ from scipy.special import softmax
 from hierviz import compare, read_dataset, read_hierarchy
 from hierviz.base.notices import Notice
 from hierviz.data.tables.dataset import Dataset, as_labels
-from hierviz.experiments import together, verdict, what_if
-from hierviz.experiments.intervals import Difference, paired_difference
-from hierviz.experiments.study import Arm, Cell
+from hierviz.jobs.comparisons import together, verdict, what_if
+from hierviz.jobs.comparisons.intervals import Difference, paired_difference
+from hierviz.jobs.comparisons.study import Arm, Cell
 from hierviz.models.temperature import best_temperature
 from hierviz.models.training import run_through
 from tests.experiments.test_experiments import complete

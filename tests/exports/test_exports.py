@@ -16,9 +16,9 @@ from hierviz.exports.predictions import deepest_sure_node, predict_table
 from hierviz.exports.report import run_report
 from hierviz.exports.script import script_bundle
 from hierviz.exports.tables import csv_text
+from hierviz.jobs.job import Status
+from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.models.catalogue import CATALOGUE
-from hierviz.runs.file import read_run, run_bytes
-from hierviz.runs.job import Status
 from tests.helpers import AWKWARD, FIGURE_2, blobs, finished, planned
 
 

@@ -26,10 +26,10 @@ from hierviz.exports.draws import arviz_netcdf
 from hierviz.exports.method import method_paragraphs
 from hierviz.exports.report import run_report
 from hierviz.exports.results import RESULTS
-from hierviz.runs.errands import Errand
-from hierviz.runs.file import read_run, run_bytes
-from hierviz.runs.findings import findings
-from hierviz.runs.held_out import HeldOut
+from hierviz.jobs.runs.errands import Errand
+from hierviz.jobs.runs.file import read_run, run_bytes
+from hierviz.jobs.runs.findings import findings
+from hierviz.jobs.runs.held_out import HeldOut
 from tests.helpers import FAULTS, FIGURE_2, RAGGED, blobs, finished
 
 HELPDESK = EXAMPLES["helpdesk"].load()

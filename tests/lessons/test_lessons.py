@@ -4,13 +4,13 @@ from scipy import integrate, stats
 from scipy.special import softmax
 
 from benchmarks.lessons import carried_out
+from hierviz.jobs.storage.store import Store
 from hierviz.lessons.course import LESSONS
 from hierviz.lessons.progress import NAME, Progress
 from hierviz.lessons.toys import funnel, machine
 from hierviz.lessons.toys.colonies import EGGS, Colonies
 from hierviz.playground.pool import Pool
 from hierviz.playground.stage import Stage
-from hierviz.runs.store import Store
 from tests.helpers import STORED
 
 

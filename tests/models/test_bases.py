@@ -16,11 +16,11 @@ from hierviz.base.threads import new_cancel_flag
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.preprocessing import Preprocessor
+from hierviz.jobs.runs.file import read_run, run_bytes
+from hierviz.jobs.runs.findings import TIMID, findings, what_it_holds
 from hierviz.models.logit import basis as bases
 from hierviz.models.logit.basis import Curved, DenseSpan
 from hierviz.models.logit.quick.sharpness import may_be_timid
-from hierviz.runs.file import read_run, run_bytes
-from hierviz.runs.findings import TIMID, findings, what_it_holds
 from tests.helpers import FIGURE_2, RAGGED, STORED, begun, blobs, finished, planned, quick, rings, tree_of
 
 HELPDESK = EXAMPLES["helpdesk"].load()

@@ -11,14 +11,14 @@ from benchmarks.lessons import shown
 from hierviz import Hierarchy, InputError
 from hierviz.figures.maps import Look, Maps
 from hierviz.figures.playground import progress_drawing, tree_marks
+from hierviz.jobs.job import Status
+from hierviz.jobs.storage.store import Store
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.playground import link
 from hierviz.playground.drafts import Drafts
 from hierviz.playground.pool import Pool
 from hierviz.playground.scenario import Scenario
 from hierviz.playground.stage import Stage
-from hierviz.runs.job import Status
-from hierviz.runs.store import Store
 from tests.helpers import AWKWARD, STORED, tree_of, until
 
 ODD = Hierarchy.flat([*AWKWARD, "a&b c"])

@@ -14,9 +14,9 @@ from hierviz.figures.frames import frames_of
 from hierviz.figures.maps import Maps
 from hierviz.figures.palette import palette_of
 from hierviz.figures.pooling import pooling_figure
+from hierviz.jobs.runner import Runner
 from hierviz.playground.scenario import ALL_GROUPS, BIRDS, Scenario
 from hierviz.playground.stage import Stage
-from hierviz.runs.runner import Runner
 from tests.helpers import FIGURE_2, blobs, finished
 
 WRONG = shuffled(BIRDS, np.random.default_rng(0))

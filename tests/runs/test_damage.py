@@ -11,10 +11,10 @@ from scipy import sparse
 
 from hierviz import InputError
 from hierviz.data.tables.dataset import Dataset, as_labels
-from hierviz.runs import archive
-from hierviz.runs.archive import read_archive, write_archive
-from hierviz.runs.file import read_run, run_bytes
-from hierviz.runs.store import Store
+from hierviz.jobs.runs.file import read_run, run_bytes
+from hierviz.jobs.storage import archive
+from hierviz.jobs.storage.archive import read_archive, write_archive
+from hierviz.jobs.storage.store import Store
 from hierviz.workspace.setup import Ready
 from hierviz.workspace.sources import Sources
 from tests.helpers import AWKWARD, RAGGED, assert_same_arrays, blobs, finished

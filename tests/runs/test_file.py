@@ -8,9 +8,9 @@ import pytest
 
 from hierviz import InputError, load_run
 from hierviz.data.tables.dataset import Dataset
+from hierviz.jobs.runs.file import read_run, run_bytes
+from hierviz.jobs.storage.archive import VERSION
 from hierviz.models.catalogue import CATALOGUE
-from hierviz.runs.archive import VERSION
-from hierviz.runs.file import read_run, run_bytes
 from tests.helpers import RAGGED, STORED, blobs, finished
 
 

@@ -7,8 +7,8 @@ import pytest
 from hierviz.data.tables.dataset import as_labels
 from hierviz.exports.report import run_report
 from hierviz.exports.summary import run_summary, run_text
-from hierviz.runs.file import read_run, run_bytes
-from hierviz.runs.job import Status
+from hierviz.jobs.job import Status
+from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.workspace.server import Server
 from tests.helpers import blobs, finished, planned, until
 

@@ -2,8 +2,8 @@ import pytest
 
 from hierviz import InputError
 from hierviz.base import limits
-from hierviz.runs import runner as runner_module
-from hierviz.runs.job import Status
+from hierviz.jobs import runner as runner_module
+from hierviz.jobs.job import Status
 from tests.helpers import assert_same_arrays, finished, planned, until
 
 ENDLESS = {"draws": 500_000}

@@ -16,9 +16,9 @@ from hierviz.data.tables.examples import EXAMPLES
 from hierviz.exports.draws import arviz_netcdf
 from hierviz.exports.report import run_report
 from hierviz.exports.results import RESULTS
+from hierviz.jobs.runs.file import read_run, run_bytes
+from hierviz.jobs.runs.findings import what_it_holds
 from hierviz.models.catalogue import CATALOGUE
-from hierviz.runs.file import read_run, run_bytes
-from hierviz.runs.findings import what_it_holds
 from tests.helpers import FIGURE_2, STORED, blobs, finished, rings
 from tests.models.test_bases import counts
 

@@ -4,7 +4,7 @@ import pytest
 from hierviz import InputError
 from hierviz.data.trees.edits import with_label
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.experiments.study import Cell
+from hierviz.jobs.comparisons.study import Cell
 from hierviz.workspace import changes, comparing, fitting
 from tests.helpers import (
     FAULTS,

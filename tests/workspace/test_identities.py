@@ -12,7 +12,7 @@ from hierviz import Hierarchy, InputError, load_run
 from hierviz.data.tables.matching import match_labels
 from hierviz.data.tables.suggestions import Slip, Suggester
 from hierviz.data.trees.formats import outline
-from hierviz.runs import file as run_file
+from hierviz.jobs.runs import file as run_file
 from hierviz.workspace import changes, file
 from hierviz.workspace.server import Server
 from tests.helpers import FAULTS, apply, blobs, finished, tree_of

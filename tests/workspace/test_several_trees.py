@@ -19,7 +19,7 @@ from hierviz.exports.new_rows import read_new_rows
 from hierviz.exports.predictions import predict_table, score_rows
 from hierviz.exports.report import run_report
 from hierviz.exports.script import script_bundle
-from hierviz.runs.file import read_run, run_bytes
+from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.workspace import changes, comparing, named_trees
 from tests.helpers import DIAMOND, STORED, apply, blobs, csv_of, finished, tree_of
 

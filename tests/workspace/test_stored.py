@@ -7,7 +7,7 @@ import pytest
 
 from hierviz import GammaPrior
 from hierviz.data.tables.table import ReadOptions
-from hierviz.runs.job import Status
+from hierviz.jobs.job import Status
 from hierviz.workspace import changes, comparing, fitting
 from hierviz.workspace.setup import SimulationSettings
 from tests.helpers import FIGURE_2, STORED, apply

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from hierviz import InputError, load_run
-from hierviz.runs.file import read_run, run_bytes
+from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.workspace import changes, comparing
 from hierviz.workspace.server import Server
 from hierviz.workspace.workspace import MOST_FILES

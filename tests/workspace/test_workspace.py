@@ -7,9 +7,9 @@ import pytest
 from hierviz import InputError
 from hierviz.base.errors import StaleError
 from hierviz.base.memo import Memo
+from hierviz.jobs.job import Status
+from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.models.training import Training
-from hierviz.runs.file import read_run, run_bytes
-from hierviz.runs.job import Status
 from hierviz.workspace import changes, comparing
 from hierviz.workspace import server as server_module
 from hierviz.workspace.server import Server

@@ -2,9 +2,9 @@
 
 from hierviz.figures.views import confidence, logit, pooling, predictions, rbm
 from hierviz.figures.views.base import View
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import entry_of
-from hierviz.runs.run import Run
-from hierviz.runs.snapshot import Snapshot
 
 VIEWS: dict[str, View] = predictions.VIEWS | confidence.VIEWS | logit.VIEWS | pooling.VIEWS | rbm.VIEWS
 

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from hierviz.figures.common import Figure
-from hierviz.runs.run import Run
-from hierviz.runs.snapshot import Snapshot
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.snapshot import Snapshot
 
 Choices = Mapping[str, Any]
 HEIGHT = 400

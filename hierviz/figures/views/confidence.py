@@ -6,9 +6,9 @@ import pandas as pd
 from hierviz.analysis.evaluation.confidence import calibration, coverage
 from hierviz.figures.common import ACCENT, CONTRAST, MUTED, axis, dots, figure, line, top_legend
 from hierviz.figures.views.base import HEIGHT, Choices, Drawing, View
-from hierviz.runs.held_out import HeldOut
-from hierviz.runs.run import Run
-from hierviz.runs.snapshot import Snapshot
+from hierviz.jobs.runs.held_out import HeldOut
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.snapshot import Snapshot
 
 MOST_CELLS = 12_000_000
 """Of rows × nodes. Beyond this, coverage is measured on an even sample of the held-out rows."""

@@ -12,9 +12,9 @@ from hierviz.figures.shrinkage import family_figure, relevance_figure, shrinkage
 from hierviz.figures.traces import trace_figure
 from hierviz.figures.tree import MOST_ROWS
 from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, Marks, View
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.logit.posterior import Posterior
-from hierviz.runs.run import Run
-from hierviz.runs.snapshot import Snapshot
 
 MOST_TRACES = 4
 

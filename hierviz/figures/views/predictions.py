@@ -11,10 +11,10 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.figures.confusion import MOST_NODES, confusion_figure
 from hierviz.figures.regions import region_figure
 from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, View
+from hierviz.jobs.runs.held_out import HeldOut
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.fitted import AnyFitted
-from hierviz.runs.held_out import HeldOut
-from hierviz.runs.run import Run
-from hierviz.runs.snapshot import Snapshot
 
 PROJECTION = -1
 MOST_AXES = 1_000

@@ -7,9 +7,9 @@ from hierviz.base.errors import listing
 from hierviz.figures.rbm import branch_figure, node_accuracy_figure, tile_figure
 from hierviz.figures.traces import Panel, panel_figure
 from hierviz.figures.views.base import Choices, Control, Drawing, Marks, View
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.rbm.fitted import FittedRBM
-from hierviz.runs.run import Run
-from hierviz.runs.snapshot import Snapshot
 
 TILES = (4, 8)
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from hierviz.base.errors import InputError
 from hierviz.data.tables.examples import EXAMPLES
-from hierviz.experiments.papers import EXPERIMENTS
+from hierviz.jobs.comparisons.papers import EXPERIMENTS
 from hierviz.models.catalogue import BASELINES, CATALOGUE
 from hierviz.ui import controls
 from hierviz.ui.sections.fit import data_are_ready, further_trees, one_tree_hint

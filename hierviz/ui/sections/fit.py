@@ -9,10 +9,10 @@ import streamlit as st
 from hierviz.base.errors import InputError
 from hierviz.base.notices import Remedy
 from hierviz.data.tables.splits import describe_split
+from hierviz.jobs.job import Status
+from hierviz.jobs.runs.findings import description
+from hierviz.jobs.runs.run import Run
 from hierviz.models.catalogue import CATALOGUE, entry_of, titles
-from hierviz.runs.findings import description
-from hierviz.runs.job import Status
-from hierviz.runs.run import Run
 from hierviz.ui import controls
 from hierviz.ui.page import page_file
 from hierviz.ui.sections import jobs

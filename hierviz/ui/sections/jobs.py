@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from hierviz.base.errors import listing
-from hierviz.runs.job import Job, Status
+from hierviz.jobs.job import Job, Status
 from hierviz.ui import controls
 from hierviz.ui.page import POLL_SECONDS, live
 from hierviz.ui.sections.compiling import is_compiling

@@ -12,13 +12,13 @@ from hierviz.base.digests import digest
 from hierviz.base.errors import InputError, count, listing
 from hierviz.data.trees.edits import shuffled
 from hierviz.exports.names import file_name
+from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.models.catalogue import CATALOGUE, titles
 from hierviz.models.catalogue.logit import PRESETS, SAMPLERS
 from hierviz.playground import link
 from hierviz.playground.scenario import CONTROLS, MOST_MODELS, Scenario
 from hierviz.playground.stage import Stage
 from hierviz.playground.worlds import WORLDS
-from hierviz.runs.file import read_run, run_bytes
 from hierviz.ui import controls
 from hierviz.ui.sections.bench import Bench
 from hierviz.ui.sections.playground_state import Playground, playground_of

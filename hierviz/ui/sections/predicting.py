@@ -16,8 +16,8 @@ from hierviz.exports.names import file_name
 from hierviz.exports.new_rows import MissingColumnsError, NewRows, RowChoices, read_new_rows
 from hierviz.exports.predictions import CONFIDENCE, describe_scores, predict_table, score_rows
 from hierviz.exports.tables import csv_bytes
-from hierviz.runs.findings import cautions
-from hierviz.runs.run import Run
+from hierviz.jobs.runs.findings import cautions
+from hierviz.jobs.runs.run import Run
 from hierviz.ui import controls
 from hierviz.ui.sections.table_reading import date_order_control, reading_controls
 from hierviz.ui.tab import SERVER, Tab

@@ -11,10 +11,10 @@ from hierviz.exports.names import file_name
 from hierviz.exports.tables import csv_bytes
 from hierviz.figures.views import views_of
 from hierviz.figures.views.base import Choices, View
-from hierviz.runs.findings import findings
-from hierviz.runs.held_out import MOST_ROWS
-from hierviz.runs.run import Run
-from hierviz.runs.snapshot import Snapshot
+from hierviz.jobs.runs.findings import findings
+from hierviz.jobs.runs.held_out import MOST_ROWS
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.ui import controls
 from hierviz.ui.components import chart
 from hierviz.ui.tab import Tab

@@ -8,7 +8,7 @@ import streamlit as st
 
 from hierviz.base import limits
 from hierviz.base.errors import listing as quoted
-from hierviz.runs.file import read_run
+from hierviz.jobs.runs.file import read_run
 from hierviz.ui import controls
 from hierviz.ui.sections import jobs
 from hierviz.ui.tab import SERVER, Tab

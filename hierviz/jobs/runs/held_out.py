@@ -11,8 +11,8 @@ from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.analysis.evaluation.titles import with_titles
 from hierviz.base.arrays import Array
 from hierviz.data.tables.dataset import Dataset
-from hierviz.runs.run import Run
-from hierviz.runs.snapshot import FULL, Snapshot, scored_rows
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.snapshot import FULL, Snapshot, scored_rows
 
 MOST_ROWS, MOST_COLUMNS = 200, 30
 

@@ -13,11 +13,13 @@ from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import Split
-from hierviz.models.catalogue import BASELINES
-from hierviz.models.training import Lane
-from hierviz.runs.archive import SUFFIX as SUFFIX
-from hierviz.runs.archive import read_archive, write_archive
-from hierviz.runs.codec import (
+from hierviz.jobs.job import Job, Status
+from hierviz.jobs.runs.findings import flaw
+from hierviz.jobs.runs.provenance import provenance_of, widened
+from hierviz.jobs.runs.run import Checkpoint, Run
+from hierviz.jobs.runs.snapshot import FULL, Snapshot, scored_rows, units_of
+from hierviz.jobs.storage.archive import read_archive, write_archive
+from hierviz.jobs.storage.codec import (
     Json,
     decode_dataset,
     decode_fitted,
@@ -27,12 +29,9 @@ from hierviz.runs.codec import (
     encode_plan,
     encode_settings,
 )
-from hierviz.runs.findings import flaw
-from hierviz.runs.job import Job, Status
-from hierviz.runs.provenance import provenance_of, widened
-from hierviz.runs.rows import rows_path, shared_rows
-from hierviz.runs.run import Checkpoint, Run
-from hierviz.runs.snapshot import FULL, Snapshot, scored_rows, units_of
+from hierviz.jobs.storage.rows import rows_path, shared_rows
+from hierviz.models.catalogue import BASELINES
+from hierviz.models.training import Lane
 
 KIND = "hierviz run"
 _TYPED_FILES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")

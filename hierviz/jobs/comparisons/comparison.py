@@ -9,12 +9,12 @@ from dataclasses import replace
 from functools import partial
 
 from hierviz.base.threads import core_count
-from hierviz.experiments import chen_srihari, shahbaba_neal, verdict, what_if
-from hierviz.experiments.cluster import Cluster
-from hierviz.experiments.report import Outcomes, Report
-from hierviz.experiments.study import Cell, Outcome, Study
+from hierviz.jobs.comparisons import chen_srihari, shahbaba_neal, verdict, what_if
+from hierviz.jobs.comparisons.cluster import Cluster
+from hierviz.jobs.comparisons.report import Outcomes, Report
+from hierviz.jobs.comparisons.study import Cell, Outcome, Study
+from hierviz.jobs.job import Job, Status, Task
 from hierviz.models.training import CHUNK_SECONDS
-from hierviz.runs.job import Job, Status, Task
 
 REPORTS: dict[str, Callable[[Study, Outcomes], Report]] = {
     "verdict": verdict.report,

@@ -2,7 +2,7 @@
 
 from hierviz.analysis.checking.findings import Findings, signed
 from hierviz.analysis.checking.groups import Standing
-from hierviz.experiments.report import Chart, ScoreTable
+from hierviz.jobs.comparisons.report import Chart, ScoreTable
 
 NO_ADVICE = "No change has strong evidence."
 

@@ -5,10 +5,10 @@ from functools import partial
 
 from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
+from hierviz.jobs.job import Job, Status, Task
+from hierviz.jobs.runs.run import Run
 from hierviz.models.baselines import WORKING_BYTES
 from hierviz.models.catalogue import BASELINES
-from hierviz.runs.job import Job, Status, Task
-from hierviz.runs.run import Run
 
 RIVALS = ("tuned", "forest", "boosting")
 

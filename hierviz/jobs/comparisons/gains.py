@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hierviz.base.errors import listing
-from hierviz.experiments.intervals import Difference, row_scores
-from hierviz.experiments.report import difference
-from hierviz.experiments.study import Outcome, Study
+from hierviz.jobs.comparisons.intervals import Difference, row_scores
+from hierviz.jobs.comparisons.report import difference
+from hierviz.jobs.comparisons.study import Outcome, Study
 
 TIE = 0.0005
 """A smaller difference would be told as 0.0."""

@@ -6,9 +6,9 @@ from dataclasses import replace
 from hierviz.base.errors import InputError, listing
 from hierviz.data.trees import further
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.experiments.gains import is_negligible, more_probability, per_cent
-from hierviz.experiments.intervals import Difference
-from hierviz.experiments.study import Arm, Outcome, Study
+from hierviz.jobs.comparisons.gains import is_negligible, more_probability, per_cent
+from hierviz.jobs.comparisons.intervals import Difference
+from hierviz.jobs.comparisons.study import Arm, Outcome, Study
 from hierviz.models.catalogue import entry_named
 
 ALL, ALL_SHUFFLED = "All trees together", "All trees shuffled"

@@ -15,11 +15,11 @@ from hierviz.data.tables.splits import TEST_SHARE
 from hierviz.data.trees import further as further_trees
 from hierviz.data.trees.lists import to_outline_lists
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.experiments import checked, together
-from hierviz.experiments.decision import decide, explain
-from hierviz.experiments.gains import ranking
-from hierviz.experiments.intervals import Difference
-from hierviz.experiments.report import (
+from hierviz.jobs.comparisons import checked, together
+from hierviz.jobs.comparisons.decision import decide, explain
+from hierviz.jobs.comparisons.gains import ranking
+from hierviz.jobs.comparisons.intervals import Difference
+from hierviz.jobs.comparisons.report import (
     MEASURES,
     SCALE,
     Chart,
@@ -34,8 +34,8 @@ from hierviz.experiments.report import (
     so_far,
     whole_repeats,
 )
-from hierviz.experiments.study import CHECKED, Arm, CheckedRows, Outcome, Study
-from hierviz.experiments.what_if import INTERVALS, check_arms, score_table
+from hierviz.jobs.comparisons.study import CHECKED, Arm, CheckedRows, Outcome, Study
+from hierviz.jobs.comparisons.what_if import INTERVALS, check_arms, score_table
 from hierviz.models.catalogue import entry_named
 
 MARGIN = 0.02

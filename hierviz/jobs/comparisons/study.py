@@ -22,8 +22,8 @@ from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import Split, hold_out
 from hierviz.data.trees.edits import shuffled, with_renamed_classes
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.experiments import protocols
-from hierviz.experiments.calibration import calibrated
+from hierviz.jobs.comparisons import protocols
+from hierviz.jobs.comparisons.calibration import calibrated
 from hierviz.models.catalogue import entry_named
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate

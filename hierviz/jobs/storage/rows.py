@@ -9,8 +9,8 @@ from pathlib import Path
 from hierviz.base.digests import digest
 from hierviz.base.errors import InputError
 from hierviz.data.tables.dataset import Dataset
-from hierviz.runs.archive import SUFFIX, read_archive
-from hierviz.runs.codec import Json
+from hierviz.jobs.storage.archive import SUFFIX, read_archive
+from hierviz.jobs.storage.codec import Json
 
 KIND = "hierviz rows"
 PREFIX = "rows-"

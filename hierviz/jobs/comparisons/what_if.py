@@ -7,10 +7,10 @@ import numpy as np
 
 from hierviz.base.errors import InputError, listing
 from hierviz.data.tables.dataset import Dataset
-from hierviz.experiments import protocols
-from hierviz.experiments.gains import ranking
-from hierviz.experiments.intervals import Difference
-from hierviz.experiments.report import (
+from hierviz.jobs.comparisons import protocols
+from hierviz.jobs.comparisons.gains import ranking
+from hierviz.jobs.comparisons.intervals import Difference
+from hierviz.jobs.comparisons.report import (
     GUESSING,
     MEASURES,
     SCALE,
@@ -30,7 +30,7 @@ from hierviz.experiments.report import (
     so_far,
     whole_repeats,
 )
-from hierviz.experiments.study import Arm, Outcome, Study
+from hierviz.jobs.comparisons.study import Arm, Outcome, Study
 
 INTERVALS = "Small dots are splits; bars are 95% intervals."
 _CURVES = "Means, with 95% intervals. The models share their rows, so two can differ clearly while their bars overlap."

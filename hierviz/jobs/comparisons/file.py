@@ -8,14 +8,14 @@ import numpy as np
 from hierviz.analysis.checking.findings import Findings
 from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.data.trees.lists import from_lists, to_lists
-from hierviz.experiments.comparison import Comparison
-from hierviz.experiments.study import CHECKED, Arm, Cell, Outcome, Study
-from hierviz.experiments.verdict import check_of
-from hierviz.runs.archive import read_archive
-from hierviz.runs.codec import Json, decode_dataset, decode_settings, encode_dataset, encode_settings
-from hierviz.runs.file import encode_job, restore_job
-from hierviz.runs.provenance import inputs_of
-from hierviz.runs.rows import shared_rows
+from hierviz.jobs.comparisons.comparison import Comparison
+from hierviz.jobs.comparisons.study import CHECKED, Arm, Cell, Outcome, Study
+from hierviz.jobs.comparisons.verdict import check_of
+from hierviz.jobs.runs.file import encode_job, restore_job
+from hierviz.jobs.runs.provenance import inputs_of
+from hierviz.jobs.storage.archive import read_archive
+from hierviz.jobs.storage.codec import Json, decode_dataset, decode_settings, encode_dataset, encode_settings
+from hierviz.jobs.storage.rows import shared_rows
 
 KIND = "hierviz comparison"
 _BY_ROW = [field.name for field in fields(Predictions)]

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.samples import sample_tree
-from hierviz.experiments import protocols, what_if
-from hierviz.experiments.report import (
+from hierviz.jobs.comparisons import protocols, what_if
+from hierviz.jobs.comparisons.report import (
     GUESSING,
     Outcomes,
     Report,
@@ -18,7 +18,7 @@ from hierviz.experiments.report import (
     guessing,
     mean_and_error,
 )
-from hierviz.experiments.study import Arm, Cell, Study
+from hierviz.jobs.comparisons.study import Arm, Cell, Study
 from hierviz.models.catalogue.rbm import PAPER_RBM
 from hierviz.models.rbm.plan import suits_binary_units
 

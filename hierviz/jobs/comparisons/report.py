@@ -12,9 +12,9 @@ import pandas as pd
 from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
 from hierviz.base.errors import count
-from hierviz.experiments.intervals import Difference, independent_difference, paired_difference, row_scores
-from hierviz.experiments.protocols import fixed
-from hierviz.experiments.study import Arm, Cell, Outcome, Study
+from hierviz.jobs.comparisons.intervals import Difference, independent_difference, paired_difference, row_scores
+from hierviz.jobs.comparisons.protocols import fixed
+from hierviz.jobs.comparisons.study import Arm, Cell, Outcome, Study
 from hierviz.models.catalogue import entry_named
 from hierviz.models.logit.mcmc.convergence import PREDICTIVE_RHAT_LIMIT
 

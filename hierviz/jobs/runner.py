@@ -9,7 +9,7 @@ from collections.abc import Callable
 from hierviz.base import limits
 from hierviz.base.errors import CancelledError, InputError
 from hierviz.base.threads import core_count, give_way, single_threaded_blas
-from hierviz.runs.job import Job, Status, Task
+from hierviz.jobs.job import Job, Status, Task
 
 RUNNING_JOBS = 2
 """How many of one owner's jobs run at once. The rest wait, so that the first ones finish sooner."""

@@ -9,7 +9,7 @@ from hierviz.base.errors import InputError, count
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.samples import sample_tree
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.experiments.report import (
+from hierviz.jobs.comparisons.report import (
     GUESSING,
     Outcomes,
     Report,
@@ -21,7 +21,7 @@ from hierviz.experiments.report import (
     scores,
     whole_repeats,
 )
-from hierviz.experiments.study import Arm, Study
+from hierviz.jobs.comparisons.study import Arm, Study
 from hierviz.models.logit.presets import paper_prior
 from hierviz.models.random_rows import DISTRIBUTIONS
 

@@ -3,8 +3,8 @@
 from itertools import product
 
 from hierviz.analysis.checking.findings import THE_TREE, opening
-from hierviz.experiments.gains import TIE, is_negligible, lesser, more_probability, per_cent
-from hierviz.experiments.intervals import Difference
+from hierviz.jobs.comparisons.gains import TIE, is_negligible, lesser, more_probability, per_cent
+from hierviz.jobs.comparisons.intervals import Difference
 
 _BOTH = "the better of the flat model and shuffled trees"
 

@@ -17,15 +17,15 @@ from hierviz.base.memo import Memo
 from hierviz.base.threads import single_threaded_blas
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import Split
+from hierviz.jobs.job import Job, Status, Task
+from hierviz.jobs.runs.preview import Preview
+from hierviz.jobs.runs.provenance import provenance_of
+from hierviz.jobs.runs.snapshot import FULL, LIVE, PREVIEW, Effort, Snapshot, score, scored_rows, units_of
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.plan import Advice, Plan
 from hierviz.models.training import Lane, Training
-from hierviz.runs.job import Job, Status, Task
-from hierviz.runs.preview import Preview
-from hierviz.runs.provenance import provenance_of
-from hierviz.runs.snapshot import FULL, LIVE, PREVIEW, Effort, Snapshot, score, scored_rows, units_of
 
 SNAPSHOT_SECONDS = 0.4
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from hierviz.base.errors import InputError
 from hierviz.base.threads import new_cancel_flag, single_threaded_blas
-from hierviz.experiments.study import Cell, Outcome, Study
+from hierviz.jobs.comparisons.study import Cell, Outcome, Study
 
 WORKERLESS_SECONDS = 15.0
 """How long to wait for a worker to join, or to be started again after it died."""

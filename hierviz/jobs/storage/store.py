@@ -10,9 +10,9 @@ from typing import Any
 from hierviz.base import limits
 from hierviz.base.errors import InputError
 from hierviz.data.tables.dataset import Dataset
-from hierviz.runs import rows
-from hierviz.runs.archive import SUFFIX, UNFINISHED, is_sound, read_archive, write_atomically
-from hierviz.runs.codec import encode_rows
+from hierviz.jobs.storage import rows
+from hierviz.jobs.storage.archive import SUFFIX, UNFINISHED, is_sound, read_archive, write_atomically
+from hierviz.jobs.storage.codec import encode_rows
 
 BINNED = ".deleted"
 NAMING_ROWS = {"run-": "hierviz run", "comparison-": "hierviz comparison", "data-": "hierviz data"}

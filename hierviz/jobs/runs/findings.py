@@ -5,10 +5,10 @@ import math
 from hierviz.analysis.evaluation.by_class import never_predicted
 from hierviz.base.errors import count
 from hierviz.base.notices import Notice, Remedy, as_notices
+from hierviz.jobs.job import Status
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import entry_of, key_of
-from hierviz.runs.job import Status
-from hierviz.runs.run import Run
-from hierviz.runs.snapshot import Snapshot
 
 TIMID = Notice(
     "The training rows are nearly separable, and the exact posterior's probabilities are then timid.",

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from hierviz.experiments import chen_srihari, shahbaba_neal
-from hierviz.experiments.study import Study
+from hierviz.jobs.comparisons import chen_srihari, shahbaba_neal
+from hierviz.jobs.comparisons.study import Study
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from scipy import stats
 
 from hierviz.base.arrays import Array
 from hierviz.data.tables.dataset import Dataset
-from hierviz.experiments.study import Outcome
+from hierviz.jobs.comparisons.study import Outcome
 
 LEVEL = 0.95
 FEWEST_UNITS = 4
