@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from benchmarks import common
 from hierviz.jobs.runner import Runner
-from hierviz.lessons.course import LESSONS
-from hierviz.playground.pool import Pool
-from hierviz.playground.scenario import Scenario
-from hierviz.playground.stage import Stage
+from hierviz.teaching.lessons.course import LESSONS
+from hierviz.teaching.playground.pool import Pool
+from hierviz.teaching.playground.scenario import Scenario
+from hierviz.teaching.playground.stage import Stage
 
 SEEDS = range(1, 26)
 """The scenarios were designed on seeds from 100 up."""

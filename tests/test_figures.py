@@ -9,23 +9,24 @@ import pytest
 
 from benchmarks.lessons import shown
 from hierviz import SharedPrior
-from hierviz.figures import prior, toys
+from hierviz.figures import prior
 from hierviz.figures.common import in_ink
 from hierviz.figures.comparison import FIGURES, chart_figure
-from hierviz.figures.maps import Look, Maps
-from hierviz.figures.playground import prior_figure, progress_drawing, strip_figure
 from hierviz.figures.pooling import pooling_figure, spread_figure
 from hierviz.figures.views import VIEWS, views_of
 from hierviz.jobs.comparisons import verdict, what_if
 from hierviz.jobs.comparisons.comparison import Comparison
 from hierviz.jobs.comparisons.study import Arm
 from hierviz.jobs.runner import Runner
-from hierviz.lessons.toys.colonies import Colonies
-from hierviz.lessons.toys.funnel import SAMPLERS, Funnel
-from hierviz.lessons.toys.machine import Machine
-from hierviz.lessons.toys.penguins import Penguins
-from hierviz.playground.scenario import Scenario
-from hierviz.playground.stage import Stage
+from hierviz.teaching.figures import toys
+from hierviz.teaching.figures.maps import Look, Maps
+from hierviz.teaching.figures.playground import prior_figure, progress_drawing, strip_figure
+from hierviz.teaching.lessons.toys.colonies import Colonies
+from hierviz.teaching.lessons.toys.funnel import SAMPLERS, Funnel
+from hierviz.teaching.lessons.toys.machine import Machine
+from hierviz.teaching.lessons.toys.penguins import Penguins
+from hierviz.teaching.playground.scenario import Scenario
+from hierviz.teaching.playground.stage import Stage
 from tests.helpers import RAGGED, SIDES, blobs, finished
 
 

@@ -19,7 +19,7 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.figures.common import Figure
 from hierviz.figures.frames import Frames
 from hierviz.figures.palette import Palette, palette_of
-from hierviz.playground.scenario import TAU_STOPS
+from hierviz.teaching.playground.scenario import TAU_STOPS
 from hierviz.ui.serving import ASSETS
 from hierviz.ui.tab import Action, Message, this_tab
 

@@ -1,4 +1,4 @@
-"""What one server process shares among its visitors: the runner, the passing fits, and each owner's workspace."""
+"""What one server process shares among its visitors: the runner, and each owner's workspace."""
 
 import threading
 import time
@@ -11,7 +11,6 @@ from hierviz.base import limits
 from hierviz.base.errors import InputError
 from hierviz.jobs.runner import Runner
 from hierviz.jobs.storage.store import Store
-from hierviz.playground.pool import Pool
 from hierviz.workspace.workspace import Workspace
 
 IDLE_SECONDS = 600.0
@@ -31,7 +30,6 @@ class Server:
         self._folder_lock = filelock.FileLock(folder / "server.lock", timeout=0, thread_local=False)
         self._retrying, self._next_retry = threading.Lock(), 0.0
         self.runner = Runner(resident=self.resident_bytes, gives_way=gives_way)
-        self.pool = Pool(self.runner)
 
     def claim_folder(self) -> None:
         """Two servers on one folder would overwrite each other's work. A read-only one needs no lock."""

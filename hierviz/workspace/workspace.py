@@ -21,9 +21,7 @@ from hierviz.jobs.runs import file as run_file
 from hierviz.jobs.runs.errands import Errand
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.storage.store import Store
-from hierviz.lessons.progress import Progress
 from hierviz.models.catalogue import CATALOGUE
-from hierviz.playground.drafts import Drafts
 from hierviz.workspace import file as workspace_file
 from hierviz.workspace import fitting, named_trees
 from hierviz.workspace.checker import Checker
@@ -57,7 +55,6 @@ class Workspace:
         self.store, self.runner, self.owner = store, runner, owner
         self.runs = Shelf(store, runner, owner, RUNS)
         self.comparisons = Shelf(store, runner, owner, COMPARISONS)
-        self.drafts, self.progress = Drafts(store), Progress(store)
         self.last_seen = time.monotonic()
         self.last_view: dict[str, Any] = {}
         """What was last looked at, such as a run or a tab, for the next browser tab to start from. It is not stored."""

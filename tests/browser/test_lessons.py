@@ -1,8 +1,8 @@
 import pytest
 
 from benchmarks.lessons import carried_out
-from hierviz.lessons.course import LESSONS
-from hierviz.playground.stage import Stage
+from hierviz.teaching.lessons.course import LESSONS
+from hierviz.teaching.playground.stage import Stage
 
 
 @pytest.mark.slow

@@ -5,12 +5,12 @@ from scipy.special import softmax
 
 from benchmarks.lessons import carried_out
 from hierviz.jobs.storage.store import Store
-from hierviz.lessons.course import LESSONS
-from hierviz.lessons.progress import NAME, Progress
-from hierviz.lessons.toys import funnel, machine
-from hierviz.lessons.toys.colonies import EGGS, Colonies
-from hierviz.playground.pool import Pool
-from hierviz.playground.stage import Stage
+from hierviz.teaching.lessons.course import LESSONS
+from hierviz.teaching.lessons.progress import NAME, Progress
+from hierviz.teaching.lessons.toys import funnel, machine
+from hierviz.teaching.lessons.toys.colonies import EGGS, Colonies
+from hierviz.teaching.playground.pool import Pool
+from hierviz.teaching.playground.stage import Stage
 from tests.helpers import STORED
 
 

@@ -9,16 +9,16 @@ import pytest
 
 from benchmarks.lessons import shown
 from hierviz import Hierarchy, InputError
-from hierviz.figures.maps import Look, Maps
-from hierviz.figures.playground import progress_drawing, tree_marks
 from hierviz.jobs.job import Status
 from hierviz.jobs.storage.store import Store
 from hierviz.models.catalogue import CATALOGUE
-from hierviz.playground import link
-from hierviz.playground.drafts import Drafts
-from hierviz.playground.pool import Pool
-from hierviz.playground.scenario import Scenario
-from hierviz.playground.stage import Stage
+from hierviz.teaching.figures.maps import Look, Maps
+from hierviz.teaching.figures.playground import progress_drawing, tree_marks
+from hierviz.teaching.playground import link
+from hierviz.teaching.playground.drafts import Drafts
+from hierviz.teaching.playground.pool import Pool
+from hierviz.teaching.playground.scenario import Scenario
+from hierviz.teaching.playground.stage import Stage
 from tests.helpers import AWKWARD, STORED, tree_of, until
 
 ODD = Hierarchy.flat([*AWKWARD, "a&b c"])
@@ -155,7 +155,7 @@ def test_only_a_sampler_can_go_on_from_its_end(runner, sampler, can_go_on):
 
 
 def test_the_pool_forgets_the_oldest_fits_that_nobody_holds(runner, monkeypatch):
-    monkeypatch.setattr("hierviz.playground.pool.MOST_SPARE", 1)
+    monkeypatch.setattr("hierviz.teaching.playground.pool.MOST_SPARE", 1)
     stage, runs = Stage(runner, "visitor", pool := Pool(runner)), []
     for seed in range(4):
         runs.append(shown(Scenario(seed=seed, models=("mnl",), sampler="quick"), stage).runs["mnl"])

@@ -11,12 +11,12 @@ from hierviz.analysis.evaluation.pooling import coefficients
 from hierviz.analysis.evaluation.regions import projected_plane
 from hierviz.data.trees.edits import shuffled
 from hierviz.figures.frames import frames_of
-from hierviz.figures.maps import Maps
 from hierviz.figures.palette import palette_of
 from hierviz.figures.pooling import pooling_figure
 from hierviz.jobs.runner import Runner
-from hierviz.playground.scenario import ALL_GROUPS, BIRDS, Scenario
-from hierviz.playground.stage import Stage
+from hierviz.teaching.figures.maps import Maps
+from hierviz.teaching.playground.scenario import ALL_GROUPS, BIRDS, Scenario
+from hierviz.teaching.playground.stage import Stage
 from tests.helpers import FIGURE_2, blobs, finished
 
 WRONG = shuffled(BIRDS, np.random.default_rng(0))

@@ -5,14 +5,17 @@ from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 from hierviz.base.history import History, Step
-from hierviz.playground.stage import Stage
+from hierviz.teaching.playground.pool import Pool
+from hierviz.teaching.playground.stage import Stage
 from hierviz.ui.tab import SERVER, Tab
+
+POOL = Pool(SERVER.runner)
 
 State = TypeVar("State", bound=Any)
 
 
 def new_stage(tab: Tab) -> Stage:
-    return Stage(SERVER.runner, tab.owner, SERVER.pool)
+    return Stage(SERVER.runner, tab.owner, POOL)
 
 
 class Bench(Generic[State]):

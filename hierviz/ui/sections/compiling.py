@@ -3,7 +3,7 @@
 import streamlit as st
 
 from hierviz.models.compiling import is_compiled
-from hierviz.playground.scenario import Scenario
+from hierviz.teaching.playground.scenario import Scenario
 from hierviz.ui.page import POLL_SECONDS
 from hierviz.ui.serving import all_kernels_ready, sampler_ready
 from hierviz.ui.words import notice

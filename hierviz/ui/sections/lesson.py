@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from hierviz.base.errors import count
-from hierviz.lessons.course import LESSONS
-from hierviz.lessons.lesson import Shown
-from hierviz.playground.scenario import Scenario
+from hierviz.teaching.lessons.course import LESSONS
+from hierviz.teaching.lessons.lesson import Shown
+from hierviz.teaching.playground.scenario import Scenario
 from hierviz.ui import controls
 from hierviz.ui.sections.lesson_pictures import control, pictures
 from hierviz.ui.sections.playground_state import playground_of
@@ -19,7 +19,8 @@ _TO_THE_TOP = "document.querySelector('[data-testid=stMain]').scrollTo(0, 0)"
 
 
 def lesson_list(tab: Tab) -> None:
-    student, progress = student_of(tab), tab.space.progress
+    student = student_of(tab)
+    progress = student.progress
     notice([problem for problem in (student.problem, progress.problem) if problem], "warning")
     with st.container(key="lessons"):
         for number, (key, lesson) in enumerate(LESSONS.items(), start=1):

@@ -8,15 +8,15 @@ import streamlit as st
 
 from hierviz.analysis.checking.findings import Findings
 from hierviz.exports.names import file_name
-from hierviz.figures import toys
 from hierviz.figures.common import Figure
 from hierviz.figures.frames import frames_of
 from hierviz.figures.relevance import shares_figure
-from hierviz.lessons.foundations import at_each_stop
-from hierviz.lessons.lesson import Shown
-from hierviz.lessons.toys import funnel, machine
 from hierviz.models.catalogue.logit import SAMPLERS
-from hierviz.playground.results import Results
+from hierviz.teaching.figures import toys
+from hierviz.teaching.lessons.foundations import at_each_stop
+from hierviz.teaching.lessons.lesson import Shown
+from hierviz.teaching.lessons.toys import funnel, machine
+from hierviz.teaching.playground.results import Results
 from hierviz.ui import controls
 from hierviz.ui.components import chart, tau_slider
 from hierviz.ui.sections import checking

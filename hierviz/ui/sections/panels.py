@@ -12,15 +12,15 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.exports.names import file_name
 from hierviz.figures.common import Figure
 from hierviz.figures.frames import Frames, frames_of
-from hierviz.figures.maps import Look, Maps
 from hierviz.figures.palette import Palette, palette_of
-from hierviz.figures.playground import HEIGHT, prior_figure, progress_drawing, strip_figure, tree_marks
 from hierviz.figures.pooling import HOW_TO_READ, OF_TRUTH, pooling_figure, spread_figure
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import CATALOGUE
-from hierviz.playground.holding import TOO_LARGE
-from hierviz.playground.results import Results
-from hierviz.playground.scenario import ALL_GROUPS, Scenario
+from hierviz.teaching.figures.maps import Look, Maps
+from hierviz.teaching.figures.playground import HEIGHT, prior_figure, progress_drawing, strip_figure, tree_marks
+from hierviz.teaching.playground.holding import TOO_LARGE
+from hierviz.teaching.playground.results import Results
+from hierviz.teaching.playground.scenario import ALL_GROUPS, Scenario
 from hierviz.ui.components import chart, tau_slider, tree_editor
 from hierviz.ui.sections.bench import Bench
 from hierviz.ui.sections.score_bars import score_bars

@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 
 from hierviz.models.catalogue import CATALOGUE
-from hierviz.playground.link import read_points
-from hierviz.playground.repeats import SAMPLES
-from hierviz.playground.scenario import MOST_POINTS, Scenario
+from hierviz.teaching.playground.link import read_points
+from hierviz.teaching.playground.repeats import SAMPLES
+from hierviz.teaching.playground.scenario import MOST_POINTS, Scenario
 from hierviz.ui import controls
 from hierviz.ui.sections.panels import Panels
 from hierviz.ui.sections.playground_controls import fitting_controls, transport

@@ -15,10 +15,10 @@ from hierviz.exports.names import file_name
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.models.catalogue import CATALOGUE, titles
 from hierviz.models.catalogue.logit import PRESETS, SAMPLERS
-from hierviz.playground import link
-from hierviz.playground.scenario import CONTROLS, MOST_MODELS, Scenario
-from hierviz.playground.stage import Stage
-from hierviz.playground.worlds import WORLDS
+from hierviz.teaching.playground import link
+from hierviz.teaching.playground.scenario import CONTROLS, MOST_MODELS, Scenario
+from hierviz.teaching.playground.stage import Stage
+from hierviz.teaching.playground.worlds import WORLDS
 from hierviz.ui import controls
 from hierviz.ui.sections.bench import Bench
 from hierviz.ui.sections.playground_state import Playground, playground_of

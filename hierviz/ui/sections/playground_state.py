@@ -7,8 +7,9 @@ import streamlit as st
 from hierviz.base.errors import InputError
 from hierviz.base.history import History, Step
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.playground import link
-from hierviz.playground.scenario import Scenario
+from hierviz.teaching.playground import link
+from hierviz.teaching.playground.drafts import Drafts
+from hierviz.teaching.playground.scenario import Scenario
 from hierviz.ui.sections.bench import Bench
 from hierviz.ui.tab import Tab
 
@@ -19,7 +20,7 @@ _REMEMBERED_ADDRESSES = 100
 class Playground(Bench[Scenario]):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab, Scenario())
-        self._tab = tab
+        self._tab, self._drafts = tab, Drafts(tab.space.store)
         if tab.page:  # it comes from another page, perhaps after a reload there, and not from a link
             self.history = tab.view.get("playground", self.history)
         self.notices: Sequence[str] = ()
@@ -67,7 +68,7 @@ class Playground(Bench[Scenario]):
     def _open_address(self, query: dict[str, str]) -> None:
         try:
             is_draft = "draft" in query
-            scenario, self.notices = self._tab.space.drafts.read(query["draft"]) if is_draft else link.from_query(query)
+            scenario, self.notices = self._drafts.read(query["draft"]) if is_draft else link.from_query(query)
         except InputError as error:
             scenario, self.notices = Scenario(), [f"That link could not be read, so this is the default. {error}"]
         last = self._tab.view.get("playground")
@@ -90,7 +91,7 @@ class Playground(Bench[Scenario]):
         if link.fits_in_link(query := link.to_query(scenario)):
             return query
         try:
-            self._tab.space.drafts.write(self._tab.token, scenario)
+            self._drafts.write(self._tab.token, scenario)
         except InputError as error:
             self.notices = [f"A reload would lose this set-up. Save it as a file, under Share. {error}"]
         return {"draft": self._tab.token}

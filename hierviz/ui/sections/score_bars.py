@@ -8,7 +8,7 @@ import streamlit as st
 from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.errors import shorten
 from hierviz.models.catalogue import CATALOGUE
-from hierviz.playground.results import Results, Score
+from hierviz.teaching.playground.results import Results, Score
 from hierviz.ui.words import signed
 
 _MEANING = (

@@ -9,10 +9,11 @@ import streamlit as st
 from hierviz.base.errors import InputError
 from hierviz.base.history import History
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.lessons.course import LESSONS
-from hierviz.lessons.lesson import Shown, Step
-from hierviz.playground.results import Results
-from hierviz.playground.scenario import Scenario
+from hierviz.teaching.lessons.course import LESSONS
+from hierviz.teaching.lessons.lesson import Shown, Step
+from hierviz.teaching.lessons.progress import Progress
+from hierviz.teaching.playground.results import Results
+from hierviz.teaching.playground.scenario import Scenario
 from hierviz.ui.sections.bench import Bench, new_stage
 from hierviz.ui.tab import Tab
 
@@ -25,7 +26,7 @@ STALE_SECONDS = 0.6
 class Student(Bench[Any]):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab, None)
-        self._tab, self._first_stage = tab, new_stage(tab)
+        self.progress, self._first_stage = Progress.of(tab.space.store), new_stage(tab)
         self.place: Place = None
         self.problem: str | None = None
         """With the link that was opened."""
@@ -42,7 +43,7 @@ class Student(Bench[Any]):
 
     @property
     def answer(self) -> int | None:
-        return self._tab.space.progress.answers.get(self.place) if self.place else None
+        return self.progress.answers.get(self.place) if self.place else None
 
     @property
     def is_active(self) -> bool:
@@ -79,15 +80,15 @@ class Student(Bench[Any]):
         self._left[self.place] = time.monotonic()
         self._arrive(place)
         if place:
-            self._tab.space.progress.note(*place)
+            self.progress.note(*place)
 
     def predict(self, place: tuple[str, int], answer: int) -> None:
         if place == self.place and self.answer is None:
-            self._tab.space.progress.note(*place, answer, is_done=self.step.exercise is None)
+            self.progress.note(*place, answer, is_done=self.step.exercise is None)
 
     def predict_again(self, place: tuple[str, int]) -> None:
-        if place == self.place and place not in self._tab.space.progress.done:
-            self._tab.space.progress.withdraw_answer(*place)
+        if place == self.place and place not in self.progress.done:
+            self.progress.withdraw_answer(*place)
             self._arrive(place)
 
     def show_me(self, place: Place) -> None:
@@ -95,7 +96,7 @@ class Student(Bench[Any]):
             self.set("Did the exercise", self.step.exercise.goal(before))
 
     def start_again(self, key: str) -> None:
-        self._tab.space.progress.forget(key)
+        self.progress.forget(key)
         self._finished = {place: state for place, state in self._finished.items() if place and place[0] != key}
         self.found = {place: words for place, words in self.found.items() if place in self._finished}
         self.go((key, 0))
@@ -126,7 +127,7 @@ class Student(Bench[Any]):
         if key not in LESSONS:
             return None, key and "That link names no lesson. Here are all of them."
         numbers = {str(number + 1): number for number in range(len(LESSONS[key].steps))}
-        return (key, numbers.get(step, min(self._tab.space.progress.places.get(key, 0), len(numbers) - 1))), None
+        return (key, numbers.get(step, min(self.progress.places.get(key, 0), len(numbers) - 1))), None
 
     def _arrive(self, place: Place) -> None:
         self.place, self.picked = place, ""
@@ -135,7 +136,7 @@ class Student(Bench[Any]):
     def _first_state(self) -> Any:
         """An exercise that was done before a reload stays done, unless its goal has to be read off a fit."""
         start, exercise = self.step.start, self.step.exercise
-        if exercise is None or exercise.needs_fits or self.place not in self._tab.space.progress.done:
+        if exercise is None or exercise.needs_fits or self.place not in self.progress.done:
             return start
         return exercise.goal(Results(start, {}) if isinstance(start, Scenario) else start)
 
@@ -145,7 +146,7 @@ class Student(Bench[Any]):
         super()._move(history)
         if self.place and self.is_done:
             self._finished[self.place] = self.state
-            self._tab.space.progress.note(*self.place, is_done=True)
+            self.progress.note(*self.place, is_done=True)
 
 
 def student_of(tab: Tab) -> Student:

@@ -7,7 +7,6 @@ import numpy as np
 from hierviz.analysis.evaluation.prior import class_correlation
 from hierviz.analysis.evaluation.shrinkage import prior_log_taus
 from hierviz.figures.common import Figure, figure, hidden_axis
-from hierviz.figures.maps import Maps
 from hierviz.figures.prior import before_and_after_figure
 from hierviz.figures.views import VIEWS
 from hierviz.figures.views.base import Drawing, Marks
@@ -16,7 +15,8 @@ from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import entry_of
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.simulation import draw_truth
-from hierviz.playground.results import Results
+from hierviz.teaching.figures.maps import Maps
+from hierviz.teaching.playground.results import Results
 
 HEIGHT = 440
 STRIP_HEIGHT = 40

@@ -23,9 +23,9 @@ from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.rbm.fitted import FittedRBM
-from hierviz.playground.holding import Holding, can_hold
-from hierviz.playground.repeats import Repeats
-from hierviz.playground.scenario import TAU_STOPS, Scenario
+from hierviz.teaching.playground.holding import Holding, can_hold
+from hierviz.teaching.playground.repeats import Repeats
+from hierviz.teaching.playground.scenario import TAU_STOPS, Scenario
 
 
 class Score(NamedTuple):

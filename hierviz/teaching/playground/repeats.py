@@ -9,7 +9,7 @@ from hierviz.data.tables.dataset import Dataset
 from hierviz.jobs.job import Job, Status, Task
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.fitted import AnyFitted
-from hierviz.playground.scenario import Scenario
+from hierviz.teaching.playground.scenario import Scenario
 
 SAMPLES = 20
 BRIEF = {"sampler": "auto", "chains": 1, "warmup": 60, "draws": 120}

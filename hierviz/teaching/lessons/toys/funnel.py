@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hierviz.base.arrays import Array
-from hierviz.lessons.lesson import Toy
+from hierviz.teaching.lessons.lesson import Toy
 
 SPREAD = 1.5
 MOST_MOVES = 400

@@ -2,12 +2,12 @@
 
 import math
 
-from hierviz.lessons.lesson import Exercise, Lesson, Question, Step, changing
-from hierviz.lessons.toys import machine
-from hierviz.lessons.toys.funnel import MOST_MOVES, MOUTH, NECK, Funnel
-from hierviz.lessons.toys.machine import Machine
-from hierviz.playground.results import Results
-from hierviz.playground.scenario import Scenario
+from hierviz.teaching.lessons.lesson import Exercise, Lesson, Question, Step, changing
+from hierviz.teaching.lessons.toys import machine
+from hierviz.teaching.lessons.toys.funnel import MOST_MOVES, MOUTH, NECK, Funnel
+from hierviz.teaching.lessons.toys.machine import Machine
+from hierviz.teaching.playground.results import Results
+from hierviz.teaching.playground.scenario import Scenario
 
 _SLICED = Scenario(sampler="slice", features=6, rows=100, world="alike", prior="wide")
 _RBM = Scenario(rows=400, features=4, models=("hierarchical-rbm",), orthogonality=0.0)

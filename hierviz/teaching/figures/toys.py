@@ -26,7 +26,7 @@ from hierviz.figures.common import (
 from hierviz.figures.palette import palette_of
 from hierviz.figures.pooling import arrow, crosses, mark_sizes
 from hierviz.figures.regions import chance_image
-from hierviz.lessons.toys import colonies, funnel, machine, penguins
+from hierviz.teaching.lessons.toys import colonies, funnel, machine, penguins
 
 HEIGHT = 440
 _BLUE, _ORANGE = (np.array(list(bytes.fromhex(colour[1:]))) for colour in (ACCENT, CONTRAST))

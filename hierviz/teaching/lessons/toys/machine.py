@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from hierviz.base.arrays import Array
 from hierviz.data.tables.examples import EXAMPLES
-from hierviz.lessons.lesson import Toy
+from hierviz.teaching.lessons.lesson import Toy
 
 SIDE, N_IMAGES, N_HIDDEN = 8, 8, 8
 DATA, HIDDEN, RECONSTRUCTION, CHANGE = PHASES = range(4)

@@ -22,8 +22,8 @@ from hierviz.data.trees.edits import with_label
 from hierviz.data.trees.reading import parse_hierarchy
 from hierviz.data.trees.samples import sample_tree
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.lessons.lesson import Toy
 from hierviz.models.structure import Structure
+from hierviz.teaching.lessons.lesson import Toy
 
 UNSEEN, BIRDS_A_CLASS = "Adelie male", 10
 SPREAD, DRAWS = 1.2, 6_000

@@ -13,8 +13,8 @@ from hierviz.figures.common import INK, Figure, Trace, dots_at, text
 from hierviz.figures.palette import Palette, palette_of
 from hierviz.figures.regions import chance_image, region_figure
 from hierviz.models.fitted import AnyFitted
-from hierviz.playground.results import Results
-from hierviz.playground.scenario import Scenario
+from hierviz.teaching.playground.results import Results
+from hierviz.teaching.playground.scenario import Scenario
 
 HEIGHT = 340
 DRAWS_BUDGET = 8_000

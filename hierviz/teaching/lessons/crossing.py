@@ -1,7 +1,7 @@
 """The lesson on classes that are grouped in two ways."""
 
-from hierviz.lessons.lesson import Exercise, Lesson, Question, Step, changing
-from hierviz.lessons.toys.penguins import BIRDS_A_CLASS, Penguins
+from hierviz.teaching.lessons.lesson import Exercise, Lesson, Question, Step, changing
+from hierviz.teaching.lessons.toys.penguins import BIRDS_A_CLASS, Penguins
 
 CROSSED = Lesson(
     "What if classes are grouped in two ways?",

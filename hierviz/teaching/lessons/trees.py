@@ -7,9 +7,9 @@ import numpy as np
 from hierviz.data.trees.edits import same_groups
 from hierviz.data.trees.reading import parse_hierarchy
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.lessons.lesson import Exercise, Lesson, Question, Step, changing
-from hierviz.playground.results import Results
-from hierviz.playground.scenario import ALL_GROUPS, BIRDS, TAU_STOPS, Scenario
+from hierviz.teaching.lessons.lesson import Exercise, Lesson, Question, Step, changing
+from hierviz.teaching.playground.results import Results
+from hierviz.teaching.playground.scenario import ALL_GROUPS, BIRDS, TAU_STOPS, Scenario
 
 
 def _birds(finches: str, seabirds: str, falcons: str) -> Hierarchy:

@@ -1,11 +1,18 @@
 """A student's place in each lesson, their predictions, and the steps that they have finished."""
 
+from __future__ import annotations
+
 import threading
+from pathlib import Path
+from weakref import WeakValueDictionary
 
 from hierviz.base.errors import InputError
 from hierviz.jobs.storage.store import Store
 
 NAME, KIND = "lessons", "hierviz lessons"
+
+_IN_USE: WeakValueDictionary[Path, Progress] = WeakValueDictionary()
+_OPENING = threading.Lock()
 
 
 class Progress:
@@ -25,6 +32,12 @@ class Progress:
                 self.answers = {(key, step): answer for key, step, answer in stored["answers"]}
         except InputError as error:
             self.problem = f"{error} Your place is not saved until {store.path(NAME)} is moved away."
+
+    @classmethod
+    def of(cls, store: Store) -> Progress:
+        """The one that all of an owner's tabs share, so that none overwrites another's answers."""
+        with _OPENING:
+            return _IN_USE.setdefault(store.path(NAME), cls(store))
 
     def note(self, key: str, step: int, answer: int | None = None, *, is_done: bool = False) -> None:
         with self._lock:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from hierviz.lessons.lesson import Exercise, Lesson, Question, Step, changing
-from hierviz.lessons.toys.colonies import EGGS, FEW, MANY, PRIOR_MEDIAN, Colonies, quantile
-from hierviz.playground.scenario import TAU_STOPS
+from hierviz.teaching.lessons.lesson import Exercise, Lesson, Question, Step, changing
+from hierviz.teaching.lessons.toys.colonies import EGGS, FEW, MANY, PRIOR_MEDIAN, Colonies, quantile
+from hierviz.teaching.playground.scenario import TAU_STOPS
 
 _UNPOOLED = Colonies(tau=TAU_STOPS[-1])
 

@@ -11,10 +11,10 @@ from hierviz.jobs.job import Job, Status
 from hierviz.jobs.runner import Runner
 from hierviz.jobs.runs.run import Run
 from hierviz.models.catalogue import CATALOGUE
-from hierviz.playground.pool import Pool
-from hierviz.playground.repeats import Repeats
-from hierviz.playground.results import Results
-from hierviz.playground.scenario import Scenario
+from hierviz.teaching.playground.pool import Pool
+from hierviz.teaching.playground.repeats import Repeats
+from hierviz.teaching.playground.results import Results
+from hierviz.teaching.playground.scenario import Scenario
 
 FIRST_BURST = 0.2
 PLAY_SECONDS = 4.0

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special, stats
 
 from hierviz.base.arrays import Array
-from hierviz.lessons.lesson import Toy
+from hierviz.teaching.lessons.lesson import Toy
 
 EGGS = np.array([1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5, 7, 10, 14, 20, 28, 40])
 FEW, MANY = EGGS <= 2, EGGS >= 10

@@ -1,6 +1,6 @@
 """The lessons in order. Their keys are in links and in stored progress, so they never change."""
 
-from hierviz.lessons import crossing, fitting, foundations, trees
+from hierviz.teaching.lessons import crossing, fitting, foundations, trees
 
 LESSONS = {
     "why-pool": foundations.WHY_POOL,

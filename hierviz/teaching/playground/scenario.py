@@ -16,7 +16,7 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate
-from hierviz.playground import worlds
+from hierviz.teaching.playground import worlds
 
 MOST_NODES = 60
 MOST_POINTS = 1_000

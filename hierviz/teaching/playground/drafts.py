@@ -4,8 +4,8 @@ import re
 
 from hierviz.base.errors import InputError
 from hierviz.jobs.storage.store import Store
-from hierviz.playground import link
-from hierviz.playground.scenario import Scenario
+from hierviz.teaching.playground import link
+from hierviz.teaching.playground.scenario import Scenario
 
 KIND = "hierviz playground"
 MOST_DRAFTS = 20

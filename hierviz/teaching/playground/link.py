@@ -17,7 +17,7 @@ from hierviz.data.trees.tabular.choice import TreeOptions
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.catalogue import CATALOGUE, titles
 from hierviz.models.catalogue.logit import PRESETS, SAMPLERS
-from hierviz.playground.scenario import (
+from hierviz.teaching.playground.scenario import (
     ALL_GROUPS,
     CONTROLS,
     MOST_MODELS,
@@ -27,7 +27,7 @@ from hierviz.playground.scenario import (
     Scenario,
     check_tree,
 )
-from hierviz.playground.worlds import WORLDS
+from hierviz.teaching.playground.worlds import WORLDS
 
 VERSION = 2
 _TWO_GROUPS = parse_hierarchy(

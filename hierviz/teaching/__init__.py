@@ -1,0 +1,1 @@
+"""The Playground, the lessons, their toy models and their figures. Only the app imports this."""
