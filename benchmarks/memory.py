@@ -20,12 +20,12 @@ from hierviz.base.errors import InputError
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.splits import hold_out
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.figures.views.predictions import VIEWS
 from hierviz.jobs.runs.run import Run
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.compiling import compile_kernels
 from hierviz.models.logit.estimators import CorMNL
 from hierviz.models.simulation import draw_truth
+from hierviz.results.figures.views.predictions import VIEWS
 
 Work = Callable[[], str]
 

@@ -137,8 +137,8 @@ def try_pages() -> None:
 
 def try_exports(end: str) -> None:
     from hierviz import load_run
-    from hierviz.exports.draws import arviz_netcdf
-    from hierviz.exports.report import run_report
+    from hierviz.results.exports.draws import arviz_netcdf
+    from hierviz.results.exports.report import run_report
 
     run = load_run("logit.hierviz")
     assert "corMNL" in run_report(run)

@@ -9,15 +9,15 @@ import pytest
 
 from benchmarks.lessons import shown
 from hierviz import SharedPrior
-from hierviz.figures import prior
-from hierviz.figures.common import in_ink
-from hierviz.figures.comparison import FIGURES, chart_figure
-from hierviz.figures.pooling import pooling_figure, spread_figure
-from hierviz.figures.views import VIEWS, views_of
 from hierviz.jobs.comparisons import verdict, what_if
 from hierviz.jobs.comparisons.comparison import Comparison
 from hierviz.jobs.comparisons.study import Arm
 from hierviz.jobs.runner import Runner
+from hierviz.results.figures import prior
+from hierviz.results.figures.common import in_ink
+from hierviz.results.figures.comparison import FIGURES, chart_figure
+from hierviz.results.figures.pooling import pooling_figure, spread_figure
+from hierviz.results.figures.views import VIEWS, views_of
 from hierviz.teaching.figures import toys
 from hierviz.teaching.figures.maps import Look, Maps
 from hierviz.teaching.figures.playground import prior_figure, progress_drawing, strip_figure

@@ -6,9 +6,9 @@ import pytest
 
 from hierviz import InputError, SharedPrior, compare, load_run, plot, read_dataset, read_hierarchy
 from hierviz.cli.main import main
-from hierviz.figures.views import views_of
 from hierviz.jobs.runs.file import run_bytes
 from hierviz.models.catalogue import CATALOGUE
+from hierviz.results.figures.views import views_of
 from tests.helpers import RAGGED, blobs, csv_of, finished, quick
 
 

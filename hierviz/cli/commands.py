@@ -22,10 +22,6 @@ from hierviz.data.tables.splits import hold_out
 from hierviz.data.trees import further
 from hierviz.data.trees.formats import newick
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.exports import summary
-from hierviz.exports.new_rows import MissingColumnsError, RowChoices, read_new_rows
-from hierviz.exports.predictions import describe_scores, predict_table, score_rows
-from hierviz.exports.tables import csv_text
 from hierviz.jobs.comparisons import verdict
 from hierviz.jobs.comparisons.comparison import Comparison
 from hierviz.jobs.comparisons.papers import EXPERIMENTS
@@ -40,6 +36,10 @@ from hierviz.models.baselines import ignore_their_warnings
 from hierviz.models.catalogue import CATALOGUE, entry_named
 from hierviz.models.compiling import is_compiled
 from hierviz.models.logit.presets import with_ard
+from hierviz.results.exports import summary
+from hierviz.results.exports.new_rows import MissingColumnsError, RowChoices, read_new_rows
+from hierviz.results.exports.predictions import describe_scores, predict_table, score_rows
+from hierviz.results.exports.tables import csv_text
 
 
 def fit(options: Namespace) -> int:

@@ -7,9 +7,9 @@ from pathlib import Path
 from hierviz.base.errors import InputError
 from hierviz.data.trees.reading import read_hierarchy
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.exports.trees import WRITERS, lost_in_writing
 from hierviz.jobs.runs import file as run_file
 from hierviz.jobs.storage.archive import check_writable, read_archive, replacing
+from hierviz.results.exports.trees import WRITERS, lost_in_writing
 
 
 def for_run(path: str) -> Path:

@@ -14,7 +14,7 @@ from hierviz.base.errors import InputError
 from hierviz.data.tables.copies import find_units
 from hierviz.data.tables.labels import locate_rows
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.exports.summary import check_text
+from hierviz.results.exports.summary import check_text
 
 
 @dataclass(frozen=True, eq=False)

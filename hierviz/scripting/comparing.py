@@ -10,12 +10,12 @@ from hierviz.base.arguments import resolve_seed
 from hierviz.base.errors import InputError
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.exports.summary import comparison_text
 from hierviz.jobs.comparisons import verdict
 from hierviz.jobs.comparisons.comparison import Comparison
 from hierviz.jobs.job import Status
 from hierviz.jobs.runner import Runner
 from hierviz.models.catalogue import entry_named
+from hierviz.results.exports.summary import comparison_text
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,13 +14,13 @@ from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.labels import locate_rows
 from hierviz.data.tables.preprocessing import as_table
 from hierviz.data.tables.splits import Split
-from hierviz.figures.common import in_ink, text
-from hierviz.figures.views import VIEWS
-from hierviz.figures.views.base import Control, Drawing
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import FULL, Snapshot, score
 from hierviz.models.catalogue import entry_of
 from hierviz.models.estimator import TreeClassifier
+from hierviz.results.figures.common import in_ink, text
+from hierviz.results.figures.views import VIEWS
+from hierviz.results.figures.views.base import Control, Drawing
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go

@@ -16,9 +16,9 @@ from hierviz.base.notices import Notice
 from hierviz.data.trees.edits import stamp
 from hierviz.data.trees.lists import from_lists, to_lists
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.figures.common import Figure
-from hierviz.figures.frames import Frames
-from hierviz.figures.palette import Palette, palette_of
+from hierviz.results.figures.common import Figure
+from hierviz.results.figures.frames import Frames
+from hierviz.results.figures.palette import Palette, palette_of
 from hierviz.teaching.playground.scenario import TAU_STOPS
 from hierviz.ui.serving import ASSETS
 from hierviz.ui.tab import Action, Message, this_tab

@@ -21,7 +21,7 @@ from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hierviz.figures.library import PLOTLY_JS, THEME_JS
+from hierviz.results.figures.library import PLOTLY_JS, THEME_JS
 
 SHELL = str(Path(__file__).with_name("shell.py"))
 ASSETS = Path(__file__).with_name("assets")

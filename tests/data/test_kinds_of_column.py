@@ -11,8 +11,8 @@ from hierviz.base.notices import Remedy
 from hierviz.cli.main import main
 from hierviz.data.tables.reading import Roles, build_dataset
 from hierviz.data.tables.table import ReadOptions, parse_table
-from hierviz.exports.new_rows import RowChoices, read_new_rows
 from hierviz.jobs.runs.file import read_run, run_bytes
+from hierviz.results.exports.new_rows import RowChoices, read_new_rows
 from tests.helpers import FAULTS, finished
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

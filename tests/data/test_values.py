@@ -20,8 +20,8 @@ from hierviz import MNL, Hierarchy, InputError, load_run, read_dataset
 from hierviz.data.tables.preprocessing import Preprocessor
 from hierviz.data.tables.reading import Roles, build_dataset
 from hierviz.data.tables.table import parse_table
-from hierviz.exports.new_rows import read_new_rows
 from hierviz.jobs.runs.file import read_run, run_bytes
+from hierviz.results.exports.new_rows import read_new_rows
 from tests.helpers import FAULTS, STORED, finished
 
 TREE = Hierarchy.flat(["no", "yes"])

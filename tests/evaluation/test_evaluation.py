@@ -9,8 +9,8 @@ from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.analysis.evaluation.prior import class_correlation
 from hierviz.analysis.evaluation.regions import boundaries, feature_plane
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.figures.views import views_of
 from hierviz.models.catalogue import CATALOGUE
+from hierviz.results.figures.views import views_of
 from tests.helpers import AWKWARD, FIGURE_2, RAGGED, blobs, finished, quick, tree_of
 
 

@@ -12,9 +12,9 @@ from hierviz import read_dataset
 from hierviz.analysis.evaluation.by_class import headline_table, lead
 from hierviz.analysis.evaluation.confidence import calibration
 from hierviz.analysis.evaluation.metrics import Predictions
-from hierviz.exports.report import run_report
-from hierviz.exports.results import RESULTS
 from hierviz.jobs.runs.file import read_run, run_bytes
+from hierviz.results.exports.report import run_report
+from hierviz.results.exports.results import RESULTS
 from tests.helpers import FAULTS, FIGURE_2, blobs, finished
 
 

@@ -7,11 +7,11 @@ from hierviz import MNL, CorMNL, InputError, simulate
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.edits import same_groups
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.exports.report import comparison_report
 from hierviz.jobs.comparisons import verdict, what_if
 from hierviz.jobs.comparisons.comparison import Comparison
 from hierviz.jobs.comparisons.study import Arm, Cell
 from hierviz.jobs.job import Status
+from hierviz.results.exports.report import comparison_report
 from tests.helpers import B_IS_MISPLACED, FIGURE_2, FOUR_BY_FIVE, blobs, grouped_rows, prepared, tree_of, until
 
 TREE = FOUR_BY_FIVE

@@ -7,11 +7,11 @@ import pytest
 
 from benchmarks.overlap import Design
 from hierviz.analysis.evaluation.metrics import Predictions
-from hierviz.exports.report import comparison_report
-from hierviz.exports.summary import comparison_text
 from hierviz.jobs.comparisons import verdict, what_if
 from hierviz.jobs.comparisons.intervals import paired_difference
 from hierviz.jobs.comparisons.study import Arm, Outcome
+from hierviz.results.exports.report import comparison_report
+from hierviz.results.exports.summary import comparison_text
 from tests.experiments.test_experiments import complete
 from tests.helpers import FIGURE_2, blobs
 

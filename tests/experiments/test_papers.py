@@ -8,10 +8,10 @@ from scipy import sparse
 
 from benchmarks import common
 from hierviz import log_probability, read_dataset, read_hierarchy
-from hierviz.exports.summary import comparison_text
 from hierviz.jobs.comparisons.papers import EXPERIMENTS
 from hierviz.jobs.comparisons.report import GUESSING
 from hierviz.jobs.comparisons.study import Cell
+from hierviz.results.exports.summary import comparison_text
 from tests.helpers import blobs, prepared
 
 

@@ -10,15 +10,15 @@ import pytest
 from hierviz import SharedPrior
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.exports.draws import arviz_netcdf
-from hierviz.exports.new_rows import read_new_rows
-from hierviz.exports.predictions import deepest_sure_node, predict_table
-from hierviz.exports.report import run_report
-from hierviz.exports.script import script_bundle
-from hierviz.exports.tables import csv_text
 from hierviz.jobs.job import Status
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.models.catalogue import CATALOGUE
+from hierviz.results.exports.draws import arviz_netcdf
+from hierviz.results.exports.new_rows import read_new_rows
+from hierviz.results.exports.predictions import deepest_sure_node, predict_table
+from hierviz.results.exports.report import run_report
+from hierviz.results.exports.script import script_bundle
+from hierviz.results.exports.tables import csv_text
 from tests.helpers import AWKWARD, FIGURE_2, blobs, finished, planned
 
 

@@ -1,6 +1,6 @@
 from importlib.metadata import version
 
-from hierviz.exports import method
+from hierviz.results.exports import method
 from tests.helpers import finished
 
 

@@ -9,9 +9,9 @@ from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.matching import align, match_labels
 from hierviz.data.tables.reading import Roles, build_dataset
 from hierviz.data.tables.table import ReadOptions, parse_table
-from hierviz.exports.new_rows import RowChoices, read_new_rows
-from hierviz.exports.predictions import describe_scores, score_rows
 from hierviz.jobs.runs.file import read_run, run_bytes
+from hierviz.results.exports.new_rows import RowChoices, read_new_rows
+from hierviz.results.exports.predictions import describe_scores, score_rows
 from tests.helpers import FIGURE_2, blobs, csv_of, finished
 
 GERMAN = "old;names;here\nmass;length;label\n" + "".join(f"{10 + n},5;{n % 7},25;{'ab'[n % 2]}\n" for n in range(30))

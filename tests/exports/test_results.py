@@ -22,14 +22,14 @@ from hierviz.cli.main import main
 from hierviz.data.tables.dataset import as_labels
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.trees.formats import newick
-from hierviz.exports.draws import arviz_netcdf
-from hierviz.exports.method import method_paragraphs
-from hierviz.exports.report import run_report
-from hierviz.exports.results import RESULTS
 from hierviz.jobs.runs.errands import Errand
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.jobs.runs.findings import findings
 from hierviz.jobs.runs.held_out import HeldOut
+from hierviz.results.exports.draws import arviz_netcdf
+from hierviz.results.exports.method import method_paragraphs
+from hierviz.results.exports.report import run_report
+from hierviz.results.exports.results import RESULTS
 from tests.helpers import FAULTS, FIGURE_2, RAGGED, blobs, finished
 
 HELPDESK = EXAMPLES["helpdesk"].load()
@@ -93,7 +93,7 @@ def test_the_table_of_confidence_uses_every_row_or_says_how_many(monkeypatch):
     run = finished("rbm", replace(blobs(tree, 2_500), is_test=np.arange(2_500) >= 500), epochs=1)
     result = RESULTS["coverage"]
     assert result.table(run, run.snapshot)["rows"][0] == 2_000
-    monkeypatch.setattr("hierviz.figures.views.confidence.MOST_CELLS", 600_000)
+    monkeypatch.setattr("hierviz.results.figures.views.confidence.MOST_CELLS", 600_000)
     again = replace(run.snapshot, cached=Memo())
     assert "1,000 of the 2,000" in result.note(run, again, result.table(run, again))
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hierviz import Hierarchy, InputError, read_hierarchy
 from hierviz.base.text import tidy
 from hierviz.data.trees.reading import parse_hierarchy
-from hierviz.exports.trees import WRITERS
+from hierviz.results.exports.trees import WRITERS
 from tests.helpers import AWKWARD, tree_of
 
 PATHS = {("bird", "owl"), ("bird", "sea gull"), ("fish", "cod"), ("fish", "eel")}

@@ -12,7 +12,7 @@ from hierviz.data.trees import edits
 from hierviz.data.trees.formats import newick, nodes, outline
 from hierviz.data.trees.lists import from_lists, to_lists
 from hierviz.data.trees.reading import parse_hierarchy
-from hierviz.exports.trees import lost_in_writing
+from hierviz.results.exports.trees import lost_in_writing
 from tests.helpers import DIAMOND, FIGURE_2, tree_of
 
 GRAPHS = st.lists(st.lists(st.integers(0, 30), min_size=1, max_size=3), min_size=3, max_size=12).map(

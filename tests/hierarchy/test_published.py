@@ -13,7 +13,7 @@ from hierviz import InputError, read_hierarchy
 from hierviz.data.trees.formats import newick
 from hierviz.data.trees.lists import from_lists, to_lists
 from hierviz.data.trees.reading import parse_hierarchy
-from hierviz.exports.trees import WRITERS, lost_in_writing
+from hierviz.results.exports.trees import WRITERS, lost_in_writing
 from tests.helpers import DIAMOND, FAULTS, bare, tree_of
 
 FOUR = "((Owl,Gull)Birds,(Cod,Eel)Fish)"

@@ -10,10 +10,10 @@ from hierviz import CorMNL, SharedPrior
 from hierviz.analysis.evaluation.pooling import coefficients
 from hierviz.analysis.evaluation.regions import projected_plane
 from hierviz.data.trees.edits import shuffled
-from hierviz.figures.frames import frames_of
-from hierviz.figures.palette import palette_of
-from hierviz.figures.pooling import pooling_figure
 from hierviz.jobs.runner import Runner
+from hierviz.results.figures.frames import frames_of
+from hierviz.results.figures.palette import palette_of
+from hierviz.results.figures.pooling import pooling_figure
 from hierviz.teaching.figures.maps import Maps
 from hierviz.teaching.playground.scenario import ALL_GROUPS, BIRDS, Scenario
 from hierviz.teaching.playground.stage import Stage

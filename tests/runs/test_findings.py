@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from hierviz.data.tables.dataset import as_labels
-from hierviz.exports.report import run_report
-from hierviz.exports.summary import run_summary, run_text
 from hierviz.jobs.job import Status
 from hierviz.jobs.runs.file import read_run, run_bytes
+from hierviz.results.exports.report import run_report
+from hierviz.results.exports.summary import run_summary, run_text
 from hierviz.workspace.server import Server
 from tests.helpers import blobs, finished, planned, until
 

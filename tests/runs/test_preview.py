@@ -2,13 +2,13 @@
 
 import pytest
 
-from hierviz.exports.script import script_text
 from hierviz.jobs.job import Status
 from hierviz.jobs.runner import Runner
 from hierviz.jobs.runs import preview
 from hierviz.jobs.runs.file import KIND, encode_run, read_run
 from hierviz.jobs.runs.findings import cautions, findings, flaw
 from hierviz.jobs.storage.archive import write_atomically
+from hierviz.results.exports.script import script_text
 from tests.helpers import assert_same_arrays, finished, planned, until
 
 

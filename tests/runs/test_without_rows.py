@@ -13,12 +13,12 @@ from scipy import linalg, sparse
 from hierviz import SharedPrior, load_run, plot
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.examples import EXAMPLES
-from hierviz.exports.draws import arviz_netcdf
-from hierviz.exports.report import run_report
-from hierviz.exports.results import RESULTS
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.jobs.runs.findings import what_it_holds
 from hierviz.models.catalogue import CATALOGUE
+from hierviz.results.exports.draws import arviz_netcdf
+from hierviz.results.exports.report import run_report
+from hierviz.results.exports.results import RESULTS
 from tests.helpers import FIGURE_2, STORED, blobs, finished, rings
 from tests.models.test_bases import counts
 

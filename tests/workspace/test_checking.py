@@ -10,10 +10,10 @@ import pytest
 from hierviz import Hierarchy, InputError
 from hierviz.base.history import Step
 from hierviz.data.trees.edits import stamp, with_label
-from hierviz.exports.report import comparison_report
-from hierviz.exports.trees import WRITERS
 from hierviz.jobs.comparisons.file import read_comparison
 from hierviz.jobs.comparisons.study import CHECKED, Cell
+from hierviz.results.exports.report import comparison_report
+from hierviz.results.exports.trees import WRITERS
 from hierviz.workspace import changes, comparing
 from hierviz.workspace.setup import Tree
 from tests.helpers import B_IS_MISPLACED, FOUR_BY_FIVE, apply, csv_of, grouped_rows, prepared, tree_of, until

@@ -15,11 +15,11 @@ from hierviz.base.notices import Remedy
 from hierviz.cli.main import main
 from hierviz.data.trees.edits import with_label
 from hierviz.data.trees.formats import nodes
-from hierviz.exports.new_rows import read_new_rows
-from hierviz.exports.predictions import predict_table, score_rows
-from hierviz.exports.report import run_report
-from hierviz.exports.script import script_bundle
 from hierviz.jobs.runs.file import read_run, run_bytes
+from hierviz.results.exports.new_rows import read_new_rows
+from hierviz.results.exports.predictions import predict_table, score_rows
+from hierviz.results.exports.report import run_report
+from hierviz.results.exports.script import script_bundle
 from hierviz.workspace import changes, comparing, named_trees
 from tests.helpers import DIAMOND, STORED, apply, blobs, csv_of, finished, tree_of
 

@@ -6,15 +6,15 @@ import numpy as np
 
 from hierviz.analysis.evaluation.prior import class_correlation
 from hierviz.analysis.evaluation.shrinkage import prior_log_taus
-from hierviz.figures.common import Figure, figure, hidden_axis
-from hierviz.figures.prior import before_and_after_figure
-from hierviz.figures.views import VIEWS
-from hierviz.figures.views.base import Drawing, Marks
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import entry_of
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.simulation import draw_truth
+from hierviz.results.figures.common import Figure, figure, hidden_axis
+from hierviz.results.figures.prior import before_and_after_figure
+from hierviz.results.figures.views import VIEWS
+from hierviz.results.figures.views.base import Drawing, Marks
 from hierviz.teaching.figures.maps import Maps
 from hierviz.teaching.playground.results import Results
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from hierviz.base.arrays import Array
-from hierviz.figures.common import (
+from hierviz.results.figures.common import (
     ACCENT,
     CONTRAST,
     INK,
@@ -23,9 +23,9 @@ from hierviz.figures.common import (
     polyline,
     top_legend,
 )
-from hierviz.figures.palette import palette_of
-from hierviz.figures.pooling import arrow, crosses, mark_sizes
-from hierviz.figures.regions import chance_image
+from hierviz.results.figures.palette import palette_of
+from hierviz.results.figures.pooling import arrow, crosses, mark_sizes
+from hierviz.results.figures.regions import chance_image
 from hierviz.teaching.lessons.toys import colonies, funnel, machine, penguins
 
 HEIGHT = 440

@@ -22,9 +22,9 @@ from hierviz.analysis.checking.groups import Standing
 from hierviz.analysis.checking.moves import Move, can_come_first, mend
 from hierviz.base.errors import InputError, count, shorten
 from hierviz.data.trees.edits import stamp
-from hierviz.exports.names import file_name
-from hierviz.figures.comparison import chart_figure
 from hierviz.jobs.comparisons import checked
+from hierviz.results.exports.names import file_name
+from hierviz.results.figures.comparison import chart_figure
 from hierviz.ui import controls
 from hierviz.ui.components import chart
 from hierviz.ui.page import live, page_file

@@ -5,13 +5,13 @@ from functools import partial
 import streamlit as st
 
 from hierviz.base.notices import Kind
-from hierviz.exports.names import file_name
-from hierviz.exports.report import comparison_report
-from hierviz.exports.tables import csv_bytes
-from hierviz.figures.comparison import chart_figure
 from hierviz.jobs.comparisons.comparison import Comparison
 from hierviz.jobs.comparisons.report import ScoreTable
 from hierviz.jobs.job import Status
+from hierviz.results.exports.names import file_name
+from hierviz.results.exports.report import comparison_report
+from hierviz.results.exports.tables import csv_bytes
+from hierviz.results.figures.comparison import chart_figure
 from hierviz.ui import controls
 from hierviz.ui.components import chart
 from hierviz.ui.sections import jobs

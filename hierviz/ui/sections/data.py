@@ -11,8 +11,8 @@ from hierviz.base.errors import InputError, count, listing
 from hierviz.base.notices import Notice, Remedy
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.splits import describe_split
-from hierviz.exports.names import file_name
-from hierviz.exports.tables import dataset_csv, unused_name
+from hierviz.results.exports.names import file_name
+from hierviz.results.exports.tables import dataset_csv, unused_name
 from hierviz.ui import controls
 from hierviz.ui.page import page_file
 from hierviz.ui.sections.labels import label_matching

@@ -10,8 +10,8 @@ from hierviz.data.trees.edits import members
 from hierviz.data.trees.first_words import by_first_word
 from hierviz.data.trees.samples import SAMPLES
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.exports.names import file_name
-from hierviz.exports.trees import WRITERS, lost_in_writing
+from hierviz.results.exports.names import file_name
+from hierviz.results.exports.trees import WRITERS, lost_in_writing
 from hierviz.ui import controls
 from hierviz.ui.components import tree_editor
 from hierviz.ui.sections import checking

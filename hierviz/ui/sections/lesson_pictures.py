@@ -7,11 +7,11 @@ from functools import partial
 import streamlit as st
 
 from hierviz.analysis.checking.findings import Findings
-from hierviz.exports.names import file_name
-from hierviz.figures.common import Figure
-from hierviz.figures.frames import frames_of
-from hierviz.figures.relevance import shares_figure
 from hierviz.models.catalogue.logit import SAMPLERS
+from hierviz.results.exports.names import file_name
+from hierviz.results.figures.common import Figure
+from hierviz.results.figures.frames import frames_of
+from hierviz.results.figures.relevance import shares_figure
 from hierviz.teaching.figures import toys
 from hierviz.teaching.lessons.foundations import at_each_stop
 from hierviz.teaching.lessons.lesson import Shown

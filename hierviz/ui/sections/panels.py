@@ -9,13 +9,13 @@ import numpy as np
 import streamlit as st
 
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.exports.names import file_name
-from hierviz.figures.common import Figure
-from hierviz.figures.frames import Frames, frames_of
-from hierviz.figures.palette import Palette, palette_of
-from hierviz.figures.pooling import HOW_TO_READ, OF_TRUTH, pooling_figure, spread_figure
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import CATALOGUE
+from hierviz.results.exports.names import file_name
+from hierviz.results.figures.common import Figure
+from hierviz.results.figures.frames import Frames, frames_of
+from hierviz.results.figures.palette import Palette, palette_of
+from hierviz.results.figures.pooling import HOW_TO_READ, OF_TRUTH, pooling_figure, spread_figure
 from hierviz.teaching.figures.maps import Look, Maps
 from hierviz.teaching.figures.playground import HEIGHT, prior_figure, progress_drawing, strip_figure, tree_marks
 from hierviz.teaching.playground.holding import TOO_LARGE

@@ -11,10 +11,10 @@ import streamlit as st
 from hierviz.base.digests import digest
 from hierviz.base.errors import InputError, count, listing
 from hierviz.data.trees.edits import shuffled
-from hierviz.exports.names import file_name
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.models.catalogue import CATALOGUE, titles
 from hierviz.models.catalogue.logit import PRESETS, SAMPLERS
+from hierviz.results.exports.names import file_name
 from hierviz.teaching.playground import link
 from hierviz.teaching.playground.scenario import CONTROLS, MOST_MODELS, Scenario
 from hierviz.teaching.playground.stage import Stage

@@ -12,12 +12,12 @@ from hierviz.base.memo import Memo
 from hierviz.base.notices import Notice
 from hierviz.data.cells import sheet_names
 from hierviz.data.tables.table import holds_text
-from hierviz.exports.names import file_name
-from hierviz.exports.new_rows import MissingColumnsError, NewRows, RowChoices, read_new_rows
-from hierviz.exports.predictions import CONFIDENCE, describe_scores, predict_table, score_rows
-from hierviz.exports.tables import csv_bytes
 from hierviz.jobs.runs.findings import cautions
 from hierviz.jobs.runs.run import Run
+from hierviz.results.exports.names import file_name
+from hierviz.results.exports.new_rows import MissingColumnsError, NewRows, RowChoices, read_new_rows
+from hierviz.results.exports.predictions import CONFIDENCE, describe_scores, predict_table, score_rows
+from hierviz.results.exports.tables import csv_bytes
 from hierviz.ui import controls
 from hierviz.ui.sections.table_reading import date_order_control, reading_controls
 from hierviz.ui.tab import SERVER, Tab

@@ -10,13 +10,13 @@ from hierviz.analysis.evaluation.prior import GALLERY_PLANE, class_correlation, 
 from hierviz.analysis.evaluation.shrinkage import prior_log_taus
 from hierviz.base.errors import listing
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.exports.names import file_name
-from hierviz.figures.common import Figure
-from hierviz.figures.prior import correlation_figure, density_figure, gallery_figure
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.presets import gamma_from_plain, gamma_quantiles
 from hierviz.models.logit.priors import Prior
+from hierviz.results.exports.names import file_name
+from hierviz.results.figures.common import Figure
+from hierviz.results.figures.prior import correlation_figure, density_figure, gallery_figure
 from hierviz.ui import controls
 from hierviz.ui.components import chart
 from hierviz.ui.tab import Tab

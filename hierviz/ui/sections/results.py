@@ -5,13 +5,13 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from hierviz.exports.method import method_paragraphs
-from hierviz.exports.results import RESULTS
-from hierviz.exports.tables import csv_bytes
 from hierviz.jobs.job import Status
 from hierviz.jobs.runs.errands import RIVALS
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
+from hierviz.results.exports.method import method_paragraphs
+from hierviz.results.exports.results import RESULTS
+from hierviz.results.exports.tables import csv_bytes
 from hierviz.ui import controls
 from hierviz.ui.page import page_file
 from hierviz.ui.sections import run as run_view

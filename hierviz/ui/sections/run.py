@@ -7,14 +7,14 @@ import pandas as pd
 import streamlit as st
 
 from hierviz.base.notices import Remedy
-from hierviz.exports.names import file_name
-from hierviz.exports.tables import csv_bytes
-from hierviz.figures.views import views_of
-from hierviz.figures.views.base import Choices, View
 from hierviz.jobs.runs.findings import findings
 from hierviz.jobs.runs.held_out import MOST_ROWS
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
+from hierviz.results.exports.names import file_name
+from hierviz.results.exports.tables import csv_bytes
+from hierviz.results.figures.views import views_of
+from hierviz.results.figures.views.base import Choices, View
 from hierviz.ui import controls
 from hierviz.ui.components import chart
 from hierviz.ui.tab import Tab

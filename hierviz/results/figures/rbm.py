@@ -6,8 +6,20 @@ import numpy as np
 
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.figures.common import ACCENT, FAINT, Figure, axis, bars, dots, figure, hidden_axis, node_text, png, text
-from hierviz.figures.tree import Outline, marker_sizes
+from hierviz.results.figures.common import (
+    ACCENT,
+    FAINT,
+    Figure,
+    axis,
+    bars,
+    dots,
+    figure,
+    hidden_axis,
+    node_text,
+    png,
+    text,
+)
+from hierviz.results.figures.tree import Outline, marker_sizes
 
 _NEGATIVE, _NEUTRAL, _POSITIVE = np.array([[224, 102, 27], [245, 245, 245], [25, 85, 170]])
 _TILE_PIXELS = 56

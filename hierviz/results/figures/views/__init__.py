@@ -1,10 +1,10 @@
 """Every chart of a run, by the name that the catalogue uses. Pages and reports both draw from this table."""
 
-from hierviz.figures.views import confidence, logit, pooling, predictions, rbm
-from hierviz.figures.views.base import View
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import entry_of
+from hierviz.results.figures.views import confidence, logit, pooling, predictions, rbm
+from hierviz.results.figures.views.base import View
 
 VIEWS: dict[str, View] = predictions.VIEWS | confidence.VIEWS | logit.VIEWS | pooling.VIEWS | rbm.VIEWS
 

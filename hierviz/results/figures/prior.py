@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.figures.common import (
+from hierviz.results.figures.common import (
     SERIES,
     Figure,
     Trace,
@@ -22,8 +22,8 @@ from hierviz.figures.common import (
     text,
     top_legend,
 )
-from hierviz.figures.palette import Palette, palette_of
-from hierviz.figures.regions import region_image
+from hierviz.results.figures.palette import Palette, palette_of
+from hierviz.results.figures.regions import region_image
 
 HEIGHT = 260
 

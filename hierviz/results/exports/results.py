@@ -11,12 +11,12 @@ from hierviz.analysis.evaluation.drivers import driver_table
 from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
-from hierviz.figures.views.confidence import coverage_note, coverage_table
 from hierviz.jobs.runs.held_out import HeldOut
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import BASELINES, entry_of
 from hierviz.models.logit.posterior import Posterior
+from hierviz.results.figures.views.confidence import coverage_note, coverage_table
 
 MOST_DESIGN_EFFECT = 1.1
 """Groups multiply a variance by at most their mean size over the rows. Up to this, a 95% interval still covers 93%."""

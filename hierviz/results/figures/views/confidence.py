@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from hierviz.analysis.evaluation.confidence import calibration, coverage
-from hierviz.figures.common import ACCENT, CONTRAST, MUTED, axis, dots, figure, line, top_legend
-from hierviz.figures.views.base import HEIGHT, Choices, Drawing, View
 from hierviz.jobs.runs.held_out import HeldOut
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
+from hierviz.results.figures.common import ACCENT, CONTRAST, MUTED, axis, dots, figure, line, top_legend
+from hierviz.results.figures.views.base import HEIGHT, Choices, Drawing, View
 
 MOST_CELLS = 12_000_000
 """Of rows × nodes. Beyond this, coverage is measured on an even sample of the held-out rows."""

@@ -4,12 +4,12 @@ import numpy as np
 
 from hierviz.analysis.evaluation import rbm
 from hierviz.base.errors import listing
-from hierviz.figures.rbm import branch_figure, node_accuracy_figure, tile_figure
-from hierviz.figures.traces import Panel, panel_figure
-from hierviz.figures.views.base import Choices, Control, Drawing, Marks, View
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.rbm.fitted import FittedRBM
+from hierviz.results.figures.rbm import branch_figure, node_accuracy_figure, tile_figure
+from hierviz.results.figures.traces import Panel, panel_figure
+from hierviz.results.figures.views.base import Choices, Control, Drawing, Marks, View
 
 TILES = (4, 8)
 

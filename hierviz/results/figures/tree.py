@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.figures.common import (
+from hierviz.models.structure import Structure
+from hierviz.results.figures.common import (
     INK,
     MUTED,
     Figure,
@@ -20,8 +21,7 @@ from hierviz.figures.common import (
     polyline,
     text,
 )
-from hierviz.figures.palette import palette_of
-from hierviz.models.structure import Structure
+from hierviz.results.figures.palette import palette_of
 
 MOST_ROWS = 60
 ROWS_WITH_LEAVES = 17

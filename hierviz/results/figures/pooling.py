@@ -7,8 +7,20 @@ import numpy as np
 from hierviz.analysis.evaluation.pooling import Pooling
 from hierviz.base.arrays import Array
 from hierviz.base.errors import count
-from hierviz.figures.common import INK, PAGE, Figure, Trace, axis, dots_at, figure, node_text, packed, polyline, text
-from hierviz.figures.palette import Palette
+from hierviz.results.figures.common import (
+    INK,
+    PAGE,
+    Figure,
+    Trace,
+    axis,
+    dots_at,
+    figure,
+    node_text,
+    packed,
+    polyline,
+    text,
+)
+from hierviz.results.figures.palette import Palette
 
 HOW_TO_READ = "Hollow: MNL, with no tree. Filled: corMNL, sized by rows. Circle: a group's τ."
 OF_TRUTH = " Cross: truth."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, TypedDict
 
-from hierviz.figures.common import Figure
+from hierviz.results.figures.common import Figure
 
 Path = tuple[str | int, ...]
 

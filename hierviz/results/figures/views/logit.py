@@ -7,14 +7,14 @@ import numpy as np
 from hierviz.analysis.evaluation import shrinkage
 from hierviz.analysis.evaluation.drivers import Steps
 from hierviz.data.trees.edits import members, same_groups
-from hierviz.figures.relevance import shares_figure
-from hierviz.figures.shrinkage import family_figure, relevance_figure, shrinkage_figure
-from hierviz.figures.traces import trace_figure
-from hierviz.figures.tree import MOST_ROWS
-from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, Marks, View
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.logit.posterior import Posterior
+from hierviz.results.figures.relevance import shares_figure
+from hierviz.results.figures.shrinkage import family_figure, relevance_figure, shrinkage_figure
+from hierviz.results.figures.traces import trace_figure
+from hierviz.results.figures.tree import MOST_ROWS
+from hierviz.results.figures.views.base import HEIGHT, Choices, Control, Drawing, Marks, View
 
 MOST_TRACES = 4
 

@@ -8,13 +8,13 @@ from hierviz.base.arrays import Array
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.labels import locate
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.figures.confusion import MOST_NODES, confusion_figure
-from hierviz.figures.regions import region_figure
-from hierviz.figures.views.base import HEIGHT, Choices, Control, Drawing, View
 from hierviz.jobs.runs.held_out import HeldOut
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.fitted import AnyFitted
+from hierviz.results.figures.confusion import MOST_NODES, confusion_figure
+from hierviz.results.figures.regions import region_figure
+from hierviz.results.figures.views.base import HEIGHT, Choices, Control, Drawing, View
 
 PROJECTION = -1
 MOST_AXES = 1_000

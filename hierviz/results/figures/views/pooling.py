@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from hierviz.analysis.evaluation.pooling import Pooling
 from hierviz.base.threads import single_threaded_blas
-from hierviz.figures.palette import palette_of
-from hierviz.figures.pooling import HOW_TO_READ, OF_TRUTH, pooling_figure
-from hierviz.figures.views.base import HEIGHT, Choices, Drawing, View
-from hierviz.figures.views.logit import node_control
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import CATALOGUE, entry_of
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.posterior import Posterior
+from hierviz.results.figures.palette import palette_of
+from hierviz.results.figures.pooling import HOW_TO_READ, OF_TRUTH, pooling_figure
+from hierviz.results.figures.views.base import HEIGHT, Choices, Drawing, View
+from hierviz.results.figures.views.logit import node_control
 
 MOST_CLASSES, MOST_FEATURES, MOST_CELLS, MOST_WEIGHTS = 150, 1_000, 5_000_000, 20_000
 """A page waits for the quick fit, so it must take no more than a second or two."""

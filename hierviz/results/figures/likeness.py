@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hierviz.data.trees.lists import from_lists
-from hierviz.figures.common import ACCENT, CONTRAST, INK, Figure, figure, named_axis, node_text, packed
+from hierviz.results.figures.common import ACCENT, CONTRAST, INK, Figure, figure, named_axis, node_text, packed
 
 MOST_LABELS = 32
 _CLEAR = "rgba(138,143,152,0.08)"

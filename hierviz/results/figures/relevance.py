@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hierviz.analysis.evaluation.shrinkage import Relevance
-from hierviz.figures.common import ACCENT, INK, MUTED, Figure, axis, bars, figure, named_axis, packed, text
+from hierviz.results.figures.common import ACCENT, INK, MUTED, Figure, axis, bars, figure, named_axis, packed, text
 
 
 def shares_figure(found: Sequence[Relevance]) -> Figure:

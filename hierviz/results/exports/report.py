@@ -12,16 +12,16 @@ import pandas as pd
 
 from hierviz.data.trees.formats import outline
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.exports.method import method_paragraphs
-from hierviz.exports.results import RESULTS, Result
-from hierviz.exports.summary import run_headlines
-from hierviz.figures.comparison import chart_figure
-from hierviz.figures.library import LABELS_JS, PLOTLY_JS, THEME_JS
-from hierviz.figures.views import views_of
-from hierviz.figures.views.base import Drawing
 from hierviz.jobs.comparisons.comparison import Comparison
 from hierviz.jobs.runs.run import Run
 from hierviz.models.catalogue import entry_of
+from hierviz.results.exports.method import method_paragraphs
+from hierviz.results.exports.results import RESULTS, Result
+from hierviz.results.exports.summary import run_headlines
+from hierviz.results.figures.comparison import chart_figure
+from hierviz.results.figures.library import LABELS_JS, PLOTLY_JS, THEME_JS
+from hierviz.results.figures.views import views_of
+from hierviz.results.figures.views.base import Drawing
 
 _TEMPLATE = Path(__file__).with_name("report.html")
 MOST_LINES, LINES_A_CHILD, MOST_MISTAKES = 1_000, 3, 20

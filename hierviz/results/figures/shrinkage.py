@@ -7,7 +7,8 @@ import numpy as np
 from hierviz.analysis.evaluation.shrinkage import UNMOVED, Family, NodeScale
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.figures.common import (
+from hierviz.models.structure import Structure
+from hierviz.results.figures.common import (
     ACCENT,
     CONTRAST,
     FAINT,
@@ -25,9 +26,8 @@ from hierviz.figures.common import (
     text,
     top_legend,
 )
-from hierviz.figures.palette import palette_of
-from hierviz.figures.tree import Outline, marker_sizes
-from hierviz.models.structure import Structure
+from hierviz.results.figures.palette import palette_of
+from hierviz.results.figures.tree import Outline, marker_sizes
 
 
 def shrinkage_figure(

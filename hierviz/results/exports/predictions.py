@@ -15,8 +15,8 @@ from hierviz.base.text import fresh
 from hierviz.data.tables.copies import find_copies, find_units
 from hierviz.data.trees import further
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.exports.new_rows import NewRows
-from hierviz.exports.tables import unused_name
+from hierviz.results.exports.new_rows import NewRows
+from hierviz.results.exports.tables import unused_name
 
 CONFIDENCE = 0.8
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from hierviz.figures.common import Figure
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
+from hierviz.results.figures.common import Figure
 
 Choices = Mapping[str, Any]
 HEIGHT = 400

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from hierviz.base.arrays import Array
-from hierviz.figures.common import (
+from hierviz.models.logit.posterior import Posterior
+from hierviz.results.figures.common import (
     FAINT,
     INK,
     MUTED,
@@ -20,7 +21,6 @@ from hierviz.figures.common import (
     node_text,
     top_legend,
 )
-from hierviz.models.logit.posterior import Posterior
 
 MOST_POINTS = 400
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from hierviz.data.trees.lists import from_lists
-from hierviz.figures.common import (
+from hierviz.jobs.comparisons.report import Chart
+from hierviz.results.figures.common import (
     ACCENT,
     CONTRAST,
     FAINT,
@@ -23,9 +24,8 @@ from hierviz.figures.common import (
     text,
     top_legend,
 )
-from hierviz.figures.likeness import likeness_figure
-from hierviz.figures.tree import Outline
-from hierviz.jobs.comparisons.report import Chart
+from hierviz.results.figures.likeness import likeness_figure
+from hierviz.results.figures.tree import Outline
 
 
 def chart_figure(chart: Chart) -> Figure:

@@ -9,8 +9,8 @@ from hierviz.analysis.evaluation.metrics import fold
 from hierviz.analysis.evaluation.regions import Plane, boundaries
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.figures.common import INK, MUTED, Figure, Trace, axis, dots, figure, node_text, png, polyline, text
-from hierviz.figures.palette import Palette, palette_of
+from hierviz.results.figures.common import INK, MUTED, Figure, Trace, axis, dots, figure, node_text, png, polyline, text
+from hierviz.results.figures.palette import Palette, palette_of
 
 MOST_IN_LEGEND = 12
 _FRAME: dict[str, Any] = {"showline": True, "mirror": True, "linecolor": MUTED, "automargin": False}

@@ -4,8 +4,8 @@ import numpy as np
 
 from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.figures.common import INK, Figure, Trace, figure, named_axis, node_text, packed
-from hierviz.figures.palette import palette_of
+from hierviz.results.figures.common import INK, Figure, Trace, figure, named_axis, node_text, packed
+from hierviz.results.figures.palette import palette_of
 
 MOST_NODES = 150
 _MOST_LABELS = 30

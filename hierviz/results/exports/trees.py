@@ -8,7 +8,7 @@ import pandas as pd
 from hierviz.base.errors import listing
 from hierviz.data.trees.formats import newick, nodes, outline, table
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.exports.tables import csv_text
+from hierviz.results.exports.tables import csv_text
 
 
 class Writer(NamedTuple):
