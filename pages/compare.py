@@ -2,14 +2,15 @@
 
 import streamlit as st
 
+from hierviz.ui.compare import launchers, report
 from hierviz.ui.controls import view_tabs
 from hierviz.ui.page import open_page
-from hierviz.ui.sections import comparison_launchers, comparison_report, jobs
+from hierviz.ui.shared import jobs
 
 LAUNCHERS = {
-    "verdict": comparison_launchers.verdict_launcher,
-    "what if": comparison_launchers.what_if_launcher,
-    "papers": comparison_launchers.paper_launcher,
+    "verdict": launchers.verdict_launcher,
+    "what if": launchers.what_if_launcher,
+    "papers": launchers.paper_launcher,
 }
 
 tab = open_page("compare")
@@ -20,4 +21,4 @@ with st.container(horizontal=True, vertical_alignment="center"):
 with st.container():
     LAUNCHERS[kind](tab)
 
-jobs.follow_chosen(tab, tab.space.comparisons, comparison_report.follow, interval=1.0)
+jobs.follow_chosen(tab, tab.space.comparisons, report.follow, interval=1.0)

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from hierviz.ui.controls import view_tabs
+from hierviz.ui.data import overview, simulation, upload
 from hierviz.ui.page import open_page
-from hierviz.ui.sections import data, simulation, upload
 
-SOURCES = {"upload": upload.upload_source, "example": data.example_source, "simulate": simulation.simulated_source}
+SOURCES = {"upload": upload.upload_source, "example": overview.example_source, "simulate": simulation.simulated_source}
 
 tab = open_page("data")
 source, result = st.columns(2, gap="large")
@@ -15,4 +15,4 @@ with source:
     SOURCES[view_tabs("Source", {"upload": "Upload a table", "example": "Examples", "simulate": "Simulate"})](tab)
 
 with result:
-    data.result(tab)
+    overview.result(tab)

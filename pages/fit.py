@@ -1,9 +1,11 @@
 """Pick a model and a prior, start it, and watch."""
 
+from hierviz.ui.fit import following
+from hierviz.ui.fit.launcher import launcher
 from hierviz.ui.page import open_page
-from hierviz.ui.sections import fit, jobs
+from hierviz.ui.shared import jobs
 
 tab = open_page("fit")
-fit.launcher(tab)
-fit.seek_advice(tab)
-jobs.follow_chosen(tab, tab.space.runs, fit.follow)
+launcher(tab)
+following.seek_advice(tab)
+jobs.follow_chosen(tab, tab.space.runs, following.follow)

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
+from hierviz.ui.hierarchy import checking, editor, tree_file
+from hierviz.ui.hierarchy.kept_trees import kept_trees
 from hierviz.ui.page import open_page
-from hierviz.ui.sections import checking, hierarchy, tree_file
-from hierviz.ui.sections.kept_trees import kept_trees
 
 tab = open_page("hierarchy")
 drawing, side = st.columns([5, 2], gap="medium")
 
 with drawing:
     shown = checking.score_line(tab)
-    hierarchy.editor(tab, shown)
+    editor.editor(tab, shown)
     checking.legend(shown)
     checking.reasons(tab, shown)
 
@@ -20,11 +20,11 @@ with side:
         checking.advice_list(tab, shown)
     start, text, kept = st.tabs(["Open and save", "Outline", "My trees"])
     with start:
-        hierarchy.sample_picker(tab)
+        editor.sample_picker(tab)
         with st.container():
             tree_file.file_reader(tab)
-        hierarchy.from_the_data(tab)
-        hierarchy.downloads(tab)
+        editor.from_the_data(tab)
+        editor.downloads(tab)
     with text:
         tree_file.outline_editor(tab, is_scored=shown.has_score)
     with kept:

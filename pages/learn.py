@@ -1,9 +1,9 @@
 """Short lessons, each beside its own live figure."""
 
+from hierviz.ui.learn.lesson import lesson_list, lesson_step
+from hierviz.ui.learn.student import student_of
 from hierviz.ui.page import live, open_page
-from hierviz.ui.sections.compiling import wait_for_kernels
-from hierviz.ui.sections.lesson import lesson_list, lesson_step
-from hierviz.ui.sections.student import student_of
+from hierviz.ui.shared.compiling import wait_for_kernels
 from hierviz.ui.tab import this_tab
 
 has_acted = bool(this_tab().pending)

@@ -1,10 +1,10 @@
 """The tree, the pooling and the regions on one screen. Change anything, and it refits."""
 
 from hierviz.ui.page import live, open_page
-from hierviz.ui.sections.compiling import wait_for_kernels
-from hierviz.ui.sections.playground import picture, set_stage
-from hierviz.ui.sections.playground_controls import control_row
-from hierviz.ui.sections.playground_state import playground_of
+from hierviz.ui.playground.columns import picture, set_stage
+from hierviz.ui.playground.controls import control_row
+from hierviz.ui.playground.state import playground_of
+from hierviz.ui.shared.compiling import wait_for_kernels
 
 tab = open_page("playground", playground_of)
 play = playground_of(tab)

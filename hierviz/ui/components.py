@@ -94,7 +94,7 @@ def tree_editor(
 
     An edit names the tree that it was made on, and is not applied if something else has replaced that. None is a
     tree with no classes. `vacant` are the classes with no rows, if that is known. A drop may turn one into a group.
-    `check` is what `sections.checking.marks` gives. Without a `height`, it takes what its column has left.
+    `check` is what `hierarchy.checking.marks` gives. Without a `height`, it takes what its column has left.
 
     `on_edit` also gets each node's identity: one of `identities`, or a new one. Descriptions are too long to travel,
     so they stay here, under those.

@@ -19,11 +19,11 @@ from hierviz.teaching.lessons.toys import funnel, machine
 from hierviz.teaching.playground.results import Results
 from hierviz.ui import controls
 from hierviz.ui.components import chart, tau_slider
-from hierviz.ui.sections import checking
-from hierviz.ui.sections.panels import Panels
-from hierviz.ui.sections.playground_controls import rows_slider
-from hierviz.ui.sections.score_bars import score_bars
-from hierviz.ui.sections.student import Student
+from hierviz.ui.hierarchy import checking
+from hierviz.ui.learn.student import Student
+from hierviz.ui.playground.controls import rows_slider
+from hierviz.ui.playground.panels import Panels
+from hierviz.ui.playground.score_bars import score_bars
 from hierviz.ui.words import hint, plain
 
 TOYS: dict[str, tuple[str, Callable[[Shown], Figure]]] = {

@@ -20,8 +20,8 @@ from hierviz.teaching.playground.scenario import CONTROLS, MOST_MODELS, Scenario
 from hierviz.teaching.playground.stage import Stage
 from hierviz.teaching.playground.worlds import WORLDS
 from hierviz.ui import controls
-from hierviz.ui.sections.bench import Bench
-from hierviz.ui.sections.playground_state import Playground, playground_of
+from hierviz.ui.playground.bench import Bench
+from hierviz.ui.playground.state import Playground, playground_of
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import hint, notice, plain
 

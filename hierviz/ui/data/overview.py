@@ -14,8 +14,8 @@ from hierviz.data.tables.splits import describe_split
 from hierviz.results.exports.names import file_name
 from hierviz.results.exports.tables import dataset_csv, unused_name
 from hierviz.ui import controls
+from hierviz.ui.data.labels import label_matching
 from hierviz.ui.page import page_file
-from hierviz.ui.sections.labels import label_matching
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint, notice, notices, plain
 from hierviz.workspace import changes, named_trees

@@ -22,8 +22,8 @@ from hierviz.teaching.playground.holding import TOO_LARGE
 from hierviz.teaching.playground.results import Results
 from hierviz.teaching.playground.scenario import ALL_GROUPS, Scenario
 from hierviz.ui.components import chart, tau_slider, tree_editor
-from hierviz.ui.sections.bench import Bench
-from hierviz.ui.sections.score_bars import score_bars
+from hierviz.ui.playground.bench import Bench
+from hierviz.ui.playground.score_bars import score_bars
 from hierviz.ui.words import heading, hint
 
 POOLING = "play-pooling"

@@ -19,7 +19,7 @@ from hierviz.results.exports.new_rows import MissingColumnsError, NewRows, RowCh
 from hierviz.results.exports.predictions import CONFIDENCE, describe_scores, predict_table, score_rows
 from hierviz.results.exports.tables import csv_bytes
 from hierviz.ui import controls
-from hierviz.ui.sections.table_reading import date_order_control, reading_controls
+from hierviz.ui.shared.table_reading import date_order_control, reading_controls
 from hierviz.ui.tab import SERVER, Tab
 from hierviz.ui.words import heading, notice, notices, refusals
 from hierviz.workspace.workspace import UPLOAD_GROWTH

@@ -13,7 +13,7 @@ from hierviz.results.exports.draws import arviz_netcdf, can_hold_coefficients
 from hierviz.results.exports.report import run_report
 from hierviz.results.exports.script import is_repeatable, script_bundle
 from hierviz.ui import controls
-from hierviz.ui.sections import run as run_view
+from hierviz.ui.shared import run as run_view
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint, notices, refusals
 

@@ -10,7 +10,7 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.teaching.playground import link
 from hierviz.teaching.playground.drafts import Drafts
 from hierviz.teaching.playground.scenario import Scenario
-from hierviz.ui.sections.bench import Bench
+from hierviz.ui.playground.bench import Bench
 from hierviz.ui.tab import Tab
 
 _STREAMLITS_OWN = ("embed", "embed_options")

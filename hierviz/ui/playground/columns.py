@@ -10,10 +10,10 @@ from hierviz.teaching.playground.link import read_points
 from hierviz.teaching.playground.repeats import SAMPLES
 from hierviz.teaching.playground.scenario import MOST_POINTS, Scenario
 from hierviz.ui import controls
-from hierviz.ui.sections.panels import Panels
-from hierviz.ui.sections.playground_controls import fitting_controls, transport
-from hierviz.ui.sections.playground_state import Playground, playground_of
-from hierviz.ui.sections.score_bars import score_bars
+from hierviz.ui.playground.controls import fitting_controls, transport
+from hierviz.ui.playground.panels import Panels
+from hierviz.ui.playground.score_bars import score_bars
+from hierviz.ui.playground.state import Playground, playground_of
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import notice, refusals
 

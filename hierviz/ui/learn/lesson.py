@@ -9,9 +9,9 @@ from hierviz.teaching.lessons.course import LESSONS
 from hierviz.teaching.lessons.lesson import Shown
 from hierviz.teaching.playground.scenario import Scenario
 from hierviz.ui import controls
-from hierviz.ui.sections.lesson_pictures import control, pictures
-from hierviz.ui.sections.playground_state import playground_of
-from hierviz.ui.sections.student import Student, student_of
+from hierviz.ui.learn.pictures import control, pictures
+from hierviz.ui.learn.student import Student, student_of
+from hierviz.ui.playground.state import playground_of
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint, notice, refusals
 

@@ -14,7 +14,7 @@ from hierviz.results.exports.names import file_name
 from hierviz.results.exports.trees import WRITERS, lost_in_writing
 from hierviz.ui import controls
 from hierviz.ui.components import tree_editor
-from hierviz.ui.sections import checking
+from hierviz.ui.hierarchy import checking
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint
 from hierviz.workspace import changes, named_trees

@@ -10,7 +10,7 @@ from hierviz.base.errors import listing
 from hierviz.jobs.job import Job, Status
 from hierviz.ui import controls
 from hierviz.ui.page import POLL_SECONDS, live
-from hierviz.ui.sections.compiling import is_compiling
+from hierviz.ui.shared.compiling import is_compiling
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import duration, heading, notice, plain, refusals
 from hierviz.workspace import comparing, named_trees

@@ -14,7 +14,7 @@ from hierviz.results.exports.results import RESULTS
 from hierviz.results.exports.tables import csv_bytes
 from hierviz.ui import controls
 from hierviz.ui.page import page_file
-from hierviz.ui.sections import run as run_view
+from hierviz.ui.shared import run as run_view
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import grid, heading, hint, notice
 

@@ -1,4 +1,4 @@
-"""Starting a fit, and following the chosen one."""
+"""Following the chosen run: its buttons, its scores, its advice and its results."""
 
 from contextlib import suppress
 from functools import partial
@@ -8,81 +8,17 @@ import streamlit as st
 
 from hierviz.base.errors import InputError
 from hierviz.base.notices import Remedy
-from hierviz.data.tables.splits import describe_split
 from hierviz.jobs.job import Status
 from hierviz.jobs.runs.findings import description
 from hierviz.jobs.runs.run import Run
-from hierviz.models.catalogue import CATALOGUE, entry_of, titles
+from hierviz.models.catalogue import entry_of
 from hierviz.ui import controls
-from hierviz.ui.page import page_file
-from hierviz.ui.sections import jobs
-from hierviz.ui.sections import prior as prior_view
-from hierviz.ui.sections import run as run_view
-from hierviz.ui.sections.compiling import COMPILING, is_compiling
-from hierviz.ui.sections.results import results
-from hierviz.ui.sections.settings import departures, model_settings
+from hierviz.ui.fit.results import results
+from hierviz.ui.shared import jobs
+from hierviz.ui.shared import run as run_view
+from hierviz.ui.shared.compiling import COMPILING, is_compiling
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import duration, hint, notice, refusals
-from hierviz.workspace import changes, fitting, named_trees
-
-
-def data_are_ready(tab: Tab) -> bool:
-    """Say what stands in the way of a fit, if anything does."""
-    try:
-        return bool(tab.now.data.hierarchy.collapsed and tab.now.split)
-    except InputError as error:
-        notice(str(error), "error")
-        st.page_link(page_file("data"), label="Mend it on the Data page", icon=":material/table:")
-        return False
-
-
-def further_trees(tab: Tab, model: str) -> None:
-    """The one choice of them, for fits and for the verdict."""
-    if CATALOGUE[model].estimator.sums_groups and (offered := named_trees.offered(tab.now)):
-        controls.multiselect(
-            "Further trees",
-            named_trees.chosen(tab.now),
-            {key: tree.title for key, tree in offered.items()},
-            tab.setter(changes.choose_fit, "also"),
-            help="Other groupings of the classes, used together with the tree. Add more under Hierarchy, My trees.",
-            placeholder="None",
-            width=250,
-        )
-
-
-def one_tree_hint(tab: Tab, model: str) -> None:
-    kind = CATALOGUE[model].estimator
-    if kind.uses_tree and not kind.sums_groups and (tab.now.tree.links or named_trees.chosen(tab.now)):
-        hint(f"{CATALOGUE[model].title} needs one tree, so it uses the drawn one, without further trees or parents.")
-
-
-def launcher(tab: Tab) -> None:
-    def start() -> None:
-        tab.look("run", tab.space.start_run(tab.shown_inputs()).id)
-
-    now = tab.now
-    fit, entry = now.setup.fit, CATALOGUE[now.setup.fit.model]
-    bar, below = st.container(horizontal=True, vertical_alignment="bottom"), st.container(gap="xsmall")
-    with below:
-        is_ready = data_are_ready(tab)
-    with bar:
-        controls.select("Model", fit.model, titles(), tab.setter(changes.choose_fit, "model"), width=175)
-        further_trees(tab, fit.model)
-        if entry.priors:
-            prior_view.preset_controls(tab)
-        with st.popover("Settings", icon=":material/tune:", key="fit settings"), st.container(width=520):
-            model_settings(tab)
-        controls.button("Fit", start, type="primary", icon=":material/play_arrow:", disabled=not is_ready)
-        st.space("stretch")
-        jobs.picker(tab, tab.space.runs, width=230)
-    with below, refusals():
-        with st.container(gap=None):
-            if is_ready:
-                hint(f"{entry.summary} The next fit gets {describe_split(now.data, now.split)}")
-                one_tree_hint(tab, fit.model)
-            departures(fitting.departures(fit), partial(tab.change, changes.reset_fit))
-        if is_ready and entry.priors:
-            prior_view.prior_panel(tab)
+from hierviz.ui.words import duration, hint, notice
 
 
 def seek_advice(tab: Tab) -> None:

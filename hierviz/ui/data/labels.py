@@ -10,8 +10,8 @@ from hierviz.base.errors import InputError, count, listing
 from hierviz.data.tables.matching import Matching
 from hierviz.data.tables.suggestions import Slip, Suggester
 from hierviz.ui import controls
+from hierviz.ui.hierarchy.editor import drop_button, starters
 from hierviz.ui.page import page_file
-from hierviz.ui.sections.hierarchy import drop_button, starters
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import hint, notice, notices, plain
 from hierviz.workspace import changes

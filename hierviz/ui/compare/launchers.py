@@ -10,8 +10,8 @@ from hierviz.data.tables.examples import EXAMPLES
 from hierviz.jobs.comparisons.papers import EXPERIMENTS
 from hierviz.models.catalogue import BASELINES, CATALOGUE
 from hierviz.ui import controls
-from hierviz.ui.sections.fit import data_are_ready, further_trees, one_tree_hint
-from hierviz.ui.sections.settings import departures
+from hierviz.ui.shared.fit_inputs import data_are_ready, further_trees, one_tree_hint
+from hierviz.ui.shared.settings import departures
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import hint, notice
 from hierviz.workspace import changes, comparing

@@ -10,9 +10,9 @@ from hierviz.base.notices import Remedy
 from hierviz.data.tables.sides import names_its_sides
 from hierviz.data.tables.table import ReadOptions, Table, holds_text
 from hierviz.ui import controls
-from hierviz.ui.sections.columns import column_table
-from hierviz.ui.sections.table_reading import date_order_control, reading_controls
-from hierviz.ui.sections.tree_file import cut_control
+from hierviz.ui.data.columns import column_table
+from hierviz.ui.hierarchy.tree_file import cut_control
+from hierviz.ui.shared.table_reading import date_order_control, reading_controls
 from hierviz.ui.tab import SERVER, Tab
 from hierviz.ui.words import plain
 from hierviz.workspace import changes

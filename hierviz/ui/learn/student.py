@@ -14,7 +14,7 @@ from hierviz.teaching.lessons.lesson import Shown, Step
 from hierviz.teaching.lessons.progress import Progress
 from hierviz.teaching.playground.results import Results
 from hierviz.teaching.playground.scenario import Scenario
-from hierviz.ui.sections.bench import Bench, new_stage
+from hierviz.ui.playground.bench import Bench, new_stage
 from hierviz.ui.tab import Tab
 
 Place = tuple[str, int] | None

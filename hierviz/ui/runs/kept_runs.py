@@ -10,7 +10,7 @@ from hierviz.base import limits
 from hierviz.base.errors import listing as quoted
 from hierviz.jobs.runs.file import read_run
 from hierviz.ui import controls
-from hierviz.ui.sections import jobs
+from hierviz.ui.shared import jobs
 from hierviz.ui.tab import SERVER, Tab
 from hierviz.ui.words import hint, notice, plain
 from hierviz.workspace.shelf import KEPT_DELETED, Card

@@ -12,7 +12,7 @@ from hierviz.base.errors import count
 from hierviz.base.notices import Notice
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.ui import controls
-from hierviz.ui.sections.tree_file import parse_for_data
+from hierviz.ui.hierarchy.tree_file import parse_for_data
 from hierviz.ui.tab import Message, Tab
 from hierviz.ui.words import hint, plain
 from hierviz.workspace import changes, named_trees

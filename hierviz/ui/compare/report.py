@@ -14,8 +14,8 @@ from hierviz.results.exports.tables import csv_bytes
 from hierviz.results.figures.comparison import chart_figure
 from hierviz.ui import controls
 from hierviz.ui.components import chart
-from hierviz.ui.sections import jobs
-from hierviz.ui.sections.compiling import COMPILING, is_compiling
+from hierviz.ui.shared import jobs
+from hierviz.ui.shared.compiling import COMPILING, is_compiling
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import heading, hint, notice, table
 

@@ -1,0 +1,45 @@
+"""Choosing a model, and starting a fit."""
+
+from functools import partial
+
+import streamlit as st
+
+from hierviz.data.tables.splits import describe_split
+from hierviz.models.catalogue import CATALOGUE, titles
+from hierviz.ui import controls
+from hierviz.ui.fit import prior as prior_view
+from hierviz.ui.shared import jobs
+from hierviz.ui.shared.fit_inputs import data_are_ready, further_trees, one_tree_hint
+from hierviz.ui.shared.settings import departures, model_settings
+from hierviz.ui.tab import Tab
+from hierviz.ui.words import hint, refusals
+from hierviz.workspace import changes, fitting
+
+
+def launcher(tab: Tab) -> None:
+    def start() -> None:
+        tab.look("run", tab.space.start_run(tab.shown_inputs()).id)
+
+    now = tab.now
+    fit, entry = now.setup.fit, CATALOGUE[now.setup.fit.model]
+    bar, below = st.container(horizontal=True, vertical_alignment="bottom"), st.container(gap="xsmall")
+    with below:
+        is_ready = data_are_ready(tab)
+    with bar:
+        controls.select("Model", fit.model, titles(), tab.setter(changes.choose_fit, "model"), width=175)
+        further_trees(tab, fit.model)
+        if entry.priors:
+            prior_view.preset_controls(tab)
+        with st.popover("Settings", icon=":material/tune:", key="fit settings"), st.container(width=520):
+            model_settings(tab)
+        controls.button("Fit", start, type="primary", icon=":material/play_arrow:", disabled=not is_ready)
+        st.space("stretch")
+        jobs.picker(tab, tab.space.runs, width=230)
+    with below, refusals():
+        with st.container(gap=None):
+            if is_ready:
+                hint(f"{entry.summary} The next fit gets {describe_split(now.data, now.split)}")
+                one_tree_hint(tab, fit.model)
+            departures(fitting.departures(fit), partial(tab.change, changes.reset_fit))
+        if is_ready and entry.priors:
+            prior_view.prior_panel(tab)
