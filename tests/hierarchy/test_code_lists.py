@@ -116,3 +116,18 @@ def test_a_staircase_reads_the_same_in_any_order_of_columns(n_columns):
     for order in permutations(frame.columns[:n_columns]):
         tree = parse_hierarchy(frame[list(order)].to_csv(index=False).encode()).hierarchy
         assert tree == (clean if n_columns == 5 else bare(clean)), order
+
+
+@pytest.mark.parametrize("name", ["staircase_with_titles.csv", "code_title.csv"])
+@pytest.mark.parametrize("place", [0, 1, -1])
+def test_a_column_of_one_remark_changes_no_list_of_codes(name, place):
+    frame = pd.read_csv(FAULTS / name, dtype=str)
+    frame.insert(place % (frame.shape[1] + 1), "Review", "checked")
+    tree = parse_hierarchy(frame.to_csv(index=False).encode()).hierarchy
+    assert tree == parse_hierarchy((FAULTS / name).read_bytes()).hierarchy
+
+
+def test_codes_that_pandas_wrote_as_floats_are_whole_again():
+    path = FAULTS / "code_title.csv"
+    floats = pd.read_csv(path, dtype={0: float}).to_csv(index=False)
+    assert "111.0," in floats and parse_hierarchy(floats).hierarchy == parse_hierarchy(path.read_bytes()).hierarchy

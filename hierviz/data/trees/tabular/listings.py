@@ -62,10 +62,11 @@ def _counts_rows(sheet: Sheet, column: int) -> bool:
 
 
 def _as_first_filled(sheet: Sheet, columns: range) -> list[int]:
-    """The order of a staircase's steps, wherever the file has them. A column of titles comes before the top one."""
+    """The order of a staircase's steps, wherever the file has them. Titles and remarks come before the top one."""
 
-    def place(column: int) -> tuple[int, int]:
-        return next(row for row, cell in enumerate(sheet.columns[column]) if cell), -len(sheet.values[column])
+    def place(column: int) -> tuple[int, bool, bool, int]:
+        cells, n_values = sheet.columns[column], len(sheet.values[column])
+        return next(row for row, cell in enumerate(cells) if cell), "" in cells, n_values > 1, -n_values
 
     return sorted(columns, key=place)
 
@@ -83,7 +84,7 @@ def _staircase(sheet: Sheet, columns: Sequence[int]) -> list[Layout]:
     full = [c for c in columns if c not in levels and not sheet.is_numeric[c] and all(sheet.columns[c])]
     if not (full or len(levels) == len(columns)) or not _gives_each_group_a_row(sheet, levels):
         return []
-    full.sort(key=lambda column: meaning_of(sheet.headings[column]) != "name")
+    full.sort(key=lambda column: (meaning_of(sheet.headings[column]) != "name", -len(sheet.values[column])))
     titles = [c for c in full[:1] if not paths.are_codes(sheet.values[c]) and paths.are_codes(sheet.values[levels[-1]])]
     return [Layout(tuple(levels), extras=tuple((column, "name") for column in titles))]
 

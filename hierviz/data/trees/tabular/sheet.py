@@ -69,7 +69,8 @@ class Sheet:
             raise InputError("The hierarchy file has a header, but nothing below it.")
         used = [column for column in range(width) if any(cells[column].strip("|") for _, cells in body)]
         headings = tuple("" if start is None else rows[start][1][column] for column in used)
-        body = [(line, [cells[column] for column in used]) for line, cells in body]
+        columns = [_as_whole_codes([cells[column] for _, cells in body]) for column in used]
+        body = [(line, [column[row] for column in columns]) for row, (line, _) in enumerate(body)]
         is_plain = grid.has_header or (len(headings) > 1 and all(map(is_heading, headings)))
         header_line = None if start is None or is_plain else rows[start][0]
         return cls(headings, body, header_line, tuple(column in used for column in range(width)))
@@ -164,6 +165,16 @@ def _thinned(rows: list[Row]) -> Iterator[Row]:
         copies[key := tuple(cells)] += 1
         if copies[key] <= 2:
             yield line, cells
+
+
+def _as_whole_codes(cells: list[str]) -> list[str]:
+    """pandas writes the code 111 as 111.0 once its column has held an empty cell."""
+    if not all(cell.endswith(".0") for cell in cells if cell):
+        return cells
+    whole = [cell.removesuffix(".0") for cell in cells]
+    listed = [code for code in dict.fromkeys(whole) if code]
+    tree = codes.tree_of(listed) if len(listed) <= limits.HIERARCHY_NODES else None
+    return whole if tree and tree.is_sure else cells
 
 
 def _find_header(rows: list[Row]) -> int | None:
