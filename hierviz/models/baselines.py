@@ -30,7 +30,9 @@ from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import Fitted
 from hierviz.models.plan import Plan, TrainingSet
 from hierviz.models.rbm.estimators import ClassRBM
+from hierviz.models.rbm.fitted import FittedRBM
 from hierviz.models.rbm.plan import RBMPlan, suits_binary_units
+from hierviz.models.specification import Specification
 from hierviz.models.training import OneStep, Training
 
 WORKING_BYTES = 800_000_000
@@ -47,9 +49,9 @@ def ignore_their_warnings() -> None:
     warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.(linear_model|neural_network|svm)")
 
 
-class BaselinePlan(Plan["Baseline"]):
+class BaselinePlan(Plan):
     @classmethod
-    def learn_encoder(cls, estimator: Baseline, X: Any, row_weights: Array | None) -> Preprocessor:
+    def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> Preprocessor:
         has_text = not sparse.issparse(X) and text_columns(as_frame(X))
         return Preprocessor.learn(X, "unit" if suits_binary_units(X)[0] and not has_text else "standard", row_weights)
 
@@ -74,9 +76,6 @@ class BaselinePlan(Plan["Baseline"]):
             return {"inner": inner, "n_rows": np.array(len(classes))}
 
         return OneStep(train)
-
-    def fitted(self, arrays: Arrays) -> FittedBaseline:
-        return FittedBaseline(self, arrays)
 
     def _fit_inner(self, features: Any, classes: Array, units: Array | None) -> Any:
         if sparse.issparse(features):
@@ -154,7 +153,7 @@ class BaselinePlan(Plan["Baseline"]):
         )
         labels = np.array(self.hierarchy.leaves, dtype=object)[classes]
         plan = RBMPlan.learn(rbm, features, labels)
-        [machine], encoder = plan.fitted(plan.begin(features, labels).finish()).machines, plan.encoder
+        [machine], encoder = FittedRBM(plan, plan.begin(features, labels).finish()).machines, plan.encoder
         weights = machine.weights / np.array(encoder.scale)[:, None]
         return weights, machine.hidden_bias - np.array(encoder.offset) @ weights
 
@@ -178,7 +177,7 @@ class FittedBaseline(Fitted[BaselinePlan]):
 
 
 class Baseline(TreeClassifier):
-    plan_type = BaselinePlan
+    plan_type, fitted_type = BaselinePlan, FittedBaseline
     uses_tree = False
 
     def __init__(

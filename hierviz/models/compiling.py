@@ -15,6 +15,7 @@ import numpy as np
 from hierviz.base.jit import CACHE_FOLDER, cache_key
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
+from hierviz.models.fitted import Fitted
 from hierviz.models.logit.estimators import CorMNL
 from hierviz.models.rbm.estimators import HierarchicalRBM
 
@@ -55,7 +56,7 @@ def _exercise(model: TreeClassifier) -> None:
     X = np.arange(4.0)[:, None]
     y = ["a", "b"] * 2
     plan = model.plan(X, y)
-    plan.fitted(plan.begin(X, y).finish()).predict(X)
+    Fitted.of(plan, plan.begin(X, y).finish()).predict(X)
 
 
 if __name__ == "__main__":

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import copy
 import warnings
-from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,27 +15,18 @@ from hierviz.base.notices import Remedy
 from hierviz.data.tables.labels import leaf_positions, locate_rows
 from hierviz.data.tables.preprocessing import as_table
 from hierviz.data.tables.weights import weighed
-from hierviz.data.trees import further
-from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import Fitted
 from hierviz.models.plan import Plan
-from hierviz.models.structure import Structure
+from hierviz.models.specification import Specification
 
 
-class TreeClassifier(ClassifierMixin, BaseEstimator):
-    """A subclass names its settings in its constructor, and its family in `plan_type`."""
+class TreeClassifier(ClassifierMixin, Specification):
+    """A subclass names its settings in its constructor, and its family in `plan_type` and `fitted_type`."""
 
-    plan_type: ClassVar[type[Plan[Any]]]
-    uses_tree: ClassVar[bool] = True
-    """False for a model that reads only the hierarchy's leaves."""
-    sums_groups: ClassVar[bool] = False
-    """Whether it takes further trees and further parents. The others that use a tree take the drawn one alone."""
+    plan_type: ClassVar[type[Plan]]
+    fitted_type: ClassVar[type[Fitted[Any]]]
 
-    hierarchy: Hierarchy
-    also: Sequence[Hierarchy] = ()
-    text: Sequence[str] | None = None
-    random_state: Any
     fitted_: Any
     """A `Fitted`."""
 
@@ -53,7 +42,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
             warnings.warn(self.unused_links, stacklevel=2)
         training = plan.begin(X, y, row_weights)
         training.run()
-        self.fitted_ = plan.fitted(training.results())
+        self.fitted_ = self.fitted_type(plan, training.results())
         found = self.diagnostics_
         if found.has_failed and found.verdict:
             warnings.warn(str(found.verdict.advising(*Remedy)), ConvergenceWarning, stacklevel=2)
@@ -117,32 +106,6 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.categorical = True
         return tags
 
-    # The rest is for hierviz itself, and is not part of the public interface.
-
-    @property
-    def structure(self) -> Structure:
-        if self.sums_groups:
-            return Structure.of(self.hierarchy, further.as_trees(self.also))
-        return Structure.of(self.hierarchy.drawn) if self.uses_tree else Structure.flat(self.hierarchy)
-
-    @property
-    def unused_links(self) -> str:
-        """What to say if the hierarchy has links that this model cannot use."""
-        if self.sums_groups or not self.uses_tree or not self.hierarchy.links:
-            return ""
-        return f"This model needs one tree, so it uses the drawn one, without its {self.hierarchy.links_in_words}."
-
-    @property
-    def gives_probabilities(self) -> bool:
-        return True
-
-    def plan(self, X: Any, y: Any, groups: Array | None = None) -> Plan[Any]:
+    def plan(self, X: Any, y: Any, groups: Array | None = None) -> Plan:
+        """For hierviz itself: the checked settings, ready to train on these rows."""
         return self.plan_type.learn(self, X, y, groups=groups)
-
-    def unfitted(self) -> Self:
-        return type(self)(**self.get_params(deep=False))
-
-    def wrapping(self, fitted: Fitted[Any]) -> Self:
-        wrapper = copy.copy(self)
-        wrapper.fitted_ = fitted
-        return wrapper

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -15,17 +16,11 @@ from hierviz.base.threads import single_threaded_blas
 from hierviz.data.tables.preprocessing import Preprocessor, as_table, take_rows
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.diagnostics import Diagnostics
-from hierviz.models.plan import Plan
+from hierviz.models.plan import PREDICTION_CELLS, Plan
 from hierviz.models.random_rows import draw_classes
 from hierviz.models.structure import Structure
 
-if TYPE_CHECKING:
-    from hierviz.models.estimator import TreeClassifier
-
-PREDICTION_CELLS = 2_000_000
-"""Rows are encoded and predicted in chunks of about this many numbers."""
-
-OwnPlan = TypeVar("OwnPlan", bound=Plan[Any])
+OwnPlan = TypeVar("OwnPlan", bound=Plan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +33,16 @@ class Fitted(ABC, Generic[OwnPlan]):
     plan: OwnPlan
     arrays: Arrays
     """All that training gave, as it is stored. Only the family's own code reads them by name."""
+
+    @staticmethod
+    def of(plan: Plan, arrays: Arrays) -> Fitted[Any]:
+        """Build the plan's own kind of model from a training's results, which may be those of a stored file."""
+        return plan.estimator.fitted_type(plan, arrays)
+
+    @classmethod
+    def from_prior(cls, plan: OwnPlan, fixed_taus: Array, rng: np.random.Generator) -> Fitted[Any]:
+        """Draw parameters from the prior, in a family that `simulates`. Each node's τ is given, or NaN."""
+        raise NotImplementedError
 
     @abstractmethod
     def probabilities(self, features: Any) -> Array:
@@ -54,6 +59,10 @@ class Fitted(ABC, Generic[OwnPlan]):
     def settings(self) -> dict[str, Any]:
         """The estimator's arguments that repeat this fit."""
         return self.plan.settings
+
+    def is_repeatable(self, n_rows: int) -> bool:
+        """Whether one unbroken fit with these `settings` gives it again, once its training has ended."""
+        return True
 
     @property
     def settings_without_trees(self) -> dict[str, Any]:
@@ -120,8 +129,11 @@ class Fitted(ABC, Generic[OwnPlan]):
     def gives_probabilities(self) -> bool:
         return self.plan.estimator.gives_probabilities
 
-    def as_estimator(self) -> TreeClassifier:
-        return self.plan.estimator.wrapping(self)
+    def as_estimator(self) -> Any:
+        """Wrap it in a copy of the scikit-learn estimator that its plan was made from."""
+        estimator = copy.copy(self.plan.estimator)
+        estimator.fitted_ = self
+        return estimator
 
     def predict(self, X: Any) -> Array:
         """Probabilities for raw rows."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from hierviz.base import limits
 from hierviz.base.arguments import resolve_seed
-from hierviz.base.arrays import Array, Arrays
+from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError, listing
 from hierviz.base.threads import new_cancel_flag, single_threaded_blas
 from hierviz.data.tables.copies import find_units
@@ -19,13 +19,11 @@ from hierviz.data.tables.labels import LabelType, label_type, leaf_classes, loca
 from hierviz.data.tables.preprocessing import CELL_BYTES, Preprocessor, with_types
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.random_rows import draw_features
+from hierviz.models.specification import Specification
 from hierviz.models.training import Training
 
-if TYPE_CHECKING:
-    from hierviz.models.estimator import TreeClassifier
-    from hierviz.models.fitted import Fitted
-
-Estimator = TypeVar("Estimator", bound="TreeClassifier")
+PREDICTION_CELLS = 2_000_000
+"""Rows are encoded and predicted in chunks of about this many numbers."""
 SPARSE_ROW = 1_000
 """The numbers that are allowed for a row of text or counts."""
 
@@ -56,12 +54,12 @@ class Advice(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan(ABC, Generic[Estimator]):
+class Plan(ABC):
     """Each family of models has a subclass."""
 
     simulates: ClassVar[bool] = False
 
-    estimator: Estimator
+    estimator: Specification
     """Not fitted. It holds the settings as they were asked for, and a whole number as its seed."""
     encoder: Preprocessor
     label_type: LabelType = "text"
@@ -72,13 +70,13 @@ class Plan(ABC, Generic[Estimator]):
 
     @classmethod
     def learn(
-        cls, estimator: Estimator, X: Any, y: Any, row_weights: Array | None = None, groups: Array | None = None
+        cls, estimator: Specification, X: Any, y: Any, row_weights: Array | None = None, groups: Array | None = None
     ) -> Self:
         return cls.draft(estimator, X, y, row_weights, groups).prepared(X, y, row_weights, new_cancel_flag())
 
     @classmethod
     def draft(
-        cls, estimator: Estimator, X: Any, y: Any, row_weights: Array | None = None, groups: Array | None = None
+        cls, estimator: Specification, X: Any, y: Any, row_weights: Array | None = None, groups: Array | None = None
     ) -> Self:
         """Check the input and learn the encoding, so that bad input is refused before anything slow begins."""
         tree = estimator.hierarchy
@@ -98,7 +96,7 @@ class Plan(ABC, Generic[Estimator]):
         return replace(plan, memory=memory, groups=groups)
 
     @classmethod
-    def learn_encoder(cls, estimator: Estimator, X: Any, row_weights: Array | None) -> Preprocessor:
+    def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> Preprocessor:
         return Preprocessor.learn(X, "standard", row_weights)
 
     def sized_for(self, X: Any) -> Self:
@@ -124,14 +122,6 @@ class Plan(ABC, Generic[Estimator]):
     @abstractmethod
     def training(self, rows: TrainingSet) -> Training: ...
 
-    @abstractmethod
-    def fitted(self, arrays: Arrays) -> Fitted[Any]:
-        """From a training's results, which may be those of a stored file."""
-
-    def gives_in_one_go(self, fitted: Fitted[Any], n_rows: int) -> bool:
-        """Whether one unbroken fit with the settings of `fitted`, whose training has ended, gives it again."""
-        return True
-
     def preview(self, n_rows: int) -> Self | None:
         """A much quicker, approximate way to the same answer, if there is one within the limit on memory."""
         return None
@@ -145,13 +135,9 @@ class Plan(ABC, Generic[Estimator]):
         raise NotImplementedError
 
     @classmethod
-    def for_simulation(cls, estimator: Estimator, n_features: int) -> Self:
+    def for_simulation(cls, estimator: Specification, n_features: int) -> Self:
         """With features that need no encoding."""
         return cls(estimator, Preprocessor.identity(n_features))
-
-    def draw_truth(self, fixed_taus: Array, rng: np.random.Generator) -> Fitted[Any]:
-        """For a family that `simulates`: parameters from its prior. Each group's τ is given, or NaN."""
-        raise NotImplementedError
 
     def draw_features(self, n: int, distribution: str, rng: np.random.Generator) -> Array:
         return draw_features((n, self.n_features), distribution, rng)
@@ -162,7 +148,7 @@ class Plan(ABC, Generic[Estimator]):
         return False
 
     @property
-    def exact_estimator(self) -> Estimator:
+    def exact_estimator(self) -> Specification:
         """The one whose results an approximate plan's stand in for."""
         return self.estimator
 

@@ -13,7 +13,7 @@ from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError, listing
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.models.estimator import TreeClassifier
-from hierviz.models.fitted import AnyFitted
+from hierviz.models.fitted import AnyFitted, Fitted
 from hierviz.models.random_rows import DISTRIBUTIONS
 
 
@@ -70,7 +70,7 @@ def draw_truth(model: TreeClassifier, n_features: int, tau: Mapping[str, float],
     fixed = np.array([check_number("tau", tau[name]) if name in tau else np.nan for name in groups])
     plan = model.plan_type.for_simulation(model.unfitted().set_params(random_state=0), n_features)
     limits.check_fit_memory(plan.working_bytes(1))
-    return plan.draw_truth(fixed, rng)
+    return model.fitted_type.from_prior(plan, fixed, rng)
 
 
 def _kept_shares(model: TreeClassifier, rare: Mapping[str, float]) -> Array:
@@ -88,7 +88,7 @@ def _from_fit(fitted: AnyFitted, rng: np.random.Generator) -> AnyFitted:
         raise InputError("A model that was fitted on text cannot simulate rows.")
     truth = fitted.one_draw(rng)
     encoder = replace(truth.encoder, columns=truth.encoder.features, categories={})
-    return replace(truth.plan, encoder=encoder, label_type="text").fitted(truth.arrays)
+    return Fitted.of(replace(truth.plan, encoder=encoder, label_type="text"), truth.arrays)
 
 
 def _draw_thinned(

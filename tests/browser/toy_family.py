@@ -25,12 +25,9 @@ class MeansPlan(Plan):
         is_in = rows.spans[:, 0] == np.arange(len(self.hierarchy.leaves))[:, None]
         return OneStep(lambda: {"means": is_in @ rows.features / np.maximum(is_in.sum(axis=1), 1)[:, None]})
 
-    def fitted(self, arrays):
-        return Means(self, arrays)
-
 
 class NearestMean(TreeClassifier):
-    plan_type = MeansPlan
+    plan_type, fitted_type = MeansPlan, Means
     uses_tree = False
 
     def __init__(self, hierarchy, *, sharpness=0.5, random_state=None):

@@ -18,6 +18,7 @@ from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.preprocessing import Preprocessor
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.jobs.runs.findings import TIMID, findings, what_it_holds
+from hierviz.models.fitted import Fitted
 from hierviz.models.logit import basis as bases
 from hierviz.models.logit.basis import Curved, DenseSpan
 from hierviz.models.logit.quick.sharpness import may_be_timid
@@ -107,7 +108,7 @@ def test_a_fit_on_counts_costs_what_its_rows_call_for_and_matches_logistic_regre
 def test_a_quick_fit_of_separable_rows_is_sharpened_and_it_says_so():
     train, test = HELPDESK.take(np.arange(108)), HELPDESK.take(np.arange(108, 162))
     model = CorMNL(train.hierarchy, sampler="quick", random_state=0).fit(train.X, train.y)
-    averaged = model.fitted_.plan.fitted(model.fitted_.arrays | {"sharpness": np.array(0.0)}).as_estimator()
+    averaged = Fitted.of(model.fitted_.plan, model.fitted_.arrays | {"sharpness": np.array(0.0)}).as_estimator()
     assert log_probability(model, test.X, test.y) > log_probability(averaged, test.X, test.y)
     assert "from the mean weights" in model.fitted_.remarks[0]
     assert "chose the sharpness" in finished(data=separable(), standardize=False, sampler="quick").fitted.remarks[0]
@@ -129,7 +130,7 @@ def test_on_text_the_sampler_predicts_more_like_its_average_than_its_plain_mean_
     run = finished(data=HELPDESK, draws=100)
     posterior, test = run.fitted, HELPDESK.take(run.split.test)
     average = replace(posterior, chosen=np.arange(len(posterior.draws.weights))).predict(test.X)
-    plain_mean = posterior.plan.fitted(posterior.arrays | {"sharpness": np.array(1.0)}).predict(test.X)
+    plain_mean = Fitted.of(posterior.plan, posterior.arrays | {"sharpness": np.array(1.0)}).predict(test.X)
     assert np.abs(posterior.predict(test.X) - average).mean() < np.abs(plain_mean - average).mean()
 
 

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import networkx as nx
 import numpy as np
 
 from hierviz.base import limits
 from hierviz.base.arrays import Array
 from hierviz.base.digests import digest
 from hierviz.base.errors import InputError, count, listing, shorten
-from hierviz.base.text import fresh
+from hierviz.base.text import fresh, tidy
+from hierviz.data.trees import graphs
 from hierviz.data.trees.details import NO_DETAILS, Details
 from hierviz.data.trees.drawing import Drawing, Link
 
@@ -76,15 +78,13 @@ class Hierarchy:
     @classmethod
     def from_networkx(cls, graph: Any) -> Hierarchy:
         """From a `networkx.DiGraph` whose edges lead from parent to child. A node is drawn under its first parent."""
-        from hierviz.data.trees.formats import edges  # which builds on this module
-
-        return edges.from_networkx(graph)
+        keys, parents, links = graphs.draw(graph, {})
+        return cls.from_parents([tidy(str(key)) for key in keys], parents, links)
 
     def to_networkx(self) -> Any:
         """A `networkx.DiGraph` of the nodes' unique names, with an edge from each parent to its child."""
-        from hierviz.data.trees.formats import edges
-
-        return edges.to_networkx(self)
+        names, (_, parents, links, _) = self.all_names, self.drawing
+        return nx.DiGraph([(names[parent], names[node]) for node, parent in (*enumerate(parents), *links) if node])
 
     @classmethod
     def flat(cls, leaves: Sequence[str], root: str = "root") -> Hierarchy:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from hierviz.base.arrays import Array
-from hierviz.models.fitted import AnyFitted
+from hierviz.models.fitted import AnyFitted, Fitted
 from hierviz.models.logit.boundaries import mapped_rows
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.logit.predict import mean_probabilities
@@ -46,7 +46,7 @@ def _average_and_mean(model: Posterior) -> list[Posterior]:
     """Without any sharpening of its own, which some arms would get and others not."""
     n_draws = len(model.draws.weights)
     average = replace(model, chosen=np.linspace(0, n_draws - 1, min(n_draws, MOST_DRAWS)).astype(int))
-    return [average, *model.plan.with_parameters(model.draws.mean_weights, model.median_log_scales).single_draws(1)]
+    return [average, *Posterior.known(model.plan, model.draws.mean_weights, model.median_log_scales).single_draws(1)]
 
 
 def _out_of_fold(
@@ -56,7 +56,7 @@ def _out_of_fold(
     if not isinstance(model, Posterior):
         training = model.plan.training(fitted)
         yield from training.steps(cancel)
-        return [model.plan.fitted(training.results()).probabilities(scored.features)]
+        return [Fitted.of(model.plan, training.results()).probabilities(scored.features)]
     logit, seed = model.model, model.plan.seed
     n_draws = max(min(len(model.draws.weights), MOST_DRAWS) // 2 * 2, 2)  # an average of fewer is bolder
     trial = Trial(logit, fitted, seed, model.median_log_scales, n_draws)

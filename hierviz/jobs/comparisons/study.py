@@ -26,6 +26,7 @@ from hierviz.jobs.comparisons import protocols
 from hierviz.jobs.comparisons.calibration import calibrated
 from hierviz.models.catalogue import entry_named
 from hierviz.models.estimator import TreeClassifier
+from hierviz.models.fitted import Fitted
 from hierviz.models.simulation import simulate
 
 SCORING_OPERATIONS = 500_000_000
@@ -165,7 +166,7 @@ class Study:
         plan = draft.prepared(train.X, train.y, None, cancel)
         training = plan.begin(train.X, train.y)
         yield from training.steps(cancel)
-        model = plan.fitted(training.results())
+        model = Fitted.of(plan, training.results())
         if self.arms[cell.arm].calibrate:
             scorer = yield from calibrated(model, plan.training_set(train.X, train.y, None), plan.seed, cancel)
         else:

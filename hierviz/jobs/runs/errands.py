@@ -9,6 +9,7 @@ from hierviz.jobs.job import Job, Status, Task
 from hierviz.jobs.runs.run import Run
 from hierviz.models.baselines import WORKING_BYTES
 from hierviz.models.catalogue import BASELINES
+from hierviz.models.fitted import Fitted
 
 RIVALS = ("tuned", "forest", "boosting")
 
@@ -61,7 +62,7 @@ def _fit_baseline(run: Run, kind: str, _cancel: Array) -> None:
     assert run.data is not None and run.split is not None
     train, test = map(run.data.take, run.split)
     plan = BASELINES[kind].build(run.data.hierarchy, random_state=run.plan.seed).plan(train.X, train.y, train.groups)
-    fitted = plan.fitted(plan.begin(train.X, train.y).finish())
+    fitted = Fitted.of(plan, plan.begin(train.X, train.y).finish())
     run.rivals = run.rivals | {kind: Predictions.of(fitted, test.X, test.y)}
     if run.status != Status.DISCARDED:
         run.save(run)

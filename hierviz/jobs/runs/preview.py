@@ -1,10 +1,9 @@
 """The quick answer that a run shows while its own training warms up."""
 
 from collections.abc import Callable
-from typing import Any
 
 from hierviz.base.arrays import Array
-from hierviz.models.fitted import AnyFitted
+from hierviz.models.fitted import AnyFitted, Fitted
 from hierviz.models.plan import Plan
 from hierviz.models.training import Training
 
@@ -17,7 +16,7 @@ PACING_SECONDS = 4.0
 class Preview:
     """It is not part of a checkpoint. If it is interrupted, it starts again."""
 
-    def __init__(self, plan: Plan[Any]) -> None:
+    def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.training: Training | None = None
         self.answer: AnyFitted | None = None
@@ -28,7 +27,7 @@ class Preview:
         self._may_take_long = False
         self._first_seen: tuple[float, float] | None = None
 
-    def advance(self, begin: Callable[[], tuple[Plan[Any], Training]], cancel: Array) -> None:
+    def advance(self, begin: Callable[[], tuple[Plan, Training]], cancel: Array) -> None:
         if self.training is None:
             self.plan, self.training = begin()
         training = self.training
@@ -42,7 +41,7 @@ class Preview:
 
     def so_far(self) -> AnyFitted | None:
         training = self.training
-        return self.plan.fitted(training.results()) if training and training.has_results else self.answer
+        return Fitted.of(self.plan, training.results()) if training and training.has_results else self.answer
 
     def foresees_a_long_wait(self, training: Training, seconds: float) -> bool:
         """From the pace since `training` first had results, which leaves out any wait for the compiler."""

@@ -23,7 +23,7 @@ from hierviz.jobs.runs.provenance import provenance_of
 from hierviz.jobs.runs.snapshot import FULL, LIVE, PREVIEW, Effort, Snapshot, score, scored_rows, units_of
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.estimator import TreeClassifier
-from hierviz.models.fitted import AnyFitted
+from hierviz.models.fitted import AnyFitted, Fitted
 from hierviz.models.plan import Advice, Plan
 from hierviz.models.training import Lane, Training
 
@@ -39,7 +39,7 @@ class Checkpoint(NamedTuple):
 class Run(Job):
     """A fit and its results. `model` is the fitted estimator."""
 
-    def __init__(self, plan: Plan[Any], data: Dataset | None, split: Split | None, name: str) -> None:
+    def __init__(self, plan: Plan, data: Dataset | None, split: Split | None, name: str) -> None:
         super().__init__(name, plan.memory)
         if data is not None and split is not None and data.groups is not None:
             plan = replace(plan, groups=data.groups[split.train])
@@ -248,7 +248,7 @@ class Run(Job):
     def _is_worth_showing(self, training: Training) -> bool:
         return training.has_results and not (self.shows_quick_answer and training.is_warming_up)
 
-    def _begin(self, *, as_preview: bool = False) -> tuple[Plan[Any], Training]:
+    def _begin(self, *, as_preview: bool = False) -> tuple[Plan, Training]:
         """The preview and the run itself share what the plan has yet to learn."""
         assert self.data is not None and self.split is not None
         train = self.data.take(self.split.train)
@@ -274,7 +274,7 @@ class Run(Job):
         effort = LIVE._replace(rows=None) if self.passing else FULL
         is_kept = preview is not None and preview.is_kept and self.status == Status.STOPPED
         if training is not None and self._is_worth_showing(training) and not is_kept:
-            self._show(self.plan.fitted(training.results()), effort)
+            self._show(Fitted.of(self.plan, training.results()), effort)
         elif preview and (fitted := preview.so_far()):
             self._show(fitted, effort)
         self._is_scoring = False
@@ -290,7 +290,7 @@ class Run(Job):
 
     def _take_snapshot(self) -> None:
         assert self._training is not None
-        self._show(self.plan.fitted(self._training.results()), LIVE, diagnosed=not self.passing)
+        self._show(Fitted.of(self.plan, self._training.results()), LIVE, diagnosed=not self.passing)
 
     def _show(self, fitted: AnyFitted, effort: Effort, *, diagnosed: bool = True) -> None:
         assert self.data is not None and self.split is not None

@@ -14,7 +14,7 @@ from hierviz.data.tables.preprocessing import Preprocessor
 from hierviz.data.tables.words import Vocabulary, as_marked_text
 from hierviz.data.trees.lists import from_lists, to_lists
 from hierviz.models.catalogue import CATALOGUE, key_of
-from hierviz.models.fitted import AnyFitted
+from hierviz.models.fitted import AnyFitted, Fitted
 from hierviz.models.logit.priors import GammaPrior, LevelPrior, Prior, SharedPrior
 from hierviz.models.plan import Plan
 
@@ -40,7 +40,7 @@ def decode_settings(encoded: Json) -> Json:
     return settings
 
 
-def encode_plan(plan: Plan[Any]) -> Json:
+def encode_plan(plan: Plan) -> Json:
     return {
         "model": key_of(plan.estimator),
         "tree": to_lists(plan.hierarchy),
@@ -52,7 +52,7 @@ def encode_plan(plan: Plan[Any]) -> Json:
     }
 
 
-def decode_plan(content: Json) -> Plan[Any]:
+def decode_plan(content: Json) -> Plan:
     estimator = CATALOGUE[content["model"]].build(from_lists(content["tree"]), **decode_settings(content["settings"]))
     stored = content["preprocessing"]
     vocabularies = {name: Vocabulary(**terms) for name, terms in stored.get("vocabularies", {}).items()}
@@ -68,7 +68,7 @@ def encode_fitted(fitted: AnyFitted) -> Json:
 
 
 def decode_fitted(content: Json) -> AnyFitted:
-    fitted = decode_plan(content).fitted(content["results"])
+    fitted = Fitted.of(decode_plan(content), content["results"])
     fitted.check_shapes()
     fitted.lightened(0).probabilities(np.zeros((1, fitted.plan.n_features)))  # raises if anything else is amiss
     _ = fitted.plan.classes

@@ -35,7 +35,7 @@ class LogitEstimator(TreeClassifier):
     random_state : a seed fixes the result, whatever the number of threads.
     """
 
-    plan_type = LogitPlan
+    plan_type, fitted_type = LogitPlan, Posterior
     nested: ClassVar[bool] = False
     default_prior: ClassVar[Prior] = SharedPrior()
 

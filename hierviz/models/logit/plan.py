@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import entropy
 
 from hierviz.base import limits
 from hierviz.base.arguments import check_choice, check_number, check_whole
-from hierviz.base.arrays import Array, Arrays
+from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
 from hierviz.data.tables.preprocessing import CELL_BYTES, Preprocessor
 from hierviz.models.logit.basis import (
@@ -29,26 +28,18 @@ from hierviz.models.logit.basis import (
 )
 from hierviz.models.logit.boundaries import BOUNDARIES, LENGTHS, USUAL_LENGTH, clear_gain, mapped_rows, trial_scores
 from hierviz.models.logit.inference import Method, Options
-from hierviz.models.logit.mcmc.methods import Sampling, as_chain
 from hierviz.models.logit.methods import METHODS
 from hierviz.models.logit.model import Logit
-from hierviz.models.logit.posterior import Posterior
-from hierviz.models.logit.priors import SharedPrior
-from hierviz.models.logit.scales import Scales
 from hierviz.models.plan import Advice, Plan, TrainingSet
+from hierviz.models.specification import Specification
 from hierviz.models.training import Training
-
-if TYPE_CHECKING:
-    from hierviz.models.logit.estimators import LogitEstimator
 
 SIMULATED_LANDMARKS = 200
 TERM_WEIGHT_BYTES = 24
-LEAST_INFORMATION = 0.15
-"""How far a simulation's best attainable log-probability should lie above that of the class frequencies."""
 
 
 @dataclass(frozen=True, eq=False)
-class LogitPlan(Plan["LogitEstimator"]):
+class LogitPlan(Plan):
     simulates = True
 
     basis: Basis | None = field(default=None, kw_only=True)
@@ -57,7 +48,7 @@ class LogitPlan(Plan["LogitEstimator"]):
     """In a draft, the most features that the model may come to see. It is 0 once nothing is left to learn."""
 
     @classmethod
-    def learn_encoder(cls, estimator: LogitEstimator, X: Any, row_weights: Array | None) -> Preprocessor:
+    def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> Preprocessor:
         return Preprocessor.learn(X, "standard" if estimator.standardize else "none", row_weights)
 
     def sized_for(self, X: Any) -> Self:
@@ -136,7 +127,7 @@ class LogitPlan(Plan["LogitEstimator"]):
         return self.estimator.model(self.planned_width or (self.basis.width if self.basis else self.n_features))
 
     @classmethod
-    def for_simulation(cls, estimator: LogitEstimator, n_features: int) -> Self:
+    def for_simulation(cls, estimator: Specification, n_features: int) -> Self:
         plan = super().for_simulation(estimator, n_features)
         if estimator.boundaries != "curved":
             return plan
@@ -167,7 +158,7 @@ class LogitPlan(Plan["LogitEstimator"]):
         return not self.method.is_exact
 
     @property
-    def exact_estimator(self) -> LogitEstimator:
+    def exact_estimator(self) -> Specification:
         return (self.with_settings(sampler="auto") if self.is_approximate else self).estimator
 
     @property
@@ -186,9 +177,6 @@ class LogitPlan(Plan["LogitEstimator"]):
     def training(self, rows: TrainingSet) -> Training:
         return self.method.training(mapped_rows(self.basis, rows))
 
-    def fitted(self, arrays: Arrays) -> Posterior:
-        return Posterior(self, arrays)
-
     def preview(self, n_rows: int) -> LogitPlan | None:
         quick = self.with_settings(sampler="quick", draws=None)
         memory = self.memory - self.working_bytes(n_rows) + quick.working_bytes(n_rows)
@@ -196,25 +184,3 @@ class LogitPlan(Plan["LogitEstimator"]):
 
     def with_settings(self, **settings: Any) -> LogitPlan:
         return replace(self, estimator=self.estimator.unfitted().set_params(**settings))
-
-    def with_parameters(self, weights: Array, log_scales: Scales) -> Posterior:
-        """A model whose parameters are known, such as the truth of a simulation. `weights` may be several draws."""
-        plan = self if isinstance(self.method, Sampling) else self.with_settings(sampler="auto")
-        return plan.fitted(as_chain(weights, log_scales))
-
-    def draw_truth(self, fixed_taus: Array, rng: np.random.Generator) -> Posterior:
-        """No prior means `SharedPrior`. With no τ either, it draws again while classes would be hardly predictable."""
-        is_free = self.estimator.prior is None and np.isnan(fixed_taus).all()
-        plan = self.with_settings(prior=self.estimator.prior or SharedPrior())
-        for _ in range(100):
-            drawn = plan.model.draw_log_scales(1, rng).map(lambda draws: draws[0])
-            log_scales = drawn._replace(tau=np.where(np.isnan(fixed_taus), drawn.tau, np.log(fixed_taus)))
-            truth = plan.with_parameters(plan.model.draw_weights(log_scales, rng), log_scales)
-            if not is_free or _information(truth, rng) >= LEAST_INFORMATION:
-                break
-        return truth
-
-
-def _information(truth: Posterior, rng: np.random.Generator) -> float:
-    chances = truth.probabilities(truth.plan.draw_features(300, "normal", rng))
-    return float(entropy(chances.mean(axis=0)) - entropy(chances, axis=1).mean())

@@ -4,30 +4,53 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+from scipy.stats import entropy
 
 from hierviz.base.arrays import Array
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import Fitted
 from hierviz.models.logit.basis import Curved, SparseSpan
 from hierviz.models.logit.inference import Draws, Path
+from hierviz.models.logit.mcmc.methods import Sampling, as_chain
 from hierviz.models.logit.model import Logit
+from hierviz.models.logit.plan import LogitPlan
 from hierviz.models.logit.predict import mean_probabilities
+from hierviz.models.logit.priors import SharedPrior
 from hierviz.models.logit.scales import Scales
 from hierviz.models.logit.term_weights import factor_like_average, term_weights
 
-if TYPE_CHECKING:
-    from hierviz.models.logit.plan import LogitPlan  # noqa: F401
+LEAST_INFORMATION = 0.15
+"""How far a simulation's best attainable log-probability should lie above that of the class frequencies."""
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior(Fitted["LogitPlan"]):
+class Posterior(Fitted[LogitPlan]):
     has_draws = True
 
     chosen: Array | None = None
     """The draws that predictions average over, if not all."""
+
+    @classmethod
+    def known(cls, plan: LogitPlan, weights: Array, log_scales: Scales) -> Posterior:
+        """A model whose parameters are given, such as the truth of a simulation. `weights` may be several draws."""
+        plan = plan if isinstance(plan.method, Sampling) else plan.with_settings(sampler="auto")
+        return cls(plan, as_chain(weights, log_scales))
+
+    @classmethod
+    def from_prior(cls, plan: LogitPlan, fixed_taus: Array, rng: np.random.Generator) -> Posterior:
+        """No prior means `SharedPrior`. With no τ either, it draws again while classes would be hardly predictable."""
+        is_free = plan.estimator.prior is None and np.isnan(fixed_taus).all()
+        plan = plan.with_settings(prior=plan.estimator.prior or SharedPrior())
+        for _ in range(100):
+            drawn = plan.model.draw_log_scales(1, rng).map(lambda draws: draws[0])
+            log_scales = drawn._replace(tau=np.where(np.isnan(fixed_taus), drawn.tau, np.log(fixed_taus)))
+            truth = cls.known(plan, plan.model.draw_weights(log_scales, rng), log_scales)
+            if not is_free or _mutual_information(truth, rng) >= LEAST_INFORMATION:
+                break
+        return truth
 
     @property
     def model(self) -> Logit:
@@ -160,8 +183,8 @@ class Posterior(Fitted["LogitPlan"]):
 
     def one_draw(self, rng: np.random.Generator) -> Posterior:
         if not self.has_weight_draws:
-            return self.plan.with_parameters(self.draws.mean_weights, self.median_log_scales)
-        return self.plan.with_parameters(*self.plan.method.one_draw(self.arrays, rng))
+            return self.known(self.plan, self.draws.mean_weights, self.median_log_scales)
+        return self.known(self.plan, *self.plan.method.one_draw(self.arrays, rng))
 
     @property
     def _coefficients(self) -> Array:
@@ -184,3 +207,8 @@ class Posterior(Fitted["LogitPlan"]):
         thinned = replace(self, chosen=chosen)
         vars(thinned)["draws"] = self.draws  # as `cached_property` would have it
         return thinned
+
+
+def _mutual_information(truth: Posterior, rng: np.random.Generator) -> float:
+    probabilities = truth.probabilities(truth.plan.draw_features(300, "normal", rng))
+    return float(entropy(probabilities.mean(axis=0)) - entropy(probabilities, axis=1).mean())

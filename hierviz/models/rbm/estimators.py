@@ -7,6 +7,7 @@ from typing import Any
 
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
+from hierviz.models.rbm.fitted import FittedRBM
 from hierviz.models.rbm.plan import RBMPlan
 
 
@@ -27,7 +28,7 @@ class RBMEstimator(TreeClassifier):
     text : the columns of a data frame to read as words. None takes those that read as prose, or a lone one of words.
     """
 
-    plan_type = RBMPlan
+    plan_type, fitted_type = RBMPlan, FittedRBM
 
     def __init__(
         self,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,15 +13,19 @@ from hierviz.base.notices import Notice, Remedy
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import Fitted
 from hierviz.models.rbm.kernels import Machine
-from hierviz.models.rbm.network import Network
+from hierviz.models.rbm.network import Network, stored
+from hierviz.models.rbm.plan import RBMPlan
+from hierviz.models.rbm.random_machines import random_machines
 from hierviz.models.rbm.sampling import sample_joint
 from hierviz.models.rbm.training import CONVERGED, CURVES, DIVERGED, RUNNING
 
-if TYPE_CHECKING:
-    from hierviz.models.rbm.plan import RBMPlan  # noqa: F401
 
+class FittedRBM(Fitted[RBMPlan]):
+    @classmethod
+    def from_prior(cls, plan: RBMPlan, fixed_taus: Array, rng: np.random.Generator) -> FittedRBM:
+        machines = random_machines(plan.network, fixed_taus, plan.draw_features(500, "normal", rng), rng)
+        return cls(plan, stored(machines) | {"outcome": np.full(len(machines), RUNNING)})
 
-class FittedRBM(Fitted["RBMPlan"]):
     @property
     def network(self) -> Network:
         return self.plan.network
@@ -60,6 +64,11 @@ class FittedRBM(Fitted["RBMPlan"]):
     def settings(self) -> dict[str, Any]:
         epochs = int(self.arrays.get("epochs", 0))
         return self.plan.settings | ({"epochs": epochs} if epochs else {})
+
+    def is_repeatable(self, n_rows: int) -> bool:
+        """Trained further, the lower RBMs of an HHRBM have learnt from their parents at two stages."""
+        was_extended = self.settings["epochs"] != self.plan.epochs_for(n_rows)
+        return not (was_extended and self.network.routing == "hidden")
 
     @property
     def can_train_more(self) -> bool:

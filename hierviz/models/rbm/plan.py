@@ -4,25 +4,21 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from hierviz.base.arguments import check_choice, check_number, check_whole
-from hierviz.base.arrays import Array, Arrays
+from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
 from hierviz.data.tables.preprocessing import Preprocessor, as_frame
-from hierviz.models.fitted import PREDICTION_CELLS, Fitted
-from hierviz.models.plan import Plan, TrainingSet
-from hierviz.models.rbm.fitted import FittedRBM
+from hierviz.models.plan import PREDICTION_CELLS, Plan, TrainingSet
 from hierviz.models.rbm.kernels import Recipe
-from hierviz.models.rbm.network import Network, stored
-from hierviz.models.rbm.random_machines import SIMULATED_HIDDEN_UNITS, random_machines
-from hierviz.models.rbm.training import RUNNING, RBMTraining, Schedule
-
-if TYPE_CHECKING:
-    from hierviz.models.rbm.estimators import RBMEstimator
+from hierviz.models.rbm.network import Network
+from hierviz.models.rbm.random_machines import SIMULATED_HIDDEN_UNITS
+from hierviz.models.rbm.training import RBMTraining, Schedule
+from hierviz.models.specification import Specification
 
 OBJECTIVES = ("hybrid", "generative", "discriminative")
 UNITS = ("auto", "binary", "gaussian")
@@ -38,11 +34,11 @@ ROW_BYTES = 120
 """For each training row: its label, its bounds among the non-zero cells, and its place in the order."""
 
 
-class RBMPlan(Plan["RBMEstimator"]):
+class RBMPlan(Plan):
     simulates = True
 
     @classmethod
-    def learn_encoder(cls, estimator: RBMEstimator, X: Any, row_weights: Array | None) -> Preprocessor:
+    def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> Preprocessor:
         check_choice("visible", estimator.visible, UNITS)
         suits_binary, lowest = suits_binary_units(X)
         if estimator.visible == "gaussian" or (estimator.visible == "auto" and not suits_binary):
@@ -53,7 +49,7 @@ class RBMPlan(Plan["RBMEstimator"]):
         return Preprocessor.learn(X, "unit", row_weights, plain=True)
 
     @classmethod
-    def for_simulation(cls, estimator: RBMEstimator, n_features: int) -> Self:
+    def for_simulation(cls, estimator: Specification, n_features: int) -> Self:
         if estimator.n_hidden is None:
             estimator = estimator.unfitted().set_params(n_hidden=SIMULATED_HIDDEN_UNITS)
         return cls(
@@ -152,22 +148,10 @@ class RBMPlan(Plan["RBMEstimator"]):
         schedule = Schedule(epochs, self.validation_share, asked.early_stopping, asked.averaging, self.seed)
         return RBMTraining(self.network, self.recipe, schedule, rows)
 
-    def fitted(self, arrays: Arrays) -> FittedRBM:
-        return FittedRBM(self, arrays)
-
-    def gives_in_one_go(self, fitted: Fitted[Any], n_rows: int) -> bool:
-        """Trained further, the lower RBMs of an HHRBM have learnt from their parents at two stages."""
-        was_extended = fitted.settings["epochs"] != self.epochs_for(n_rows)
-        return not (was_extended and self.network.routing == "hidden")
-
     def draw_features(self, n: int, distribution: str, rng: np.random.Generator) -> Array:
         if self.is_gaussian:
             return super().draw_features(n, distribution, rng)
         return (rng.random((n, self.n_features)) < 0.5).astype(float)
-
-    def draw_truth(self, fixed_taus: Array, rng: np.random.Generator) -> FittedRBM:
-        machines = random_machines(self.network, fixed_taus, self.draw_features(500, "normal", rng), rng)
-        return self.fitted(stored(machines) | {"outcome": np.full(len(machines), RUNNING)})
 
 
 def suits_binary_units(X: Any) -> tuple[bool, float]:

@@ -32,7 +32,7 @@ class Holding:
         log_taus = [np.log(taus[name]) if name in taus else own for name, own in zip(names, learnt.tau, strict=True)]
         log_scales = learnt._replace(tau=np.array(log_taus))
         with single_threaded_blas():
-            return self._learnt.plan.with_parameters(self._solver.draws(log_scales), log_scales)
+            return Posterior.known(self._learnt.plan, self._solver.draws(log_scales), log_scales)
 
     def score(self, held: Posterior) -> Predictions | None:
         if self._test is None:

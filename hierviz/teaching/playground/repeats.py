@@ -8,7 +8,7 @@ import numpy as np
 from hierviz.data.tables.dataset import Dataset
 from hierviz.jobs.job import Job, Status, Task
 from hierviz.models.catalogue import CATALOGUE
-from hierviz.models.fitted import AnyFitted
+from hierviz.models.fitted import AnyFitted, Fitted
 from hierviz.teaching.playground.scenario import Scenario
 
 SAMPLES = 20
@@ -58,7 +58,7 @@ class Repeats(Job):
         training = plan.begin(rows.X, rows.y)
         for _ in training.steps(self.cancel):
             pass
-        return plan.fitted(training.results())
+        return Fitted.of(plan, training.results())
 
     def _settle(self) -> None:
         """Each repeat is whole as soon as it is there."""

@@ -14,6 +14,7 @@ from hierviz.models.estimator import TreeClassifier
 from hierviz.models.logit.boundaries import mapped
 from hierviz.models.logit.estimators import CorMNL, LogitEstimator
 from hierviz.models.logit.plan import LogitPlan
+from hierviz.models.logit.posterior import Posterior
 from hierviz.models.simulation import simulate
 
 WORLDS = {
@@ -74,7 +75,7 @@ def _evenly_spaced(model: LogitEstimator, taus: Array, n_features: int, seed: in
         siblings = tree.children[tree.parents[leaf]]
         weights[branch, 0] = RARITY * (0.5 - siblings.index(leaf) / (len(siblings) - 1))
     log_scales = plan.model.draw_log_scales(1, rng).map(lambda draws: draws[0])._replace(tau=np.log(taus))
-    return plan.with_parameters(weights, log_scales).as_estimator()
+    return Posterior.known(plan, weights, log_scales).as_estimator()
 
 
 def _in_rings(tree: Hierarchy, n_features: int, seed: int) -> TreeClassifier:
@@ -94,4 +95,4 @@ def _in_rings(tree: Hierarchy, n_features: int, seed: int) -> TreeClassifier:
         logits.append(SECTOR_SLOPE * X[:, :2] @ [np.cos(angle), np.sin(angle)] + closeness)
     weights, seen = np.zeros(plan.model.weights_shape), np.column_stack([np.ones(len(X)), mapped(plan.basis, X)])
     weights[structure.leaves] = np.linalg.lstsq(seen, np.transpose(logits))[0].T
-    return plan.with_parameters(weights, plan.model.draw_log_scales(1, rng).map(lambda draws: draws[0])).as_estimator()
+    return Posterior.known(plan, weights, plan.model.draw_log_scales(1, rng).map(lambda draws: draws[0])).as_estimator()

@@ -6,9 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from hierviz.jobs.runs.file import SUFFIX, run_bytes
+from hierviz.jobs.runs.file import run_bytes
 from hierviz.jobs.runs.findings import cautions, description, differences, what_it_holds
 from hierviz.jobs.runs.run import Run
+from hierviz.jobs.storage.archive import SUFFIX
 from hierviz.results.exports.draws import arviz_netcdf, can_hold_coefficients
 from hierviz.results.exports.report import run_report
 from hierviz.results.exports.script import is_repeatable, script_bundle

@@ -1,7 +1,9 @@
 """What every hierarchy format builds on: nodes that remember their line, and notices for the reader."""
 
 import math
+import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from hierviz.base import limits
 from hierviz.base.errors import InputError, listing
@@ -11,8 +13,20 @@ from hierviz.data.trees.details import NO_DETAILS, Details
 from hierviz.data.trees.drawing import Link
 from hierviz.data.trees.tree import Hierarchy
 
+NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?%?")
 Row = tuple[int, list[str]]
 """A line number and that line's cells."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows of cells, of which the first may be a header."""
+
+    rows: list[Row]
+    has_header: bool | None = None
+    """None where only the content can tell."""
+    suits: tuple[str, ...] | None = None
+    """The only formats that it makes sense in. None is any."""
 
 
 class Builder:

@@ -9,7 +9,7 @@ import yaml
 from hierviz.base import limits
 from hierviz.base.errors import InputError
 from hierviz.data.cells.records import without_repeats
-from hierviz.data.trees.tabular.sheet import NUMBER
+from hierviz.data.trees.formats.builder import NUMBER
 
 _YAML_LINE = re.compile(r"\s*+(?:#|-(?:\s|$|--)|[^:]++:(?:\s|$))")
 _YAML_OPENING = re.compile(r"(?m)^(?:[^#:\n]++: *+(?:[\[{&]|$)| *+- (?:name|id|code|label|title): )")

@@ -1,14 +1,14 @@
-"""A hierarchy from its edges: the rows of a table, the entries of a map, an ontology's links, or a graph."""
+"""A hierarchy from its edges: the rows of a table, the entries of a map, or an ontology's links."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import networkx as nx
 
 from hierviz.base import limits
 from hierviz.base.errors import InputError, listing
+from hierviz.data.trees import graphs
 from hierviz.data.trees.formats.builder import Builder, Row
-from hierviz.data.trees.tree import Hierarchy
 
 NO_PARENT = frozenset({"", "-1", "null", "none", "nan", "na", "n/a", "\\n", "-"})
 
@@ -35,38 +35,12 @@ def build(edges: Iterable[Edge], names: Mapping[str, str], builder: Builder) -> 
         else:
             graph.add_edge(parent, child)
         limits.check_count(len(graph), limits.HIERARCHY_NODES, "The hierarchy", "nodes")
-    return _add_graph(graph, names, builder)
-
-
-def _add_graph(graph: Any, names: Mapping[Any, str], builder: Builder) -> dict[Any, int]:
-    """Each node is drawn under its first parent, and linked to the others."""
-    if not nx.is_directed_acyclic_graph(graph):
-        cycle = [names.get(parent, parent) for parent, _ in nx.find_cycle(graph)]
-        raise InputError(f"The hierarchy has a cycle through {listing(cycle)}.")
-    first_parents = {key: next(iter(graph.pred[key]), None) for key in graph}
-    numbers, stack = {}, [(root, -1) for root in reversed(list(graph)) if not graph.pred[root]]
-    while stack:
-        key, above = stack.pop()
-        numbers[key] = builder.add(names.get(key) or key, above)
-        stack.extend((child, numbers[key]) for child in reversed(list(graph.succ[key])) if first_parents[child] == key)
-    builder.links += [(numbers[key], numbers[parent]) for key in graph for parent in list(graph.pred[key])[1:]]
-    if builder.links and len(classes := [key for key in graph if not graph.succ[key]]) == 1:
-        only = listing([names.get(classes[0], classes[0])])
-        raise InputError(f"Every edge leads down to one class, {only}. Are parent and child the wrong way round?")
-    return numbers
-
-
-def from_networkx(graph: Any) -> Hierarchy:
-    if not isinstance(graph, nx.DiGraph):
-        raise InputError("The graph must be a networkx.DiGraph, with edges from parent to child.")
-    limits.check_count(len(graph), limits.HIERARCHY_NODES, "The hierarchy", "nodes")
-    _add_graph(graph, {node: str(node) for node in graph}, builder := Builder())
-    return builder.finish()
-
-
-def to_networkx(tree: Hierarchy) -> Any:
-    names, (_, parents, links, _) = tree.all_names, tree.drawing
-    return nx.DiGraph([(names[parent], names[node]) for node, parent in (*enumerate(parents), *links) if node])
+    keys, parents, links = graphs.draw(graph, names)
+    nodes: list[int] = []
+    for key, above in zip(keys, parents, strict=True):
+        nodes.append(builder.add(names.get(key) or key, -1 if above < 0 else nodes[above]))
+    builder.links += [(nodes[node], nodes[above]) for node, above in links]
+    return dict(zip(keys, nodes, strict=True))
 
 
 def build_families(rows: list[Row], builder: Builder) -> None:

@@ -7,11 +7,10 @@ from typing import Any
 from hierviz.base import limits
 from hierviz.data.trees.details import Details
 from hierviz.data.trees.formats import codes, edges, nodes, paths
-from hierviz.data.trees.formats.builder import Builder
+from hierviz.data.trees.formats.builder import Builder, Grid
 from hierviz.data.trees.formats.codes import counts_from
 from hierviz.data.trees.formats.documents import Number, are_objects, is_flat_list, is_scalar, text_of
-from hierviz.data.trees.tabular.headings import meaning_of
-from hierviz.data.trees.tabular.sheet import Grid
+from hierviz.data.trees.headings import meaning_of
 
 _WRAPPER = re.compile(
     r"(?i)data|items|categories|classes|labels|codes|concepts|nodes|records|results?|tree|taxonomy|hierarchy"

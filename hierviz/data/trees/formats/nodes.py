@@ -11,7 +11,7 @@ from hierviz.base.text import fresh, tidy
 from hierviz.data.trees.details import NO_DETAILS, Details
 from hierviz.data.trees.formats.builder import Builder, as_length
 from hierviz.data.trees.formats.documents import Number, are_objects, is_scalar, text_of
-from hierviz.data.trees.tabular.headings import meaning_of
+from hierviz.data.trees.headings import meaning_of
 from hierviz.data.trees.tree import Hierarchy
 
 _NAME_KEYS = ("name", "label", "title", "text", "id", "code")

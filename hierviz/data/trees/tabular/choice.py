@@ -19,14 +19,15 @@ from hierviz.data.trees.doubts import (
 )
 from hierviz.data.trees.edits import members
 from hierviz.data.trees.formats import paths
+from hierviz.data.trees.formats.builder import NUMBER, Grid
 from hierviz.data.trees.formats.codes import counts_from
+from hierviz.data.trees.headings import meaning_of
 from hierviz.data.trees.tabular import proposals
 from hierviz.data.trees.tabular.extras import with_extras
-from hierviz.data.trees.tabular.headings import meaning_of
 from hierviz.data.trees.tabular.layout import LOST_ZEROS, Layout
 from hierviz.data.trees.tabular.listings import is_sure
 from hierviz.data.trees.tabular.roles import Roles, from_roles
-from hierviz.data.trees.tabular.sheet import NUMBER, Grid, Sheet
+from hierviz.data.trees.tabular.sheet import Sheet
 from hierviz.data.trees.tree import Hierarchy
 
 Fit = Callable[[Hierarchy], float]

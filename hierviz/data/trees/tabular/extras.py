@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from hierviz.data.trees.formats import codes
-from hierviz.data.trees.tabular.headings import meaning_of
+from hierviz.data.trees.headings import meaning_of
 from hierviz.data.trees.tabular.layout import Layout
 from hierviz.data.trees.tabular.sheet import Sheet
 

@@ -5,7 +5,7 @@ from itertools import pairwise, takewhile
 
 from hierviz.base.errors import InputError
 from hierviz.data.trees.formats import paths
-from hierviz.data.trees.tabular.headings import meaning_of
+from hierviz.data.trees.headings import meaning_of
 from hierviz.data.trees.tabular.layout import Layout
 from hierviz.data.trees.tabular.sheet import Sheet
 

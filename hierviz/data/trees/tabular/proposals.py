@@ -8,7 +8,7 @@ from itertools import permutations
 from hierviz.base.errors import InputError
 from hierviz.data.trees.formats import edges, paths, table
 from hierviz.data.trees.formats.codes import counts_from
-from hierviz.data.trees.tabular.headings import meaning_of
+from hierviz.data.trees.headings import meaning_of
 from hierviz.data.trees.tabular.layout import Layout
 from hierviz.data.trees.tabular.listings import is_sure, listings
 from hierviz.data.trees.tabular.sheet import ID, Sheet

@@ -16,10 +16,9 @@ from hierviz.base.errors import InputError
 from hierviz.base.text import tidy
 from hierviz.data.cells import Cells, split_text
 from hierviz.data.trees.formats import codes, paths
-from hierviz.data.trees.formats.builder import Row
-from hierviz.data.trees.tabular.headings import is_heading
+from hierviz.data.trees.formats.builder import NUMBER, Grid, Row
+from hierviz.data.trees.headings import is_heading
 
-NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?%?")
 ID = re.compile(r"[^\s\d]{0,12}\d\S*|\S+://\S+")
 _FAMILY = re.compile(r"[^:,\t>]+(?:: | ?-> | ?→ )[^:\t>]+")
 _TAGGED = re.compile(r"(\S+)\s+[:-]\s+(.+)")
@@ -28,17 +27,6 @@ _NO_ROW = re.compile(r"(?m)^(?:#(?: .*|q2:.*)?|[ |+:]*+-{3}[-|+: ]*+|\(\d+ rows?
 """A comment, or the ruling and the count of a printed table."""
 _HEADER_SEARCH = 8
 _JUDGED_ROWS = 2 * limits.HIERARCHY_NODES
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Rows of cells, of which the first may be a header."""
-
-    rows: list[Row]
-    has_header: bool | None = None
-    """None where only the content can tell."""
-    suits: tuple[str, ...] | None = None
-    """The only formats that it makes sense in. None is any."""
 
 
 @dataclass(frozen=True)

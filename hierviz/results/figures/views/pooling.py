@@ -7,7 +7,7 @@ from hierviz.base.threads import single_threaded_blas
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import CATALOGUE, entry_of
-from hierviz.models.fitted import AnyFitted
+from hierviz.models.fitted import AnyFitted, Fitted
 from hierviz.models.logit.posterior import Posterior
 from hierviz.results.figures.palette import palette_of
 from hierviz.results.figures.pooling import HOW_TO_READ, OF_TRUTH, pooling_figure
@@ -32,7 +32,7 @@ def _flat_fit(run: Run) -> AnyFitted:
     settings = entry.taken(sampler="quick", standardize=run.plan.settings["standardize"])
     plan = replace(run.plan, estimator=entry.build(run.estimator.hierarchy, random_state=0, **settings))
     with single_threaded_blas():
-        return plan.fitted(plan.begin(train.X, train.y).finish())
+        return Fitted.of(plan, plan.begin(train.X, train.y).finish())
 
 
 def _pooling(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
