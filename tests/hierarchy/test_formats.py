@@ -216,3 +216,10 @@ def test_public_trees_behave_as_expected(public):
             assert [(tree.labels[n], tree.depths[n]) for n in tree.leaf_nodes] == [
                 (n.label, n.level()) for n in other.leaf_node_iter()
             ]
+
+
+@pytest.mark.parametrize("name", ['"LabelName": null,', ""])
+def test_a_json_root_without_a_name_makes_no_classes_of_its_keys(name):
+    shoes = '{"LabelName": "shoe", "Subcategory": [{"LabelName": "boot"}, {"LabelName": "clog"}]}'
+    tree = tree_of(f'{{{name} "Subcategory": [{shoes}, {{"LabelName": "hat"}}]}}')
+    assert tree == tree_of("((boot,clog)shoe,hat)root;")

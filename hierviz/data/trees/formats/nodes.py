@@ -83,7 +83,7 @@ class _Reader:
     def _is_node(self, item: dict[str, Any], parent: int) -> bool:
         """Among nodes, an object is one even if it lacks a name, unless it only holds others by their names."""
         is_among_nodes = parent in self._records and any(text_of(v) for v in item.values() if is_scalar(v))
-        return is_among_nodes or is_node(item)
+        return is_among_nodes or self._children_key in item or is_node(item)
 
     def _add(self, item: Any, parent: int) -> tuple[int, list[Any]]:
         match item:
