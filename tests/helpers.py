@@ -120,3 +120,7 @@ def rings(n=240, seed=0):
     return Dataset(
         pd.DataFrame(X, columns=["u", "v"]), as_labels(np.array(FIGURE_2.leaves)[classes].tolist()), FIGURE_2
     )
+
+
+def columns_of(encoder, kind):
+    return [name for part in encoder.parts if isinstance(part, kind) for name in part.columns]

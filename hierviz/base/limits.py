@@ -88,6 +88,10 @@ def check_shape(n_rows: int, n_columns: int, most_cells: int = TABLE_CELLS, subj
     check_count(n_rows * n_columns, most_cells, subject, "cells")
 
 
+def check_features(n_more: int, room: int) -> None:
+    check_count(FEATURES - room + n_more, FEATURES, "After encoding, the table", "features")
+
+
 def check_unpacked(n_bytes: int) -> None:
     check_size(n_bytes, TABLE_BYTES, "Unpacked, the file")
 

@@ -22,10 +22,11 @@ from threadpoolctl import threadpool_limits
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.errors import InputError
 from hierviz.data.tables.folds import folds
-from hierviz.data.tables.preprocessing import Preprocessor, as_frame
+from hierviz.data.tables.frames import as_frame
+from hierviz.data.tables.marks import text_columns
 from hierviz.data.tables.splits import set_aside
-from hierviz.data.tables.words import text_columns
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.features.table import TableEncoder
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import Fitted
 from hierviz.models.plan import Plan, TrainingSet
@@ -51,9 +52,9 @@ def ignore_their_warnings() -> None:
 
 class BaselinePlan(Plan):
     @classmethod
-    def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> Preprocessor:
+    def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> TableEncoder:
         has_text = not sparse.issparse(X) and text_columns(as_frame(X))
-        return Preprocessor.learn(X, "unit" if suits_binary_units(X)[0] and not has_text else "standard", row_weights)
+        return TableEncoder.learn(X, "unit" if suits_binary_units(X)[0] and not has_text else "standard", row_weights)
 
     def working_bytes(self, n_rows: int) -> int:
         if self.estimator.kind in ("forest", "boosting"):

@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from hierviz.base.arrays import Array
 from hierviz.base.notices import Remedy
+from hierviz.data.tables.frames import as_table
 from hierviz.data.tables.labels import leaf_positions, locate_rows
-from hierviz.data.tables.preprocessing import as_table
 from hierviz.data.tables.weights import weighed
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import Fitted

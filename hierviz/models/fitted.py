@@ -13,8 +13,9 @@ import numpy as np
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.threads import single_threaded_blas
-from hierviz.data.tables.preprocessing import Preprocessor, as_table, take_rows
+from hierviz.data.tables.frames import as_table, take_rows
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.features.table import TableEncoder
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.plan import PREDICTION_CELLS, Plan
 from hierviz.models.random_rows import draw_classes
@@ -122,7 +123,7 @@ class Fitted(ABC, Generic[OwnPlan]):
         return self.plan.estimator.structure
 
     @property
-    def encoder(self) -> Preprocessor:
+    def encoder(self) -> TableEncoder:
         return self.plan.encoder
 
     @property

@@ -15,9 +15,11 @@ from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError, listing
 from hierviz.base.threads import new_cancel_flag, single_threaded_blas
 from hierviz.data.tables.copies import find_units
+from hierviz.data.tables.frames import with_types
 from hierviz.data.tables.labels import LabelType, label_type, leaf_classes, locate_rows
-from hierviz.data.tables.preprocessing import CELL_BYTES, Preprocessor, with_types
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.features.encoder import CELL_BYTES
+from hierviz.features.table import TableEncoder
 from hierviz.models.random_rows import draw_features
 from hierviz.models.specification import Specification
 from hierviz.models.training import Training
@@ -61,7 +63,7 @@ class Plan(ABC):
 
     estimator: Specification
     """Not fitted. It holds the settings as they were asked for, and a whole number as its seed."""
-    encoder: Preprocessor
+    encoder: TableEncoder
     label_type: LabelType = "text"
     memory: int = field(default=0, kw_only=True)
     """The bytes that training needs."""
@@ -96,8 +98,8 @@ class Plan(ABC):
         return replace(plan, memory=memory, groups=groups)
 
     @classmethod
-    def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> Preprocessor:
-        return Preprocessor.learn(X, "standard", row_weights)
+    def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> TableEncoder:
+        return TableEncoder.learn(X, "standard", row_weights)
 
     def sized_for(self, X: Any) -> Self:
         """With room set aside for whatever `prepared` will learn."""
@@ -137,7 +139,7 @@ class Plan(ABC):
     @classmethod
     def for_simulation(cls, estimator: Specification, n_features: int) -> Self:
         """With features that need no encoding."""
-        return cls(estimator, Preprocessor.identity(n_features))
+        return cls(estimator, TableEncoder.identity(n_features))
 
     def draw_features(self, n: int, distribution: str, rng: np.random.Generator) -> Array:
         return draw_features((n, self.n_features), distribution, rng)
@@ -199,7 +201,7 @@ class Plan(ABC):
         return self.encoder.transform(X)
 
     def training_set(self, X: Any, y: Any, row_weights: Array | None) -> TrainingSet:
-        X, tree = with_types(X, list(self.encoder.vocabularies) or None), self.hierarchy
+        X, tree = with_types(X, self.estimator.text), self.hierarchy
         nodes = locate_rows(X, y, tree)
         return TrainingSet(self.encode(X), tree.spans[nodes], row_weights, units=find_units(X, nodes, self.groups))
 

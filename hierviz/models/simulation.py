@@ -83,11 +83,11 @@ def _kept_shares(model: TreeClassifier, rare: Mapping[str, float]) -> Array:
 
 
 def _from_fit(fitted: AnyFitted, rng: np.random.Generator) -> AnyFitted:
-    """Indicators of text columns become ordinary features."""
-    if fitted.encoder.vocabularies:
+    """Take one draw of a fit, with the indicators of categories as ordinary features."""
+    if not fitted.encoder.is_tabular:
         raise InputError("A model that was fitted on text cannot simulate rows.")
     truth = fitted.one_draw(rng)
-    encoder = replace(truth.encoder, columns=truth.encoder.features, categories={})
+    encoder = truth.encoder.of_own_features()
     return Fitted.of(replace(truth.plan, encoder=encoder, label_type="text"), truth.arrays)
 
 

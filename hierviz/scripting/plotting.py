@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from hierviz.base.arguments import check_choice
 from hierviz.base.errors import InputError, listing
 from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.tables.frames import as_table
 from hierviz.data.tables.labels import locate_rows
-from hierviz.data.tables.preprocessing import as_table
 from hierviz.data.tables.splits import Split
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import FULL, Snapshot, score

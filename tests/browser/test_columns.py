@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.helpers import AWKWARD, FAULTS
+from hierviz.features.numbers import Numbers
+from tests.helpers import AWKWARD, FAULTS, columns_of
 
 
 def test_words_units_dates_and_a_split_of_digits_are_mended(visitor, tmp_path):
@@ -15,7 +16,7 @@ def test_words_units_dates_and_a_split_of_digits_are_mended(visitor, tmp_path):
     visitor.choose("Order of dates", "Day first").sees("is 1 February 2023").sees("has numbers beside “ND”")
     visitor.take("Fat", to_be="number").take("fold", to_be="split").sees("Choose the test value")
     run = visitor.choose("Test value", "1").sees("120 training rows").switch("Fit").fit()
-    assert run.fitted.encoder.numeric == ["Length", "Mass", "Fat", "Seen"]
+    assert columns_of(run.fitted.encoder, Numbers) == ["Length", "Mass", "Fat", "Seen"]
     assert list(run.split.test) == list(range(120, 180))
 
 

@@ -6,8 +6,9 @@ import pytest
 
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.trees.formats import newick
+from hierviz.features.words import Words
 from hierviz.jobs.comparisons.file import read_comparison
-from tests.helpers import csv_of, rings, until
+from tests.helpers import columns_of, csv_of, rings, until
 
 
 def quick_fit(visitor):
@@ -27,7 +28,7 @@ def test_uploaded_text_is_fitted_as_words_and_its_mistakes_open(visitor, tmp_pat
     (tmp_path / "tree.nwk").write_text(newick.write(data.hierarchy))
     visitor.open("data").upload(tmp_path / "rows.csv").sees("“request” is read as text")
     run = quick_fit(visitor.switch("Hierarchy").upload(tmp_path / "tree.nwk").sees("9 classes").switch("Fit"))
-    assert list(run.fitted.encoder.vocabularies) == ["request"] and run.data.hierarchy == data.hierarchy
+    assert columns_of(run.fitted.encoder, Words) == ["request"] and run.data.hierarchy == data.hierarchy
 
     cell = visitor.chart("fit-confusion").locator(".textpoint").first
     visitor.page.mouse.move(*visitor.centre(cell))

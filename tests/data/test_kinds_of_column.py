@@ -11,9 +11,10 @@ from hierviz.base.notices import Remedy
 from hierviz.cli.main import main
 from hierviz.data.tables.reading import Roles, build_dataset
 from hierviz.data.tables.table import ReadOptions, parse_table
+from hierviz.features.numbers import Numbers
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.results.exports.new_rows import RowChoices, read_new_rows
-from tests.helpers import FAULTS, finished
+from tests.helpers import FAULTS, columns_of, finished
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -200,7 +201,8 @@ def test_the_command_line_mends_them_all(tmp_path, capsys):
     assert main(["fit", str(tmp_path / "t.csv"), *flags.split(), "--out", str(tmp_path / "run"), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["error_rate"] < 0.5
     run = read_run(tmp_path / "run")
-    assert (run.fitted.encoder.numeric, run.fitted.encoder.dates) == (["Length", "Mass", "Fat", "day"], {"day": "dmy"})
+    assert columns_of(run.fitted.encoder, Numbers) == ["Length", "Mass", "Fat", "day"]
+    assert run.fitted.encoder.stored()["dates"] == {"day": "dmy"}
     assert list(run.split.test) == list(range(3, 180, 5))
 
 

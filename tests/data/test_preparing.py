@@ -8,14 +8,14 @@ import sklearn.datasets
 from hierviz import InputError
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.examples import EXAMPLES
-from hierviz.data.tables.preprocessing import Preprocessor
 from hierviz.data.tables.splits import describe_split, hold_out, stratified_sample
+from hierviz.features.table import TableEncoder
 from tests.helpers import FIGURE_2, blobs
 
 
 def test_preprocessing_is_learnt_from_the_training_rows():
     train = pd.DataFrame({"x": [1.0, 3.0, np.nan, 2.0], "c": ["u", "v", "u", "u"]})
-    encoded = Preprocessor.learn(train, "standard").transform(
+    encoded = TableEncoder.learn(train, "standard").transform(
         pd.DataFrame({"c": ["new", "v"], "extra": 0, "x": [np.nan, 100.0]})
     )
     np.testing.assert_allclose(encoded, [[0, -0.75, -0.25], [98 / np.sqrt(0.5), -0.75, 0.75]])

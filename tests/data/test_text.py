@@ -12,10 +12,13 @@ from sklearn.model_selection import train_test_split
 from hierviz import MNL, ClassRBM, CorMNL, HierarchicalRBM, Hierarchy, InputError, TopDownRBM, TreeMNL, read_dataset
 from hierviz.base import limits
 from hierviz.base.notices import Remedy
-from hierviz.data.tables import words
 from hierviz.data.tables.examples import EXAMPLES
-from hierviz.data.tables.preprocessing import Preprocessor
-from hierviz.data.tables.words import Vocabulary
+from hierviz.features import vocabulary as words
+from hierviz.features.categories import Categories
+from hierviz.features.table import TableEncoder
+from hierviz.features.vocabulary import Vocabulary
+from hierviz.features.words import Words
+from tests.helpers import columns_of
 
 HELPDESK = EXAMPLES["helpdesk"].load()
 
@@ -44,7 +47,7 @@ def test_sentences_are_text_however_often_each_comes(tmp_path, times):
     frame = pd.concat([HELPDESK.X.assign(label=HELPDESK.y)[:100]] * times)
     assert read(tmp_path, frame).text_columns == ["request"]
     plain = pd.DataFrame({"request": list(frame["request"]), "price": np.arange(len(frame)) / 7})
-    assert list(Preprocessor.learn(plain, "standard").vocabularies) == ["request"]
+    assert columns_of(TableEncoder.learn(plain, "standard"), Words) == ["request"]
 
 
 @pytest.mark.parametrize("times", [1, 3])
@@ -74,7 +77,7 @@ def test_every_estimator_takes_the_columns_of_text_by_name(kind):
         Hierarchy.flat("fv"),
     )
     encoder = clone(kind(tree, text=["title"])).plan(X, list("fv") * 9).encoder
-    assert (list(encoder.vocabularies), list(encoder.categories)) == (["title"], ["said"])
+    assert (columns_of(encoder, Words), columns_of(encoder, Categories)) == (["title"], ["said"])
     for text, cause in (("title", "a list"), (["name"], "“name”, which the table lacks")):
         with pytest.raises(InputError, match=cause):
             kind(tree, text=text).fit(X, list("fv") * 9)
@@ -83,8 +86,8 @@ def test_every_estimator_takes_the_columns_of_text_by_name(kind):
 def test_the_mark_lasts_through_a_split_for_text_that_looks_like_categories(tmp_path):
     frame = pd.DataFrame({"title": ["red apple", "green apple", "red bus", "green bus"] * 5, "label": list("ffvv") * 5})
     train, _ = train_test_split(read(tmp_path, frame, text=["title"]).X, random_state=0)
-    assert "title: apple" in Preprocessor.learn(train, "standard").features
-    assert "title = red apple" in Preprocessor.learn(frame[["title"]], "standard").features
+    assert "title: apple" in TableEncoder.learn(train, "standard").features
+    assert "title = red apple" in TableEncoder.learn(frame[["title"]], "standard").features
 
 
 def test_features_are_scikit_learns_and_come_from_the_training_rows_alone():

@@ -17,9 +17,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hierviz import MNL, Hierarchy, InputError, load_run, read_dataset
-from hierviz.data.tables.preprocessing import Preprocessor
 from hierviz.data.tables.reading import Roles, build_dataset
 from hierviz.data.tables.table import parse_table
+from hierviz.features.categories import Categories
+from hierviz.features.table import TableEncoder
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.results.exports.new_rows import read_new_rows
 from tests.helpers import FAULTS, STORED, finished
@@ -192,7 +193,7 @@ def test_a_category_of_whole_numbers_is_found_among_floats():
 
 def test_levels_that_an_earlier_release_stored_meet_their_values_and_codes_stay_apart():
     levels = {"flag": ["FALSE", "TRUE"], "code": ["01", "1", "250.1", "250.10", "2.50"]}
-    encoder = Preprocessor(list(levels), True, levels, *[[0.0] * 7] * 2, [1.0] * 7)
+    encoder = TableEncoder(list(levels), True, (Categories(levels),), *[[0.0] * 7] * 2, [1.0] * 7)
     new = pd.DataFrame({"flag": [True, False, None], "code": ["1.0", "250.10", "2.5"]})
     assert [np.flatnonzero(row).tolist() for row in encoder.transform(new)] == [[1, 3], [0, 5], [6]]
 

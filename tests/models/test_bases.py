@@ -15,7 +15,7 @@ from hierviz import MNL, CorMNL, Hierarchy, InputError, LevelPrior, SharedPrior,
 from hierviz.base.threads import new_cancel_flag
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.examples import EXAMPLES
-from hierviz.data.tables.preprocessing import Preprocessor
+from hierviz.features.table import TableEncoder
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.jobs.runs.findings import TIMID, findings, what_it_holds
 from hierviz.models.fitted import Fitted
@@ -64,7 +64,7 @@ def test_curved_features_give_materns_kernel_and_their_slopes_are_its_gradient()
 
 def test_counts_stay_sparse_and_share_a_scale_however_they_are_held():
     X = sparse.hstack([counts()[0], np.linspace(100, 900, 160)[:, None]], format="csr")
-    of_matrix, of_frame = (Preprocessor.learn(own, "standard").transform(own) for own in (X, pd.DataFrame(X.toarray())))
+    of_matrix, of_frame = (TableEncoder.learn(own, "standard").transform(own) for own in (X, pd.DataFrame(X.toarray())))
     assert sparse.issparse(of_frame) and of_matrix.nnz == X.nnz
     np.testing.assert_allclose(of_frame.toarray(), of_matrix.toarray(), atol=1e-5)
     words, price = of_matrix[:, :-1], of_matrix[:, [-1]].toarray()
@@ -80,7 +80,7 @@ def test_ard_sees_every_one_of_many_counts():
 def test_a_rarely_filled_price_does_not_drown_the_counts():
     X = counts()[0]
     priced = sparse.hstack([X, 5_000.0 * (np.arange(160) % 4 == 0)[:, None]], format="csr")
-    assert Preprocessor.learn(priced, "standard").scale[:-1] == pytest.approx(Preprocessor.learn(X, "standard").scale)
+    assert TableEncoder.learn(priced, "standard").scale[:-1] == pytest.approx(TableEncoder.learn(X, "standard").scale)
 
 
 @pytest.mark.parametrize("boundaries", ["straight", "curved", "auto"])

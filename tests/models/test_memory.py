@@ -12,7 +12,7 @@ from hierviz import CorMNL, InputError, simulate
 from hierviz.analysis.evaluation.regions import feature_plane, projected_plane
 from hierviz.base.limits import MB
 from hierviz.data.tables.dataset import Dataset, as_labels
-from hierviz.data.tables.preprocessing import Preprocessor
+from hierviz.features.table import TableEncoder
 from hierviz.models.baselines import Baseline
 from tests.helpers import FIGURE_2, blobs, finished, planned
 
@@ -42,7 +42,7 @@ def test_what_is_learnt_of_indicators_is_what_they_would_give(scaling):
         }
     )
     indicators = np.array([[1, 0, 1, 0, 1, 0], [1, 0, 1, 0, 0, 1], [0, 1, 1, 0, 0, 1], [0, 0, 0, 1, 0, 0]])
-    encoder = Preprocessor.learn(X, scaling)
+    encoder = TableEncoder.learn(X, scaling)
     assert encoder.features == ["half = u", "half = v", "most = p", "most = q", "whole = 1", "whole = 2"]
     assert encoder.fill == list(np.median(indicators, axis=0))
     offset = indicators.mean(axis=0) if scaling == "standard" else 0

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_info
 
 from hierviz import CorMNL, GammaPrior, InputError, log_probability
 from hierviz.base.threads import single_threaded_blas
-from hierviz.data.tables.preprocessing import Preprocessor
+from hierviz.features.table import TableEncoder
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.logit.methods import METHODS
 from hierviz.models.logit.posterior import Posterior
@@ -100,8 +100,8 @@ def test_weights_encode_as_repeated_rows_do(scaling):
     X = pd.DataFrame(rng.normal(size=(30, 6))).mask(rng.random((30, 6)) < 0.2).assign(kind=rng.choice(["u", "v"], 30))
     counts = rng.integers(1, 4, 30)
     weighted, repeated = (
-        Preprocessor.learn(X, scaling, counts * 1.0),
-        Preprocessor.learn(X.loc[X.index.repeat(counts)], scaling),
+        TableEncoder.learn(X, scaling, counts * 1.0),
+        TableEncoder.learn(X.loc[X.index.repeat(counts)], scaling),
     )
     for part in ("fill", "offset", "scale"):
         np.testing.assert_allclose(getattr(weighted, part), getattr(repeated, part))

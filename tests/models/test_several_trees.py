@@ -9,7 +9,7 @@ from benchmarks.trees import crossed
 from hierviz import CorMNL, HierarchicalRBM, InputError, LevelPrior, SharedPrior, log_probability, plot, simulate
 from hierviz.analysis.evaluation.drivers import driver_table
 from hierviz.analysis.evaluation.pooling import coefficients
-from hierviz.data.tables.words import as_marked_text
+from hierviz.data.tables.marks import as_marked_text
 from tests.helpers import DIAMOND, FIGURE_2, RAGGED, SIDES, blobs, quick, tree_of
 
 PARITY = tree_of("((a,c)odd,(b,d)even)parity;")

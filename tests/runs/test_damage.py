@@ -116,7 +116,7 @@ def test_long_texts_in_any_script_stay_out_of_the_document():
     assert zipfile.ZipFile(io.BytesIO(raw)).getinfo(archive.DOCUMENT).file_size < 20_000
     found = read_run(raw)
     assert_same_data(found.data, data)
-    assert found.fitted.encoder.categories == {"kind": list(groups[:3])}
+    assert found.fitted.encoder.stored()["categories"] == {"kind": list(groups[:3])}
 
 
 def test_long_texts_are_read_even_without_the_arrays(tmp_path):

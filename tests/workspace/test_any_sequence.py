@@ -20,8 +20,8 @@ from hierviz.analysis.checking.search import suggest_from_rows
 from hierviz.base.history import MOST_STEPS
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.examples import EXAMPLES
+from hierviz.data.tables.marks import as_marked_text
 from hierviz.data.tables.splits import hold_out
-from hierviz.data.tables.words import as_marked_text
 from hierviz.data.trees.edits import same_groups, shuffled, with_classes
 from hierviz.data.trees.samples import sample_tree
 from hierviz.data.trees.tree import Hierarchy

@@ -25,9 +25,9 @@ from hierviz.base import limits
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
 from hierviz.data.tables.dataset import Dataset
-from hierviz.data.tables.preprocessing import as_frame, as_table, take_rows
+from hierviz.data.tables.frames import as_frame, as_table, take_rows
+from hierviz.data.tables.marks import text_columns
 from hierviz.data.tables.splits import stratified_sample
-from hierviz.data.tables.words import text_columns
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.logit.estimators import MNL
 from hierviz.models.logit.plan import LogitPlan

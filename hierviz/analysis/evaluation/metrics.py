@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
+from hierviz.data.tables.frames import as_table
 from hierviz.data.tables.labels import leaf_positions, locate_rows
-from hierviz.data.tables.preprocessing import as_table
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import AnyFitted

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.analysis.evaluation.drivers import Steps
+from hierviz.analysis.evaluation.drivers import seen_changes, step_effects
 from hierviz.base.arrays import Array
 from hierviz.base.errors import listing
+from hierviz.features.encoder import Steps
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.posterior import Posterior
@@ -110,7 +111,7 @@ def family_coefficients(posterior: Posterior, steps: Steps, group: int, n_featur
     own = np.flatnonzero(structure.group == group)
     weights = posterior.draws.mean_weights[:, 1:]
     above = weights[[] if model.nested else structure.ancestors(own[0])].sum(axis=0)
-    parent, *children = steps.effects(posterior, np.vstack([above, above + weights[own]]))
+    parent, *children = step_effects(posterior, steps, np.vstack([above, above + weights[own]]))
     chosen = np.argsort(-np.std(children, axis=0))[:n_features]
     typical = posterior.draws.latest_log_scales.map(lambda draws: draws.mean(axis=0))
     return Family(
@@ -118,7 +119,7 @@ def family_coefficients(posterior: Posterior, steps: Steps, group: int, n_featur
         [structure.branch_names[branch] for branch in own],
         parent[chosen],
         np.array(children)[:, chosen],
-        2 * np.linalg.norm(steps.changes(posterior, chosen) * model.deviations(typical)[own[0], 1:], axis=1),
+        2 * np.linalg.norm(seen_changes(posterior, steps, chosen) * model.deviations(typical)[own[0], 1:], axis=1),
     )
 
 

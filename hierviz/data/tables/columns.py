@@ -15,8 +15,8 @@ from hierviz.base.text import tidy
 from hierviz.data.cells.parquet import as_text
 from hierviz.data.tables.dates import SELF_EVIDENT, Dates, mostly_look_like_dates
 from hierviz.data.tables.numbers import SPREADSHEET_ERRORS, Spelling
+from hierviz.data.tables.prose import MANY_LEVELS
 from hierviz.data.tables.units import find_units, without_unit
-from hierviz.data.tables.words import MANY_LEVELS
 
 _SAMPLE_CELLS = 200
 

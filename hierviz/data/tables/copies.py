@@ -14,8 +14,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from hierviz.base.arrays import Array
-from hierviz.data.tables.preprocessing import as_frame, as_table
-from hierviz.data.tables.words import text_columns
+from hierviz.data.tables.frames import as_frame, as_table, is_plain_array
+from hierviz.data.tables.marks import text_columns
 
 COMMON_SHARE, FEWEST_IF_COMMON = 0.1, 4
 """A row that makes up this much of a table, as one of zeros may, is a usual value and no copy."""
@@ -41,7 +41,7 @@ def find_copies(X: Any, labels: Any) -> Array | None:
     """A number for each row, which it shares with its copies alone. None if no row has any."""
     X = as_table(X)
     table = X if sparse.issparse(X) else as_frame(X)
-    n_rows, first_equal = table.shape[0], _first_equal_rows(table)
+    n_rows, first_equal = table.shape[0], _first_equal_rows(X if is_plain_array(X) else table)
     sizes = np.bincount(first_equal, minlength=n_rows)
     originals = np.flatnonzero((sizes > 1) & (sizes < max(COMMON_SHARE * n_rows, FEWEST_IF_COMMON)))
     classes = pd.factorize(np.ravel(np.asarray(labels)))[0]
@@ -67,7 +67,8 @@ def _first_equal_rows(table: Any) -> Array:
     for column in np.random.default_rng(0).permutation(table.shape[1]):  # neighbours, such as pixels, are much alike
         if not len(rows):
             break
-        values = pd.factorize(table.iloc[:, column].iloc[rows], use_na_sentinel=False)[0]
+        cells = table[rows, column] if is_plain_array(table) else table.iloc[:, column].iloc[rows]
+        values = pd.factorize(cells, use_na_sentinel=False)[0]
         sets = pd.factorize(sets * len(rows) + values)[0]
         has_equal = np.bincount(sets)[sets] > 1
         rows, sets = rows[has_equal], sets[has_equal]

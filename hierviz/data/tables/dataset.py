@@ -15,8 +15,8 @@ from hierviz.base.arrays import Array
 from hierviz.base.digests import digest
 from hierviz.base.notices import Notice
 from hierviz.data.tables.copies import find_copies, joined
-from hierviz.data.tables.preprocessing import take_rows
-from hierviz.data.tables.words import text_columns
+from hierviz.data.tables.frames import take_rows
+from hierviz.data.tables.marks import text_columns
 from hierviz.data.trees.tree import Hierarchy
 
 

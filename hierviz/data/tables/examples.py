@@ -10,7 +10,7 @@ import pandas as pd
 from hierviz.base.arrays import Array
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.downloading import download_folder, downloading
-from hierviz.data.tables.words import as_marked_text
+from hierviz.data.tables.marks import as_marked_text
 from hierviz.data.trees.samples import sample_tree
 
 

@@ -1,21 +1,71 @@
 """A data frame's columns as numbers, dates, categories or text, by the rules that hold for the cells of a file."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+import narwhals.stable.v1 as narwhals
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy import sparse
 
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError, listing
 from hierviz.data.tables.columns import Column, with_stored_numbers
 from hierviz.data.tables.dates import LAST_YEAR, mostly_look_like_dates
 from hierviz.data.tables.declared import Conventions, as_in_training
+from hierviz.data.tables.marks import Notation, as_marked_text, mark_notations, marked_text, text_columns
+from hierviz.data.tables.prose import MANY_LEVELS
 from hierviz.data.tables.screening import may_be_text
-from hierviz.data.tables.words import MANY_LEVELS, MARK, as_marked_text, text_columns
 
-DATES, UNITS = "dates", "units"
-"""The keys in a data frame's `attrs` that say how some of its numbers were written: a date's order, and a unit."""
+
+def as_table(X: Any) -> Any:
+    """A data frame if its columns have names, and else an array or a sparse matrix."""
+    if sparse.issparse(X):
+        return sparse.csr_array(X)
+    if isinstance(X, pd.DataFrame):
+        return X
+    if is_plain_array(X):
+        return X
+    table = narwhals.from_native(X, pass_through=True)  # Polars, Arrow and others
+    if isinstance(table, narwhals.LazyFrame):
+        table = table.collect()
+    return table.to_pandas() if isinstance(table, narwhals.DataFrame) else as_frame(X).to_numpy()
+
+
+def is_plain_array(X: Any) -> bool:
+    """Whether it is a matrix of numbers, which needs no reading."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.shape[1] > 0 and X.dtype.kind in "fiub"
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    if not isinstance(X, pd.DataFrame):
+        table = np.asarray(X, dtype=object if isinstance(X, list) else None)
+        if table.ndim != 2:
+            raise InputError("X must be a table, with one row a case and one column a feature.")
+        X = pd.DataFrame(table, columns=[f"x{i + 1}" for i in range(table.shape[1])], copy=False)
+    frame: pd.DataFrame = X.infer_objects().rename(columns=str)
+    if frame.shape[1] == 0:
+        raise InputError("The table has no feature columns.")
+    if frame.columns.has_duplicates:
+        raise InputError(f"Two columns are called {listing(frame.columns[frame.columns.duplicated()])}.")
+    return frame
+
+
+def with_types(X: Any, text: Any = None) -> Any:
+    """A table, of which any columns that are not numeric are `typed`. `text` is the estimators' argument."""
+    if text is not None and (isinstance(text, str) or not all(isinstance(name, str) for name in text)):
+        raise InputError("`text` must be a list of column names, or None.")
+    X = as_table(X)
+    if text and not isinstance(X, pd.DataFrame):
+        raise InputError("`text` names columns, so X must be a data frame.")
+    is_named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+    return typed(as_frame(X), text) if is_named else X
+
+
+def take_rows(X: Any, rows: Any) -> Any:
+    """Rows of a data frame, array or sparse matrix."""
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
 def typed(frame: pd.DataFrame, text: Sequence[str] | None = None) -> pd.DataFrame:
@@ -34,33 +84,26 @@ def typed(frame: pd.DataFrame, text: Sequence[str] | None = None) -> pd.DataFram
     if columns:
         frame = frame.assign(**{name: _typed_values(column) for name, column in columns.items()})
         mark_notations(frame, columns.values())
-    return as_marked_text(frame, texts) if texts or MARK in frame.attrs else frame
+    return as_marked_text(frame, texts) if texts or marked_text(frame) else frame
 
 
-def mark_notations(frame: pd.DataFrame, columns: Iterable[Column]) -> None:
-    """So that a model which is fitted on the frame reads later rows as these `columns` were read."""
-    for column in columns:
-        for key, notation in ((DATES, column.date_order), (UNITS, column.unit)):
-            if notation:
-                frame.attrs[key] = frame.attrs.get(key, {}) | {column.name: notation}
-
-
-def as_numbers(frame: pd.DataFrame, dates: Mapping[str, str], units: Mapping[str, str]) -> Array:
-    """Columns that held numbers or dates in training, with NaN for empty cells."""
+def as_numbers(frame: pd.DataFrame, notations: Mapping[str, Notation]) -> Array:
+    """Read columns that held numbers or dates in training into a new array, with NaN for empty cells."""
     numbers = {}
     for name, kind in zip(map(str, frame.columns), frame.dtypes, strict=True):
-        if not pd.api.types.is_numeric_dtype(kind) or (name in dates and (frame[name].abs() > LAST_YEAR).any()):
+        notation = notations.get(name, Notation())
+        if not pd.api.types.is_numeric_dtype(kind) or (notation.date_order and (frame[name].abs() > LAST_YEAR).any()):
             column = with_stored_numbers(_as_column(frame[name]))
-            column = as_in_training(column, Conventions(), dates.get(name), units.get(name, ""), lenient=False)
+            column = as_in_training(column, Conventions(), *notation, lenient=False)
             numbers[name] = _checked(column)
-    return (frame.assign(**numbers) if numbers else frame).to_numpy(dtype=float, na_value=np.nan)
+    numeric = frame.assign(**numbers) if numbers else frame
+    is_from_numpy = all(isinstance(kind, np.dtype) for kind in numeric.dtypes)  # so that no pandas.NA is among them
+    return np.array(numeric if is_from_numpy else numeric.to_numpy(float, na_value=np.nan), dtype=float, order="C")
 
 
 def _holds_dates(frame: pd.DataFrame, name: str) -> bool:
     """`14 Jan 2023` has the words to pass for prose."""
-    return name not in frame.attrs.get(MARK, ()) and mostly_look_like_dates(
-        _as_column(frame[name].dropna().head(200)).cells
-    )
+    return name not in marked_text(frame) and mostly_look_like_dates(_as_column(frame[name].dropna().head(200)).cells)
 
 
 def _is_untyped(kind: object) -> bool:

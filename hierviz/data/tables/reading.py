@@ -22,11 +22,12 @@ from hierviz.data.tables.crossing import crossing_notices, naming_column, read_c
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.dates import spelt_out
 from hierviz.data.tables.declared import as_declared
-from hierviz.data.tables.frames import mark_notations
 from hierviz.data.tables.levels import R_MISSING
+from hierviz.data.tables.marks import as_marked_text, mark_notations
 from hierviz.data.tables.matching import align, match_labels
 from hierviz.data.tables.numbers import MISSING_MARKS
 from hierviz.data.tables.outliers import TREATMENTS, treat_outliers
+from hierviz.data.tables.prose import MANY_LEVELS
 from hierviz.data.tables.screening import (
     DIGITS,
     FREE_TEXT,
@@ -41,7 +42,6 @@ from hierviz.data.tables.several_labels import without_several_labels
 from hierviz.data.tables.sides import USES_OF_VALIDATION, WORDS, read_sides
 from hierviz.data.tables.splits import hold_out, split_cautions
 from hierviz.data.tables.table import Column, ReadOptions, Table, parse_table
-from hierviz.data.tables.words import MANY_LEVELS, as_marked_text
 from hierviz.data.trees.formats import paths as paths_format
 from hierviz.data.trees.tree import Hierarchy
 

@@ -12,8 +12,8 @@ from hierviz.base.arrays import Array
 from hierviz.base.errors import listing
 from hierviz.data.tables.columns import Column
 from hierviz.data.tables.numbers import Spelling
+from hierviz.data.tables.prose import MANY_LEVELS, is_prose, reads_as_text
 from hierviz.data.tables.units import find_units
-from hierviz.data.tables.words import MANY_LEVELS, is_prose, reads_as_text
 
 FREE_TEXT = "holds free text"
 _ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|uuid)$|[a-z]I[Dd]$|^(?i:id[\W_]|index$|unnamed: \d+$)")

@@ -7,8 +7,8 @@ import pandas as pd
 
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
+from hierviz.data.tables.frames import take_rows
 from hierviz.data.tables.labels import as_series
-from hierviz.data.tables.preprocessing import take_rows
 
 
 def as_groups(groups: Any, n_rows: int) -> Array | None:

@@ -56,12 +56,7 @@ def cautions(run: Run) -> list[Notice]:
 
 def what_it_holds(run: Run) -> str:
     """What to know of a run file without its rows, or nothing."""
-    words = []
-    if run.fitted.encoder.vocabularies:
-        words.append(
-            "Even without its rows, it holds their words, and which class each points to. For a class with a single "
-            "training row, those are that row's."
-        )
+    words = [part.disclosure for part in run.fitted.encoder.parts if part.disclosure]
     if run.fitted.changes_without_rows:
         words.append(
             "An earlier release built this model from its rows. Without them it is rebuilt, and its probabilities "

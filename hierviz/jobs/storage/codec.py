@@ -10,9 +10,9 @@ from scipy import sparse
 from hierviz.base.arrays import Array
 from hierviz.base.notices import Notice, as_notices
 from hierviz.data.tables.dataset import Dataset, as_labels
-from hierviz.data.tables.preprocessing import Preprocessor
-from hierviz.data.tables.words import Vocabulary, as_marked_text
+from hierviz.data.tables.marks import as_marked_text
 from hierviz.data.trees.lists import from_lists, to_lists
+from hierviz.features.table import TableEncoder
 from hierviz.models.catalogue import CATALOGUE, key_of
 from hierviz.models.fitted import AnyFitted, Fitted
 from hierviz.models.logit.priors import GammaPrior, LevelPrior, Prior, SharedPrior
@@ -46,7 +46,7 @@ def encode_plan(plan: Plan) -> Json:
         "tree": to_lists(plan.hierarchy),
         "settings": encode_settings(plan.settings),
         "integer_classes": plan.label_type == "integer",
-        "preprocessing": asdict(plan.encoder),
+        "preprocessing": plan.encoder.stored(),
         "learnt": plan.learnt,
         "results": None,
     }
@@ -54,11 +54,7 @@ def encode_plan(plan: Plan) -> Json:
 
 def decode_plan(content: Json) -> Plan:
     estimator = CATALOGUE[content["model"]].build(from_lists(content["tree"]), **decode_settings(content["settings"]))
-    stored = content["preprocessing"]
-    vocabularies = {name: Vocabulary(**terms) for name, terms in stored.get("vocabularies", {}).items()}
-    encoder = Preprocessor(**stored | {"vocabularies": vocabularies})
-    if not len(encoder.features) == len(encoder.fill) == len(encoder.offset) == len(encoder.scale):
-        raise ValueError("the preprocessing is inconsistent")
+    encoder = TableEncoder.from_stored(content["preprocessing"])
     plan = estimator.plan_type(estimator, encoder, "integer" if content["integer_classes"] else "text")
     return plan.with_learnt(content.get("learnt", {}))
 

@@ -28,7 +28,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from hierviz.base.arrays import Array
-from hierviz.data.tables.counts import SQUARED_LENGTH
+from hierviz.features.counts import SQUARED_LENGTH
 from hierviz.models.logit.landmarks import draw_landmarks
 
 CURVED_LANDMARKS = 400

@@ -14,7 +14,8 @@ from hierviz.base import limits
 from hierviz.base.arguments import check_choice, check_number, check_whole
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
-from hierviz.data.tables.preprocessing import CELL_BYTES, Preprocessor
+from hierviz.features.encoder import CELL_BYTES
+from hierviz.features.table import TableEncoder
 from hierviz.models.logit.basis import (
     CURVED_LANDMARKS,
     STRAIGHT,
@@ -48,8 +49,8 @@ class LogitPlan(Plan):
     """In a draft, the most features that the model may come to see. It is 0 once nothing is left to learn."""
 
     @classmethod
-    def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> Preprocessor:
-        return Preprocessor.learn(X, "standard" if estimator.standardize else "none", row_weights)
+    def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> TableEncoder:
+        return TableEncoder.learn(X, "standard" if estimator.standardize else "none", row_weights)
 
     def sized_for(self, X: Any) -> Self:
         asked, n_rows, is_sparse = self.estimator.boundaries, X.shape[0], self.encoder.stays_sparse(X)

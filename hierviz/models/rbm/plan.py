@@ -12,7 +12,8 @@ from scipy import sparse
 from hierviz.base.arguments import check_choice, check_number, check_whole
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
-from hierviz.data.tables.preprocessing import Preprocessor, as_frame
+from hierviz.data.tables.frames import as_frame, is_plain_array
+from hierviz.features.table import TableEncoder
 from hierviz.models.plan import PREDICTION_CELLS, Plan, TrainingSet
 from hierviz.models.rbm.kernels import Recipe
 from hierviz.models.rbm.network import Network
@@ -38,22 +39,22 @@ class RBMPlan(Plan):
     simulates = True
 
     @classmethod
-    def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> Preprocessor:
+    def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> TableEncoder:
         check_choice("visible", estimator.visible, UNITS)
         suits_binary, lowest = suits_binary_units(X)
         if estimator.visible == "gaussian" or (estimator.visible == "auto" and not suits_binary):
-            learnt = Preprocessor.learn(X, "standard", row_weights, plain=True)
+            learnt = TableEncoder.learn(X, "standard", row_weights, plain=True)
             return replace(learnt, scale=[scale * GAUSSIAN_NOISE for scale in learnt.scale])
         if lowest < 0:
             raise InputError("Binary visible units need features of 0 or more. Choose Gaussian units.")
-        return Preprocessor.learn(X, "unit", row_weights, plain=True)
+        return TableEncoder.learn(X, "unit", row_weights, plain=True)
 
     @classmethod
     def for_simulation(cls, estimator: Specification, n_features: int) -> Self:
         if estimator.n_hidden is None:
             estimator = estimator.unfitted().set_params(n_hidden=SIMULATED_HIDDEN_UNITS)
         return cls(
-            estimator, Preprocessor.identity(n_features, "none" if estimator.visible == "binary" else "standard")
+            estimator, TableEncoder.identity(n_features, "none" if estimator.visible == "binary" else "standard")
         )
 
     @property
@@ -162,9 +163,12 @@ def suits_binary_units(X: Any) -> tuple[bool, float]:
     """
     if sparse.issparse(X):
         return bool(X.min() >= 0), float(X.min())
-    values = as_frame(X).select_dtypes(["number", "bool"]).to_numpy(dtype=float, na_value=0.0)
+    if is_plain_array(X) and not np.isnan(X).any():
+        values = X
+    else:
+        values = as_frame(X).select_dtypes(["number", "bool"]).to_numpy(dtype=float, na_value=0.0)
     if not values.size:
         return True, 0.0
-    peaks = values.max(axis=0)
+    peaks = values.max(axis=0).astype(float)
     ink = (values == 0).mean() >= 0.3 and np.median(peaks) >= 0.5 * peaks.max()
     return bool(values.min() >= 0 and (ink or np.isin(values, (0, 1)).all())), float(values.min())

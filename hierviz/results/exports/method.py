@@ -3,7 +3,6 @@
 from importlib.metadata import PackageNotFoundError, version
 
 from hierviz.base.errors import count, listing
-from hierviz.data.tables.preprocessing import Preprocessor
 from hierviz.jobs.runs.errands import RIVALS
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.storage.codec import encode_settings
@@ -37,7 +36,8 @@ def method_paragraphs(run: Run) -> list[str]:
         f"It consists of {entry.summary[0].lower()}{entry.summary[1:]}",
         *_of_groups(model),
         "The tree was itself learnt or adjusted on training rows." if known.get("learnt_tree") else "",
-        *_of_features(model.encoder),
+        *model.encoder.describe(),
+        "All of this was learnt from the training rows alone.",
         *(_of_posterior(model) if isinstance(model, Posterior) else [_of_settings(model)]),
     ]
     if run.snapshot and run.snapshot.held_out:
@@ -63,28 +63,6 @@ def _of_groups(model: AnyFitted) -> list[str]:
             f"The groups of {count(len(names), 'further tree')}, {listing(names, 10)}, added weights of their own."
         )
     return sentences
-
-
-def _of_features(encoder: Preprocessor) -> list[str]:
-    sentences = []
-    if encoder.numeric:
-        scaled = {"standard": "standardised", "unit": "divided by their largest value", "none": "used as they were"}
-        has_counts = encoder.is_sparse and encoder.offset[: len(encoder.numeric)].count(0) > len(encoder.numeric) / 2
-        how = (
-            "kept sparse and scaled together"
-            if has_counts and encoder.scaling == "standard"
-            else scaled[encoder.scaling]
-        )
-        sentences.append(f"Numeric features ({len(encoder.numeric):,}) were {how}, and any empty cells were imputed.")
-    if encoder.categories:
-        sentences.append(f"Categories in {listing(encoder.categories, 10)} became indicators.")
-    for name, vocabulary in encoder.vocabularies.items():
-        kind = "the presence of" if vocabulary.rarities is None else "TF-IDF weights of"
-        pieces = f", and {len(vocabulary.pieces):,} character 3- and 4-grams" if vocabulary.pieces else ""
-        sentences.append(
-            f"The column {listing([name])} became {kind} {len(vocabulary.words):,} words and word pairs{pieces}."
-        )
-    return [*sentences, "All of this was learnt from the training rows alone."]
 
 
 def _of_posterior(model: Posterior) -> list[str]:

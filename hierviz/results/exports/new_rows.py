@@ -21,7 +21,6 @@ from hierviz.data.tables.crossing import combined
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.dates import ORDERS
 from hierviz.data.tables.declared import as_in_training
-from hierviz.data.tables.levels import unseen_values
 from hierviz.data.tables.matching import match_labels, recall_choices
 from hierviz.data.tables.outliers import is_far, treated
 from hierviz.data.tables.reading import feature_values
@@ -84,18 +83,11 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
     for name in encoder.columns:
         if name in missing:
             features[name] = np.full(len(rows), np.nan)
-        elif name in encoder.vocabularies:
-            features[name] = np.asarray(table.column(name).text(), dtype=object)
-        elif name in encoder.categories:
-            features[name] = text = table.column(name).text()
-            if unseen := unseen_values(pd.Series(text), encoder.categories[name]):
-                notices.append(
-                    f"Column {listing([name])} holds {listing(unseen)}, unseen in training, and taken as empty."
-                )
+        elif name not in encoder.notations:
+            features[name] = table.column(name).text()
         else:
             words = "empty" if name in fitted.get("words_as_empty", ()) and not choices.stray_words else stray_words
-            notation = (encoder.dates.get(name), encoder.units.get(name, ""))
-            column = as_in_training(table.column(name), known, *notation, lenient=words == "empty")
+            column = as_in_training(table.column(name), known, *encoder.notations[name], lenient=words == "empty")
             if column.date_order in ORDERS and table.column(name).doubt is not None:
                 notices.append(f"{listing([name])} was read with the {ORDERS[column.date_order]}, as in the fit.")
             values = feature_values(table, column, rows, words, notices)
@@ -106,9 +98,7 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
         notices.append(Notice(words, "warning", empty))
     notices += _check_ranges(features, table.lines, run.provenance.get("ranges", {}), fitted.get("outliers", "keep"))
     frame = pd.DataFrame(features)
-    for name, vocabulary in encoder.vocabularies.items():
-        if n_blank := int((np.diff(vocabulary.transform(frame[name]).indptr) == 0).sum()):
-            notices.append(f"In {listing([name])}, the model knows no word of {count(n_blank, 'row')}.")
+    notices += encoder.notices(frame)
     labels = _labels(table, frame, fitted.get("classes") or {"label": "label"}, run, notices)
     has_groups = fitted.get("group") and not _missing(table, [fitted["group"]])
     groups = table.column(fitted["group"]).text().codes if has_groups else None

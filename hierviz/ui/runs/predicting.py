@@ -71,7 +71,7 @@ def predictor(tab: Tab, run: Run) -> None:
         reading_controls(
             file.choices.options, rows.table if rows else None, file.setter, is_text=is_text, sheets=sheets
         )
-        if run.fitted.encoder.dates:
+        if any(notation.date_order for notation in run.fitted.encoder.notations.values()):
             date_order_control(file.choices.options, file.setter("date_order"))
         words = file.choices.stray_words
         controls.select("Words in numeric columns", words, _STRAYS, lambda new: file.choose(stray_words=new))

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from hierviz.analysis.evaluation import shrinkage
-from hierviz.analysis.evaluation.drivers import Steps
 from hierviz.data.trees.edits import members, same_groups
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
@@ -121,7 +120,7 @@ def _traces(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
 
 def _coefficients(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     posterior, node = _posterior(snapshot), choices["node"]
-    steps = run.cached("steps", None, lambda: Steps.of(posterior.encoder))
+    steps = run.cached("steps", None, posterior.encoder.steps)
     family = shrinkage.family_coefficients(posterior, steps, posterior.structure.group_names.index(node))
     anchor = (
         "zero (the tick)"

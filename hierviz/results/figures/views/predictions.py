@@ -113,7 +113,7 @@ def _confused_rows(run: Run, snapshot: Snapshot, cell: str) -> tuple[str, pd.Dat
 
 VIEWS = {
     "regions": View(
-        _regions, _region_controls, lambda run, snapshot: not snapshot.fitted.encoder.vocabularies, "rows without text"
+        _regions, _region_controls, lambda run, snapshot: snapshot.fitted.encoder.is_tabular, "rows without text"
     ),
     "confusion": View(
         _confusion,

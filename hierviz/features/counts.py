@@ -4,18 +4,23 @@ Standardising each column would fill them in, and would make a word that occurs 
 their columns share one scale.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from hierviz.base.arrays import Array
+from hierviz.features.encoder import Affine, Request
 
 FEWEST_COLUMNS, MOST_FILLED = 100, 0.1
 LOUDEST = 20
 """Times the median column's, for a column's typical filled cell to be a count too."""
 SQUARED_LENGTH = 20.0
 """Of a typical row, once its columns have been scaled together. So they weigh as 20 standardised features do."""
+CHUNK_CELLS = 2_000_000
+"""A table that will be sparse is encoded in parts of this size."""
 
 
 def count_filled(numbers: Any) -> int:
@@ -25,13 +30,21 @@ def count_filled(numbers: Any) -> int:
     return int((numbers.ne(0) & numbers.notna()).to_numpy(dtype=bool, na_value=False).sum())
 
 
-def are_counts(numbers: Any) -> bool:
+def should_share_scale(numbers: Any, request: Request) -> bool:
     n_rows, n_columns = numbers.shape
-    return n_columns >= FEWEST_COLUMNS and count_filled(numbers) <= MOST_FILLED * n_rows * n_columns
+    may_share = request.scaling == "standard" and not request.is_plain and n_columns >= FEWEST_COLUMNS
+    return may_share and count_filled(numbers) <= MOST_FILLED * n_rows * n_columns
 
 
-def learn_scales(matrix: sparse.csr_array, row_weights: Array | None) -> tuple[Array, Array]:
-    """Each column's offset and scale. One that is mostly filled or far larger, such as a price, is standardised."""
+def in_parts(frame: pd.DataFrame, encode: Callable[[pd.DataFrame], Array]) -> sparse.csr_array:
+    """Encode a frame as a sparse matrix, without ever holding all of it dense."""
+    size = CHUNK_CELLS // max(encode(frame.iloc[:0]).shape[1], 1)
+    parts = [sparse.csr_array(encode(frame.iloc[start : start + size])) for start in range(0, len(frame) or 1, size)]
+    return sparse.vstack(parts, format="csr")
+
+
+def learn_affine(matrix: sparse.csr_array, row_weights: Array | None) -> Affine:
+    """Learn the shared scale. A column that is mostly filled or far larger, such as a price, is standardised."""
     shares = np.ones(matrix.shape[0]) if row_weights is None else row_weights
     shares = shares / shares.sum()
     columns = sparse.csc_array(matrix, dtype=float)
@@ -45,6 +58,6 @@ def learn_scales(matrix: sparse.csr_array, row_weights: Array | None) -> tuple[A
 
     measures = np.ma.masked_invalid(columns[:, is_measure].toarray())
     offset[is_measure] = np.ma.average(measures, axis=0, weights=shares)
-    spreads = np.sqrt(np.ma.average((measures - offset[is_measure]) ** 2, axis=0, weights=shares))
-    scale[is_measure] = np.where(spreads > 1e-14 * abs(offset[is_measure]), spreads, 1.0)
-    return offset, scale
+    deviations = np.sqrt(np.ma.average((measures - offset[is_measure]) ** 2, axis=0, weights=shares))
+    scale[is_measure] = np.where(deviations > 1e-14 * abs(offset[is_measure]), deviations, 1.0)
+    return Affine(offset, offset, scale)
