@@ -25,7 +25,7 @@ class HalfNormal(SharedPrior):
         density = super().density(pairs)
 
         def with_tau(packed, value):
-            return Scales.unpack(packed, density.n_nodes)._replace(tau=np.full(density.n_nodes, value)).pack()
+            return Scales.unpack(packed, density.n_taus)._replace(tau=np.full(density.n_taus, value)).pack()
 
         terms = {"slope": -1.0, "ceiling": 0.5, "precision": 0.0}
         return density._replace(shared=0.0, **{name: with_tau(getattr(density, name), terms[name]) for name in terms})
@@ -39,7 +39,7 @@ class HalfTSampler(AdaptiveHMC):
 
     def run(self, state, trace, kept, rng, cancel):
         ceiling, now = (
-            Scales.unpack(packed, self.prior.n_nodes) for packed in (self.prior.ceiling, state["log_scales"])
+            Scales.unpack(packed, self.prior.n_taus) for packed in (self.prior.ceiling, state["log_scales"])
         )
         ceiling.tau[:] = rng.gamma(2, 2 / (3 + np.exp(2 * now.tau))) / 2
         return super().run(state, trace, kept, rng, cancel)

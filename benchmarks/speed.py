@@ -63,7 +63,7 @@ def as_problem(model, data) -> peers.Problem:
         plan.encode(data.X),
         y,
         paths,
-        branches.group,
+        branches.tau_index,
         prior.intercept,
         taus,
         prior.ard,

@@ -64,7 +64,7 @@ def simulate(
 
 def draw_truth(model: TreeClassifier, n_features: int, tau: Mapping[str, float], rng: np.random.Generator) -> AnyFitted:
     """One draw of a model's parameters from its prior."""
-    groups = model.structure.group_names
+    groups = model.structure.tau_names
     if unknown := set(tau) - set(groups):
         raise InputError(f"This model has no τ at {listing(sorted(unknown))}. It has one at {listing(groups)}.")
     fixed = np.array([check_number("tau", tau[name]) if name in tau else np.nan for name in groups])

@@ -46,8 +46,8 @@ class Structure:
     """The branch that ends in each of `tree.leaves`."""
     above: Array
     """The branch above each branch, or -1 at a root."""
-    group: Array
-    """The position of each branch's family."""
+    tau_index: Array
+    """For each branch, the position among the `families` of the τ that governs it."""
     branch_names: tuple[str, ...]
     families: tuple[Family, ...]
     """Those of `tree.inner_nodes` come first."""
@@ -85,7 +85,7 @@ class Structure:
             starts=np.cumsum([0, *sizes]),
             leaves=branch_to[list(tree.leaf_nodes)],
             above=branch_to[np.array(tree.parents)[nodes]],
-            group=np.repeat(np.arange(len(sizes)), sizes),
+            tau_index=np.repeat(np.arange(len(sizes)), sizes),
             branch_names=tuple(tree.names[node] for node in nodes),
             families=tuple(
                 Family(tree.names[node], 0, tree.depths[node], sum(not tree.children[c] for c in tree.children[node]))
@@ -116,16 +116,27 @@ class Structure:
         sums = self.membership @ by_branch.reshape(len(self), -1)
         return np.moveaxis(sums.reshape(-1, *by_branch.shape[1:]), 0, -2)
 
+    def branch_log_scales(self, log_taus: Array) -> Array:
+        """Return the log of each branch's prior scale, from log τ along the last axis. All else asks this."""
+        return log_taus[..., self.tau_index]
+
+    def branch_scales(self, log_taus: Array) -> Array:
+        return np.exp(self.branch_log_scales(log_taus))
+
+    def loadings(self, log_taus: Array) -> Array:
+        """Return A diag(scales), densely. Times its transpose, it is the prior covariance between the classes."""
+        return self.membership.toarray() * self.branch_scales(log_taus)[..., None, :]
+
     def variance_shares(self, log_taus: Array) -> Array:
         """For rows of log τ: each tree's share of the variance between classes, and last that of their own branches.
 
         A branch that holds a share p of the classes adds τ² p (1 − p).
         """
         held = self.membership.sum(axis=0) / len(self.leaves)
-        owners = np.array([family.tree for family in self.families])[self.group]
+        owners = np.array([family.tree for family in self.families])[self.tau_index]
         owners[self.leaves] = len(self.tree_names)
-        by_family = np.zeros((self.n_groups, len(self.tree_names) + 1))
-        np.add.at(by_family, (self.group, owners), held * (1 - held))
+        by_family = np.zeros((self.n_taus, len(self.tree_names) + 1))
+        np.add.at(by_family, (self.tau_index, owners), held * (1 - held))
         variances = np.exp(2 * log_taus) @ by_family
         return variances / variances.sum(axis=-1, keepdims=True)
 
@@ -137,11 +148,11 @@ class Structure:
         return found
 
     @property
-    def n_groups(self) -> int:
+    def n_taus(self) -> int:
         return len(self.families)
 
     @property
-    def group_names(self) -> list[str]:
+    def tau_names(self) -> list[str]:
         return [family.name for family in self.families]
 
     @cached_property
@@ -150,13 +161,13 @@ class Structure:
         further_trees = range(1, len(self.tree_names))
         return [self.tree.height - 1, *(1 + max(f.depth for f in self.families if f.tree == n) for n in further_trees)]
 
-    def of_group(self, group: int) -> slice:
+    def leaving(self, family: int) -> slice:
         """The drawn tree's branches at one of its inner nodes."""
-        return slice(int(self.starts[group]), int(self.starts[group + 1]))
+        return slice(int(self.starts[family]), int(self.starts[family + 1]))
 
-    def route(self, group: int, spans: Array) -> Array:
+    def route(self, family: int, spans: Array) -> Array:
         """Which child of an inner node holds each label, given as a slice of leaves; -1 where none does."""
-        children = self.spans[self.of_group(group)]
+        children = self.spans[self.leaving(family)]
         child = np.searchsorted(children[:, 0], spans[:, 0], side="right") - 1
         return np.where((child >= 0) & (spans[:, 1] <= children[child, 1]), child, -1)
 
@@ -171,7 +182,7 @@ def _with_groups(structure: Structure, source: Hierarchy, main: Hierarchy, title
         taken = {*main.all_names, *branches, *families}
         names = [title, *(fresh(f"{title}: {name}", taken) for name in names[1:])]
     positions = {name: position for position, name in enumerate(families)}
-    wanted, above, group, links = set(further.groups_of(source, main)), [], [], [structure.links]
+    wanted, above, tau_index, links = set(further.groups_of(source, main)), [], [], [structure.links]
 
     upper: list[tuple[int, int, int]] = []  # what each node hands its children: a branch, a family's node, a depth
     for node, name in enumerate(names):
@@ -185,7 +196,7 @@ def _with_groups(structure: Structure, source: Hierarchy, main: Hierarchy, title
                 positions[names[head]] = len(positions)
             branches[name] = len(branches)
             above.append(branch)
-            group.append(positions[names[head]])
+            tau_index.append(positions[names[head]])
         if name in branches:
             links.append(np.column_stack([structure.leaves[own], np.full(len(own), branches[name])]))
         is_head = node > 0 and n_children[node] > 1
@@ -193,7 +204,7 @@ def _with_groups(structure: Structure, source: Hierarchy, main: Hierarchy, title
     return replace(
         structure,
         above=np.append(structure.above, above).astype(np.int64),
-        group=np.append(structure.group, group).astype(np.int64),
+        tau_index=np.append(structure.tau_index, tau_index).astype(np.int64),
         branch_names=tuple(branches),
         families=tuple(families.values()),
         links=np.concatenate(links),

@@ -91,7 +91,7 @@ def prior(fit: FitSettings, tree: Hierarchy) -> Prior:
 
 def prior_groups(fit: FitSettings, tree: Hierarchy) -> list[str]:
     """The nodes that have a τ in the chosen model."""
-    return list(_structure(fit, tree).group_names)
+    return list(_structure(fit, tree).tau_names)
 
 
 def own_nodes(fit: FitSettings, tree: Hierarchy) -> list[str]:

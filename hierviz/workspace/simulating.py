@@ -51,7 +51,7 @@ def chosen_run(settings: SimulationSettings, cards: Mapping[str, Card]) -> str:
 
 def groups(settings: SimulationSettings, tree: Hierarchy) -> list[str]:
     """The nodes that have a τ in the generating model."""
-    return list(CATALOGUE[settings.model].build(tree).structure.group_names)
+    return list(CATALOGUE[settings.model].build(tree).structure.tau_names)
 
 
 def taus(settings: SimulationSettings, tree: Hierarchy) -> dict[str, float]:

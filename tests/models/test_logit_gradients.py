@@ -32,10 +32,10 @@ def leaf_probabilities(model, X, weights):
     return np.array([np.prod([choice[node] for node in tree.path(leaf)], axis=0) for leaf in tree.leaf_nodes]).T
 
 
-def log_hyperprior(prior, pairs, log_scales, n_nodes):
+def log_hyperprior(prior, pairs, log_scales, n_taus):
     if isinstance(prior, GammaPrior):
         return (stats.gamma.logpdf(np.exp(-2 * log_scales), pairs[:, 0], scale=pairs[:, 1]) - 2 * log_scales).sum()
-    covariance, taus = np.diag(pairs[:, 1] ** 2), slice(1, n_nodes + 1)
+    covariance, taus = np.diag(pairs[:, 1] ** 2), slice(1, n_taus + 1)
     covariance[taus, taus] += prior.shared**2
     damping = np.exp(2 * log_scales[taus]).sum() / (2 * prior.ceiling**2)
     return stats.multivariate_normal.logpdf(log_scales, np.log(pairs[:, 0]), covariance) - damping
@@ -61,7 +61,7 @@ def test_the_numpy_density_is_the_papers(kind, prior):
     has_intercept = np.array([kind is TreeMNL or not structure.tree.children[node] for node in structure.nodes])
     gaps = []
     for _ in range(3):
-        vector, weights = rng.normal(-0.3, 0.5, structure.n_groups + 3), rng.normal(size=(len(structure), 3))
+        vector, weights = rng.normal(-0.3, 0.5, structure.n_taus + 3), rng.normal(size=(len(structure), 3))
         weights[~has_intercept, 0] = 0
         tau0, *taus, first_sigma, second_sigma = np.exp(vector)
         chances = leaf_probabilities(estimator, rows.features, weights)
@@ -69,11 +69,11 @@ def test_the_numpy_density_is_the_papers(kind, prior):
             sum(np.log(row[slice(*span)].sum()) for row, span in zip(chances, rows.spans, strict=True))
             + stats.norm.logpdf(weights[has_intercept, 0], scale=tau0).sum()
             + stats.norm.logpdf(
-                weights[:, 1:], scale=np.outer(taus, [first_sigma, second_sigma])[structure.group]
+                weights[:, 1:], scale=np.outer(taus, [first_sigma, second_sigma])[structure.tau_index]
             ).sum()
-            + log_hyperprior(prior, model.pairs.pack().T, vector, structure.n_groups)
+            + log_hyperprior(prior, model.pairs.pack().T, vector, structure.n_taus)
         )
-        gaps.append(model.log_density(weights, Scales.unpack(vector, structure.n_groups), rows) - expected)
+        gaps.append(model.log_density(weights, Scales.unpack(vector, structure.n_taus), rows) - expected)
     assert np.ptp(gaps) < 1e-8
 
 
@@ -83,7 +83,7 @@ def test_the_derivatives_of_the_scales_prior(prior):
     vector = np.random.default_rng(0).normal(-0.3, 0.5, len(density.centre))
 
     def at(function):
-        return lambda vector: function(Scales.unpack(vector, density.n_nodes))
+        return lambda vector: function(Scales.unpack(vector, density.n_taus))
 
     gradient, coupling = at(lambda scales: density.gradient(scales).pack()), density.coupling().pack()
     np.testing.assert_allclose(gradient(vector), approx_fprime(vector, at(density.log_density)), atol=1e-5)
@@ -114,7 +114,7 @@ def test_the_kernels_give_the_numpy_density_and_its_gradient(kind, prior, is_wei
     def plain(position):
         """In the sampler's coordinates. An intercept that does not exist is a standard normal there."""
         x, log_scales = position[: typical.size].reshape(shape), position[typical.size :]
-        log_scales = Scales.unpack(log_scales, model.structure.n_groups)
+        log_scales = Scales.unpack(log_scales, model.structure.n_taus)
         s = model.deviations(log_scales)
         narrowing = (1 - pinning + pinning * (s / typical) ** 2) ** -0.5
         jacobian = np.log(narrowing).sum() + np.log(s[s > 0]).sum()

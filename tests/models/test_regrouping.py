@@ -25,7 +25,7 @@ def chain(estimator, n_steps):
         regroup(design, model.scale_prior, units, log_scales, rng)
         states.append((units.copy(), log_scales.copy()))
     all_units, packed = map(np.array, zip(*states, strict=True))
-    scales = Scales.unpack(packed, model.structure.n_groups)
+    scales = Scales.unpack(packed, model.structure.n_taus)
     return model, all_units * model.deviations(scales), scales
 
 
@@ -54,7 +54,7 @@ def test_the_taus_follow_their_distribution_given_the_differences(prior):
     differences = contrasts @ weights[0, :, 1:]
 
     grid = np.stack(np.meshgrid(*[np.linspace(-3, 2.5, 19)] * 3), axis=-1).reshape(-1, 3)
-    covariances = (contrasts * np.exp(2 * grid)[:, None, model.structure.group]) @ contrasts.T
+    covariances = (contrasts * np.exp(2 * grid)[:, None, model.structure.tau_index]) @ contrasts.T
     chances = softmax(
         [
             stats.multivariate_normal.logpdf(differences.T, cov=covariance).sum()

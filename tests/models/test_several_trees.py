@@ -18,10 +18,10 @@ PARITY = tree_of("((a,c)odd,(b,d)even)parity;")
 def branches(model):
     """For each τ, the classes under each branch that it governs."""
     structure, found = model.structure, {}
-    for group, column in zip(structure.group, structure.membership.toarray().T, strict=True):
+    for group, column in zip(structure.tau_index, structure.membership.toarray().T, strict=True):
         assert set(column) <= {0, 1}
         classes = "".join(np.array(structure.tree.leaves)[column > 0])
-        found.setdefault(structure.group_names[group], []).append(classes)
+        found.setdefault(structure.tau_names[group], []).append(classes)
     return found
 
 

@@ -36,7 +36,7 @@ def driver_table(posterior: Posterior, *, has_intervals: bool = True) -> pd.Data
     steps, draws, splits = posterior.encoder.steps(), posterior.draws, posterior.structure
     if not posterior.plan.estimator.uses_tree:
         splits = Structure.of(posterior.hierarchy)
-    children = np.flatnonzero(np.bincount(splits.group)[splits.group] > 1)
+    children = np.flatnonzero(np.bincount(splits.tau_index)[splits.tau_index] > 1)
     contrasts, one_sided = _contrasts(posterior, splits)[children], steps.is_one_sided
     most = max(MOST_LINES // len(children), FEWEST_A_CHILD)
     n_draws = int(np.clip(MOST_CELLS // draws.mean_weights.size, 20, MOST_DRAWS))
@@ -51,7 +51,7 @@ def driver_table(posterior: Posterior, *, has_intervals: bool = True) -> pd.Data
         ranked = np.argsort(-np.where(one_sided, own, abs(own)), kind="stable")
         chosen = ranked[~one_sided[ranked] | (one_sided[ranked].cumsum() <= MOST_ONE_SIDED_A_CHILD)][:most]
         reach = multiplier * (seen_changes(posterior, steps, chosen) @ drawn.T).std(axis=1) if len(drawn) else np.nan
-        table = {"node": splits.families[splits.group[child]].name, "child": splits.branch_names[child]}
+        table = {"node": splits.families[splits.tau_index[child]].name, "child": splits.branch_names[child]}
         features = {"feature": [steps.names[j] for j in chosen], "per": [steps.units[j] for j in chosen]}
         sizes = {"effect": own[chosen], "low": own[chosen] - reach, "high": own[chosen] + reach}
         ranks = {"rank": 1 + np.arange(len(chosen)), "excludes 0": abs(own[chosen]) > reach if len(drawn) else None}
@@ -66,11 +66,11 @@ def _contrasts(posterior: Posterior, splits: Structure) -> Any:
 
     In one softmax, a group's are the mean of its classes'. In treeMNL, they are its own branch's.
     """
-    structure, sizes = posterior.structure, np.bincount(splits.group)
+    structure, sizes = posterior.structure, np.bincount(splits.tau_index)
     if posterior.model.nested:
         of_children = sparse.eye_array(len(structure))
     else:
         under = splits.membership.T
         of_children = sparse.diags_array(1 / under.sum(axis=1)) @ under @ structure.membership
-    families = sparse.csr_array((np.ones(len(splits)), (splits.group, np.arange(len(splits)))))
+    families = sparse.csr_array((np.ones(len(splits)), (splits.tau_index, np.arange(len(splits)))))
     return sparse.csr_array(of_children - families.T @ (sparse.diags_array(1 / sizes) @ families @ of_children))

@@ -64,7 +64,7 @@ class Pooling:
         tree, log_scales = model.structure.tree, model.median_log_scales
         classes = tree.leaves[slice(*tree.spans[top])]
         inside = [group for group, node in enumerate(tree.inner_nodes) if top in (0, *tree.path(node))]
-        groups = [model.structure.group_names[group] for group in inside]
+        groups = [model.structure.tau_names[group] for group in inside]
         is_alike = isinstance(truth, Posterior) and has_one_softmax(truth) and truth.plan.basis is model.plan.basis
         is_known = truth is not None and is_alike and set(truth.hierarchy.leaves) == set(tree.leaves)
         return cls(

@@ -16,10 +16,9 @@ def class_correlation(structure: Structure, log_taus: Array) -> Array:
 
     For treeMNL the path sum is the slope of a class's log-probability, before each softmax is normalised.
     """
-    on_path = structure.membership.toarray()
-    total = np.zeros((len(on_path), len(on_path)))
+    total = np.zeros((len(structure.leaves), len(structure.leaves)))
     for draw in log_taus:
-        loadings = on_path * np.exp(draw - draw.max())[structure.group]
+        loadings = structure.loadings(draw - draw.max())
         loadings /= np.linalg.norm(loadings, axis=1, keepdims=True)
         total += loadings @ loadings.T
     return total / len(log_taus)

@@ -37,7 +37,7 @@ class NodeScale:
 
 
 def prior_log_taus(model: Logit) -> Array:
-    n_draws = int(np.clip(1_000_000 // (model.structure.n_groups + 1), 200, PRIOR_DRAWS))
+    n_draws = int(np.clip(1_000_000 // (model.structure.n_taus + 1), 200, PRIOR_DRAWS))
     return replace(model, n_features=0).draw_log_scales(n_draws, np.random.default_rng(0)).tau
 
 
@@ -47,7 +47,7 @@ def node_scales(posterior: Posterior, prior: Array) -> list[NodeScale]:
     A node is unmoved if its τ is where the prior and the other nodes alone would put it. Otherwise it is compared
     with the other nodes, because a τ has meaning only beside the scale of the features and of any σ.
     """
-    names = posterior.structure.group_names
+    names = posterior.structure.tau_names
     draws = posterior.draws.latest_log_scales.tau
     centres, spreads = draws.mean(axis=0), draws.std(axis=0)
     expected, allowed = _without_own_data(prior, draws)
@@ -108,7 +108,7 @@ class Family:
 
 def family_coefficients(posterior: Posterior, steps: Steps, group: int, n_features: int = 8) -> Family:
     model, structure = posterior.model, posterior.structure
-    own = np.flatnonzero(structure.group == group)
+    own = np.flatnonzero(structure.tau_index == group)
     weights = posterior.draws.mean_weights[:, 1:]
     above = weights[[] if model.nested else structure.ancestors(own[0])].sum(axis=0)
     parent, *children = step_effects(posterior, steps, np.vstack([above, above + weights[own]]))

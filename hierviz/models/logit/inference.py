@@ -113,7 +113,7 @@ class Method(ABC):
         return {}
 
     def named(self, vectors: Array) -> Scales:
-        return Scales.unpack(vectors, self.model.structure.n_groups)
+        return Scales.unpack(vectors, self.model.structure.n_taus)
 
     @property
     def most_draws(self) -> int:

@@ -3,9 +3,9 @@
 Every branch b of the tree has a vector of weights φ_b: an intercept, then one coefficient for each feature l.
 With m the group that the branch leaves,
 
-    φ_b0 ~ N(0, τ₀²),    φ_bl ~ N(0, (τ_m σ_l)²),
+    φ_b0 ~ N(0, τ₀²),    φ_bl ~ N(c_bl, (τ_m σ_l)²),
 
-where σ_l is 1 without ARD, and τ₀, τ and σ have a prior of their own. With x = (1, features):
+where the centre c is 0, σ_l is 1 without ARD, and τ₀, τ and σ have a prior of their own. With x = (1, features):
 
 corMNL     A class's coefficients are the sum down its path, and one softmax chooses among all the classes:
 
@@ -70,10 +70,15 @@ class Logit:
         """For each branch."""
         return self.nested | np.isin(np.arange(len(self.structure)), self.structure.leaves)
 
+    @property
+    def centre(self) -> Array:
+        """Each weight's prior mean."""
+        return np.zeros(self.weights_shape)
+
     def deviations(self, log_scales: Scales) -> Array:
         """Each weight's prior standard deviation: τ₀ for an intercept (0 where there is none), and else τσ."""
         log_sigma = log_scales.sigma if self.has_ard else np.zeros(self.n_features)
-        slopes = np.exp(log_scales.tau[..., self.structure.group, None] + log_sigma[..., None, :])
+        slopes = np.exp(self.structure.branch_log_scales(log_scales.tau)[..., None] + log_sigma[..., None, :])
         intercepts = np.exp(log_scales.tau0)[..., None] * self.has_intercept
         return np.concatenate([intercepts[..., None], slopes], axis=-1)
 
@@ -82,7 +87,7 @@ class Logit:
 
     def draw_weights(self, log_scales: Scales, rng: np.random.Generator) -> Array:
         deviations = self.deviations(log_scales)
-        return deviations * rng.standard_normal(deviations.shape)
+        return self.centre + deviations * rng.standard_normal(deviations.shape)
 
     # The likelihood.
 
@@ -95,8 +100,8 @@ class Logit:
         if not self.nested:
             return _softmax(logits)
         structure = self.structure
-        for group in range(structure.n_groups):
-            leaving = structure.of_group(group)
+        for family in range(structure.n_taus):
+            leaving = structure.leaving(family)
             _softmax(logits[leaving])
             if (arriving := structure.above[leaving.start]) >= 0:
                 logits[leaving] *= logits[arriving]
@@ -116,7 +121,9 @@ class Logit:
         """Of the weights and the log scales together, up to a constant."""
         deviations = self.deviations(log_scales)
         exists = deviations > 0
-        of_weights = -(np.log(deviations[exists]) + (weights[exists] / deviations[exists]) ** 2 / 2).sum()
+        of_weights = -(
+            np.log(deviations[exists]) + ((weights - self.centre)[exists] / deviations[exists]) ** 2 / 2
+        ).sum()
         return self.log_likelihood(weights, rows) + of_weights + self.scale_prior.log_density(log_scales)
 
     @property

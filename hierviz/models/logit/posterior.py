@@ -72,7 +72,7 @@ class Posterior(Fitted[LogitPlan]):
     def taus(self) -> dict[str, Array]:
         """Draws of each group's τ, shaped (chains, draws)."""
         draws = np.moveaxis(np.exp(self.draws.log_scales.tau), -1, 0)
-        return dict(zip(self.structure.group_names, draws, strict=True))
+        return dict(zip(self.structure.tau_names, draws, strict=True))
 
     @property
     def relevance(self) -> Array:

@@ -56,11 +56,11 @@ class Prior(ABC):
     def pairs(self, hierarchy: Hierarchy, structure: Structure, n_features: int) -> Pairs:
         """For a model that sees `hierarchy` as `structure`."""
         groups = {hierarchy.names[node] for node in hierarchy.inner_nodes}
-        if unknown := set(self.nodes) - groups - set(structure.group_names):
+        if unknown := set(self.nodes) - groups - set(structure.tau_names):
             raise InputError(
                 f"The prior names {listing(sorted(unknown))}, which is not an inner node of the hierarchy."
             )
-        overrides, further = dict(self.nodes), set(structure.group_names[len(structure.tree.inner_nodes) :])
+        overrides, further = dict(self.nodes), set(structure.tau_names[len(structure.tree.inner_nodes) :])
         for name in sorted(set(self.nodes) - further, key=hierarchy.index.__getitem__):
             node = hierarchy.index[name]
             while len(hierarchy.children[node]) == 1:  # a chain goes by its lowest node
@@ -113,10 +113,10 @@ class SharedPrior(Prior):
             check_number("ceiling", self.ceiling)
 
     def density(self, pairs: Pairs) -> ScalePrior:
-        (median, spread), n_nodes = pairs.pack(), pairs.tau.shape[1]
+        (median, spread), n_taus = pairs.pack(), pairs.tau.shape[1]
         zeros = np.zeros(len(median))
-        ceiling = Scales.unpack(zeros, n_nodes)._replace(tau=np.full(n_nodes, self._damping)).pack()
-        return ScalePrior(zeros, zeros, ceiling, spread**-2, np.log(median), float(self.shared), n_nodes)
+        ceiling = Scales.unpack(zeros, n_taus)._replace(tau=np.full(n_taus, self._damping)).pack()
+        return ScalePrior(zeros, zeros, ceiling, spread**-2, np.log(median), float(self.shared), n_taus)
 
     def draw(self, pairs: Pairs, n: int, rng: np.random.Generator) -> Scales:
         """By inverting distribution functions on a grid, because the damping has no closed form."""

@@ -24,8 +24,8 @@ class Scales(NamedTuple):
     """(…, features) with ARD, and else (…, 0)."""
 
     @classmethod
-    def unpack(cls, vectors: Array, n_groups: int) -> Scales:
-        return cls(vectors[..., 0], vectors[..., 1 : 1 + n_groups], vectors[..., 1 + n_groups :])
+    def unpack(cls, vectors: Array, n_taus: int) -> Scales:
+        return cls(vectors[..., 0], vectors[..., 1 : 1 + n_taus], vectors[..., 1 + n_taus :])
 
     def pack(self) -> Array:
         return np.concatenate([np.asarray(self.tau0)[..., None], self.tau, self.sigma], axis=-1)
@@ -49,7 +49,7 @@ class ScalePrior(NamedTuple):
     precision: Array
     centre: Array
     shared: float
-    n_nodes: int
+    n_taus: int
 
     def log_density(self, log_scales: Scales) -> float:
         """Up to a constant."""
@@ -62,16 +62,16 @@ class ScalePrior(NamedTuple):
         eta, coupling = log_scales.pack(), self.coupling().pack()
         distance = eta - self.centre
         own = 2 * (self.rate * np.exp(-2 * eta) - self.ceiling * np.exp(2 * eta)) - self.slope
-        return Scales.unpack(own - self.precision * distance + coupling * (coupling @ distance), self.n_nodes)
+        return Scales.unpack(own - self.precision * distance + coupling * (coupling @ distance), self.n_taus)
 
     def curvature(self, log_scales: Scales) -> Scales:
         """The Hessian of the log density is vvᵀ − diag(curvature), where v is the `coupling`."""
         eta = log_scales.pack()
         own = 4 * (self.rate * np.exp(-2 * eta) + self.ceiling * np.exp(2 * eta))
-        return Scales.unpack(own + self.precision, self.n_nodes)
+        return Scales.unpack(own + self.precision, self.n_taus)
 
     def coupling(self) -> Scales:
         """What the shared offset leaves behind when it is integrated out. It is 0 but for the τ."""
-        precision = Scales.unpack(self.precision, self.n_nodes)
+        precision = Scales.unpack(self.precision, self.n_taus)
         offset_deviation = self.shared / np.sqrt(1 + self.shared**2 * precision.tau.sum())
         return precision.map(np.zeros_like)._replace(tau=precision.tau * offset_deviation)

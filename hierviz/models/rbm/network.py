@@ -62,7 +62,7 @@ class Network:
         sites: list[Site] = []
         for group, node in enumerate(structure.tree.inner_nodes):
             n_children, above = len(structure.tree.children[node]), structure.above[structure.starts[group]]
-            source = int(structure.group[above]) if routing == "hidden" and above >= 0 else -1
+            source = int(structure.tau_index[above]) if routing == "hidden" and above >= 0 else -1
             wiring = Wiring(np.full(n_children, -1), NO_LINKS, np.arange(n_children), gaussian and source < 0)
             n_visible = n_features if source < 0 else sites[source].n_hidden
             sites.append(Site(wiring, n_visible, sizes[min(structure.tree.depths[node], len(sizes) - 1)], source))
@@ -84,7 +84,7 @@ class Network:
         structure = self.structure
         reach = np.empty((features.shape[0], len(structure)))
         for group, (site, machine) in enumerate(zip(self.sites, machines, strict=True)):
-            own = structure.of_group(group)
+            own = structure.leaving(group)
             chances = site.probabilities(machine, drive(machine, self.inputs(group, machines, features)))
             if self.routing == "hard":
                 chances = np.eye(chances.shape[1])[chances.argmax(axis=1)]

@@ -22,7 +22,7 @@ def random_machines(network: Network, fixed: Array, probe: Array, rng: np.random
     scales = np.where(np.isnan(fixed), TOP_DOWN_SCALE if is_top_down else JOINT_SCALE * 0.8**depths, fixed)
     machines = [site.blank() for site in network.sites]
     for number, (site, machine) in enumerate(zip(network.sites, machines, strict=True)):
-        own = scales[number] if is_top_down else scales[structure.group, None]
+        own = scales[number] if is_top_down else scales[structure.tau_index, None]
         machine.branch_weights[:] = rng.normal(
             0, own * np.sqrt(SIMULATED_HIDDEN_UNITS / site.n_hidden), machine.branch_weights.shape
         )

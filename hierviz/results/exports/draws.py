@@ -29,7 +29,7 @@ def arviz_netcdf(fitted: Posterior, cautions: Sequence[str] = (), *, with_coeffi
     scales = fitted.draws.log_scales.map(lambda draws: np.exp(draws[:, kept]))
     by_draw = {"chain": np.arange(len(scales.tau0)), "draw": kept}
     posterior = {"tau": (scales.tau, ["node"]), "tau0": (scales.tau0, [])}
-    labels = {"node": np.array(fitted.structure.group_names, dtype=object)}
+    labels = {"node": np.array(fitted.structure.tau_names, dtype=object)}
     if len(trees := fitted.structure.tree_names) > 1:
         posterior["relevance"] = (fitted.structure.variance_shares(np.log(scales.tau))[..., :-1], ["tree"])
         labels["tree"] = np.array(trees, dtype=object)

@@ -36,7 +36,7 @@ class Panel:
 def trace_figure(
     posterior: Posterior, nodes: Sequence[str], truth: Mapping[str, float], height: int, *, with_intercept: bool = True
 ) -> Figure:
-    path, names = posterior.path, posterior.structure.group_names
+    path, names = posterior.path, posterior.structure.tau_names
 
     def chains(values: Array) -> dict[str, Array]:
         if posterior.is_approximate:

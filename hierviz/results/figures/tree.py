@@ -57,7 +57,7 @@ class Outline:
             (group, family) for group, family in enumerate(structure.families) if family.name not in self.tree.index
         ]
         for group, family in sorted(sorted(beyond, key=lambda item: item[1].depth)[:MOST_ROWS]):
-            names = (structure.branch_names[branch] for branch in np.flatnonzero(structure.group == group))
+            names = (structure.branch_names[branch] for branch in np.flatnonzero(structure.tau_index == group))
             members = ", ".join(name.removeprefix(f"{structure.tree_names[family.tree]}: ") for name in names)
             further[len(self.tree) + group] = _Further(family.name, family.depth, members)
         return Outline(self.tree, self.rows | {node: row for row, node in enumerate(further, len(self.rows))}, further)

@@ -65,7 +65,7 @@ def prior_figure(results: Results, seed: int) -> Figure:
     after = [posterior.one_draw(rng) for _ in range(WORLDS_A_ROW)]
     log_taus = results.runs[key].cached("prior", None, lambda: prior_log_taus(posterior.model))[:100].copy()
     for name, tau in held.items():
-        log_taus[:, structure.group_names.index(name)] = np.log(tau)
+        log_taus[:, structure.tau_names.index(name)] = np.log(tau)
     learnt = posterior.draws.latest_log_scales.tau
     order = [posterior.hierarchy.leaves.index(leaf) for leaf in scenario.tree.leaves]
     return before_and_after_figure(

@@ -28,7 +28,7 @@ class Holding:
         self._test = self._encoded(test) if test else None
 
     def fit(self, taus: Mapping[str, float]) -> Posterior:
-        learnt, names = self._learnt.median_log_scales, self._learnt.structure.group_names
+        learnt, names = self._learnt.median_log_scales, self._learnt.structure.tau_names
         log_taus = [np.log(taus[name]) if name in taus else own for name, own in zip(names, learnt.tau, strict=True)]
         log_scales = learnt._replace(tau=np.array(log_taus))
         with single_threaded_blas():

@@ -187,7 +187,7 @@ class Results:
         """The pooling model's medians, as it has learnt them."""
         posterior = self.learnt[self._key].fitted
         assert isinstance(posterior, Posterior)
-        return dict(zip(posterior.structure.group_names, np.exp(posterior.median_log_scales.tau).tolist(), strict=True))
+        return dict(zip(posterior.structure.tau_names, np.exp(posterior.median_log_scales.tau).tolist(), strict=True))
 
     def tau_above(self, name: str) -> float:
         tree = self.scenario.tree.collapsed

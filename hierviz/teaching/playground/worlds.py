@@ -43,7 +43,7 @@ def simulated(
         return simulate(_in_rings(tree, features, seed), rows, features, seed, **more)
     entry = CATALOGUE[source]
     model = entry.build(tree, **entry.named_prior(prior))
-    root, *groups = model.structure.group_names
+    root, *groups = model.structure.tau_names
     if world == "even":
         taus = {root: EVEN_TAUS[0]} | dict.fromkeys(groups, EVEN_TAUS[1])
     else:
@@ -64,7 +64,7 @@ def _evenly_spaced(model: LogitEstimator, taus: Array, n_features: int, seed: in
     structure, tree = model.structure, model.hierarchy.collapsed
     weights = np.zeros(plan.model.weights_shape)
     for group, tau in enumerate(taus):
-        branches = structure.of_group(group)
+        branches = structure.leaving(group)
         n = branches.stop - branches.start
         places, plane = rng.permutation(n) + rng.random(), np.linalg.qr(rng.normal(size=(n_features, 2)))[0].T
         if group == 0 and len(taus) > 1 and n_features == 2:  # so that the groups keep their corners of the map

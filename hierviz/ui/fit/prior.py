@@ -97,7 +97,7 @@ def _draw(key: str, tree: Hierarchy, also: list[Hierarchy], prior: Prior) -> lis
     model = Logit(tree, estimator.structure, False, prior, 0)  # the scales do not depend on nesting or features
     draws, pairs = prior_log_taus(model), model.pairs.tau.T
     firsts = np.sort(np.unique(pairs, axis=0, return_index=True)[1])[:8]
-    groups = np.array(model.structure.group_names, dtype=object)
+    groups = np.array(model.structure.tau_names, dtype=object)
     names = [
         "every node" if len(firsts) == 1 else listing(groups[(pairs == pairs[first]).all(axis=1)], 1)
         for first in firsts

@@ -88,7 +88,7 @@ def _chart(tab: Tab, run: Run, snapshot: Snapshot, name: str, view: View, key: s
     def clicked(point: str) -> None:
         if view.rows_at:
             tab.look(f"{key}-{name} point", (run.id, own, point))
-        elif point in snapshot.fitted.structure.group_names:
+        elif point in snapshot.fitted.structure.tau_names:
             tab.look("node", point)
 
     chart(drawing.figure, f"{key}-{name}", file, view=(run.id, own), on_click=clicked)

@@ -93,9 +93,9 @@ def learn_tuning(
         x, x_gradient = x @ axes.T, x_gradient @ axes.T
 
     scale_spread = _spread(log_scales, scale_gradient)
-    widths = Scales.unpack(log_scales.std(axis=0) / scale_spread, prior.n_nodes)
+    widths = Scales.unpack(log_scales.std(axis=0) / scale_spread, prior.n_taus)
     widest = max(float(widths.tau0), widths.tau.max())
-    growth_information = (gradients * weights).sum(axis=(1, 2), dtype=float).var() + 4 * prior.n_nodes
+    growth_information = (gradients * weights).sum(axis=(1, 2), dtype=float).var() + 4 * prior.n_taus
     return Tuning(
         inverse_typical,
         pinning,
@@ -113,7 +113,7 @@ def deviations(design: Design, prior: ScalePrior, log_scales: Array) -> Array:
     """The weights' prior standard deviations, for each row of log scales."""
     result = np.empty((len(log_scales), len(design.above), design.X.shape[1]), dtype=np.float32)
     for draw in range(len(log_scales)):
-        spread_scales(design, prior.n_nodes, log_scales[draw], result[draw])
+        spread_scales(design, prior.n_taus, log_scales[draw], result[draw])
     return result
 
 
@@ -124,7 +124,7 @@ def _in_coordinates(
     x, x_gradient, scale_gradient = np.empty_like(units), np.empty_like(units), np.empty_like(log_scales)
     point = make_point(units.shape[1:], log_scales.shape[1])
     for draw in range(len(units)):
-        place(design, prior.n_nodes, centring, units[draw], log_scales[draw], point)
+        place(design, prior.n_taus, centring, units[draw], log_scales[draw], point)
         point.weight_gradient[:] = gradients[draw]
         carry_gradient(design, prior, centring, point)
         x[draw], x_gradient[draw], scale_gradient[draw] = point.x, point.x_gradient, point.scale_gradient

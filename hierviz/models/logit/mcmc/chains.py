@@ -105,13 +105,13 @@ class Chains(Training):
 
     def _now(self, state: Arrays) -> Array:
         weights = np.empty((1, *state["units"].shape), dtype=np.float32)
-        weigh(self.design, self.model.structure.n_groups, state["units"], state["log_scales"], weights[0])
+        weigh(self.design, self.model.structure.n_taus, state["units"], state["log_scales"], weights[0])
         return weights
 
 
 def measure_chains(model: Logit, traces: Arrays, warmup: int) -> Mixing | None:
     """Of the log-likelihood, log τ₀ and every log τ."""
-    scales = Scales.unpack(traces["log_scales"][:, warmup:], model.structure.n_groups)
+    scales = Scales.unpack(traces["log_scales"][:, warmup:], model.structure.n_taus)
     draws = np.array([traces["log_likelihood"][:, warmup:], scales.tau0, *np.moveaxis(scales.tau, 2, 0)])
-    names = ["the log-likelihood", "τ₀", *(f"τ at “{node}”" for node in model.structure.group_names)]
+    names = ["the log-likelihood", "τ₀", *(f"τ at “{node}”" for node in model.structure.tau_names)]
     return measure(names, draws, traces["diverged"][:, warmup:])

@@ -56,19 +56,19 @@ def make_point(shape: tuple[int, ...], n_scales: int) -> Point:
 
 
 @kernel
-def weigh(design: Design, n_nodes: int, units: Array, log_scales: Array, weights: Array) -> None:
-    spread_scales(design, n_nodes, log_scales, weights)
+def weigh(design: Design, n_taus: int, units: Array, log_scales: Array, weights: Array) -> None:
+    spread_scales(design, n_taus, log_scales, weights)
     flat_weights, flat_units = raveled(weights), raveled(units)
     for i in range(len(flat_units)):
         flat_weights[i] *= flat_units[i]
 
 
 @kernel
-def place(design: Design, n_nodes: int, centring: Centring, units: Array, log_scales: Array, point: Point) -> None:
+def place(design: Design, n_taus: int, centring: Centring, units: Array, log_scales: Array, point: Point) -> None:
     """Move `point` to the given units and log scales."""
     for i in range(len(log_scales)):
         point.log_scales[i] = log_scales[i]
-    _follow_scales(design, n_nodes, centring, point)
+    _follow_scales(design, n_taus, centring, point)
     u, x, narrowing = raveled(units), raveled(point.x), raveled(point.narrowing)
     for i in range(len(u)):
         x[i] = u[i] / narrowing[i]
@@ -86,7 +86,7 @@ def log_posterior(
     design: Design, prior: ScalePrior, centring: Centring, point: Point, scratch: Scratch, with_value: bool
 ) -> tuple[float, float]:
     """Fill in `point` from its position. If asked, return the log posterior and the log-likelihood."""
-    _follow_scales(design, prior.n_nodes, centring, point)
+    _follow_scales(design, prior.n_taus, centring, point)
     s, x, narrowing, w = raveled(point.deviations), raveled(point.x), raveled(point.narrowing), raveled(point.weights)
     for i in range(len(x)):
         w[i] = s[i] * narrowing[i] * x[i]
@@ -113,13 +113,13 @@ def carry_gradient(design: Design, prior: ScalePrior, centring: Centring, point:
         dx[i] = (s[i] * dw[i] - u) * narrowing[i]
         terms[i] = freedom * dw[i] * s[i] * u + (ONE - freedom) * (u * u - ONE)
     value = log_prior(prior, point.log_scales, point.scale_gradient)
-    add_by_scale(design, prior.n_nodes, point.scale_terms, point.scale_gradient)
+    add_by_scale(design, prior.n_taus, point.scale_terms, point.scale_gradient)
     return value
 
 
 @kernel
-def _follow_scales(design: Design, n_nodes: int, centring: Centring, point: Point) -> None:
-    spread_scales(design, n_nodes, point.log_scales, point.deviations)
+def _follow_scales(design: Design, n_taus: int, centring: Centring, point: Point) -> None:
+    spread_scales(design, n_taus, point.log_scales, point.deviations)
     inverse_typical, pinning = centring
     s, narrowing = raveled(point.deviations), raveled(point.narrowing)
     for i in range(len(s)):

@@ -36,8 +36,8 @@ class Design(NamedTuple):
     """For each row of each block, the start and stop of its label among the block's logits."""
     row_weights: Array
     """Beside `targets`, or empty if every row counts once."""
-    group: Array
-    """The inner node whose τ governs each branch."""
+    tau_index: Array
+    """As in `Structure`."""
     has_intercept: Array
     softmaxes: Array
     """One line a softmax: start and stop of its blocks, and of the branches that feed it."""
@@ -58,7 +58,7 @@ def build_design(model: Logit, rows: TrainingSet) -> Design:
 
     if nested:
         above, outputs = np.full(len(structure), -1), np.arange(len(structure))
-        softmaxes = [_node_softmax(structure, group, spans) for group in range(structure.n_groups)]
+        softmaxes = [_node_softmax(structure, family, spans) for family in range(structure.n_taus)]
     else:
         above, outputs = structure.above, structure.leaves
         softmaxes = [(0, slice(0, len(outputs)), spans)]
@@ -91,7 +91,7 @@ def build_design(model: Logit, rows: TrainingSet) -> Design:
         blocks=np.array(blocks, dtype=np.int64).reshape(-1, 5),
         targets=np.concatenate([targets for *_, targets in softmaxes]).astype(np.int32, order="C"),
         row_weights=row_weights,
-        group=structure.group,
+        tau_index=structure.tau_index,
         has_intercept=model.has_intercept,
         softmaxes=np.array(extents, dtype=np.int64),
         is_nested=len(softmaxes) > 1,
@@ -105,8 +105,8 @@ def _block_size(products_per_row: int) -> int:
     return min(fitting, BLOCK_ROWS) or BLOCK_ROWS
 
 
-def _node_softmax(structure: Structure, group: int, spans: Array) -> tuple[int, slice, Array]:
-    start, stop = np.searchsorted(spans[:, 0], structure.tree.spans[structure.tree.inner_nodes[group]])
-    child = structure.route(group, spans[start:stop])
+def _node_softmax(structure: Structure, family: int, spans: Array) -> tuple[int, slice, Array]:
+    start, stop = np.searchsorted(spans[:, 0], structure.tree.spans[structure.tree.inner_nodes[family]])
+    child = structure.route(family, spans[start:stop])
     child = child[child >= 0]  # rows labelled with this node or one above it sort first, and say nothing here
-    return int(stop) - len(child), structure.of_group(group), np.column_stack([child, child + 1])
+    return int(stop) - len(child), structure.leaving(family), np.column_stack([child, child + 1])

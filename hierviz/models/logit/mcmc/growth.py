@@ -36,8 +36,8 @@ def grow_together(
     for _ in range(PROPOSALS_TOGETHER):
         growth = spread * rng.standard_normal()
         for i in range(len(log_scales)):
-            proposal[i] = log_scales[i] + (growth if i <= prior.n_nodes else 0.0)
-        weigh(design, prior.n_nodes, units, proposal, point.weights)
+            proposal[i] = log_scales[i] + (growth if i <= prior.n_taus else 0.0)
+        weigh(design, prior.n_taus, units, proposal, point.weights)
         proposed = log_likelihood(design, point.weights, point.weight_gradient, scratch, YES)
         density = proposed + log_prior(prior, proposal, point.scale_gradient)
         if np.log(1 - rng.random()) < density - current:
@@ -58,20 +58,20 @@ def grow_apart(
 ) -> float:
     """For treeMNL. Each τ touches one softmax, so one pass over the rows judges a proposal for every group."""
     proposal, offset = point.log_scales, draw_offset(prior, log_scales, rng)
-    likelihoods = np.zeros(prior.n_nodes)
+    likelihoods = np.zeros(prior.n_taus)
     copy(log_scales, proposal)
     for attempt in range(1 + PROPOSALS_APART):  # the first only measures where each group stands
-        weigh(design, prior.n_nodes, units, proposal, point.weights)
+        weigh(design, prior.n_taus, units, proposal, point.weights)
         log_likelihood(design, point.weights, point.weight_gradient, scratch, YES)
-        for group in range(prior.n_nodes):
-            old, new, before, after = log_scales[1 + group], proposal[1 + group], likelihoods[group], 0.0
-            for value in scratch.by_block[design.softmaxes[group, 0] : design.softmaxes[group, 1]]:
+        for family in range(prior.n_taus):
+            old, new, before, after = log_scales[1 + family], proposal[1 + family], likelihoods[family], 0.0
+            for value in scratch.by_block[design.softmaxes[family, 0] : design.softmaxes[family, 1]]:
                 after += value
-            forth = before + log_prior_of_tau(prior, group, old, offset) + _log_chance(new - old, before)
-            back = after + log_prior_of_tau(prior, group, new, offset) + _log_chance(old - new, after)
+            forth = before + log_prior_of_tau(prior, family, old, offset) + _log_chance(new - old, before)
+            back = after + log_prior_of_tau(prior, family, new, offset) + _log_chance(old - new, after)
             if attempt == 0 or np.log(1 - rng.random()) < back - forth:
-                log_scales[1 + group], likelihoods[group] = new, after
-            proposal[1 + group] = log_scales[1 + group] + _step_size(likelihoods[group]) * rng.standard_normal()
+                log_scales[1 + family], likelihoods[family] = new, after
+            proposal[1 + family] = log_scales[1 + family] + _step_size(likelihoods[family]) * rng.standard_normal()
     total = 0.0
     for value in likelihoods:
         total += value

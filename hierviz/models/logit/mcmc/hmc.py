@@ -128,7 +128,7 @@ def run_hmc(
         trace.diverged[i] = not abs(gain) < DIVERGENT_ENERGY  # NaN counts too
         slot = kept.slots[i]
         if slot >= 0:
-            weigh(design, prior.n_nodes, units, log_scales, kept.weights[slot])
+            weigh(design, prior.n_taus, units, log_scales, kept.weights[slot])
             if len(kept.gradients):
                 log_likelihood(design, kept.weights[slot], kept.gradients[slot], scratch, NO)
 
@@ -157,7 +157,7 @@ def _trajectory(
     kinetic = (sum_of_squares(momentum) + sum_of_squares(scale_momentum)) / 2
 
     centring = Centring(tuning.inverse_typical, tuning.pinning)
-    place(design, prior.n_nodes, centring, units, log_scales, point)
+    place(design, prior.n_taus, centring, units, log_scales, point)
     start = end = (0.0, 0.0)
     for step in range(n_steps + 1):
         if cancel[0]:

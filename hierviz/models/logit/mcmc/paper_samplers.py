@@ -48,8 +48,8 @@ def run_paper_sampler(
     """As `run_hmc`. If it `slices`, the leapfrog settings are not read."""
     weights, deviations, gradient = np.empty_like(units), np.empty_like(units), np.empty_like(units)
     for i in range(len(kept.slots)):
-        spread_scales(design, prior.n_nodes, log_scales, deviations)
-        weigh(design, prior.n_nodes, units, log_scales, weights)
+        spread_scales(design, prior.n_taus, log_scales, deviations)
+        weigh(design, prior.n_taus, units, log_scales, weights)
         for softmax in design.softmaxes:
             own = _with_blocks(design, design.blocks[softmax[0] : softmax[1]])
             if slices:
@@ -84,7 +84,7 @@ def _with_blocks(d: Design, blocks: Array) -> Design:
         blocks,
         d.targets,
         d.row_weights,
-        d.group,
+        d.tau_index,
         d.has_intercept,
         d.softmaxes,
         d.is_nested,

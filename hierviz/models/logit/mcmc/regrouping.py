@@ -13,7 +13,7 @@ from hierviz.base.arrays import Array
 from hierviz.base.jit import kernel
 from hierviz.base.loops import sum_of_squares
 from hierviz.models.logit.mcmc.design import Design
-from hierviz.models.logit.mcmc.scale_updates import draw_offset, log_prior_of_tau
+from hierviz.models.logit.mcmc.scale_updates import branch_log_scale, draw_offset, log_prior_of_tau
 from hierviz.models.logit.scales import ScalePrior
 
 PROPOSALS = 6
@@ -35,33 +35,35 @@ def regroup(design: Design, prior: ScalePrior, units: Array, log_scales: Array, 
     families, n_branches, n_features = design.families, len(units), units.shape[1] - 1
     slopes, estimates = np.empty((n_branches, n_features)), np.empty((n_branches, n_features))
     for branch in range(n_branches):
-        tau = np.exp(log_scales[1 + design.group[branch]])
+        tau = np.exp(branch_log_scale(design, log_scales, branch))
         for j in range(n_features):
             slopes[branch, j] = estimates[branch, j] = tau * units[branch, 1 + j]
     messages = Messages(estimates, np.zeros(n_branches), np.zeros(n_branches))
     no_pull, pull, shift = np.zeros(n_features), np.zeros(n_features), np.empty(n_features)
 
-    for group in range(len(families) - 1, -1, -1):
-        first, stop = families[group]
+    for family in range(len(families) - 1, -1, -1):
+        first, stop = families[family]
         arriving = design.above[first]
         if arriving >= 0:
-            precision, _ = _weigh_shift(messages, first, stop, log_scales[1 + group], 0.0, no_pull, shift)
+            precision, _ = _weigh_shift(messages, first, stop, log_scales[1 + family], 0.0, no_pull, shift)
             messages.variances[arriving] = 1 / precision
             for j in range(n_features):
                 estimates[arriving, j] += shift[j]
 
     offset = draw_offset(prior, log_scales, rng)
-    for group in range(len(families)):
-        first, stop = families[group]
+    for family in range(len(families)):
+        first, stop = families[family]
         arriving = design.above[first]
-        firmness = np.exp(-2 * log_scales[1 + design.group[arriving]]) if arriving >= 0 else 0.0
+        firmness = np.exp(-2 * branch_log_scale(design, log_scales, arriving)) if arriving >= 0 else 0.0
         for j in range(n_features):
             pull[j] = -firmness * slopes[arriving, j]
         for branch in range(first, stop):
             messages.squares[branch] = sum_of_squares(estimates[branch])
 
-        log_tau = _draw_log_tau(messages, first, stop, firmness, pull, prior, group, log_scales[1 + group], offset, rng)
-        log_scales[1 + group] = log_tau
+        log_tau = _draw_log_tau(
+            messages, first, stop, firmness, pull, prior, family, log_scales[1 + family], offset, rng
+        )
+        log_scales[1 + family] = log_tau
 
         precision, _ = _weigh_shift(messages, first, stop, log_tau, firmness, pull, shift)
         for j in range(n_features):
@@ -74,7 +76,7 @@ def regroup(design: Design, prior: ScalePrior, units: Array, log_scales: Array, 
                 slopes[arriving, j] += shift[j]
 
     for branch in range(n_branches):
-        inverse_tau = np.exp(-log_scales[1 + design.group[branch]])
+        inverse_tau = np.exp(-branch_log_scale(design, log_scales, branch))
         for j in range(n_features):
             units[branch, 1 + j] = slopes[branch, j] * inverse_tau
 
@@ -87,7 +89,7 @@ def _draw_log_tau(
     firmness: float,
     pull: Array,
     prior: ScalePrior,
-    group: int,
+    family: int,
     log_tau: float,
     offset: float,
     rng: np.random.Generator,
@@ -97,7 +99,7 @@ def _draw_log_tau(
     for attempt in range(1 + PROPOSALS):  # the first only measures where τ stands
         proposal = log_tau + (shortest ** rng.random() * rng.standard_normal() if attempt else 0.0)
         _, evidence = _weigh_shift(messages, first, stop, proposal, firmness, pull, shift)
-        density = evidence + log_prior_of_tau(prior, group, proposal, offset)
+        density = evidence + log_prior_of_tau(prior, family, proposal, offset)
         if attempt == 0 or np.log(1 - rng.random()) < density - current:
             log_tau, current = proposal, density
     return log_tau

@@ -21,7 +21,7 @@ def log_prior(prior: ScalePrior, log_scales: Array, gradient: Array) -> float:
     offset, variance = _shared_offset(prior, log_scales)
     value = -0.5 * (offset / prior.shared) ** 2 if variance > 0 else 0.0
     for i in range(len(log_scales)):
-        distance = log_scales[i] - prior.centre[i] - (offset if 1 <= i <= prior.n_nodes else 0.0)
+        distance = log_scales[i] - prior.centre[i] - (offset if 1 <= i <= prior.n_taus else 0.0)
         pull = prior.rate[i] * np.exp(-2 * log_scales[i]) if prior.rate[i] > 0 else 0.0
         push = prior.ceiling[i] * np.exp(2 * log_scales[i]) if prior.ceiling[i] > 0 else 0.0
         value -= prior.slope[i] * log_scales[i] + pull + push + 0.5 * prior.precision[i] * distance**2
@@ -30,9 +30,9 @@ def log_prior(prior: ScalePrior, log_scales: Array, gradient: Array) -> float:
 
 
 @kernel
-def log_prior_of_tau(prior: ScalePrior, group: int, log_tau: float, offset: float) -> float:
+def log_prior_of_tau(prior: ScalePrior, family: int, log_tau: float, offset: float) -> float:
     """One group's term of that density, given the shared offset."""
-    i, variance = 1 + group, np.exp(2 * log_tau)
+    i, variance = 1 + family, np.exp(2 * log_tau)
     own = prior.slope[i] * log_tau + prior.rate[i] / variance + prior.ceiling[i] * variance
     return float(-own - 0.5 * prior.precision[i] * (log_tau - prior.centre[i] - offset) ** 2)
 
@@ -50,29 +50,35 @@ def _shared_offset(prior: ScalePrior, log_scales: Array) -> tuple[float, float]:
     if prior.shared == 0:
         return 0.0, 0.0
     precision, pull = prior.shared**-2.0, 0.0
-    for i in range(1, prior.n_nodes + 1):
+    for i in range(1, prior.n_taus + 1):
         precision += prior.precision[i]
         pull += prior.precision[i] * (log_scales[i] - prior.centre[i])
     return pull / precision, 1 / precision
 
 
 @kernel
-def spread_scales(design: Design, n_nodes: int, log_scales: Array, deviations: Array) -> None:
+def branch_log_scale(design: Design, log_scales: Array, branch: int) -> float:
+    """Do in a kernel what `Structure.branch_log_scales` does."""
+    return log_scales[1 + design.tau_index[branch]]
+
+
+@kernel
+def spread_scales(design: Design, n_taus: int, log_scales: Array, deviations: Array) -> None:
     """`Logit.deviations`, for kernels."""
     n_branches, n_columns = deviations.shape
     sigma = np.ones(n_columns, dtype=np.float32)
-    for column in range(1, len(log_scales) - n_nodes):
-        sigma[column] = np.exp(log_scales[n_nodes + column])
+    for column in range(1, len(log_scales) - n_taus):
+        sigma[column] = np.exp(log_scales[n_taus + column])
     tau0 = np.exp(log_scales[0])
     for branch in range(n_branches):
-        tau = np.float32(np.exp(log_scales[1 + design.group[branch]]))
+        tau = np.float32(np.exp(branch_log_scale(design, log_scales, branch)))
         for column in range(n_columns):
             deviations[branch, column] = tau * sigma[column]
         deviations[branch, 0] = tau0 if design.has_intercept[branch] else 0.0
 
 
 @kernel
-def add_by_scale(design: Design, n_nodes: int, values: Array, totals: Array) -> None:
+def add_by_scale(design: Design, n_taus: int, values: Array, totals: Array) -> None:
     """Add each weight's entry of `values` to the totals of the scales that govern it."""
     n_branches, n_columns = values.shape
     by_column = np.zeros(n_columns, dtype=np.float32)
@@ -84,9 +90,9 @@ def add_by_scale(design: Design, n_nodes: int, values: Array, totals: Array) -> 
             by_row += values[branch, feature + 1]
         for feature in range(n_columns - 1):
             by_column[feature] += values[branch, feature + 1]
-        totals[1 + design.group[branch]] += by_row
-    for column in range(1, len(totals) - n_nodes):
-        totals[n_nodes + column] += by_column[column - 1]
+        totals[1 + design.tau_index[branch]] += by_row
+    for column in range(1, len(totals) - n_taus):
+        totals[n_taus + column] += by_column[column - 1]
 
 
 @kernel
@@ -94,24 +100,24 @@ def update_scales(
     design: Design, prior: ScalePrior, units: Array, log_scales: Array, rng: np.random.Generator, gibbs: bool
 ) -> None:
     """Draw each scale given the weights: directly if `gibbs` and its prior is conjugate, else by slice sampling."""
-    n_nodes, flat = prior.n_nodes, units.ravel()
+    n_taus, flat = prior.n_taus, units.ravel()
     counts = np.zeros(len(log_scales))
     work = np.ones(units.shape, dtype=np.float32)
     flat_work = work.ravel()
-    add_by_scale(design, n_nodes, work, counts)
+    add_by_scale(design, n_taus, work, counts)
     offset = draw_offset(prior, log_scales, rng)
 
-    for start, stop in ((0, n_nodes + 1), (n_nodes + 1, len(log_scales))):  # every τ, then every σ
+    for start, stop in ((0, n_taus + 1), (n_taus + 1, len(log_scales))):  # every τ, then every σ
         if start == stop:
             continue
         for i in range(len(flat)):
             flat_work[i] = flat[i] * flat[i]
         squares, change = np.zeros(len(log_scales)), np.zeros(len(log_scales))
-        add_by_scale(design, n_nodes, work, squares)
+        add_by_scale(design, n_taus, work, squares)
         for i in range(start, stop):
             slope = prior.slope[i] + counts[i]
             rate = prior.rate[i] * np.exp(-2 * log_scales[i]) + squares[i] / 2
-            centre = prior.centre[i] + (offset if 1 <= i <= n_nodes else 0.0) - log_scales[i]
+            centre = prior.centre[i] + (offset if 1 <= i <= n_taus else 0.0) - log_scales[i]
             if gibbs and prior.rate[i] > 0:
                 step = -0.5 * np.log(rng.standard_gamma(slope / 2) / rate)
             else:
@@ -120,7 +126,7 @@ def update_scales(
                 )
             log_scales[i] += step
             change[i] = -step
-        spread_scales(design, n_nodes, change, work)
+        spread_scales(design, n_taus, change, work)
         for branch in range(len(work)):
             if not design.has_intercept[branch]:
                 work[branch, 0] = 1.0
@@ -131,15 +137,15 @@ def update_scales(
 @kernel
 def trade_scales(prior: ScalePrior, log_scales: Array, rng: np.random.Generator) -> None:
     """With ARD, multiply every τ and divide every σ by one factor. Only the prior sees this direction."""
-    n_nodes = prior.n_nodes
-    if len(log_scales) == n_nodes + 1:
+    n_taus = prior.n_taus
+    if len(log_scales) == n_taus + 1:
         return
     slope = falling = rising = precision = pull = 0.0
     if prior.shared > 0:  # the shared offset moves too, so only its own prior resists
         precision = prior.shared**-2.0
         pull = -precision * draw_offset(prior, log_scales, rng)
     for i in range(1, len(log_scales)):
-        sign = 1.0 if i <= n_nodes else -1.0
+        sign = 1.0 if i <= n_taus else -1.0
         slope += sign * prior.slope[i]
         down, up = prior.rate[i] * np.exp(-2 * log_scales[i]), prior.ceiling[i] * np.exp(2 * log_scales[i])
         falling += down if sign > 0 else up
@@ -149,7 +155,7 @@ def trade_scales(prior: ScalePrior, log_scales: Array, rng: np.random.Generator)
             pull += sign * prior.precision[i] * (prior.centre[i] - log_scales[i])
     step = _slice_step(slope, falling, rising, precision, pull / precision if precision else 0.0, rng)
     for i in range(1, len(log_scales)):
-        log_scales[i] += step if i <= n_nodes else -step
+        log_scales[i] += step if i <= n_taus else -step
 
 
 @kernel

@@ -39,7 +39,7 @@ def draw_weights(
     for softmax, gaussian, coefficients, particles in parts:
         own = softmax.branches
         with_intercepts = np.arange(own.start, own.stop) if model.nested else model.structure.leaves
-        deviations = np.outer(np.exp(mode.tau)[model.structure.group[own]], gaussian.axes.sigma)
+        deviations = np.outer(model.structure.branch_scales(mode.tau)[own], gaussian.axes.sigma)
         centre, offsets = gaussian.points_of(coefficients), gaussian.points_of(particles - particles.mean(axis=0))
         mean[with_intercepts, 0], mean[own, 1:] = centre[:, 0], gaussian.units_of(centre) * deviations
         has_wandered = count_batches(len(softmax.rows), len(softmax.membership)) == 1

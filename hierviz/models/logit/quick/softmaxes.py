@@ -35,8 +35,8 @@ def softmaxes_of(model: Logit, rows: TrainingSet) -> list[Softmax]:
         membership = structure.membership.toarray()
         return [Softmax(slice(0, len(structure)), membership, np.arange(len(weights)), rows.spans, weights)]
     found = []
-    for group in range(structure.n_groups):
-        branches, child = structure.of_group(group), structure.route(group, rows.spans)
+    for family in range(structure.n_taus):
+        branches, child = structure.leaving(family), structure.route(family, rows.spans)
         own = np.flatnonzero(child >= 0)
         targets = np.column_stack([child[own], child[own] + 1])
         found.append(Softmax(branches, np.eye(branches.stop - branches.start), own, targets, weights[own]))

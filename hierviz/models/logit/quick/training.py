@@ -159,7 +159,7 @@ class QuickTraining(Training):
 
             of_intercepts, of_branches = map(np.array, taken.tallies)
             totals.tau0[:] += of_intercepts
-            np.add.at(totals.tau.T, model.structure.group[softmax.branches], of_branches.T)
+            np.add.at(totals.tau.T, model.structure.tau_index[softmax.branches], of_branches.T)
             if model.has_ard:
                 totals.sigma[:] += np.array(taken.feature_tally())
         tally = Tally(*totals.pack())
@@ -170,7 +170,7 @@ class QuickTraining(Training):
 
     def _gaussian(self, state: Arrays, index: int, log_scales: Scales) -> Gaussian:
         softmax, swarm, axes = self.softmaxes[index], _read(Swarm, state, index), _read(FeatureAxes, state, index)
-        loadings = softmax.membership * np.exp(log_scales.tau)[self.model.structure.group[softmax.branches]]
+        loadings = softmax.membership * self.model.structure.branch_scales(log_scales.tau)[softmax.branches]
         return Gaussian(loadings, float(np.exp(log_scales.tau0)), swarm.class_curvature / axes.total, axes)
 
     def _has_settled(self, trace: Array) -> bool:
@@ -178,7 +178,7 @@ class QuickTraining(Training):
         return bool(np.sqrt(np.mean((later.mean(axis=0) - earlier.mean(axis=0)) ** 2)) <= MOST_DRIFT)
 
     def _named(self, vectors: Array) -> Scales:
-        return Scales.unpack(vectors, self.model.structure.n_groups)
+        return Scales.unpack(vectors, self.model.structure.n_taus)
 
 
 class Trial(QuickTraining):

@@ -35,7 +35,7 @@ def true_taus(run: Run, posterior: Posterior) -> dict[str, float]:
     by_name = {name: float(draws.mean()) for name, draws in truth.tau_.items()}
     if len(truth.structure.links) or len(posterior.structure.links):
         same_trees = np.array_equal(truth.structure.links, posterior.structure.links) and true_tree == tree
-        return dict(zip(posterior.structure.group_names, by_name.values(), strict=False)) if same_trees else {}
+        return dict(zip(posterior.structure.tau_names, by_name.values(), strict=False)) if same_trees else {}
     if not same_groups(true_tree, tree):
         return {}
     taus = {members(true_tree, true_tree.index[name]): tau for name, tau in by_name.items()}
@@ -49,7 +49,7 @@ def _posterior(snapshot: Snapshot) -> Posterior:
 
 def node_control(label: str) -> Callable[[Run, Snapshot, Choices], list[Control]]:
     def controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
-        names = _posterior(snapshot).structure.group_names
+        names = _posterior(snapshot).structure.tau_names
         captions = {name: snapshot.fitted.hierarchy.caption(name, 200) for name in names}
         return [Control("node", label if len(names) > 1 else "", captions, names[0])]
 
@@ -86,7 +86,7 @@ def _shrinkage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
 
 def _tau_marks(snapshot: Snapshot) -> Marks:
     posterior = _posterior(snapshot)
-    nodes = [posterior.hierarchy.index[name] for name in posterior.structure.group_names]
+    nodes = [posterior.hierarchy.index[name] for name in posterior.structure.tau_names]
     taus = dict(zip(nodes, np.exp(np.median(posterior.draws.latest_log_scales.tau, axis=0)), strict=True))
     return Marks(
         {node: f"τ {'≈ ' if posterior.is_approximate else ''}{tau:.2f}" for node, tau in taus.items()},
@@ -98,14 +98,14 @@ def _tau_marks(snapshot: Snapshot) -> Marks:
 def _small_traces(run: Run, snapshot: Snapshot, height: int) -> Drawing:
     posterior = _posterior(snapshot)
     truth = true_taus(run, posterior)
-    figure = trace_figure(posterior, posterior.structure.group_names[:MOST_TRACES], truth, height, with_intercept=False)
+    figure = trace_figure(posterior, posterior.structure.tau_names[:MOST_TRACES], truth, height, with_intercept=False)
     meaning = "The quick fit's best τ so far." if posterior.is_approximate else "One colour a chain."
     return Drawing("Traces", meaning + (" Dashes are the truth." if truth else ""), figure)
 
 
 def _traces(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     posterior = _posterior(snapshot)
-    names = posterior.structure.group_names
+    names = posterior.structure.tau_names
     nodes = list(dict.fromkeys([choices["node"], *names]))[: MOST_TRACES if len(names) <= MOST_TRACES else 3]
     truth = true_taus(run, posterior)
     meaning = "One colour a chain. Converged chains overlap in a level band."
@@ -121,7 +121,7 @@ def _traces(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
 def _coefficients(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     posterior, node = _posterior(snapshot), choices["node"]
     steps = run.cached("steps", None, posterior.encoder.steps)
-    family = shrinkage.family_coefficients(posterior, steps, posterior.structure.group_names.index(node))
+    family = shrinkage.family_coefficients(posterior, steps, posterior.structure.tau_names.index(node))
     anchor = (
         "zero (the tick)"
         if posterior.model.nested or not family.parent.any()

@@ -86,7 +86,7 @@ class Penguins(Toy):
         seen, data = self.truth.index.get_indexer(averages.index), ((averages - centre) / unit).to_numpy()
         kinds = [-1 if family.n_classes else family.tree for family in structure.families]
         log_taus = SPREAD * rng.standard_normal((DRAWS, len(structure.tree_names) + 1))[:, kinds]
-        loadings = structure.membership.toarray() * np.exp(log_taus)[:, None, structure.group]
+        loadings = structure.loadings(log_taus)
         with_seen = (loadings @ loadings.swapaxes(1, 2))[:, :, seen]
         of_averages = with_seen[:, seen] + np.eye(len(seen)) / BIRDS_A_CLASS
         solved = np.linalg.inv(of_averages) @ data
