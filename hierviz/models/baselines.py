@@ -21,7 +21,6 @@ from threadpoolctl import threadpool_limits
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.errors import InputError
-from hierviz.data.tables.folds import folds
 from hierviz.data.tables.frames import as_frame
 from hierviz.data.tables.marks import text_columns
 from hierviz.data.tables.splits import set_aside
@@ -29,6 +28,7 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.features.table import TableEncoder
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import Fitted
+from hierviz.models.folds import folds
 from hierviz.models.plan import Plan, TrainingSet
 from hierviz.models.rbm.estimators import ClassRBM
 from hierviz.models.rbm.fitted import FittedRBM
@@ -87,7 +87,7 @@ class BaselinePlan(Plan):
             with threadpool_limits(1, "openmp"):
                 return self._boosted(features, classes, units)
         if self.estimator.kind == "tuned":
-            sides = list(folds(classes, units, 5, np.random.default_rng(self.seed)))
+            sides = folds(classes, units, 5, np.random.default_rng(self.seed))
             sides = sides[:1] if len(classes) * len(self.hierarchy.leaves) > MOST_CELLS_FOR_FOLDS else sides
             grid = [{name: [value] for name, value in _penalty(C).items()} for C in np.logspace(-3, 3, 7)]
             search = GridSearchCV(

@@ -194,13 +194,16 @@ class OneStep(Training):
 
 def run_through(work: Callable[[Array], Generator[None, None, Result]]) -> Result:
     """Finish, on this thread, some work that takes a cancel flag and yields between its chunks."""
-    steps = work(new_cancel_flag())
     with single_threaded_blas():
-        try:
-            while True:
-                next(steps)
-        except StopIteration as finished:
-            return finished.value
+        return exhaust(work(new_cancel_flag()))
+
+
+def exhaust(steps: Generator[None, None, Result]) -> Result:
+    try:
+        while True:
+            next(steps)
+    except StopIteration as finished:
+        return finished.value
 
 
 def _pack_generator(rng: np.random.Generator) -> Array:

@@ -12,11 +12,11 @@ from hierviz import MNL, InputError, read_dataset, read_hierarchy
 from hierviz.base.notices import Remedy
 from hierviz.data.tables.copies import find_copies, find_units
 from hierviz.data.tables.examples import EXAMPLES
-from hierviz.data.tables.folds import folds
 from hierviz.data.tables.screening import gives_label_away
 from hierviz.data.tables.splits import hold_out, random_split
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.jobs.runs.findings import cautions
+from hierviz.models.folds import folds
 from tests.helpers import FAULTS, FIGURE_2, begun, blobs, finished, planned
 
 

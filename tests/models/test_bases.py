@@ -21,7 +21,7 @@ from hierviz.jobs.runs.findings import TIMID, findings, what_it_holds
 from hierviz.models.fitted import Fitted
 from hierviz.models.logit import basis as bases
 from hierviz.models.logit.basis import Curved, DenseSpan
-from hierviz.models.logit.quick.sharpness import may_be_timid
+from hierviz.models.logit.quick.tempering import may_be_timid
 from tests.helpers import FIGURE_2, RAGGED, STORED, begun, blobs, finished, planned, quick, rings, tree_of
 
 HELPDESK = EXAMPLES["helpdesk"].load()

@@ -6,16 +6,16 @@ difference is left to tell what the arms know.
 
 from collections.abc import Generator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from hierviz.base.arrays import Array
 from hierviz.models.fitted import AnyFitted, Fitted
+from hierviz.models.folds import enough_folds, out_of_fold
 from hierviz.models.logit.boundaries import mapped_rows
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.logit.predict import mean_probabilities
-from hierviz.models.logit.quick.draws import draw_weights
-from hierviz.models.logit.quick.sharpness import enough_folds
 from hierviz.models.logit.quick.training import Trial
 from hierviz.models.plan import TrainingSet
 from hierviz.models.temperature import Tempered, best_temperature
@@ -33,11 +33,10 @@ def calibrated(model: AnyFitted, rows: TrainingSet, seed: int, cancel: Array) ->
     ways: Sequence[AnyFitted] = [model]
     if isinstance(model, Posterior):
         ways, rows = _average_and_mean(model), mapped_rows(model.plan.basis, rows)
-    by_fold, classes = [], []
-    for fitted, scored in enough_folds(rows, np.random.default_rng(seed)):
-        by_fold.append((yield from _out_of_fold(model, rows.take(fitted), rows.take(scored), cancel)))
-        classes.append(rows.spans[scored, 0])
-    found = [best_temperature(np.concatenate(own), np.concatenate(classes)) for own in zip(*by_fold, strict=True)]
+    chosen = enough_folds(rows, np.random.default_rng(seed))
+    probabilities = yield from out_of_fold(partial(_predict_each_way, model, cancel), rows, chosen)
+    classes = np.concatenate([rows.spans[fold.scored, 0] for fold in chosen])
+    found = [best_temperature(probabilities[:, way], classes) for way in range(len(ways))]
     best = -1 if found[-1].score > found[0].score + CLEAR else 0
     return Tempered(model.plan, model.arrays, ways[best], found[best].temperature)
 
@@ -49,19 +48,17 @@ def _average_and_mean(model: Posterior) -> list[Posterior]:
     return [average, *Posterior.known(model.plan, model.draws.mean_weights, model.median_log_scales).single_draws(1)]
 
 
-def _out_of_fold(
-    model: AnyFitted, fitted: TrainingSet, scored: TrainingSet, cancel: Array
-) -> Generator[None, None, list[Array]]:
-    """Each way's probabilities. A short quick fit at a logit model's own scales stands in for it."""
+def _predict_each_way(
+    model: AnyFitted, cancel: Array, fitted: TrainingSet, scored: TrainingSet
+) -> Generator[None, None, Array]:
+    """Return rows × ways × classes. A short quick fit at a logit model's own scales stands in for it."""
     if not isinstance(model, Posterior):
         training = model.plan.training(fitted)
         yield from training.steps(cancel)
-        return [Fitted.of(model.plan, training.results()).probabilities(scored.features)]
-    logit, seed = model.model, model.plan.seed
+        return Fitted.of(model.plan, training.results()).probabilities(scored.features)[:, None]
+    logit = model.model
     n_draws = max(min(len(model.draws.weights), MOST_DRAWS) // 2 * 2, 2)  # an average of fewer is bolder
-    trial = Trial(logit, fitted, seed, model.median_log_scales, n_draws)
-    while trial.remaining(0):
-        trial.step(0, cancel)
-        yield
-    mean, draws = draw_weights(logit, trial.parts(), trial.mode(), n_draws, np.random.default_rng([seed, 1]))
-    return [mean_probabilities(logit, scored.features, logit.coefficients(weights)) for weights in (draws, mean[None])]
+    trial = Trial(logit, fitted, model.plan.seed, model.median_log_scales, n_draws)
+    mean, draws = yield from trial.mean_and_draws(cancel)
+    ways = [mean_probabilities(logit, scored.features, logit.coefficients(weights)) for weights in (draws, mean[None])]
+    return np.stack(ways, axis=1)

@@ -1,7 +1,8 @@
 """Straight or curved, and how tightly: chosen by quick fits on folds of the training rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from scipy import sparse
 
 from hierviz.base.arrays import Array
 from hierviz.data.tables.splits import stratified_sample
+from hierviz.models.folds import enough_folds, out_of_fold
 from hierviz.models.logit.basis import STRAIGHT, Basis, DenseSpan, SparseSpan
 from hierviz.models.logit.model import Logit
-from hierviz.models.logit.quick.sharpness import enough_folds
 from hierviz.models.logit.quick.training import Trial
 from hierviz.models.plan import TrainingSet
+from hierviz.models.training import exhaust
 
 BOUNDARIES = ("straight", "curved", "auto")
 USUAL_LENGTH = 1.0
@@ -41,18 +43,18 @@ def mapped_rows(basis: Basis | None, rows: TrainingSet) -> TrainingSet:
 def trial_scores(
     model: Logit, rows: TrainingSet, make_basis: MakeBasis, lengths: Sequence[float], seed: int, cancel: Array
 ) -> Array:
-    """Scored rows × lengths: log-probabilities, each length at its own best sharpness. The trials do without ARD."""
+    """Scored rows × lengths: log-probabilities, each length at its own best temperature. The trials do without ARD."""
     rng = np.random.default_rng([seed, 2])
     rows = rows.take(stratified_sample(rows.spans[:, 0], min(len(rows.spans), MOST_ROWS), rng))
-    sides, plain = list(enough_folds(rows, rng)), replace(model.prior, ard=None)
+    chosen, plain = enough_folds(rows, rng), replace(model.prior, ard=None)
 
-    def score(length: float, fitted: Array, scored: Array) -> Array:
-        basis = make_basis(rows.features[fitted], length)
-        seen = mapped_rows(basis, rows)
-        trial = replace(model, prior=plain, n_features=seen.features.shape[1])
-        return Trial(trial, seen.take(fitted), seed).scores(seen.take(scored), cancel)
+    def score(length: float, fitted: TrainingSet, scored: TrainingSet) -> Generator[None, None, Array]:
+        basis = make_basis(fitted.features, length)
+        seen = mapped_rows(basis, fitted)
+        trial = Trial(replace(model, prior=plain, n_features=seen.features.shape[1]), seen, seed)
+        return trial.scores(mapped_rows(basis, scored), cancel)
 
-    found = [np.concatenate([score(length, *side) for side in sides]) for length in lengths]
+    found = [exhaust(out_of_fold(partial(score, length), rows, chosen)) for length in lengths]
     return np.column_stack([ways[:, ways.mean(axis=0).argmax()] for ways in found])
 
 

@@ -1,6 +1,6 @@
 """The quick fit as a resumable training. Its step is a round: the weights move a few times, then the scales once."""
 
-from functools import partial
+from collections.abc import Generator
 from typing import TypeVar
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.memo import Memo
 from hierviz.base.threads import new_cancel_flag
+from hierviz.models.folds import enough_folds, out_of_fold
 from hierviz.models.logit.model import Logit
-from hierviz.models.logit.quick import sharpness
+from hierviz.models.logit.quick import tempering
 from hierviz.models.logit.quick.draws import Part, draw_weights
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, Tally
 from hierviz.models.logit.quick.scale_steps import draw_approximation_errors, draw_log_scales, next_step
@@ -18,7 +19,7 @@ from hierviz.models.logit.quick.swarm import MOST_PARTICLES, Swarm, take_round
 from hierviz.models.logit.scales import Scales
 from hierviz.models.logit.term_weights import lone_terms, with_lone_terms_pooled
 from hierviz.models.plan import TrainingSet
-from hierviz.models.training import Lane, Training
+from hierviz.models.training import Lane, Training, exhaust
 
 FIRST_ROUNDS, MORE_ROUNDS, MOST_ROUNDS = 24, 10, 74
 ROUNDS_IF_HELD = 12
@@ -77,7 +78,7 @@ class QuickTraining(Training):
             shift = with_lone_terms_pooled(self.model, mean_weights, lone_terms(self.rows.features)) - mean_weights
             mean_weights += shift
             weights += shift
-        is_timid = is_done and sharpness.may_be_timid(self.model, self.rows, mean_weights, weights[:TRIAL_DRAWS])
+        is_timid = is_done and tempering.may_be_timid(self.model, self.rows, mean_weights, weights[:TRIAL_DRAWS])
         return {
             "sharpness": np.array(self._cached("sharpness", self.n_steps, self._sharpness) if is_timid else 0.0),
             "trace": records["trace"],
@@ -96,10 +97,12 @@ class QuickTraining(Training):
 
     def _sharpness(self) -> float:
         """The trials get as many draws as this fit. An average of fewer scores worse, and would lose unfairly."""
-        sides, cancel = sharpness.enough_folds(self.rows, np.random.default_rng([self.seed, 2])), new_cancel_flag()
-        trial = partial(Trial, self.model, seed=self.seed, held=self.mode(), n_draws=self.n_draws)
-        scores = [trial(self.rows.take(fitted)).scores(self.rows.take(scored), cancel) for fitted, scored in sides]
-        return sharpness.best_factor(np.concatenate(scores))
+
+        def score(fitted: TrainingSet, scored: TrainingSet) -> Generator[None, None, Array]:
+            return Trial(self.model, fitted, self.seed, self.mode(), self.n_draws).scores(scored, new_cancel_flag())
+
+        chosen = enough_folds(self.rows, np.random.default_rng([self.seed, 2]))
+        return tempering.best_factor(exhaust(out_of_fold(score, self.rows, chosen)))
 
     def mode(self) -> Scales:
         """Of the log scales."""
@@ -198,12 +201,16 @@ class Trial(QuickTraining):
     def _moves_scales(self, number: int) -> bool:
         return self._held is None and super()._moves_scales(number)
 
-    def scores(self, rows: TrainingSet, cancel: Array) -> Array:
-        """Fit, and then score other rows in each way that `sharpness` knows."""
+    def mean_and_draws(self, cancel: Array) -> Generator[None, None, tuple[Array, Array]]:
         while self.remaining(0):
             self.step(0, cancel)
-        draws = draw_weights(self.model, self.parts(), self.mode(), self.n_draws, np.random.default_rng([self.seed, 1]))
-        return sharpness.score_each_way(self.model, rows, *draws)
+            yield
+        return draw_weights(self.model, self.parts(), self.mode(), self.n_draws, np.random.default_rng([self.seed, 1]))
+
+    def scores(self, rows: TrainingSet, cancel: Array) -> Generator[None, None, Array]:
+        """Fit, and then score other rows in each way that `tempering` knows."""
+        mean, draws = yield from self.mean_and_draws(cancel)
+        return tempering.score_each_way(self.model, rows, mean, draws)
 
 
 def n_averaged(n_rounds: int) -> int:

@@ -4,12 +4,9 @@ Where the training rows can be separated, the posterior stays wide in every dire
 average is far more timid than its record warrants. The posterior mean alone, times a factor, then does better.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from hierviz.base.arrays import Array
-from hierviz.data.tables.folds import folds
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.predict import mean_probabilities
 from hierviz.models.plan import TrainingSet
@@ -18,23 +15,12 @@ FACTORS = (0.6, 0.7, 0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
 TIMIDITY = (0.03, 0.25)
 """Sharpness is tried if averaging adds the mean's own loss on training rows again, held within these bounds."""
 PROBED_ROWS = 300
-FOLDS, ENOUGH_ROWS = 4, 350
-"""Folds are taken until so many rows have been scored."""
 
 
 def may_be_timid(model: Logit, rows: TrainingSet, mean_weights: Array, weights: Array) -> bool:
     some = rows.take(np.arange(min(len(rows.spans), PROBED_ROWS)))
     of_mean, of_average = (-_log_chances(model, some, way).mean() for way in (mean_weights[None], weights))
     return bool(of_average - of_mean >= np.clip(of_mean, *TIMIDITY))
-
-
-def enough_folds(rows: TrainingSet, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
-    """Rows to fit on and rows to score."""
-    n_scored = 0
-    for fitted, scored in folds(rows.spans[:, 0], rows.units, FOLDS, rng):
-        yield fitted, scored
-        if (n_scored := n_scored + len(scored)) >= ENOUGH_ROWS:
-            return
 
 
 def score_each_way(model: Logit, rows: TrainingSet, mean_weights: Array, weights: Array) -> Array:
