@@ -61,8 +61,8 @@ class Fitted(ABC, Generic[OwnPlan]):
         """The estimator's arguments that repeat this fit."""
         return self.plan.settings
 
-    def is_repeatable(self, n_rows: int) -> bool:
-        """Whether one unbroken fit with these `settings` gives it again, once its training has ended."""
+    def is_repeatable(self, as_asked: OwnPlan, n_rows: int) -> bool:
+        """Whether one unbroken fit with these `settings` gives it again. `as_asked` is the plan that it began by."""
         return True
 
     @property

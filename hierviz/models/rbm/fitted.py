@@ -65,9 +65,9 @@ class FittedRBM(Fitted[RBMPlan]):
         epochs = int(self.arrays.get("epochs", 0))
         return self.plan.settings | ({"epochs": epochs} if epochs else {})
 
-    def is_repeatable(self, n_rows: int) -> bool:
+    def is_repeatable(self, as_asked: RBMPlan, n_rows: int) -> bool:
         """Trained further, the lower RBMs of an HHRBM have learnt from their parents at two stages."""
-        was_extended = self.settings["epochs"] != self.plan.epochs_for(n_rows)
+        was_extended = self.settings["epochs"] != as_asked.epochs_for(n_rows)
         return not (was_extended and self.network.routing == "hidden")
 
     @property

@@ -46,7 +46,7 @@ model = hierviz.load_run(here / "run.hierviz").model"""
 def is_repeatable(run: Run) -> bool:
     """Whether one call of `fit` gives its model again."""
     has_ended = run.has_ended or (run.shows_quick_answer and not run.fitted.diagnostics.has_failed)
-    return has_ended and run.fitted.is_repeatable(run.provenance["train_rows"])
+    return has_ended and run.fitted.is_repeatable(run.plan, run.provenance["train_rows"])
 
 
 def script_bundle(run: Run) -> bytes:

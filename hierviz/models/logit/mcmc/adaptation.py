@@ -31,7 +31,6 @@ only the firmly pinned weights are centred. treeMNL's small softmaxes are often 
 
 DURATION = (2.5, 6.0)
 """A trajectory lasts the first figure times the width of the widest log τ, as the metric sees it, up to the second."""
-MOST_STEPS = 200
 WARMUP_REACH, NESTED_WARMUP_REACH = (1.5, 30), (3.0, 100)
 """A warm-up trajectory's duration and most steps. Learning a metric needs no independent draws, so it can be short.
 

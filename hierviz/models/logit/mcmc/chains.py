@@ -8,8 +8,8 @@ from hierviz.models.logit.inference import Options
 from hierviz.models.logit.mcmc.convergence import FEWEST_DRAWS, Mixing, measure
 from hierviz.models.logit.mcmc.coordinates import weigh
 from hierviz.models.logit.mcmc.design import Design
-from hierviz.models.logit.mcmc.hmc import Kept, Record
 from hierviz.models.logit.mcmc.samplers import Sampler
+from hierviz.models.logit.mcmc.state import Kept, Record
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.scales import Scales
 from hierviz.models.training import Training

@@ -17,21 +17,19 @@ from hierviz.base.intrinsics import borrowed, raveled
 from hierviz.base.jit import NO, YES, kernel
 from hierviz.base.loops import copy, sum_of_squares
 from hierviz.models.logit.mcmc.coordinates import Centring, Point, log_posterior, place, read_units, weigh
-from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.growth import PROPOSALS_APART, PROPOSALS_TOGETHER, grow_apart, grow_together
 from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
 from hierviz.models.logit.mcmc.regrouping import regroup
 from hierviz.models.logit.mcmc.scale_updates import trade_scales, update_scales
-from hierviz.models.logit.scales import ScalePrior
+from hierviz.models.logit.mcmc.state import DIVERGENT_ENERGY, ChainState, Output, Target
 
 MAX_STEP_SIZE = 0.28
 """Small problems accept longer steps, but then diverge now and again in the tails."""
-DIVERGENT_ENERGY = 1000.0
 TARGET_ACCEPTANCE = 0.8
 
 
 class Tuning(NamedTuple):
-    """x moves by Rᵀ (spread ∘ momentum) C, where R and C are rotations. An empty one stands for none."""
+    """x moves by Rᵀ (`spread` ∘ momentum) C, where R and C are rotations. An empty one stands for none."""
 
     inverse_typical: Array
     pinning: Array
@@ -43,6 +41,10 @@ class Tuning(NamedTuple):
     duration: float
     """The mean length of a trajectory, in time."""
     growth_spread: float
+    """The standard deviation of a proposal in `grow_together`."""
+    most_steps: int = 200
+    """The most leapfrog steps of a trajectory, on average."""
+    adapts_step_size: bool = False
 
 
 class Motion(NamedTuple):
@@ -53,55 +55,33 @@ class Motion(NamedTuple):
     """Two working matrices."""
 
 
-class Record(NamedTuple):
-    """What the samplers record, one entry an iteration."""
+class Buffers(NamedTuple):
+    """Working space, whose contents mean nothing from one iteration to the next."""
 
-    log_scales: Array
-    log_likelihood: Array
-    diverged: Array
-    evaluations: Array
-    """Of the likelihood."""
-
-
-class Kept(NamedTuple):
-    """Whole draws, which are large. Iteration i goes to entry `slots[i]`, or nowhere if that is -1."""
-
-    slots: Array
-    weights: Array
-    gradients: Array
-    """Of the log-likelihood; empty when they are not wanted."""
+    point: Point
+    momenta: Motion
+    scratch: Scratch
 
 
 @kernel
 def run_hmc(
-    design: Design,
-    prior: ScalePrior,
+    target: Target,
+    state: ChainState,
     tuning: Tuning,
-    units: Array,
-    log_scales: Array,
-    step: Array,
-    most_steps: int,
-    point: Point,
-    motion: Motion,
-    scratch: Scratch,
-    trace: Record,
-    kept: Kept,
+    buffers: Buffers,
+    output: Output,
     rng: np.random.Generator,
     cancel: Array,
 ) -> None:
-    """Fill `trace` and `kept`, updating `units` and `log_scales` in place.
-
-    `step` is the log step size and the number of times it has been adapted. A negative count freezes it.
-    Trajectories take no more than `most_steps`, on average.
-    """
-    design, prior, tuning = borrowed(design), borrowed(prior), borrowed(tuning)
-    point, motion, scratch = borrowed(point), borrowed(motion), borrowed(scratch)
+    """Fill `output`, and leave the chain's last position in `state`."""
+    design, prior, tuning = borrowed(target.design), borrowed(target.prior), borrowed(tuning)
+    point, momenta, scratch = borrowed(buffers.point), borrowed(buffers.momenta), borrowed(buffers.scratch)
+    target, buffers = Target(design, prior), Buffers(point, momenta, scratch)
+    (units, log_scales, step), (trace, kept) = state, output
     for i in range(len(kept.slots)):
         step_size = np.exp(step[0]) * (0.75 + 0.5 * rng.random())
-        n_steps = int(min(tuning.duration / step_size, most_steps) * (0.5 + rng.random())) + 1
-        gain, before, after = _trajectory(
-            design, prior, tuning, step_size, n_steps, units, log_scales, point, motion, scratch, rng, cancel
-        )
+        n_steps = int(min(tuning.duration / step_size, tuning.most_steps) * (0.5 + rng.random())) + 1
+        gain, before, after = _trajectory(target, state, tuning, buffers, step_size, n_steps, rng, cancel)
         if cancel[0]:
             return
         acceptance = np.exp(min(gain, 0.0)) if abs(gain) < np.inf else 0.0
@@ -109,7 +89,7 @@ def run_hmc(
             read_units(point, units)
             copy(point.log_scales, log_scales)
             before = after
-        if step[1] >= 0:  # Robbins and Monro's rule
+        if tuning.adapts_step_size:  # Robbins and Monro's rule
             step[1] += 1
             change = (acceptance - TARGET_ACCEPTANCE) * 3 / (step[1] + 3) ** 0.75
             step[0] = min(step[0] + change, np.log(MAX_STEP_SIZE))
@@ -135,20 +115,17 @@ def run_hmc(
 
 @kernel
 def _trajectory(
-    design: Design,
-    prior: ScalePrior,
+    target: Target,
+    state: ChainState,
     tuning: Tuning,
+    buffers: Buffers,
     step_size: float,
     n_steps: int,
-    units: Array,
-    log_scales: Array,
-    point: Point,
-    motion: Motion,
-    scratch: Scratch,
     rng: np.random.Generator,
     cancel: Array,
 ) -> tuple[float, float, float]:
     """Leave the proposal in `point`. Return the log acceptance ratio, and the log-likelihood at start and end."""
+    (design, prior), (point, motion, scratch) = target, buffers
     momentum, scale_momentum = raveled(motion.momentum), motion.scale_momentum
     for i in range(len(momentum)):
         momentum[i] = rng.standard_normal()
@@ -157,7 +134,7 @@ def _trajectory(
     kinetic = (sum_of_squares(momentum) + sum_of_squares(scale_momentum)) / 2
 
     centring = Centring(tuning.inverse_typical, tuning.pinning)
-    place(design, prior.n_taus, centring, units, log_scales, point)
+    place(design, prior.n_taus, centring, state.units, state.log_scales, point)
     start = end = (0.0, 0.0)
     for step in range(n_steps + 1):
         if cancel[0]:

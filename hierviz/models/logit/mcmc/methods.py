@@ -11,6 +11,7 @@ from hierviz.models.logit.mcmc.adaptation import principal_axes
 from hierviz.models.logit.mcmc.chains import MOST_DRAWS, Chains, measure_chains
 from hierviz.models.logit.mcmc.convergence import judge
 from hierviz.models.logit.mcmc.design import Design, build_design
+from hierviz.models.logit.mcmc.paper_samplers import PaperTuning
 from hierviz.models.logit.mcmc.samplers import WINDOW_VALUES, AdaptiveHMC, PaperSampler, Sampler
 from hierviz.models.logit.priors import SharedPrior
 from hierviz.models.logit.scales import Scales
@@ -117,7 +118,7 @@ class SelfTuningHMC(Sampling):
 
 class SliceSampling(Sampling):
     def sampler(self, design: Design) -> Sampler:
-        return PaperSampler(design, self.model.scale_prior, None)
+        return PaperSampler(design, self.model.scale_prior, PaperTuning(True, 0.0, 0))
 
     def advice(self) -> list[str]:
         return [*super().advice(), "Use the self-tuning sampler."]
@@ -125,7 +126,8 @@ class SliceSampling(Sampling):
 
 class FixedStepHMC(Sampling):
     def sampler(self, design: Design) -> Sampler:
-        return PaperSampler(design, self.model.scale_prior, (self.options.step_size, self.options.leapfrog_steps))
+        tuning = PaperTuning(False, self.options.step_size, self.options.leapfrog_steps)
+        return PaperSampler(design, self.model.scale_prior, tuning)
 
     def advice(self) -> list[str]:
         shorter = f"Lower the step size to {self.options.step_size / 5:.2g}, or use the self-tuning sampler."

@@ -13,11 +13,17 @@ from hierviz.base.jit import YES, kernel
 from hierviz.base.loops import copy
 from hierviz.models.logit.mcmc.coordinates import weigh
 from hierviz.models.logit.mcmc.design import Design
-from hierviz.models.logit.mcmc.hmc import DIVERGENT_ENERGY, Kept, Record
 from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
 from hierviz.models.logit.mcmc.scale_updates import SLICE_STEPS, spread_scales, update_scales
-from hierviz.models.logit.scales import ScalePrior
+from hierviz.models.logit.mcmc.state import DIVERGENT_ENERGY, ChainState, Output, Target
 from hierviz.models.passes import sum_down
+
+
+class PaperTuning(NamedTuple):
+    slices: bool
+    """Whether to slice-sample, in which case the other two are not read."""
+    step_size: float
+    leapfrog_steps: int
 
 
 class _Split(NamedTuple):
@@ -32,20 +38,17 @@ class _Split(NamedTuple):
 
 @kernel
 def run_paper_sampler(
-    design: Design,
-    prior: ScalePrior,
-    slices: bool,
-    step_size: float,
-    leapfrog_steps: int,
-    units: Array,
-    log_scales: Array,
+    target: Target,
+    state: ChainState,
+    tuning: PaperTuning,
     scratch: Scratch,
-    trace: Record,
-    kept: Kept,
+    output: Output,
     rng: np.random.Generator,
     cancel: Array,
 ) -> None:
-    """As `run_hmc`. If it `slices`, the leapfrog settings are not read."""
+    """Fill `output`, and leave the chain's last position in `state`."""
+    (design, prior), (units, log_scales, _), (trace, kept) = target, state, output
+    slices, step_size, leapfrog_steps = tuning
     weights, deviations, gradient = np.empty_like(units), np.empty_like(units), np.empty_like(units)
     for i in range(len(kept.slots)):
         spread_scales(design, prior.n_taus, log_scales, deviations)

@@ -1,4 +1,4 @@
-"""Each sampler as a resumable step over a dictionary of arrays: `units`, `log_scales`, `step`, and its own tuning."""
+"""Each sampler as a resumable step over a dictionary of arrays: a `ChainState`, and its own tuning."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -9,13 +9,19 @@ from hierviz.base.arrays import Array, Arrays
 from hierviz.models.logit.mcmc import adaptation
 from hierviz.models.logit.mcmc.coordinates import make_point
 from hierviz.models.logit.mcmc.design import Design
-from hierviz.models.logit.mcmc.hmc import Kept, Motion, Record, Tuning, run_hmc
+from hierviz.models.logit.mcmc.hmc import Buffers, Motion, Tuning, run_hmc
 from hierviz.models.logit.mcmc.likelihood import make_scratch
-from hierviz.models.logit.mcmc.paper_samplers import run_paper_sampler
+from hierviz.models.logit.mcmc.paper_samplers import PaperTuning, run_paper_sampler
+from hierviz.models.logit.mcmc.state import ChainState, Kept, Output, Record, Target
 from hierviz.models.logit.scales import ScalePrior
 
 WINDOW_VALUES = 2_000_000
 """A warm-up window keeps about this many weights at most, by skipping draws."""
+_TUNING_KEYS = (
+    *("inverse_typical", "pinning", "branch_rotation", "feature_rotation"),
+    *("spread", "scale_spread", "duration", "growth_spread"),
+)
+"""What a stored state calls the fields of `Tuning` that warm-up learns."""
 
 
 class Sampler(Protocol):
@@ -48,8 +54,6 @@ class AdaptiveHMC:
         units, log_scales, step_size = state["units"], state["log_scales"], state["step_size"].copy()
         first = int(state["step"])
         iterations = range(first, first + len(kept.slots))
-        if first >= self.warmup:
-            step_size[1] = -1
         window = next((window for window in self._windows() if window.stop > first), None)
         if window is not None:
             # Each slot is written once, always with the same draw, so successive states can share these arrays.
@@ -57,15 +61,14 @@ class AdaptiveHMC:
             slots = np.array([window.index(i) if i in window else -1 for i in iterations])
             kept = Kept(slots, state["window_weights"], state["window_gradients"])
 
-        tuning = Tuning(*(state[name].item() if state[name].ndim == 0 else state[name] for name in Tuning._fields))  # type: ignore[arg-type]
-        most_steps = adaptation.MOST_STEPS
+        tuning = Tuning(*(state[key].item() if state[key].ndim == 0 else state[key] for key in _TUNING_KEYS))  # type: ignore[arg-type]
         if first < self.warmup:
             duration, most_steps = adaptation.warmup_reach(self.design)
-            tuning = tuning._replace(duration=duration)
-        motion = Motion(*map(np.empty_like, (units, log_scales, units, units)))
-        working = make_point(units.shape, len(log_scales)), motion, make_scratch(self.design)
-        chain = units, log_scales, step_size
-        run_hmc(self.design, self.prior, tuning, *chain, most_steps, *working, trace, kept, rng, cancel)
+            tuning = tuning._replace(duration=duration, most_steps=most_steps, adapts_step_size=True)
+        momenta = Motion(*map(np.empty_like, (units, log_scales, units, units)))
+        buffers = Buffers(make_point(units.shape, len(log_scales)), momenta, make_scratch(self.design))
+        chain = ChainState(units, log_scales, step_size)
+        run_hmc(Target(self.design, self.prior), chain, tuning, buffers, Output(trace, kept), rng, cancel)
         state = state | {"step_size": step_size}
         if window is None or cancel[0]:
             return state
@@ -98,8 +101,7 @@ class PaperSampler:
 
     design: Design
     prior: ScalePrior
-    leapfrog: tuple[float, int] | None
-    """The step size and the number of steps, or None for slice sampling."""
+    tuning: PaperTuning
 
     def start(self, log_scales: Array, rng: np.random.Generator) -> Arrays:
         return {"units": _first_units(self.design, self.prior, log_scales, rng), "log_scales": log_scales}
@@ -108,9 +110,8 @@ class PaperSampler:
         return np.inf
 
     def run(self, state: Arrays, trace: Record, kept: Kept, rng: np.random.Generator, cancel: Array) -> Arrays:
-        position, scratch = (state["units"], state["log_scales"]), make_scratch(self.design)
-        slices, leapfrog = self.leapfrog is None, self.leapfrog or (0.0, 0)
-        run_paper_sampler(self.design, self.prior, slices, *leapfrog, *position, scratch, trace, kept, rng, cancel)
+        target, chain = Target(self.design, self.prior), ChainState(state["units"], state["log_scales"], np.zeros(0))
+        run_paper_sampler(target, chain, self.tuning, make_scratch(self.design), Output(trace, kept), rng, cancel)
         return state
 
 
@@ -122,4 +123,4 @@ def _first_units(design: Design, prior: ScalePrior, log_scales: Array, rng: np.r
 
 def _retuned(tuning: Tuning) -> Arrays:
     step_size = np.array([np.log(adaptation.FIRST_STEP_SIZE), 0.0])
-    return {name: np.asarray(value) for name, value in tuning._asdict().items()} | {"step_size": step_size}
+    return dict(zip(_TUNING_KEYS, map(np.asarray, tuning), strict=False)) | {"step_size": step_size}

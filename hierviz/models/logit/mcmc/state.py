@@ -1,0 +1,50 @@
+"""What every sampler's kernel takes and gives: the model, the state of a chain, and room for its draws."""
+
+from typing import NamedTuple
+
+from hierviz.base.arrays import Array
+from hierviz.models.logit.mcmc.design import Design
+from hierviz.models.logit.scales import ScalePrior
+
+DIVERGENT_ENERGY = 1000.0
+
+
+class Target(NamedTuple):
+    """The posterior to sample."""
+
+    design: Design
+    prior: ScalePrior
+
+
+class ChainState(NamedTuple):
+    """A kernel updates these arrays in place."""
+
+    units: Array
+    """The weights, each divided by its prior standard deviation."""
+    log_scales: Array
+    step_size: Array
+    """Its logarithm, and the number of times that it has been adapted. The paper's samplers have none."""
+
+
+class Record(NamedTuple):
+    """What the samplers record, one entry an iteration."""
+
+    log_scales: Array
+    log_likelihood: Array
+    diverged: Array
+    evaluations: Array
+    """Of the likelihood."""
+
+
+class Kept(NamedTuple):
+    """Whole draws, which are large. Iteration i goes to entry `slots[i]`, or nowhere if that is -1."""
+
+    slots: Array
+    weights: Array
+    gradients: Array
+    """Of the log-likelihood; empty when they are not wanted."""
+
+
+class Output(NamedTuple):
+    trace: Record
+    kept: Kept
