@@ -23,7 +23,7 @@ from hierviz.teaching.figures.maps import Look, Maps
 from hierviz.teaching.figures.playground import prior_figure, progress_drawing, strip_figure
 from hierviz.teaching.lessons.toys.colonies import Colonies
 from hierviz.teaching.lessons.toys.funnel import SAMPLERS, Funnel
-from hierviz.teaching.lessons.toys.machine import Machine
+from hierviz.teaching.lessons.toys.machine import ToyRBM
 from hierviz.teaching.lessons.toys.penguins import Penguins
 from hierviz.teaching.playground.scenario import Scenario
 from hierviz.teaching.playground.stage import Stage
@@ -92,7 +92,7 @@ def test_the_toys():
     for sampler, moves in itertools.product(SAMPLERS, (0, 30)):
         check(toys.funnel_figure(Funnel(sampler, moves)))
     for moves in range(4):
-        check(toys.machine_figure(Machine(moves)))
+        check(toys.machine_figure(ToyRBM(moves)))
     check(toys.bills_figure(Penguins(has_sex=True)))
 
 

@@ -137,7 +137,10 @@ class BaselinePlan(Plan):
             boosting.fit(narrow[is_fitted], classes[is_fitted])
             is_label = classes[scored, None] == boosting.classes_
             stages = boosting.staged_predict_proba(narrow[scored])
-            scores = [np.log(chances[is_label] + 1 / len(classes) / len(boosting.classes_)).sum() for chances in stages]
+            scores = [
+                np.log(probabilities[is_label] + 1 / len(classes) / len(boosting.classes_)).sum()
+                for probabilities in stages
+            ]
             boosting.set_params(max_iter=1 + int(np.argmax(scores)))
         return make_pipeline(narrowing, boosting.fit(narrow, classes))
 
@@ -159,22 +162,26 @@ class BaselinePlan(Plan):
         return weights, machine.hidden_bias - np.array(encoder.offset) @ weights
 
     def _fold_score(self, inner: Any, features: Any, classes: Array) -> float:
-        return float(np.log(self.spread(inner, features, 4 * len(classes))[np.arange(len(classes)), classes]).mean())
+        return float(
+            np.log(
+                self.smoothed_probabilities(inner, features, 4 * len(classes))[np.arange(len(classes)), classes]
+            ).mean()
+        )
 
-    def spread(self, inner: Any, features: Any, n_rows: int) -> Array:
+    def smoothed_probabilities(self, inner: Any, features: Any, n_rows: int) -> Array:
         """Mixed with 1 / (n + 1) of the uniform distribution, so that an unseen class gets some probability."""
         n_classes = len(self.hierarchy.leaves)
-        chances = np.zeros((features.shape[0], n_classes))
+        probabilities = np.zeros((features.shape[0], n_classes))
         if self.estimator.gives_probabilities:
-            chances[:, inner.classes_] = inner.predict_proba(features)
+            probabilities[:, inner.classes_] = inner.predict_proba(features)
         else:
-            chances[np.arange(len(chances)), inner.predict(features)] = 1
-        return (n_rows * chances + 1 / n_classes) / (n_rows + 1)
+            probabilities[np.arange(len(probabilities)), inner.predict(features)] = 1
+        return (n_rows * probabilities + 1 / n_classes) / (n_rows + 1)
 
 
 class FittedBaseline(Fitted[BaselinePlan]):
     def probabilities(self, features: Any) -> Array:
-        return self.plan.spread(self.arrays["inner"].item(), features, int(self.arrays["n_rows"]))
+        return self.plan.smoothed_probabilities(self.arrays["inner"].item(), features, int(self.arrays["n_rows"]))
 
 
 class Baseline(TreeClassifier):

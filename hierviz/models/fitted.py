@@ -75,7 +75,7 @@ class Fitted(ABC, Generic[OwnPlan]):
         return []
 
     @property
-    def is_sharpened(self) -> bool:
+    def predicts_by_mean(self) -> bool:
         """Whether its probabilities come from its mean weights, which is bolder than its posterior's average."""
         return False
 

@@ -20,7 +20,7 @@ from hierviz.models.catalogue import entry_of
 from hierviz.models.estimator import TreeClassifier
 from hierviz.results.figures.common import in_ink, text
 from hierviz.results.figures.views import VIEWS
-from hierviz.results.figures.views.base import Control, Drawing
+from hierviz.results.figures.views.base import Control, Picture
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -84,7 +84,7 @@ def _option(control: Control, wanted: Any) -> Any:
     return by_caption[wanted]
 
 
-def _as_figure(drawing: Drawing) -> go.Figure:
+def _as_figure(drawing: Picture) -> go.Figure:
     """With the colours and the title that a page would give it."""
     import plotly.graph_objects as go
 

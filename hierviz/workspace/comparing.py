@@ -30,7 +30,7 @@ CURRENT = "The current tree"
 
 
 @dataclass(frozen=True)
-class Plan:
+class PlannedStudy:
     study: Study
     provenance: Mapping[str, Any] = field(default_factory=dict)
 
@@ -98,7 +98,7 @@ class Contest:
         """Whether a tree has learnt from other rows than those that now train."""
         return any(rows != self.now.training_digest for rows in self._learnt_from)
 
-    def plan(self, study: Study) -> Plan:
+    def plan(self, study: Study) -> PlannedStudy:
         study = replace(study, options={**study.options, "flatters": self.flatters})
         planned = _on_my_data(self.now, study, flatters=self.flatters)
         rivals = _fingerprints(self.now, self.rivals)
@@ -140,7 +140,7 @@ def what_if_contest(now: Inputs, cards: Mapping[str, Card]) -> Contest:
     return Contest(now, {key: rivals[key] for key in chosen or ["current"]})
 
 
-def verdict_plan(now: Inputs) -> Plan:
+def verdict_plan(now: Inputs) -> PlannedStudy:
     settings, held_out, contest = now.setup.compare, now.setup.hold_out, verdict_contest(now)
     (data, protocol), (current, *others), is_learnt = contest.rows, contest.rivals.values(), now.drawing.is_learnt
     study = verdict.plan(
@@ -161,7 +161,7 @@ def verdict_plan(now: Inputs) -> Plan:
     return contest.plan(study)
 
 
-def what_if_plan(now: Inputs, cards: Mapping[str, Card]) -> Plan:
+def what_if_plan(now: Inputs, cards: Mapping[str, Card]) -> PlannedStudy:
     settings, contest, arms = now.setup.compare, what_if_contest(now, cards), []
     for model in settings.models:
         entry = entry_named(model)
@@ -181,13 +181,13 @@ def what_if_plan(now: Inputs, cards: Mapping[str, Card]) -> Plan:
     return contest.plan(what_if.side_by_side(data, arms, sizes, settings.splits, settings.seed, protocol))
 
 
-def paper_plan(now: Inputs) -> Plan:
+def paper_plan(now: Inputs) -> PlannedStudy:
     settings = now.setup.compare
     experiment = EXPERIMENTS[settings.paper]
     if experiment.example and settings.on_my_data:
         return _on_my_data(now, experiment.plan(now.data, settings.full_size, 0), flatters=now.drawing.is_learnt)
     data = EXAMPLES[experiment.example].load() if experiment.example else None
-    return Plan(experiment.plan(data, settings.full_size, 0))
+    return PlannedStudy(experiment.plan(data, settings.full_size, 0))
 
 
 def rival_trees(now: Inputs, cards: Mapping[str, Card]) -> dict[str, Rival]:
@@ -241,6 +241,6 @@ def departures(settings: CompareSettings) -> list[str]:
     return [said for name, said in words.items() if getattr(settings, name) != getattr(usual, name)]
 
 
-def _on_my_data(now: Inputs, study: Study, *, flatters: bool) -> Plan:
+def _on_my_data(now: Inputs, study: Study, *, flatters: bool) -> PlannedStudy:
     split = now.split if study.protocol == "unseen" else None
-    return Plan(study, {"inputs": inputs_of(now.data, split), "cautions": [FLATTERING] if flatters else []})
+    return PlannedStudy(study, {"inputs": inputs_of(now.data, split), "cautions": [FLATTERING] if flatters else []})

@@ -25,7 +25,7 @@ from hierviz.models.catalogue import CATALOGUE
 from hierviz.workspace import file as workspace_file
 from hierviz.workspace import fitting, named_trees
 from hierviz.workspace.checker import Checker
-from hierviz.workspace.comparing import Plan
+from hierviz.workspace.comparing import PlannedStudy
 from hierviz.workspace.inputs import FLATTERING, Inputs
 from hierviz.workspace.setup import Setup
 from hierviz.workspace.shelf import Format, Shelf
@@ -167,7 +167,7 @@ class Workspace:
         self.runner.submit(errand, self.owner)
         run.errands = run.errands | {errand.name: errand}
 
-    def start_comparison(self, now: Inputs, question: str, make_plan: Callable[[Inputs], Plan]) -> Comparison:
+    def start_comparison(self, now: Inputs, question: str, make_plan: Callable[[Inputs], PlannedStudy]) -> Comparison:
         def plan() -> Comparison:
             planned = make_plan(now)
             comparison = Comparison.plan(planned.study, self.comparisons.fresh_name(planned.study.title))

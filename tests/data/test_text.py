@@ -13,7 +13,7 @@ from hierviz import MNL, ClassRBM, CorMNL, HierarchicalRBM, Hierarchy, InputErro
 from hierviz.base import limits
 from hierviz.base.notices import Remedy
 from hierviz.data.tables.examples import EXAMPLES
-from hierviz.features import vocabulary as words
+from hierviz.data.tables.marks import as_marked_text
 from hierviz.features.categories import Categories
 from hierviz.features.table import TableEncoder
 from hierviz.features.vocabulary import Vocabulary
@@ -102,8 +102,8 @@ def test_features_are_scikit_learns_and_come_from_the_training_rows_alone():
 
 
 def test_a_vocabulary_keeps_to_its_limits(monkeypatch):
-    monkeypatch.setattr(words, "MOST_CHARACTERS", 2_000)
-    monkeypatch.setattr(words, "FEWEST_SAMPLED", 20)
+    monkeypatch.setattr("hierviz.features.vocabulary.MOST_CHARACTERS", 2_000)
+    monkeypatch.setattr("hierviz.features.vocabulary.FEWEST_SAMPLED", 20)
     vocabulary = Vocabulary.learn(HELPDESK.X["request"], 50)
     assert len(vocabulary) == 50 and "my" in vocabulary.words
     assert vocabulary == Vocabulary.learn(HELPDESK.X["request"][::-1], 50)
@@ -127,7 +127,7 @@ def test_scripts_without_spaces_and_empty_cells(tmp_path, weather, food, filler)
 
 
 def test_text_with_no_words_is_refused():
-    X = words.as_marked_text(pd.DataFrame({"note": [None, ""]}), ["note"])
+    X = as_marked_text(pd.DataFrame({"note": [None, ""]}), ["note"])
     with pytest.raises(InputError, match="no words in “note”"):
         MNL(Hierarchy.flat("ab")).fit(X, ["a", "b"])
 

@@ -17,11 +17,11 @@ from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.features.table import TableEncoder
 from hierviz.jobs.runs.file import read_run, run_bytes
-from hierviz.jobs.runs.findings import TIMID, findings, what_it_holds
+from hierviz.jobs.runs.findings import UNDERCONFIDENT, findings, what_it_holds
 from hierviz.models.fitted import Fitted
 from hierviz.models.logit import basis as bases
 from hierviz.models.logit.basis import Curved, DenseSpan
-from hierviz.models.logit.quick.tempering import may_be_timid
+from hierviz.models.logit.quick.tempering import may_be_underconfident
 from tests.helpers import FIGURE_2, RAGGED, STORED, begun, blobs, finished, planned, quick, rings, tree_of
 
 HELPDESK = EXAMPLES["helpdesk"].load()
@@ -99,9 +99,9 @@ def test_a_fit_on_counts_costs_what_its_rows_call_for_and_matches_logistic_regre
     assert model.fitted_.model.n_features == min(160, most_landmarks) and model.coef_.shape == (4, 600)
     theirs = max(log_probability(LogisticRegression(C=C).fit(X, y), *test) for C in (0.1, 1, 10))
     assert log_probability(model, *test) > theirs - (0.05 if most_landmarks > 160 else 0.15)
-    sharpness = model.fitted_.draws.sharpness
-    by_hand = softmax(sharpness * (test[0] @ model.coef_.T + model.intercept_), axis=1)
-    assert sharpness > 0
+    inverse_temperature = model.fitted_.draws.inverse_temperature
+    by_hand = softmax(inverse_temperature * (test[0] @ model.coef_.T + model.intercept_), axis=1)
+    assert inverse_temperature > 0
     np.testing.assert_allclose(model.predict_proba(test[0]), by_hand, atol=1e-4)
 
 
@@ -112,8 +112,8 @@ def test_a_quick_fit_of_separable_rows_is_sharpened_and_it_says_so():
     assert log_probability(model, test.X, test.y) > log_probability(averaged, test.X, test.y)
     assert "from the mean weights" in model.fitted_.remarks[0]
     assert "chose the sharpness" in finished(data=separable(), standardize=False, sampler="quick").fitted.remarks[0]
-    assert not finished(data=separable(), standardize=False).fitted.is_sharpened
-    assert finished(data=rings(), sampler="quick").fitted.draws.sharpness == 0
+    assert not finished(data=separable(), standardize=False).fitted.predicts_by_mean
+    assert finished(data=rings(), sampler="quick").fitted.draws.inverse_temperature is None
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -122,7 +122,7 @@ def test_rows_from_the_model_itself_keep_the_average_which_is_then_the_best_answ
     data = simulate(MNL(tree), 120, 40, seed, tau={"root": 1})
     training = begun(MNL(tree, sampler="quick", random_state=seed), data.X, data.y)
     results = training.finish()
-    assert may_be_timid(training.model, training.rows, results["mean_weights"], results["weights"])
+    assert may_be_underconfident(training.model, training.rows, results["mean_weights"], results["weights"])
     assert results["sharpness"] == 0
 
 
@@ -140,8 +140,8 @@ def test_a_few_wrong_labels_do_not_hide_timidity():
     training = begun(MNL(FIGURE_2, sampler="quick", random_state=0), X, y)
     mean = training.finish()["mean_weights"]
     wide = mean + np.random.default_rng(0).normal(size=(20, *mean.shape))
-    assert may_be_timid(training.model, training.rows, mean, wide)
-    assert not may_be_timid(training.model, training.rows, mean, mean[None])
+    assert may_be_underconfident(training.model, training.rows, mean, wide)
+    assert not may_be_underconfident(training.model, training.rows, mean, mean[None])
 
 
 @pytest.mark.parametrize(
@@ -205,7 +205,7 @@ def test_a_sampler_that_replaces_a_sharpened_answer_says_that_it_is_timid(runner
     run.answer_quickly_first()
     runner.submit(run)
     runner.wait(run)
-    assert not run.fitted.is_sharpened and TIMID in findings(run)
+    assert not run.fitted.predicts_by_mean and UNDERCONFIDENT in findings(run)
 
 
 def test_a_curved_model_simulates_and_one_on_text_refuses():

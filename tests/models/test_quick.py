@@ -9,9 +9,10 @@ from sklearn.exceptions import ConvergenceWarning
 from hierviz import MNL, CorMNL, GammaPrior, SharedPrior, TreeMNL, log_probability, simulate
 from hierviz.base.errors import CancelledError
 from hierviz.base.threads import new_cancel_flag
-from hierviz.models.logit.quick import swarm, training
+from hierviz.models.logit.quick import particles as swarm
+from hierviz.models.logit.quick import training
+from hierviz.models.logit.quick.dynamics import Rows, Visit
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian
-from hierviz.models.logit.quick.motion import Rows, Visit
 from hierviz.models.logit.quick.softmaxes import Batch, softmaxes_of
 from hierviz.models.plan import TrainingSet
 from hierviz.models.structure import Structure
@@ -29,8 +30,8 @@ class Dense:
         self.membership = Structure.of(FIGURE_2).membership.toarray()
         self.X, self.weights = rng.normal(2, 1, (n_rows, n_features)), rng.uniform(0.5, 2, n_rows)
         self.logs = rng.normal(0, 0.5, 1 + 6 + n_features)
-        chances = softmax(rng.normal(size=4))
-        self.class_curvature = np.diag(chances) - np.outer(chances, chances)
+        probabilities = softmax(rng.normal(size=4))
+        self.class_curvature = np.diag(probabilities) - np.outer(probabilities, probabilities)
         x = np.column_stack([np.ones(n_rows), self.X])
         self.curvature = np.kron(self.class_curvature, x.T * self.weights @ x)
         self.natural = self.class_curvature @ rng.normal(size=(4, n_rows)) @ x
@@ -66,12 +67,15 @@ def test_the_stand_in_is_the_gaussian_that_it_says(shape):
 
     mean = gaussian.points_of(dense.mean)[None]
     slopes = np.hstack(
-        [tally.size - tally.informed for tally in (*gaussian.tallies(mean, mean), gaussian.feature_tally(mean, mean))]
+        [
+            tally.size - tally.effective_parameters
+            for tally in (*gaussian.scale_statistics(mean, mean), gaussian.feature_statistics(mean, mean))
+        ]
     )
     np.testing.assert_allclose(slopes, approx_fprime(dense.logs, dense.log_evidence, 1e-6), atol=1e-4)
 
     points = gaussian.noise(40_000, rng)
-    weights = dense.membership * np.exp(dense.logs[1:7]) @ gaussian.draw_units(points, rng) * axes.sigma
+    weights = dense.membership * np.exp(dense.logs[1:7]) @ gaussian.draw_noncentred(points, rng) * axes.sigma
     drawn, expected = np.dstack([points[..., 0], weights]).reshape(len(points), -1), dense.covariance(dense.logs)
     spread = np.sqrt(np.diag(expected))
     assert abs((np.cov(drawn.T) - expected) / np.outer(spread, spread)).max() < 5 * np.sqrt(2 / len(points))
@@ -158,8 +162,12 @@ def test_classes_and_groups_without_rows_get_probability_from_the_prior(kind, pr
     data = blobs(RAGGED, 160)
     seen = ~data.y.isin(["a", "g", "h"])
     model = kind(RAGGED, prior=prior, sampler="quick", random_state=0).fit(data.X[seen], data.y[seen])
-    chances = model.predict_proba(data.X)
-    assert (chances > 0).all() and chances[:, 0].mean() < 0.05 and model.score(data.X[seen], data.y[seen]) > 0.7
+    probabilities = model.predict_proba(data.X)
+    assert (
+        (probabilities > 0).all()
+        and probabilities[:, 0].mean() < 0.05
+        and model.score(data.X[seen], data.y[seen]) > 0.7
+    )
 
 
 def test_features_that_are_all_zero_leave_the_prior_alone():

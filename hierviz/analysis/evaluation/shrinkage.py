@@ -94,7 +94,7 @@ def summarise_shares(trees: Sequence[str], draws: Array) -> list[Relevance]:
 
 
 @dataclass(frozen=True)
-class Family:
+class FamilyCoefficients:
     """Posterior means for the features on which a node's children differ most."""
 
     features: list[str]
@@ -106,7 +106,7 @@ class Family:
     """Twice the prior standard deviation of a child about its parent."""
 
 
-def family_coefficients(posterior: Posterior, steps: Steps, group: int, n_features: int = 8) -> Family:
+def family_coefficients(posterior: Posterior, steps: Steps, group: int, n_features: int = 8) -> FamilyCoefficients:
     model, structure = posterior.model, posterior.structure
     own = np.flatnonzero(structure.tau_index == group)
     weights = posterior.draws.mean_weights[:, 1:]
@@ -114,7 +114,7 @@ def family_coefficients(posterior: Posterior, steps: Steps, group: int, n_featur
     parent, *children = step_effects(posterior, steps, np.vstack([above, above + weights[own]]))
     chosen = np.argsort(-np.std(children, axis=0))[:n_features]
     typical = posterior.draws.latest_log_scales.map(lambda draws: draws.mean(axis=0))
-    return Family(
+    return FamilyCoefficients(
         [steps.names[step] for step in chosen],
         [structure.branch_names[branch] for branch in own],
         parent[chosen],

@@ -28,7 +28,7 @@ _HINTS = {
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableExtent:
     names: list[str]
     """One for each column of the cells. It may be empty, or repeated."""
     header_line: int
@@ -37,7 +37,7 @@ class Layout:
     notices: list[Notice]
 
 
-def find_layout(cells: Cells, header_line: int | None) -> Layout:
+def find_layout(cells: Cells, header_line: int | None) -> TableExtent:
     """Every row that is passed over gets a notice, and every row of the body lines up with the names."""
     if len(cells.lines) == 0:
         raise InputError("The table is empty.")
@@ -75,7 +75,7 @@ def find_layout(cells: Cells, header_line: int | None) -> Layout:
         )
     else:
         _check_widths(cells, max(header, 0), body, names)
-    return Layout(names, int(cells.lines[header]) if header >= 0 else 0, body, notices + _swallowed_rows(cells))
+    return TableExtent(names, int(cells.lines[header]) if header >= 0 else 0, body, notices + _swallowed_rows(cells))
 
 
 def _refuse_arff(cells: Cells) -> None:

@@ -10,7 +10,7 @@ from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import entry_of, key_of
 
-TIMID = Notice(
+UNDERCONFIDENT = Notice(
     "The training rows are nearly separable, and the exact posterior's probabilities are then timid.",
     remedies={Remedy.SETTINGS: "The quick fit, under Settings, is bolder. That often scores better, but not always."},
 )
@@ -39,8 +39,8 @@ def findings(run: Run) -> list[Notice]:
     notices = list(cautions(run))
     if found.verdict and found.verdict not in notices:
         notices.append(found.verdict)
-    if run.provenance.get("was_sharpened") and not (snapshot.fitted.is_approximate or snapshot.fitted.is_sharpened):
-        notices.append(TIMID)
+    if run.provenance.get("was_sharpened") and not (snapshot.fitted.is_approximate or snapshot.fitted.predicts_by_mean):
+        notices.append(UNDERCONFIDENT)
     if snapshot.held_out and (unused := never_predicted(snapshot.held_out, snapshot.fitted.hierarchy)):
         tree = snapshot.fitted.hierarchy
         named = tree.mention(unused, 2 if tree.titles else 5)

@@ -234,7 +234,7 @@ class Run(Job):
         def advance() -> None:
             preview.advance(partial(self._begin, as_preview=True), self.cancel)
             if preview.answer:
-                self.provenance = self.provenance | {"was_sharpened": preview.answer.is_sharpened}
+                self.provenance = self.provenance | {"was_sharpened": preview.answer.predicts_by_mean}
                 self._show(preview.answer, PREVIEW)
 
         def show() -> None:

@@ -41,30 +41,30 @@ class Held:
 
     def _climb(self, centre: Array, offsets: Array, deviations: Array) -> tuple[Array, Array]:
         """The centre whose offsets have the highest mean log density, and the Cholesky factor of the curvature."""
-        height, chances = self._height(centre, offsets, deviations)
+        height, probabilities = self._height(centre, offsets, deviations)
         for _ in range(MOST_STEPS):
-            residuals = np.eye(len(chances))[:, self._classes] - chances
+            residuals = np.eye(len(probabilities))[:, self._classes] - probabilities
             gradient = deviations * (self._membership.T @ residuals @ self._x) - centre
-            factor = linalg.cholesky(self._curvature(chances, deviations.ravel()))
+            factor = linalg.cholesky(self._curvature(probabilities, deviations.ravel()))
             step = linalg.cho_solve((factor, False), gradient.ravel()).reshape(centre.shape)
             if (step * gradient).sum() < TOLERANCE:
                 break
             while (trial := self._height(centre + step, offsets, deviations))[0] < height:
                 step /= 2
-            centre, (height, chances) = centre + step, trial
+            centre, (height, probabilities) = centre + step, trial
         return centre, factor
 
     def _height(self, centre: Array, offsets: Array, deviations: Array) -> tuple[float, Array]:
         """The mean log density, up to a constant, and the mean probabilities of classes × rows."""
         logits = self._membership @ ((centre + offsets) * deviations) @ self._x.T
-        chances = self._model.probabilities(logits.swapaxes(0, 1))
-        likelihood = np.log(chances[self._classes, :, np.arange(len(self._x))]).mean(axis=1).sum()
-        return float(likelihood - np.square(centre).sum() / 2), chances.mean(axis=1)
+        probabilities = self._model.probabilities(logits.swapaxes(0, 1))
+        likelihood = np.log(probabilities[self._classes, :, np.arange(len(self._x))]).mean(axis=1).sum()
+        return float(likelihood - np.square(centre).sum() / 2), probabilities.mean(axis=1)
 
-    def _curvature(self, chances: Array, deviations: Array) -> Array:
+    def _curvature(self, probabilities: Array, deviations: Array) -> Array:
         """I + Σ over rows of Aᵀ(diag p − ppᵀ)A ⊗ xxᵀ, scaled by the deviations on both sides."""
         a, x, n = self._membership, self._x, len(deviations)
-        by_class = (chances[:, None] * x.T) @ x
+        by_class = (probabilities[:, None] * x.T) @ x
         own = np.tensordot(a[:, :, None] * a[:, None], by_class, (0, 0)).swapaxes(1, 2).reshape(n, n)
-        shared = ((a.T @ chances)[:, None] * x.T).reshape(n, -1)
+        shared = ((a.T @ probabilities)[:, None] * x.T).reshape(n, -1)
         return np.eye(n) + np.outer(deviations, deviations) * (own - shared @ shared.T)

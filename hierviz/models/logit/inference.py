@@ -43,8 +43,13 @@ class Draws(NamedTuple):
     """(chains, draws, …). While chains warm up, there are none."""
     latest_log_scales: Scales
     """(draws, …): the same pooled, or else what stands in for them so far."""
-    sharpness: float = 0.0
-    """If it is not 0, predictions come from the mean weights times this, and not from an average over the draws."""
+    inverse_temperature: float | None = None
+    """If there is one, predictions come from the mean weights times this, and not from an average over the draws."""
+
+
+def stored_inverse_temperature(results: Arrays) -> float | None:
+    """Results call it their sharpness, and hold 0 or nothing where there is none."""
+    return float(results.get("sharpness", 0)) or None
 
 
 class Path(NamedTuple):
@@ -95,10 +100,10 @@ class Method(ABC):
     def one_draw(self, results: Arrays, rng: np.random.Generator) -> tuple[Array, Scales]:
         """Weights and log scales that belong together."""
 
-    def with_mean_alone(self, results: Arrays, mean_weights: Array, sharpness: float) -> Arrays:
+    def with_mean_alone(self, results: Arrays, mean_weights: Array, inverse_temperature: float) -> Arrays:
         """Results that were found on other features, with this mean in place of their draws of the weights."""
         no_draws = np.empty((*results["weights"].shape[:-3], 0, *mean_weights.shape), np.float32)
-        return results | {"weights": no_draws, "mean_weights": mean_weights, "sharpness": np.array(sharpness)}
+        return results | {"weights": no_draws, "mean_weights": mean_weights, "sharpness": np.array(inverse_temperature)}
 
     def resolved(self, results: Arrays) -> dict[str, int]:
         """The estimator's arguments that repeat these results, where they were left automatic."""

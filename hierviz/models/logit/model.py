@@ -109,10 +109,10 @@ class Logit:
 
     def log_likelihood(self, weights: Array, rows: TrainingSet) -> float:
         x = np.column_stack([np.ones(len(rows.features)), rows.features])
-        chances = self.probabilities(self.coefficients(weights) @ x.T)
-        leaf = np.arange(len(chances))[:, None]
+        probabilities = self.probabilities(self.coefficients(weights) @ x.T)
+        leaf = np.arange(len(probabilities))[:, None]
         is_in_label = (rows.spans[:, 0] <= leaf) & (leaf < rows.spans[:, 1])
-        by_row = np.log((chances * is_in_label).sum(axis=0))
+        by_row = np.log((probabilities * is_in_label).sum(axis=0))
         return float(by_row.sum() if rows.row_weights is None else by_row @ rows.row_weights)
 
     # The posterior.

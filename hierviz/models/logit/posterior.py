@@ -144,7 +144,7 @@ class Posterior(Fitted[LogitPlan]):
     def _as_mean_for_each_term(self) -> Posterior:
         plan, span = replace(self.plan, basis=None), self.plan.basis
         assert isinstance(span, SparseSpan)
-        factor = self.draws.sharpness or factor_like_average(self.model, span, self.draws)
+        factor = self.draws.inverse_temperature or factor_like_average(self.model, span, self.draws)
         mean = term_weights(self.model, span, self.draws.mean_weights)
         return Posterior(plan, plan.method.with_mean_alone(self.arrays, mean, factor))
 
@@ -155,17 +155,17 @@ class Posterior(Fitted[LogitPlan]):
             remarks.append(f"Folds of the training rows chose {'curved' if plan.is_curved else 'straight'} boundaries.")
         if self._predicts_as_shared or not self.has_weight_draws:
             remarks.append("On text and counts, probabilities come from the mean weights, and not from an average.")
-        elif sharpness := self.draws.sharpness:
+        elif factor := self.draws.inverse_temperature:
             remarks.append(
                 "The training rows are nearly separable, so folds of them chose the sharpness: probabilities come "
-                f"from the mean weights, scaled by {sharpness:g}, and not from the posterior's average. That is "
+                f"from the mean weights, scaled by {factor:g}, and not from the posterior's average. That is "
                 "usually better, but a rare mistake can be far too confident."
             )
         return remarks
 
     @property
-    def is_sharpened(self) -> bool:
-        return bool(self.draws.sharpness) or self._predicts_as_shared
+    def predicts_by_mean(self) -> bool:
+        return bool(self.draws.inverse_temperature) or self._predicts_as_shared
 
     def check_shapes(self) -> None:
         self.plan.method.check_shapes(self.arrays)
@@ -173,7 +173,7 @@ class Posterior(Fitted[LogitPlan]):
             raise ValueError("the mean weights do not fit the tree and the features")
 
     def lightened(self, budget: int, fewest_draws: int = 8) -> Self:
-        if self.is_sharpened:
+        if self.predicts_by_mean:
             return self
         n_branches, n_columns = self.model.weights_shape
         return self._thinned(self._spaced(max(budget // (n_branches * (n_columns + 30)), fewest_draws)))
@@ -192,11 +192,12 @@ class Posterior(Fitted[LogitPlan]):
         draws = self.draws
         if self.chosen is not None:
             return self.model.coefficients(draws.weights[self.chosen])
-        return self._mean_coefficients if self.is_sharpened else self.model.coefficients(draws.weights)
+        return self._mean_coefficients if self.predicts_by_mean else self.model.coefficients(draws.weights)
 
     @cached_property
     def _mean_coefficients(self) -> Array:
-        return self.model.coefficients(self.draws.sharpness * self.draws.mean_weights[None])
+        assert self.draws.inverse_temperature is not None
+        return self.model.coefficients(self.draws.inverse_temperature * self.draws.mean_weights[None])
 
     def _spaced(self, n: int) -> Array:
         """Up to n of the draws in use, evenly spread."""

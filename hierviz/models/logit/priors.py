@@ -113,15 +113,15 @@ class SharedPrior(Prior):
             check_number("ceiling", self.ceiling)
 
     def density(self, pairs: Pairs) -> ScalePrior:
-        (median, spread), n_taus = pairs.pack(), pairs.tau.shape[1]
+        (median, log_deviation), n_taus = pairs.pack(), pairs.tau.shape[1]
         zeros = np.zeros(len(median))
         ceiling = Scales.unpack(zeros, n_taus)._replace(tau=np.full(n_taus, self._damping)).pack()
-        return ScalePrior(zeros, zeros, ceiling, spread**-2, np.log(median), float(self.shared), n_taus)
+        return ScalePrior(zeros, zeros, ceiling, log_deviation**-2, np.log(median), float(self.shared), n_taus)
 
     def draw(self, pairs: Pairs, n: int, rng: np.random.Generator) -> Scales:
         """By inverting distribution functions on a grid, because the damping has no closed form."""
-        median, spread = pairs.pack()
-        draws = Scales.unpack(rng.normal(np.log(median), spread, (n, len(median))), pairs.tau.shape[1])
+        median, log_deviation = pairs.pack()
+        draws = Scales.unpack(rng.normal(np.log(median), log_deviation, (n, len(median))), pairs.tau.shape[1])
         kinds, kind_of_node = np.unique(pairs.tau.T, axis=0, return_inverse=True)
         offsets, normal = np.linspace(-6, 6, 241 if self.shared else 1), np.linspace(-30, 6, 721)
 

@@ -14,7 +14,7 @@ from hierviz.base.jit import kernel
 from hierviz.base.loops import folded_sum
 from hierviz.models.passes import gather_up, sum_down
 from hierviz.models.rbm.discriminative import add_gradient
-from hierviz.models.rbm.rows import Rows, add_outer, compress, expand, project, reconstruct, select
+from hierviz.models.rbm.rows import SparseRows, add_outer, compress, expand, project, reconstruct, select
 from hierviz.models.rbm.units import activate, normalise, sample_bits
 
 
@@ -52,7 +52,7 @@ def train(
     machine: Machine,
     wiring: Wiring,
     recipe: Recipe,
-    rows: Rows,
+    rows: SparseRows,
     y: Array,
     order: Array,
     rng: np.random.Generator,
@@ -69,7 +69,9 @@ def train(
 
 
 @kernel
-def _step(machine: Machine, wiring: Wiring, recipe: Recipe, batch: Rows, y: Array, rng: np.random.Generator) -> float:
+def _step(
+    machine: Machine, wiring: Wiring, recipe: Recipe, batch: SparseRows, y: Array, rng: np.random.Generator
+) -> float:
     U = label_weights(machine, wiring)
     drive = project(batch, machine.weights, machine.hidden_bias)
     # Changes are gathered first, so that every term sees the same machine.
@@ -148,7 +150,7 @@ def _run_chain(
     n_steps: int,
     rate: float,
     rng: np.random.Generator,
-) -> tuple[Rows, Array, Array, float]:
+) -> tuple[SparseRows, Array, Array, float]:
     """Gibbs steps from the data. Update the visible bias, and return the last x, y and hidden probabilities."""
     y, visible, error = np.empty(len(data), dtype=np.int64), np.empty_like(data), 0.0
     bits, step = np.empty_like(hidden), 0
@@ -213,7 +215,7 @@ def _count(hidden: Array, y: Array, rate: float, drive_change: Array, U_change: 
 
 
 @kernel
-def _apply(machine: Machine, rows: Rows, drive_change: Array) -> None:
+def _apply(machine: Machine, rows: SparseRows, drive_change: Array) -> None:
     add_outer(rows, drive_change, machine.weights)
     for i in range(len(drive_change)):
         _add(drive_change[i], 1.0, machine.hidden_bias)

@@ -85,10 +85,10 @@ class Network:
         reach = np.empty((features.shape[0], len(structure)))
         for group, (site, machine) in enumerate(zip(self.sites, machines, strict=True)):
             own = structure.leaving(group)
-            chances = site.probabilities(machine, drive(machine, self.inputs(group, machines, features)))
+            probabilities = site.probabilities(machine, drive(machine, self.inputs(group, machines, features)))
             if self.routing == "hard":
-                chances = np.eye(chances.shape[1])[chances.argmax(axis=1)]
-            reach[:, own] = chances * (reach[:, [structure.above[own.start]]] if group else 1.0)
+                probabilities = np.eye(probabilities.shape[1])[probabilities.argmax(axis=1)]
+            reach[:, own] = probabilities * (reach[:, [structure.above[own.start]]] if group else 1.0)
         return reach[:, structure.leaves]
 
     def machines(self, results: Arrays) -> list[Machine]:

@@ -15,7 +15,7 @@ DENSE_SHARE = 0.4
 STRIP = 160
 
 
-class Rows(NamedTuple):
+class SparseRows(NamedTuple):
     """Row i has `values[starts[i]:stops[i]]` in those `columns`."""
 
     starts: Array
@@ -24,22 +24,22 @@ class Rows(NamedTuple):
     values: Array
 
 
-def as_rows(features: Any) -> Rows:
+def as_rows(features: Any) -> SparseRows:
     matrix = sparse.csr_array(features, dtype=np.float32)
     bounds = matrix.indptr.astype(np.int64)
-    return Rows(bounds[:-1], bounds[1:], matrix.indices.astype(np.uint32), matrix.data)
+    return SparseRows(bounds[:-1], bounds[1:], matrix.indices.astype(np.uint32), matrix.data)
 
 
 @kernel
-def select(rows: Rows, chosen: Array) -> Rows:
+def select(rows: SparseRows, chosen: Array) -> SparseRows:
     starts, stops = np.empty(len(chosen), dtype=np.int64), np.empty(len(chosen), dtype=np.int64)
     for i in range(len(chosen)):
         starts[i], stops[i] = rows.starts[chosen[i]], rows.stops[chosen[i]]
-    return Rows(starts, stops, rows.columns, rows.values)
+    return SparseRows(starts, stops, rows.columns, rows.values)
 
 
 @kernel
-def compress(dense: Array) -> Rows:
+def compress(dense: Array) -> SparseRows:
     starts, stops = np.empty(len(dense), dtype=np.int64), np.empty(len(dense), dtype=np.int64)
     columns, values = np.empty(dense.size + 1, dtype=np.uint32), np.empty(dense.size + 1, dtype=np.float32)
     used = np.uint64(0)
@@ -49,11 +49,11 @@ def compress(dense: Array) -> Rows:
             columns[used], values[used] = j, row[j]
             used += np.uint64(row[j] != 0)  # no branch to mispredict
         stops[i] = used
-    return Rows(starts, stops, columns, values)
+    return SparseRows(starts, stops, columns, values)
 
 
 @kernel
-def expand(rows: Rows, n_columns: int) -> Array:
+def expand(rows: SparseRows, n_columns: int) -> Array:
     dense = np.zeros((len(rows.starts), n_columns), dtype=np.float32)
     for i in range(len(dense)):
         for at in range(rows.starts[i], rows.stops[i]):
@@ -62,7 +62,7 @@ def expand(rows: Rows, n_columns: int) -> Array:
 
 
 @kernel
-def _is_dense(rows: Rows, n_columns: int) -> bool:
+def _is_dense(rows: SparseRows, n_columns: int) -> bool:
     filled = 0
     for i in range(len(rows.starts)):
         filled += rows.stops[i] - rows.starts[i]
@@ -70,7 +70,7 @@ def _is_dense(rows: Rows, n_columns: int) -> bool:
 
 
 @kernel
-def project(rows: Rows, weights: Array, bias: Array) -> Array:
+def project(rows: SparseRows, weights: Array, bias: Array) -> Array:
     """rows @ weights + bias"""
     n_rows, n_hidden = len(rows.starts), len(bias)
     result = np.zeros((n_rows, n_hidden), dtype=np.float32)
@@ -85,7 +85,7 @@ def project(rows: Rows, weights: Array, bias: Array) -> Array:
 
 
 @kernel
-def add_outer(rows: Rows, changes: Array, weights: Array) -> None:
+def add_outer(rows: SparseRows, changes: Array, weights: Array) -> None:
     """weights += rowsᵀ @ changes"""
     if _is_dense(rows, len(weights)):
         flat, change = weights.ravel(), np.dot(expand(rows, len(weights)).T, changes).ravel()
@@ -120,7 +120,7 @@ def reconstruct(bits: Array, weights: Array) -> Array:
 
 
 @kernel
-def _add_rows(rows: Rows, source: Array, target: Array) -> None:
+def _add_rows(rows: SparseRows, source: Array, target: Array) -> None:
     """target += rows @ source"""
     columns, values, width = rows.columns, rows.values, source.shape[1]
     for i in range(len(target)):
@@ -138,7 +138,7 @@ def _add_rows(rows: Rows, source: Array, target: Array) -> None:
 
 
 @kernel
-def _transposed(rows: Rows, n_columns: int) -> Rows:
+def _transposed(rows: SparseRows, n_columns: int) -> SparseRows:
     """By a counting sort."""
     stops, total = np.zeros(n_columns, dtype=np.int64), 0
     for i in range(len(rows.starts)):
@@ -152,4 +152,4 @@ def _transposed(rows: Rows, n_columns: int) -> Rows:
             column = rows.columns[at]
             sources[stops[column]], values[stops[column]] = i, rows.values[at]
             stops[column] += 1
-    return Rows(starts, stops, sources, values)
+    return SparseRows(starts, stops, sources, values)

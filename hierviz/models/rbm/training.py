@@ -13,7 +13,7 @@ from hierviz.data.tables.splits import set_aside
 from hierviz.models.plan import TrainingSet
 from hierviz.models.rbm.kernels import Machine, Recipe, penalty, train
 from hierviz.models.rbm.network import Network, stored
-from hierviz.models.rbm.rows import Rows, as_rows, compress, expand, project, select
+from hierviz.models.rbm.rows import SparseRows, as_rows, compress, expand, project, select
 from hierviz.models.training import Training
 
 CURVES = (
@@ -45,7 +45,7 @@ class Schedule:
 class _Lesson(NamedTuple):
     """What one site learns from."""
 
-    rows: Rows
+    rows: SparseRows
     y: Array
     train: Array
     validation: Array
@@ -181,11 +181,11 @@ class RBMTraining(Training):
         def score(chosen: Array) -> tuple[float, float]:
             if not len(chosen):
                 return np.nan, np.nan
-            chances = site.probabilities(
+            probabilities = site.probabilities(
                 machine, project(select(lesson.rows, chosen), machine.weights, machine.hidden_bias)
             )
             y, weights = lesson.y[chosen], None if lesson.weights is None else lesson.weights[chosen]
-            by_row = [chances.argmax(axis=1) != y, np.log(chances[np.arange(len(y)), y])]
+            by_row = [probabilities.argmax(axis=1) != y, np.log(probabilities[np.arange(len(y)), y])]
             error, log_probability = (np.average(values, weights=weights) for values in by_row)
             return error, log_probability
 
@@ -211,7 +211,7 @@ def _epoch_order(lesson: _Lesson, rng: np.random.Generator) -> Array:
     return rng.permutation(lesson.train[np.searchsorted(bounds[:-1], visits, side="right")])
 
 
-def _visible_rows(features: Any) -> Rows:
+def _visible_rows(features: Any) -> SparseRows:
     """Dense features do not go by way of SciPy, whose conversion takes several times their memory."""
     if sparse.issparse(features):
         return as_rows(features)

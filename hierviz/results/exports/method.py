@@ -83,9 +83,9 @@ def _of_posterior(model: Posterior) -> list[str]:
     kind, is_default = prior.pop("type"), model.model.prior == model.plan.estimator.default_prior
     words = f"default log-normal prior ({kind})" if is_default else f"{kind} with {_spelt(prior)}"
     sentences.append(f"The scales had hierviz's {words}.")
-    if (factor := model.draws.sharpness) and model.has_weight_draws:
+    if (factor := model.draws.inverse_temperature) and model.has_weight_draws:
         sentences.append(f"Predictions used the mean weights times {factor:g}, a factor chosen by cross-validation.")
-    elif model.is_sharpened:
+    elif model.predicts_by_mean:
         sentences.append("Predictions used the mean weights, times one factor that was learnt from the training rows.")
     if model.is_approximate:
         return [*sentences, "The posterior was approximated by Langevin particles, and the scales by stochastic EM."]

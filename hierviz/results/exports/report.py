@@ -21,7 +21,7 @@ from hierviz.results.exports.summary import run_headlines
 from hierviz.results.figures.comparison import chart_figure
 from hierviz.results.figures.library import LABELS_JS, PLOTLY_JS, THEME_JS
 from hierviz.results.figures.views import views_of
-from hierviz.results.figures.views.base import Drawing
+from hierviz.results.figures.views.base import Picture
 
 _TEMPLATE = Path(__file__).with_name("report.html")
 MOST_LINES, LINES_A_CHILD, MOST_MISTAKES = 1_000, 3, 20
@@ -82,7 +82,7 @@ def _shortened(result: Result, table: pd.DataFrame, note: str) -> _Table:
 
 def comparison_report(comparison: Comparison) -> str:
     report = comparison.report
-    drawings = [Drawing(chart.title, chart.how_to_read, chart_figure(chart)) for chart in report.charts]
+    drawings = [Picture(chart.title, chart.how_to_read, chart_figure(chart)) for chart in report.charts]
     findings = [*(report.headline or comparison.describe()).split("\n"), *report.warnings]
     tables = [_Table(table.title, table.as_text()) for table in report.tables]
     also = dict.fromkeys(tree for arm in comparison.study.arms for tree in arm.also)
@@ -101,7 +101,7 @@ def _written(tree: Hierarchy) -> str:
 def _page(
     title: str,
     findings: Sequence[str],
-    drawings: Sequence[Drawing],
+    drawings: Sequence[Picture],
     tables: Sequence[_Table],
     method: Sequence[str],
     trees: Sequence[Hierarchy],

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hierviz.analysis.evaluation.shrinkage import UNMOVED, Family, NodeScale
+from hierviz.analysis.evaluation.shrinkage import UNMOVED, FamilyCoefficients, NodeScale
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.structure import Structure
@@ -77,7 +77,7 @@ def shrinkage_figure(
     )
 
 
-def family_figure(family: Family, tree: Hierarchy) -> Figure:
+def family_figure(family: FamilyCoefficients, tree: Hierarchy) -> Figure:
     rows, palette = np.arange(len(family.features)), palette_of(tree)
     tick = {"symbol": "line-ns", "size": 16, "line": {"width": 2, "color": INK}}
     traces = [

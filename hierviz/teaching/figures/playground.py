@@ -14,7 +14,7 @@ from hierviz.models.simulation import draw_truth
 from hierviz.results.figures.common import Figure, figure, hidden_axis
 from hierviz.results.figures.prior import before_and_after_figure
 from hierviz.results.figures.views import VIEWS
-from hierviz.results.figures.views.base import Drawing, Marks
+from hierviz.results.figures.views.base import Marks, Picture
 from hierviz.teaching.figures.maps import Maps
 from hierviz.teaching.playground.results import Results
 
@@ -38,7 +38,7 @@ def tree_marks(results: Results) -> Marks:
     return replace(marks, notes=notes, sizes={places[node]: size for node, size in marks.sizes.items()})
 
 
-def progress_drawing(run: Run, snapshot: Snapshot) -> Drawing | None:
+def progress_drawing(run: Run, snapshot: Snapshot) -> Picture | None:
     """From the first of its views that has a small version."""
     views = (VIEWS[name] for name in entry_of(run.estimator).views)
     return snapshot.cached(

@@ -122,7 +122,7 @@ def funnel_figure(state: funnel.Funnel) -> Figure:
     return figure(traces, HEIGHT, xaxis=x, yaxis=y | {"scaleanchor": False, "showgrid": False}, annotations=parts)
 
 
-def machine_figure(state: machine.Machine) -> Figure:
+def machine_figure(state: machine.ToyRBM) -> Figure:
     """A row of tiles for each phase so far, and the weights. The first three have a tile for each image."""
     update, side = state.update, machine.SIDE
     hidden = np.kron(update.hidden.reshape(-1, 2, 4), np.pad(np.ones((7, 7)), (0, 1)))

@@ -1,13 +1,13 @@
 """The lesson on classes that are grouped in two ways."""
 
-from hierviz.teaching.lessons.lesson import Exercise, Lesson, Question, Step, changing
+from hierviz.teaching.lessons.lesson import Exercise, Lesson, LessonStep, Question, changing
 from hierviz.teaching.lessons.toys.penguins import BIRDS_A_CLASS, Penguins
 
 CROSSED = Lesson(
     "What if classes are grouped in two ways?",
     "Crossed against nested, on real penguins.",
     (
-        Step(
+        LessonStep(
             f"We take {BIRDS_A_CLASS} of the Palmer penguins from each species and sex, but **no Adelie male**. "
             "One tree must choose: here species comes first, and sex is **nested** in it.",
             Penguins(),
@@ -24,7 +24,7 @@ CROSSED = Lesson(
             lambda _, now: now.depth() < now.depth("Adelie female") + 0.1 and now.miss > 1,
             veiled=("measured bills",),
         ),
-        Step(
+        LessonStep(
             "Sex cuts across species: the groupings are **crossed**. Give the model a second tree, and a class adds up "
             "what it gets from both.",
             Penguins(),
@@ -38,7 +38,7 @@ CROSSED = Lesson(
             Exercise("Add the tree of sexes.", "sex", changing(has_sex=True)),
             equation=r"\theta_\text{Adelie male} = \phi_\text{Adelie} + \phi_\text{male} + \phi_\text{own}",
         ),
-        Step(
+        LessonStep(
             "Each tree has its own τ, so the data decide how much it counts. Its **relevance** is its share of the "
             "variance between classes. Now we offer a third tree, which groups the classes as if by a coin.",
             Penguins(has_sex=True),

@@ -2,10 +2,10 @@
 
 import math
 
-from hierviz.teaching.lessons.lesson import Exercise, Lesson, Question, Step, changing
+from hierviz.teaching.lessons.lesson import Exercise, Lesson, LessonStep, Question, changing
 from hierviz.teaching.lessons.toys import machine
 from hierviz.teaching.lessons.toys.funnel import MOST_MOVES, MOUTH, NECK, Funnel
-from hierviz.teaching.lessons.toys.machine import Machine
+from hierviz.teaching.lessons.toys.machine import ToyRBM
 from hierviz.teaching.playground.results import Results
 from hierviz.teaching.playground.scenario import Scenario
 
@@ -22,7 +22,7 @@ FUNNEL = Lesson(
     "How does a sampler move?",
     "Slice sampling and HMC, in the funnel of a weight and its τ.",
     (
-        Step(
+        LessonStep(
             "A small τ confines a weight, and a large one frees it, so together they form a **funnel**. **Slice "
             "sampling** moves along one axis at a time. It lays a bar across the shape, and tries points until one "
             "is inside.",
@@ -36,7 +36,7 @@ FUNNEL = Lesson(
             lambda _, now: now.stride(-math.inf, NECK) < now.stride(MOUTH, math.inf) / 3,
             _TO_THE_END,
         ),
-        Step(
+        LessonStep(
             "**Hamiltonian Monte Carlo** gives the point a kick and lets it roll, in eight steps of one size. That "
             "carries it far. Where the shape is narrower than a step, the path flies off: it **diverges**.",
             Funnel("hmc"),
@@ -49,7 +49,7 @@ FUNNEL = Lesson(
             lambda _, now: len(now.divergences) > 5 and (now.divergences[:, 1] < 0).mean() > 0.8,
             _TO_THE_END,
         ),
-        Step(
+        LessonStep(
             "Let the sampler move **weight ÷ τ** in place of the weight. To it, the funnel is then a round hill. "
             "hierviz's default sampler rescales each weight in this way, as far as its rows allow.",
             Funnel("rescaled"),
@@ -69,7 +69,7 @@ TRACES = Lesson(
     "How do I read a trace?",
     "Waves, fur, and effective draws.",
     (
-        Step(
+        LessonStep(
             "Each colour is one **chain**: a sampler's walk through the values of τ. This is the paper's slice "
             "sampler. It wanders in slow waves, so a draw is much like the one before.",
             _SLICED,
@@ -84,7 +84,7 @@ TRACES = Lesson(
             lambda _, now: now.effective_draws < 1_800 / 5,
             veiled=("traces",),
         ),
-        Step(
+        LessonStep(
             "The self-tuning sampler moves all weights at once, along the posterior's slope.",
             _SLICED,
             ("traces and numbers",),
@@ -103,10 +103,10 @@ DIVERGENCE = Lesson(
     "What does contrastive divergence do?",
     "Data, reconstruction and weights, one phase at a time.",
     (
-        Step(
+        LessonStep(
             "An **RBM** joins every pixel to a few hidden units. An image turns some of them on. From those alone, "
             "through the same weights, the machine **reconstructs** the image. Its weights start small and random.",
-            Machine(),
+            ToyRBM(),
             ("machine",),
             Question("The first reconstructions will look like…", ("The digits", "Their negatives", "Grey fog"), 2),
             lambda _, now: (
@@ -115,10 +115,10 @@ DIVERGENCE = Lesson(
             lambda _, now: abs(now.update.reconstruction - 0.5).mean() < 0.1,
             Exercise("Step on to the reconstruction.", "phases", changing(moves=machine.RECONSTRUCTION)),
         ),
-        Step(
+        LessonStep(
             "Learning is a contrast. A weight rises if its pixel and its unit are on together in the **data**, and "
             "falls if they are in the **reconstruction**.",
-            Machine(machine.RECONSTRUCTION),
+            ToyRBM(machine.RECONSTRUCTION),
             ("machine",),
             Question("Where will the weights rise?", ("Where digits have ink", "At the blank edges", "Everywhere"), 0),
             lambda _, now: (
@@ -129,9 +129,9 @@ DIVERGENCE = Lesson(
             Exercise("Step on to the change.", "phases", changing(moves=machine.CHANGE)),
             equation=r"\Delta w \propto \langle xh \rangle_{\text{data}} - \langle xh \rangle_{\text{reconstruction}}",
         ),
-        Step(
+        LessonStep(
             "Add that change to the weights, and repeat. Nothing else happens in training.",
-            Machine(machine.CHANGE),
+            ToyRBM(machine.CHANGE),
             ("machine",),
             Question("As reconstructions improve, the changes will…", ("Grow", "Stay as large", "Fade"), 2),
             lambda before, now: (
@@ -150,7 +150,7 @@ ORTHOGONAL = Lesson(
     "Why should an RBM's branches be orthogonal?",
     "So that each holds only what is new.",
     (
-        Step(
+        LessonStep(
             "In a hierarchical RBM, a class's weights are the sum of the vectors on its branches. The **cosine** "
             "between a class's vector and its group's is 0 if they share nothing, and 1 if they point the same way.",
             _RBM,
@@ -160,7 +160,7 @@ ORTHOGONAL = Lesson(
             lambda _, now: now.cosine > 0.15,
             veiled=("bare tree", "traces"),
         ),
-        Step(
+        LessonStep(
             "Chen and Srihari add a penalty on that overlap. Each branch must then hold only what is new at its "
             "level, and can be read on its own.",
             _RBM,

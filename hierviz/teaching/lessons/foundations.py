@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hierviz.teaching.lessons.lesson import Exercise, Lesson, Question, Step, changing
+from hierviz.teaching.lessons.lesson import Exercise, Lesson, LessonStep, Question, changing
 from hierviz.teaching.lessons.toys.colonies import EGGS, FEW, MANY, PRIOR_MEDIAN, Colonies, quantile
 from hierviz.teaching.playground.scenario import TAU_STOPS
 
@@ -31,7 +31,7 @@ WHY_POOL = Lesson(
     "Why pool at all?",
     "One number a group, from samples of very different sizes.",
     (
-        Step(
+        LessonStep(
             f"We want the mean egg mass in each of {len(EGGS)} simulated seabird colonies. In some we weighed 40 eggs, "
             "and in others only one. The obvious estimate is each colony's **own average**.",
             _UNPOOLED,
@@ -44,7 +44,7 @@ WHY_POOL = Lesson(
             lambda _, now: now.miss(now.averages, FEW) > 1.5 * now.miss(now.averages, MANY),
             veiled=("averages",),
         ),
-        Step(
+        LessonStep(
             "Colonies of one species are alike. Say that their true means lie about **τ** from the usual mass. Each "
             "estimate then becomes a compromise between its own eggs and that usual mass. This is **pooling**.",
             _UNPOOLED,
@@ -62,7 +62,7 @@ WHY_POOL = Lesson(
             ),
             equation=r"\text{estimate} = \frac{\tau^2}{\tau^2 + 1/\text{eggs}} \times \text{average}",
         ),
-        Step(
+        LessonStep(
             "At one end of the slider all colonies are the same. At the other they have nothing in common. The "
             "**score** says how well the estimates would predict new eggs.",
             _UNPOOLED,
@@ -88,7 +88,7 @@ PRIORS = Lesson(
     "What is a prior?",
     "A belief before the data, and how the data then choose τ.",
     (
-        Step(
+        LessonStep(
             "A **prior** is what a model believes before it sees any data. Ours says that the colonies' means scatter "
             "about the usual mass, by about τ. These are colonies that it imagines. No egg has been weighed.",
             Colonies(tau=2),
@@ -104,7 +104,7 @@ PRIORS = Lesson(
             Exercise("Drag τ down to 0.2 or less.", "plain τ", changing(tau=0.2), lambda _, state: state.tau <= 0.2),
             equation=r"\text{colony's mean} \sim N(0, \tau^2)",
         ),
-        Step(
+        LessonStep(
             f"Nobody knows τ, so it gets a prior too. This one guesses {PRIOR_MEDIAN:g} g, and is far from sure. The "
             "belief after the data is the **posterior**. It favours each τ by how likely it makes the averages.",
             Colonies(),
@@ -121,7 +121,7 @@ PRIORS = Lesson(
             ),
             veiled=("prior belief", "averages"),
         ),
-        Step(
+        LessonStep(
             "Pooling would do harm if the colonies had little in common. Keep the same prior, and change the world.",
             Colonies(),
             ("belief", "colonies"),

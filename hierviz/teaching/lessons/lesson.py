@@ -33,7 +33,7 @@ class Exercise:
 
 
 @dataclass(frozen=True)
-class Step:
+class LessonStep:
     text: str
     """Markdown."""
     start: Any
@@ -53,7 +53,7 @@ class Step:
 class Lesson:
     title: str
     summary: str
-    steps: tuple[Step, ...]
+    steps: tuple[LessonStep, ...]
 
 
 def changing(**values: Any) -> Callable[[Shown], Any]:

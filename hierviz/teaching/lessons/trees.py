@@ -7,7 +7,7 @@ import numpy as np
 from hierviz.data.trees.edits import same_groups
 from hierviz.data.trees.reading import parse_hierarchy
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.teaching.lessons.lesson import Exercise, Lesson, Question, Step, changing
+from hierviz.teaching.lessons.lesson import Exercise, Lesson, LessonStep, Question, changing
 from hierviz.teaching.playground.results import Results
 from hierviz.teaching.playground.scenario import ALL_GROUPS, BIRDS, TAU_STOPS, Scenario
 
@@ -98,7 +98,7 @@ LITTLE_DATA = Lesson(
     "How does a tree help when data are few?",
     "Classes borrow strength from their relatives.",
     (
-        Step(
+        LessonStep(
             "Now we tell twelve birds apart by two features. A class is described by two **coefficients**, so it is a "
             "point. **MNL** places each from its own rows, given in brackets. **corMNL** pools it with its group.",
             _FEW,
@@ -111,7 +111,7 @@ LITTLE_DATA = Lesson(
             veiled=("bare tree", "alone"),
             equation=r"\beta_{\text{class}} \sim N(\beta_{\text{group}},\ \tau^2)",
         ),
-        Step(
+        LessonStep(
             "The tree has pulled each class away from what its own rows say. These rows are simulated, so we can "
             "check that against the **true** coefficients.",
             _FEW,
@@ -124,7 +124,7 @@ LITTLE_DATA = Lesson(
             lambda _, now: now.pooling.gain > 0,
             veiled=("pooling without truth",),
         ),
-        Step(
+        LessonStep(
             "So far the data chose each group's τ. Here you hold it yourself, with 100 rows. "
             "It starts so large that nothing holds a class back. Even MNL, the hollow marks, pulls all classes a "
             "little toward the middle.",
@@ -145,7 +145,7 @@ LITTLE_DATA = Lesson(
                 needs_fits=True,
             ),
         ),
-        Step(
+        LessonStep(
             "Another sample of birds would give other estimates. We can draw twenty more from the same world, and "
             "fit both models to each.",
             _FEW,
@@ -157,7 +157,7 @@ LITTLE_DATA = Lesson(
             lambda _, now: now.spread.widths[1] < now.spread.widths[0],
             veiled=("pooling",),
         ),
-        Step(
+        LessonStep(
             "Each bar runs from guessing, at 0%, to the model that made the data, at 100%. Even that model often "
             "errs, because these birds overlap.",
             _FEW,
@@ -174,7 +174,7 @@ THREE_WAYS = Lesson(
     "What are the three ways to use a tree?",
     "Ignore it, choose down it, or pool along it.",
     (
-        Step(
+        LessonStep(
             "**MNL** ignores the tree. **treeMNL** first chooses a group, then a class inside it. **corMNL** chooses "
             "among all classes at once, but builds each from the branches above it, so relatives start out alike.",
             _THREE,
@@ -187,7 +187,7 @@ THREE_WAYS = Lesson(
             veiled=("maps",),
             equation=r"\beta_{\text{linnet}} = \phi_{\text{finches}} + \phi_{\text{linnet}}",
         ),
-        Step(
+        LessonStep(
             "A model gains only if the world is as it assumes. In a world that MNL generates, a finch is no more like "
             "another finch than like a falcon.",
             _THREE,
@@ -204,7 +204,7 @@ NO_EXAMPLES = Lesson(
     "Can a model place a class that it has never seen?",
     "A class with no rows inherits its group's place.",
     (
-        Step(
+        LessonStep(
             "There is **no linnet** in the training rows. MNL knows nothing of where linnets live, and leaves them "
             "near the middle. corMNL knows one more thing: that a linnet is a finch. "
             "Each φ is what one branch of the tree adds.",
@@ -216,7 +216,7 @@ NO_EXAMPLES = Lesson(
             veiled=("bare tree", "linnet alone"),
             equation=r"\beta_{\text{linnet}} = \phi_{\text{finches}} + \underbrace{\phi_{\text{linnet}}}_{\approx\,0}",
         ),
-        Step(
+        LessonStep(
             "Each map shows the probability of linnet, with held-out linnets as outlines. It is small everywhere: "
             "the tree says where a class is, and not that it is common.",
             _UNSEEN,
@@ -240,7 +240,7 @@ WRONG_TREE = Lesson(
     "What does a wrong tree do?",
     "Six birds are misfiled, and you put them back.",
     (
-        Step(
+        LessonStep(
             "Half of these birds are misfiled. Their colours tell the truth. Siskin and redpoll are **finches** "
             "(blue), tern and skua are **seabirds** (orange), and kestrel and saker are **falcons** (green). "
             "The prior here is the wide one, which lets each τ go its own way.",
@@ -251,7 +251,7 @@ WRONG_TREE = Lesson(
             lambda _, now: abs(_lead(now)) < 0.1,
             veiled=("bare tree", "alone"),
         ),
-        Step(
+        LessonStep(
             "Siskin and redpoll are **finches**. Tern and skua are **seabirds**. Kestrel and saker are **falcons**.",
             _WRONG,
             ("tree", "pooling", "scores"),
@@ -273,7 +273,7 @@ MISPLACED = Lesson(
     "How do I find a misplaced class?",
     "The check weighs every move of every class.",
     (
-        Step(
+        LessonStep(
             "One bird is in the wrong group, and this time the colours do not tell. The **check** fits the classes "
             "without the tree, and then asks of each where it would fit best.",
             _MISPLACED,
@@ -283,7 +283,7 @@ MISPLACED = Lesson(
             lambda _, now: _advises_the_move(now),
             veiled=("disguised tree", "disguised alone"),
         ),
-        Step(
+        LessonStep(
             "A stranger stretches its group: τ must grow to take it in, and then the others are hardly pooled. The "
             "Hierarchy page runs this same check on your own tree.",
             _MISPLACED,

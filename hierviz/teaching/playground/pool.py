@@ -17,7 +17,7 @@ Shared = TypeVar("Shared", bound=Job)
 
 
 @dataclass
-class _Entry:
+class _Shared:
     job: Job
     holders: WeakSet[object] = field(default_factory=WeakSet)
     """A tab that has closed drops out by itself."""
@@ -28,13 +28,13 @@ class Pool:
 
     def __init__(self, runner: Runner) -> None:
         self._runner, self._lock = runner, threading.Lock()
-        self._entries: dict[Hashable, _Entry] = {}
+        self._entries: dict[Hashable, _Shared] = {}
 
     def take(self, key: Hashable, holder: object, make: Callable[[], Shared]) -> Shared:
         with self._lock:
             entry = self._entries.pop(key, None)
             if entry is None or entry.job.status == Status.FAILED:
-                entry = _Entry(make())
+                entry = _Shared(make())
             entry.holders.add(holder)
             self._entries[key] = entry
             self._trim()

@@ -117,7 +117,7 @@ def _setter(tab: Tab, name: str) -> controls.OnChange:
     return tab.setter(changes.choose_comparison, name)
 
 
-def _start_button(tab: Tab, label: str, plan: Callable[[Inputs], comparing.Plan]) -> None:
+def _start_button(tab: Tab, label: str, plan: Callable[[Inputs], comparing.PlannedStudy]) -> None:
     def start() -> None:
         tab.look("comparison", tab.space.start_comparison(tab.shown_inputs(), label, plan).id)
 

@@ -10,7 +10,7 @@ from hierviz.base.errors import InputError
 from hierviz.base.history import History
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.teaching.lessons.course import LESSONS
-from hierviz.teaching.lessons.lesson import Shown, Step
+from hierviz.teaching.lessons.lesson import LessonStep, Shown
 from hierviz.teaching.lessons.progress import Progress
 from hierviz.teaching.playground.results import Results
 from hierviz.teaching.playground.scenario import Scenario
@@ -37,7 +37,7 @@ class Student(Bench[Any]):
         """Each exercise's result as it last stood, so that it stays while the student goes on exploring."""
 
     @property
-    def step(self) -> Step:
+    def step(self) -> LessonStep:
         assert self.place is not None
         return LESSONS[self.place[0]].steps[self.place[1]]
 

@@ -13,7 +13,7 @@ from hierviz.base.jit import kernel
 from hierviz.models.logit.mcmc.coordinates import Centring, carry_gradient, make_point, place
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.hmc import Tuning
-from hierviz.models.logit.mcmc.scale_updates import spread_scales
+from hierviz.models.logit.mcmc.scale_updates import fill_deviations
 from hierviz.models.logit.scales import ScalePrior, Scales
 
 WINDOWS = ((0.06, 0.12), (0.16, 0.26), (0.28, 0.46), (0.46, 0.82))
@@ -36,7 +36,7 @@ WARMUP_REACH, NESTED_WARMUP_REACH = (1.5, 30), (3.0, 100)
 
 treeMNL gets longer ones, since a separable group's τ has far to climb.
 """
-SCALE_HASTE = 1.4
+MOST_SCALE_BOOST = 1.4
 """Where many weights set a small step size, there is room for the few scales to move up to this much faster."""
 
 FIRST_STEP_SIZE = 0.15
@@ -60,10 +60,10 @@ def first_tuning(design: Design, prior: ScalePrior, log_scales: Array) -> Tuning
         *_centring(design, typical, information),
         _NO_BRANCH_ROTATION,
         _NO_FEATURE_ROTATION,
-        spread=_flat(1 / np.sqrt(1 + information)),
-        scale_spread=np.full(len(log_scales), 0.1),
+        inverse_mass_root=_flat(1 / np.sqrt(1 + information)),
+        scale_inverse_mass_root=np.full(len(log_scales), 0.1),
         duration=DURATION[0],
-        growth_spread=0.1,
+        growth_step=0.1,
     )
 
 
@@ -72,13 +72,13 @@ def learn_tuning(
 ) -> Tuning:
     """`weights` and the log-likelihood's `gradients` are shaped (draws, branches, 1 + features)."""
     [typical] = deviations(design, prior, log_scales.mean(axis=0, keepdims=True))
-    inverse_typical, pinning = _centring(design, typical, (typical * gradients).var(axis=0, dtype=float))
+    inverse_typical, centredness = _centring(design, typical, (typical * gradients).var(axis=0, dtype=float))
 
     s = deviations(design, prior, log_scales)
-    units = np.divide(weights, s, out=np.zeros_like(s), where=s > 0)
-    units[:, ~design.has_intercept, 0] = (-1) ** np.arange(len(s))[:, None]  # unused, so as wide as their prior
-    centring = Centring(inverse_typical, pinning)
-    x, x_gradient, scale_gradient = _in_coordinates(design, prior, centring, units, log_scales, gradients)
+    noncentred = np.divide(weights, s, out=np.zeros_like(s), where=s > 0)
+    noncentred[:, ~design.has_intercept, 0] = (-1) ** np.arange(len(s))[:, None]  # unused, so as wide as their prior
+    centring = Centring(inverse_typical, centredness)
+    x, x_gradient, scale_gradient = _in_coordinates(design, prior, centring, noncentred, log_scales, gradients)
 
     _, n_branches, n_columns = x.shape
     branch_rotation, feature_rotation = _NO_BRANCH_ROTATION, _NO_FEATURE_ROTATION
@@ -91,19 +91,19 @@ def learn_tuning(
         feature_rotation = np.array([axes, axes.T])
         x, x_gradient = x @ axes.T, x_gradient @ axes.T
 
-    scale_spread = _spread(log_scales, scale_gradient)
-    widths = Scales.unpack(log_scales.std(axis=0) / scale_spread, prior.n_taus)
+    scale_inverse_mass_root = _inverse_mass_root(log_scales, scale_gradient)
+    widths = Scales.unpack(log_scales.std(axis=0) / scale_inverse_mass_root, prior.n_taus)
     widest = max(float(widths.tau0), widths.tau.max())
     growth_information = (gradients * weights).sum(axis=(1, 2), dtype=float).var() + 4 * prior.n_taus
     return Tuning(
         inverse_typical,
-        pinning,
+        centredness,
         branch_rotation,
         feature_rotation,
-        spread=_flat(_spread(x, x_gradient)),
-        scale_spread=np.clip((x[0].size / 20) ** 0.125, 1, SCALE_HASTE) * scale_spread,
+        inverse_mass_root=_flat(_inverse_mass_root(x, x_gradient)),
+        scale_inverse_mass_root=np.clip((x[0].size / 20) ** 0.125, 1, MOST_SCALE_BOOST) * scale_inverse_mass_root,
         duration=float(np.clip(DURATION[0] * widest, *DURATION)),
-        growth_spread=float(2.4 / np.sqrt(growth_information)),
+        growth_step=float(2.4 / np.sqrt(growth_information)),
     )
 
 
@@ -112,18 +112,18 @@ def deviations(design: Design, prior: ScalePrior, log_scales: Array) -> Array:
     """The weights' prior standard deviations, for each row of log scales."""
     result = np.empty((len(log_scales), len(design.above), design.X.shape[1]), dtype=np.float32)
     for draw in range(len(log_scales)):
-        spread_scales(design, prior.n_taus, log_scales[draw], result[draw])
+        fill_deviations(design, prior.n_taus, log_scales[draw], result[draw])
     return result
 
 
 def _in_coordinates(
-    design: Design, prior: ScalePrior, centring: Centring, units: Array, log_scales: Array, gradients: Array
+    design: Design, prior: ScalePrior, centring: Centring, noncentred: Array, log_scales: Array, gradients: Array
 ) -> tuple[Array, Array, Array]:
     """Each draw's x under a new centring, and the posterior's gradients for x and for the log scales."""
-    x, x_gradient, scale_gradient = np.empty_like(units), np.empty_like(units), np.empty_like(log_scales)
-    point = make_point(units.shape[1:], log_scales.shape[1])
-    for draw in range(len(units)):
-        place(design, prior.n_taus, centring, units[draw], log_scales[draw], point)
+    x, x_gradient, scale_gradient = np.empty_like(noncentred), np.empty_like(noncentred), np.empty_like(log_scales)
+    point = make_point(noncentred.shape[1:], log_scales.shape[1])
+    for draw in range(len(noncentred)):
+        place(design, prior.n_taus, centring, noncentred[draw], log_scales[draw], point)
         point.weight_gradient[:] = gradients[draw]
         carry_gradient(design, prior, centring, point)
         x[draw], x_gradient[draw], scale_gradient[draw] = point.x, point.x_gradient, point.scale_gradient
@@ -142,7 +142,7 @@ def _centring(design: Design, typical: Array, information: Array) -> tuple[Array
     return _flat(inverse), _flat(np.minimum(odds / (1 + odds), 0.9999))
 
 
-def _spread(draws: Array, gradients: Array) -> Array:
+def _inverse_mass_root(draws: Array, gradients: Array) -> Array:
     """A chain that stood still for a whole window falls back on the size of its gradients."""
     width, slope = draws.std(axis=0, dtype=float), gradients.std(axis=0, dtype=float)
     fallback = 1 / np.sqrt(1 + np.square(gradients, dtype=float).mean(axis=0))

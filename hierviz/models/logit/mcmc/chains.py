@@ -6,10 +6,10 @@ from hierviz.base.arrays import Array, Arrays
 from hierviz.base.errors import CancelledError
 from hierviz.models.logit.inference import Options
 from hierviz.models.logit.mcmc.convergence import FEWEST_DRAWS, Mixing, measure
-from hierviz.models.logit.mcmc.coordinates import weigh
+from hierviz.models.logit.mcmc.coordinates import fill_weights
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.samplers import Sampler
-from hierviz.models.logit.mcmc.state import Kept, Record
+from hierviz.models.logit.mcmc.state import KeptDraws, Trace
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.scales import Scales
 from hierviz.models.training import Training
@@ -40,8 +40,8 @@ class Chains(Training):
         keep = (draws >= 0) & (draws % self._stride(draws[-1] + 1) == 0)
         shape = state["units"].shape
         weights = np.empty((keep.sum(), *shape), dtype=np.float32)
-        kept = Kept(np.where(keep, keep.cumsum() - 1, -1), weights, np.empty((0, *shape), dtype=np.float32))
-        trace = Record(np.empty((n, len(self.origin))), np.empty(n), np.zeros(n, bool), np.zeros(n, np.int64))
+        kept = KeptDraws(np.where(keep, keep.cumsum() - 1, -1), weights, np.empty((0, *shape), dtype=np.float32))
+        trace = Trace(np.empty((n, len(self.origin))), np.empty(n), np.zeros(n, bool), np.zeros(n, np.int64))
 
         state = state | {name: state[name].copy() for name in ("units", "log_scales")}
         state = self.sampler.run(state, trace, kept, rng, cancel)
@@ -61,7 +61,7 @@ class Chains(Training):
         """
         lanes = [lane for lane in self.lanes if lane is not None]
         length = min(len(lane.records["diverged"]) for lane in lanes)
-        results = {name: np.array([lane.records[name][:length] for lane in lanes]) for name in Record._fields}
+        results = {name: np.array([lane.records[name][:length] for lane in lanes]) for name in Trace._fields}
         n_kept = min(len(lane.records["weights"]) for lane in lanes)
         weights = np.array([lane.records["weights"][:n_kept] if n_kept else self._now(lane.state) for lane in lanes])
         if self.axes is not None:
@@ -91,7 +91,7 @@ class Chains(Training):
         if self.options.draws is not None or self.n_steps - self.options.warmup >= MOST_DRAWS:
             return False
         records = [lane.records for lane in self.lanes if lane is not None]
-        traces = {name: np.array([chain[name] for chain in records]) for name in Record._fields}
+        traces = {name: np.array([chain[name] for chain in records]) for name in Trace._fields}
         found = measure_chains(self.model, traces, self.options.warmup)
         return found is not None and not found.has_mixed and not found.is_stuck
 
@@ -105,7 +105,7 @@ class Chains(Training):
 
     def _now(self, state: Arrays) -> Array:
         weights = np.empty((1, *state["units"].shape), dtype=np.float32)
-        weigh(self.design, self.model.structure.n_taus, state["units"], state["log_scales"], weights[0])
+        fill_weights(self.design, self.model.structure.n_taus, state["units"], state["log_scales"], weights[0])
         return weights
 
 

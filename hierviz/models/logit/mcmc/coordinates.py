@@ -1,12 +1,12 @@
 """The joint posterior of weights and log scales, in the coordinates that the default sampler moves in.
 
-A weight is s·u, where s is its prior standard deviation and u is a standard normal "unit". Sampling u (non-centring)
-suits a weight that the data barely touch, and sampling s·u (centring) suits one that they pin down. Most fits have
-both kinds, so we sample x, where
+A weight is s·u, where s is its prior standard deviation and u is standard normal. Sampling u (non-centring) suits a
+weight that the data barely touch, and sampling s·u (centring) suits one that they pin down. Most fits have both
+kinds, so we sample x, where
 
     u = x / √(1 − λ + λρ²),    ρ = s / (its typical value).
 
-That is non-centred while s is small and centred once it is large, and each weight's pinning λ sets the turning point.
+That is non-centred while s is small and centred once it is large, and a weight's centredness λ says where it turns.
 Warm-up learns λ. Any value gives the right posterior; a good one gives it sooner, and without divergences.
 """
 
@@ -20,7 +20,7 @@ from hierviz.base.jit import kernel
 from hierviz.base.loops import sum_of_logs
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
-from hierviz.models.logit.mcmc.scale_updates import add_by_scale, log_prior, spread_scales
+from hierviz.models.logit.mcmc.scale_updates import add_by_scale, fill_deviations, log_prior
 from hierviz.models.logit.scales import ScalePrior
 
 ONE = np.float32(1)
@@ -30,7 +30,7 @@ class Centring(NamedTuple):
     """One entry a weight, flattened."""
 
     inverse_typical: Array
-    pinning: Array
+    centredness: Array
 
 
 class Point(NamedTuple):
@@ -40,7 +40,7 @@ class Point(NamedTuple):
     log_scales: Array
     deviations: Array
     """s"""
-    narrowing: Array
+    contraction: Array
     """u / x"""
     weights: Array
     weight_gradient: Array
@@ -56,29 +56,29 @@ def make_point(shape: tuple[int, ...], n_scales: int) -> Point:
 
 
 @kernel
-def weigh(design: Design, n_taus: int, units: Array, log_scales: Array, weights: Array) -> None:
-    spread_scales(design, n_taus, log_scales, weights)
-    flat_weights, flat_units = raveled(weights), raveled(units)
-    for i in range(len(flat_units)):
-        flat_weights[i] *= flat_units[i]
+def fill_weights(design: Design, n_taus: int, noncentred: Array, log_scales: Array, weights: Array) -> None:
+    fill_deviations(design, n_taus, log_scales, weights)
+    flat_weights, flat_noncentred = raveled(weights), raveled(noncentred)
+    for i in range(len(flat_noncentred)):
+        flat_weights[i] *= flat_noncentred[i]
 
 
 @kernel
-def place(design: Design, n_taus: int, centring: Centring, units: Array, log_scales: Array, point: Point) -> None:
+def place(design: Design, n_taus: int, centring: Centring, noncentred: Array, log_scales: Array, point: Point) -> None:
     """Move `point` to the given units and log scales."""
     for i in range(len(log_scales)):
         point.log_scales[i] = log_scales[i]
     _follow_scales(design, n_taus, centring, point)
-    u, x, narrowing = raveled(units), raveled(point.x), raveled(point.narrowing)
+    u, x, contraction = raveled(noncentred), raveled(point.x), raveled(point.contraction)
     for i in range(len(u)):
-        x[i] = u[i] / narrowing[i]
+        x[i] = u[i] / contraction[i]
 
 
 @kernel
-def read_units(point: Point, units: Array) -> None:
-    u, x, narrowing = raveled(units), raveled(point.x), raveled(point.narrowing)
+def read_noncentred(point: Point, noncentred: Array) -> None:
+    u, x, contraction = raveled(noncentred), raveled(point.x), raveled(point.contraction)
     for i in range(len(u)):
-        u[i] = x[i] * narrowing[i]
+        u[i] = x[i] * contraction[i]
 
 
 @kernel
@@ -87,9 +87,14 @@ def log_posterior(
 ) -> tuple[float, float]:
     """Fill in `point` from its position. If asked, return the log posterior and the log-likelihood."""
     _follow_scales(design, prior.n_taus, centring, point)
-    s, x, narrowing, w = raveled(point.deviations), raveled(point.x), raveled(point.narrowing), raveled(point.weights)
+    s, x, contraction, w = (
+        raveled(point.deviations),
+        raveled(point.x),
+        raveled(point.contraction),
+        raveled(point.weights),
+    )
     for i in range(len(x)):
-        w[i] = s[i] * narrowing[i] * x[i]
+        w[i] = s[i] * contraction[i] * x[i]
 
     likelihood = log_likelihood(design, point.weights, point.weight_gradient, scratch, with_value)
 
@@ -97,21 +102,21 @@ def log_posterior(
     if not with_value:
         return 0.0, 0.0
     for i in range(len(x)):
-        value -= 0.5 * np.float64(narrowing[i] * x[i]) ** 2
-    return value + sum_of_logs(narrowing), likelihood  # with the Jacobian of u
+        value -= 0.5 * np.float64(contraction[i] * x[i]) ** 2
+    return value + sum_of_logs(contraction), likelihood  # with the Jacobian of u
 
 
 @kernel
 def carry_gradient(design: Design, prior: ScalePrior, centring: Centring, point: Point) -> float:
     """From the log-likelihood's gradient for the weights, fill in the posterior's. Return the scales' log prior."""
-    s, x, narrowing = raveled(point.deviations), raveled(point.x), raveled(point.narrowing)
+    s, x, contraction = raveled(point.deviations), raveled(point.x), raveled(point.contraction)
     dw, dx, terms = raveled(point.weight_gradient), raveled(point.x_gradient), raveled(point.scale_terms)
-    pinning = centring.pinning
+    centredness = centring.centredness
     for i in range(len(x)):
-        u = narrowing[i] * x[i]
-        freedom = (ONE - pinning[i]) * narrowing[i] * narrowing[i]  # ∂ log weight / ∂ log s
-        dx[i] = (s[i] * dw[i] - u) * narrowing[i]
-        terms[i] = freedom * dw[i] * s[i] * u + (ONE - freedom) * (u * u - ONE)
+        u = contraction[i] * x[i]
+        elasticity = (ONE - centredness[i]) * contraction[i] * contraction[i]  # ∂ log weight / ∂ log s
+        dx[i] = (s[i] * dw[i] - u) * contraction[i]
+        terms[i] = elasticity * dw[i] * s[i] * u + (ONE - elasticity) * (u * u - ONE)
     value = log_prior(prior, point.log_scales, point.scale_gradient)
     add_by_scale(design, prior.n_taus, point.scale_terms, point.scale_gradient)
     return value
@@ -119,9 +124,9 @@ def carry_gradient(design: Design, prior: ScalePrior, centring: Centring, point:
 
 @kernel
 def _follow_scales(design: Design, n_taus: int, centring: Centring, point: Point) -> None:
-    spread_scales(design, n_taus, point.log_scales, point.deviations)
-    inverse_typical, pinning = centring
-    s, narrowing = raveled(point.deviations), raveled(point.narrowing)
+    fill_deviations(design, n_taus, point.log_scales, point.deviations)
+    inverse_typical, centredness = centring
+    s, contraction = raveled(point.deviations), raveled(point.contraction)
     for i in range(len(s)):
         rho = s[i] * inverse_typical[i]
-        narrowing[i] = ONE / np.sqrt((ONE - pinning[i]) + pinning[i] * rho * rho)
+        contraction[i] = ONE / np.sqrt((ONE - centredness[i]) + centredness[i] * rho * rho)

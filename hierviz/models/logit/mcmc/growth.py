@@ -8,7 +8,7 @@ import numpy as np
 from hierviz.base.arrays import Array
 from hierviz.base.jit import YES, kernel
 from hierviz.base.loops import copy
-from hierviz.models.logit.mcmc.coordinates import Point, weigh
+from hierviz.models.logit.mcmc.coordinates import Point, fill_weights
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
 from hierviz.models.logit.mcmc.scale_updates import draw_offset, log_prior, log_prior_of_tau
@@ -22,9 +22,9 @@ WIDEST_STEP = 1.5
 def grow_together(
     design: Design,
     prior: ScalePrior,
-    spread: float,
+    step_size: float,
     likelihood: float,
-    units: Array,
+    noncentred: Array,
     log_scales: Array,
     point: Point,
     scratch: Scratch,
@@ -34,10 +34,10 @@ def grow_together(
     proposal = point.log_scales
     current = likelihood + log_prior(prior, log_scales, point.scale_gradient)
     for _ in range(PROPOSALS_TOGETHER):
-        growth = spread * rng.standard_normal()
+        growth = step_size * rng.standard_normal()
         for i in range(len(log_scales)):
             proposal[i] = log_scales[i] + (growth if i <= prior.n_taus else 0.0)
-        weigh(design, prior.n_taus, units, proposal, point.weights)
+        fill_weights(design, prior.n_taus, noncentred, proposal, point.weights)
         proposed = log_likelihood(design, point.weights, point.weight_gradient, scratch, YES)
         density = proposed + log_prior(prior, proposal, point.scale_gradient)
         if np.log(1 - rng.random()) < density - current:
@@ -50,7 +50,7 @@ def grow_together(
 def grow_apart(
     design: Design,
     prior: ScalePrior,
-    units: Array,
+    noncentred: Array,
     log_scales: Array,
     point: Point,
     scratch: Scratch,
@@ -61,14 +61,14 @@ def grow_apart(
     likelihoods = np.zeros(prior.n_taus)
     copy(log_scales, proposal)
     for attempt in range(1 + PROPOSALS_APART):  # the first only measures where each group stands
-        weigh(design, prior.n_taus, units, proposal, point.weights)
+        fill_weights(design, prior.n_taus, noncentred, proposal, point.weights)
         log_likelihood(design, point.weights, point.weight_gradient, scratch, YES)
         for family in range(prior.n_taus):
             old, new, before, after = log_scales[1 + family], proposal[1 + family], likelihoods[family], 0.0
             for value in scratch.by_block[design.softmaxes[family, 0] : design.softmaxes[family, 1]]:
                 after += value
-            forth = before + log_prior_of_tau(prior, family, old, offset) + _log_chance(new - old, before)
-            back = after + log_prior_of_tau(prior, family, new, offset) + _log_chance(old - new, after)
+            forth = before + log_prior_of_tau(prior, family, old, offset) + _log_proposal_density(new - old, before)
+            back = after + log_prior_of_tau(prior, family, new, offset) + _log_proposal_density(old - new, after)
             if attempt == 0 or np.log(1 - rng.random()) < back - forth:
                 log_scales[1 + family], likelihoods[family] = new, after
             proposal[1 + family] = log_scales[1 + family] + _step_size(likelihoods[family]) * rng.standard_normal()
@@ -85,6 +85,6 @@ def _step_size(likelihood: float) -> float:
 
 
 @kernel
-def _log_chance(step: float, likelihood: float) -> float:
+def _log_proposal_density(step: float, likelihood: float) -> float:
     size = _step_size(likelihood)
     return float(-np.log(size) - (step / size) ** 2 / 2)

@@ -16,7 +16,7 @@ from hierviz.base.arrays import Array
 from hierviz.base.intrinsics import borrowed, raveled
 from hierviz.base.jit import NO, YES, kernel
 from hierviz.base.loops import copy, sum_of_squares
-from hierviz.models.logit.mcmc.coordinates import Centring, Point, log_posterior, place, read_units, weigh
+from hierviz.models.logit.mcmc.coordinates import Centring, Point, fill_weights, log_posterior, place, read_noncentred
 from hierviz.models.logit.mcmc.growth import PROPOSALS_APART, PROPOSALS_TOGETHER, grow_apart, grow_together
 from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
 from hierviz.models.logit.mcmc.regrouping import regroup
@@ -29,25 +29,25 @@ TARGET_ACCEPTANCE = 0.8
 
 
 class Tuning(NamedTuple):
-    """x moves by Rᵀ (`spread` ∘ momentum) C, where R and C are rotations. An empty one stands for none."""
+    """x moves by Rᵀ (`inverse_mass_root` ∘ momentum) C, where R and C are rotations. An empty one stands for none."""
 
     inverse_typical: Array
-    pinning: Array
+    centredness: Array
     branch_rotation: Array
     feature_rotation: Array
     """C and its transpose, stacked, because products are quicker when neither side is transposed."""
-    spread: Array
-    scale_spread: Array
+    inverse_mass_root: Array
+    scale_inverse_mass_root: Array
     duration: float
     """The mean length of a trajectory, in time."""
-    growth_spread: float
+    growth_step: float
     """The standard deviation of a proposal in `grow_together`."""
     most_steps: int = 200
     """The most leapfrog steps of a trajectory, on average."""
     adapts_step_size: bool = False
 
 
-class Motion(NamedTuple):
+class Momenta(NamedTuple):
     momentum: Array
     scale_momentum: Array
     first: Array
@@ -59,7 +59,7 @@ class Buffers(NamedTuple):
     """Working space, whose contents mean nothing from one iteration to the next."""
 
     point: Point
-    momenta: Motion
+    momenta: Momenta
     scratch: Scratch
 
 
@@ -77,16 +77,16 @@ def run_hmc(
     design, prior, tuning = borrowed(target.design), borrowed(target.prior), borrowed(tuning)
     point, momenta, scratch = borrowed(buffers.point), borrowed(buffers.momenta), borrowed(buffers.scratch)
     target, buffers = Target(design, prior), Buffers(point, momenta, scratch)
-    (units, log_scales, step), (trace, kept) = state, output
+    (noncentred, log_scales, step), (trace, kept) = state, output
     for i in range(len(kept.slots)):
         step_size = np.exp(step[0]) * (0.75 + 0.5 * rng.random())
         n_steps = int(min(tuning.duration / step_size, tuning.most_steps) * (0.5 + rng.random())) + 1
-        gain, before, after = _trajectory(target, state, tuning, buffers, step_size, n_steps, rng, cancel)
+        log_acceptance, before, after = _trajectory(target, state, tuning, buffers, step_size, n_steps, rng, cancel)
         if cancel[0]:
             return
-        acceptance = np.exp(min(gain, 0.0)) if abs(gain) < np.inf else 0.0
+        acceptance = np.exp(min(log_acceptance, 0.0)) if abs(log_acceptance) < np.inf else 0.0
         if rng.random() < acceptance:
-            read_units(point, units)
+            read_noncentred(point, noncentred)
             copy(point.log_scales, log_scales)
             before = after
         if tuning.adapts_step_size:  # Robbins and Monro's rule
@@ -94,21 +94,21 @@ def run_hmc(
             change = (acceptance - TARGET_ACCEPTANCE) * 3 / (step[1] + 3) ** 0.75
             step[0] = min(step[0] + change, np.log(MAX_STEP_SIZE))
 
-        before = grow_together(design, prior, tuning.growth_spread, before, units, log_scales, point, scratch, rng)
+        before = grow_together(design, prior, tuning.growth_step, before, noncentred, log_scales, point, scratch, rng)
         trace.evaluations[i] = n_steps + 1 + PROPOSALS_TOGETHER
         if design.is_nested:
-            before = grow_apart(design, prior, units, log_scales, point, scratch, rng)
+            before = grow_apart(design, prior, noncentred, log_scales, point, scratch, rng)
             trace.evaluations[i] += 1 + PROPOSALS_APART
         trace.log_likelihood[i] = before
-        regroup(design, prior, units, log_scales, rng)
-        update_scales(design, prior, units, log_scales, rng, YES)
+        regroup(design, prior, noncentred, log_scales, rng)
+        update_scales(design, prior, noncentred, log_scales, rng, YES)
         trade_scales(prior, log_scales, rng)
 
         copy(log_scales, trace.log_scales[i])
-        trace.diverged[i] = not abs(gain) < DIVERGENT_ENERGY  # NaN counts too
+        trace.diverged[i] = not abs(log_acceptance) < DIVERGENT_ENERGY  # NaN counts too
         slot = kept.slots[i]
         if slot >= 0:
-            weigh(design, prior.n_taus, units, log_scales, kept.weights[slot])
+            fill_weights(design, prior.n_taus, noncentred, log_scales, kept.weights[slot])
             if len(kept.gradients):
                 log_likelihood(design, kept.weights[slot], kept.gradients[slot], scratch, NO)
 
@@ -125,16 +125,16 @@ def _trajectory(
     cancel: Array,
 ) -> tuple[float, float, float]:
     """Leave the proposal in `point`. Return the log acceptance ratio, and the log-likelihood at start and end."""
-    (design, prior), (point, motion, scratch) = target, buffers
-    momentum, scale_momentum = raveled(motion.momentum), motion.scale_momentum
+    (design, prior), (point, momenta, scratch) = target, buffers
+    momentum, scale_momentum = raveled(momenta.momentum), momenta.scale_momentum
     for i in range(len(momentum)):
         momentum[i] = rng.standard_normal()
     for i in range(len(scale_momentum)):
         scale_momentum[i] = rng.standard_normal()
     kinetic = (sum_of_squares(momentum) + sum_of_squares(scale_momentum)) / 2
 
-    centring = Centring(tuning.inverse_typical, tuning.pinning)
-    place(design, prior.n_taus, centring, state.units, state.log_scales, point)
+    centring = Centring(tuning.inverse_typical, tuning.centredness)
+    place(design, prior.n_taus, centring, state.noncentred, state.log_scales, point)
     start = end = (0.0, 0.0)
     for step in range(n_steps + 1):
         if cancel[0]:
@@ -143,34 +143,34 @@ def _trajectory(
         end = log_posterior(design, prior, centring, point, scratch, at_an_end)
         if step == 0:
             start = end
-        _kick(tuning, point, motion, step_size / 2 if at_an_end else step_size)
+        _kick(tuning, point, momenta, step_size / 2 if at_an_end else step_size)
         if step < n_steps:
-            _drift(tuning, point, motion, step_size)
+            _drift(tuning, point, momenta, step_size)
     kinetic -= (sum_of_squares(momentum) + sum_of_squares(scale_momentum)) / 2
     return end[0] - start[0] + kinetic, start[1], end[1]
 
 
 @kernel
-def _kick(tuning: Tuning, point: Point, motion: Motion, time: float) -> None:
+def _kick(tuning: Tuning, point: Point, momenta: Momenta, time: float) -> None:
     force = point.x_gradient
     if len(tuning.branch_rotation):
-        force = np.dot(tuning.branch_rotation, force, motion.first)
+        force = np.dot(tuning.branch_rotation, force, momenta.first)
     if len(tuning.feature_rotation):
-        force = np.dot(force, tuning.feature_rotation[1], motion.second)
-    flat_force, momentum, spread = raveled(force), raveled(motion.momentum), tuning.spread
-    for i in range(len(spread)):
-        momentum[i] += np.float32(time) * spread[i] * flat_force[i]
-    scale_momentum = motion.scale_momentum
+        force = np.dot(force, tuning.feature_rotation[1], momenta.second)
+    flat_force, momentum, inverse_mass_root = raveled(force), raveled(momenta.momentum), tuning.inverse_mass_root
+    for i in range(len(inverse_mass_root)):
+        momentum[i] += np.float32(time) * inverse_mass_root[i] * flat_force[i]
+    scale_momentum = momenta.scale_momentum
     for i in range(len(scale_momentum)):
-        scale_momentum[i] += time * tuning.scale_spread[i] * point.scale_gradient[i]
+        scale_momentum[i] += time * tuning.scale_inverse_mass_root[i] * point.scale_gradient[i]
 
 
 @kernel
-def _drift(tuning: Tuning, point: Point, motion: Motion, time: float) -> None:
-    move, spare = motion.first, motion.second
-    flat_move, momentum, spread = raveled(move), raveled(motion.momentum), tuning.spread
-    for i in range(len(spread)):
-        flat_move[i] = np.float32(time) * spread[i] * momentum[i]
+def _drift(tuning: Tuning, point: Point, momenta: Momenta, time: float) -> None:
+    move, spare = momenta.first, momenta.second
+    flat_move, momentum, inverse_mass_root = raveled(move), raveled(momenta.momentum), tuning.inverse_mass_root
+    for i in range(len(inverse_mass_root)):
+        flat_move[i] = np.float32(time) * inverse_mass_root[i] * momentum[i]
     if len(tuning.feature_rotation):
         move, spare = np.dot(move, tuning.feature_rotation[0], spare), move
     if len(tuning.branch_rotation):
@@ -180,4 +180,4 @@ def _drift(tuning: Tuning, point: Point, motion: Motion, time: float) -> None:
         x[i] += flat_move[i]
     log_scales = point.log_scales
     for i in range(len(log_scales)):
-        log_scales[i] += time * tuning.scale_spread[i] * motion.scale_momentum[i]
+        log_scales[i] += time * tuning.scale_inverse_mass_root[i] * momenta.scale_momentum[i]

@@ -6,7 +6,7 @@ import numpy as np
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.models.diagnostics import Diagnostics
-from hierviz.models.logit.inference import Draws, Method, Path
+from hierviz.models.logit.inference import Draws, Method, Path, stored_inverse_temperature
 from hierviz.models.logit.mcmc.adaptation import principal_axes
 from hierviz.models.logit.mcmc.chains import MOST_DRAWS, Chains, measure_chains
 from hierviz.models.logit.mcmc.convergence import judge
@@ -57,7 +57,7 @@ class Sampling(Method):
         latest = trace[:, warmup if trace.shape[1] > warmup + 10 else trace.shape[1] // 2 :]
         mean = weights.mean(axis=0) if len(weights) else results["mean_weights"]
         scales = self.named(trace[:, warmup:]), self.named(np.concatenate(list(latest)))
-        return Draws(weights, mean, *scales, float(results.get("sharpness", 0)))
+        return Draws(weights, mean, *scales, stored_inverse_temperature(results))
 
     def path(self, results: Arrays) -> Path:
         log_scales, warmup = self.named(results["log_scales"]), int(results["warmup"])

@@ -11,10 +11,10 @@ import numpy as np
 from hierviz.base.arrays import Array
 from hierviz.base.jit import YES, kernel
 from hierviz.base.loops import copy
-from hierviz.models.logit.mcmc.coordinates import weigh
+from hierviz.models.logit.mcmc.coordinates import fill_weights
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
-from hierviz.models.logit.mcmc.scale_updates import SLICE_STEPS, spread_scales, update_scales
+from hierviz.models.logit.mcmc.scale_updates import SLICE_STEPS, fill_deviations, update_scales
 from hierviz.models.logit.mcmc.state import DIVERGENT_ENERGY, ChainState, Output, Target
 from hierviz.models.passes import sum_down
 
@@ -47,28 +47,30 @@ def run_paper_sampler(
     cancel: Array,
 ) -> None:
     """Fill `output`, and leave the chain's last position in `state`."""
-    (design, prior), (units, log_scales, _), (trace, kept) = target, state, output
+    (design, prior), (noncentred, log_scales, _), (trace, kept) = target, state, output
     slices, step_size, leapfrog_steps = tuning
-    weights, deviations, gradient = np.empty_like(units), np.empty_like(units), np.empty_like(units)
+    weights, deviations, gradient = np.empty_like(noncentred), np.empty_like(noncentred), np.empty_like(noncentred)
     for i in range(len(kept.slots)):
-        spread_scales(design, prior.n_taus, log_scales, deviations)
-        weigh(design, prior.n_taus, units, log_scales, weights)
+        fill_deviations(design, prior.n_taus, log_scales, deviations)
+        fill_weights(design, prior.n_taus, noncentred, log_scales, weights)
         for softmax in design.softmaxes:
             own = _with_blocks(design, design.blocks[softmax[0] : softmax[1]])
             if slices:
                 trace.evaluations[i] += _slice_sweep(own, softmax[2], softmax[3], deviations, weights, rng, cancel)
             else:
                 branches = (softmax[2], softmax[3])
-                gain = _trajectory(own, branches, step_size, leapfrog_steps, deviations, weights, scratch, rng, cancel)
-                trace.diverged[i] |= not abs(gain) < DIVERGENT_ENERGY
+                log_acceptance = _trajectory(
+                    own, branches, step_size, leapfrog_steps, deviations, weights, scratch, rng, cancel
+                )
+                trace.diverged[i] |= not abs(log_acceptance) < DIVERGENT_ENERGY
                 trace.evaluations[i] += leapfrog_steps + 1
         if cancel[0]:
             return
-        for branch in range(len(units)):
-            for column in range(units.shape[1]):
+        for branch in range(len(noncentred)):
+            for column in range(noncentred.shape[1]):
                 if deviations[branch, column] > 0:
-                    units[branch, column] = weights[branch, column] / deviations[branch, column]
-        update_scales(design, prior, units, log_scales, rng, slices)
+                    noncentred[branch, column] = weights[branch, column] / deviations[branch, column]
+        update_scales(design, prior, noncentred, log_scales, rng, slices)
 
         copy(log_scales, trace.log_scales[i])
         trace.log_likelihood[i] = log_likelihood(design, weights, gradient, scratch, YES)
@@ -111,31 +113,35 @@ def _trajectory(
     """Move the weights of some branches with unit masses, if the move is accepted. Return its log acceptance ratio."""
     proposal, gradient = weights.copy(), np.empty_like(weights)
     first, last = branches
-    position, force, spread = proposal[first:last].ravel(), gradient[first:last].ravel(), deviations[first:last].ravel()
-    momentum, precision = np.zeros(len(spread)), np.zeros(len(spread))
-    gain = 0.0
-    for i in range(len(spread)):
-        if spread[i] > 0:
-            momentum[i], precision[i] = rng.standard_normal(), np.float64(spread[i]) ** -2
-        gain += (momentum[i] ** 2 + precision[i] * position[i] ** 2) / 2
+    position, force, deviation = (
+        proposal[first:last].ravel(),
+        gradient[first:last].ravel(),
+        deviations[first:last].ravel(),
+    )
+    momentum, precision = np.zeros(len(deviation)), np.zeros(len(deviation))
+    log_acceptance = 0.0
+    for i in range(len(deviation)):
+        if deviation[i] > 0:
+            momentum[i], precision[i] = rng.standard_normal(), np.float64(deviation[i]) ** -2
+        log_acceptance += (momentum[i] ** 2 + precision[i] * position[i] ** 2) / 2
 
     for step in range(n_steps + 1):
         if cancel[0]:
             break
         at_an_end = step == 0 or step == n_steps
         value = log_likelihood(design, proposal, gradient, scratch, at_an_end)
-        gain += -value if step == 0 else value
+        log_acceptance += -value if step == 0 else value
         kick, drift = step_size / 2 if at_an_end else step_size, step_size if step < n_steps else 0.0
-        for i in range(len(spread)):
-            if spread[i] > 0:
+        for i in range(len(deviation)):
+            if deviation[i] > 0:
                 momentum[i] += kick * (force[i] - precision[i] * position[i])
                 position[i] += drift * momentum[i]
 
-    for i in range(len(spread)):
-        gain -= (momentum[i] ** 2 + precision[i] * position[i] ** 2) / 2
-    if np.log(1 - rng.random()) < gain:
+    for i in range(len(deviation)):
+        log_acceptance -= (momentum[i] ** 2 + precision[i] * position[i] ** 2) / 2
+    if np.log(1 - rng.random()) < log_acceptance:
         copy(proposal, weights)
-    return gain
+    return log_acceptance
 
 
 @kernel
@@ -172,8 +178,8 @@ def _slice_sweep(
             shift[row] = 0.0
         for column in range(X.shape[1]):
             if deviations[branch, column] > 0 and not cancel[0]:
-                x, weight, spread = X[:, column], weights[branch, column], deviations[branch, column]
-                change, used = _slice_weight(x, split, weight, spread, rng)
+                x, weight, deviation = X[:, column], weights[branch, column], deviations[branch, column]
+                change, used = _slice_weight(x, split, weight, deviation, rng)
                 weights[branch, column] += change
                 evaluations += used
                 for row in range(len(X)):
@@ -213,30 +219,32 @@ def _log_odds(logits: Array, first: int, last: int, inside: Array) -> float:
 
 
 @kernel
-def _slice_weight(x: Array, split: _Split, weight: float, spread: float, rng: np.random.Generator) -> tuple[float, int]:
+def _slice_weight(
+    x: Array, split: _Split, weight: float, deviation: float, rng: np.random.Generator
+) -> tuple[float, int]:
     """Stepping out and shrinkage (Neal 2003), from an interval as wide as the prior. Return the weight's change."""
-    level = _density(0.0, x, split, weight, spread) + np.log(1 - rng.random())
-    left = -spread * rng.random()
-    right = left + spread
+    level = _density(0.0, x, split, weight, deviation) + np.log(1 - rng.random())
+    left = -deviation * rng.random()
+    right = left + deviation
     steps_left = int(SLICE_STEPS * rng.random())
     steps_right, used = SLICE_STEPS - 1 - steps_left, 3
-    while steps_left > 0 and _density(left, x, split, weight, spread) > level:
-        left, steps_left, used = left - spread, steps_left - 1, used + 1
-    while steps_right > 0 and _density(right, x, split, weight, spread) > level:
-        right, steps_right, used = right + spread, steps_right - 1, used + 1
+    while steps_left > 0 and _density(left, x, split, weight, deviation) > level:
+        left, steps_left, used = left - deviation, steps_left - 1, used + 1
+    while steps_right > 0 and _density(right, x, split, weight, deviation) > level:
+        right, steps_right, used = right + deviation, steps_right - 1, used + 1
     for _ in range(200):
         change, used = left + (right - left) * rng.random(), used + 1
-        if _density(change, x, split, weight, spread) >= level:
+        if _density(change, x, split, weight, deviation) >= level:
             return change, used
         left, right = (change, right) if change < 0 else (left, change)
     return 0.0, used
 
 
 @kernel
-def _density(change: float, x: Array, split: _Split, weight: float, spread: float) -> float:
+def _density(change: float, x: Array, split: _Split, weight: float, deviation: float) -> float:
     """The log posterior of one weight, up to a constant."""
     odds, label_odds, shift, row_weights = split
-    total, product = -0.5 * ((weight + change) / spread) ** 2, 1.0
+    total, product = -0.5 * ((weight + change) / deviation) ** 2, 1.0
     for row in range(len(x)):
         moved = shift[row] + change * x[row]
         margin = odds[row] + moved

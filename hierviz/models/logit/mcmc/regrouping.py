@@ -30,14 +30,14 @@ class Messages(NamedTuple):
 
 
 @kernel
-def regroup(design: Design, prior: ScalePrior, units: Array, log_scales: Array, rng: np.random.Generator) -> None:
-    """Update `units` and `log_scales` in place. Intercepts stay as they are."""
-    families, n_branches, n_features = design.families, len(units), units.shape[1] - 1
+def regroup(design: Design, prior: ScalePrior, noncentred: Array, log_scales: Array, rng: np.random.Generator) -> None:
+    """Update `noncentred` and `log_scales` in place. Intercepts stay as they are."""
+    families, n_branches, n_features = design.families, len(noncentred), noncentred.shape[1] - 1
     slopes, estimates = np.empty((n_branches, n_features)), np.empty((n_branches, n_features))
     for branch in range(n_branches):
         tau = np.exp(branch_log_scale(design, log_scales, branch))
         for j in range(n_features):
-            slopes[branch, j] = estimates[branch, j] = tau * units[branch, 1 + j]
+            slopes[branch, j] = estimates[branch, j] = tau * noncentred[branch, 1 + j]
     messages = Messages(estimates, np.zeros(n_branches), np.zeros(n_branches))
     no_pull, pull, shift = np.zeros(n_features), np.zeros(n_features), np.empty(n_features)
 
@@ -45,7 +45,7 @@ def regroup(design: Design, prior: ScalePrior, units: Array, log_scales: Array, 
         first, stop = families[family]
         arriving = design.above[first]
         if arriving >= 0:
-            precision, _ = _weigh_shift(messages, first, stop, log_scales[1 + family], 0.0, no_pull, shift)
+            precision, _ = _marginalise_shift(messages, first, stop, log_scales[1 + family], 0.0, no_pull, shift)
             messages.variances[arriving] = 1 / precision
             for j in range(n_features):
                 estimates[arriving, j] += shift[j]
@@ -54,18 +54,18 @@ def regroup(design: Design, prior: ScalePrior, units: Array, log_scales: Array, 
     for family in range(len(families)):
         first, stop = families[family]
         arriving = design.above[first]
-        firmness = np.exp(-2 * branch_log_scale(design, log_scales, arriving)) if arriving >= 0 else 0.0
+        arriving_precision = np.exp(-2 * branch_log_scale(design, log_scales, arriving)) if arriving >= 0 else 0.0
         for j in range(n_features):
-            pull[j] = -firmness * slopes[arriving, j]
+            pull[j] = -arriving_precision * slopes[arriving, j]
         for branch in range(first, stop):
             messages.squares[branch] = sum_of_squares(estimates[branch])
 
         log_tau = _draw_log_tau(
-            messages, first, stop, firmness, pull, prior, family, log_scales[1 + family], offset, rng
+            messages, first, stop, arriving_precision, pull, prior, family, log_scales[1 + family], offset, rng
         )
         log_scales[1 + family] = log_tau
 
-        precision, _ = _weigh_shift(messages, first, stop, log_tau, firmness, pull, shift)
+        precision, _ = _marginalise_shift(messages, first, stop, log_tau, arriving_precision, pull, shift)
         for j in range(n_features):
             shift[j] += rng.standard_normal() / np.sqrt(precision)
         for branch in range(first, stop):
@@ -78,7 +78,7 @@ def regroup(design: Design, prior: ScalePrior, units: Array, log_scales: Array, 
     for branch in range(n_branches):
         inverse_tau = np.exp(-branch_log_scale(design, log_scales, branch))
         for j in range(n_features):
-            units[branch, 1 + j] = slopes[branch, j] * inverse_tau
+            noncentred[branch, 1 + j] = slopes[branch, j] * inverse_tau
 
 
 @kernel
@@ -86,7 +86,7 @@ def _draw_log_tau(
     messages: Messages,
     first: int,
     stop: int,
-    firmness: float,
+    arriving_precision: float,
     pull: Array,
     prior: ScalePrior,
     family: int,
@@ -98,7 +98,7 @@ def _draw_log_tau(
     shortest, shift, current = 1 / np.sqrt(1 + len(pull) * (stop - first)), np.empty(len(pull)), 0.0
     for attempt in range(1 + PROPOSALS):  # the first only measures where τ stands
         proposal = log_tau + (shortest ** rng.random() * rng.standard_normal() if attempt else 0.0)
-        _, evidence = _weigh_shift(messages, first, stop, proposal, firmness, pull, shift)
+        _, evidence = _marginalise_shift(messages, first, stop, proposal, arriving_precision, pull, shift)
         density = evidence + log_prior_of_tau(prior, family, proposal, offset)
         if attempt == 0 or np.log(1 - rng.random()) < density - current:
             log_tau, current = proposal, density
@@ -106,15 +106,15 @@ def _draw_log_tau(
 
 
 @kernel
-def _weigh_shift(
-    messages: Messages, first: int, stop: int, log_tau: float, firmness: float, pull: Array, mean: Array
+def _marginalise_shift(
+    messages: Messages, first: int, stop: int, log_tau: float, arriving_precision: float, pull: Array, mean: Array
 ) -> tuple[float, float]:
     """Write the mean of a group's shift. Return its precision, and the log evidence for τ up to a constant.
 
-    The group's branches are `first:stop`. The branch into it lends the precision `firmness`, and `pull` is that times
+    The group's branches are `first:stop`. The branch into it lends `arriving_precision`, and `pull` is that times
     the shift that it would like.
     """
-    variance, precision, evidence = np.exp(2 * log_tau), firmness, 0.0
+    variance, precision, evidence = np.exp(2 * log_tau), arriving_precision, 0.0
     for j in range(len(mean)):
         mean[j] = pull[j]
     for branch in range(first, stop):

@@ -9,10 +9,10 @@ from hierviz.base.arrays import Array, Arrays
 from hierviz.models.logit.mcmc import adaptation
 from hierviz.models.logit.mcmc.coordinates import make_point
 from hierviz.models.logit.mcmc.design import Design
-from hierviz.models.logit.mcmc.hmc import Buffers, Motion, Tuning, run_hmc
+from hierviz.models.logit.mcmc.hmc import Buffers, Momenta, Tuning, run_hmc
 from hierviz.models.logit.mcmc.likelihood import make_scratch
 from hierviz.models.logit.mcmc.paper_samplers import PaperTuning, run_paper_sampler
-from hierviz.models.logit.mcmc.state import ChainState, Kept, Output, Record, Target
+from hierviz.models.logit.mcmc.state import ChainState, KeptDraws, Output, Target, Trace
 from hierviz.models.logit.scales import ScalePrior
 
 WINDOW_VALUES = 2_000_000
@@ -30,8 +30,8 @@ class Sampler(Protocol):
     def longest_chunk(self, step: int) -> float:
         """How many iterations can be run in one go from here."""
 
-    def run(self, state: Arrays, trace: Record, kept: Kept, rng: np.random.Generator, cancel: Array) -> Arrays:
-        """Fill `trace` and `kept`, and return the state after them. `units` and `log_scales` may be overwritten."""
+    def run(self, state: Arrays, trace: Trace, kept: KeptDraws, rng: np.random.Generator, cancel: Array) -> Arrays:
+        """Fill `trace` and `kept`, and return the state after them. The given one may be overwritten."""
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,15 @@ class AdaptiveHMC:
 
     def start(self, log_scales: Array, rng: np.random.Generator) -> Arrays:
         tuning = adaptation.first_tuning(self.design, self.prior, log_scales)
-        units = _first_units(self.design, self.prior, log_scales, rng)
-        return {"units": units, "log_scales": log_scales} | _retuned(tuning)
+        noncentred = _first_noncentred(self.design, self.prior, log_scales, rng)
+        return {"units": noncentred, "log_scales": log_scales} | _retuned(tuning)
 
     def longest_chunk(self, step: int) -> float:
         ends = [window.stop for window in self._windows()] + [self.warmup]
         return min((end - step for end in ends if end > step), default=np.inf)
 
-    def run(self, state: Arrays, trace: Record, kept: Kept, rng: np.random.Generator, cancel: Array) -> Arrays:
-        units, log_scales, step_size = state["units"], state["log_scales"], state["step_size"].copy()
+    def run(self, state: Arrays, trace: Trace, kept: KeptDraws, rng: np.random.Generator, cancel: Array) -> Arrays:
+        noncentred, log_scales, step_size = state["units"], state["log_scales"], state["step_size"].copy()
         first = int(state["step"])
         iterations = range(first, first + len(kept.slots))
         window = next((window for window in self._windows() if window.stop > first), None)
@@ -59,15 +59,15 @@ class AdaptiveHMC:
             # Each slot is written once, always with the same draw, so successive states can share these arrays.
             state = self._empty_window(len(window), state) | state
             slots = np.array([window.index(i) if i in window else -1 for i in iterations])
-            kept = Kept(slots, state["window_weights"], state["window_gradients"])
+            kept = KeptDraws(slots, state["window_weights"], state["window_gradients"])
 
         tuning = Tuning(*(state[key].item() if state[key].ndim == 0 else state[key] for key in _TUNING_KEYS))  # type: ignore[arg-type]
         if first < self.warmup:
             duration, most_steps = adaptation.warmup_reach(self.design)
             tuning = tuning._replace(duration=duration, most_steps=most_steps, adapts_step_size=True)
-        momenta = Motion(*map(np.empty_like, (units, log_scales, units, units)))
-        buffers = Buffers(make_point(units.shape, len(log_scales)), momenta, make_scratch(self.design))
-        chain = ChainState(units, log_scales, step_size)
+        momenta = Momenta(*map(np.empty_like, (noncentred, log_scales, noncentred, noncentred)))
+        buffers = Buffers(make_point(noncentred.shape, len(log_scales)), momenta, make_scratch(self.design))
+        chain = ChainState(noncentred, log_scales, step_size)
         run_hmc(Target(self.design, self.prior), chain, tuning, buffers, Output(trace, kept), rng, cancel)
         state = state | {"step_size": step_size}
         if window is None or cancel[0]:
@@ -104,21 +104,23 @@ class PaperSampler:
     tuning: PaperTuning
 
     def start(self, log_scales: Array, rng: np.random.Generator) -> Arrays:
-        return {"units": _first_units(self.design, self.prior, log_scales, rng), "log_scales": log_scales}
+        return {"units": _first_noncentred(self.design, self.prior, log_scales, rng), "log_scales": log_scales}
 
     def longest_chunk(self, step: int) -> float:
         return np.inf
 
-    def run(self, state: Arrays, trace: Record, kept: Kept, rng: np.random.Generator, cancel: Array) -> Arrays:
+    def run(self, state: Arrays, trace: Trace, kept: KeptDraws, rng: np.random.Generator, cancel: Array) -> Arrays:
         target, chain = Target(self.design, self.prior), ChainState(state["units"], state["log_scales"], np.zeros(0))
         run_paper_sampler(target, chain, self.tuning, make_scratch(self.design), Output(trace, kept), rng, cancel)
         return state
 
 
-def _first_units(design: Design, prior: ScalePrior, log_scales: Array, rng: np.random.Generator) -> Array:
+def _first_noncentred(design: Design, prior: ScalePrior, log_scales: Array, rng: np.random.Generator) -> Array:
     """A draw from the prior, narrowed where large features would make its logits absurd."""
-    spread = adaptation.first_tuning(design, prior, log_scales).spread
-    return (rng.standard_normal(len(spread), dtype=np.float32) * spread).reshape(len(design.above), -1)
+    inverse_mass_root = adaptation.first_tuning(design, prior, log_scales).inverse_mass_root
+    return (rng.standard_normal(len(inverse_mass_root), dtype=np.float32) * inverse_mass_root).reshape(
+        len(design.above), -1
+    )
 
 
 def _retuned(tuning: Tuning) -> Arrays:

@@ -1,7 +1,7 @@
 """The prior on the scales, and updates of the scales that leave the weights, and so the likelihood, alone.
 
 Log scales lie in one vector, as `Scales.pack` lays them out: log τ₀, each log τ, then with ARD each log σ.
-`units` are the weights divided by their prior standard deviations.
+`noncentred` are the weights divided by their prior standard deviations.
 """
 
 import numpy as np
@@ -63,7 +63,7 @@ def branch_log_scale(design: Design, log_scales: Array, branch: int) -> float:
 
 
 @kernel
-def spread_scales(design: Design, n_taus: int, log_scales: Array, deviations: Array) -> None:
+def fill_deviations(design: Design, n_taus: int, log_scales: Array, deviations: Array) -> None:
     """`Logit.deviations`, for kernels."""
     n_branches, n_columns = deviations.shape
     sigma = np.ones(n_columns, dtype=np.float32)
@@ -97,12 +97,12 @@ def add_by_scale(design: Design, n_taus: int, values: Array, totals: Array) -> N
 
 @kernel
 def update_scales(
-    design: Design, prior: ScalePrior, units: Array, log_scales: Array, rng: np.random.Generator, gibbs: bool
+    design: Design, prior: ScalePrior, noncentred: Array, log_scales: Array, rng: np.random.Generator, gibbs: bool
 ) -> None:
     """Draw each scale given the weights: directly if `gibbs` and its prior is conjugate, else by slice sampling."""
-    n_taus, flat = prior.n_taus, units.ravel()
+    n_taus, flat = prior.n_taus, noncentred.ravel()
     counts = np.zeros(len(log_scales))
-    work = np.ones(units.shape, dtype=np.float32)
+    work = np.ones(noncentred.shape, dtype=np.float32)
     flat_work = work.ravel()
     add_by_scale(design, n_taus, work, counts)
     offset = draw_offset(prior, log_scales, rng)
@@ -126,7 +126,7 @@ def update_scales(
                 )
             log_scales[i] += step
             change[i] = -step
-        spread_scales(design, n_taus, change, work)
+        fill_deviations(design, n_taus, change, work)
         for branch in range(len(work)):
             if not design.has_intercept[branch]:
                 work[branch, 0] = 1.0

@@ -19,14 +19,14 @@ class Target(NamedTuple):
 class ChainState(NamedTuple):
     """A kernel updates these arrays in place."""
 
-    units: Array
+    noncentred: Array
     """The weights, each divided by its prior standard deviation."""
     log_scales: Array
     step_size: Array
     """Its logarithm, and the number of times that it has been adapted. The paper's samplers have none."""
 
 
-class Record(NamedTuple):
+class Trace(NamedTuple):
     """What the samplers record, one entry an iteration."""
 
     log_scales: Array
@@ -36,7 +36,7 @@ class Record(NamedTuple):
     """Of the likelihood."""
 
 
-class Kept(NamedTuple):
+class KeptDraws(NamedTuple):
     """Whole draws, which are large. Iteration i goes to entry `slots[i]`, or nowhere if that is -1."""
 
     slots: Array
@@ -46,5 +46,5 @@ class Kept(NamedTuple):
 
 
 class Output(NamedTuple):
-    trace: Record
-    kept: Kept
+    trace: Trace
+    kept: KeptDraws

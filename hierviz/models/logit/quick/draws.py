@@ -7,8 +7,8 @@ import numpy as np
 from hierviz.base.arrays import Array
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.quick.gaussian import Gaussian
+from hierviz.models.logit.quick.particles import count_batches
 from hierviz.models.logit.quick.softmaxes import Softmax
-from hierviz.models.logit.quick.swarm import count_batches
 from hierviz.models.logit.scales import Scales
 
 DRAWN_AT_ONCE = 1_000_000
@@ -41,15 +41,15 @@ def draw_weights(
         with_intercepts = np.arange(own.start, own.stop) if model.nested else model.structure.leaves
         deviations = np.outer(model.structure.branch_scales(mode.tau)[own], gaussian.axes.sigma)
         centre, offsets = gaussian.points_of(coefficients), gaussian.points_of(particles - particles.mean(axis=0))
-        mean[with_intercepts, 0], mean[own, 1:] = centre[:, 0], gaussian.units_of(centre) * deviations
-        has_wandered = count_batches(len(softmax.rows), len(softmax.membership)) == 1
-        trust = len(particles) / (len(particles) + HALF_TRUSTED) if has_wandered else 0.0
+        mean[with_intercepts, 0], mean[own, 1:] = centre[:, 0], gaussian.noncentred_of(centre) * deviations
+        has_sampled = count_batches(len(softmax.rows), len(softmax.membership)) == 1
+        trust = len(particles) / (len(particles) + HALF_TRUSTED) if has_sampled else 0.0
         for start in range(0, n, at_once):
             some = weights[start : start + at_once]
             chosen = offsets[np.arange(start, start + len(some)) % len(offsets)]
             points = centre + np.sqrt(trust) * chosen + np.sqrt(1 - trust) * gaussian.noise(len(some), rng)
             some[:, with_intercepts, 0], some[:, own, 1:] = (
                 points[..., 0],
-                gaussian.draw_units(points, rng) * deviations,
+                gaussian.draw_noncentred(points, rng) * deviations,
             )
     return mean, weights

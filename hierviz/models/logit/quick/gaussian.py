@@ -2,11 +2,11 @@
 
 The softmax has K logits, with intercepts a and slopes W. Arrays of coefficients are [a W], shaped (…, K, 1 + features).
 
-Prior       a ~ N(0, τ₀² I), and W = T u diag(σ), where T = A diag(τ) and the branches' units u are standard normal.
+Prior       a ~ N(0, τ₀² I), and W = T u diag(σ), where T = A diag(τ) and the non-centred weights u are standard normal.
 Likelihood  Its curvature is taken to be a Kronecker product, S ⊗ G. S is the mean of diag(p) − ppᵀ over the rows,
             and G = Σ w xxᵀ with x = (1, features), where w is a row's share of that curvature.
 
-Rotate the units, u = Q y Vᵀ, so that Qᵀ TᵀST Q = diag(s) and Vᵀ diag(σ) G diag(σ) V = diag(g). Then, given a, every
+Rotate them, u = Q y Vᵀ, so that Qᵀ TᵀST Q = diag(s) and Vᵀ diag(σ) G diag(σ) V = diag(g). Then, given a, every
 y_kj is independent with variance 1 / (1 + s_k g_j). So nothing larger than K × K or features × features is factorised.
 A point is an array [a y], shaped (…, K, 1 + axes).
 """
@@ -72,12 +72,12 @@ class FeatureAxes(NamedTuple):
         return of_axes @ self.directions.T if self.directions.size else of_axes
 
 
-class Tally(NamedTuple):
-    """What the rows say of some scales. The slope of the log evidence along a log scale is `size` − `informed`."""
+class ScaleStatistics(NamedTuple):
+    """The slope of the log evidence along a log scale is `size` − `effective_parameters`."""
 
     size: Array
     """The sum of the squared means of the weights that the scale governs, in units of their prior deviations."""
-    informed: Array
+    effective_parameters: Array
     """The effective number of those weights that the rows have pinned down."""
     precision: Array
     """Roughly the Fisher information for the log scale."""
@@ -108,17 +108,17 @@ class Gaussian:
     def points_of(self, coefficients: Array) -> Array:
         along_axes = np.moveaxis(self.axes.along(coefficients[..., 1:] / self.axes.sigma), -2, 0)
         flat = along_axes.reshape(len(along_axes), along_axes[0].size)
-        units = self._rotation.T @ solve_triangular(self._triangle, flat, trans="T", check_finite=False)
-        return _joined(coefficients[..., 0], np.moveaxis(units.reshape(along_axes.shape), 0, -2))
+        noncentred = self._rotation.T @ solve_triangular(self._triangle, flat, trans="T", check_finite=False)
+        return _joined(coefficients[..., 0], np.moveaxis(noncentred.reshape(along_axes.shape), 0, -2))
 
     def coefficients_of(self, points: Array) -> Array:
         return _joined(points[..., 0], self.axes.back(self.basis @ points[..., 1:]) * self.axes.sigma)
 
-    def units_of(self, points: Array) -> Array:
+    def noncentred_of(self, points: Array) -> Array:
         """The mean of u, given y."""
         return self.axes.back(self._of_branches @ points[..., 1:])
 
-    def draw_units(self, points: Array, rng: np.random.Generator) -> Array:
+    def draw_noncentred(self, points: Array, rng: np.random.Generator) -> Array:
         """What y leaves open of u is drawn from the prior."""
         of_prior = rng.standard_normal((len(points), len(self._of_branches), len(self.axes.sigma)))
         change = points[..., 1:] - self.axes.along(self._of_branches.T @ of_prior)
@@ -156,29 +156,29 @@ class Gaussian:
         intercepts = rng.standard_normal((n, len(self.basis))) @ self._intercept_root.T
         return self._following(intercepts, np.sqrt(self._variances) * rng.standard_normal((n, *self._variances.shape)))
 
-    def tallies(self, points: Array, aims: Array) -> tuple[Tally, Tally]:
+    def scale_statistics(self, points: Array, newton_targets: Array) -> tuple[ScaleStatistics, ScaleStatistics]:
         """For τ₀, and for each branch's τ.
 
-        `points` are draws, and `aims` are where Newton's step takes each. By Stein's identity their product gives an
-        unbiased slope however rough the stand-in is, and it has far less noise than the draws' own squares.
+        `points` are draws, and `newton_targets` are where Newton's step takes each. By Stein's identity their
+        product gives an unbiased slope however rough the stand-in is, with far less noise than the draws' own squares.
         """
         of_branches = self._of_branches
-        sizes = ((of_branches @ points[..., 1:]) * (of_branches @ aims[..., 1:])).mean(axis=0).sum(axis=1)
+        sizes = ((of_branches @ points[..., 1:]) * (of_branches @ newton_targets[..., 1:])).mean(axis=0).sum(axis=1)
         by_branch = np.square(of_branches) @ (1 - self._variances)
         loose = (of_branches @ (self._tied * (self._levers @ self._levers.T)) * of_branches).sum(axis=1)
         by_intercept = 1 - 1 / (self.tau0**2 * self._intercept_precisions)
-        of_intercepts = (points[..., 0] * aims[..., 0]).mean(axis=0).sum() / self.tau0**2
+        of_intercepts = (points[..., 0] * newton_targets[..., 0]).mean(axis=0).sum() / self.tau0**2
         return (
-            Tally(of_intercepts, by_intercept.sum(), 2 * by_intercept @ by_intercept),
-            Tally(sizes, by_branch.sum(axis=1) - loose, 2 * np.square(by_branch).sum(axis=1)),
+            ScaleStatistics(of_intercepts, by_intercept.sum(), 2 * by_intercept @ by_intercept),
+            ScaleStatistics(sizes, by_branch.sum(axis=1) - loose, 2 * np.square(by_branch).sum(axis=1)),
         )
 
-    def feature_tally(self, points: Array, aims: Array) -> Tally:
+    def feature_statistics(self, points: Array, newton_targets: Array) -> ScaleStatistics:
         """The same for each feature's σ."""
-        sizes = (self.units_of(points) * self.units_of(aims)).mean(axis=0).sum(axis=0)
+        sizes = (self.noncentred_of(points) * self.noncentred_of(newton_targets)).mean(axis=0).sum(axis=0)
         by_feature = (1 - self._variances) @ np.square(self.axes.directions).T
         loose = np.diag(self._tied) @ np.square(self.axes.back(self._levers))
-        return Tally(sizes, by_feature.sum(axis=0) - loose, 2 * np.square(by_feature).sum(axis=0))
+        return ScaleStatistics(sizes, by_feature.sum(axis=0) - loose, 2 * np.square(by_feature).sum(axis=0))
 
     @property
     def _tied(self) -> Array:
@@ -187,17 +187,17 @@ class Gaussian:
         return root @ root.T
 
     @property
-    def n_informed(self) -> float:
+    def effective_parameters(self) -> float:
         """Roughly how many weights the rows have pinned down."""
         return float((1 - self._variances).sum() + (1 - 1 / (self.tau0**2 * self._intercept_precisions)).sum())
 
     @property
-    def log_narrowing(self) -> float:
+    def log_volume_ratio(self) -> float:
         """The log of the ratio between the prior's volume and the posterior's."""
         return float(np.log(self.tau0**2 * self._intercept_precisions).sum() - np.log(self._variances).sum()) / 2
 
-    def _following(self, intercepts: Array, units: Array) -> Array:
-        return _joined(intercepts, units - self._levers * (intercepts @ self._ties.T)[..., None])
+    def _following(self, intercepts: Array, noncentred: Array) -> Array:
+        return _joined(intercepts, noncentred - self._levers * (intercepts @ self._ties.T)[..., None])
 
 
 def _joined(first: Array, others: Array) -> Array:

@@ -9,8 +9,8 @@ import numpy as np
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.notices import Notice, Remedy
 from hierviz.models.diagnostics import Diagnostics
-from hierviz.models.logit.inference import KEPT_VALUES, Draws, Method, Path
-from hierviz.models.logit.quick.swarm import count_batches, count_particles
+from hierviz.models.logit.inference import KEPT_VALUES, Draws, Method, Path, stored_inverse_temperature
+from hierviz.models.logit.quick.particles import count_batches, count_particles
 from hierviz.models.logit.quick.training import AVERAGED_ROUNDS, QuickTraining, n_averaged
 from hierviz.models.logit.scales import Scales
 from hierviz.models.plan import TrainingSet
@@ -45,8 +45,11 @@ class QuickFit(Method):
 
     def draws(self, results: Arrays) -> Draws:
         log_scales = results["log_scales"]
-        scales, sharpness = (self.named(log_scales[None]), self.named(log_scales)), float(results.get("sharpness", 0))
-        return Draws(results["weights"], results["mean_weights"], *scales, sharpness)
+        scales, inverse_temperature = (
+            (self.named(log_scales[None]), self.named(log_scales)),
+            stored_inverse_temperature(results),
+        )
+        return Draws(results["weights"], results["mean_weights"], *scales, inverse_temperature)
 
     def path(self, results: Arrays) -> Path:
         objective = results["objective"]

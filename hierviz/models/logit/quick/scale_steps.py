@@ -3,32 +3,36 @@
 import numpy as np
 
 from hierviz.base.arrays import Array
-from hierviz.models.logit.quick.gaussian import Tally
+from hierviz.models.logit.quick.gaussian import ScaleStatistics
 from hierviz.models.logit.scales import ScalePrior, Scales
 
 MOMENTUM = 0.8
 """Where classes are nearly separable the weights grow with the scales, and the evidence is flatter than it seems."""
 LONGEST_STEP = 0.3
-WIDEST_SPREAD = 3.0
+WIDEST_DEVIATION = 3.0
 APPROXIMATION_ERROR = 0.8
 """The standard deviation of the method's own error in log τ, with as many features as rows or more."""
 
 
-def next_step(log_scales: Scales, last_step: Array, tally: Tally, prior: ScalePrior) -> Array:
-    """Packed. `tally` is packed, and its sum of size and count bounds the evidence's curvature."""
-    gradient = tally.size - tally.informed + prior.gradient(log_scales).pack()
-    curvature = np.maximum(tally.size, 0) + np.maximum(tally.informed, 0) + prior.curvature(log_scales).pack()
-    leaning = _leaning(curvature, prior)
-    step = gradient / curvature + leaning * (leaning @ gradient)
+def next_step(log_scales: Scales, last_step: Array, statistics: ScaleStatistics, prior: ScalePrior) -> Array:
+    """Packed. `statistics` is packed, and its sum of size and count bounds the evidence's curvature."""
+    gradient = statistics.size - statistics.effective_parameters + prior.gradient(log_scales).pack()
+    curvature = (
+        np.maximum(statistics.size, 0)
+        + np.maximum(statistics.effective_parameters, 0)
+        + prior.curvature(log_scales).pack()
+    )
+    rank_one = _rank_one_term(curvature, prior)
+    step = gradient / curvature + rank_one * (rank_one @ gradient)
     damping = 0.7 if log_scales.sigma.size else 1.0  # τ and σ both answer the same error
     return (MOMENTUM * last_step + damping * step).clip(-LONGEST_STEP, LONGEST_STEP)
 
 
 def draw_log_scales(mode: Scales, precision: Array, prior: ScalePrior, n: int, rng: np.random.Generator) -> Array:
     """From a normal about the mode, in opposite pairs. Packed."""
-    curvature = np.maximum(precision + prior.curvature(mode).pack(), WIDEST_SPREAD**-2)
+    curvature = np.maximum(precision + prior.curvature(mode).pack(), WIDEST_DEVIATION**-2)
     noise = rng.standard_normal((n // 2, len(curvature))) / np.sqrt(curvature)
-    noise += rng.standard_normal((n // 2, 1)) * _leaning(curvature, prior)
+    noise += rng.standard_normal((n // 2, 1)) * _rank_one_term(curvature, prior)
     return mode.pack() + np.concatenate([noise, -noise])
 
 
@@ -38,7 +42,7 @@ def draw_approximation_errors(features_a_row: float, n: int, rng: np.random.Gene
     return np.concatenate([errors, -errors])
 
 
-def _leaning(curvature: Array, prior: ScalePrior) -> Array:
+def _rank_one_term(curvature: Array, prior: ScalePrior) -> Array:
     """The inverse of diag(curvature) − vvᵀ is diag(1 / curvature) plus this vector times its transpose."""
     coupling = prior.coupling().pack()
     return coupling / curvature / np.sqrt(1 - coupling @ (coupling / curvature))

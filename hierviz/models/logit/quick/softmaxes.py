@@ -50,50 +50,52 @@ class Batch:
         """`logits` are overwritten."""
         self.weights = row_weights.astype(np.float32)
         self.labels = (slice(None), targets[:, 0], np.arange(len(targets)))
-        self.vague = np.flatnonzero(targets[:, 1] - targets[:, 0] > 1)
+        self.on_groups = np.flatnonzero(targets[:, 1] - targets[:, 0] > 1)
         """The rows that are labelled with a group."""
         logits -= logits.max(axis=1, keepdims=True)
-        logit, (first, stop) = np.arange(logits.shape[1])[:, None], targets[self.vague].T
-        within = np.where((first <= logit) & (logit < stop), logits[:, :, self.vague], -np.inf)
+        logit, (first, stop) = np.arange(logits.shape[1])[:, None], targets[self.on_groups].T
+        within = np.where((first <= logit) & (logit < stop), logits[:, :, self.on_groups], -np.inf)
         label_logits = logits[self.labels]
         self.shares = np.exp(within)
         """How each of their labels is shared among its classes."""
-        if len(self.vague):
-            label_logits[:, self.vague], self.shares = logsumexp(within, axis=1), softmax(within, axis=1)
+        if len(self.on_groups):
+            label_logits[:, self.on_groups], self.shares = logsumexp(within, axis=1), softmax(within, axis=1)
 
-        self.chances = np.exp(np.maximum(logits, LOWEST_LOGIT, out=logits), out=logits)
-        totals = self.chances.sum(axis=1)
-        self.chances *= (1 / totals)[:, None]
-        self.log_chances = label_logits - np.log(totals)
+        self.probabilities = np.exp(np.maximum(logits, LOWEST_LOGIT, out=logits), out=logits)
+        totals = self.probabilities.sum(axis=1)
+        self.probabilities *= (1 / totals)[:, None]
+        self.log_probabilities = label_logits - np.log(totals)
         """Of the labels."""
 
     def log_likelihoods(self) -> Array:
-        return self.log_chances @ self.weights.astype(float)
+        return self.log_probabilities @ self.weights.astype(float)
 
     def residuals(self) -> Array:
         """The gradient of the log-likelihood for the logits."""
-        residuals = self.chances * -self.weights
+        residuals = self.probabilities * -self.weights
         residuals[self.labels] += self.weights
-        residuals[:, :, self.vague] = (self.shares - self.chances[:, :, self.vague]) * self.weights[self.vague]
+        residuals[:, :, self.on_groups] = (self.shares - self.probabilities[:, :, self.on_groups]) * self.weights[
+            self.on_groups
+        ]
         return residuals
 
     def class_curvature(self) -> Array:
         """The sum over rows of diag(p) − ppᵀ, less what lies within a label that is a group. A mean over particles."""
-        vague_weights = np.exp(self.log_chances[:, None, self.vague]) * self.weights[self.vague]
-        overlaps = _gram(self.chances, self.weights) - _gram(self.shares, vague_weights)
+        group_weights = np.exp(self.log_probabilities[:, None, self.on_groups]) * self.weights[self.on_groups]
+        overlaps = _gram(self.probabilities, self.weights) - _gram(self.shares, group_weights)
         np.fill_diagonal(overlaps, 0)
         return np.diag(overlaps.sum(axis=1)) - overlaps
 
     def curvature_along(self, change: Array) -> float:
         """Of the negative log-likelihood, along a change of the logits. Labels on groups count in full."""
-        moved = self.chances * change
+        moved = self.probabilities * change
         variances = (moved * change).sum(axis=1) - np.square(moved.sum(axis=1))
         return float(variances.mean(axis=0, dtype=float) @ self.weights)
 
-    def doubts(self) -> Array:
+    def row_curvatures(self) -> Array:
         """Each row's 1 − ‖p‖², which is the trace of its curvature."""
-        return 1 - np.einsum("pkn,pkn->n", self.chances, self.chances) / len(self.chances)
+        return 1 - np.einsum("pkn,pkn->n", self.probabilities, self.probabilities) / len(self.probabilities)
 
 
-def _gram(chances: Array, weights: Array) -> Array:
-    return ((chances * weights) @ chances.swapaxes(1, 2)).mean(axis=0, dtype=float)
+def _gram(probabilities: Array, weights: Array) -> Array:
+    return ((probabilities * weights) @ probabilities.swapaxes(1, 2)).mean(axis=0, dtype=float)

@@ -12,10 +12,10 @@ from hierviz.models.folds import enough_folds, out_of_fold
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.quick import tempering
 from hierviz.models.logit.quick.draws import Part, draw_weights
-from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, Tally
+from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, ScaleStatistics
+from hierviz.models.logit.quick.particles import MOST_PARTICLES, Ensemble, take_round
 from hierviz.models.logit.quick.scale_steps import draw_approximation_errors, draw_log_scales, next_step
 from hierviz.models.logit.quick.softmaxes import softmaxes_of
-from hierviz.models.logit.quick.swarm import MOST_PARTICLES, Swarm, take_round
 from hierviz.models.logit.scales import Scales
 from hierviz.models.logit.term_weights import lone_terms, with_lone_terms_pooled
 from hierviz.models.plan import TrainingSet
@@ -31,7 +31,7 @@ MOST_DRIFT = 0.15
 """Of the log τ between the halves of those rounds, as a root mean square, in a fit that has settled."""
 EARLY_DRAWS = TRIAL_DRAWS = 20
 
-Value = TypeVar("Value", Swarm, FeatureAxes)
+Value = TypeVar("Value", Ensemble, FeatureAxes)
 
 
 class QuickTraining(Training):
@@ -49,7 +49,7 @@ class QuickTraining(Training):
         origin = self._origin()
         state = {"log_scales": origin, "scale_step": np.zeros_like(origin)}
         for index, softmax in enumerate(self.softmaxes):
-            state |= _entries(index, Swarm.first(softmax, self.model.n_features, self.most_particles))
+            state |= _entries(index, Ensemble.first(softmax, self.model.n_features, self.most_particles))
         return state
 
     def _origin(self) -> Array:
@@ -78,9 +78,13 @@ class QuickTraining(Training):
             shift = with_lone_terms_pooled(self.model, mean_weights, lone_terms(self.rows.features)) - mean_weights
             mean_weights += shift
             weights += shift
-        is_timid = is_done and tempering.may_be_timid(self.model, self.rows, mean_weights, weights[:TRIAL_DRAWS])
+        is_underconfident = is_done and tempering.may_be_underconfident(
+            self.model, self.rows, mean_weights, weights[:TRIAL_DRAWS]
+        )
         return {
-            "sharpness": np.array(self._cached("sharpness", self.n_steps, self._sharpness) if is_timid else 0.0),
+            "sharpness": np.array(
+                self._cached("sharpness", self.n_steps, self._inverse_temperature) if is_underconfident else 0.0
+            ),
             "trace": records["trace"],
             "objective": records["objective"],
             "mean_weights": mean_weights,
@@ -95,14 +99,14 @@ class QuickTraining(Training):
         features_a_row = model.n_features / float(np.median([len(softmax.rows) for softmax in self.softmaxes]))
         return draws._replace(tau=draws.tau + draw_approximation_errors(features_a_row, self.n_draws, rng)).pack()
 
-    def _sharpness(self) -> float:
+    def _inverse_temperature(self) -> float:
         """The trials get as many draws as this fit. An average of fewer scores worse, and would lose unfairly."""
 
         def score(fitted: TrainingSet, scored: TrainingSet) -> Generator[None, None, Array]:
             return Trial(self.model, fitted, self.seed, self.mode(), self.n_draws).scores(scored, new_cancel_flag())
 
         chosen = enough_folds(self.rows, np.random.default_rng([self.seed, 2]))
-        return tempering.best_factor(exhaust(out_of_fold(score, self.rows, chosen)))
+        return tempering.best_inverse_temperature(exhaust(out_of_fold(score, self.rows, chosen)))
 
     def mode(self) -> Scales:
         """Of the log scales."""
@@ -146,35 +150,35 @@ class QuickTraining(Training):
         model, number, log_scales = self.model, int(state["step"]), self._named(state["log_scales"])
         state, record = state | {"step": np.array(number + 1)}, {"trace": state["log_scales"]}
         objective = model.scale_prior.log_density(log_scales)
-        totals = self._named(np.zeros((len(Tally._fields), model.n_scales)))
+        totals = self._named(np.zeros((len(ScaleStatistics._fields), model.n_scales)))
         for index, softmax in enumerate(self.softmaxes):
-            swarm = _read(Swarm, state, index)
+            ensemble = _read(Ensemble, state, index)
             if model.has_ard or number.bit_count() <= 1:  # without ARD the axes hardly change, and they are costly
                 sigma = np.exp(log_scales.sigma) if model.has_ard else np.ones(model.n_features)
                 is_aligned = self.rows.is_uncorrelated and len(softmax.rows) == len(self.rows.features)
-                state |= _entries(index, swarm.axes(softmax, self.rows.features, None if is_aligned else sigma))
+                state |= _entries(index, ensemble.axes(softmax, self.rows.features, None if is_aligned else sigma))
             gaussian = self._gaussian(state, index, log_scales)
-            taken = take_round(swarm, softmax, self.rows.features, gaussian, number, rng, cancel)
-            swarm = taken.swarm
-            state |= _entries(index, swarm)
-            record |= {f"{index}/mean": swarm.mean, f"{index}/particles": swarm.particles.astype(np.float32)}
+            taken = take_round(ensemble, softmax, self.rows.features, gaussian, number, rng, cancel)
+            ensemble = taken.ensemble
+            state |= _entries(index, ensemble)
+            record |= {f"{index}/mean": ensemble.mean, f"{index}/particles": ensemble.particles.astype(np.float32)}
             objective += taken.log_evidence
 
-            of_intercepts, of_branches = map(np.array, taken.tallies)
+            of_intercepts, of_branches = map(np.array, taken.scale_statistics)
             totals.tau0[:] += of_intercepts
             np.add.at(totals.tau.T, model.structure.tau_index[softmax.branches], of_branches.T)
             if model.has_ard:
-                totals.sigma[:] += np.array(taken.feature_tally())
-        tally = Tally(*totals.pack())
+                totals.sigma[:] += np.array(taken.feature_statistics())
+        statistics = ScaleStatistics(*totals.pack())
         if self._moves_scales(number):
-            step = next_step(log_scales, state["scale_step"], tally, model.scale_prior)
+            step = next_step(log_scales, state["scale_step"], statistics, model.scale_prior)
             state |= {"log_scales": state["log_scales"] + step, "scale_step": step}
-        return state, record | {"objective": np.array(objective), "precision": tally.precision}
+        return state, record | {"objective": np.array(objective), "precision": statistics.precision}
 
     def _gaussian(self, state: Arrays, index: int, log_scales: Scales) -> Gaussian:
-        softmax, swarm, axes = self.softmaxes[index], _read(Swarm, state, index), _read(FeatureAxes, state, index)
+        softmax, ensemble, axes = self.softmaxes[index], _read(Ensemble, state, index), _read(FeatureAxes, state, index)
         loadings = softmax.membership * self.model.structure.branch_scales(log_scales.tau)[softmax.branches]
-        return Gaussian(loadings, float(np.exp(log_scales.tau0)), swarm.class_curvature / axes.total, axes)
+        return Gaussian(loadings, float(np.exp(log_scales.tau0)), ensemble.class_curvature / axes.total, axes)
 
     def _has_settled(self, trace: Array) -> bool:
         earlier, later = np.split(self._named(trace[-AVERAGED_ROUNDS:]).tau, 2)
@@ -217,9 +221,14 @@ def n_averaged(n_rounds: int) -> int:
     return min(AVERAGED_ROUNDS, (n_rounds + 1) // 2)
 
 
-def _entries(index: int, value: Swarm | FeatureAxes) -> Arrays:
-    return {f"{index}/{name}": np.asarray(array) for name, array in value._asdict().items()}
+def _key(index: int, field: str) -> str:
+    """Name a field of one softmax as stored states do."""
+    return f"{index}/{'doubts' if field == 'row_curvatures' else field}"
+
+
+def _entries(index: int, value: Ensemble | FeatureAxes) -> Arrays:
+    return {_key(index, name): np.asarray(array) for name, array in value._asdict().items()}
 
 
 def _read(kind: type[Value], state: Arrays, index: int) -> Value:
-    return kind(*(state[f"{index}/{name}"] for name in kind._fields))
+    return kind(*(state[_key(index, name)] for name in kind._fields))

@@ -29,13 +29,13 @@ class Control:
 
 
 @dataclass(frozen=True)
-class Drawing:
+class Picture:
     title: str
     how_to_read: str
     figure: Figure
     finding: str = ""
 
-    def labelled(self, snapshot: Snapshot) -> "Drawing":
+    def labelled(self, snapshot: Snapshot) -> "Picture":
         return replace(self, title=f"{self.title} (approximate)") if snapshot.fitted.is_approximate else self
 
 
@@ -50,20 +50,20 @@ class Marks:
 
 @dataclass(frozen=True)
 class View:
-    draw: Callable[[Run, Snapshot, Choices], Drawing]
+    draw: Callable[[Run, Snapshot, Choices], Picture]
     controls: Callable[[Run, Snapshot, Choices], list[Control]] = lambda run, snapshot, choices: []
     applies: Callable[[Run, Snapshot], bool] = lambda run, snapshot: True
     needs: str = "results"
     """What it lacks where it does not apply."""
     marks: Callable[[Snapshot], Marks] | None = None
     """Its numbers, to write on the Playground's tree."""
-    small: Callable[[Run, Snapshot, int], Drawing] | None = None
+    small: Callable[[Run, Snapshot, int], Picture] | None = None
     """A version of this height, to follow a fit in the Playground."""
     waits_for_rest: bool = False
     """Whether it is drawn only once a fit has ended, apart from the charts that follow it."""
     rows_at: Callable[[Run, Snapshot, str], tuple[str, pd.DataFrame] | None] | None = None
     """The rows behind the point that was clicked, with a title. Without this, a click selects a node."""
 
-    def drawing(self, run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+    def drawing(self, run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
         """What pages and reports show."""
         return self.draw(run, snapshot, choices).labelled(snapshot)

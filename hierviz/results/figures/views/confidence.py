@@ -8,7 +8,7 @@ from hierviz.jobs.runs.held_out import HeldOut
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.results.figures.common import ACCENT, CONTRAST, MUTED, axis, dots, figure, line, top_legend
-from hierviz.results.figures.views.base import HEIGHT, Choices, Drawing, View
+from hierviz.results.figures.views.base import HEIGHT, Choices, Picture, View
 
 MOST_CELLS = 12_000_000
 """Of rows × nodes. Beyond this, coverage is measured on an even sample of the held-out rows."""
@@ -30,7 +30,7 @@ def coverage_note(snapshot: Snapshot, table: pd.DataFrame) -> str:
     return f"From an even sample of {n_measured:,} of the {n_scored:,} held-out rows." if n_measured < n_scored else ""
 
 
-def _calibration(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _calibration(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     assert snapshot.held_out is not None
     n_rows, claimed, right, low, high = calibration(snapshot.held_out, snapshot.units).to_numpy().T
     hover = [f"{n:,.0f} rows: claimed {a:.0%}, right {b:.0%}" for n, a, b in zip(n_rows, claimed, right, strict=True)]
@@ -43,7 +43,7 @@ def _calibration(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     ]
     axes = {"xaxis": axis("probability of the likeliest class", **_SHARES), "yaxis": axis("how often right", **_SHARES)}
     means = np.average([claimed, right], axis=1, weights=n_rows)
-    return Drawing(
+    return Picture(
         "Calibration",
         "Held-out rows in bins, with 95% intervals. Above the dashes the model is timid, and below, overconfident.",
         figure(traces, HEIGHT, **axes),
@@ -51,7 +51,7 @@ def _calibration(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     )
 
 
-def _coverage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _coverage(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     table, traces = coverage_table(run, snapshot), []
     assert table is not None
     confidences, _, *shares = table.to_numpy().T
@@ -67,7 +67,7 @@ def _coverage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
         traces.append(dots(given, right, hover, {"color": colour, "size": 8}, name=name, cliponaxis=False, **looks))
     x = axis("rows that get an answer", **_SHARES)
     y = axis("answers that are right", tickformat=".0%", autorangeoptions={"clipmin": -0.02, "clipmax": 1.02})
-    return Drawing(
+    return Picture(
         "Coverage against accuracy",
         "A prediction's sure node is the deepest that reaches a confidence (the numbers). More gives fewer answers.",
         figure(traces, HEIGHT, xaxis=x, yaxis=y, **top_legend()),

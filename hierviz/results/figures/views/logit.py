@@ -13,7 +13,7 @@ from hierviz.results.figures.relevance import shares_figure
 from hierviz.results.figures.shrinkage import family_figure, relevance_figure, shrinkage_figure
 from hierviz.results.figures.traces import trace_figure
 from hierviz.results.figures.tree import MOST_ROWS
-from hierviz.results.figures.views.base import HEIGHT, Choices, Control, Drawing, Marks, View
+from hierviz.results.figures.views.base import HEIGHT, Choices, Control, Marks, Picture, View
 
 MOST_TRACES = 4
 
@@ -56,7 +56,7 @@ def node_control(label: str) -> Callable[[Run, Snapshot, Choices], list[Control]
     return controls
 
 
-def _shrinkage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _shrinkage(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     posterior, scales = _posterior(snapshot), node_scales(run, snapshot)
     tree = posterior.hierarchy if run.estimator.uses_tree else posterior.structure.tree
     wording = {
@@ -76,7 +76,7 @@ def _shrinkage(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     ]
     if len(tree.inner_nodes) > MOST_ROWS:
         findings.append(f"Only the top {MOST_ROWS} groups are drawn.")
-    return Drawing(
+    return Picture(
         "Shrinkage at each node",
         "A small τ pulls a group's children together; a large one lets them differ. Click a node to select it.",
         shrinkage_figure(tree, posterior.structure, scales, true_taus(run, posterior), choices["node"]),
@@ -95,15 +95,15 @@ def _tau_marks(snapshot: Snapshot) -> Marks:
     )
 
 
-def _small_traces(run: Run, snapshot: Snapshot, height: int) -> Drawing:
+def _small_traces(run: Run, snapshot: Snapshot, height: int) -> Picture:
     posterior = _posterior(snapshot)
     truth = true_taus(run, posterior)
     figure = trace_figure(posterior, posterior.structure.tau_names[:MOST_TRACES], truth, height, with_intercept=False)
     meaning = "The quick fit's best τ so far." if posterior.is_approximate else "One colour a chain."
-    return Drawing("Traces", meaning + (" Dashes are the truth." if truth else ""), figure)
+    return Picture("Traces", meaning + (" Dashes are the truth." if truth else ""), figure)
 
 
-def _traces(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _traces(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     posterior = _posterior(snapshot)
     names = posterior.structure.tau_names
     nodes = list(dict.fromkeys([choices["node"], *names]))[: MOST_TRACES if len(names) <= MOST_TRACES else 3]
@@ -111,14 +111,14 @@ def _traces(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     meaning = "One colour a chain. Converged chains overlap in a level band."
     if posterior.is_approximate:
         meaning = "The answer is each scale's mean over the unshaded rounds. Where rows are separable, τ creeps up."
-    return Drawing(
+    return Picture(
         "Traces",
         meaning + (" Dashes mark the true τ." if truth else ""),
         trace_figure(posterior, nodes, truth, HEIGHT + 20 * len(nodes)),
     )
 
 
-def _coefficients(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _coefficients(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     posterior, node = _posterior(snapshot), choices["node"]
     steps = run.cached("steps", None, posterior.encoder.steps)
     family = shrinkage.family_coefficients(posterior, steps, posterior.structure.tau_names.index(node))
@@ -127,7 +127,7 @@ def _coefficients(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
         if posterior.model.nested or not family.parent.any()
         else "their parent's coefficient (the tick)"
     )
-    return Drawing(
+    return Picture(
         f"The children of {posterior.hierarchy.mention([node])}",
         f"The prior pulls them toward {anchor}, mostly to within the grey band. Shown: where they differ most.",
         family_figure(family, posterior.hierarchy),
@@ -135,17 +135,17 @@ def _coefficients(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     )
 
 
-def _relevance(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
-    return Drawing(
+def _relevance(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
+    return Picture(
         "Features by relevance",
         "A large σ lets a feature's coefficients grow. Medians and 95% intervals, largest first.",
         relevance_figure(*shrinkage.ranked_features(_posterior(snapshot))),
     )
 
 
-def _trees(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _trees(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     found = shrinkage.relevances(snapshot.fitted)
-    return Drawing(
+    return Picture(
         "Relevance of each tree",
         "How much of the difference between classes each tree explains, with 95% intervals. A useless one is near 0.",
         shares_figure(found),

@@ -11,7 +11,7 @@ from hierviz.models.fitted import AnyFitted, Fitted
 from hierviz.models.logit.posterior import Posterior
 from hierviz.results.figures.palette import palette_of
 from hierviz.results.figures.pooling import HOW_TO_READ, OF_TRUTH, pooling_figure
-from hierviz.results.figures.views.base import HEIGHT, Choices, Drawing, View
+from hierviz.results.figures.views.base import HEIGHT, Choices, Picture, View
 from hierviz.results.figures.views.logit import node_control
 
 MOST_CLASSES, MOST_FEATURES, MOST_CELLS, MOST_WEIGHTS = 150, 1_000, 5_000_000, 20_000
@@ -35,7 +35,7 @@ def _flat_fit(run: Run) -> AnyFitted:
         return Fitted.of(plan, plan.begin(train.X, train.y).finish())
 
 
-def _pooling(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _pooling(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     assert run.data is not None and run.split is not None
     model, truth = snapshot.fitted, run.data.truth and run.data.truth.fitted_
     flat, top = run.cached("flat", None, lambda: _flat_fit(run)), model.structure.tree.index.get(choices["node"], 0)
@@ -43,7 +43,7 @@ def _pooling(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     finding = "The hollow marks come from a quick fit under the default prior, so short arrows may be noise."
     if len(pooling.features) > 2:
         finding += f" This is a projection of {len(pooling.features):,} coefficients."
-    return Drawing(
+    return Picture(
         "Pooling",
         HOW_TO_READ + ("" if pooling.truth is None else OF_TRUTH),
         pooling_figure(pooling, palette_of(model.hierarchy), HEIGHT + 40),

@@ -14,7 +14,7 @@ from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.fitted import AnyFitted
 from hierviz.results.figures.confusion import MOST_NODES, confusion_figure
 from hierviz.results.figures.regions import region_figure
-from hierviz.results.figures.views.base import HEIGHT, Choices, Control, Drawing, View
+from hierviz.results.figures.views.base import HEIGHT, Choices, Control, Picture, View
 
 PROJECTION = -1
 MOST_AXES = 1_000
@@ -55,7 +55,7 @@ def _region_controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Con
     return controls
 
 
-def _regions(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _regions(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     model, data, split = snapshot.fitted, run.data, run.split
     pair = (choices.get("across", 0), choices.get("up", min(1, len(model.encoder.fill) - 1)))
 
@@ -86,7 +86,7 @@ def _regions(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
         lines += " Faint lines are single draws."
     if truth is not None:
         lines += " Solid lines are the true boundaries."
-    return Drawing(
+    return Picture(
         "Decision regions",
         f"Colour is the likeliest class, and fades with doubt.{lines}",
         figure,
@@ -94,9 +94,9 @@ def _regions(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     )
 
 
-def _confusion(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _confusion(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     assert snapshot.held_out is not None
-    return Drawing(
+    return Picture(
         "Held-out confusion",
         "Each row shows where one class went. Frames are the top-level groups. Click a cell for its rows.",
         confusion_figure(snapshot.held_out, snapshot.fitted.hierarchy, choices["confusion_level"], HEIGHT),

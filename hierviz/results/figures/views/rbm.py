@@ -9,7 +9,7 @@ from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.rbm.fitted import FittedRBM
 from hierviz.results.figures.rbm import branch_figure, node_accuracy_figure, tile_figure
 from hierviz.results.figures.traces import Panel, panel_figure
-from hierviz.results.figures.views.base import Choices, Control, Drawing, Marks, View
+from hierviz.results.figures.views.base import Choices, Control, Marks, Picture, View
 
 TILES = (4, 8)
 
@@ -59,19 +59,19 @@ def _has_images(run: Run, snapshot: Snapshot) -> bool:
     return _image_shape(run) is not None
 
 
-def _curves(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _curves(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     model = _model(snapshot)
     pooled = " They are pooled over the nodes' RBMs." if len(model.network.sites) > 1 else ""
-    return Drawing(
+    return Picture(
         "Learning curves",
         f"Validation curves that turn worse while training curves improve mean overfitting.{pooled}",
         panel_figure(curve_panels(model), "epoch", 450, legend=True),
     )
 
 
-def _small_curves(run: Run, snapshot: Snapshot, height: int) -> Drawing:
+def _small_curves(run: Run, snapshot: Snapshot, height: int) -> Picture:
     figure = panel_figure(curve_panels(_model(snapshot))[:3], "epoch", height, legend=True)
-    return Drawing("Learning curves", "If the validation curve turns worse, it is overfitting.", figure)
+    return Picture("Learning curves", "If the validation curve turns worse, it is overfitting.", figure)
 
 
 def _cosine_marks(snapshot: Snapshot) -> Marks:
@@ -82,7 +82,7 @@ def _cosine_marks(snapshot: Snapshot) -> Marks:
     return Marks(notes, meaning="each branch's |cosine| with those above.") if notes else Marks()
 
 
-def _branches(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _branches(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     model = _model(snapshot)
     branches, (norms, cosines) = model.structure, rbm.branch_geometry(model)
     is_flat = bool(np.isnan(cosines).all())
@@ -91,7 +91,7 @@ def _branches(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     ]
     findings = [] if is_flat else [f"Mean |cosine|: {np.nanmean(cosines):.3f}."]
     findings += [f"The lengths for further groups: {listing(further, 8)}."] if further else []
-    return Drawing(
+    return Picture(
         "Branch vectors",
         "A long vector sets its branch far apart."
         + ("" if is_flat else " A cosine near 0 means that it adds something new."),
@@ -100,28 +100,28 @@ def _branches(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
     )
 
 
-def _node_accuracy(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _node_accuracy(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     assert snapshot.held_out is not None
     tree = snapshot.fitted.hierarchy
-    return Drawing(
+    return Picture(
         "Where mistakes start",
         "Of the held-out rows that were sent rightly to a group, the share that went on to the right child.",
         node_accuracy_figure(tree, snapshot.held_out.node_accuracy(tree)),
     )
 
 
-def _filters(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _filters(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     filters = rbm.strongest_filters(_model(snapshot), TILES[0] * TILES[1])
     how = "The hidden units that matter most for the class. Ink on blue turns one on, and ink on orange turns it off."
-    return Drawing("Learnt filters", how, tile_figure(filters, _image_shape(run) or (1, 1), TILES[1], 300))
+    return Picture("Learnt filters", how, tile_figure(filters, _image_shape(run) or (1, 1), TILES[1], 300))
 
 
-def _shares(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _shares(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     model = _model(snapshot)
     order = np.argsort(model.structure.nodes)[:21]
     names = [model.structure.tree.names[node] for node in model.structure.nodes[order]]
     how = "The filters, weighted by each branch's vector. A class looks for its own picture plus its group's."
-    return Drawing(
+    return Picture(
         "Each branch's share",
         how,
         tile_figure(rbm.branch_images(model)[order], _image_shape(run) or (1, 1), 7, 300, names),
@@ -133,12 +133,12 @@ def _dream_controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Cont
     return [Control("dream", "Class to dream", {leaf: tree.caption(leaf) for leaf in tree.leaves}, tree.leaves[0])]
 
 
-def _dreams(run: Run, snapshot: Snapshot, choices: Choices) -> Drawing:
+def _dreams(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     model = _model(snapshot)
     samples = rbm.dreams(model, model.hierarchy.leaves.index(choices["dream"]), 3 * TILES[1])
     how = f"{rbm.DREAM_SWEEPS} Gibbs steps from noise, with the class held fixed."
     caveat = "" if model.plan.recipe.generative else "A discriminative RBM never learns p(x), so it dreams noise."
-    return Drawing("Dreamt samples", how, tile_figure(samples, _image_shape(run) or (1, 1), TILES[1], 240), caveat)
+    return Picture("Dreamt samples", how, tile_figure(samples, _image_shape(run) or (1, 1), TILES[1], 240), caveat)
 
 
 VIEWS = {

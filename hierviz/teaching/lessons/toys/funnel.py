@@ -25,7 +25,7 @@ STEP_SIZE, LEAPFROG_STEPS = 0.45, 8
 DIVERGENT_ERROR = 10.0
 
 
-class Move(NamedTuple):
+class Transition(NamedTuple):
     end: Array
     tried: Array
     """Points × 2: a slice's two ends and then its refused points, or a trajectory."""
@@ -36,7 +36,7 @@ def log_density(weight: Array, log_tau: Array) -> Array:
     return -((log_tau / SPREAD) ** 2) / 2 - log_tau - (weight * np.exp(-log_tau)) ** 2 / 2
 
 
-def slice_move(point: Array, number: int, rng: np.random.Generator) -> Move:
+def slice_move(point: Array, number: int, rng: np.random.Generator) -> Transition:
     """Along one axis, by stepping out and shrinking (Neal, 2003)."""
 
     def at(distance: float) -> Array:
@@ -52,10 +52,10 @@ def slice_move(point: Array, number: int, rng: np.random.Generator) -> Move:
     while log_density(*at(distance := rng.uniform(low, high))) < level:
         tried.append(at(distance))
         low, high = (distance, high) if distance < 0 else (low, distance)
-    return Move(at(distance), np.array(tried))
+    return Transition(at(distance), np.array(tried))
 
 
-def hmc_move(point: Array, _number: int, rng: np.random.Generator, *, centred: bool) -> Move:
+def hmc_move(point: Array, _number: int, rng: np.random.Generator, *, centred: bool) -> Transition:
     """Not centred, it moves weight ÷ τ in place of the weight."""
 
     def height(position: Array) -> tuple[float, Array]:
@@ -79,11 +79,11 @@ def hmc_move(point: Array, _number: int, rng: np.random.Generator, *, centred: b
         momentum = momentum + size / 2 * gradient
         path.append(position * scale(position))
         if (error := momentum @ momentum / 2 - level - energy) > DIVERGENT_ERROR:
-            return Move(point, np.array(path), has_diverged=True)
-    return Move(path[-1] if rng.exponential() > error else point, np.array(path))
+            return Transition(point, np.array(path), has_diverged=True)
+    return Transition(path[-1] if rng.exponential() > error else point, np.array(path))
 
 
-SAMPLERS: dict[str, Callable[[Array, int, np.random.Generator], Move]] = {
+SAMPLERS: dict[str, Callable[[Array, int, np.random.Generator], Transition]] = {
     "slice": slice_move,
     "hmc": partial(hmc_move, centred=True),
     "rescaled": partial(hmc_move, centred=False),
@@ -91,8 +91,8 @@ SAMPLERS: dict[str, Callable[[Array, int, np.random.Generator], Move]] = {
 
 
 @lru_cache(maxsize=8)
-def walk(sampler: str, seed: int, n_moves: int = MOST_MOVES) -> list[Move]:
-    rng, moves = np.random.default_rng(seed), [Move(np.array(START), np.empty((0, 2)))]
+def walk(sampler: str, seed: int, n_moves: int = MOST_MOVES) -> list[Transition]:
+    rng, moves = np.random.default_rng(seed), [Transition(np.array(START), np.empty((0, 2)))]
     for number in range(n_moves):
         moves.append(SAMPLERS[sampler](moves[-1].end, number, rng))
     return moves
@@ -105,7 +105,7 @@ class Funnel(Toy):
     seed: int = 0
 
     @property
-    def walked(self) -> list[Move]:
+    def walked(self) -> list[Transition]:
         """The first stands for the start."""
         return walk(self.sampler, self.seed)[: self.moves + 1]
 

@@ -55,7 +55,7 @@ def _training(seed: int) -> list[Update]:
 
 
 @dataclass(frozen=True)
-class Machine(Toy):
+class ToyRBM(Toy):
     moves: int = 0
     """Phases so far."""
     seed: int = 0

@@ -9,8 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hierviz.base.arrays import Array
-from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, Tally
-from hierviz.models.logit.quick.motion import BATCH_MOMENTUM, STEPS, Journey, Rows, descend, wander
+from hierviz.models.logit.quick.dynamics import (
+    BATCH_MOMENTUM,
+    STEPS,
+    RotatedRows,
+    Trajectory,
+    gradient_steps,
+    langevin_steps,
+)
+from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, ScaleStatistics
 from hierviz.models.logit.quick.softmaxes import Softmax
 
 ROWS_VISITED = 1_900
@@ -18,7 +25,7 @@ ROWS_VISITED = 1_900
 MOST_PARTICLES = 16
 SMALLEST_BATCH, ROWS_A_CLASS, MOST_BATCHES = 4_096, 50, 32
 FIRST_STEP = 0.25
-FIRST_RATE, HASTY_ROUNDS = 0.1, 6
+FIRST_RATE, BURN_IN_ROUNDS = 0.1, 6
 MEMORY = 0.5
 """How much of the curvature is kept from one round to the next."""
 
@@ -31,7 +38,7 @@ def count_particles(n_rows: int) -> int:
     return int(np.clip(ROWS_VISITED // n_rows, 1, MOST_PARTICLES))
 
 
-class Swarm(NamedTuple):
+class Ensemble(NamedTuple):
     """The state between rounds. It holds coefficients, because points change their meaning with the scales."""
 
     particles: Array
@@ -41,11 +48,11 @@ class Swarm(NamedTuple):
     """Over the last round."""
     class_curvature: Array
     """S times the sum of the rows' weights in G."""
-    doubts: Array
+    row_curvatures: Array
     """For each row, the trace of its curvature when it was last measured."""
 
     @classmethod
-    def first(cls, softmax: Softmax, n_features: int, most_particles: int = MOST_PARTICLES) -> Swarm:
+    def first(cls, softmax: Softmax, n_features: int, most_particles: int = MOST_PARTICLES) -> Ensemble:
         """At zero weights, where every class is as likely as any other."""
         n_rows, n_logits = len(softmax.rows), len(softmax.membership)
         zeros = np.zeros((min(count_particles(n_rows), most_particles), n_logits, 1 + n_features))
@@ -54,23 +61,25 @@ class Swarm(NamedTuple):
 
     def axes(self, softmax: Softmax, features: Array, sigma: Array | None) -> FeatureAxes:
         """With no `sigma`, the features are not rotated."""
-        doubts = self.doubts + 0.01 * self.doubts.mean() + 1e-6  # no row drops out, so the axes span them all
+        row_curvatures = (
+            self.row_curvatures + 0.01 * self.row_curvatures.mean() + 1e-6
+        )  # no row drops out, so the axes span them all
         if sigma is None:
-            return FeatureAxes.unrotated(features[softmax.rows], softmax.row_weights * doubts)
-        return FeatureAxes.of(features[softmax.rows], softmax.row_weights * doubts, sigma)
+            return FeatureAxes.unrotated(features[softmax.rows], softmax.row_weights * row_curvatures)
+        return FeatureAxes.of(features[softmax.rows], softmax.row_weights * row_curvatures, sigma)
 
 
 class Round(NamedTuple):
-    swarm: Swarm
-    tallies: tuple[Tally, Tally]
-    feature_tally: Callable[[], Tally]
+    ensemble: Ensemble
+    scale_statistics: tuple[ScaleStatistics, ScaleStatistics]
+    feature_statistics: Callable[[], ScaleStatistics]
     """Only ARD needs it, and it is costly."""
     log_evidence: float
     """Roughly, given the scales."""
 
 
 def take_round(
-    swarm: Swarm,
+    ensemble: Ensemble,
     softmax: Softmax,
     features: Array,
     gaussian: Gaussian,
@@ -84,7 +93,7 @@ def take_round(
     turns = np.arange(number * STEPS, (number + 1) * STEPS) % n_batches
     slices = [slice(turn * n_rows // n_batches, (turn + 1) * n_rows // n_batches) for turn in turns]
     batches = (
-        Rows(
+        RotatedRows(
             gaussian.rotated(features[softmax.rows[own]]),
             softmax.targets[own],
             softmax.row_weights[own] * n_batches,
@@ -92,36 +101,41 @@ def take_round(
         )
         for own in slices
     )
-    points, velocities = gaussian.points_of(swarm.particles), gaussian.points_of(swarm.velocities)
+    points, velocities = gaussian.points_of(ensemble.particles), gaussian.points_of(ensemble.velocities)
     if n_batches == 1:
-        journey = wander(points, velocities, float(swarm.step_size), gaussian, next(batches), rng, cancel)
+        trajectory = langevin_steps(points, velocities, float(ensemble.step_size), gaussian, next(batches), rng, cancel)
     else:
         calm_rate = 2 * (1 - BATCH_MOMENTUM) / n_batches  # the batches' noise is then at most the posterior's spread
-        rate = FIRST_RATE if number < HASTY_ROUNDS else min(calm_rate, FIRST_RATE)
-        journey = descend(points, velocities, rate, gaussian, batches, cancel)
+        rate = FIRST_RATE if number < BURN_IN_ROUNDS else min(calm_rate, FIRST_RATE)
+        trajectory = gradient_steps(points, velocities, rate, gaussian, batches, cancel)
 
-    visits = [visit for visit, _ in journey.samples]
-    points = np.concatenate([visit.points for visit in visits])
-    aims = points + np.concatenate([visit.moves for visit in visits])
-    tallies = gaussian.tallies(points, aims)
-    of_weights = sum(np.sum(tally.informed - tally.size) for tally in tallies) / 2
-    log_likelihood = np.mean([visit.batch.log_likelihoods() for visit in visits])
-    log_evidence = float(log_likelihood + of_weights - gaussian.log_narrowing)
-    return Round(_after(swarm, journey, gaussian), tallies, partial(gaussian.feature_tally, points, aims), log_evidence)
+    evaluations = [evaluation for evaluation, _ in trajectory.samples]
+    points = np.concatenate([evaluation.points for evaluation in evaluations])
+    newton_targets = points + np.concatenate([evaluation.moves for evaluation in evaluations])
+    scale_statistics = gaussian.scale_statistics(points, newton_targets)
+    of_weights = sum(np.sum(statistics.effective_parameters - statistics.size) for statistics in scale_statistics) / 2
+    log_likelihood = np.mean([evaluation.batch.log_likelihoods() for evaluation in evaluations])
+    log_evidence = float(log_likelihood + of_weights - gaussian.log_volume_ratio)
+    return Round(
+        _after(ensemble, trajectory, gaussian),
+        scale_statistics,
+        partial(gaussian.feature_statistics, points, newton_targets),
+        log_evidence,
+    )
 
 
-def _after(swarm: Swarm, journey: Journey, gaussian: Gaussian) -> Swarm:
-    curvature = np.mean([visit.batch.class_curvature() for visit, _ in journey.samples], axis=0)
-    doubts = swarm.doubts.copy()
-    for visit, rows in journey.samples:
-        doubts[rows.own] = _blend(doubts[rows.own], visit.batch.doubts())
-    return Swarm(
-        gaussian.coefficients_of(journey.points),
-        gaussian.coefficients_of(journey.velocities),
-        np.array(journey.step_size),
-        gaussian.coefficients_of(journey.mean),
-        _blend(swarm.class_curvature, curvature),
-        doubts,
+def _after(ensemble: Ensemble, trajectory: Trajectory, gaussian: Gaussian) -> Ensemble:
+    curvature = np.mean([evaluation.batch.class_curvature() for evaluation, _ in trajectory.samples], axis=0)
+    row_curvatures = ensemble.row_curvatures.copy()
+    for evaluation, rows in trajectory.samples:
+        row_curvatures[rows.own] = _blend(row_curvatures[rows.own], evaluation.batch.row_curvatures())
+    return Ensemble(
+        gaussian.coefficients_of(trajectory.points),
+        gaussian.coefficients_of(trajectory.velocities),
+        np.array(trajectory.step_size),
+        gaussian.coefficients_of(trajectory.mean),
+        _blend(ensemble.class_curvature, curvature),
+        row_curvatures,
     )
 
 

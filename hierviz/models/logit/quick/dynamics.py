@@ -17,14 +17,14 @@ STEPS = 6
 MOMENTUM, BATCH_MOMENTUM = 0.9, 0.8
 """How much of the velocity outlasts a step on all the rows, and one on a batch."""
 LONGEST_STEP = 0.6
-TOLERATED_HEAT = 0.04
+TOLERATED_ENERGY_ERROR = 0.04
 """The energy that the steps' errors may add in one round, for each weight that the rows inform."""
 MOST_TRIES = 20
 MOST_STIFFNESS = 0.5
 """A step on a batch goes at most this far towards the top of the true density's parabola."""
 
 
-class Rows(NamedTuple):
+class RotatedRows(NamedTuple):
     rotated: Array
     targets: Array
     weights: Array
@@ -32,7 +32,7 @@ class Rows(NamedTuple):
     """Which of the softmax's rows these are."""
 
 
-class Visit(NamedTuple):
+class Evaluation(NamedTuple):
     """The log posterior at some points."""
 
     points: Array
@@ -43,7 +43,7 @@ class Visit(NamedTuple):
     """Newton's step from each point, by the stand-in's curvature."""
 
     @classmethod
-    def of(cls, points: Array, gaussian: Gaussian, rows: Rows, cancel: Array) -> "Visit":
+    def of(cls, points: Array, gaussian: Gaussian, rows: RotatedRows, cancel: Array) -> "Evaluation":
         if cancel[0]:
             raise CancelledError
         batch, pulls = Batch(gaussian.logits(points, rows.rotated), rows.targets, rows.weights), gaussian.pull(points)
@@ -51,56 +51,59 @@ class Visit(NamedTuple):
         return cls(points, batch, batch.log_likelihoods() - _dot(points, pulls) / 2, forces, gaussian.solve(forces))
 
 
-class Journey(NamedTuple):
+class Trajectory(NamedTuple):
     points: Array
     velocities: Array
     step_size: float
     mean: Array
     """Of the points on the way, each moved by its Newton step, which cancels most of their noise."""
-    samples: list[tuple[Visit, Rows]]
+    samples: list[tuple[Evaluation, RotatedRows]]
     """The visits from which the curvature and the scales' slopes are measured."""
 
 
-def wander(
+def langevin_steps(
     points: Array,
     velocities: Array,
     step_size: float,
     gaussian: Gaussian,
-    rows: Rows,
+    rows: RotatedRows,
     rng: np.random.Generator,
     cancel: Array,
-) -> Journey:
+) -> Trajectory:
     """Langevin dynamics with momentum (Leimkuhler and Matthews, 2013), which roughly draws from the posterior.
 
     No step is ever rejected alone. The guard is the energy that the steps gain: too much, and they are all taken again,
     shorter.
     """
-    first, allowance = Visit.of(points, gaussian, rows, cancel), TOLERATED_HEAT * gaussian.n_informed + 1
+    first, allowance = (
+        Evaluation.of(points, gaussian, rows, cancel),
+        TOLERATED_ENERGY_ERROR * gaussian.effective_parameters + 1,
+    )
     for _ in range(MOST_TRIES):
-        here, speeds, heat, total, samples = first, velocities, 0.0, np.zeros(points.shape[1:]), []
+        here, current_velocities, energy_error, total, samples = first, velocities, 0.0, np.zeros(points.shape[1:]), []
         for step in range(1, STEPS + 1):
-            leaving = speeds + step_size / 2 * here.moves
+            leaving = current_velocities + step_size / 2 * here.moves
             arriving = MOMENTUM * leaving + np.sqrt(1 - MOMENTUM**2) * gaussian.noise(len(points), rng)
-            there = Visit.of(here.points + step_size / 2 * (leaving + arriving), gaussian, rows, cancel)
-            speeds = arriving + step_size / 2 * there.moves
-            heat += _energy_gain(here, leaving, there, arriving, step_size)
+            there = Evaluation.of(here.points + step_size / 2 * (leaving + arriving), gaussian, rows, cancel)
+            current_velocities = arriving + step_size / 2 * there.moves
+            energy_error += _energy_error(here, leaving, there, arriving, step_size)
             here, total = there, total + (there.points + there.moves).mean(axis=0)
             if step % (STEPS // 2) == 0:
                 samples.append((here, rows))
-        if heat <= 4 * allowance:
-            step_size = min(step_size * (1.15 if heat <= allowance else 0.85), LONGEST_STEP)
-            return Journey(here.points, speeds, step_size, total / STEPS, samples)
+        if energy_error <= 4 * allowance:
+            step_size = min(step_size * (1.15 if energy_error <= allowance else 0.85), LONGEST_STEP)
+            return Trajectory(here.points, current_velocities, step_size, total / STEPS, samples)
         step_size, velocities = 0.6 * step_size, np.zeros_like(velocities)
-    return Journey(points, velocities, step_size, points.mean(axis=0), [(first, rows)])
+    return Trajectory(points, velocities, step_size, points.mean(axis=0), [(first, rows)])
 
 
-def descend(
-    points: Array, velocities: Array, rate: float, gaussian: Gaussian, batches: Iterator[Rows], cancel: Array
-) -> Journey:
+def gradient_steps(
+    points: Array, velocities: Array, rate: float, gaussian: Gaussian, batches: Iterator[RotatedRows], cancel: Array
+) -> Trajectory:
     """Stochastic gradient steps with momentum. They find the mode, which is near the mean where rows are so many."""
     total, samples = np.zeros(points.shape[1:]), []
     for step, rows in enumerate(batches, 1):
-        here = Visit.of(points, gaussian, rows, cancel)
+        here = Evaluation.of(points, gaussian, rows, cancel)
         rise = _dot(here.moves, here.forces).sum()
         bend = here.batch.curvature_along(gaussian.logits(here.moves, rows.rotated))
         bend += _dot(here.moves, gaussian.pull(here.moves)).sum()
@@ -109,10 +112,10 @@ def descend(
         total, points = total + points.mean(axis=0), points + velocities
         if step % (STEPS // 2) == 0:
             samples.append((here, rows))
-    return Journey(points, velocities, rate, total / STEPS, samples)
+    return Trajectory(points, velocities, rate, total / STEPS, samples)
 
 
-def _energy_gain(here: Visit, leaving: Array, there: Visit, arriving: Array, step_size: float) -> float:
+def _energy_error(here: Evaluation, leaving: Array, there: Evaluation, arriving: Array, step_size: float) -> float:
     """Over one step, on average, without what the noise brought. Exact dynamics would have none."""
     work = step_size / 2 * (_dot(here.forces, leaving) + _dot(there.forces, arriving))
     kicks = step_size**2 / 8 * (_dot(there.forces, there.moves) - _dot(here.forces, here.moves))
