@@ -1,6 +1,6 @@
 """Wide tables that are mostly zeros, such as counts of words.
 
-Standardising each column would fill them in, and would make a word that occurs once as loud as one that matters. So
+Standardising each column would fill them in, and would make a word that occurs once as large as one that matters. So
 their columns share one scale.
 """
 
@@ -16,15 +16,15 @@ from hierviz.features.encoder import Affine, Request
 
 FEWEST_COLUMNS, MOST_FILLED = 100, 0.1
 LOUDEST = 20
-"""Times the median column's, for a column's typical filled cell to be a count too."""
+"""The most that a column's typical filled cell can be, as a multiple of the median column's, and still be a count."""
 SQUARED_LENGTH = 20.0
-"""Of a typical row, once its columns have been scaled together. So they weigh as 20 standardised features do."""
+"""A typical row's squared length once its columns are scaled together, so they weigh as 20 standardised ones do."""
 CHUNK_CELLS = 2_000_000
 """A table that will be sparse is encoded in parts of this size."""
 
 
 def count_filled(numbers: Any) -> int:
-    """The cells of a sparse matrix or a numeric data frame that are neither zero nor empty."""
+    """Count the cells of a sparse matrix or a numeric data frame that are neither zero nor empty."""
     if sparse.issparse(numbers):
         return int(numbers.count_nonzero())
     return int((numbers.ne(0) & numbers.notna()).to_numpy(dtype=bool, na_value=False).sum())

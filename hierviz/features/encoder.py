@@ -29,7 +29,7 @@ class Request(NamedTuple):
     scaling: Scaling
     row_weights: Array | None
     is_plain: bool
-    """For models with a unit for each feature: a word is there or not, and no scale is shared."""
+    """Whether the model has a unit for each feature, so that a word is there or not, and no scale is shared."""
     room: int
     """The most features that may still be added."""
     is_sparse: bool
@@ -37,7 +37,7 @@ class Request(NamedTuple):
 
 
 class Affine(NamedTuple):
-    """For each feature: an empty cell becomes `fill`, and then a value x becomes (x − `offset`) / `scale`."""
+    """A map for each feature: an empty cell becomes `fill`, and then a value x becomes (x − `offset`) / `scale`."""
 
     fill: Array
     offset: Array
@@ -77,7 +77,7 @@ class ColumnEncoder(ABC):
     @property
     @abstractmethod
     def features(self) -> list[str]:
-        """The names of the features that `transform` gives."""
+        """Return the names of the features that `transform` gives."""
 
     @classmethod
     @abstractmethod

@@ -116,5 +116,5 @@ def _medians(values: Array, row_weights: Array | None) -> Array:
 
 
 def largest_sizes(values: Array) -> Array:
-    """Each column's largest absolute value, without a copy of them all."""
+    """Return each column's largest absolute value, without a copy of them all."""
     return np.maximum(values.max(axis=0, initial=0), -values.min(axis=0, initial=0))

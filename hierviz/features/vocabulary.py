@@ -19,7 +19,7 @@ from hierviz.data.tables.prose import SYLLABLE
 MOST_CHARACTERS = 1_000_000
 """A vocabulary is learnt from a sample of this size. Listing the n-grams of more would take gigabytes."""
 FEWEST_SAMPLED = 1_000
-"""Texts in that sample, which are cut short if need be."""
+"""The fewest texts in a vocabulary's sample. They are cut short if need be."""
 
 _BREAK = r"\s!-/:-@\[-`{-~\u00a1\u00ab\u00bb\u00bf\u060c\u061f\u0964\u2000-\u206f\u3000-\u303f"
 _RUN = rf"[^{_BREAK}{SYLLABLE}]+"  # not \w, which breaks Indic words at their vowel signs
@@ -29,7 +29,7 @@ _KINDS: dict[str, dict[str, Any]] = {
     "words": {"token_pattern": _WORD, "ngram_range": (1, 2)},
     "character_ngrams": {"analyzer": "char_wb", "ngram_range": (3, 4)},
 }
-"""Stored runs depend on these, so they must not change."""
+"""The vectoriser's options for each kind of term. Stored runs depend on these, so they must not change."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Vocabulary:
     words: list[str]
     character_ngrams: list[str]
     idf: list[float] | None
-    """Each one's inverse document frequency. With None, a feature is 1 wherever its word occurs."""
+    """Each term's inverse document frequency. With None, a feature is 1 wherever its word occurs."""
 
     @classmethod
     def learn(cls, column: pd.Series, most_terms: int) -> Vocabulary:
@@ -57,7 +57,7 @@ class Vocabulary:
 
     @property
     def terms(self) -> list[str]:
-        """An n-gram is written with a dash where its word may go on."""
+        """Name every term. An n-gram is written with a dash where its word may go on."""
         return [
             *self.words,
             *(f"[{f'-{ngram}-'.replace('- ', '').replace(' -', '')}]" for ngram in self.character_ngrams),
@@ -65,11 +65,11 @@ class Vocabulary:
 
     @property
     def readable_words(self) -> list[str]:
-        """Single words, and pairs of the characters that each count as one."""
+        """Return single words, and pairs of the characters that each count as one."""
         return [word.replace(" ", "") for word in self.words if " " not in word or _SYLLABLES.fullmatch(word)]
 
     def transform(self, column: pd.Series) -> sparse.csr_array:
-        """With `idf`, a row's words have length 1 and so have its n-grams, unless it has none that is known."""
+        """Encode some texts. With `idf`, a row's known words have length 1, and so have its known n-grams."""
         texts = _texts(column)
         blocks = [vectoriser.transform(texts) for vectoriser in self._vectorisers] if texts else []
         return sparse.csr_array(sparse.hstack(blocks) if blocks else (len(texts), len(self)))
@@ -91,7 +91,7 @@ def _texts(column: pd.Series) -> list[str]:
 
 
 def _sample(texts: list[str]) -> list[str]:
-    """Evenly spaced in their sorted order, so that the order of the rows does not matter."""
+    """Sample texts evenly in their sorted order, so that the order of the rows does not matter."""
     if (size := sum(map(len, texts))) <= MOST_CHARACTERS:
         return texts
     n_texts = min(max(len(texts) * MOST_CHARACTERS // size, FEWEST_SAMPLED), len(texts))
@@ -100,7 +100,7 @@ def _sample(texts: list[str]) -> list[str]:
 
 
 def _commonest(kind: str, texts: list[str], most: int) -> tuple[list[str], Array]:
-    """The terms that most texts hold, with their inverse document frequencies."""
+    """Return the terms that most texts hold, with their inverse document frequencies."""
     vectoriser = _vectoriser(kind)
     if not any(map(vectoriser.build_analyzer(), texts)):
         return [], np.zeros(0)

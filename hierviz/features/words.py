@@ -47,7 +47,7 @@ class Words(ColumnEncoder):
 
     @classmethod
     def learn(cls, frame: pd.DataFrame, request: Request) -> Learnt:
-        """Words and n-grams each have length 1, which the scale brings up to the usual length of a sparse row."""
+        """Learn the vocabularies, and a scale that brings words and n-grams up to a sparse row's usual length."""
         limits.check_features(2 * frame.shape[1], request.room)
         room = (min(request.room, PLAIN_WORDS) if request.is_plain else request.room) // frame.shape[1]
         learn = Vocabulary.of_presence if request.is_plain else Vocabulary.learn
@@ -97,5 +97,5 @@ class Words(ColumnEncoder):
         ]
 
     def count_filled(self, frame: pd.DataFrame) -> int:
-        """A character starts about two terms."""
+        """Bound the filled cells, given that a character starts about two terms."""
         return sum(2 * int(column.astype("string").str.len().sum()) for _, column in frame.items())

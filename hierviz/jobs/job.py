@@ -49,7 +49,7 @@ class Job(ABC):
         self.provenance: dict[str, Any] = {}
         """What it was made from, as JSON. `inputs` names the data, tree and split by their content."""
         self.passing = False
-        """A Playground fit: it never waits for a turn, and is dropped once nobody watches it."""
+        """Whether it is a Playground fit, which never waits for a turn, and is dropped once nobody watches it."""
         self.last_seen = time.monotonic()
         self.save: Callable[[Job], None] = lambda _job: None
         self.saving = threading.Lock()
@@ -67,11 +67,11 @@ class Job(ABC):
 
     @abstractmethod
     def describe(self) -> str:
-        """Where it stands, in a few words."""
+        """Say where it stands, in a few words."""
 
     @abstractmethod
     def _claim(self) -> Task | None:
-        """The next task of a running job, or None if it must wait for those in `busy`."""
+        """Return the next task of a running job, or None if it must wait for those in `busy`."""
 
     @abstractmethod
     def _settle(self) -> None:
@@ -83,17 +83,17 @@ class Job(ABC):
 
     @property
     def is_active(self) -> bool:
-        """Whether it will still change without anyone asking."""
+        """Return whether it will still change without anyone asking."""
         return self.status in (Status.WAITING, Status.RUNNING) or not self._settled or bool(self.busy)
 
     @property
     def has_errands(self) -> bool:
-        """Whether other jobs are at work on its behalf."""
+        """Return whether other jobs are at work on its behalf."""
         return False
 
     @property
     def resident_bytes(self) -> int:
-        """What it holds at rest, if that is worth counting."""
+        """Return what it holds at rest, if that is worth counting."""
         return 0
 
     @property
@@ -102,7 +102,7 @@ class Job(ABC):
 
     @property
     def seconds_left(self) -> float | None:
-        """From the pace of the last few seconds, once there have been a few."""
+        """Estimate the time left from the pace of the last few seconds, once there have been a few."""
         now, progress = time.monotonic(), self.progress
         self._pace = [*((t, p) for t, p in self._pace if now - t < 15 and p <= progress), (now, progress)]
         then, before = self._pace[0]
@@ -110,7 +110,7 @@ class Job(ABC):
         return left if self.status == Status.RUNNING and left < math.inf and now - then > 4 else None
 
     def claim(self) -> Task | None:
-        """Called by the runner, under its lock."""
+        """Hand out the next task, if there is one. The runner calls this under its lock."""
         if self.status == Status.RUNNING:
             checkpoint = None if self.passing else self._periodic("save", 2.0, lambda: self.save(self))
             return checkpoint or self._claim()
@@ -142,7 +142,7 @@ class Job(ABC):
                 self.save(self)
 
     def _periodic(self, key: str, interval: float, work: Callable[[], object]) -> Task | None:
-        """A chore that is due every `interval` seconds, or less often if it would take over a tenth of the time."""
+        """Return a chore if it is due: every `interval` seconds, or less often if it takes over a tenth of the time."""
         if key in self.busy or time.monotonic() < self._next_due.get(key, 0):
             return None
         return Task(key, partial(self._timed, key, interval, work))

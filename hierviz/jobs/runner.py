@@ -24,7 +24,7 @@ class Runner:
     def __init__(
         self, workers: int | None = None, resident: Callable[[], int] = lambda: 0, *, gives_way: bool = False
     ) -> None:
-        """`resident` gives the bytes that data sets and results already take out of the memory budget.
+        """Set up a runner. `resident` gives the bytes that data sets and results take out of the memory budget.
 
         If it `gives_way`, pages come before work. That suits a class, but slows a lone user's fits beside any program.
         """
@@ -57,14 +57,14 @@ class Runner:
             self._watch(job, owner)
 
     def jobs(self, owner: str | None = None) -> list[Job]:
-        """Those that are running or waiting."""
+        """Return the jobs that are running or waiting."""
         with self._changed:
             live = [job for job in self._owners if job.status in (Status.WAITING, Status.RUNNING)]
             return [job for job in live if owner in (None, self._owners[job])]
 
     @property
     def crowding(self) -> int:
-        """How many times less often to look at a job, lest looking starve the work: 1, 2, 4… about half the owners."""
+        """Return how many times less often to look at a job, lest that starve it: 1, 2, 4… about half the owners."""
         with self._changed:
             n_owners = len(set(self._owners.values()))
         return 1 << max(n_owners.bit_length() - 2, 0)

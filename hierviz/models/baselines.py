@@ -37,16 +37,16 @@ from hierviz.models.specification import Specification
 from hierviz.models.training import OneStep, Training
 
 WORKING_BYTES = 800_000_000
-"""For a forest or for boosting."""
+"""The memory that is allowed for a forest or for boosting."""
 LBFGS_BYTES = 240
-"""For each weight of a logistic regression."""
+"""The memory that each weight of a logistic regression needs."""
 MOST_CELLS_FOR_FOLDS = 1_000_000
-"""Of rows × classes. Beyond this, logistic regression is tuned on one fold of the five."""
+"""The most rows × classes for which logistic regression is tuned on all five folds, and not on one."""
 BOOSTED_TREES, BOOSTED_DIRECTIONS = 4_000, 100
 
 
 def ignore_their_warnings() -> None:
-    """For hierviz's own processes. Unpenalised fits often hit their cap, and a filter cannot be set for one thread."""
+    """Silence the baselines' ConvergenceWarnings, in hierviz's own processes: a filter cannot be set for one thread."""
     warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.(linear_model|neural_network|svm)")
 
 
@@ -114,7 +114,7 @@ class BaselinePlan(Plan):
         return others[self.estimator.kind].fit(features, classes)
 
     def _boosted(self, features: Any, classes: Array, units: Array | None) -> Any:
-        """The number of rounds is chosen on a quarter of the rows. Wide sparse features are first made few."""
+        """Fit boosted trees, choosing the rounds on a quarter of the rows. Wide sparse features are first made few."""
         is_wide = sparse.issparse(features) and min(features.shape) > BOOSTED_DIRECTIONS
         narrowing = TruncatedSVD(BOOSTED_DIRECTIONS, random_state=self.seed) if is_wide else FunctionTransformer(_dense)
         narrow, most = (
@@ -145,7 +145,7 @@ class BaselinePlan(Plan):
         return make_pipeline(narrowing, boosting.fit(narrow, classes))
 
     def _pretrained(self, features: Any, classes: Array) -> tuple[Array, Array]:
-        """The hidden layer of a generatively trained RBM, in terms of these features."""
+        """Return the hidden layer of a generatively trained RBM, in terms of these features."""
         visible = "binary" if self.encoder.scaling == "unit" else "gaussian"
         rbm = ClassRBM(
             self.hierarchy,
@@ -169,7 +169,7 @@ class BaselinePlan(Plan):
         )
 
     def smoothed_probabilities(self, inner: Any, features: Any, n_rows: int) -> Array:
-        """Mixed with 1 / (n + 1) of the uniform distribution, so that an unseen class gets some probability."""
+        """Predict, and mix in 1 / (n + 1) of the uniform distribution, so an unseen class gets some probability."""
         n_classes = len(self.hierarchy.leaves)
         probabilities = np.zeros((features.shape[0], n_classes))
         if self.estimator.gives_probabilities:
@@ -209,7 +209,7 @@ class Baseline(TreeClassifier):
 
 
 def _forest(n_rows: int, n_classes: int, seed: int) -> RandomForestClassifier:
-    """Every node stores a number for each class, so a large table gets fewer and smaller trees."""
+    """Build a random forest. Every node stores a number for each class, so a large table gets fewer, smaller trees."""
     leaves = WORKING_BYTES // 2 // (2 * (8 * n_classes + 64))
     n_trees = int(np.clip(leaves // n_rows, 100, 300))
     most_leaves = max(leaves // n_trees, 2)
@@ -223,5 +223,5 @@ def _dense(features: Any) -> Array:
 
 
 def _penalty(C: float) -> dict[str, float]:
-    """The argument of `LogisticRegression` for an inverse strength. From scikit-learn 1.10 it takes the strength."""
+    """Return `LogisticRegression`'s argument for an inverse strength C. From scikit-learn 1.10 it takes 1 / C."""
     return {"alpha": 1 / C} if "alpha" in LogisticRegression().get_params() else {"C": C}

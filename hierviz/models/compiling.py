@@ -25,12 +25,12 @@ _DEFAULT = CorMNL(_TREE, chains=1, warmup=40, draws=20)
 
 
 def is_compiled() -> bool:
-    """Whether an earlier start has filled the cache."""
+    """Return whether an earlier start has filled the cache."""
     return _MARKER.exists()
 
 
 def compile_kernels(on_ready: Callable[[], object] = lambda: None) -> None:
-    """`on_ready` is called as soon as the default sampler can run."""
+    """Compile or load every kernel. `on_ready` is called as soon as the default sampler can run."""
     _exercise(_DEFAULT)
     on_ready()
     _exercise(HierarchicalRBM(_TREE, n_hidden=2, epochs=1, visible="binary"))
@@ -40,7 +40,7 @@ def compile_kernels(on_ready: Callable[[], object] = lambda: None) -> None:
 
 
 def load_for_serving(on_ready: Callable[[], object]) -> None:
-    """As `compile_kernels`. Compiling would hold Python's lock, so another process fills an empty cache."""
+    """Load the default sampler. Compiling would hold Python's lock, so another process fills an empty cache."""
     with ExitStack() as until_it_ends:
         if not is_compiled():
             command, folder = [sys.executable, "-m", __name__], Path(__file__).parents[2]

@@ -26,7 +26,7 @@ OwnPlan = TypeVar("OwnPlan", bound=Plan)
 
 @dataclass(frozen=True, eq=False)
 class Fitted(ABC, Generic[OwnPlan]):
-    """Each family has a subclass. Probabilities come in the order of `hierarchy.leaves`."""
+    """A fitted model, with a subclass for each family. Probabilities come in the order of `hierarchy.leaves`."""
 
     has_draws: ClassVar[bool] = False
     """Whether it is a posterior, and not one set of parameters."""
@@ -47,7 +47,7 @@ class Fitted(ABC, Generic[OwnPlan]):
 
     @abstractmethod
     def probabilities(self, features: Any) -> Array:
-        """Of every leaf, for encoded rows."""
+        """Return the probability of every leaf, for encoded rows."""
 
     def check_shapes(self) -> None:
         """Raise `ValueError` if stored arrays do not fit the tree and the features. Kernels do not check."""
@@ -58,11 +58,11 @@ class Fitted(ABC, Generic[OwnPlan]):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The estimator's arguments that repeat this fit."""
+        """Return the estimator's arguments that repeat this fit."""
         return self.plan.settings
 
     def is_repeatable(self, as_asked: OwnPlan, n_rows: int) -> bool:
-        """Whether one unbroken fit with these `settings` gives it again. `as_asked` is the plan that it began by."""
+        """Return whether one unbroken fit with these `settings` repeats it. `as_asked` is the plan that it began by."""
         return True
 
     @property
@@ -71,21 +71,21 @@ class Fitted(ABC, Generic[OwnPlan]):
 
     @property
     def remarks(self) -> list[str]:
-        """The choices that were made for the user."""
+        """Return the choices that were made for the user."""
         return []
 
     @property
     def predicts_by_mean(self) -> bool:
-        """Whether its probabilities come from its mean weights, which is bolder than its posterior's average."""
+        """Return whether its probabilities come from its mean weights, which is bolder than its posterior's average."""
         return False
 
     def without_rows(self) -> Fitted[Any]:
-        """The model to share: one from which no training row can be read."""
+        """Return the model to share: one from which no training row can be read."""
         return self
 
     @property
     def changes_without_rows(self) -> bool:
-        """Whether that one predicts differently, as only a model from an earlier release does."""
+        """Return whether the model to share predicts differently, as only one from an earlier release does."""
         return False
 
     @property
@@ -94,23 +94,23 @@ class Fitted(ABC, Generic[OwnPlan]):
 
     @property
     def can_train_more(self) -> bool:
-        """False once training has ended for a reason that more steps would not change."""
+        """Return false once training has ended for a reason that more steps would not change."""
         return True
 
     def lightened(self, budget: int, fewest_draws: int = 8) -> Self:
-        """A model that predicts nearly as this one does, with about `budget` operations a row."""
+        """Return a model that predicts nearly as this one does, with about `budget` operations a row."""
         return self
 
     def single_draws(self, n: int) -> list[Self]:
-        """Models that each hold one draw from the posterior, if it `has_draws`."""
+        """Return models that each hold one draw from the posterior, if it `has_draws`."""
         return []
 
     def one_draw(self, rng: np.random.Generator) -> Self:
-        """A model that can serve as the truth of a simulation."""
+        """Return a model that can serve as the truth of a simulation."""
         return self
 
     def draw_rows(self, n: int, distribution: str, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Encoded features, and their classes as positions among the leaves."""
+        """Return encoded features, and their classes as positions among the leaves."""
         features = self.plan.draw_features(n, distribution, rng)
         return features, draw_classes(np.log(np.maximum(self.probabilities(features), 1e-300)), rng)
 
@@ -137,7 +137,7 @@ class Fitted(ABC, Generic[OwnPlan]):
         return estimator
 
     def predict(self, X: Any) -> Array:
-        """Probabilities for raw rows."""
+        """Return probabilities for raw rows."""
         return np.concatenate([probabilities for _, probabilities in self.predict_in_chunks(X)])
 
     def predict_in_chunks(self, X: Any) -> Iterator[tuple[slice, Array]]:

@@ -14,7 +14,7 @@ from hierviz.models.plan import TrainingSet
 QUICK_FOLDS, ENOUGH_ROWS = 4, 350
 
 Predictor = Callable[[TrainingSet, TrainingSet], Generator[None, None, Array]]
-"""Fits on the first rows, yielding between chunks of work, and returns an entry for each of the second."""
+"""A function that fits on the first rows, yields between chunks, and returns an entry for each of the second."""
 
 
 class Fold(NamedTuple):

@@ -26,5 +26,5 @@ def draw_features(shape: tuple[int, int], distribution: str, rng: np.random.Gene
 
 
 def draw_classes(scores: Array, rng: np.random.Generator) -> Array:
-    """`scores` are log-probabilities, up to a constant for each row."""
+    """Draw a class for each row of `scores`, which are log-probabilities up to a constant, by the Gumbel-max trick."""
     return (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)

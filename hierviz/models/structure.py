@@ -22,10 +22,10 @@ class Family(NamedTuple):
 
     name: str
     tree: int
-    """0 for the main tree, then each further one."""
+    """The tree that it belongs to: 0 for the main tree, then each further one."""
     depth: int
     n_classes: int = 0
-    """Of its branches, those that are a class's own."""
+    """How many of its branches are a class's own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class Structure:
     """For each branch, the position among the `families` of the τ that governs it."""
     branch_names: tuple[str, ...]
     families: tuple[Family, ...]
-    """Those of `tree.inner_nodes` come first."""
+    """The family behind each τ. Those of `tree.inner_nodes` come first."""
     links: Array
     """Pairs of a class's own branch, and a branch that holds the class but does not lie above it."""
     tree_names: tuple[str, ...]
@@ -100,18 +100,18 @@ class Structure:
 
     @cached_property
     def spans(self) -> Array:
-        """The slice of the classes that is drawn under each branch. It is empty for a further one."""
+        """Return the slice of the classes that is drawn under each branch. It is empty for a further one."""
         return np.pad(self.tree.spans[self.nodes], ((0, len(self) - len(self.nodes)), (0, 0)))
 
     @cached_property
     def membership(self) -> sparse.csr_array:
-        """A, of classes × branches: 1 where the class lies under the branch."""
+        """Return A, of classes × branches, which is 1 where the class lies under the branch."""
         classes = np.concatenate([*(np.arange(*span) for span in self.spans), self.spans[self.links[:, 0], 0]])
         branches = np.append(np.repeat(np.arange(len(self)), np.diff(self.spans)[:, 0]), self.links[:, 1])
         return sparse.csr_array((np.ones(len(classes), dtype=np.float32), (classes, branches)))
 
     def path_sums(self, values: Array) -> Array:
-        """A times `values`, which are shaped (…, branches, columns): for each class, the sum over all that hold it."""
+        """Return A times `values`, which are shaped (…, branches, columns): each class's sum over its branches."""
         by_branch = np.moveaxis(values, -2, 0)
         sums = self.membership @ by_branch.reshape(len(self), -1)
         return np.moveaxis(sums.reshape(-1, *by_branch.shape[1:]), 0, -2)
@@ -128,7 +128,7 @@ class Structure:
         return self.membership.toarray() * self.branch_scales(log_taus)[..., None, :]
 
     def variance_shares(self, log_taus: Array) -> Array:
-        """For rows of log τ: each tree's share of the variance between classes, and last that of their own branches.
+        """Return, for rows of log τ, each tree's share of the variance between classes, and last their own share.
 
         A branch that holds a share p of the classes adds τ² p (1 − p).
         """
@@ -141,7 +141,7 @@ class Structure:
         return variances / variances.sum(axis=-1, keepdims=True)
 
     def ancestors(self, branch: int) -> list[int]:
-        """The branches above one, from the nearest."""
+        """Return the branches above one, from the nearest."""
         found = []
         while (branch := int(self.above[branch])) >= 0:
             found.append(branch)
@@ -157,16 +157,16 @@ class Structure:
 
     @cached_property
     def heights(self) -> list[int]:
-        """Each tree's levels of groups."""
+        """Return each tree's levels of groups."""
         further_trees = range(1, len(self.tree_names))
         return [self.tree.height - 1, *(1 + max(f.depth for f in self.families if f.tree == n) for n in further_trees)]
 
     def leaving(self, family: int) -> slice:
-        """The drawn tree's branches at one of its inner nodes."""
+        """Return the drawn tree's branches at one of its inner nodes."""
         return slice(int(self.starts[family]), int(self.starts[family + 1]))
 
     def route(self, family: int, spans: Array) -> Array:
-        """Which child of an inner node holds each label, given as a slice of leaves; -1 where none does."""
+        """Return which child of an inner node holds each label, given as a slice of leaves; -1 where none does."""
         children = self.spans[self.leaving(family)]
         child = np.searchsorted(children[:, 0], spans[:, 0], side="right") - 1
         return np.where((child >= 0) & (spans[:, 1] <= children[child, 1]), child, -1)

@@ -11,7 +11,7 @@ from hierviz.base.arrays import Array
 from hierviz.models.fitted import AnyFitted, Fitted
 
 LOG_SPREAD = 0.5
-"""Of the normal prior on log T, which keeps a few rows, or rows without an error, from choosing an extreme."""
+"""The standard deviation of log T in its normal prior, which keeps few or faultless rows from choosing an extreme."""
 MOST_LOG = 3.0
 
 
@@ -22,7 +22,7 @@ class Calibration(NamedTuple):
 
 
 def best_temperature(probabilities: Array, truth: Array) -> Calibration:
-    """The posterior mode, from rows that the model was not fitted on. `truth` holds their classes' columns."""
+    """Return the posterior mode of T, from rows that the model was not fitted on. `truth` holds their classes."""
 
     def loss(log: float) -> float:
         own = _log_tempered(probabilities, np.exp(log))[np.arange(len(truth)), truth]

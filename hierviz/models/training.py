@@ -35,7 +35,7 @@ class Training(ABC):
     """Lanes that each take `n_steps` steps. How steps are cut into chunks, and on which threads, changes nothing."""
 
     version = 1
-    """Raised when states from an earlier release can no longer be continued."""
+    """The version of the states, which is raised when those of an earlier release can no longer be continued."""
 
     def __init__(self, n_lanes: int, n_steps: int, seed: int) -> None:
         self.n_steps = n_steps
@@ -45,7 +45,7 @@ class Training(ABC):
 
     @abstractmethod
     def start(self, lane: int, rng: np.random.Generator) -> Arrays:
-        """The first state of a lane."""
+        """Return the first state of a lane."""
 
     @abstractmethod
     def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
@@ -53,18 +53,18 @@ class Training(ABC):
 
     @abstractmethod
     def results(self) -> Arrays:
-        """What a fitted model needs, from the steps taken so far."""
+        """Return what a fitted model needs, from the steps taken so far."""
 
     @abstractmethod
     def describe(self) -> str:
-        """Where training stands, in a few words."""
+        """Say where training stands, in a few words."""
 
     @abstractmethod
     def extend(self) -> None:
         """Plan more steps."""
 
     def wants_more(self) -> bool:
-        """Asked when every lane has finished: should training be extended without anyone asking?"""
+        """Return whether training should be extended without anyone asking, once every lane has finished."""
         return False
 
     def trim(self, records: Arrays) -> Arrays:
@@ -72,7 +72,7 @@ class Training(ABC):
         return records
 
     def blas_threads(self) -> AbstractContextManager[None]:
-        """How BLAS is set up for a fit that has the machine to itself."""
+        """Return the context that sets up BLAS for a fit that has the machine to itself."""
         return single_threaded_blas()
 
     def steps_taken(self, lane: int) -> int:
@@ -83,7 +83,7 @@ class Training(ABC):
         return self.n_steps - self.steps_taken(lane)
 
     def is_ready(self, lane: int) -> bool:
-        """Whether a lane can take a step now."""
+        """Return whether a lane can take a step now."""
         return self.remaining(lane) > 0
 
     @property
@@ -92,7 +92,7 @@ class Training(ABC):
 
     @property
     def is_warming_up(self) -> bool:
-        """Whether its results are not yet worth more than a quick approximation."""
+        """Return whether its results are not yet worth more than a quick approximation."""
         return False
 
     @property
@@ -169,7 +169,7 @@ class Training(ABC):
 
 
 class OneStep(Training):
-    """For a model that is fitted by one call, which cannot be interrupted."""
+    """The training of a model that is fitted by one call, which cannot be interrupted."""
 
     def __init__(self, train: Callable[[], Arrays]) -> None:
         super().__init__(n_lanes=1, n_steps=1, seed=0)
@@ -189,7 +189,7 @@ class OneStep(Training):
         return "Fitted" if self.has_results else "Fitting"
 
     def extend(self) -> None:
-        """There is nothing more to do."""
+        """Do nothing, since one call has done all the training."""
 
 
 def run_through(work: Callable[[Array], Generator[None, None, Result]]) -> Result:

@@ -1,7 +1,7 @@
 """Does a tree agree with the data better than the same tree with its classes shuffled?
 
-The statistic sums each pair's attraction times the number of branches that the pair shares. Where the tree has
-nothing to do with the classes, the p-value is exact however rough the fit.
+The statistic sums, over pairs of classes, the log evidence's slope for their covariance times the number of branches
+that they share. Where the tree has nothing to do with the classes, the p-value is exact however rough the fit.
 """
 
 from typing import NamedTuple
@@ -17,7 +17,7 @@ LEVEL = 0.05
 class Agreement(NamedTuple):
     p_value: float
     least_p_value: float
-    """What the best of all data could give. Shuffles that leave the groups as they are cannot be beaten."""
+    """The least p-value that any data could give. Shuffles that leave the groups as they are cannot be beaten."""
 
     @property
     def agrees(self) -> bool:
@@ -29,7 +29,7 @@ class Agreement(NamedTuple):
 
 
 def agreement(attraction: Array, members: Array) -> Agreement:
-    """`members` is classes × nodes. A group that repeats another counts once. The shuffles are always the same."""
+    """Test a tree by permutation, always with the same shuffles. `members` is classes × nodes; copies count once."""
     n_classes, rng = len(attraction), np.random.default_rng(0)
     sizes = members.sum(axis=0)
     groups = np.unique(members[:, (sizes > 1) & (sizes < n_classes)], axis=1)
@@ -45,7 +45,7 @@ def agreement(attraction: Array, members: Array) -> Agreement:
 
 
 def _centred(attraction: Array) -> Array:
-    """So that each class's pairs sum to zero. A class that is a little like every other then favours no large group."""
+    """Centre each class's pairs on zero, so that a class that is a little like all others favours no large group."""
     n = len(attraction)
     totals = attraction.sum(axis=0) / (n - 2)
     return attraction - totals - totals[:, None] + totals.sum() / (n - 1)

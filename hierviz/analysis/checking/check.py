@@ -30,10 +30,10 @@ class Classes:
         each = np.eye(len(evidence.classes))
         self.likeness = flat.near(each).likeness
         self.attraction = Covariance.flat(evidence, 0.5).near(each).attraction
-        """Under a tree, only a part of a class's variance is its own."""
+        """The log evidence's slope for each pair, at half the flat τ²: under a tree, a class owns only a part."""
         pinned = evidence.variance * flat.precisions * np.square(flat.basis).sum(axis=0)
         self.pinned_share = float(np.average(pinned.mean(axis=1), weights=evidence.axes_a_level))
-        """How much of the coefficients' prior variance the rows have removed."""
+        """The posterior contraction: the share of the coefficients' prior variance that the rows have removed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +43,9 @@ class Check:
     agreement: Agreement
     supports: dict[int, Support]
     gains: Array
-    """Nodes × inner nodes: the evidence for each move."""
+    """The gain in log evidence from each move, as nodes × inner nodes."""
     moves: list[Move]
-    """Those advised, in the order in which they are made."""
+    """The advised moves, in the order in which they are made."""
 
     @classmethod
     def of(cls, classes: Classes, fitted: FittedTree, *, with_advice: bool = True) -> Check:
@@ -57,7 +57,7 @@ class Check:
         return self.fitted.tree
 
     def for_tree(self, tree: Hierarchy) -> Check:
-        """Another tree of the same classes, on the same evidence."""
+        """Check another tree of the same classes, on the same evidence."""
         with single_threaded_blas():
             return Check.of(self.classes, FittedTree(self.classes.evidence, tree))
 
@@ -67,7 +67,7 @@ class Check:
 
     @cached_property
     def names(self) -> dict[int, str]:
-        """Of the tree's nodes, and of the groups that the moves form."""
+        """Map numbers to names, for the tree's nodes and for the groups that the moves form."""
         names = dict(enumerate(self.tree.names))
         for number, move in enumerate(self.moves, len(self.tree)):
             if move.kind == "form":
@@ -77,7 +77,7 @@ class Check:
 
 
 def check_rows(tree: Hierarchy, X: Any, labels: Any, seed: int, units: Array | None = None) -> Check:
-    """All at once, on this thread. `labels` are names of nodes."""
+    """Check a tree against some rows, all at once on this thread. `labels` are names of nodes."""
     with single_threaded_blas():
         evidence = FlatFit(X, labels, tree.leaves, seed, units).finish()
         return Check.of(Classes(evidence), FittedTree(evidence, tree))

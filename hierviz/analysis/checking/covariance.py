@@ -27,14 +27,14 @@ from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
 
 RATIOS = (1 / 16, 64.0)
-"""Of τ_g² to τ_c². Groups always count for something, so a wrong tree scores below no tree."""
+"""The bounds on τ_g² / τ_c². Groups always count for something, so a wrong tree scores below no tree."""
 SCALES = (1e-3, 30.0)
-"""Of τ_c² to the flat fit's τ²."""
+"""The bounds on τ_c², as multiples of the flat fit's τ²."""
 
 
 class Covariance:
     def __init__(self, evidence: Evidence, groups: Array, group_variance: float, class_variance: float) -> None:
-        """`groups` is classes × groups, of 0s and 1s."""
+        """Factorise Σ. `groups` holds the vectors u_m, as classes × groups."""
         self.evidence, self.group_variance, self.class_variance = evidence, group_variance, class_variance
         shared, own = _parts(evidence, groups)
         eigenvalues, vectors = np.linalg.eigh(group_variance * shared + class_variance * own)
@@ -43,13 +43,13 @@ class Covariance:
         loosened = 1 / (1 + np.outer(evidence.strengths, eigenvalues))
         self.basis = evidence.root @ vectors
         self.precisions = evidence.strengths[:, None] * loosened
-        """For each level, P is `basis` diag(this) `basis`ᵀ."""
+        """The values g / (1 + gλ) at each level, so that P is `basis` diag(these) `basis`ᵀ."""
         self.slopes = self.basis @ (pulls * loosened[evidence.level_of].T)
-        """r, as classes × axes."""
+        """The vectors r_j, as classes × axes."""
 
     @classmethod
     def flat(cls, evidence: Evidence, share: float = 1.0) -> Covariance:
-        """The one that the flat fit had, or a share of it."""
+        """Build the covariance τ²I that the flat fit had, or a share of it."""
         return cls(evidence, np.zeros((len(evidence.classes), 0)), 0.0, share * evidence.variance)
 
     def near(self, vectors: Array) -> Neighbourhood:
@@ -65,7 +65,7 @@ class Neighbourhood:
         self._slopes = vectors.T @ covariance.slopes
 
     def gain(self, change: Array) -> float:
-        """In log evidence, for D."""
+        """Return the gain in log evidence when D is `change`."""
         total = 0.0
         for axes, precisions in zip(self._evidence.levels, self._precisions, strict=True):
             growth = np.eye(len(change)) + change @ (self._along * precisions) @ self._along.T
@@ -76,14 +76,14 @@ class Neighbourhood:
 
     @cached_property
     def attraction(self) -> Array:
-        """For each pair, the slope of the log evidence as the two become correlated."""
+        """Return, for each pair, the slope of the log evidence as the two become correlated."""
         attraction = (self._slopes @ self._slopes.T - self._information) / 2
         np.fill_diagonal(attraction, 0)
         return attraction
 
     @cached_property
     def likeness(self) -> Array:
-        """That slope as a correlation, from −1 to 1. It fades where the rows say little."""
+        """Return the gradient for each pair as a correlation, from −1 to 1. It fades where the rows say little."""
         sizes = np.sqrt(np.maximum(np.square(self._slopes).sum(axis=1), np.diag(self._information)) + 1e-300)
         return (2 * self.attraction / np.outer(sizes, sizes)).clip(-1, 1)
 
@@ -120,14 +120,14 @@ class FittedTree:
         return Covariance(self.evidence, self._groups, self.group_variance, self.class_variance)
 
     def has_wide_branch(self, node: int) -> bool:
-        """One of variance τ_g²."""
+        """Return whether the branch into a node has the variance τ_g²."""
         return bool(self.tree.children[node]) or self.tree.parents[node] == 0
 
     def seen_children(self, node: int) -> list[int]:
         return [child for child in self.tree.children[node] if self.sizes[child]]
 
     def chain_above(self, node: int) -> list[int]:
-        """The node, and those above it that hold no other class with rows."""
+        """Return the node, and those above it that hold no other class with rows."""
         chain = [node]
         while chain[-1] and self.sizes[parent := self.tree.parents[chain[-1]]] == self.sizes[node]:
             chain.append(parent)
@@ -135,13 +135,13 @@ class FittedTree:
 
 
 def _parts(evidence: Evidence, groups: Array) -> tuple[Array, Array]:
-    """FᵀΣF for the groups' branches and for the classes' own, each at a variance of 1."""
+    """Return FᵀΣF for the groups' branches and for the classes' own, each at a variance of 1."""
     loadings = groups.T @ evidence.root
     return loadings.T @ loadings, np.diag(np.square(evidence.root).sum(axis=0))
 
 
 def _squares(evidence: Evidence, pulls: Array) -> Array:
-    """Summed within each level: levels × classes."""
+    """Return the sums of z² within each level, as levels × classes."""
     return np.add.reduceat(np.square(pulls), [axes.start for axes in evidence.levels], axis=1).T
 
 
@@ -153,14 +153,14 @@ def _log_evidence(evidence: Evidence, eigenvalues: Array, squares: Array) -> flo
 
 
 def _best_scale(evidence: Evidence, eigenvalues: Array, pulls: Array) -> tuple[float, float]:
-    """The factor for a covariance that gives most evidence, and that evidence."""
+    """Return the factor for a covariance that gives most evidence, and that evidence."""
     squares, (low, high) = _squares(evidence, pulls), SCALES
     bounds = (low * evidence.variance, high * evidence.variance)
     return _peak(lambda scale: _log_evidence(evidence, scale * eigenvalues, squares), bounds, 0.003)
 
 
 def _peak(function: Callable[[float], float], bounds: tuple[float, float], tolerance: float) -> tuple[float, float]:
-    """Where a function of a positive number is highest, and its value there."""
+    """Return where a function of a positive number is highest, and its value there."""
     found = minimize_scalar(
         lambda log: -function(float(np.exp(log))), bounds=np.log(bounds), method="bounded", options={"xatol": tolerance}
     )

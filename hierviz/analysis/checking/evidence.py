@@ -5,8 +5,8 @@ coefficients along one axis, its factor is
 
     exp(h_jᵀw − g_j wᵀSw / 2).
 
-S is the curvature between classes, g_j the spread of the rows along the axis, and h_j their pull. Any prior
-covariance between classes then has its evidence in closed form, so no tree needs a fit of its own.
+S is the curvature between classes, g_j the scatter of the rows along the axis, and h_j their potential vector. Any
+prior covariance between classes then has its evidence in closed form, so no tree needs a fit of its own.
 """
 
 from __future__ import annotations
@@ -36,35 +36,35 @@ from hierviz.models.logit.quick.training import QuickTraining
 from hierviz.models.training import run_through
 
 MOST_ROWS = 50_000
-"""Beyond this it is the features that limit the check, and a stratified sample serves as well."""
+"""The most rows to check on. Beyond this it is the features that limit the check, so a sample serves as well."""
 MOST_SPARSE_CELLS, FEWEST_ROWS_A_CLASS = 450_000, 20
 """Text has a feature for each row, so it is sampled sooner: at this many rows × classes."""
 MOST_LEVELS = 24
-"""Axes of nearly equal spread share one g, so that many features cost little more than a few."""
+"""The most distinct values of g. Axes of nearly equal variance share one, so many features cost little more."""
 NEGLIGIBLE = 1e-6
-"""Of the largest eigenvalue."""
+"""The share of the largest eigenvalue below which another counts as zero."""
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     classes: tuple[str, ...]
-    """Those that have rows. Arrays follow this order."""
+    """The classes that have rows. Arrays follow this order."""
     counts: Array
-    """Of rows."""
+    """The number of rows in each class."""
     effective_counts: Array
-    """The numbers of independent rows that would say as much."""
+    """Each class's effective sample size: the number of independent rows that would say as much."""
     labelled_groups: frozenset[str]
     """Labels that name a group. Their rows say nothing here, but advice must not remove such a group."""
     variance: float
-    """τ² of the flat fit."""
+    """The flat fit's prior variance, τ²."""
     root: Array
-    """F, where S = FFᵀ. It has one column fewer than rows, as a softmax ignores what all classes share."""
+    """The matrix F, where S = FFᵀ. It has one column fewer than rows, as a softmax ignores what all classes share."""
     pulls: Array
-    """F⁺h, with a column for each axis."""
+    """The potential vectors (precision times mean) F⁺h_j, with a column for each axis."""
     strengths: Array
-    """g, for each level."""
+    """The rows' scatter g, their sum of squares along an axis, for each level."""
     level_of: Array
-    """For each axis, in rising order."""
+    """The level of each axis, in rising order."""
 
     @cached_property
     def axes_a_level(self) -> Array:
@@ -76,7 +76,7 @@ class Evidence:
         return list(map(slice, [0, *stops], stops))
 
     def members(self, tree: Hierarchy) -> Array:
-        """Classes × nodes: 1 where the class lies under the node."""
+        """Return the indicators, as classes × nodes, of which class lies under which node."""
         position = {name: number for number, name in enumerate(tree.leaves)}
         leaves = np.array([position[name] for name in self.classes])[:, None]
         return ((tree.spans[:, 0] <= leaves) & (leaves < tree.spans[:, 1])).astype(float)
@@ -86,7 +86,7 @@ class FlatFit:
     """The fit behind an `Evidence`. Bad input is refused when it is made."""
 
     def __init__(self, X: Any, labels: Any, classes: Collection[str], seed: int, units: Array | None = None) -> None:
-        """`labels` are names of nodes, and `classes` those of the leaves. `units` are as in a `Dataset`."""
+        """Plan the fit. `labels` name nodes, `classes` name the leaves, and `units` are as in a `Dataset`."""
         labels = pd.Series(np.asarray(labels, dtype=object))
         is_class = labels.isin(list(classes))
         self._labelled_groups = frozenset(labels[~is_class])
@@ -111,7 +111,7 @@ class FlatFit:
         return cls(data.X, data.y, data.hierarchy.leaves, seed, data.units)
 
     def steps(self, cancel: Array) -> Generator[None, None, Evidence]:
-        """Yields between chunks of training."""
+        """Fit, yielding between chunks of training, and return the evidence."""
         X, codes, units = self._X, self._codes, self._units
         weights = None if units is None else row_weights(self.plan.encode(X), codes, units)
         training = self.plan.prepared(X, codes, weights, cancel).begin(X, codes, weights)
@@ -126,7 +126,7 @@ class FlatFit:
         return run_through(self.steps)
 
     def _evidence(self, gaussian: Gaussian, mean: Array, variance: float, weights: Array | None) -> Evidence:
-        """Centring the features takes the intercepts out. The pulls are those that lead the flat prior to `mean`."""
+        """Find the h that leads the flat prior to `mean`. Centring the features takes the intercepts out."""
         axes = gaussian.axes
         squares, rotation = np.linalg.eigh(np.diag(axes.squares) - np.outer(axes.sums, axes.sums) / axes.total)
         is_real = squares > NEGLIGIBLE * axes.squares.max(initial=0)
@@ -143,7 +143,7 @@ class FlatFit:
 
 
 def _levels(squares: Array) -> tuple[Array, Array]:
-    """For rising squares: each level's value, and each axis's level."""
+    """Bin some rising sums of squares into levels. Return each level's value, and each axis's level."""
     if len(squares) <= MOST_LEVELS:
         return squares, np.arange(len(squares))
     logs = np.log(squares)

@@ -22,7 +22,7 @@ CAVEAT = "This is likeness in these features. It does not prove a taxonomy wrong
 DRAWN_ALONE = "The check reads the drawn tree, and not the links to further parents."
 THE_TREE = "the tree"
 MOST_CELLS = 150
-"""Along a side of the heat map. Beyond it, neighbouring classes share a cell."""
+"""The most cells along a side of the heat map. Beyond it, neighbouring classes share a cell."""
 MOST_TWINS = 5
 MOST_NAMED = 12
 WELL_PINNED = 0.9
@@ -40,10 +40,10 @@ class Findings:
     """What leaves a group undecided: too few "rows", or too few "features"."""
     groups: Rows
     moves: Rows
-    """The best first."""
+    """The advised moves, the best first."""
     twins: list[list[str]]
     likeness: dict[str, Any]
-    """The values of its heat map."""
+    """The values for the heat map of the classes' similarity."""
 
     @classmethod
     def of(cls, check: Check) -> Findings:
@@ -79,7 +79,7 @@ class Findings:
 
     @property
     def is_beyond_mending(self) -> bool:
-        """Whether no change is advised although the data do not agree, so that only a fresh start could help."""
+        """Return whether no change is advised although the data do not agree, so that only a fresh start could help."""
         disagrees = not self.agreement.agrees if self.agreement.can_agree else self.score < 0
         return self.has_groups and disagrees and not self.moves
 
@@ -88,7 +88,7 @@ class Findings:
         return self.answer_for(THE_TREE)
 
     def answer_for(self, tree: str) -> str:
-        """Whether the data agree with it. `tree` is what to call it in the middle of a sentence."""
+        """Say whether the data agree with the tree. `tree` is what to call it in the middle of a sentence."""
         p, least = self.p_value, self.least_p_value
         if not self.has_groups:
             return opening(f"{tree} has no groups, so there is nothing for the data to agree with.")
@@ -118,7 +118,7 @@ class Findings:
 
 
 def opening(words: str) -> str:
-    """With a capital, and names left as they are."""
+    """Capitalise the first letter of a sentence, and leave any names in it as they are."""
     return words[:1].upper() + words[1:]
 
 
@@ -138,7 +138,7 @@ def advice(check: Check, move: Move) -> str:
 
 
 def grounds(check: Check, move: Move) -> str:
-    """Why it is advised, in a few words."""
+    """Say why a move is advised, in a few words."""
     if move.kind == "dissolve":
         return "Its members are no more alike than their neighbours."
     if move.kind == "form":
@@ -149,7 +149,7 @@ def grounds(check: Check, move: Move) -> str:
 
 
 def caveats(check: Check, move: Move) -> str:
-    """What its evidence leaves unsaid."""
+    """Say what a move's evidence leaves unsaid."""
     words = "" if move.is_first else ", with the other advice followed"
     if move.runner_up is None:
         return words
@@ -161,7 +161,7 @@ def _mention(check: Check, *nodes: int) -> str:
 
 
 def best_places(check: Check) -> Rows:
-    """For each class and subtree, the group where it fits best. The evidence is 0 if that is where it is."""
+    """Return for each class and subtree, the group where it fits best. The evidence is 0 if that is where it is."""
     tree = check.tree
     return [
         {"node": tree.names[node], "parent": tree.names[tree.parents[node]]}
@@ -177,7 +177,7 @@ def _row(check: Check, move: Move) -> dict[str, Any]:
 
 
 def _heat_map(check: Check) -> dict[str, Any]:
-    """In the tree's order. `spans` gives each node's cells."""
+    """Return the classes' similarities in the tree's order. `spans` gives each node's cells."""
     tree, position = check.tree, {name: n for n, name in enumerate(check.fitted.evidence.classes)}
     order = [position[name] for name in tree.leaves if name in position]
     n_cells = min(len(order), MOST_CELLS)
@@ -194,7 +194,7 @@ def _heat_map(check: Check) -> dict[str, Any]:
 
 
 def _block_means(matrix: Array, starts: Array) -> Array:
-    """Without the diagonal, so a block of one cell on it is NaN."""
+    """Average each block of a matrix without its diagonal, so that a block of one cell on it is NaN."""
     totals = np.add.reduceat(np.add.reduceat(matrix, starts, axis=0), starts, axis=1)
     sizes = np.diff([*starts, len(matrix)])
     n_pairs = np.outer(sizes, sizes) - np.diag(sizes)

@@ -41,7 +41,7 @@ class MissingGroup(NamedTuple):
 
 
 def supports(fitted: FittedTree) -> dict[int, Support]:
-    """For every inner node: are its members more alike than the rest of its parent's?"""
+    """Weigh, for every inner node, whether its members are more alike than the rest of its parent's."""
     n_classes = len(fitted.evidence.classes)
     tested = [n for n in fitted.tree.inner_nodes if len(fitted.seen_children(n)) > 1 and fitted.sizes[n] < n_classes]
     found = dict.fromkeys(fitted.tree.inner_nodes, Support(math.nan, Standing.UNTESTED))
@@ -55,7 +55,7 @@ def supports(fitted: FittedTree) -> dict[int, Support]:
 
 
 def _evidence_for(fitted: FittedTree, group: int) -> float:
-    """A branch that its children share, against one as wide for each child alone, and against none.
+    """Return the log Bayes factor of a branch that its children share, against one for each alone, or none.
 
     A softmax has no origin. So among a few other groups, one without a branch would still stand apart from them, and
     "none" takes their branches away too.
@@ -78,13 +78,13 @@ def _evidence_for(fitted: FittedTree, group: int) -> float:
 
 
 def missing_groups(fitted: FittedTree) -> list[MissingGroup]:
-    """Sets of siblings that are so alike that they need a group. No two overlap."""
+    """Return sets of siblings that are so alike that they need a group. No two overlap."""
     parents = [node for node in fitted.tree.inner_nodes if len(fitted.seen_children(node)) > 2]
     return [group for parent in parents for group in _missing_under(fitted, parent, len(parents))]
 
 
 def _missing_under(fitted: FittedTree, parent: int, n_parents: int) -> list[MissingGroup]:
-    """Candidates come from clustering, so each must outweigh the number of sets of its size."""
+    """Find the missing groups under one node. They come from clustering, so each must outweigh the sets of its size."""
     children = np.array(fitted.seen_children(parent))
     likeness = fitted.covariance.near(fitted.members[:, children]).likeness
     is_class = np.array([not fitted.tree.children[child] for child in children])
@@ -105,7 +105,7 @@ def _missing_under(fitted: FittedTree, parent: int, n_parents: int) -> list[Miss
 
 
 def _clusters(likeness: Array) -> list[list[int]]:
-    """The most alike of those that average linkage makes, short of the whole."""
+    """Return the tightest of the clusters that average linkage makes, short of the whole."""
     _, nodes = to_tree(linkage(squareform(1 - likeness, checks=False), "average"), rd=True)
     clusters = [node.pre_order() for node in nodes[len(likeness) : -1]]
     return sorted(clusters, key=lambda chosen: -likeness[np.ix_(chosen, chosen)].sum() / len(chosen))[:MOST_CANDIDATES]

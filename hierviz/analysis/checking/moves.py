@@ -11,13 +11,13 @@ from hierviz.data.trees.tree import Hierarchy
 
 @dataclass(frozen=True)
 class Move:
-    """Nodes go by their numbers in the tree that was checked. The group that move n forms is `len(tree) + n`."""
+    """One change to a tree, whose nodes go by their numbers. The group that move n forms is `len(tree) + n`."""
 
     kind: Literal["move", "dissolve", "form"]
     nodes: tuple[int, ...]
-    """The one that moves or is dissolved, or the members of a new group."""
+    """The node that moves or is dissolved, or the members of a new group."""
     to: int
-    """The group that they then lie in, or that the new group does."""
+    """The group that receives the nodes, or the new group."""
     evidence: float
     is_first: bool = True
     """Whether it was weighed on the tree as it stands, before any other move."""
@@ -28,16 +28,16 @@ class Move:
 class Mended(NamedTuple):
     tree: Hierarchy
     numbers: list[int]
-    """What the moves call each of its nodes."""
+    """The number by which the moves know each node of the mended tree."""
 
 
 def can_come_first(tree: Hierarchy, move: Move) -> bool:
-    """Whether a move makes sense without those before it."""
+    """Return whether a move makes sense without those before it."""
     return max(move.to, *move.nodes) < len(tree) and set(move.nodes).isdisjoint(tree.path(move.to))
 
 
 def mend(tree: Hierarchy, moves: Sequence[Move]) -> Mended:
-    """A group that is left empty goes too."""
+    """Apply some moves to a tree. A group that is left empty goes too."""
     below = {node: list(children) for node, children in enumerate(tree.children)}
     for number, move in enumerate(moves, len(tree)):
         parent_of = {child: parent for parent, children in below.items() for child in children}
@@ -59,7 +59,7 @@ def mend(tree: Hierarchy, moves: Sequence[Move]) -> Mended:
 
 
 def _built(tree: Hierarchy, below: dict[int, list[int]]) -> Mended:
-    """Nodes that share a label are named by their paths. If a move would change those, they become the labels."""
+    """Build the mended tree. If a move would change the paths that name nodes of one label, they become the labels."""
     numbers, parents, stack = list[int](), list[int](), [(0, -1)]
     while stack:
         node, parent = stack.pop()

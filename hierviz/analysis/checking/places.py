@@ -7,8 +7,8 @@ class shares with group m. With f = t_b − t_a, and c = τ_g² times the distan
 
 to Σ. That has rank two, so its exact gain needs only 2 × 2 matrices, which are solved here for all moves at once.
 
-A deeper place also widens a node's prior, and a shallower one narrows it. That says nothing of likeness, so a move gets
-no credit for it.
+A deeper place also widens a node's prior, and a shallower one narrows it. That says nothing of similarity, so a move
+gets no credit for it.
 """
 
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from hierviz.base.arrays import Array
 
 
 class Products(NamedTuple):
-    """eᵀMe, eᵀMf and fᵀMf for each node and target, where M is P or rrᵀ."""
+    """The forms eᵀMe, eᵀMf and fᵀMf for each node and target, where M is P or rrᵀ."""
 
     ee: Array
     ef: Array | float
@@ -28,7 +28,7 @@ class Products(NamedTuple):
 
 
 def move_gains(fitted: FittedTree) -> Array:
-    """Nodes × inner nodes: the gain in log evidence. It is 0 where a node is now, and NaN where it cannot go."""
+    """Return each move's gain in log evidence, as nodes × inner nodes: 0 where a node is, NaN where it cannot go."""
     tree, covariance = fitted.tree, fitted.covariance
     groups = np.array(tree.inner_nodes)
     paths = np.zeros((len(tree), len(groups)))  # the groups at or above each node, without the root
@@ -66,14 +66,14 @@ def _products(e: Array, t: Array, weights: Array | float, home: Array) -> Produc
 
 
 def _gain(of_p: Products, of_r: Products, c: Array, n_axes: int) -> Array:
-    """Along the axes of one level."""
+    """Return the gain in log evidence along the axes of one level."""
     growth = np.maximum((1 + of_p.ef) ** 2 - of_p.ee * (of_p.ff - c), 1e-300)
     fit = 2 * (1 + of_p.ef) * of_r.ef - (of_p.ff - c) * of_r.ee - of_p.ee * of_r.ff
     return (fit / growth - n_axes * np.log(growth)) / 2
 
 
 def _is_possible(fitted: FittedTree, paths: Array) -> Array:
-    """A node with rows can go to a group with rows outside it, if it would have other company there."""
+    """Mark where each node with rows can go: to a group with rows outside it, where it would have other company."""
     tree, sizes = fitted.tree, fitted.sizes
     groups = list(tree.inner_nodes)
     column = {group: number for number, group in enumerate(groups)}

@@ -2,7 +2,7 @@
 
 Let a cell be the m rows that share a unit and a class, and ρ the correlation between two of them about their class's
 mean. The cell then says as much of that mean as m / (1 + (m − 1)ρ) independent rows would, which is Kish's design
-effect. So copies count once, and the rows of a group that changes nothing count in full.
+effect. So copies count once, and the rows of a unit that changes nothing count in full.
 """
 
 from typing import Any
@@ -15,11 +15,11 @@ from hierviz.base.arrays import Array
 
 MOST_AXES = 50
 NEGLIGIBLE = 1e-9
-"""Of the largest variance."""
+"""The share of the largest variance below which an axis is dropped."""
 
 
 def row_weights(features: Any, classes: Array, units: Array) -> Array:
-    """One over each row's design effect. `features` are encoded, and `classes` are numbers from 0."""
+    """Return one over each row's design effect. `features` are encoded, and `classes` are numbers from 0."""
     cells = pd.factorize(units * (classes.max() + 1) + classes)[0]
     sizes = np.bincount(cells)[cells]
     if sizes.max() == 1:
@@ -28,7 +28,7 @@ def row_weights(features: Any, classes: Array, units: Array) -> Array:
 
 
 def intraclass_correlation(features: Any, classes: Array, cells: Array) -> float:
-    """ρ, by a nested analysis of variance along each principal axis of the rows about their classes' means.
+    """Estimate ρ by a nested analysis of variance along each principal axis of the rows about their classes' means.
 
     A fit leans on whichever axes flatter it, so their mean is weighted toward the most correlated. If every class is a
     single cell, nothing tells a class from its unit, and ρ is taken to be 1.
@@ -48,7 +48,7 @@ def intraclass_correlation(features: Any, classes: Array, cells: Array) -> float
 
 
 def _within_classes(features: Any, classes: Array) -> Array:
-    """Rows × axes, each of length 1."""
+    """Return the principal components of the rows about their classes' means, as columns of length 1."""
     leading, lengths, _ = randomized_svd(features, min(MOST_AXES, *features.shape), random_state=0)
     scores = leading * lengths
     axes, spreads, _ = np.linalg.svd(scores - _means(scores, classes), full_matrices=False)
@@ -56,5 +56,5 @@ def _within_classes(features: Any, classes: Array) -> Array:
 
 
 def _means(values: Array, sets: Array) -> Array:
-    """For each row, the mean of its set."""
+    """Return, for each row, the mean of its set."""
     return pd.DataFrame(values).groupby(sets).transform("mean").to_numpy()

@@ -24,11 +24,11 @@ CLOSE = 1.0
 MOST_PASSES = 30
 CUTS_TRIED = 8
 PLACES_TRIED, MOST_RESCUES_TRIED = 3, 4
-"""For a group that a move might rescue, and such groups in a pass. Each place costs a fit of the two variances."""
+"""How many places a rescue tries, and how many rescues a pass tries. Each place costs a fit of the two variances."""
 
 
 def advise(fitted: FittedTree) -> list[Move]:
-    """In the order in which they were found. Each was weighed with the earlier passes' moves made."""
+    """Return the advised moves as they were found. Each was weighed with the earlier passes' moves made."""
     moves: list[Move] = []
     tree, numbers = fitted.tree, list(range(len(fitted.tree)))
     for _ in range(MOST_PASSES):
@@ -44,7 +44,7 @@ def advise(fitted: FittedTree) -> list[Move]:
 
 
 def _next_pass(fitted: FittedTree, free: set[int]) -> list[Move]:
-    """The gentlest kind of change that has strong evidence. Only `free` nodes may move or be dissolved."""
+    """Return the gentlest kind of change that has strong evidence. Only `free` nodes may move or be dissolved."""
     gains = np.nan_to_num(move_gains(fitted), nan=-np.inf)
     if moves := list(_moves(fitted, gains, free)):
         return moves
@@ -58,7 +58,7 @@ def _renumbered(move: Move, numbers: list[int], *, is_first: bool) -> Move:
 
 
 def suggest(evidence: Evidence, classes: Sequence[str]) -> Hierarchy:
-    """The best cut of the classes' dendrogram, mended. Classes with no rows hang from the root."""
+    """Return the best cut of the classes' dendrogram, mended. Classes with no rows hang from the root."""
     n_seen, best = len(evidence.classes), FittedTree(evidence, Hierarchy.flat(classes))
     if n_seen < 3:
         return best.tree
@@ -73,7 +73,7 @@ def suggest(evidence: Evidence, classes: Sequence[str]) -> Hierarchy:
 
 
 def suggest_from_rows(X: Any, labels: Any, classes: Sequence[str], seed: int, units: Array | None = None) -> Hierarchy:
-    """All at once, on this thread."""
+    """Suggest a tree for some rows, all at once on this thread."""
     with single_threaded_blas():
         return suggest(FlatFit(X, labels, classes, seed, units).finish(), classes)
 
@@ -91,7 +91,7 @@ def _grouped(classes: Sequence[str], cluster_of: dict[str, int]) -> Hierarchy:
 
 
 def _moves(fitted: FittedTree, gains: Array, free: set[int]) -> Iterator[Move]:
-    """The best first, and none that touches what a better one does, since that changes its evidence."""
+    """Yield the strong moves, the best first. None touches what a better one does, since that changes its evidence."""
     tree, needed = fitted.tree, max(STRONG, math.log(np.isfinite(gains).sum() / ODDS))
     touched: set[int] = set()
     for node in np.argsort(-gains.max(axis=1), kind="stable").tolist():
@@ -114,7 +114,7 @@ def _may_move(fitted: FittedTree, node: int, free: set[int]) -> bool:
 
 
 def _rescues(fitted: FittedTree, gains: Array, free: set[int], dissolvings: list[Move]) -> list[Move]:
-    """A move that makes one of the dissolvings needless, if there is any.
+    """Return a move that makes one of the dissolvings needless, if there is any.
 
     One stranger can spoil a real group. In a small tree it also shrinks the groups' variance, and with that the gain of
     every move. So these moves are weighed with the variances fitted again.
@@ -137,13 +137,13 @@ def _rescues(fitted: FittedTree, gains: Array, free: set[int], dissolvings: list
 
 class _Trial(NamedTuple):
     move: Move
-    """With the change in the tree's score as its evidence."""
+    """The move, with the change in the tree's score as its evidence."""
     fitted: FittedTree
     numbers: list[int]
 
 
 def _nearly_best(fitted: FittedTree, moves: list[Move]) -> list[_Trial]:
-    """The data cannot choose among these. So a group that has a single member, as if it had lost one, comes first."""
+    """Return the moves that the data cannot choose among. A group of one may have lost a member, so it comes first."""
     trials = [_tried(fitted, move) for move in moves]
     most = max(trial.move.evidence for trial in trials)
     close = [trial for trial in trials if trial.move.evidence > most - CLOSE]
@@ -157,7 +157,7 @@ def _tried(fitted: FittedTree, move: Move) -> _Trial:
 
 
 def _dissolvings(fitted: FittedTree, free: set[int]) -> Iterator[Move]:
-    """The worst first. A group whose parent or child goes must be weighed again."""
+    """Yield moves that dissolve contradicted groups, the worst first. One whose parent or child goes must wait."""
     tree, gone = fitted.tree, set[int]()
     contradicted = {n: s.evidence for n, s in supports(fitted).items() if s.standing == Standing.CONTRADICTED}
     for node in sorted(contradicted, key=contradicted.__getitem__):

@@ -11,11 +11,11 @@ from hierviz.base.arrays import Array
 
 LEVEL = 0.05
 FEWEST_ROWS = 10
-"""Of each class. The stand-in overrates what fewer can show."""
+"""The fewest rows that each class of a pair needs. The stand-in overrates what fewer can show."""
 
 
 def twins(flat: Covariance) -> list[tuple[str, str]]:
-    """The likest first. The odds that two classes' coefficients are equal are Savage and Dickey's ratio.
+    """Return such pairs, the likest first. The odds that their coefficients are equal are Savage and Dickey's ratio.
 
     Odds can favour equality over a usual difference while a small one is plain, so a test must also find none.
     """

@@ -13,13 +13,13 @@ from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
 
 MOST_LEVELS = 5
-"""Of groups, from the top, that get headline scores of their own."""
+"""The most levels of groups, from the top, that get headline scores of their own."""
 LEAST_DOUBT = 1e-6
-"""A row that is imagined to be wrong was given at least this chance of it."""
+"""The least probability of error that is granted to a row which is imagined to be wrong."""
 
 
 def class_table(predictions: Predictions, tree: Hierarchy) -> pd.DataFrame:
-    """One line for each class and group. A row is predicted in the groups of its likeliest class."""
+    """Return one line for each class and group. A row is predicted in the groups of its likeliest class."""
     true, predicted, right = (_under_each_node(nodes, tree) for nodes in _ends(predictions, tree))
     table = pd.DataFrame(
         {
@@ -37,12 +37,12 @@ def class_table(predictions: Predictions, tree: Hierarchy) -> pd.DataFrame:
 
 
 def never_predicted(predictions: Predictions, tree: Hierarchy) -> list[str]:
-    """Of the classes that have scored rows."""
+    """Name the classes that have scored rows, but are the prediction for none."""
     return [tree.leaves[leaf] for leaf in np.setdiff1d(predictions.truth, predictions.predicted)]
 
 
 def headline_table(predictions: Predictions, tree: Hierarchy, units: Array | None = None) -> pd.DataFrame:
-    """With 95% intervals for the luck of these rows, or of their `units`. Where there can be none, its ends are NaN."""
+    """Return the headline scores, with 95% intervals for sampling these rows or `units`, or NaN for no interval."""
     resampling, lines = Resampling(len(predictions), units), []
     if np.isfinite(predictions.log_probability).all():
         interval = _of_log_probability(predictions, len(tree.leaves), resampling)
@@ -64,7 +64,7 @@ def headline_table(predictions: Predictions, tree: Hierarchy, units: Array | Non
 
 
 def about_intervals(n_rows: int, units: Array | None, *, lacks_macro_f1: bool) -> str:
-    """Why some are missing, or wide."""
+    """Say why some intervals are missing, or wide."""
     n_units = n_rows if units is None else len(np.unique(units))
     if n_units < 2:
         alone = "a single row" if n_rows < 2 else "rows of a single group"
@@ -81,7 +81,7 @@ def about_intervals(n_rows: int, units: Array | None, *, lacks_macro_f1: bool) -
 
 
 def lead(own: Predictions, other: Predictions, units: Array | None) -> tuple[float, Interval]:
-    """In log-probability on the same rows, or in accuracy if either model gives labels alone."""
+    """Return one model's lead on the same rows: in log-probability, or in accuracy if either gives labels alone."""
     gains, resampling = own.log_probability - other.log_probability, Resampling(len(own), units)
     if not np.isfinite(gains).all():
         gains = (own.truth == own.predicted).astype(float) - (other.truth == other.predicted)
@@ -92,21 +92,21 @@ def lead(own: Predictions, other: Predictions, units: Array | None) -> tuple[flo
 
 
 def _of_log_probability(predictions: Predictions, n_classes: int, resampling: Resampling) -> Interval:
-    """The worst that is imagined is a unit which the model gets wrong, and is as sure of as it is of these."""
+    """Bound the mean log-probability. The worst imagined unit is one that the model gets wrong, and is as sure of."""
     if_wrong = _log_doubt(predictions) - np.log(n_classes - 1)
     worst = min(if_wrong, resampling.extremes(predictions.log_probability).low)
     return resampling.of_mean(predictions.log_probability, worst, 0.0)
 
 
 def _log_doubt(predictions: Predictions) -> float:
-    """The mean log-probability that is left for all but the predicted class."""
+    """Return the mean log-probability that is left for all but the predicted class."""
     return float(np.log(np.maximum(1 - predictions.confidence, LEAST_DOUBT)).mean())
 
 
 def _of_level(
     suffix: str, true: Array, predicted: Array, resampling: Resampling
 ) -> list[tuple[str, float, float, float]]:
-    """Macro-F1 is over the nodes that have rows or predictions, as scikit-learn has it."""
+    """Score one level of the tree. Macro-F1 is over the nodes with rows or predictions, as scikit-learn has it."""
     n_nodes = max(true.max(), predicted.max()) + 1
     right, named = (
         np.bincount(own, minlength=n_nodes) for own in (true[true == predicted], np.append(true, predicted))
@@ -118,7 +118,7 @@ def _of_level(
 
 
 def _ends(predictions: Predictions, tree: Hierarchy) -> tuple[Array, Array, Array]:
-    """For each row: its true node, its predicted one, and the lowest that holds both."""
+    """Return each row's true node, its predicted one, and their lowest common ancestor."""
     leaves, parents, depths = (np.array(values) for values in (tree.leaf_nodes, tree.parents, tree.depths))
     true, predicted = first, second = leaves[predictions.truth], leaves[predictions.predicted]
     while (first != second).any():

@@ -15,7 +15,7 @@ CONFIDENCES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
 def calibration(predictions: Predictions, units: Array | None = None) -> pd.DataFrame:
-    """Rows in bins of equal size, by the probability of their likeliest class, with 95% intervals."""
+    """Return a reliability table, with 95% intervals, for bins of equal size by the likeliest class's probability."""
     order, is_right = np.argsort(predictions.confidence, kind="stable"), predictions.truth == predictions.predicted
     lines = []
     for rows in np.array_split(order, int(np.clip(len(order) // FEWEST_ROWS_A_BIN, 1, MOST_BINS))):
@@ -25,7 +25,7 @@ def calibration(predictions: Predictions, units: Array | None = None) -> pd.Data
 
 
 def node_probabilities(of_leaves: Array, tree: Hierarchy) -> Array:
-    """Of the drawn nodes, each with its linked members too."""
+    """Sum the classes' probabilities for each drawn node, with its linked members too."""
     if tree.links:
         return group_probabilities(of_leaves, tree.members[: len(tree)])
     running = np.pad(of_leaves.cumsum(axis=1), ((0, 0), (1, 0)))
@@ -35,18 +35,18 @@ def node_probabilities(of_leaves: Array, tree: Hierarchy) -> Array:
 
 
 def group_probabilities(of_leaves: Array, groups: Sequence[Array]) -> Array:
-    """Each group comes as the positions of its classes."""
+    """Sum the classes' probabilities for some groups, each given as the positions of its classes."""
     return np.column_stack([of_leaves[:, own].sum(axis=1) for own in groups])
 
 
 def deepest_sure_node(probabilities: Array, tree: Hierarchy, confidence: float) -> Array:
-    """For each row, the deepest node whose probability reaches the confidence; among equals, the likeliest."""
+    """Return each row's deepest node whose probability reaches the confidence; among equals, the likeliest."""
     reaches = probabilities >= confidence - 1e-9
     return np.where(reaches, np.array(tree.depths) + probabilities / 2, -1).argmax(axis=1)
 
 
 def coverage(chunks: Iterable[tuple[slice, Array]], truth: Array, tree: Hierarchy) -> pd.DataFrame:
-    """For each confidence: the share of rows whose sure node is a class, or any node that rules something out.
+    """Tabulate by confidence the share of rows whose sure node is a class, or any node that rules something out.
 
     `chunks` are rows and their classes' probabilities.
     """
@@ -65,7 +65,7 @@ def coverage(chunks: Iterable[tuple[slice, Array]], truth: Array, tree: Hierarch
 
 
 def _answers(of_leaves: Array, truth: Array, tree: Hierarchy) -> Array:
-    """Counts of rows, shaped (given and right, confidences, a class and a class or group)."""
+    """Count rows, in an array shaped (given and right, confidences, a class and a class or group)."""
     nodes, counts = node_probabilities(of_leaves, tree), np.zeros((2, len(CONFIDENCES), 2))
     holds = node_probabilities(truth[:, None] == np.arange(len(tree.leaves)), tree) > 0
     sizes = np.array([len(own) for own in tree.members])

@@ -17,7 +17,7 @@ from hierviz.models.structure import Structure
 MOST_LINES, FEWEST_A_CHILD, MOST_ONE_SIDED_A_CHILD = 20_000, 5, 25
 MOST_DRAWS, MOST_CELLS = 400, 20_000_000
 QUICK_WIDENING = 2.0
-"""A quick fit's draws leave out its own error. `benchmarks.posterior_intervals` measures what this covers."""
+"""The factor on a quick fit's intervals, whose draws leave out its own error. See `benchmarks.posterior_intervals`."""
 
 
 def step_effects(posterior: Posterior, steps: Steps, weights: Array) -> Array:
@@ -32,7 +32,7 @@ def seen_changes(posterior: Posterior, steps: Steps, chosen: Array) -> Array:
 
 
 def driver_table(posterior: Posterior, *, has_intervals: bool = True) -> pd.DataFrame:
-    """Each child's strongest features, with 95% intervals from the standard deviations of the draws."""
+    """Return each child's strongest features, with 95% intervals from the standard deviations of the draws."""
     steps, draws, splits = posterior.encoder.steps(), posterior.draws, posterior.structure
     if not posterior.plan.estimator.uses_tree:
         splits = Structure.of(posterior.hierarchy)
@@ -62,7 +62,7 @@ def driver_table(posterior: Posterior, *, has_intervals: bool = True) -> pd.Data
 
 
 def _contrasts(posterior: Posterior, splits: Structure) -> Any:
-    """Children × branches: a child's coefficients, less the mean of its family's.
+    """Return the contrasts, as children × branches, that give a child's coefficients less its family's mean.
 
     In one softmax, a group's are the mean of its classes'. In treeMNL, they are its own branch's.
     """

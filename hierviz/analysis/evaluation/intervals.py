@@ -1,8 +1,8 @@
-"""95% intervals for the luck of the held-out rows, by the Bayesian bootstrap over their independent units.
+"""95% intervals for the sampling of the held-out rows, by the Bayesian bootstrap over their independent units.
 
-Resampling alone sees only the doubt that the units show, which is none if they all agree, and far too little if they
-are few. So one more unit is imagined: as bad as a unit could be for the lower end, and as good for the upper. For a
-share of single rows that is exactly Clopper and Pearson's interval, and for any bounded mean it is Gaffke's.
+Resampling alone sees only the variation that the units show, which is none if they all agree, and far too little if
+they are few. So one more unit is imagined: as bad as a unit could be for the lower end, and as good for the upper. For
+a share of single rows that is exactly Clopper and Pearson's interval, and for any bounded mean it is Gaffke's.
 """
 
 from typing import NamedTuple
@@ -18,7 +18,7 @@ TAIL = 0.025
 MOST_BLOCKS = 1_000
 """More units than this are resampled in blocks, which are just as independent."""
 FEWEST_UNITS_A_CLASS = 5
-"""On the harmonic mean. With fewer, a class's F1 is biased by more than any interval for their mean allows."""
+"""The least harmonic mean of units in a class. With fewer, F1 is biased by more than any interval allows."""
 AT_ONCE = 1_000_000
 
 
@@ -43,7 +43,7 @@ class Resampling:
         """The imagined unit's weight, in rows. It is as large as the unit of a typical row."""
 
     def of_mean(self, values: Array, least: float, most: float, sizes: Array | None = None) -> Interval:
-        """For a mean over rows, which `sizes` may weigh. `least` and `most` are what the imagined unit may score."""
+        """Bound a mean over rows, which `sizes` may weigh. The imagined unit scores from `least` to `most`."""
         if self.n_units < 2:
             return NO_INTERVAL
         sizes = np.ones(len(values)) if sizes is None else sizes
@@ -58,7 +58,7 @@ class Resampling:
         return self.of_mean(is_counted.astype(float), 0.0, 1.0)
 
     def extremes(self, values: Array) -> Interval:
-        """For a score without bounds: the most that another unit's mean might lie below these, and above them."""
+        """Return how far another unit's mean might lie below these and above them, for a score without bounds."""
         if self.n_units < 2:
             return NO_INTERVAL
         means = np.bincount(self._units, values) / self._unit_sizes
@@ -67,7 +67,7 @@ class Resampling:
         return Interval(values.mean() - reach, values.mean() + reach)
 
     def of_macro_f1(self, true: Array, predicted: Array) -> Interval:
-        """For the mean F1 of the classes that have rows or predictions.
+        """Bound the mean F1 of the classes that have rows or predictions.
 
         The imagined unit is spread over them as the rows are, or is all of the rarest, whichever counts for more.
         """

@@ -15,12 +15,12 @@ from hierviz.models.logit.posterior import Posterior
 
 
 def has_one_softmax(model: AnyFitted) -> bool:
-    """Whether each class has one vector of coefficients, as in MNL and corMNL."""
+    """Return whether each class has one vector of coefficients, as in MNL and corMNL."""
     return isinstance(model, Posterior) and not model.model.nested
 
 
 def coefficients(model: AnyFitted, names: Sequence[str], units: AnyFitted | None = None) -> Array:
-    """The mean path sums of some nodes, without intercepts, for features that are scaled as in `units`.
+    """Return the mean path sums of some nodes, without intercepts, for features that are scaled as in `units`.
 
     Adding one vector to every class changes no probability, so they are measured from the mean of the classes.
     """
@@ -41,14 +41,14 @@ def coefficients(model: AnyFitted, names: Sequence[str], units: AnyFitted | None
 
 @dataclass(frozen=True, eq=False)
 class Pooling:
-    """Each array has a row for each of `classes` or `groups`, and a column for each feature."""
+    """Coefficients with the tree and without. Arrays have a row for each class or group, and a column a feature."""
 
     tree: Hierarchy
-    """As it was given to the model."""
+    """The tree as it was given to the model."""
     classes: Sequence[str]
     rows: Array
     alone: Array
-    """Without the tree."""
+    """The classes' coefficients without the tree."""
     pooled: Array
     truth: Array | None
     groups: Sequence[str]
@@ -59,7 +59,7 @@ class Pooling:
 
     @classmethod
     def of(cls, model: AnyFitted, flat: AnyFitted, labels: pd.Series, truth: AnyFitted | None, top: int = 0) -> Pooling:
-        """Of the classes under the node `top` of the model's collapsed tree. `labels` are the training rows'."""
+        """Gather the classes under the node `top` of the model's collapsed tree. `labels` are the training rows'."""
         assert isinstance(model, Posterior)
         tree, log_scales = model.structure.tree, model.median_log_scales
         classes = tree.leaves[slice(*tree.spans[top])]
@@ -82,21 +82,21 @@ class Pooling:
 
     @property
     def moves(self) -> Array:
-        """The length of each class's arrow."""
+        """Return the length of each class's arrow."""
         return np.linalg.norm(self.pooled - self.alone, axis=1)
 
     def miss(self, estimates: Array) -> float:
-        """Their mean distance from the truth."""
+        """Return the mean distance of some estimates from the truth."""
         assert self.truth is not None
         return float(np.linalg.norm(estimates - self.truth, axis=-1).mean())
 
     @property
     def gain(self) -> float:
-        """The share of the distance from the truth that the tree removes."""
+        """Return the share of the distance from the truth that the tree removes."""
         return 1 - self.miss(self.pooled) / self.miss(self.alone)
 
     def directions(self) -> Array:
-        """Features × 2, orthonormal: the features themselves, or else where the classes differ most."""
+        """Return two orthonormal columns: the features themselves, or else where the classes differ most."""
         if len(self.features) <= 2:
             return np.eye(2)[: len(self.features)]
         points = np.vstack([self.alone, self.pooled]) if self.truth is None else self.truth

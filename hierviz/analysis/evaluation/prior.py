@@ -12,7 +12,7 @@ GALLERY_PLANE = Plane(np.zeros(2), np.eye(2), np.empty((0, 2)), np.array([[-3.0,
 
 
 def class_correlation(structure: Structure, log_taus: Array) -> Array:
-    """Between two classes' path sums for one feature, averaged over draws of every log τ.
+    """Return the prior correlation between classes' path sums for one feature, averaged over draws of every log τ.
 
     For treeMNL the path sum is the slope of a class's log-probability, before each softmax is normalised.
     """
@@ -25,6 +25,6 @@ def class_correlation(structure: Structure, log_taus: Array) -> Array:
 
 
 def gallery(model: TreeClassifier, n: int, seed: int) -> list[Array]:
-    """Class probabilities over two standardised features, for n draws from the prior."""
+    """Return class probabilities over two standardised features, for n draws from the prior."""
     rng = np.random.default_rng(seed)
     return [GALLERY_PLANE.probabilities(draw_truth(model, 2, {}, rng)) for _ in range(n)]

@@ -12,7 +12,7 @@ DREAM_SWEEPS = 200
 
 
 def branch_geometry(model: FittedRBM) -> tuple[Array, Array]:
-    """Each branch's length, and its mean |cosine| with the branches above it (NaN at the top)."""
+    """Return each branch's length, and its mean |cosine| with the branches above it (NaN at the top)."""
     [machine], above = model.machines, model.structure.above
     norms = np.linalg.norm(machine.branch_weights, axis=1)
     directions = machine.branch_weights / np.maximum(norms, 1e-30)[:, None]
@@ -25,19 +25,19 @@ def branch_geometry(model: FittedRBM) -> tuple[Array, Array]:
 
 
 def strongest_filters(model: FittedRBM, n: int) -> Array:
-    """The first RBM's weights for the hidden units whose label weights vary most, one a row."""
+    """Return the first RBM's weights for the hidden units whose label weights vary most, one a row."""
     machine, wiring = model.machines[0], model.network.sites[0].wiring
     return machine.weights.T[np.argsort(-label_weights(machine, wiring).std(axis=0))[:n]]
 
 
 def branch_images(model: FittedRBM) -> Array:
-    """Each branch's share of the filters: their sum, weighted by its vector."""
+    """Return each branch's share of the filters: their sum, weighted by its vector."""
     [machine] = model.machines
     return machine.branch_weights @ machine.weights.T
 
 
 def dreams(model: FittedRBM, leaf: int, n: int) -> Array:
-    """Chains start from noise at each pixel's usual level, and run with the class held fixed."""
+    """Sample rows of one class, by Gibbs chains that start from noise at each pixel's usual level."""
     [machine], [site], rng = model.machines, model.network.sites, np.random.default_rng(0)
     shape = (n, site.n_visible)
     start = rng.standard_normal(shape) if site.wiring.gaussian else rng.random(shape) < expit(machine.visible_bias)

@@ -28,9 +28,9 @@ class Plane:
     origin: Array
     directions: Array
     points: Array
-    """Where the shown rows lie."""
+    """The coordinates of the shown rows."""
     bounds: Array
-    """(2 axes, low and high)"""
+    """The low and high ends of each axis, as 2 × 2."""
     titles: tuple[str, str]
     note: str
     n_classes: int = 1
@@ -44,13 +44,13 @@ class Plane:
         return np.linspace(self.bounds[:, 0], self.bounds[:, 1], self.resolution).T
 
     def seen_by(self, other: AnyFitted, own: AnyFitted) -> Plane:
-        """The same plane for a model that scales the same features differently."""
+        """Return the same plane for a model that scales the same features differently."""
         ours, theirs = own.encoder, other.encoder
         origin = (self.origin * ours.scale + ours.offset - theirs.offset) / theirs.scale
         return replace(self, origin=origin, directions=self.directions * ours.scale / theirs.scale)
 
     def probabilities(self, model: AnyFitted) -> Array:
-        """Shaped (down, across, leaves)."""
+        """Return a model's probabilities over the grid, shaped (down, across, leaves)."""
         grid = np.stack(np.meshgrid(*self.axes()), axis=-1).reshape(-1, 2)
         light = model.lightened(GRID_OPERATIONS // len(grid))
         return light.probabilities(self.origin + grid @ self.directions).reshape(*[self.resolution] * 2, -1)
@@ -61,7 +61,7 @@ def shown_rows(n_rows: int) -> Array:
 
 
 def feature_plane(model: AnyFitted, X: Any, across: int, up: int) -> Plane:
-    """Two features in their own units, with the others at their training medians."""
+    """Return the plane of two features in their own units, with the others at their training medians."""
     plane, pair = unmarked_plane(model, across, up), [across, up]
     points = _encoded(model, X)[:, pair] * np.array(model.encoder.scale)[pair] + np.array(model.encoder.offset)[pair]
     if across == up:  # a single feature: spread its points out, over a direction that means nothing
@@ -71,7 +71,7 @@ def feature_plane(model: AnyFitted, X: Any, across: int, up: int) -> Plane:
 
 
 def unmarked_plane(model: AnyFitted, across: int, up: int) -> Plane:
-    """The same without rows, so that only the scaling can say where to look."""
+    """Return the plane of two features without rows, so that only the scaling can say where to look."""
     encoder, pair = model.encoder, [across, up]
     offset, scale = np.array(encoder.offset), np.array(encoder.scale)
     origin = (np.array(encoder.fill) - offset) / scale
@@ -88,7 +88,7 @@ def unmarked_plane(model: AnyFitted, across: int, up: int) -> Plane:
 
 
 def projected_plane(model: AnyFitted, X: Any, classes: Array) -> Plane:
-    """The two directions that best separate the classes.
+    """Return the two directions that best separate the classes.
 
     A point of the plane stands for the row that a linear regression on its two coordinates expects.
     """
@@ -102,7 +102,7 @@ def projected_plane(model: AnyFitted, X: Any, classes: Array) -> Plane:
 
 
 def _discriminant_scores(features: Array, classes: Array) -> Array:
-    """Rows × 2, from a ridge regression of the classes on centred features.
+    """Return two coordinates for each row, from a ridge regression of the classes on centred features.
 
     Each row is placed by a regression that left it out. With many features, one that had seen it would put it on its
     class's centre, whatever the data.
@@ -127,7 +127,7 @@ def _discriminant_scores(features: Array, classes: Array) -> Array:
 
 
 def boundaries(probabilities: Array, axes: Array) -> Array:
-    """Lines where the likeliest class changes, as (x, y) points with NaN between segments."""
+    """Return lines where the likeliest class changes, as (x, y) points with NaN between segments."""
     best, grid = probabilities.argmax(axis=-1), np.stack(np.meshgrid(*axes), axis=-1)
     low, high = slice(None, -1), slice(1, None)
     corners = [(low, low), (low, high), (high, high), (high, low)]
@@ -151,7 +151,7 @@ def _encoded(model: AnyFitted, X: Any) -> Array:
 
 
 def bounds_around(points: Array) -> Array:
-    """Room for all but far outliers."""
+    """Return bounds that leave room for all the points but far outliers."""
     low, high = np.quantile(points, [0.01, 0.99], axis=0)
     reach = 0.3 * (high - low)
     low, high = np.maximum(points.min(axis=0), low - reach), np.minimum(points.max(axis=0), high + reach)

@@ -27,9 +27,9 @@ class NodeScale:
     name: str
     prior: Array
     posterior: Array
-    """Both at `QUANTILES`."""
+    """The `QUANTILES` of τ under the posterior, as `prior` has them under the prior."""
     reading: str
-    """`UNMOVED`, `POOLED`, `DISTINCT`, or nothing."""
+    """What the data said of it: `UNMOVED`, `POOLED`, `DISTINCT`, or nothing."""
 
     @property
     def median(self) -> float:
@@ -42,7 +42,7 @@ def prior_log_taus(model: Logit) -> Array:
 
 
 def node_scales(posterior: Posterior, prior: Array) -> list[NodeScale]:
-    """`prior` holds draws of every log τ.
+    """Summarise each node's τ before and after the data. `prior` holds draws of every log τ.
 
     A node is unmoved if its τ is where the prior and the other nodes alone would put it. Otherwise it is compared
     with the other nodes, because a τ has meaning only beside the scale of the features and of any σ.
@@ -59,7 +59,7 @@ def node_scales(posterior: Posterior, prior: Array) -> list[NodeScale]:
 
 
 def _without_own_data(prior: Array, draws: Array) -> tuple[Array, Array]:
-    """Each log τ's mean and spread under the prior, given the mean of the others: a regression on prior draws."""
+    """Return each log τ's prior mean and standard deviation given the others' mean, by a regression on prior draws."""
     if prior.shape[1] == 1:
         return prior.mean(axis=0), prior.std(axis=0)
     others, others_now = ((values.sum(axis=1, keepdims=True) - values) for values in (prior, draws))
@@ -82,7 +82,7 @@ class Relevance(NamedTuple):
 
 
 def relevances(model: AnyFitted) -> list[Relevance]:
-    """Of each tree, and last of the classes' own branches. There are none but for a posterior with several trees."""
+    """Return each tree's share of the variance, and last the classes' own, for a posterior with several trees."""
     names = model.structure.tree_names
     return summarise_shares(names, model.relevance) if len(names) > 1 and isinstance(model, Posterior) else []
 
@@ -101,7 +101,7 @@ class FamilyCoefficients:
     children: list[str]
     parent: Array
     coefficients: Array
-    """(children, features)"""
+    """The children's coefficients, as children × features."""
     reach: Array
     """Twice the prior standard deviation of a child about its parent."""
 
@@ -124,7 +124,7 @@ def family_coefficients(posterior: Posterior, steps: Steps, group: int, n_featur
 
 
 def ranked_features(posterior: Posterior, n_features: int = 15) -> tuple[list[str], Array]:
-    """The features with the largest ARD scales, and those scales at `QUANTILES`."""
+    """Return the features with the largest ARD scales, and those scales at `QUANTILES`."""
     draws = posterior.draws.latest_log_scales.sigma
     quantiles = np.exp(np.quantile(draws[:: max(len(draws) // 500, 1)], QUANTILES, axis=0)).T
     order, features = np.argsort(-quantiles[:, 2])[:n_features], posterior.plan.model_features

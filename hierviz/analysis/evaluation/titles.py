@@ -8,7 +8,7 @@ from hierviz.data.trees.tree import Hierarchy
 
 
 def with_titles(table: pd.DataFrame, tree: Hierarchy, headings: Mapping[str, str]) -> pd.DataFrame:
-    """`headings` gives, for each column of names, that of the titles which follow it. A tree with none adds none."""
+    """Add titles after each column of names, under the heading that `headings` gives it. A tree with none adds none."""
     table = table.copy(deep=False)
     for column, heading in headings.items() if tree.titles else ():
         if column in table:

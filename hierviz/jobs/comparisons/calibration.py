@@ -26,7 +26,7 @@ CLEAR = 3.0
 
 
 def calibrated(model: AnyFitted, rows: TrainingSet, seed: int, cancel: Array) -> Generator[None, None, AnyFitted]:
-    """`rows` are those that it was fitted on, each labelled with a class. Yields between chunks of training.
+    """Temper a model on folds of its training `rows`, each labelled with a class. Yield between chunks of training.
 
     A posterior predicts by its average, unless the folds clearly favour its mean weights, each at its own temperature.
     """
@@ -42,7 +42,7 @@ def calibrated(model: AnyFitted, rows: TrainingSet, seed: int, cancel: Array) ->
 
 
 def _average_and_mean(model: Posterior) -> list[Posterior]:
-    """Without any sharpening of its own, which some arms would get and others not."""
+    """Return a posterior's average and its mean, without any tempering of its own, which only some arms would get."""
     n_draws = len(model.draws.weights)
     average = replace(model, chosen=np.linspace(0, n_draws - 1, min(n_draws, MOST_DRAWS)).astype(int))
     return [average, *Posterior.known(model.plan, model.draws.mean_weights, model.median_log_scales).single_draws(1)]

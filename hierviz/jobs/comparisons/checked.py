@@ -8,7 +8,7 @@ NO_ADVICE = "No change has strong evidence."
 
 
 def tables(found: Findings) -> list[ScoreTable]:
-    """Those that have rows."""
+    """Return those of a check's tables that have rows."""
     advice = [
         {"advice": move["advice"], "evidence": f"{move['evidence']:.1f}{move['caveats']}"} for move in found.moves
     ]

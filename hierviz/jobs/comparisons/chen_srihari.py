@@ -53,7 +53,7 @@ def table_1(data: Dataset, full: bool, seed: int) -> Study:
 
 
 def table_2(data: Dataset, full: bool, seed: int) -> Study:
-    """The paper's sizes, up to 2,000 hidden units for 200 epochs, would take many hours on two cores."""
+    """Plan Table 2 on a smaller scale. The paper's 2,000 hidden units for 200 epochs would take hours on two cores."""
     hidden, epochs = (500, 45) if full else (100, 60)
     rbm = {"n_hidden": hidden, "epochs": epochs, "batch_size": 50 if full else 20}
     network = {"n_hidden": hidden, "epochs": epochs // 3}
@@ -82,7 +82,7 @@ def table_2(data: Dataset, full: bool, seed: int) -> Study:
 
 
 def _made_smaller(study: Study, data: Dataset) -> Study:
-    """So that every model can be trained to its end in a minute or two."""
+    """Cut down the rows and words, so that every model can be trained to its end in a minute or two."""
     n_rows = min(FEWER_ROWS, len(protocols.fixed(data, None, 0, study.seed, {}).train))
     note = (
         f"A smaller problem than the paper's, so its errors are higher: up to {n_rows:,} training rows, and the "

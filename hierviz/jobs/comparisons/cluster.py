@@ -36,7 +36,7 @@ class Cluster:
         self._stop = distributed.Event(f"{name}-stop", self._client)
 
     def collect(self) -> dict[Cell, Outcome]:
-        """The fits that have finished since the last call. One that a dead worker held is made again by Dask."""
+        """Return the fits that have finished since the last call. One that a dead worker held is made again by Dask."""
         if self._client.status != "running":
             raise InputError("The connection to the Dask scheduler was lost.")
         finished: dict[Cell, Any] = {}
@@ -65,7 +65,7 @@ class Cluster:
             )
 
     def close(self) -> None:
-        """Cancelling a future does not stop a running task, so tasks also watch an event."""
+        """Stop the tasks and disconnect. Cancelling a future does not stop a running task, so tasks watch an event."""
         if self._futures and self._client.status == "running":
             self._stop.set()
             self._client.cancel(list(self._futures.values()))
@@ -73,7 +73,7 @@ class Cluster:
 
 
 class _Box:
-    """Keeps Dask from looking inside a dataclass for futures, which would rebuild it."""
+    """A wrapper that keeps Dask from looking inside a dataclass for futures, which would rebuild it."""
 
     def __init__(self, study: Study) -> None:
         self.study = study

@@ -10,7 +10,7 @@ _BOTH = "the better of the flat model and shuffled trees"
 
 
 def decide(over_flat: Difference, over_shuffled: Difference, margin: float) -> str:
-    """A tree is credited only with what it gains over both."""
+    """Return the verdict on a tree, which is credited only with what it gains over both the flat and the shuffled."""
     own = lesser(over_flat, over_shuffled)
     if is_negligible(over_flat, margin):
         return "negligible"
@@ -22,7 +22,7 @@ def decide(over_flat: Difference, over_shuffled: Difference, margin: float) -> s
 
 
 def explain(over_flat: Difference, over_shuffled: Difference, margin: float, tree: str = THE_TREE) -> str:
-    """What the tree does for prediction. `tree` is what to call it in the middle of a sentence."""
+    """Say what the tree does for prediction. `tree` is what to call it in the middle of a sentence."""
     subject = opening(tree)
     gain = f"gives the right class {more_probability(over_flat, 'the flat model')}"
     own_gain = f"gives the right class {more_probability(lesser(over_flat, over_shuffled), _BOTH)}"

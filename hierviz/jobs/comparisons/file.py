@@ -22,7 +22,7 @@ _BY_ROW = [field.name for field in fields(Predictions)]
 
 
 def encode_comparison(comparison: Comparison) -> Json:
-    """The rows of all outcomes are joined, because a study can have thousands."""
+    """Encode a comparison. The rows of all outcomes are joined, because a study can have thousands."""
     study, outcomes = comparison.study, dict(comparison.outcomes)
     arms = [_encode_arm(arm) for arm in study.arms]
     content = encode_job(comparison) | {

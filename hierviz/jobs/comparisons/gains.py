@@ -12,11 +12,11 @@ from hierviz.jobs.comparisons.report import difference
 from hierviz.jobs.comparisons.study import Outcome, Study
 
 TIE = 0.0005
-"""A smaller difference would be told as 0.0."""
+"""The difference below which two arms tie, since it would be told as 0.0."""
 
 
 class Gain(NamedTuple):
-    """With the ends of its interval."""
+    """A gain in mean score, with the ends of its interval."""
 
     mean: float
     low: float
@@ -24,13 +24,13 @@ class Gain(NamedTuple):
 
 
 def per_cent(gain: float) -> str:
-    """A gain in mean log-probability multiplies the right class's probability, as a geometric mean."""
+    """Write a gain in mean log-probability as the change in the geometric mean of the right class's probability."""
     change = 100 * abs(math.expm1(min(gain, 20)))
     return f"{change:,.0f}%" if change >= 1.95 else f"{change:.1f}%"
 
 
 def more_probability(gain: Gain | Difference, than: str) -> str:
-    """As in "gives the right class …"."""
+    """Put a gain into words that follow "gives the right class"."""
     if abs(gain.mean) < TIE:
         words = f"the same probability as {than}"
     else:
@@ -42,17 +42,17 @@ def more_probability(gain: Gain | Difference, than: str) -> str:
 
 
 def is_negligible(gain: Gain | Difference, margin: float) -> bool:
-    """On whichever side of zero it lies."""
+    """Return whether a gain's whole interval lies within the margin, on either side of zero."""
     return -margin <= gain.low and gain.high <= margin
 
 
 def lesser(first: Difference, second: Difference) -> Gain:
-    """What holds of both: the smaller gain, with an interval for whichever is truly the smaller."""
+    """Return the smaller of two gains, with an interval for whichever is truly the smaller."""
     return Gain(min(first.mean, second.mean), min(first.low, second.low), min(first.high, second.high))
 
 
 def ranking(study: Study, names: Sequence[str], by_arm: Sequence[Sequence[Outcome]]) -> str:
-    """Which arm predicts best, and by how much. It goes by errors if any gives no probabilities."""
+    """Say which arm predicts best, and by how much. It goes by errors if any gives no probabilities."""
     if len(names) < 2 or len(by_arm[0]) < 2:
         return ""
     has_chances = all(np.isfinite(outcome.predictions.log_probability).all() for own in by_arm for outcome in own)

@@ -1,11 +1,11 @@
 """Mean scores and paired differences over repeated splits, with intervals that allow for the splits' overlap.
 
 Splits of one data set share rows, so the mean of J of them is less certain than s²/J suggests. What no number of splits
-removes is the luck of the data's N units themselves, as test rows and as training rows:
+removes is the sampling of the data's N units themselves, as test rows and as training rows:
 
     variance = s²/J + σ²/N + v f² / (1 − f²).
 
-A unit is a row, or the rows of a group. σ² is the variance of a unit's own lasting effect on the score. It is the
+A unit is a row, or rows that are not independent. σ² is the variance of a unit's lasting effect on the score. It is the
 covariance between a unit's scores in two splits, which leaves out each fit's noise.
 
 v is the part of s² that the choice of test rows does not explain, and f the share of the units that train. Near a best
@@ -29,30 +29,30 @@ from hierviz.jobs.comparisons.study import Outcome
 
 LEVEL = 0.95
 FEWEST_UNITS = 4
-"""Of those that are scored. With fewer, a unit's luck cannot be told from that of the others in training."""
+"""The fewest scored units for an interval. With fewer, a unit's effect is confounded with the training rows'."""
 FEWEST_PAIRS, MANY_UNITS = 200, 30
 """σ² needs so many pairs of splits that score one unit, and so many units. A cautious stand-in serves otherwise."""
 MOST_OVERLAP = 0.9
-"""f is held to this. Beyond it the training sets hardly differ, and v is mostly the noise of its own estimate."""
+"""The cap on f. Beyond it the training sets hardly differ, and v is mostly the noise of its own estimate."""
 UNSEEN_ERRORS = 2
 """An error rate varies at least as if it had so many, so that none in n rows gives about the usual 3/n."""
 OWN_SCORE_FACTOR = 1.5
-"""On σ², for one arm's own score. A row that is hard to predict also misleads in training. It was set by simulation."""
+"""The factor on σ² for one arm's own score, set by simulation. A row that is hard to predict also misleads training."""
 ENOUGH_SPLITS, ENDLESS = 10, 1_000_000
-"""Fewer splits than the first cannot show what the second would leave."""
+"""The fewest splits that can show what endless ones would leave, and the number that stands for endless."""
 
 
 @dataclass(frozen=True)
 class Difference:
-    """Between two arms, or between one and zero."""
+    """A difference in mean score between two arms, or between one and zero."""
 
     by_split: Array
     half_width: float
-    """Infinite where no interval can be given."""
+    """Half the width of the 95% interval, or infinity where none can be given."""
     floor: float
     """The half width that endless splits would leave, as far as these can tell."""
     of_training: float = 0.0
-    """v"""
+    """The variance v between splits that comes from their training rows."""
     obstacle: str = ""
     """Why no interval can be given, as the end of a sentence."""
 
@@ -69,7 +69,7 @@ class Difference:
         return self.mean + self.half_width
 
     def prospects(self) -> list["Difference"]:
-        """What endless splits might give. Their mean can still move, as far as these splits leave it uncertain."""
+        """Return the differences that endless splits might give, as far as these leave their mean uncertain."""
         reach = np.sqrt(max(self.half_width**2 - self.floor**2, 0))
         means = (self.mean - reach, np.clip(0, self.mean - reach, self.mean + reach), self.mean + reach)
         return [Difference(np.array([mean]), self.floor, self.floor) for mean in means]
@@ -81,7 +81,7 @@ class _Scored(NamedTuple):
     units: Array
     splits: Array
     sizes: Array
-    """Its rows there, over those of a usual unit."""
+    """The unit's rows in that split, over those of a usual unit."""
     means: Array
 
 
@@ -100,10 +100,10 @@ def paired_difference(
     same_test_rows: bool = False,
     most_of_training: float = np.inf,
 ) -> Difference:
-    """The first of each pair less the second, if it has one, in "log_probability" or "error".
+    """Estimate the first of each pair less the second, if it has one, in "log_probability" or "error".
 
     With `same_test_rows` in every split, N counts only those. `most_of_training` caps v, for arms that also vary at
-    random from split to split, which is no luck of the data.
+    random from split to split, which is not due to the data.
     """
     by_row, outcomes = _differences(pairs, measure), [first for first, _ in pairs]
     by_split = np.array([values.mean() for values in by_row])
@@ -141,7 +141,7 @@ def paired_difference(
 
 
 def independent_difference(pairs: Sequence[tuple[Outcome, Outcome | None]], measure: str) -> Difference:
-    """For repeats that each score other rows, where Student's interval holds."""
+    """Estimate a difference from repeats that each score other rows, where Student's interval holds."""
     by_row = _differences(pairs, measure)
     by_split = np.array([values.mean() for values in by_row])
     if len(pairs) < 2:
@@ -168,7 +168,7 @@ def _by_unit(units: Sequence[Array], by_row: Sequence[Array]) -> _Scored:
 
 
 def _variances_of_units(scored: _Scored, by_split: Array) -> tuple[float, float | None]:
-    """The whole variance of a unit's score within a split, and σ² if enough units recur to show it."""
+    """Return the whole variance of a unit's score within a split, and σ² if enough units recur to show it."""
     totals, times = scored.sizes * (scored.means - by_split[scored.splits]), np.bincount(scored.units)
     kept = max(len(totals) - len(by_split), 1) / len(totals)  # of each total, once its split's mean is taken off
     squares, n_pairs = np.square(totals).sum(), times @ (times - 1)
@@ -180,7 +180,7 @@ def _variances_of_units(scored: _Scored, by_split: Array) -> tuple[float, float 
 
 
 def _variance_between_units(scored: _Scored) -> float:
-    """Of each unit's mean over the splits. It exceeds σ² by what those means keep of the fits' noise."""
+    """Return the variance of the units' means over the splits. It exceeds σ² by what they keep of the fits' noise."""
     times = np.bincount(scored.units)
     sizes, means = (np.bincount(scored.units, values) / times for values in (scored.sizes, scored.means))
     shares = sizes / sizes.sum()
@@ -188,7 +188,7 @@ def _variance_between_units(scored: _Scored) -> float:
 
 
 def _half_width(variances: Sequence[float], freedoms: Sequence[float] | Array) -> float:
-    """Student's, with Satterthwaite's degrees of freedom for a sum of variances."""
+    """Return Student's half width, with Satterthwaite's degrees of freedom for a sum of variances."""
     if not (total := sum(variances)) > 0:
         return 0.0
     freedom = 1 / np.sum(np.square(np.divide(variances, total)) / freedoms)

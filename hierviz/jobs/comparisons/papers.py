@@ -13,7 +13,7 @@ class Experiment:
     title: str
     summary: str
     plan: Callable[[Any, bool, int], Study]
-    """Takes the data, whether to run the full size, and a seed."""
+    """The function that makes its study from the data, whether to run the full size, and a seed."""
     example: str | None = None
     """The data that it uses unless given others. None for a simulation."""
 

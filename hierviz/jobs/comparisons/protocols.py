@@ -15,7 +15,7 @@ Options = Mapping[str, Any]
 
 
 def repeated(data: Dataset, n_train: int, repeat: int, seed: int, options: Options) -> Split:
-    """A fresh random split, by group where there are groups."""
+    """Draw a fresh random split, which keeps each unit whole."""
     if not 2 <= n_train < len(data):
         raise InputError(
             f"The training size must be from 2 to {len(data) - 1:,}, so that some rows are left to test on."
@@ -26,7 +26,7 @@ def repeated(data: Dataset, n_train: int, repeat: int, seed: int, options: Optio
 
 
 def unseen(data: Dataset, n_train: int, repeat: int, seed: int, options: Options) -> Split:
-    """Fresh training rows, but always the data's own test rows: for a tree that was learnt from the others."""
+    """Draw fresh training rows, but keep the data's own test rows: for a tree that was learnt from the others."""
     pool, test = fixed(data, None, repeat, seed, options)
     if not len(test):
         raise InputError("This tree was learnt from all the rows, so none are left to test it on.")
@@ -41,12 +41,12 @@ def unseen(data: Dataset, n_train: int, repeat: int, seed: int, options: Options
 
 
 def fixed(data: Dataset, level: None, repeat: int, seed: int, options: Options) -> Split:
-    """One split for all repeats, which differ only in the models' seeds."""
+    """Return one split for all repeats, which differ only in the models' seeds."""
     return hold_out(data, TEST_SHARE, seed)
 
 
 def disjoint(data: Dataset, n_train: int, repeat: int, seed: int, options: Options) -> Split:
-    """Training sets that do not overlap, and one test set of other rows (the first paper's Tables 3 and 4)."""
+    """Draw training sets that do not overlap, and one test set of other rows (the first paper's Tables 3 and 4)."""
     rng, n_all = np.random.default_rng(seed), options["n_sets"] * n_train
     if data.units is None:
         pool, test = np.split(rng.permutation(len(data)), [n_all])
@@ -56,14 +56,14 @@ def disjoint(data: Dataset, n_train: int, repeat: int, seed: int, options: Optio
 
 
 def balanced(data: Dataset, n_train: int, repeat: int, seed: int, options: Options) -> Split:
-    """Equally many rows of each class, as far as it has them (the second paper's Figure 4a)."""
+    """Draw equally many rows of each class, as far as it has them (the second paper's Figure 4a)."""
     pool, test = fixed(data, None, repeat, seed, options)
     quota = dict.fromkeys(data.hierarchy.leaves, max(n_train // len(data.hierarchy.leaves), 1))
     return Split(_by_quota(data, pool, quota, np.random.default_rng([seed, repeat])), test)
 
 
 def rare(data: Dataset, n_rare: int, repeat: int, seed: int, options: Options) -> Split:
-    """One class keeps a few training rows, and only its test rows are scored (the second paper's Figure 4b)."""
+    """Leave one class a few training rows, and score only its test rows (the second paper's Figure 4b)."""
     pool, test = fixed(data, None, repeat, seed, options)
     name = options["classes"][repeat]
     quota = dict.fromkeys(data.hierarchy.leaves, int(options["most_per_class"])) | {name: n_rare}

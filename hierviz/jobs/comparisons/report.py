@@ -34,7 +34,7 @@ class ScoreTable:
         return pd.DataFrame(self.rows)
 
     def as_text(self) -> pd.DataFrame:
-        """Percentages to one decimal, and other numbers to three."""
+        """Write percentages to one decimal, and other numbers to three."""
 
         def show(column: str, value: Any) -> str:
             if isinstance(value, float):
@@ -49,7 +49,7 @@ class ScoreTable:
 @dataclass(frozen=True)
 class Chart:
     kind: str
-    """Names the figure that draws `values`."""
+    """The name of the figure that draws `values`."""
     title: str
     how_to_read: str
     values: dict[str, Any]
@@ -67,7 +67,7 @@ class Report:
 
 
 def whole_repeats(study: Study, outcomes: Outcomes, level: int = 0) -> list[list[Outcome]]:
-    """For each repeat that every arm has finished and that scored any rows, the outcome of each arm."""
+    """Return the arms' outcomes in each repeat that every arm has finished, and that scored any rows."""
     repeats = [
         [outcomes.get(Cell(arm, level, repeat)) for arm in range(len(study.arms))] for repeat in range(study.repeats)
     ]
@@ -75,7 +75,7 @@ def whole_repeats(study: Study, outcomes: Outcomes, level: int = 0) -> list[list
 
 
 def scores(study: Study, outcomes: Outcomes, level: int, measure: str) -> Array:
-    """Shaped (whole repeats, arms). Errors are in per cent."""
+    """Return the mean scores, shaped (whole repeats, arms). Errors are in per cent."""
     means = [
         [row_scores(outcome, measure).mean() for outcome in arms] for arms in whole_repeats(study, outcomes, level)
     ]
@@ -83,12 +83,12 @@ def scores(study: Study, outcomes: Outcomes, level: int, measure: str) -> Array:
 
 
 def guessed(outcome: Outcome) -> Outcome:
-    """What the class frequencies alone would have predicted."""
+    """Return what the class frequencies alone would have predicted."""
     return replace(outcome, predictions=Predictions.by_guessing(outcome.train_counts, outcome.predictions.truth))
 
 
 def guessing(study: Study, outcomes: Outcomes, level: int, measure: str) -> Array:
-    """What the class frequencies alone score in each whole repeat, as `scores` gives it."""
+    """Return what the class frequencies alone score in each whole repeat, as `scores` gives it."""
     guesses = [guessed(arms[0]) for arms in whole_repeats(study, outcomes, level)]
     return SCALE[measure] * np.array([row_scores(guess, measure).mean() for guess in guesses])
 
@@ -100,7 +100,7 @@ def difference(
     measure: str,
     most_of_training: float = np.inf,
 ) -> Difference:
-    """Without `second`, it is the first arm's own score."""
+    """Estimate the difference between two arms, or without `second` the first arm's own score."""
     assert study.data is not None
     pairs = list(zip_longest(first, second or ()))
     if study.protocol == "rare":
@@ -119,7 +119,7 @@ def interval_warnings(found: Iterable[Difference]) -> list[str]:
 
 
 def describe_splits(study: Study, outcomes: Sequence[Outcome]) -> str:
-    """The rows that one arm's fits really had."""
+    """Describe the rows that one arm's fits really had."""
     data = study.data
     assert data is not None
     n_train, n_test = np.mean([(outcome.train_counts.sum(), len(outcome.rows)) for outcome in outcomes], axis=0)
@@ -156,7 +156,7 @@ def so_far(study: Study, n_repeats: int, words: str) -> str:
 
 
 def mean_and_error(values: Array) -> tuple[float, float]:
-    """The mean and its standard error, or NaN where there are too few values."""
+    """Return the mean and its standard error, or NaN where there are too few values."""
     mean = float(values.mean()) if len(values) else np.nan
     return mean, float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else np.nan
 
@@ -174,6 +174,6 @@ def convergence_warnings(study: Study, outcomes: Outcomes) -> list[str]:
 
 
 def _is_brief(arm: Arm) -> bool:
-    """Wherever such fits can be asked for, so can thorough ones."""
+    """Return whether an arm has a brief or quick fit. Wherever those can be asked for, so can thorough ones."""
     entry = entry_named(arm.model)
     return bool(arm.settings) and arm.settings in (entry.brief, entry.quick)

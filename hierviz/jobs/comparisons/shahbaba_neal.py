@@ -137,7 +137,7 @@ def _simulated(
 
 
 def report(study: Study, outcomes: Outcomes) -> Report:
-    """Differences are from the true model, or on real data from corMNL, with the paper's paired t-test."""
+    """Tabulate the differences from the true model, or on real data from corMNL, with the paper's paired t-test."""
     tables: dict[str, list[dict[str, Any]]] = {}
     for index, (level, published) in enumerate(zip(study.levels, study.options["published"], strict=True)):
         logs, errors = (scores(study, outcomes, index, measure) for measure in ("log_probability", "error"))

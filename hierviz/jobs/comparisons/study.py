@@ -37,7 +37,7 @@ FEWEST_SCORING_DRAWS = 400
 class Arm:
     name: str
     model: str
-    """A key of the catalogue."""
+    """The model's key in the catalogue."""
     tree: Hierarchy
     settings: Mapping[str, Any] = field(default_factory=dict)
     suggest: bool = False
@@ -45,7 +45,7 @@ class Arm:
     shuffle: bool = False
     """Deal the classes to the leaves afresh in each split, in one way for all the trees."""
     most_features: int | None = None
-    """Of a sparse matrix, keep this many of the columns that are most often set in training."""
+    """How many of a sparse matrix's columns to keep: those that are most often set in training."""
     mend: bool = False
     """Follow the advice that each split's training rows give."""
     also: tuple[Hierarchy, ...] = ()
@@ -61,7 +61,7 @@ class Arm:
         return self.suggest or self.mend
 
     def tree_for(self, train: Dataset, seed: int, cancel: Array) -> Generator[None, None, Hierarchy]:
-        """Before any shuffle."""
+        """Return the arm's tree before any shuffle, learning it from the training rows if need be."""
         if not self.learns_its_tree:
             return self.tree
         evidence = yield from FlatFit.of(train, seed).steps(cancel)
@@ -93,25 +93,25 @@ CHECKED = Cell(arm=1, level=0, repeat=0)
 @dataclass(frozen=True)
 class Outcome:
     predictions: Predictions
-    """With classes as positions among the leaves of `Study.tree`."""
+    """The predictions, with classes as positions among the leaves of `Study.tree`."""
     rows: Array
     """Which rows of the data were scored."""
     train_counts: Array
     """Training rows in each class."""
     converged: bool
     check: Findings | None = None
-    """In the one fit of a study that also checks its arm's tree."""
+    """The check's findings, in the one fit of a study that also checks its arm's tree."""
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
     kind: str
-    """Names the report."""
+    """The name of the report that presents it."""
     title: str
     data: Dataset | None
     arms: tuple[Arm, ...]
     protocol: str
-    """A key of `protocols.PROTOCOLS`, or "simulated"."""
+    """How rows are chosen: a key of `protocols.PROTOCOLS`, or "simulated"."""
     levels: tuple[Any, ...]
     """What the protocol varies, such as the number of training rows."""
     repeats: int
@@ -124,12 +124,12 @@ class Study:
 
     @property
     def cells(self) -> list[Cell]:
-        """Whole repeats come first, so that early results are paired."""
+        """List every fit. Whole repeats come first, so that early results are paired."""
         sizes = (self.repeats, len(self.levels), len(self.arms))
         return [Cell(arm, level, repeat) for repeat, level, arm in product(*map(range, sizes))]
 
     def rows_of(self, cell: Cell) -> tuple[Dataset, Dataset, Array]:
-        """Its training and test rows, and where the test rows lie in the data."""
+        """Return a fit's training and test rows, and where the test rows lie in the data."""
         arm, (data, split) = self.arms[cell.arm], self._split(cell)
         train, test = data.take(split.train), data.take(split.test)
         if arm.most_features:
@@ -149,14 +149,14 @@ class Study:
         return replace(arm, also=tuple(with_renamed_classes(other, names) for other in arm.also)).build(dealt, seed)
 
     def memory_of(self, cell: Cell) -> int:
-        """Bad input is refused here, before anything is fitted."""
+        """Return the bytes that a fit needs. Bad input is refused here, before anything is fitted."""
         arm, (train, *_) = self.arms[cell.arm], self.rows_of(cell)
         learning = FlatFit.of(train, 0).plan.memory if arm.learns_its_tree else 0
         estimator = arm.build(arm.tree)
         return max(estimator.plan_type.draft(estimator, train.X, train.y).memory, learning)
 
     def fit(self, cell: Cell, cancel: Array) -> Generator[None, None, Outcome]:
-        """Yields between chunks of training."""
+        """Make and score one fit, yielding between chunks of training."""
         check = (yield from self._check(cancel)) if cell == CHECKED and "check" in self.options else None
         train, test, rows = self.rows_of(cell)
         scored = np.flatnonzero(test.y.isin(self.tree.leaves))
@@ -185,7 +185,7 @@ class Study:
         return Outcome(predictions, rows[scored].astype(np.int32), counts, model.diagnostics.predicts_well, check)
 
     def _check(self, cancel: Array) -> Generator[None, None, Findings | None]:
-        """As the option `check` says. None if the rows are too few, or the classes too many."""
+        """Check the tree as the option `check` says. Return None if the rows are too few, or the classes too many."""
         assert self.data is not None
         share, seed, is_learnt = CheckedRows(*self.options["check"])
         train, test = map(self.data.take, hold_out(self.data, share, seed))

@@ -17,7 +17,7 @@ OWN = 1
 
 
 def arms_for(own: Arm, also: Sequence[Hierarchy]) -> list[Arm]:
-    """With all the trees, without each in turn, and with all shuffled. `own` lacks a lone further tree already."""
+    """Return arms with all the trees, without each in turn, and all shuffled. `own` lacks a lone further tree."""
     if not also:
         return []
     if not (entry := entry_named(own.model)).estimator.sums_groups:
@@ -34,7 +34,7 @@ def arms_for(own: Arm, also: Sequence[Hierarchy]) -> list[Arm]:
 
 
 def joint(study: Study, by_arm: Sequence[Sequence[Outcome]]) -> tuple[Sequence[Outcome], Sequence[Outcome]] | None:
-    """The outcomes with all the trees, and with all shuffled. None for a study that lacks either."""
+    """Return the outcomes with all the trees, and with all shuffled. None for a study that lacks either."""
     by_name = {arm.name: own for arm, own in zip(study.arms, by_arm, strict=True) if arm.also}
     return (by_name[ALL], by_name[ALL_SHUFFLED]) if ALL_SHUFFLED in by_name else None
 
@@ -42,7 +42,7 @@ def joint(study: Study, by_arm: Sequence[Sequence[Outcome]]) -> tuple[Sequence[O
 def contrasts(
     study: Study, by_arm: Sequence[Sequence[Outcome]]
 ) -> dict[str, tuple[Sequence[Outcome], Sequence[Outcome]]]:
-    """By each tree's name: the outcomes with it and without it."""
+    """Return the outcomes with each tree and without it, by the tree's name."""
     if not (arms := [number for number, arm in enumerate(study.arms) if arm.also and not arm.shuffle]):
         return {}
     together, *without = arms

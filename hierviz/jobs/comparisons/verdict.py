@@ -41,7 +41,7 @@ from hierviz.models.catalogue import entry_named
 MARGIN = 0.02
 SPLITS = 12
 MOST_TRAINING_ROWS = 1_000
-"""By default. A tree matters most where rows are few, and the answer should take under a minute."""
+"""The cap on the default training size. A tree matters most with few rows, and an answer should take under a minute."""
 _WITH = "with − without {}"
 _ALL_OVER_FLAT, _ALL_OVER_SHUFFLED = "all trees − flat", "all trees − all shuffled"
 
@@ -67,7 +67,7 @@ def plan(
     checked_rows: CheckedRows | None = None,
     tree_name: str | None = None,
 ) -> Study:
-    """`against` names rival trees of the same classes. Those in `also` are tried together with the data's own."""
+    """Plan a verdict. `against` names rival trees, and those in `also` are tried together with the data's own."""
     entry, tree = entry_named(model), data.hierarchy
     if entry.flat is None or not entry.build(tree).gives_probabilities:
         raise InputError(
@@ -123,7 +123,7 @@ def report(study: Study, outcomes: Outcomes) -> Report:
 
 
 def _subject(study: Study) -> str:
-    """What sentences call the tree. Beside further trees, that must say which."""
+    """Return what sentences call the tree. Beside further trees, that must say which."""
     return str(study.options.get("subject", THE_TREE))
 
 
@@ -172,7 +172,7 @@ def _rivals(study: Study, by_arm: Sequence[Sequence[Outcome]]) -> dict[str, Sequ
 
 
 def _differences(study: Study, by_arm: Sequence[Sequence[Outcome]], measure: str) -> dict[str, Difference]:
-    """By their captions. Each split shuffles afresh, so the training rows' luck is read from the unshuffled arm."""
+    """Return the differences by caption. Each split shuffles afresh, so v is read from the unshuffled arm."""
     (flat, tree, shuffle), between = by_arm[:3], partial(difference, study, measure=measure)
     found = {"tree − flat": (over_flat := between(tree, flat))}
     found["tree − shuffled"] = between(tree, shuffle, most_of_training=over_flat.of_training)
@@ -187,7 +187,7 @@ def _differences(study: Study, by_arm: Sequence[Sequence[Outcome]], measure: str
 
 
 def _answers(study: Study, by_arm: Sequence[Sequence[Outcome]], gains: Mapping[str, Difference]) -> list[str]:
-    """Of the tree, of its rivals, of all the trees together, and of each beside the others."""
+    """Give the answers for the tree, its rivals, all the trees together, and each beside the others."""
     (over_flat, over_shuffled, *_), margin = gains.values(), study.options["margin"]
     further = together.contrasts(study, by_arm)
     answers = [explain(over_flat, over_shuffled, margin, f"{_subject(study)} alone" if further else _subject(study))]

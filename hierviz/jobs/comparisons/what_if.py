@@ -41,7 +41,7 @@ MOST_RARE_CLASSES = 10
 def side_by_side(
     data: Dataset, arms: Sequence[Arm], sizes: Sequence[int], splits: int, seed: int, protocol: str = "repeated"
 ) -> Study:
-    """Several training sizes make a learning curve."""
+    """Plan a study of some arms on the same splits. Several training sizes make a learning curve."""
     check_arms(data, arms)
     if len(sizes) > 1:
         options = {"across": "training rows"}
@@ -52,7 +52,7 @@ def side_by_side(
 def rare_classes(
     data: Dataset, arms: Sequence[Arm], sizes: Sequence[int], seed: int, most_per_class: int = 500
 ) -> Study:
-    """Each of the commonest classes in turn keeps only a few training rows. No size passes what they all have."""
+    """Plan a study in which each of the commonest classes in turn keeps few rows. No size passes what they all have."""
     check_arms(data, arms)
     train, test = protocols.fixed(data, None, 0, seed, {})
     tested = set(data.y.iloc[test]) & set(data.hierarchy.leaves)
@@ -167,7 +167,7 @@ def curve_report(study: Study, outcomes: Outcomes) -> Report:
 
 
 def _own_scores(study: Study, outcomes: Outcomes, level: int, measure: str) -> list[Difference | None]:
-    """Of each arm, and then of guessing. None for one that has no such score, or none yet."""
+    """Return each arm's own score, and then that of guessing. One that has no such score, or none yet, gets None."""
     if not (repeats := whole_repeats(study, outcomes, level)):
         return [None] * (len(study.arms) + 1)
     by_arm = [*zip(*repeats, strict=True), [guessed(arms[0]) for arms in repeats]]
@@ -182,7 +182,7 @@ def _mean_and_half_width(score: Difference | None) -> tuple[float, float]:
 
 
 def _curve_headline(study: Study, outcomes: Outcomes, sizes: Sequence[int]) -> str:
-    """Which is best at each end."""
+    """Say which arm is best at each end of a curve."""
     names, lines = [arm.name for arm in study.arms], []
     for level in sorted({0, len(sizes) - 1}):
         repeats = whole_repeats(study, outcomes, level)
@@ -192,7 +192,7 @@ def _curve_headline(study: Study, outcomes: Outcomes, sizes: Sequence[int]) -> s
 
 
 def _rows_used(study: Study, outcomes: Outcomes, level: int) -> int:
-    """The mean over the finished fits. Small classes and whole groups can leave it short of what was asked for."""
+    """Return the finished fits' mean training size. Small classes and whole units can leave it short of the level."""
     used = []
     for cell, outcome in outcomes.items():
         if cell.level == level and study.protocol == "rare":
@@ -203,7 +203,7 @@ def _rows_used(study: Study, outcomes: Outcomes, level: int) -> int:
 
 
 def _calibration(outcomes: Sequence[Outcome]) -> dict[str, list[float]]:
-    """Accuracy against confidence in the predicted class, in bins that hold equally many rows."""
+    """Return accuracy against confidence in the predicted class, in bins that hold equally many rows."""
     confidence = np.concatenate([outcome.predictions.confidence for outcome in outcomes])
     correct = np.concatenate([outcome.predictions.truth == outcome.predictions.predicted for outcome in outcomes])
     bins = [

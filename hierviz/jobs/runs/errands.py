@@ -52,10 +52,10 @@ class Errand(Job):
         del self._steps[title]
 
     def _settle(self) -> None:
-        """Each result is whole as soon as it is there."""
+        """Do nothing, since each result is whole as soon as it is there."""
 
     def _release(self) -> None:
-        """It holds nothing between steps."""
+        """Do nothing, since nothing is held between steps."""
 
 
 def _fit_baseline(run: Run, kind: str, _cancel: Array) -> None:

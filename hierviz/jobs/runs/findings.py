@@ -17,7 +17,7 @@ UNDERCONFIDENT = Notice(
 
 
 def description(run: Run) -> str:
-    """The model, and the rows that it was given."""
+    """Describe the model, and the rows that it was given."""
     known = run.provenance
     rows = known.get("rows") or (
         f"{known['data']}: {known['train_rows']:,} training rows and {known['test_rows']:,} held out."
@@ -26,7 +26,7 @@ def description(run: Run) -> str:
 
 
 def findings(run: Run) -> list[Notice]:
-    """What a reader should know before the scores, the gravest first."""
+    """Return what a reader should know before the scores, the gravest first."""
     snapshot = run.snapshot
     if snapshot is None:
         return []
@@ -49,13 +49,13 @@ def findings(run: Run) -> list[Notice]:
 
 
 def cautions(run: Run) -> list[Notice]:
-    """The warnings that must travel with anything that is taken from a run."""
+    """Return the warnings that must travel with anything that is taken from a run."""
     flattering = [Notice(words, "warning") for words in run.provenance.get("cautions", ())]
     return [*_flaws(run).values(), *flattering]
 
 
 def what_it_holds(run: Run) -> str:
-    """What to know of a run file without its rows, or nothing."""
+    """Return what to know of a run file without its rows, or nothing."""
     words = [part.disclosure for part in run.fitted.encoder.parts if part.disclosure]
     if run.fitted.changes_without_rows:
         words.append(
@@ -66,12 +66,12 @@ def what_it_holds(run: Run) -> str:
 
 
 def flaw(run: Run) -> str:
-    """The gravest one in a few words, for a list. Empty if there is none."""
+    """Name a run's gravest flaw in a few words, for a list, or return "" if it has none."""
     return next(iter(_flaws(run)), "")
 
 
 def differences(first: Run, second: Run) -> list[Notice]:
-    """Why the scores of two runs cannot simply be set against each other, or what else differs."""
+    """Say why the scores of two runs cannot simply be set against each other, or what else differs."""
     ours, theirs = (run.provenance.get("inputs") for run in (first, second))
     if not ours or not theirs:
         return [Notice("One of these runs does not say which rows it had, so their scores may not compare.", "warning")]

@@ -22,12 +22,12 @@ class HeldOut:
     data: Dataset
     """The whole data set."""
     rows: Array
-    """Those that were scored, in the order of `predictions`."""
+    """The rows that were scored, in the order of `predictions`."""
     predictions: Predictions
 
     @classmethod
     def of(cls, run: Run, snapshot: Snapshot) -> HeldOut | None:
-        """None without the rows, and while only a sample of them has been scored."""
+        """Return a run's held-out rows, or None without the rows or while only a sample has been scored."""
         if run.data is None or run.split is None or snapshot.held_out is None:
             return None
         rows = scored_rows(run.data, run.split.test, FULL)
@@ -37,7 +37,7 @@ class HeldOut:
         return self._surest(self.predictions.truth != self.predictions.predicted)
 
     def between(self, true_node: int, predicted_node: int) -> pd.DataFrame:
-        """The rows under one node that were predicted under another."""
+        """Return the rows under one node that were predicted under another."""
         spans, own = self.data.hierarchy.spans, self.predictions
         is_true, is_predicted = (
             (spans[node, 0] <= classes) & (classes < spans[node, 1])

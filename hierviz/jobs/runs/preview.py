@@ -14,14 +14,14 @@ PACING_SECONDS = 4.0
 
 
 class Preview:
-    """It is not part of a checkpoint. If it is interrupted, it starts again."""
+    """A quick fit ahead of a run's own. It is not part of a checkpoint, so it starts again if it is interrupted."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.training: Training | None = None
         self.answer: AnyFitted | None = None
         self.is_kept = False
-        """Set as the run is stopped for this answer, in case its own results have come since the page was drawn."""
+        """Whether the run was stopped for this answer, which then stays even if its own results have come since."""
         self.expected_seconds: float | None = None
         """How long the run would have taken, if it stopped to ask."""
         self._may_take_long = False
@@ -44,7 +44,7 @@ class Preview:
         return Fitted.of(self.plan, training.results()) if training and training.has_results else self.answer
 
     def foresees_a_long_wait(self, training: Training, seconds: float) -> bool:
-        """From the pace since `training` first had results, which leaves out any wait for the compiler."""
+        """Return whether the run would take long, by its pace since it first had results, and so after compiling."""
         if self._may_take_long or not training.has_results:
             return False
         then, before = self._first_seen = self._first_seen or (seconds, training.progress)
@@ -54,5 +54,5 @@ class Preview:
         return self.expected_seconds is not None
 
     def go_on(self) -> None:
-        """The person has asked for the run's own answer, however long it takes."""
+        """Let the run go on to its own answer, however long that takes."""
         self.is_kept, self.expected_seconds, self._may_take_long = False, None, True

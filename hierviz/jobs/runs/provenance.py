@@ -28,7 +28,7 @@ def provenance_of(data: Dataset, split: Split) -> dict[str, Any]:
 
 
 def widened(ranges: Mapping[str, Sequence[float]]) -> dict[str, list[float]]:
-    """Out to round numbers. The exact ends would spell out a row that is the largest in most columns."""
+    """Widen ranges to round numbers. The exact ends would spell out a row that is the largest in most columns."""
 
     def rounded(low: float, high: float) -> list[float]:
         if not 0 < high - low < math.inf:
@@ -44,7 +44,7 @@ def widened(ranges: Mapping[str, Sequence[float]]) -> dict[str, list[float]]:
 
 
 def _ranges(data: Dataset, split: Split) -> dict[str, list[float]]:
-    """The least and the greatest training value of each numeric column."""
+    """Return the least and the greatest training value of each numeric column."""
     if not isinstance(data.X, pd.DataFrame):
         return {}
     numbers = data.X.select_dtypes("number")
@@ -53,6 +53,6 @@ def _ranges(data: Dataset, split: Split) -> dict[str, list[float]]:
 
 
 def inputs_of(data: Dataset, split: Split | None) -> dict[str, str]:
-    """A result is stale once any of these differs from the set-up's."""
+    """Return digests of a result's inputs. It is stale once any of these differs from the set-up's."""
     inputs = {"data": data.digest, "tree": stamp(data.hierarchy)}
     return inputs if split is None else inputs | {"split": digest(*split)}

@@ -45,7 +45,7 @@ class Run(Job):
             plan = replace(plan, groups=data.groups[split.train])
         self.plan = plan
         self.data, self.split = data, split
-        """None for a run that was shared without its rows."""
+        """The rows and their split, which are None for a run that was shared without them."""
         self.snapshot: Snapshot | None = None
         self.allowance: Callable[[float], float] | None = None
         """The largest share of its steps to have taken after so many seconds, to slow a run down for watching."""
@@ -53,9 +53,9 @@ class Run(Job):
         self.cached = Memo()
         self.preview: Preview | None = None
         self.rivals: dict[str, Predictions] = {}
-        """Of the baselines that have been fitted on its rows."""
+        """The predictions of the baselines that have been fitted on its rows."""
         self.advice: Advice | None = None
-        """It is not stored, since only looking at a run asks for it."""
+        """Advice on its settings. It is not stored, since only looking at a run asks for it."""
         self.errands: dict[str, Job] = {}
         self._training: Training | None = None
         self._checkpoint: Checkpoint | None = None
@@ -72,7 +72,7 @@ class Run(Job):
         return run
 
     def afresh(self, name: str, *, exact: bool = False, **changed: Any) -> Run:
-        """A new run on the same rows, with the same settings or the nearest `exact` ones, but for those `changed`."""
+        """Return a new run on these rows, with the same settings or the nearest `exact` ones, but for any `changed`."""
         if self.data is None or self.split is None:
             raise InputError("This run was saved without its training rows, so it cannot be fitted again.")
         estimator = (self.plan.exact_estimator if exact else self.estimator).unfitted().set_params(**changed)
@@ -82,7 +82,7 @@ class Run(Job):
         return run
 
     def twin(self) -> Run:
-        """A copy at rest, which can go on from where this one stands."""
+        """Return a copy at rest, which can go on from where this one stands."""
         twin = Run(self.plan, self.data, self.split, self.name)
         twin.status = Status.DONE if self.status == Status.DONE and not self.is_active else Status.PAUSED
         twin.provenance, twin.passing = self.provenance, self.passing
@@ -91,19 +91,19 @@ class Run(Job):
         return twin
 
     def answer_quickly_first(self) -> None:
-        """Before it starts. A model with no quicker way is left as it is."""
+        """Give it a preview, before it starts. A model with no quicker way is left as it is."""
         assert self.split is not None
         if plan := self.plan.preview(len(self.split.train)):
             self.preview, self.memory = Preview(plan), max(self.memory, plan.memory)
 
     @property
     def shows_quick_answer(self) -> bool:
-        """Whether its results were not made in the way that was asked for, but by the preview."""
+        """Return whether its results were not made in the way that was asked for, but by the preview."""
         return self.snapshot is not None and self.snapshot.fitted.is_approximate and not self.plan.is_approximate
 
     @property
     def has_ended(self) -> bool:
-        """Whether its training has come to an end, and its snapshot is of that end."""
+        """Return whether its training has come to an end, and its snapshot is of that end."""
         return self.status == Status.DONE and not self._is_scoring
 
     @property
@@ -112,7 +112,7 @@ class Run(Job):
 
     @property
     def estimator(self) -> TreeClassifier:
-        """Not fitted, with its settings as they were asked for."""
+        """Return the estimator, not fitted, with its settings as they were asked for."""
         return self.plan.estimator
 
     @property
@@ -142,7 +142,7 @@ class Run(Job):
 
     @property
     def can_continue(self) -> bool:
-        """Whether going on would add to its results. Without a checkpoint it could only replace them."""
+        """Return whether going on would add to its results. Without a checkpoint it could only replace them."""
         if self.data is None:
             return False
         checkpoint = self.checkpoint
@@ -156,7 +156,7 @@ class Run(Job):
 
     @property
     def resident_bytes(self) -> int:
-        """Of a run at rest: its results, and about as much again for its checkpoint."""
+        """Return the bytes that a run holds at rest: its results, and about as much again for its checkpoint."""
         return 2 * sum(array.nbytes for array in self.snapshot.fitted.arrays.values()) if self.snapshot else 0
 
     def describe(self) -> str:
@@ -229,7 +229,7 @@ class Run(Job):
         return None if ready else Task("review", partial(self._review, training))
 
     def _claim_preview(self, preview: Preview) -> Task | None:
-        """Its tasks share one key, so that a picture of it under way cannot replace its answer."""
+        """Hand out the preview's next task. All share a key, so that a picture of it cannot replace its answer."""
 
         def advance() -> None:
             preview.advance(partial(self._begin, as_preview=True), self.cancel)
@@ -249,7 +249,7 @@ class Run(Job):
         return training.has_results and not (self.shows_quick_answer and training.is_warming_up)
 
     def _begin(self, *, as_preview: bool = False) -> tuple[Plan, Training]:
-        """The preview and the run itself share what the plan has yet to learn."""
+        """Begin a training. The preview and the run itself share what the plan has yet to learn."""
         assert self.data is not None and self.split is not None
         train = self.data.take(self.split.train)
         self.plan = self.plan.prepared(train.X, train.y, None, self.cancel)
@@ -300,7 +300,7 @@ class Run(Job):
         self.snapshot = Snapshot(fitted, diagnostics, held_out, best, held_out and self.guess(held_out), units)
 
     def guess(self, held_out: Predictions) -> Predictions:
-        """Without the training rows, the held-out classes stand in for their frequencies."""
+        """Predict by the class frequencies. Without the training rows, those of the held-out rows stand in."""
         tree = self.estimator.hierarchy
         if self.data is None or self.split is None:
             return Predictions.by_guessing(np.bincount(held_out.truth, minlength=len(tree.leaves)), held_out.truth)

@@ -20,12 +20,12 @@ class Snapshot:
 
     fitted: AnyFitted
     diagnostics: Diagnostics
-    """Empty while a Playground fit runs, since they are slow to work out."""
+    """The fit's diagnostics. They are slow to work out, and so are empty while a Playground fit runs."""
     held_out: Predictions | None
     best: Predictions | None = None
-    """Of the true model, for simulated data."""
+    """The true model's predictions, for simulated data."""
     guess: Predictions | None = None
-    """Of the class frequencies, on the rows of `held_out`."""
+    """The predictions of the class frequencies, on the rows of `held_out`."""
     units: Array | None = None
     """A number for each row of `held_out`, shared by those that are not independent."""
     cached: Memo = field(default_factory=Memo)
@@ -44,21 +44,21 @@ FULL = Effort(None, None)
 
 
 def scored_rows(data: Dataset, rows: Array, effort: Effort) -> Array:
-    """Those of the held-out rows that are labelled with a class, as far as the effort allows."""
+    """Return those of the held-out rows that are labelled with a class, as far as the effort allows."""
     if effort.rows is not None and len(rows) > effort.rows:
         rows = rows[np.linspace(0, len(rows) - 1, effort.rows).astype(int)]
     return rows[data.y.iloc[rows].isin(data.hierarchy.leaves).to_numpy()]
 
 
 def units_of(data: Dataset, rows: Array) -> Array | None:
-    """Numbered afresh, so that they say nothing of other rows."""
+    """Return the units of some rows, numbered afresh so that they say nothing of other rows."""
     return None if data.units is None else pd.factorize(data.units[rows])[0]
 
 
 def score(
     fitted: AnyFitted, data: Dataset, rows: Array, effort: Effort
 ) -> tuple[Predictions | None, Predictions | None]:
-    """Of the fit, and of the true model if there is one."""
+    """Return the predictions of the fit, and of the true model if there is one."""
     rows = scored_rows(data, rows, effort)
     if not len(rows):
         return None, None

@@ -1,0 +1,1 @@
+"""Stored files: the archive format, the encoding of models and data, and an owner's folder."""

@@ -33,7 +33,7 @@ INLINE_CHARACTERS = 20_000
 
 
 def write_archive(file: IO[bytes], kind: str, content: dict[str, Any], *, own: bool = False) -> None:
-    """Each array in `content` becomes a member of its own, and the document refers to it as {"$array": name}."""
+    """Write `content`. Each array becomes a member of its own, which the document refers to as {"$array": name}."""
     with zipfile.ZipFile(file, "w") as archive:
 
         def set_aside(value: Any) -> Any:
@@ -99,7 +99,7 @@ def read_archive(
 
 
 def is_sound(path: Path) -> bool:
-    """Whether a file is there and matches its checksums. It is not held in memory."""
+    """Return whether a file is there and matches its checksums. It is not held in memory."""
     try:
         with zipfile.ZipFile(path) as archive:
             _check_directory(archive)
@@ -134,7 +134,7 @@ def check_writable(path: Path) -> None:
 
 @contextmanager
 def _file_beside(path: Path) -> Iterator[Path]:
-    """Not from `tempfile`, whose files ignore the umask."""
+    """Yield a temporary file beside a path. It is not from `tempfile`, whose files ignore the umask."""
     temporary = path.with_name(secrets.token_hex(8) + UNFINISHED)
     try:
         temporary.touch(exist_ok=False)
@@ -159,7 +159,7 @@ def _check_limits(archive: zipfile.ZipFile, document_bytes: int, subject: str) -
 
 
 def _check_directory(archive: zipfile.ZipFile) -> None:
-    """No checksum covers a zip's directory, and a damaged size there must not pass for a large file."""
+    """Refuse a damaged size in a zip's directory, which no checksum covers, lest it pass for a large file."""
     if any(
         item.compress_type == zipfile.ZIP_STORED and item.file_size != item.compress_size for item in archive.filelist
     ):

@@ -72,7 +72,7 @@ def decode_fitted(content: Json) -> AnyFitted:
 
 
 def encode_rows(data: Dataset) -> Json:
-    """The bulk of a data set."""
+    """Encode the bulk of a data set: its features, labels, groups and line numbers."""
     if sparse.issparse(data.X):
         X = sparse.csr_array(data.X)
         features: Json = {"sparse": [X.data, X.indices, X.indptr], "shape": X.shape}
@@ -86,7 +86,7 @@ def encode_rows(data: Dataset) -> Json:
 
 
 def encode_dataset(data: Dataset, *, rows_apart: bool = False) -> Json:
-    """With `rows_apart`, all but what `encode_rows` gives."""
+    """Encode a data set, or with `rows_apart` all but what `encode_rows` gives."""
     rows = {} if rows_apart else encode_rows(data)
     return rows | {
         "name": data.name,
@@ -148,5 +148,5 @@ def _decode_text(content: Json) -> pd.Categorical:
 
 
 def _decode_objects(content: Json) -> Array:
-    """Equal cells share one string, however long it is."""
+    """Decode a column of text so that equal cells share one string, however long it is."""
     return np.asarray(pd.Categorical.from_codes(content["codes"], pd.Index(content["levels"], dtype=object)))

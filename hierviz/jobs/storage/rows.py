@@ -22,7 +22,7 @@ def rows_name(data: Dataset) -> str:
 
 
 def rows_path(content: Json, folder: Path) -> Path | None:
-    """Of the file that `content` names, if it names one."""
+    """Return the path of the file of rows that `content` names, if it names one."""
     if (name := content.get(KEY)) is None:
         return None
     if not re.fullmatch(PREFIX + "[0-9a-f]+", name):
@@ -31,7 +31,7 @@ def rows_path(content: Json, folder: Path) -> Path | None:
 
 
 def shared_rows(content: Json, folder: Path, *, own: bool) -> Json:
-    """What completes the data set in `content`. That is nothing, if it holds its rows itself."""
+    """Return what completes the data set in `content`. That is nothing, if it holds its rows itself."""
     if (path := rows_path(content, folder)) is None:
         return {}
     if not path.exists():

@@ -26,10 +26,10 @@ class Store:
         self._deleted: set[str] = set()
         self._rows_lock = threading.Lock()
         self._rows_in_hand: Counter[str] = Counter()
-        """Those that a write under way is about to name."""
+        """The files of rows that a write under way is about to name."""
 
     def remove_leftovers(self) -> None:
-        """Of writes that were killed."""
+        """Remove the temporary files of writes that were killed."""
         for leftover in self.folder.glob("*" + UNFINISHED):
             with suppress(OSError):
                 leftover.unlink()
@@ -48,7 +48,7 @@ class Store:
         return total
 
     def check_room(self) -> None:
-        """Asked before anything new is started. What is under way is always saved, and nothing is deleted unasked."""
+        """Refuse new work if the disk limit is reached. Work under way is always saved, and none is deleted unasked."""
         if self.size() >= limits.disk_bytes():
             raise InputError(
                 f"Saved work has reached the limit of {limits.disk_bytes() // limits.MB:,} MB (HIERVIZ_DISK_MB). "
@@ -90,7 +90,7 @@ class Store:
             self.remove_unnamed_rows()
 
     def remove_unnamed_rows(self) -> None:
-        """A file that cannot be read might name any, so all stay until it is gone."""
+        """Delete the rows that no file names. An unreadable file might name any, so all stay until it is gone."""
         with self._rows_lock, suppress(InputError):
             unnamed = {name for name in self.names(rows.PREFIX) if not self._rows_in_hand[name]}
             for prefix, kind in NAMING_ROWS.items():
@@ -102,12 +102,12 @@ class Store:
                 self.delete(name, for_good=False)
 
     def describe(self, name: str, kind: str) -> dict[str, Any]:
-        """A file's JSON, without reading its arrays."""
+        """Return a file's JSON, without reading its arrays."""
         with read_archive(self.path(name), kind, arrays=False, own=True) as content:
             return content
 
     def delete(self, name: str, *, for_good: bool = True) -> None:
-        """`for_good` also undoes a write that is under way, and any later one."""
+        """Delete a file. `for_good` also undoes a write that is under way, and any later one."""
         with self._lock, self._failing_to("delete from"):
             if for_good:
                 self._deleted.add(name)
@@ -115,7 +115,7 @@ class Store:
             self._mark(name).unlink(missing_ok=True)
 
     def set_binned(self, name: str, is_binned: bool) -> None:
-        """A binned file stays where it is, with an empty mark beside it, so that it can be restored."""
+        """Bin or restore a file. A binned one stays where it is, with an empty mark beside it."""
         with self._failing_to("change"):
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             if is_binned:
@@ -124,7 +124,7 @@ class Store:
                 self._mark(name).unlink(missing_ok=True)
 
     def binned(self, prefix: str) -> list[str]:
-        """The last to be binned comes last."""
+        """Name the binned files, in the order in which they were binned."""
         marks = self.folder.glob(f"{prefix}*{BINNED}")
         return [mark.stem for mark in sorted(marks, key=lambda mark: mark.stat().st_mtime_ns)]
 

@@ -30,7 +30,7 @@ def entry_named(key: str) -> Entry:
 
 
 def key_of(model: TreeClassifier) -> str:
-    """The entry that describes an estimator most closely."""
+    """Return the entry that describes an estimator most closely."""
     params = model.get_params(deep=False)
     keys = [key for key, entry in CATALOGUE.items() if type(model) is entry.estimator]
     return next((key for key in keys if CATALOGUE[key].fixed.items() <= params.items()), keys[0])
@@ -41,5 +41,5 @@ def entry_of(model: TreeClassifier) -> Entry:
 
 
 def titles(*, simulating: bool = False) -> dict[str, str]:
-    """Of every model, or of those that can simulate data."""
+    """Return the titles of every model, or of those that can simulate data."""
     return {key: entry.title for key, entry in CATALOGUE.items() if entry.simulates or not simulating}

@@ -19,7 +19,7 @@ class Setting:
     help: str
     options: Mapping[str, str] = field(default_factory=dict)
     range: tuple[float, float] | None = None
-    """Whole numbers if these are integers. An empty field stands for None, the automatic value."""
+    """The bounds of a number, which is whole if they are. An empty field stands for None, the automatic value."""
     per_level: bool = False
     when: tuple[str, tuple[str, ...]] | None = None
     """An earlier setting, and its values under which this one matters."""
@@ -29,7 +29,7 @@ class Setting:
 
     @staticmethod
     def parse_levels(text: str) -> list[int | str] | None:
-        """A value `per_level`, as it is typed. Whatever is not a number is left for the estimator to refuse."""
+        """Parse a value `per_level`, as it is typed. What is not a number is left for the estimator to refuse."""
         return [int(size) if size.isdecimal() else size for size in text.replace(",", " ").split()] or None
 
 
@@ -47,7 +47,7 @@ class Entry:
     summary: str
     estimator: type[TreeClassifier]
     family: str = ""
-    """The models of one family share the values of their settings."""
+    """The name of its family, whose models share the values of their settings."""
     settings: tuple[Setting, ...] = ()
     views: tuple[str, ...] = EVERY_MODELS_VIEWS
     """The charts of a fit, in order."""
@@ -58,7 +58,7 @@ class Entry:
     brief: Mapping[str, Any] = field(default_factory=dict)
     """Settings for when many fits are wanted, and only their predictions matter."""
     quick: Mapping[str, Any] | None = None
-    """An approximation that a comparison takes in place of those, if there is one."""
+    """Settings for an approximation that a comparison takes in place of `brief`, if there is one."""
     playful: Callable[[int], Mapping[str, Any]] = lambda n_rows: {}
     """Settings for the Playground, where a fit should take a few seconds."""
     simulated_tau: float = 1.0
@@ -85,15 +85,15 @@ class Entry:
         return {} if thorough else self.quick or self.brief
 
     def taken(self, **offered: Any) -> dict[str, Any]:
-        """Those of some settings that this model has."""
+        """Return those of some settings that this model has."""
         return {setting.name: offered[setting.name] for setting in self.settings if setting.name in offered}
 
     def with_trees(self, also: Sequence[Hierarchy]) -> dict[str, Any]:
-        """The argument that gives it further trees, if it takes them."""
+        """Return the argument that gives it further trees, if it takes them."""
         return {"also": list(also)} if also and self.estimator.sums_groups else {}
 
     def named_prior(self, name: str | None) -> dict[str, Any]:
-        """The argument that gives it a named prior, if it takes that one."""
+        """Return the argument that gives it a named prior, if it takes that one."""
         if not name or name not in self.priors:
             return {}
         model: Any = self.estimator

@@ -36,13 +36,13 @@ SPARSE_LANDMARKS, SPARSE_CELLS = (300, 1_500), 30_000_000
 """Sparse rows get as many landmarks as keep the new features within this many numbers."""
 FEWEST_WIDE_FEATURES = 200
 NEGLIGIBLE = 1e-7
-"""Of the kernel's largest eigenvalue."""
+"""The share of the kernel's largest eigenvalue below which a direction is dropped."""
 LOST_SHARE = 0.0005
-"""Of a curved basis's variance. With few features, most of its directions together hold less."""
+"""The share of a curved basis's variance to drop. With few features, most of its directions together hold less."""
 ROUNDING = 1e-6
 BLOCK_ROWS = 1_000
 STRAIGHT = 0.0
-"""In place of a length."""
+"""The length scale that stands for straight boundaries, which have none."""
 STAND_INS = 4
 """Made-up landmarks for each one that is a training row and has to be replaced."""
 
@@ -59,7 +59,7 @@ class Basis(ABC):
 
     @abstractmethod
     def slopes(self, weights: Array) -> Array:
-        """For the encoded features, from rows of weights for these."""
+        """Return the slopes for the encoded features, from rows of weights for the mapped ones."""
 
     @abstractmethod
     def stored(self) -> dict[str, Any]: ...
@@ -71,19 +71,19 @@ class Basis(ABC):
         return mapped
 
     def changes(self, steps: Any) -> Array:
-        """How these features change, on average, for each row of steps in the encoded ones."""
+        """Return how the mapped features change, on average, for each row of steps in the encoded ones."""
         return self(steps)
 
 
 @dataclass(frozen=True, eq=False)
 class DenseSpan(Basis):
-    """Its last feature is the length of what the span misses of a row.
+    """Coordinates in the span of dense rows. The last feature is the length of what the span misses of a row.
 
-    That is 0 in training, so its weights keep their prior, and add the doubt that all the missing directions would.
+    That is 0 in training, so its weights keep their prior, and add the variance that all the missing directions would.
     """
 
     axes: Array
-    """Features × directions, orthonormal: the rows' principal axes."""
+    """The rows' principal axes, as orthonormal columns of features × directions."""
 
     @classmethod
     def of(cls, features: Array) -> DenseSpan:
@@ -108,17 +108,17 @@ class DenseSpan(Basis):
 
 @dataclass(frozen=True, eq=False)
 class SparseSpan(Basis):
-    """What lies outside the span is ignored: that is most of a new text, and words never seen add no doubt either."""
+    """Coordinates in the span of sparse rows. The rest, most of a new text, is ignored, and adds no uncertainty."""
 
     landmarks: sparse.csr_array
     whitening: Array
-    """k(L, L)^(−1/2), of landmarks × directions. The directions are the landmarks' principal axes."""
+    """The matrix k(L, L)^(−1/2), as landmarks × directions. The directions are the landmarks' principal axes."""
     predicts_as_shared: bool = True
     """Whether its model predicts just as it will without its rows. Those from files of version 2 do not."""
 
     @classmethod
     def of(cls, features: Any, rng: np.random.Generator) -> SparseSpan:
-        """Where rows are too many, a landmark is the sum of several, so that every word still counts."""
+        """Span some rows. Where they are too many, a landmark is the sum of several, so every word still counts."""
         landmarks, n_rows = features.astype(float), features.shape[0]
         if (n_landmarks := count_straight(n_rows, is_sparse=True)) < n_rows:
             sums = sparse.csr_array((np.ones(n_rows), (rng.permutation(n_rows) % n_landmarks, np.arange(n_rows))))
@@ -144,24 +144,24 @@ class SparseSpan(Basis):
 class Curved(Basis):
     length: float
     landmarks: Any
-    """Like encoded rows, dense or sparse."""
+    """The landmarks L, which are like encoded rows, dense or sparse."""
     whitening: Array
-    """Of landmarks × directions: k(L, L)^(−1/2) times any scale."""
+    """The matrix k(L, L)^(−1/2) times any scale, as landmarks × directions."""
     centre: Array
-    """Of the directions."""
+    """The training rows' mean along each direction."""
     has_made_up_landmarks: bool = True
-    """In files of version 2 they are training rows."""
+    """Whether the landmarks are made up. In files of version 2 they are training rows."""
 
     @classmethod
     def among(cls, features: Any, relative_length: float, rng: np.random.Generator) -> Curved:
-        """The length is relative to the median distance between rows."""
+        """Draw landmarks among some rows. The length scale is relative to the median distance between rows."""
         rows = features[np.sort(rng.permutation(features.shape[0])[:CURVED_LANDMARKS])].astype(float)
         times = CURVED_LANDMARKS // rows.shape[0] if sparse.issparse(rows) else 1  # dealt terms span the rows poorly
         return cls.on(draw_landmarks(rows, rng, times), rows, relative_length)
 
     @classmethod
     def on(cls, landmarks: Any, rows: Any, relative_length: float) -> Curved:
-        """With these landmarks, and centred and scaled to suit `rows`."""
+        """Build the basis with these landmarks, centred and scaled to suit `rows`."""
         distances = euclidean_distances(rows)
         apart = distances[distances > 1e-6 * distances.max()]
         length = relative_length * float(np.median(apart)) if len(apart) else 1.0
@@ -173,7 +173,7 @@ class Curved(Basis):
         return cls(length, landmarks, whitening[:, kept] * np.float32(scale), scale * mapped.mean(axis=0)[kept])
 
     def with_made_up_landmarks(self) -> Curved:
-        """Nearly the same map: each feature is projected on the kernel at the new landmarks."""
+        """Return nearly the same map: each feature is projected on the kernel at the new landmarks."""
         if self.has_made_up_landmarks:
             return self
         landmarks = draw_landmarks(self.landmarks, np.random.default_rng(0), STAND_INS)
@@ -189,7 +189,7 @@ class Curved(Basis):
         return _matern(rows, self.landmarks, self.length) @ self.whitening.astype(float) - self.centre
 
     def slopes(self, weights: Array) -> Array:
-        """Their means over the landmarks."""
+        """Return the mean gradient over the landmarks, for each row of weights."""
         return safe_sparse_dot(weights @ self._loadings.T, self.landmarks, dense_output=True)
 
     def changes(self, steps: Any) -> Array:
@@ -197,7 +197,7 @@ class Curved(Basis):
 
     @cached_property
     def _loadings(self) -> Array:
-        """The mean gradient of z is Lᵀ times this."""
+        """Return the matrix that, multiplied by Lᵀ, gives the mean gradient of z."""
         pulls = 3 / self.length**2 * np.exp(-_reach(self.landmarks, self.landmarks, self.length))
         return (np.diag(pulls.mean(axis=0)) - pulls / len(pulls)) @ self.whitening
 
@@ -207,7 +207,7 @@ class Curved(Basis):
 
 
 def from_stored(stored: dict[str, Any], n_features: int) -> Basis:
-    """Version 2 stored every kind with training rows as its landmarks."""
+    """Rebuild a basis. Version 2 stored every kind with training rows as its landmarks."""
     if "axes" in stored:
         return DenseSpan(stored["axes"])
     landmarks, whitening, is_private = stored["landmarks"], stored["whitening"], bool(stored.get("is_private"))
@@ -222,12 +222,12 @@ def from_stored(stored: dict[str, Any], n_features: int) -> Basis:
 
 
 def count_straight(n_rows: int, *, is_sparse: bool) -> int:
-    """The landmarks that a straight basis has."""
+    """Count the landmarks that a straight basis has."""
     return min(n_rows, int(np.clip(SPARSE_CELLS // n_rows, *SPARSE_LANDMARKS))) if is_sparse else n_rows
 
 
 def is_wide(n_rows: int, n_features: int, *, is_sparse: bool) -> bool:
-    """Whether a straight basis would save enough to be worth having."""
+    """Return whether a straight basis would save enough to be worth having."""
     return n_features > max(count_straight(n_rows, is_sparse=is_sparse), FEWEST_WIDE_FEATURES)
 
 
@@ -236,7 +236,7 @@ def _stored_rows(rows: Any) -> Any:
 
 
 def _inverse_root(kernel: Array) -> Array:
-    """Its columns are the kernel's eigenvectors, the largest first, each divided by the root of its eigenvalue."""
+    """Return the kernel's eigenvectors as columns, the largest first, each divided by the root of its eigenvalue."""
     squares, vectors = (values[..., ::-1] for values in np.linalg.eigh(kernel))
     n_real = max(int((squares > NEGLIGIBLE * squares[0]).sum()), 1)
     return vectors[:, :n_real] / np.sqrt(np.where(squares > 0, squares, np.inf)[:n_real])

@@ -20,16 +20,16 @@ from hierviz.models.training import exhaust
 BOUNDARIES = ("straight", "curved", "auto")
 USUAL_LENGTH = 1.0
 LENGTHS = (STRAIGHT, 2.5, USUAL_LENGTH, 0.4)
-"""What "auto" tries, relative to the median distance between rows."""
+"""The length scales that "auto" tries, relative to the median distance between rows."""
 MOST_ROWS = 2_000
 LEAST_GAIN = 0.05
 
 MakeBasis = Callable[[Any, float], Basis | None]
-"""From encoded rows and a length."""
+"""A function that makes a basis from encoded rows and a length scale."""
 
 
 def mapped(basis: Basis | None, features: Any) -> Array:
-    """Encoded rows as the model sees them."""
+    """Return encoded rows as the model sees them."""
     if basis is not None:
         return basis(features)
     return features.toarray() if sparse.issparse(features) else features
@@ -43,7 +43,7 @@ def mapped_rows(basis: Basis | None, rows: TrainingSet) -> TrainingSet:
 def trial_scores(
     model: Logit, rows: TrainingSet, make_basis: MakeBasis, lengths: Sequence[float], seed: int, cancel: Array
 ) -> Array:
-    """Scored rows × lengths: log-probabilities, each length at its own best temperature. The trials do without ARD."""
+    """Return log-probabilities as scored rows × lengths, each length at its best temperature, and without ARD."""
     rng = np.random.default_rng([seed, 2])
     rows = rows.take(stratified_sample(rows.spans[:, 0], min(len(rows.spans), MOST_ROWS), rng))
     chosen, plain = enough_folds(rows, rng), replace(model.prior, ard=None)
@@ -59,6 +59,6 @@ def trial_scores(
 
 
 def clear_gain(gains: Array) -> float | None:
-    """Their mean, if it is worth having and well over two standard errors."""
+    """Return the mean of some gains, if it is worth having and well over two standard errors."""
     is_clear = len(gains) > 10 and gains.mean() > max(LEAST_GAIN, 2.5 * gains.std() / np.sqrt(len(gains)))
     return float(gains.mean()) if is_clear else None

@@ -13,7 +13,7 @@ from hierviz.models.logit.model import Logit
 from hierviz.models.logit.scales import Scales
 
 MOST_WEIGHTS = 330
-"""A solution takes the cube of their number."""
+"""The most weights to solve for, since a solution takes the cube of their number."""
 PAIRS = 16
 """Draws come in mirrored pairs, from the same noise at any scales, so that they move smoothly with τ."""
 TOLERANCE = 1e-4
@@ -22,7 +22,7 @@ MOST_STEPS = 50
 
 class Held:
     def __init__(self, model: Logit, features: Array, classes: Array) -> None:
-        """`classes` are positions among the leaves."""
+        """Hold some rows, whose `classes` are positions among the leaves."""
         assert not model.nested
         self._model, self._classes = model, classes
         self._x = np.column_stack([np.ones(len(features)), features])
@@ -30,7 +30,7 @@ class Held:
         self._noise = np.random.default_rng(0).standard_normal((np.prod(model.weights_shape), PAIRS))
 
     def draws(self, log_scales: Scales) -> Array:
-        """Shaped (draws, branches, 1 + features)."""
+        """Return draws of the weights at these scales, shaped (draws, branches, 1 + features)."""
         deviations = self._model.deviations(log_scales)
         zeros = np.zeros_like(deviations)
         mode, factor = self._climb(zeros, zeros[None], deviations)
@@ -40,7 +40,7 @@ class Held:
         return (centre + offsets) * deviations
 
     def _climb(self, centre: Array, offsets: Array, deviations: Array) -> tuple[Array, Array]:
-        """The centre whose offsets have the highest mean log density, and the Cholesky factor of the curvature."""
+        """Return the centre whose offsets have the highest mean log density, and the curvature's Cholesky factor."""
         height, probabilities = self._height(centre, offsets, deviations)
         for _ in range(MOST_STEPS):
             residuals = np.eye(len(probabilities))[:, self._classes] - probabilities
@@ -55,14 +55,14 @@ class Held:
         return centre, factor
 
     def _height(self, centre: Array, offsets: Array, deviations: Array) -> tuple[float, Array]:
-        """The mean log density, up to a constant, and the mean probabilities of classes × rows."""
+        """Return the mean log density, up to a constant, and the mean probabilities of classes × rows."""
         logits = self._membership @ ((centre + offsets) * deviations) @ self._x.T
         probabilities = self._model.probabilities(logits.swapaxes(0, 1))
         likelihood = np.log(probabilities[self._classes, :, np.arange(len(self._x))]).mean(axis=1).sum()
         return float(likelihood - np.square(centre).sum() / 2), probabilities.mean(axis=1)
 
     def _curvature(self, probabilities: Array, deviations: Array) -> Array:
-        """I + Σ over rows of Aᵀ(diag p − ppᵀ)A ⊗ xxᵀ, scaled by the deviations on both sides."""
+        """Return I + Σ over rows of Aᵀ(diag p − ppᵀ)A ⊗ xxᵀ, scaled by the deviations on both sides."""
         a, x, n = self._membership, self._x, len(deviations)
         by_class = (probabilities[:, None] * x.T) @ x
         own = np.tensordot(a[:, :, None] * a[:, None], by_class, (0, 0)).swapaxes(1, 2).reshape(n, n)

@@ -36,19 +36,19 @@ class Draws(NamedTuple):
     """What every picture of a posterior is made from."""
 
     weights: Array
-    """(draws, branches, 1 + features), with any chains pooled. A model that was shared as its mean alone has none."""
+    """Pooled draws of Φ, shaped (draws, branches, 1 + features). A model that was shared as its mean has none."""
     mean_weights: Array
-    """(branches, 1 + features)"""
+    """The posterior mean of Φ, shaped (branches, 1 + features)."""
     log_scales: Scales
-    """(chains, draws, …). While chains warm up, there are none."""
+    """Draws of the log scales, shaped (chains, draws, …). While chains warm up, there are none."""
     latest_log_scales: Scales
-    """(draws, …): the same pooled, or else what stands in for them so far."""
+    """The log scales with their chains pooled, shaped (draws, …), or else what stands in for them so far."""
     inverse_temperature: float | None = None
     """If there is one, predictions come from the mean weights times this, and not from an average over the draws."""
 
 
 def stored_inverse_temperature(results: Arrays) -> float | None:
-    """Results call it their sharpness, and hold 0 or nothing where there is none."""
+    """Read the inverse temperature from results, which call it their sharpness, and may have none."""
     return float(results.get("sharpness", 0)) or None
 
 
@@ -56,9 +56,9 @@ class Path(NamedTuple):
     """How inference went, iteration by iteration."""
 
     log_scales: Scales
-    """(chains, iterations, …)"""
+    """The log scales, shaped (chains, iterations, …)."""
     objective: Array
-    """(chains, iterations)"""
+    """The quantity that shows progress, shaped (chains, iterations)."""
     objective_name: str
     warmup: int
     """How many of the first iterations are discarded."""
@@ -78,7 +78,7 @@ class Method(ABC):
 
     @abstractmethod
     def working_bytes(self, n_rows: int) -> int:
-        """Beyond a few copies of the features."""
+        """Return the memory that training needs, beyond a few copies of the features."""
 
     @abstractmethod
     def training(self, rows: TrainingSet) -> Training: ...
@@ -98,23 +98,23 @@ class Method(ABC):
 
     @abstractmethod
     def one_draw(self, results: Arrays, rng: np.random.Generator) -> tuple[Array, Scales]:
-        """Weights and log scales that belong together."""
+        """Return weights and log scales that belong together."""
 
     def with_mean_alone(self, results: Arrays, mean_weights: Array, inverse_temperature: float) -> Arrays:
-        """Results that were found on other features, with this mean in place of their draws of the weights."""
+        """Return results that were found on other features, with this mean in place of their draws of the weights."""
         no_draws = np.empty((*results["weights"].shape[:-3], 0, *mean_weights.shape), np.float32)
         return results | {"weights": no_draws, "mean_weights": mean_weights, "sharpness": np.array(inverse_temperature)}
 
     def resolved(self, results: Arrays) -> dict[str, int]:
-        """The estimator's arguments that repeat these results, where they were left automatic."""
+        """Return the estimator's arguments that repeat these results, where they were left automatic."""
         return {}
 
     def draws_with_weights(self, results: Arrays) -> Array:
-        """Which of each chain's draws of the scales go with its draws of the weights."""
+        """Return which of each chain's draws of the scales go with its draws of the weights."""
         return np.arange(len(self.draws(results).weights))
 
     def statistics(self, results: Arrays) -> Arrays:
-        """What ArviZ calls sample stats, each shaped (chains, draws)."""
+        """Return what ArviZ calls sample stats, each shaped (chains, draws)."""
         return {}
 
     def named(self, vectors: Array) -> Scales:
@@ -122,6 +122,6 @@ class Method(ABC):
 
     @property
     def most_draws(self) -> int:
-        """How many whole draws of the weights can be kept."""
+        """Return how many whole draws of the weights can be kept."""
         n_weights = int(np.prod(self.model.weights_shape))
         return min(int(np.clip(KEPT_VALUES // n_weights, *KEPT_DRAWS)), limits.fit_bytes() // (24 * n_weights))

@@ -16,11 +16,11 @@ from hierviz.base.arrays import Array
 NEIGHBOURS = 6
 """The fewest different rows behind a summary, if there are so many."""
 SAME_ROW = 1e-6
-"""Of the largest distance."""
+"""The share of the largest distance within which two rows count as copies."""
 
 
 def draw_landmarks(rows: Any, rng: np.random.Generator, times: int = 1) -> Any:
-    """About `times` as many as there are different rows."""
+    """Draw about `times` as many landmarks as there are different rows."""
     if sparse.issparse(rows):
         usual_sizes = rows.sum(axis=0) / np.maximum((rows != 0).sum(axis=0), 1)
         parts = [_deal_terms(rows[near], rng) for near in _neighbourhoods(rows) for _ in range(times)]
@@ -29,7 +29,7 @@ def draw_landmarks(rows: Any, rng: np.random.Generator, times: int = 1) -> Any:
 
 
 def _neighbourhoods(rows: Any) -> list[Array]:
-    """The row that lies furthest out takes its nearest, until few are left. Copies of a row count once."""
+    """Partition the rows: the one furthest out takes its nearest, until few are left. Copies count once."""
     distances = euclidean_distances(rows)
     is_copy = np.tril(distances <= SAME_ROW * distances.max(), -1).any(axis=1)
     left, found = np.flatnonzero(~is_copy), []
@@ -42,7 +42,7 @@ def _neighbourhoods(rows: Any) -> list[Array]:
 
 
 def _draw_normal(rows: Array, n: int, rng: np.random.Generator) -> Array:
-    """Through the covariance's symmetric root, which depends on the rows by way of that covariance alone."""
+    """Draw from the rows' Gaussian by the symmetric root, which depends on them by way of their covariance alone."""
     mean = rows.mean(axis=0)
     _, sizes, axes = np.linalg.svd(rows - mean, full_matrices=False)
     noise = rng.standard_normal((n, len(mean)))
@@ -50,7 +50,7 @@ def _draw_normal(rows: Array, n: int, rng: np.random.Generator) -> Array:
 
 
 def _deal_terms(rows: Any, rng: np.random.Generator) -> sparse.csr_array:
-    """Each term goes to as many rows as had it, chosen at random."""
+    """Deal each term to as many rows as had it, chosen at random."""
     n_holders = np.asarray((rows != 0).sum(axis=0))
     terms = np.flatnonzero(n_holders)
     turns = rng.random((rows.shape[0], len(terms))).argsort(axis=0)

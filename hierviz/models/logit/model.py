@@ -43,7 +43,7 @@ from hierviz.models.plan import TrainingSet
 from hierviz.models.structure import Structure
 
 LOWEST_LOGIT = -200.0
-"""Below the largest. This floor keeps every probability above zero."""
+"""The floor on a logit less the largest one, which keeps every probability above zero."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Logit:
     hierarchy: Hierarchy
     structure: Structure
     nested: bool
-    """True for treeMNL. MNL and corMNL differ only in their structure."""
+    """Whether each group has its own softmax, as in treeMNL. MNL and corMNL differ only in their structure."""
     prior: Prior
     n_features: int
 
@@ -67,16 +67,16 @@ class Logit:
 
     @cached_property
     def has_intercept(self) -> Array:
-        """For each branch."""
+        """Mark the branches that have an intercept: all in treeMNL, and else the classes' own."""
         return self.nested | np.isin(np.arange(len(self.structure)), self.structure.leaves)
 
     @property
     def centre(self) -> Array:
-        """Each weight's prior mean."""
+        """Return each weight's prior mean, c."""
         return np.zeros(self.weights_shape)
 
     def deviations(self, log_scales: Scales) -> Array:
-        """Each weight's prior standard deviation: τ₀ for an intercept (0 where there is none), and else τσ."""
+        """Return each weight's prior standard deviation: τ₀ for an intercept (0 where there is none), and else τσ."""
         log_sigma = log_scales.sigma if self.has_ard else np.zeros(self.n_features)
         slopes = np.exp(self.structure.branch_log_scales(log_scales.tau)[..., None] + log_sigma[..., None, :])
         intercepts = np.exp(log_scales.tau0)[..., None] * self.has_intercept
@@ -92,11 +92,11 @@ class Logit:
     # The likelihood.
 
     def coefficients(self, weights: Array) -> Array:
-        """The vector behind each logit: β for each class, or in treeMNL φ for each branch."""
+        """Return the vector behind each logit: β for each class, or in treeMNL φ for each branch."""
         return weights if self.nested else self.structure.path_sums(weights)
 
     def probabilities(self, logits: Array) -> Array:
-        """From logits along the first axis, which are overwritten, to classes along it."""
+        """Turn logits along the first axis, which are overwritten, into the classes' probabilities along it."""
         if not self.nested:
             return _softmax(logits)
         structure = self.structure
@@ -118,7 +118,7 @@ class Logit:
     # The posterior.
 
     def log_density(self, weights: Array, log_scales: Scales, rows: TrainingSet) -> float:
-        """Of the weights and the log scales together, up to a constant."""
+        """Return the joint log density of the weights and the log scales, up to a constant."""
         deviations = self.deviations(log_scales)
         exists = deviations > 0
         of_weights = -(
@@ -140,7 +140,7 @@ class Logit:
 
 
 def _softmax(logits: Array) -> Array:
-    """In place, over the first axis."""
+    """Take the softmax in place, over the first axis."""
     logits -= logits.max(axis=0)
     np.exp(np.maximum(logits, LOWEST_LOGIT, out=logits), out=logits)
     logits *= 1 / logits.sum(axis=0)

@@ -99,7 +99,7 @@ class LogitPlan(Plan):
         return SparseSpan.of(features, rng) if sparse.issparse(features) else DenseSpan.of(features)
 
     def _is_spanned(self, n_rows: int, *, is_sparse: bool) -> bool:
-        """ARD tells the features apart, so it must see each one."""
+        """Return whether to fit in the rows' span. ARD tells the features apart, so it must see each one."""
         return is_wide(n_rows, self.n_features, is_sparse=is_sparse) and not self.model.has_ard
 
     @property
@@ -116,7 +116,7 @@ class LogitPlan(Plan):
 
     @property
     def model_features(self) -> list[str]:
-        """The names of the features that the model sees."""
+        """Return the names of the features that the model sees."""
         return self.encoder.features if self.basis is None else [f"direction {j + 1}" for j in range(self.basis.width)]
 
     @property
@@ -169,7 +169,7 @@ class LogitPlan(Plan):
         return [*traits, *super().traits]
 
     def working_bytes(self, n_rows: int) -> int:
-        """Mapped or sparse rows need a dense copy, a basis needs its kernel too, and a sparse span its term weights."""
+        """Add to the method's bytes a dense copy of mapped or sparse rows, a basis's kernel, and any term weights."""
         width = self.model.n_features if self.planned_width or self.basis or self.encoder.is_sparse else 0
         mapping = CELL_BYTES * (n_rows + min(n_rows, width)) * width
         of_terms = TERM_WEIGHT_BYTES * len(self.model.structure) * self.n_features if self.encoder.is_sparse else 0

@@ -35,13 +35,13 @@ class Posterior(Fitted[LogitPlan]):
 
     @classmethod
     def known(cls, plan: LogitPlan, weights: Array, log_scales: Scales) -> Posterior:
-        """A model whose parameters are given, such as the truth of a simulation. `weights` may be several draws."""
+        """Build a model from given parameters, such as a simulation's truth. `weights` may be several draws."""
         plan = plan if isinstance(plan.method, Sampling) else plan.with_settings(sampler="auto")
         return cls(plan, as_chain(weights, log_scales))
 
     @classmethod
     def from_prior(cls, plan: LogitPlan, fixed_taus: Array, rng: np.random.Generator) -> Posterior:
-        """No prior means `SharedPrior`. With no τ either, it draws again while classes would be hardly predictable."""
+        """Draw a model, by default from `SharedPrior`. With no prior or τ given, redraw a hardly predictable one."""
         is_free = plan.estimator.prior is None and np.isnan(fixed_taus).all()
         plan = plan.with_settings(prior=plan.estimator.prior or SharedPrior())
         for _ in range(100):
@@ -70,13 +70,13 @@ class Posterior(Fitted[LogitPlan]):
 
     @property
     def taus(self) -> dict[str, Array]:
-        """Draws of each group's τ, shaped (chains, draws)."""
+        """Return draws of each group's τ, shaped (chains, draws)."""
         draws = np.moveaxis(np.exp(self.draws.log_scales.tau), -1, 0)
         return dict(zip(self.structure.tau_names, draws, strict=True))
 
     @property
     def relevance(self) -> Array:
-        """Draws of each tree's share of the variance between classes, and last of the classes' own."""
+        """Return draws of each tree's share of the variance between classes, and last of the classes' own."""
         return self.structure.variance_shares(self.draws.latest_log_scales.tau)
 
     @cached_property
@@ -94,7 +94,7 @@ class Posterior(Fitted[LogitPlan]):
         return not self.is_approximate
 
     def class_coefficients(self, weights: Array | None = None) -> Array:
-        """Each leaf's intercept and coefficients, for features that are neither centred nor scaled.
+        """Return each leaf's intercept and coefficients, for features that are neither centred nor scaled.
 
         They are those that it predicts with, or those of any `weights`.
         """
@@ -109,7 +109,7 @@ class Posterior(Fitted[LogitPlan]):
         return np.column_stack([intercepts - slopes @ self.encoder.offset, slopes]).reshape(*sums.shape[:-1], -1)
 
     def slopes(self, weights: Array) -> Array:
-        """For the encoded features, from rows of weights without their intercepts."""
+        """Return the slopes for the encoded features, from rows of weights without their intercepts."""
         return weights if self.plan.basis is None else self.plan.basis.slopes(weights)
 
     def probabilities(self, features: Any) -> Array:
@@ -137,7 +137,7 @@ class Posterior(Fitted[LogitPlan]):
 
     @property
     def _predicts_as_shared(self) -> bool:
-        """A single draw, as for a picture, stays in the span."""
+        """Return whether it predicts by term weights. A single draw, as for a picture, stays in the span."""
         return self.chosen is None and isinstance(self.plan.basis, SparseSpan) and self.plan.basis.predicts_as_shared
 
     @cached_property
@@ -188,7 +188,7 @@ class Posterior(Fitted[LogitPlan]):
 
     @property
     def _coefficients(self) -> Array:
-        """Of the draws that predictions average over."""
+        """Return the coefficients of the draws that predictions average over."""
         draws = self.draws
         if self.chosen is not None:
             return self.model.coefficients(draws.weights[self.chosen])
@@ -200,7 +200,7 @@ class Posterior(Fitted[LogitPlan]):
         return self.model.coefficients(self.draws.inverse_temperature * self.draws.mean_weights[None])
 
     def _spaced(self, n: int) -> Array:
-        """Up to n of the draws in use, evenly spread."""
+        """Return up to n of the draws in use, evenly spread."""
         in_use = np.arange(len(self.draws.weights)) if self.chosen is None else self.chosen
         return in_use[np.linspace(0, len(in_use) - 1, min(n, len(in_use))).astype(int)]
 

@@ -13,7 +13,7 @@ BLOCK_CELLS = 100_000
 
 
 def mean_probabilities(model: Logit, features: Any, coefficients: Array) -> Array:
-    """`coefficients` are shaped (draws, logits, 1 + features)."""
+    """Average the classes' probabilities over `coefficients`, which are shaped (draws, logits, 1 + features)."""
     if sparse.issparse(features):
         return _of_sparse_rows(model, features, coefficients)
     n_draws, n_logits, n_columns = coefficients.shape
@@ -31,7 +31,7 @@ def mean_probabilities(model: Logit, features: Any, coefficients: Array) -> Arra
 
 
 def _of_sparse_rows(model: Logit, features: Any, coefficients: Array) -> Array:
-    """Only the features that these rows have are read."""
+    """Average the probabilities of sparse rows, reading only the features that they have."""
     present = np.unique(features.indices)
     rows = features[:, present].astype(float)
     total = np.zeros((len(model.structure.leaves), features.shape[0]))

@@ -19,14 +19,14 @@ _SECTION_3 = {
 
 
 def paper_prior(name: str, *, flat: bool) -> GammaPrior:
-    """The paper gives MNL a wider prior, because one coefficient does the work of a whole path."""
+    """Return one of the paper's priors. MNL's is wider, because one coefficient does the work of a whole path."""
     if name == "section 4":
         return GammaPrior(intercept=(0.5, 1), tau=[(0.5, 20 if flat else 100)], ard=GAMMA_ARD)
     return GammaPrior(intercept=(1, 10), tau=[(1, 1)] if flat else _SECTION_3[name])
 
 
 def preset_prior(name: str, *, flat: bool) -> Prior:
-    """Any but "default", which is each estimator's own."""
+    """Return any named prior but "default", which is each estimator's own."""
     if name == "wide":
         return SharedPrior(tau=[(0.7, 1.2)], shared=0.0, ceiling=3.0)
     return SharedPrior() if name == "shared" else paper_prior(name, flat=flat)
@@ -42,13 +42,13 @@ def with_ard(prior: Prior, wanted: bool) -> Prior:
 
 
 def gamma_quantiles(pair: Pair) -> tuple[float, float, float]:
-    """The 2.5th, 50th and 97.5th percentiles of τ, when τ⁻² has this Gamma shape and scale."""
+    """Return the 2.5th, 50th and 97.5th percentiles of τ, when τ⁻² has this Gamma shape and scale."""
     low, median, high = np.maximum(pair[1] * special.gammaincinv(pair[0], [0.975, 0.5, 0.025]), 1e-300) ** -0.5
     return float(low), float(median), float(high)
 
 
 def gamma_from_plain(median: float, high: float) -> Pair:
-    """The shape and scale under which τ has this median and this 97.5th percentile."""
+    """Return the shape and scale under which τ has this median and this 97.5th percentile."""
     if not 0 < 1.01 * median <= high <= 1e4 * median:
         raise InputError(f"The top of τ's range ({high:g}) must be from 1.01 to 10,000 times its median ({median:g}).")
 

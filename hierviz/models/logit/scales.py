@@ -17,11 +17,11 @@ class Scales(NamedTuple):
     """One number for each scale, such as its logarithm. Any leading axes are shared, and count draws."""
 
     tau0: Array
-    """(…): of the intercepts."""
+    """The entry for τ₀, the scale of the intercepts, shaped (…)."""
     tau: Array
-    """(…, groups): of the branches that leave each inner node."""
+    """The entries for τ, the scale of each family of branches, shaped (…, families)."""
     sigma: Array
-    """(…, features) with ARD, and else (…, 0)."""
+    """The entries for σ, shaped (…, features) with ARD, and else (…, 0)."""
 
     @classmethod
     def unpack(cls, vectors: Array, n_taus: int) -> Scales:
@@ -31,7 +31,7 @@ class Scales(NamedTuple):
         return np.concatenate([np.asarray(self.tau0)[..., None], self.tau, self.sigma], axis=-1)
 
     def map(self, function: Callable[[Array], Array]) -> Scales:
-        """For a function that works element by element, or along leading axes."""
+        """Apply a function that works element by element, or along leading axes."""
         return Scales(function(self.tau0), function(self.tau), function(self.sigma))
 
 
@@ -52,7 +52,7 @@ class ScalePrior(NamedTuple):
     n_taus: int
 
     def log_density(self, log_scales: Scales) -> float:
-        """Up to a constant."""
+        """Return the log density of some log scales, up to a constant."""
         eta = log_scales.pack()
         distance = eta - self.centre
         own = self.slope * eta + self.rate * np.exp(-2 * eta) + self.ceiling * np.exp(2 * eta)
@@ -65,13 +65,13 @@ class ScalePrior(NamedTuple):
         return Scales.unpack(own - self.precision * distance + coupling * (coupling @ distance), self.n_taus)
 
     def curvature(self, log_scales: Scales) -> Scales:
-        """The Hessian of the log density is vvᵀ − diag(curvature), where v is the `coupling`."""
+        """Return c such that the Hessian of the log density is vvᵀ − diag(c), where v is the `coupling`."""
         eta = log_scales.pack()
         own = 4 * (self.rate * np.exp(-2 * eta) + self.ceiling * np.exp(2 * eta))
         return Scales.unpack(own + self.precision, self.n_taus)
 
     def coupling(self) -> Scales:
-        """What the shared offset leaves behind when it is integrated out. It is 0 but for the τ."""
+        """Return what the shared offset leaves behind when it is integrated out. It is 0 but for the τ."""
         precision = Scales.unpack(self.precision, self.n_taus)
         offset_deviation = self.shared / np.sqrt(1 + self.shared**2 * precision.tau.sum())
         return precision.map(np.zeros_like)._replace(tau=precision.tau * offset_deviation)

@@ -20,18 +20,18 @@ FACTORS = (0.05, 1.0)
 
 
 def term_weights(model: Logit, span: SparseSpan, mean_weights: Array) -> Array:
-    """Branches × (intercept, terms)."""
+    """Return the mean weights as branches × (intercept, terms), with the lone terms pooled."""
     weights = np.hstack([mean_weights[:, :1], span.slopes(mean_weights[:, 1:])], dtype=np.float32)
     return with_lone_terms_pooled(model, weights, lone_terms(span.landmarks))
 
 
 def lone_terms(rows: Any) -> Array:
-    """The features that only one row has."""
+    """Return the features that only one row has."""
     return np.flatnonzero((rows != 0).sum(axis=0) == 1)
 
 
 def with_lone_terms_pooled(model: Logit, weights: Array, lone: Array) -> Array:
-    """A row's lone terms get proportional weights, by which its words could be listed.
+    """Pool the weights of a row's lone terms, which are proportional, and by which its words could be listed.
 
     So all the lone terms that point to one class share the mean of their weights.
     """
@@ -43,7 +43,7 @@ def with_lone_terms_pooled(model: Logit, weights: Array, lone: Array) -> Array:
 
 
 def factor_like_average(model: Logit, span: SparseSpan, draws: Draws) -> float:
-    """The factor for the mean weights whose probabilities come nearest the posterior's average, in cross-entropy.
+    """Return the factor on the mean weights that comes nearest the posterior's average, in cross-entropy.
 
     Landmarks stand in for new rows, without their lone terms, since a new row's would be unknown.
     """

@@ -81,7 +81,7 @@ def add_gradient(
 
 @kernel
 def _factored_probabilities(on: Array, off: Array, odds: Array, class_bias: Array) -> Array:
-    """For one row, from σ(a), σ(−a) and exp(U)."""
+    """Return p(y | x) for one row, from σ(a), σ(−a) and exp(U)."""
     quarter = (len(on) + 3) // 4
     probabilities, factors = np.empty(len(odds)), np.ones((4, quarter), dtype=np.float32)
     flat, products = factors.ravel(), np.empty(quarter, dtype=np.float32)

@@ -36,7 +36,7 @@ class FittedRBM(Fitted[RBMPlan]):
 
     @property
     def curves(self) -> pd.DataFrame:
-        """One row an epoch. With several RBMs, a mean that is weighted by their rows."""
+        """Return the training curves by epoch. With several RBMs, a mean that is weighted by their rows."""
         curves, n_rows = self.arrays["curves"], self.arrays["n_rows"][:, None, None]
         weights = np.where(np.isnan(curves), 0, n_rows).sum(axis=0)
         return pd.DataFrame(np.nansum(curves * n_rows, axis=0) / np.where(weights, weights, np.nan), columns=CURVES)
@@ -66,7 +66,7 @@ class FittedRBM(Fitted[RBMPlan]):
         return self.plan.settings | ({"epochs": epochs} if epochs else {})
 
     def is_repeatable(self, as_asked: RBMPlan, n_rows: int) -> bool:
-        """Trained further, the lower RBMs of an HHRBM have learnt from their parents at two stages."""
+        """Rule out an HHRBM that was trained further, whose lower RBMs have learnt from their parents at two stages."""
         was_extended = self.settings["epochs"] != as_asked.epochs_for(n_rows)
         return not (was_extended and self.network.routing == "hidden")
 
@@ -90,7 +90,7 @@ class FittedRBM(Fitted[RBMPlan]):
         return remarks
 
     def draw_rows(self, n: int, distribution: str, rng: np.random.Generator) -> tuple[Array, Array]:
-        """A single RBM is a model of the features too, and draws its own."""
+        """Draw features and classes. A single RBM is a model of the features too, and draws its own."""
         if self.network.routing is None:
             return sample_joint(self.machines[0], self.network.sites[0].wiring, n, rng)
         return super().draw_rows(n, distribution, rng)

@@ -20,18 +20,18 @@ from hierviz.models.rbm.units import activate, normalise, sample_bits
 
 class Machine(NamedTuple):
     weights: Array
-    """W, (visible, hidden)"""
+    """The paper's W, as visible × hidden units."""
     visible_bias: Array
     hidden_bias: Array
     class_bias: Array
     branch_weights: Array
-    """The paper's A, (branches, hidden)"""
+    """The paper's A, as branches × hidden units."""
 
 
 class Wiring(NamedTuple):
     above: Array
     links: Array
-    """Both as in `Structure`."""
+    """The branches that hold a class without lying above it. With `above`, these are a `Structure`'s."""
     leaves: Array
     """The branch that ends in each class."""
     gaussian: bool
@@ -115,7 +115,7 @@ def label_weights(machine: Machine, wiring: Wiring) -> Array:
 
 @kernel
 def penalty(branch_weights: Array, wiring: Wiring, factor: float, change: Array) -> float:
-    """Σ |A·A′| over each branch and those above it, and over the links. Adds `factor` times its gradient to `change`.
+    """Return Σ |A·A′| over each branch and those above or linked to it. Add `factor` times its gradient to `change`.
 
     The paper prints the signed product, which has no lower bound.
     """
@@ -151,7 +151,7 @@ def _run_chain(
     rate: float,
     rng: np.random.Generator,
 ) -> tuple[SparseRows, Array, Array, float]:
-    """Gibbs steps from the data. Update the visible bias, and return the last x, y and hidden probabilities."""
+    """Take Gibbs steps from the data. Update the visible bias, and return the last x, y and hidden probabilities."""
     y, visible, error = np.empty(len(data), dtype=np.int64), np.empty_like(data), 0.0
     bits, step = np.empty_like(hidden), 0
     while True:
@@ -207,7 +207,7 @@ def _hidden_given(drive: Array, U: Array, y: Array) -> Array:
 
 @kernel
 def _count(hidden: Array, y: Array, rate: float, drive_change: Array, U_change: Array, class_change: Array) -> None:
-    """One phase of equation 4."""
+    """Add the statistics of one phase of contrastive divergence, as in equation 4."""
     for i in range(len(y)):
         _add(hidden[i], rate, drive_change[i])
         _add(hidden[i], rate, U_change[y[i]])

@@ -47,7 +47,7 @@ class Network:
     structure: Structure
     sites: list[Site]
     routing: str | None = None
-    """None for one RBM over all the classes."""
+    """How rows pass down the tree, or None for one RBM over all the classes."""
 
     @classmethod
     def single(cls, structure: Structure, n_features: int, n_hidden: int, *, gaussian: bool) -> Network:
@@ -58,7 +58,7 @@ class Network:
     def top_down(
         cls, structure: Structure, n_features: int, sizes: list[int], routing: str, *, gaussian: bool
     ) -> Network:
-        """`sizes` gives the hidden units by depth, and its last entry repeats."""
+        """Build an RBM for each group. `sizes` gives the hidden units by depth, and its last entry repeats."""
         sites: list[Site] = []
         for group, node in enumerate(structure.tree.inner_nodes):
             n_children, above = len(structure.tree.children[node]), structure.above[structure.starts[group]]
@@ -69,12 +69,12 @@ class Network:
         return cls(structure, sites, routing)
 
     def targets(self, site: int, spans: Array) -> Array:
-        """Each row's class at a site, or -1 if it has none. Rows labelled with a group are left out everywhere."""
+        """Return each row's class at a site, or -1 if it has none. Rows labelled with a group have none anywhere."""
         own = spans[:, 0] if self.routing is None else self.structure.route(site, spans)
         return np.where(spans[:, 1] - spans[:, 0] == 1, own, -1)
 
     def inputs(self, site: int, machines: list[Machine], features: Any) -> Any:
-        """Hidden activations are computed without the label, in training and in prediction alike."""
+        """Return a site's input. Hidden activations are computed without the label, in training and prediction."""
         source = self.sites[site].source
         return features if source < 0 else expit(drive(machines[source], self.inputs(source, machines, features)))
 
@@ -96,7 +96,7 @@ class Network:
 
 
 def drive(machine: Machine, inputs: Any) -> Array:
-    """xᵀW + c, in float64 for dense rows, so that a row's result does not depend on the rows beside it."""
+    """Return xᵀW + c, in float64 for dense rows, so that a row's result does not depend on the rows beside it."""
     return np.asarray(inputs @ machine.weights) + machine.hidden_bias
 
 

@@ -32,7 +32,7 @@ EPOCHS = (80, 600)
 WIDE_FEATURES, FEWEST_EPOCHS_IF_WIDE = 500, 50
 """On validation rows, machines for images and words have stopped improving by then. Narrow ones have not."""
 ROW_BYTES = 120
-"""For each training row: its label, its bounds among the non-zero cells, and its place in the order."""
+"""The memory for each training row: its label, its bounds among the non-zero cells, and its place in the order."""
 
 
 class RBMPlan(Plan):
@@ -63,7 +63,7 @@ class RBMPlan(Plan):
 
     @property
     def sizes(self) -> list[int]:
-        """Hidden units, by depth."""
+        """Return the number of hidden units at each depth."""
         asked = self.estimator.n_hidden
         if asked is None:
             return [int(np.clip(round(self.n_features, -2), 100, 800))]
@@ -156,7 +156,7 @@ class RBMPlan(Plan):
 
 
 def suits_binary_units(X: Any) -> tuple[bool, float]:
-    """Whether the features look like bits or ink, and their lowest value.
+    """Return whether the features look like bits or ink, and their lowest value.
 
     That means none below 0, many at 0, and all on one scale. Other measurements learn better on Gaussian units, even
     if they happen to lie in [0, 1].

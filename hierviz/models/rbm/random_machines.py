@@ -9,11 +9,11 @@ from hierviz.models.rbm.sampling import log_class_shares
 
 SIMULATED_HIDDEN_UNITS = 8
 JOINT_SCALE, TOP_DOWN_SCALE = 9.0, 3.0
-"""Of an RBM's branch vectors at the root, with `SIMULATED_HIDDEN_UNITS`. They make the classes differ visibly."""
+"""The scales of branch vectors at the root, with `SIMULATED_HIDDEN_UNITS`, that make the classes differ visibly."""
 
 
 def random_machines(network: Network, fixed: Array, probe: Array, rng: np.random.Generator) -> list[Machine]:
-    """Normal weights. Biases centre the units and even out the classes, or one class would take nearly every row.
+    """Draw normal weights. Biases centre the units and even out the classes, or one would take nearly every row.
 
     `fixed` gives each group's scale, or NaN. `probe` holds some rows of features.
     """
@@ -43,7 +43,7 @@ def random_machines(network: Network, fixed: Array, probe: Array, rng: np.random
 
 
 def _weight_scale(site: Site, *, joint: bool) -> float:
-    """Enough for x to tell the hidden units apart. In a joint model, any more would collapse x onto two modes."""
+    """Return a scale at which x tells the hidden units apart. Any more would collapse a joint model onto two modes."""
     binary_boost = 1.0 if site.wiring.gaussian else 2.0
     if not joint:
         return binary_boost * 1.5 / np.sqrt(site.n_visible)

@@ -71,7 +71,7 @@ def _is_dense(rows: SparseRows, n_columns: int) -> bool:
 
 @kernel
 def project(rows: SparseRows, weights: Array, bias: Array) -> Array:
-    """rows @ weights + bias"""
+    """Return rows @ weights + bias."""
     n_rows, n_hidden = len(rows.starts), len(bias)
     result = np.zeros((n_rows, n_hidden), dtype=np.float32)
     if _is_dense(rows, len(weights)):
@@ -86,7 +86,7 @@ def project(rows: SparseRows, weights: Array, bias: Array) -> Array:
 
 @kernel
 def add_outer(rows: SparseRows, changes: Array, weights: Array) -> None:
-    """weights += rowsᵀ @ changes"""
+    """Add rowsᵀ @ changes to `weights`."""
     if _is_dense(rows, len(weights)):
         flat, change = weights.ravel(), np.dot(expand(rows, len(weights)).T, changes).ravel()
         for i in range(len(flat)):
@@ -97,7 +97,7 @@ def add_outer(rows: SparseRows, changes: Array, weights: Array) -> None:
 
 @kernel
 def reconstruct(bits: Array, weights: Array) -> Array:
-    """bits @ weightsᵀ. The weights are transposed a strip at a time, which stays in the cache."""
+    """Return bits @ weightsᵀ. The weights are transposed a strip at a time, which stays in the cache."""
     (n_visible, n_hidden), on = weights.shape, compress(bits)
     if n_visible < STRIP or _is_dense(on, n_hidden):
         return np.dot(bits, weights.T)
@@ -121,7 +121,7 @@ def reconstruct(bits: Array, weights: Array) -> Array:
 
 @kernel
 def _add_rows(rows: SparseRows, source: Array, target: Array) -> None:
-    """target += rows @ source"""
+    """Add rows @ source to `target`."""
     columns, values, width = rows.columns, rows.values, source.shape[1]
     for i in range(len(target)):
         at, stop = rows.starts[i], rows.stops[i]
@@ -139,7 +139,7 @@ def _add_rows(rows: SparseRows, source: Array, target: Array) -> None:
 
 @kernel
 def _transposed(rows: SparseRows, n_columns: int) -> SparseRows:
-    """By a counting sort."""
+    """Transpose sparse rows by a counting sort."""
     stops, total = np.zeros(n_columns, dtype=np.int64), 0
     for i in range(len(rows.starts)):
         for at in range(rows.starts[i], rows.stops[i]):

@@ -22,7 +22,7 @@ def sample_joint(machine: Machine, wiring: Wiring, n: int, rng: np.random.Genera
 
 
 def listed_states(machine: Machine, wiring: Wiring) -> tuple[Array, Array]:
-    """Every hidden state, and log p(h, y) up to a constant, with x summed out."""
+    """Return every hidden state, and log p(h, y) up to a constant, with x summed out."""
     n_hidden = len(machine.hidden_bias)
     states = (np.arange(2**n_hidden)[:, None] >> np.arange(n_hidden) & 1).astype(float)
     field = states @ machine.weights.T + machine.visible_bias
@@ -31,7 +31,7 @@ def listed_states(machine: Machine, wiring: Wiring) -> tuple[Array, Array]:
 
 
 def gibbs(machine: Machine, wiring: Wiring, n: int, sweeps: int, rng: np.random.Generator) -> Array:
-    """The hidden states of n independent chains. y is drawn with h summed out, which mixes far better."""
+    """Return the hidden states of n independent chains. y is drawn with h summed out, which mixes far better."""
     U = label_weights(machine, wiring)
     hidden = (rng.random((n, len(machine.hidden_bias))) < 0.5).astype(np.float32)
     for _ in range(sweeps):
@@ -44,7 +44,7 @@ def gibbs(machine: Machine, wiring: Wiring, n: int, sweeps: int, rng: np.random.
 
 
 def dream(machine: Machine, wiring: Wiring, label: int, start: Array, sweeps: int, rng: np.random.Generator) -> Array:
-    """Gibbs chains from the rows `start`, with the class held fixed. Returns the mean of x at their end."""
+    """Run Gibbs chains from the rows `start`, with the class held fixed. Return the mean of x at their end."""
     push, visible = label_weights(machine, wiring)[label] + machine.hidden_bias, start
     for _ in range(sweeps):
         hidden = (rng.random((len(start), len(push))) < expit(visible @ machine.weights + push)).astype(np.float32)
@@ -54,7 +54,7 @@ def dream(machine: Machine, wiring: Wiring, label: int, start: Array, sweeps: in
 
 
 def log_class_shares(machine: Machine, wiring: Wiring, rng: np.random.Generator) -> Array:
-    """log p(y): exact for a small machine, and otherwise a rough estimate."""
+    """Return log p(y): exact for a small machine, and otherwise a rough estimate."""
     if len(machine.hidden_bias) <= MOST_LISTED_UNITS:
         return log_softmax(logsumexp(listed_states(machine, wiring)[1], axis=0))
     scores = _class_scores(machine, wiring, gibbs(machine, wiring, 300, 30, rng))

@@ -108,7 +108,7 @@ class RBMTraining(Training):
         return state, {"curves": np.reshape(curves, (-1, len(CURVES)))}
 
     def results(self) -> Arrays:
-        """`curves` is (sites, epochs, `CURVES`), with NaN where a site has nothing to report."""
+        """Return the machines, and `curves` as (sites, epochs, `CURVES`), with NaN where a site has no entry."""
         lanes = list(self.lanes)
         curves = np.full((len(lanes), max(len(lane.records["curves"]) for lane in lanes if lane), len(CURVES)), np.nan)
         for row, lane in zip(curves, lanes, strict=True):
@@ -135,7 +135,7 @@ class RBMTraining(Training):
         return 0 if current and current.state["outcome"] != RUNNING else super().remaining(lane)
 
     def is_ready(self, lane: int) -> bool:
-        """A site that reads another's hidden units waits until that one, and all above it, have finished."""
+        """Hold back a site that reads another's hidden units until that one, and all above it, have finished."""
         source = self.network.sites[lane].source
         while source >= 0 and not self.remaining(source):
             source = self.network.sites[source].source
@@ -203,7 +203,7 @@ class RBMTraining(Training):
 
 
 def _epoch_order(lesson: _Lesson, rng: np.random.Generator) -> Array:
-    """An epoch has as many visits as there are rows. Weighted rows share them out, by stratified resampling."""
+    """Draw an epoch's order, with as many visits as rows. Weighted rows share them out by stratified resampling."""
     if lesson.weights is None or not len(lesson.train):
         return rng.permutation(lesson.train)
     bounds, n_visits = lesson.weights[lesson.train].cumsum(), len(lesson.train)
@@ -212,7 +212,7 @@ def _epoch_order(lesson: _Lesson, rng: np.random.Generator) -> Array:
 
 
 def _visible_rows(features: Any) -> SparseRows:
-    """Dense features do not go by way of SciPy, whose conversion takes several times their memory."""
+    """Compress features. Dense ones do not go by way of SciPy, whose conversion takes several times their memory."""
     if sparse.issparse(features):
         return as_rows(features)
     return compress(np.ascontiguousarray(features, dtype=np.float32))

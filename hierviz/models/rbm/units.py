@@ -16,7 +16,7 @@ def sigmoid(x: np.float32) -> np.float32:
 
 @kernel
 def softplus(x: np.float32) -> np.float32:
-    """log(1 + eˣ), through the series for log((1 + z) / (1 − z))."""
+    """Return log(1 + eˣ), through the series for log((1 + z) / (1 − z))."""
     small = fast_exp(-abs(x))
     z = small / (TWO + small)
     square = z * z
@@ -34,7 +34,7 @@ def activate(values: Array) -> None:
 
 @kernel
 def sample_bits(probabilities: Array, bits: Array, rng: np.random.Generator) -> None:
-    """Each uniform is a hash of its position and two fresh keys. Drawing them one by one would cost more than BLAS."""
+    """Draw Bernoulli bits. Each uniform hashes its position and two fresh keys, since drawing each is too slow."""
     first_key, second_key = np.uint32(rng.random() * 2**32), np.uint32(rng.random() * 2**32)
     source, target = probabilities.ravel(), bits.ravel()
     for i in range(len(source)):
@@ -45,7 +45,7 @@ def sample_bits(probabilities: Array, bits: Array, rng: np.random.Generator) -> 
 
 @kernel
 def _mix(word: np.uint32) -> np.uint32:
-    """MurmurHash3's finaliser."""
+    """Scramble a word by MurmurHash3's finaliser."""
     word = np.uint32(np.uint32(word ^ (word >> np.uint32(16))) * np.uint32(0x85EBCA6B))
     word = np.uint32(np.uint32(word ^ (word >> np.uint32(13))) * np.uint32(0xC2B2AE35))
     return np.uint32(word ^ (word >> np.uint32(16)))

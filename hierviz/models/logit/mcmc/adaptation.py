@@ -2,7 +2,7 @@
 
 Under the posterior, the covariance of the gradients is the mean curvature. Its eigenvectors across branches and
 across features give two rotations that undo most correlations at the cost of two small products. In that basis each
-spread is the geometric mean of what the draws and the gradients suggest.
+entry of the diagonal inverse mass is the geometric mean of what the draws and the gradients suggest.
 """
 
 import numpy as np
@@ -26,7 +26,7 @@ CENTRING_RATE, NESTED_CENTRING_RATE = 0.3, 0.03
 """A weight is half centred when the data give it 1 / 0.3 times its prior precision.
 
 A normal likelihood would call for a rate of 1. The logistic one flattens as weights grow, and mixes far better when
-only the firmly pinned weights are centred. treeMNL's small softmaxes are often separable, and so flatten most.
+only the well-determined weights are centred. treeMNL's small softmaxes are often separable, and so flatten most.
 """
 
 DURATION = (2.5, 6.0)
@@ -50,7 +50,7 @@ def warmup_reach(design: Design) -> tuple[float, int]:
 
 
 def first_tuning(design: Design, prior: ScalePrior, log_scales: Array) -> Tuning:
-    """A cautious guess from the size of the features, good enough to reach the bulk of the posterior."""
+    """Return a cautious guess from the size of the features, good enough to reach the bulk of the posterior."""
     [typical] = deviations(design, prior, log_scales[None])
     squares = np.einsum("ij,ij->j", design.X, design.X, dtype=np.float64)
     if len(design.row_weights):
@@ -70,7 +70,7 @@ def first_tuning(design: Design, prior: ScalePrior, log_scales: Array) -> Tuning
 def learn_tuning(
     design: Design, prior: ScalePrior, weights: Array, gradients: Array, log_scales: Array, *, rotate_features: bool
 ) -> Tuning:
-    """`weights` and the log-likelihood's `gradients` are shaped (draws, branches, 1 + features)."""
+    """Learn the tuning from a window's `weights` and likelihood `gradients`, shaped (draws, branches, 1 + features)."""
     [typical] = deviations(design, prior, log_scales.mean(axis=0, keepdims=True))
     inverse_typical, centredness = _centring(design, typical, (typical * gradients).var(axis=0, dtype=float))
 
@@ -109,7 +109,7 @@ def learn_tuning(
 
 @kernel
 def deviations(design: Design, prior: ScalePrior, log_scales: Array) -> Array:
-    """The weights' prior standard deviations, for each row of log scales."""
+    """Return the weights' prior standard deviations, for each row of log scales."""
     result = np.empty((len(log_scales), len(design.above), design.X.shape[1]), dtype=np.float32)
     for draw in range(len(log_scales)):
         fill_deviations(design, prior.n_taus, log_scales[draw], result[draw])
@@ -119,7 +119,7 @@ def deviations(design: Design, prior: ScalePrior, log_scales: Array) -> Array:
 def _in_coordinates(
     design: Design, prior: ScalePrior, centring: Centring, noncentred: Array, log_scales: Array, gradients: Array
 ) -> tuple[Array, Array, Array]:
-    """Each draw's x under a new centring, and the posterior's gradients for x and for the log scales."""
+    """Return each draw's x under a new centring, and the posterior's gradients for x and for the log scales."""
     x, x_gradient, scale_gradient = np.empty_like(noncentred), np.empty_like(noncentred), np.empty_like(log_scales)
     point = make_point(noncentred.shape[1:], log_scales.shape[1])
     for draw in range(len(noncentred)):
@@ -131,7 +131,7 @@ def _in_coordinates(
 
 
 def principal_axes(samples: Array) -> Array:
-    """A rotation whose rows are the eigenvectors of the samples' second moments."""
+    """Return a rotation whose rows are the eigenvectors of the samples' second moments."""
     samples = samples / max(np.abs(samples).max(), 1e-30)
     return np.ascontiguousarray(np.linalg.eigh((samples.T @ samples).astype(float))[1].T, dtype=np.float32)
 
@@ -143,7 +143,7 @@ def _centring(design: Design, typical: Array, information: Array) -> tuple[Array
 
 
 def _inverse_mass_root(draws: Array, gradients: Array) -> Array:
-    """A chain that stood still for a whole window falls back on the size of its gradients."""
+    """Estimate the root of the diagonal inverse mass. A chain that stood still falls back on its gradients' size."""
     width, slope = draws.std(axis=0, dtype=float), gradients.std(axis=0, dtype=float)
     fallback = 1 / np.sqrt(1 + np.square(gradients, dtype=float).mean(axis=0))
     moved = width * slope > 1e-3

@@ -23,7 +23,7 @@ class Chains(Training):
     def __init__(
         self, model: Logit, design: Design, sampler: Sampler, options: Options, capacity: int, axes: Array | None
     ) -> None:
-        """A chain keeps up to `capacity` whole draws. `axes` is the rotation that was applied to the features."""
+        """Set up chains that each keep up to `capacity` whole draws. `axes` is any rotation of the features."""
         super().__init__(options.chains, options.warmup + (options.draws or FIRST_DRAWS), options.seed)
         self.model, self.design, self.sampler, self.options = model, design, sampler, options
         self.capacity, self.axes = capacity, axes
@@ -54,7 +54,7 @@ class Chains(Training):
         return records if keep.all() else records | {name: records[name][keep] for name in ("weights", "kept")}
 
     def results(self) -> Arrays:
-        """Traces are (chains, iterations, …) with warm-up, and weights are (chains, draws, branches, 1 + features).
+        """Return traces as (chains, iterations, …) with warm-up, and weights as (chains, draws, branches, columns).
 
         `kept` gives the iteration of each draw. Chains are cut to the shortest.
         Until they all have a draw, their current weights stand in.
@@ -100,7 +100,7 @@ class Chains(Training):
         return min(map(self.steps_taken, range(len(self.lanes))))
 
     def _stride(self, n_draws: int) -> int:
-        """A power of two, so that the draws kept by a longer chain are among those kept by a shorter one."""
+        """Return the thinning: a power of two, so that a longer chain keeps only draws that a shorter one kept."""
         return 1 << (max(int(n_draws) - 1, 0) // self.capacity).bit_length()
 
     def _now(self, state: Arrays) -> Array:
@@ -110,7 +110,7 @@ class Chains(Training):
 
 
 def measure_chains(model: Logit, traces: Arrays, warmup: int) -> Mixing | None:
-    """Of the log-likelihood, log τ₀ and every log τ."""
+    """Measure the mixing of the log-likelihood, log τ₀ and every log τ."""
     scales = Scales.unpack(traces["log_scales"][:, warmup:], model.structure.n_taus)
     draws = np.array([traces["log_likelihood"][:, warmup:], scales.tau0, *np.moveaxis(scales.tau, 2, 0)])
     names = ["the log-likelihood", "τ₀", *(f"τ at “{node}”" for node in model.structure.tau_names)]

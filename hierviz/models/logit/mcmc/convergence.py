@@ -20,7 +20,7 @@ _DRAW_MORE = {Remedy.CONTINUE: "It needs more draws."}
 
 @dataclass(frozen=True)
 class Mixing:
-    """One entry a quantity. R-hat is NaN for a single chain; it is infinite, and ESS is 0, for a stuck one."""
+    """Each quantity's R-hat and ESS. R-hat is NaN for a single chain; for a stuck one it is infinite, and ESS is 0."""
 
     names: list[str]
     rhat: Array
@@ -38,12 +38,12 @@ class Mixing:
 
     @property
     def has_mixed(self) -> bool:
-        """Whether more draws have nothing left to mend."""
+        """Return whether more draws have nothing left to mend."""
         return not (self.rhat > RHAT_LIMIT).any() and self.least_ess >= ESS_NEEDED
 
 
 def judge(mixing: Mixing | None, n_chains: int, advice: str) -> Diagnostics:
-    """`advice` says which settings to change if the chains stick or diverge."""
+    """Judge convergence. `advice` says which settings to change if the chains stick or diverge."""
     if mixing is None:
         words = Notice("Too few draws to judge convergence.", "warning", remedies=_DRAW_MORE)
         return Diagnostics(False, verdict=words, flaw="not converged", has_failed=True, predicts_well=False)
@@ -89,7 +89,7 @@ def _verdict(mixing: Mixing, n_chains: int, advice: str) -> Notice:
 
 
 def measure(names: list[str], draws: Array, diverged: Array) -> Mixing | None:
-    """`draws` is shaped (quantities, chains, draws). Too few draws give no diagnosis."""
+    """Return R-hat and ESS for `draws` shaped (quantities, chains, draws), or None if they are too few."""
     from arviz_stats.base import array_stats  # slow to import
 
     if draws.shape[2] < FEWEST_DRAWS:

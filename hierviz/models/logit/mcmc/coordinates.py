@@ -27,7 +27,7 @@ ONE = np.float32(1)
 
 
 class Centring(NamedTuple):
-    """One entry a weight, flattened."""
+    """The inverse of each weight's typical s, and its centredness λ, both flattened."""
 
     inverse_typical: Array
     centredness: Array
@@ -39,12 +39,12 @@ class Point(NamedTuple):
     x: Array
     log_scales: Array
     deviations: Array
-    """s"""
+    """Each weight's prior standard deviation, s."""
     contraction: Array
-    """u / x"""
+    """Each weight's ratio u / x."""
     weights: Array
     weight_gradient: Array
-    """Of the log-likelihood alone."""
+    """The gradient of the log-likelihood alone, for the weights."""
     x_gradient: Array
     scale_gradient: Array
     scale_terms: Array
@@ -65,7 +65,7 @@ def fill_weights(design: Design, n_taus: int, noncentred: Array, log_scales: Arr
 
 @kernel
 def place(design: Design, n_taus: int, centring: Centring, noncentred: Array, log_scales: Array, point: Point) -> None:
-    """Move `point` to the given units and log scales."""
+    """Move `point` to the given non-centred weights and log scales."""
     for i in range(len(log_scales)):
         point.log_scales[i] = log_scales[i]
     _follow_scales(design, n_taus, centring, point)
@@ -108,7 +108,7 @@ def log_posterior(
 
 @kernel
 def carry_gradient(design: Design, prior: ScalePrior, centring: Centring, point: Point) -> float:
-    """From the log-likelihood's gradient for the weights, fill in the posterior's. Return the scales' log prior."""
+    """Fill in the posterior's gradients from the log-likelihood's for the weights. Return the scales' log prior."""
     s, x, contraction = raveled(point.deviations), raveled(point.x), raveled(point.contraction)
     dw, dx, terms = raveled(point.weight_gradient), raveled(point.x_gradient), raveled(point.scale_terms)
     centredness = centring.centredness

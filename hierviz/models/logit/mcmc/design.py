@@ -21,13 +21,13 @@ SMALL_PRODUCT = 1_000_000
 
 class Design(NamedTuple):
     X: Array
-    """(rows, 1 + features) in float32, with a first column of ones, sorted so that each subtree's rows are adjacent."""
+    """The rows in float32, with a first column of ones, sorted so that each subtree's rows are adjacent."""
     columns: Array
     """Each block of X again, transposed and flattened."""
     above: Array
     """The branch whose weights each branch adds to its own, or -1."""
     links: Array
-    """As in `Structure`."""
+    """Pairs of a class's own branch, and a branch that holds the class but does not lie above it."""
     outputs: Array
     """The branch behind each logit."""
     blocks: Array
@@ -35,14 +35,14 @@ class Design(NamedTuple):
     targets: Array
     """For each row of each block, the start and stop of its label among the block's logits."""
     row_weights: Array
-    """Beside `targets`, or empty if every row counts once."""
+    """The weight of each entry of `targets`, or nothing if every row counts once."""
     tau_index: Array
-    """As in `Structure`."""
+    """For each branch, the index of the τ that governs it."""
     has_intercept: Array
     softmaxes: Array
     """One line a softmax: start and stop of its blocks, and of the branches that feed it."""
     is_nested: bool
-    """Whether there are several."""
+    """Whether there are several softmaxes, as in treeMNL."""
     reach: Array
     """The start and stop of the logits that each branch adds to, but for those that it has links to."""
     families: Array

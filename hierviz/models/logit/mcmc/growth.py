@@ -56,7 +56,7 @@ def grow_apart(
     scratch: Scratch,
     rng: np.random.Generator,
 ) -> float:
-    """For treeMNL. Each τ touches one softmax, so one pass over the rows judges a proposal for every group."""
+    """Grow each τ of treeMNL. Each touches one softmax, so one pass over the rows judges a proposal for them all."""
     proposal, offset = point.log_scales, draw_offset(prior, log_scales, rng)
     likelihoods = np.zeros(prior.n_taus)
     copy(log_scales, proposal)
@@ -80,7 +80,7 @@ def grow_apart(
 
 @kernel
 def _step_size(likelihood: float) -> float:
-    """The better a softmax fits its rows, the less they mind if it grows."""
+    """Return a proposal's standard deviation. The better a softmax fits its rows, the less they mind if it grows."""
     return float(WIDEST_STEP / np.sqrt(1 + abs(likelihood)))
 
 

@@ -24,18 +24,18 @@ from hierviz.models.logit.mcmc.scale_updates import trade_scales, update_scales
 from hierviz.models.logit.mcmc.state import DIVERGENT_ENERGY, ChainState, Output, Target
 
 MAX_STEP_SIZE = 0.28
-"""Small problems accept longer steps, but then diverge now and again in the tails."""
+"""The cap on the step size. Small problems accept longer steps, but then diverge now and again in the tails."""
 TARGET_ACCEPTANCE = 0.8
 
 
 class Tuning(NamedTuple):
-    """x moves by Rᵀ (`inverse_mass_root` ∘ momentum) C, where R and C are rotations. An empty one stands for none."""
+    """The metric and the path. x moves by Rᵀ (`inverse_mass_root` ∘ momentum) C; an empty rotation R or C is none."""
 
     inverse_typical: Array
     centredness: Array
     branch_rotation: Array
     feature_rotation: Array
-    """C and its transpose, stacked, because products are quicker when neither side is transposed."""
+    """The rotation C and its transpose, stacked, because products are quicker when neither side is transposed."""
     inverse_mass_root: Array
     scale_inverse_mass_root: Array
     duration: float
@@ -52,7 +52,7 @@ class Momenta(NamedTuple):
     scale_momentum: Array
     first: Array
     second: Array
-    """Two working matrices."""
+    """Like `first`, a working matrix of the weights' shape."""
 
 
 class Buffers(NamedTuple):

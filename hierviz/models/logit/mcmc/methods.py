@@ -33,7 +33,7 @@ class Sampling(Method):
 
     @property
     def capacity(self) -> int:
-        """The most whole draws that one chain keeps. Scales and the log-likelihood are never thinned."""
+        """Return the most whole draws that one chain keeps. Scales and the log-likelihood are never thinned."""
         return max(self.most_draws // self.options.chains, 4)
 
     def working_bytes(self, n_rows: int) -> int:
@@ -51,7 +51,7 @@ class Sampling(Method):
         return Chains(self.model, design, self.sampler(design), self.options, self.capacity, axes)
 
     def draws(self, results: Arrays) -> Draws:
-        """During warm-up, the latest half of it stands in for the scales."""
+        """Name the draws in some results. During warm-up, the latest half of it stands in for the scales."""
         weights, trace, warmup = results["weights"], results["log_scales"], int(results["warmup"])
         weights = weights.reshape(-1, *weights.shape[2:])
         latest = trace[:, warmup if trace.shape[1] > warmup + 10 else trace.shape[1] // 2 :]
@@ -68,7 +68,7 @@ class Sampling(Method):
         return judge(mixing, self.options.chains, " ".join(self.advice()))
 
     def advice(self) -> list[str]:
-        """What to try if chains stick or diverge. It names nothing that is in use already."""
+        """Return what to try if chains stick or diverge. It names nothing that is in use already."""
         options, prior = self.options, self.model.prior
         untried = {
             "Standardise the features.": not options.standardize,
@@ -105,7 +105,7 @@ class Sampling(Method):
 class SelfTuningHMC(Sampling):
     @property
     def rotates_features(self) -> bool:
-        """Without ARD the prior is the same in every direction, so uncorrelated features come free."""
+        """Rotate them if there is no ARD: the prior is then isotropic, so uncorrelated features come free."""
         return not self.model.has_ard and self.model.n_features <= MOST_FEATURES_TO_ROTATE
 
     def sampler(self, design: Design) -> Sampler:
@@ -135,7 +135,7 @@ class FixedStepHMC(Sampling):
 
 
 def as_chain(weights: Array, log_scales: Scales) -> Arrays:
-    """Known scales, and one or more draws of the weights, as the results of one chain."""
+    """Return known scales, and one or more draws of the weights, as the results of one chain."""
     draws = weights.reshape(1, -1, *weights.shape[-2:]).astype(np.float32)
     return {
         "log_scales": np.tile(log_scales.pack(), (*draws.shape[:2], 1)),

@@ -27,12 +27,12 @@ class PaperTuning(NamedTuple):
 
 
 class _Split(NamedTuple):
-    """One entry a row, for the two sides of one branch."""
+    """The two sides of one branch, with an entry for each row."""
 
     odds: Array
     label_odds: Array
     shift: Array
-    """What the branch's weights have added to both since they were worked out."""
+    """What the branch's weights have added to both log odds since they were worked out."""
     row_weights: Array
 
 
@@ -193,7 +193,7 @@ def _slice_sweep(
 
 @kernel
 def _logits_under(design: Design, branch: int, low: int, high: int) -> Array:
-    """Whether a branch adds to each of the logits from `low` to `high`."""
+    """Return whether a branch adds to each of the logits from `low` to `high`."""
     inside = np.zeros(high - low, dtype=np.bool_)
     for k in range(design.reach[branch, 0], design.reach[branch, 1]):
         inside[k - low] = True
@@ -205,7 +205,7 @@ def _logits_under(design: Design, branch: int, low: int, high: int) -> Array:
 
 @kernel
 def _log_odds(logits: Array, first: int, last: int, inside: Array) -> float:
-    """Among the classes from `first` to `last`, those `inside` against the others."""
+    """Return the log odds of those `inside` against the others, among the classes from `first` to `last`."""
     peak = -np.inf
     for k in range(first, last):
         peak = max(peak, logits[k])
@@ -222,7 +222,7 @@ def _log_odds(logits: Array, first: int, last: int, inside: Array) -> float:
 def _slice_weight(
     x: Array, split: _Split, weight: float, deviation: float, rng: np.random.Generator
 ) -> tuple[float, int]:
-    """Stepping out and shrinkage (Neal 2003), from an interval as wide as the prior. Return the weight's change."""
+    """Return a weight's change by stepping out and shrinkage (Neal 2003), from an interval as wide as the prior."""
     level = _density(0.0, x, split, weight, deviation) + np.log(1 - rng.random())
     left = -deviation * rng.random()
     right = left + deviation
@@ -242,7 +242,7 @@ def _slice_weight(
 
 @kernel
 def _density(change: float, x: Array, split: _Split, weight: float, deviation: float) -> float:
-    """The log posterior of one weight, up to a constant."""
+    """Return the log posterior of one weight, up to a constant."""
     odds, label_odds, shift, row_weights = split
     total, product = -0.5 * ((weight + change) / deviation) ** 2, 1.0
     for row in range(len(x)):

@@ -24,7 +24,7 @@ class Messages(NamedTuple):
 
     estimates: Array
     variances: Array
-    """Of the estimates. That of a class's own branch is 0."""
+    """The variance of each estimate. That of a class's own branch is 0."""
     squares: Array
     """Each estimate's squared length."""
 
@@ -94,7 +94,7 @@ def _draw_log_tau(
     offset: float,
     rng: np.random.Generator,
 ) -> float:
-    """Metropolis steps, from as short as suits a group of classes to as long as suits one that the data cannot see."""
+    """Redraw a log τ by Metropolis steps, from as short as suits many classes to as long as suits an unseen group."""
     shortest, shift, current = 1 / np.sqrt(1 + len(pull) * (stop - first)), np.empty(len(pull)), 0.0
     for attempt in range(1 + PROPOSALS):  # the first only measures where τ stands
         proposal = log_tau + (shortest ** rng.random() * rng.standard_normal() if attempt else 0.0)
@@ -111,8 +111,8 @@ def _marginalise_shift(
 ) -> tuple[float, float]:
     """Write the mean of a group's shift. Return its precision, and the log evidence for τ up to a constant.
 
-    The group's branches are `first:stop`. The branch into it lends `arriving_precision`, and `pull` is that times
-    the shift that it would like.
+    The group's branches are `first:stop`. The branch into it lends `arriving_precision`, and `potential` is that times
+    the shift's prior mean.
     """
     variance, precision, evidence = np.exp(2 * log_tau), arriving_precision, 0.0
     for j in range(len(mean)):

@@ -28,7 +28,7 @@ class Sampler(Protocol):
     def start(self, log_scales: Array, rng: np.random.Generator) -> Arrays: ...
 
     def longest_chunk(self, step: int) -> float:
-        """How many iterations can be run in one go from here."""
+        """Return how many iterations can be run in one go from here."""
 
     def run(self, state: Arrays, trace: Trace, kept: KeptDraws, rng: np.random.Generator, cancel: Array) -> Arrays:
         """Fill `trace` and `kept`, and return the state after them. The given one may be overwritten."""
@@ -116,7 +116,7 @@ class PaperSampler:
 
 
 def _first_noncentred(design: Design, prior: ScalePrior, log_scales: Array, rng: np.random.Generator) -> Array:
-    """A draw from the prior, narrowed where large features would make its logits absurd."""
+    """Return a draw from the prior, narrowed where large features would make its logits absurd."""
     inverse_mass_root = adaptation.first_tuning(design, prior, log_scales).inverse_mass_root
     return (rng.standard_normal(len(inverse_mass_root), dtype=np.float32) * inverse_mass_root).reshape(
         len(design.above), -1

@@ -31,7 +31,7 @@ def log_prior(prior: ScalePrior, log_scales: Array, gradient: Array) -> float:
 
 @kernel
 def log_prior_of_tau(prior: ScalePrior, family: int, log_tau: float, offset: float) -> float:
-    """One group's term of that density, given the shared offset."""
+    """Return one log τ's term of the log prior, given the shared offset."""
     i, variance = 1 + family, np.exp(2 * log_tau)
     own = prior.slope[i] * log_tau + prior.rate[i] / variance + prior.ceiling[i] * variance
     return float(-own - 0.5 * prior.precision[i] * (log_tau - prior.centre[i] - offset) ** 2)
@@ -39,14 +39,14 @@ def log_prior_of_tau(prior: ScalePrior, family: int, log_tau: float, offset: flo
 
 @kernel
 def draw_offset(prior: ScalePrior, log_scales: Array, rng: np.random.Generator) -> float:
-    """Given the shared offset, the τ are independent in the prior."""
+    """Draw the shared offset, given which the τ are independent in the prior."""
     mean, variance = _shared_offset(prior, log_scales)
     return float(mean + np.sqrt(variance) * rng.standard_normal())
 
 
 @kernel
 def _shared_offset(prior: ScalePrior, log_scales: Array) -> tuple[float, float]:
-    """The mean and variance of the shared offset, given every log τ."""
+    """Return the mean and variance of the shared offset, given every log τ."""
     if prior.shared == 0:
         return 0.0, 0.0
     precision, pull = prior.shared**-2.0, 0.0
@@ -64,7 +64,7 @@ def branch_log_scale(design: Design, log_scales: Array, branch: int) -> float:
 
 @kernel
 def fill_deviations(design: Design, n_taus: int, log_scales: Array, deviations: Array) -> None:
-    """`Logit.deviations`, for kernels."""
+    """Do in a kernel what `Logit.deviations` does."""
     n_branches, n_columns = deviations.shape
     sigma = np.ones(n_columns, dtype=np.float32)
     for column in range(1, len(log_scales) - n_taus):
@@ -136,7 +136,7 @@ def update_scales(
 
 @kernel
 def trade_scales(prior: ScalePrior, log_scales: Array, rng: np.random.Generator) -> None:
-    """With ARD, multiply every τ and divide every σ by one factor. Only the prior sees this direction."""
+    """Multiply every τ and divide every σ by one factor, if there is ARD. Only the prior sees this direction."""
     n_taus = prior.n_taus
     if len(log_scales) == n_taus + 1:
         return
@@ -162,7 +162,7 @@ def trade_scales(prior: ScalePrior, log_scales: Array, rng: np.random.Generator)
 def _slice_step(
     slope: float, falling: float, rising: float, precision: float, centre: float, rng: np.random.Generator
 ) -> float:
-    """One slice-sampling move from 0 (Neal 2003: stepping out, then shrinkage) under the density below."""
+    """Take one slice-sampling move from 0 (Neal 2003: stepping out, then shrinkage) under the density below."""
 
     def density(x: float) -> float:
         growth = np.exp(2 * x)

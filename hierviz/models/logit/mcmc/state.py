@@ -17,13 +17,13 @@ class Target(NamedTuple):
 
 
 class ChainState(NamedTuple):
-    """A kernel updates these arrays in place."""
+    """A chain's position and step size, which a kernel updates in place."""
 
     noncentred: Array
     """The weights, each divided by its prior standard deviation."""
     log_scales: Array
     step_size: Array
-    """Its logarithm, and the number of times that it has been adapted. The paper's samplers have none."""
+    """The log of the step size, and the number of times that it has been adapted. The paper's samplers have none."""
 
 
 class Trace(NamedTuple):
@@ -33,7 +33,7 @@ class Trace(NamedTuple):
     log_likelihood: Array
     diverged: Array
     evaluations: Array
-    """Of the likelihood."""
+    """The number of evaluations of the likelihood."""
 
 
 class KeptDraws(NamedTuple):
@@ -42,7 +42,7 @@ class KeptDraws(NamedTuple):
     slots: Array
     weights: Array
     gradients: Array
-    """Of the log-likelihood; empty when they are not wanted."""
+    """The log-likelihood's gradient at each kept draw, or nothing when they are not wanted."""
 
 
 class Output(NamedTuple):

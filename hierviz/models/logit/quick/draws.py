@@ -28,7 +28,7 @@ class Part(NamedTuple):
 def draw_weights(
     model: Logit, parts: list[Part], mode: Scales, n: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """The mean, and n draws. Particles have the posterior's shape but are few, so the stand-in's noise fills the gaps.
+    """Return the mean and n draws. Particles have the posterior's shape but are few, so Gaussian noise fills the gaps.
 
     Branches that no row reaches are drawn from the prior.
     """

@@ -29,7 +29,7 @@ class RotatedRows(NamedTuple):
     targets: Array
     weights: Array
     own: slice
-    """Which of the softmax's rows these are."""
+    """The slice of the softmax's rows that these are."""
 
 
 class Evaluation(NamedTuple):
@@ -56,7 +56,7 @@ class Trajectory(NamedTuple):
     velocities: Array
     step_size: float
     mean: Array
-    """Of the points on the way, each moved by its Newton step, which cancels most of their noise."""
+    """The mean of the points on the way, each moved by its Newton step, which cancels most of their noise."""
     samples: list[tuple[Evaluation, RotatedRows]]
     """The visits from which the curvature and the scales' slopes are measured."""
 
@@ -70,7 +70,7 @@ def langevin_steps(
     rng: np.random.Generator,
     cancel: Array,
 ) -> Trajectory:
-    """Langevin dynamics with momentum (Leimkuhler and Matthews, 2013), which roughly draws from the posterior.
+    """Follow Langevin dynamics with momentum (Leimkuhler and Matthews, 2013), to draw roughly from the posterior.
 
     No step is ever rejected alone. The guard is the energy that the steps gain: too much, and they are all taken again,
     shorter.
@@ -100,7 +100,7 @@ def langevin_steps(
 def gradient_steps(
     points: Array, velocities: Array, rate: float, gaussian: Gaussian, batches: Iterator[RotatedRows], cancel: Array
 ) -> Trajectory:
-    """Stochastic gradient steps with momentum. They find the mode, which is near the mean where rows are so many."""
+    """Take stochastic gradient steps with momentum. They find the mode, which is near the mean with so many rows."""
     total, samples = np.zeros(points.shape[1:]), []
     for step, rows in enumerate(batches, 1):
         here = Evaluation.of(points, gaussian, rows, cancel)
@@ -116,12 +116,12 @@ def gradient_steps(
 
 
 def _energy_error(here: Evaluation, leaving: Array, there: Evaluation, arriving: Array, step_size: float) -> float:
-    """Over one step, on average, without what the noise brought. Exact dynamics would have none."""
+    """Return one step's mean energy error, without what the noise brought. Exact dynamics would have none."""
     work = step_size / 2 * (_dot(here.forces, leaving) + _dot(there.forces, arriving))
     kicks = step_size**2 / 8 * (_dot(there.forces, there.moves) - _dot(here.forces, here.moves))
     return float((here.log_densities - there.log_densities + work + kicks).mean())
 
 
 def _dot(first: Array, second: Array) -> Array:
-    """For each particle."""
+    """Return the inner product of two arrays, for each particle."""
     return np.einsum("pkj,pkj->p", first, second)

@@ -25,16 +25,16 @@ BLOCK_ROWS = 20_000
 
 
 class FeatureAxes(NamedTuple):
-    """G, as its eigenvectors among the features. With fewer rows than features, there is one axis a row."""
+    """The matrix G, as its eigenvectors among the features. With fewer rows than features, there is one axis a row."""
 
     directions: Array
-    """V: features × axes. It is empty if the axes are the features themselves."""
+    """The eigenvectors V, as features × axes. It is empty if the axes are the features themselves."""
     squares: Array
-    """g: the weighted sum of squares along each axis."""
+    """The eigenvalues g: the weighted sum of squares along each axis."""
     sums: Array
-    """The weighted sum along each axis, which ties the slopes to the intercepts."""
+    """The weighted sum along each axis, which couples the slopes to the intercepts."""
     total: Array
-    """The sum of the weights."""
+    """The sum of the rows' weights w."""
     sigma: Array
     """The features' prior scales, by which they were multiplied first."""
 
@@ -58,7 +58,7 @@ class FeatureAxes(NamedTuple):
 
     @classmethod
     def unrotated(cls, features: Array, weights: Array) -> FeatureAxes:
-        """For features that are uncorrelated already, where a rotation would take most of the fit's time."""
+        """Take uncorrelated features as their own axes, where a rotation would take most of the fit's time."""
         weights = weights.astype(features.dtype)
         squares, sums = np.einsum("n,nj,nj->j", weights, features, features), weights @ features
         # A diagonal G must leave the intercepts some curvature of their own.
@@ -73,7 +73,7 @@ class FeatureAxes(NamedTuple):
 
 
 class ScaleStatistics(NamedTuple):
-    """The slope of the log evidence along a log scale is `size` − `effective_parameters`."""
+    """What the rows say of a log scale. The log evidence's slope along it is `size` − `effective_parameters`."""
 
     size: Array
     """The sum of the squared means of the weights that the scale governs, in units of their prior deviations."""
@@ -85,23 +85,23 @@ class ScaleStatistics(NamedTuple):
 
 class Gaussian:
     def __init__(self, loadings: Array, tau0: float, class_curvature: Array, axes: FeatureAxes) -> None:
-        """`loadings` is T, of logits × branches, and `class_curvature` is S."""
+        """Factorise the precision. `loadings` is T, of logits × branches, and `class_curvature` is S."""
         self.tau0, self.class_curvature, self.axes = tau0, class_curvature, axes
         orthonormal, self._triangle = np.linalg.qr(loadings.T)
         strengths, self._rotation = np.linalg.eigh(self._triangle @ class_curvature @ self._triangle.T)
         self._of_branches = orthonormal @ self._rotation
-        """Q"""
+        """The rotation Q, from y to the branches."""
         self.basis = self._triangle.T @ self._rotation
-        """TQ"""
+        """The product TQ, from y to the logits' slopes."""
         self._variances = 1 / (1 + np.outer(np.maximum(strengths, 0), axes.squares))
 
         self._ties, self._levers = self.basis.T @ class_curvature, self._variances * axes.sums
-        """Moving a moves the mean of y_kj by −levers_kj · (ties a)_k."""
+        """The coupling: moving a moves the mean of y_kj by −feature_coupling_kj · (class_coupling a)_k."""
         from_rows = axes.total * class_curvature - self._ties.T * (self._levers @ axes.sums) @ self._ties
         informations, vectors = np.linalg.eigh(from_rows)
         self._intercept_precisions = np.maximum(informations, 0) + tau0**-2
         self._intercept_root = vectors / np.sqrt(self._intercept_precisions)
-        """Times its transpose, the covariance of a."""
+        """A square root of the covariance of a."""
 
     # Points, coefficients and logits.
 
@@ -115,49 +115,49 @@ class Gaussian:
         return _joined(points[..., 0], self.axes.back(self.basis @ points[..., 1:]) * self.axes.sigma)
 
     def noncentred_of(self, points: Array) -> Array:
-        """The mean of u, given y."""
+        """Return the mean of u, given y."""
         return self.axes.back(self._of_branches @ points[..., 1:])
 
     def draw_noncentred(self, points: Array, rng: np.random.Generator) -> Array:
-        """What y leaves open of u is drawn from the prior."""
+        """Draw u given y. What y leaves open is drawn from the prior."""
         of_prior = rng.standard_normal((len(points), len(self._of_branches), len(self.axes.sigma)))
         change = points[..., 1:] - self.axes.along(self._of_branches.T @ of_prior)
         return of_prior + self.axes.back(self._of_branches @ change)
 
     def rotated(self, features: Array) -> Array:
-        """Rows × (1 + axes), in float32, with a first column of ones."""
+        """Return the rows along the axes, in float32, with a first column of ones."""
         if self.axes.directions.size:
             features = features @ (self.axes.directions * self.axes.sigma[:, None]).astype(np.float32)
         return _joined(np.ones(len(features), dtype=np.float32), features)
 
     def logits(self, points: Array, rotated: Array) -> Array:
-        """(…, K, rows), in float32."""
+        """Return the logits at some points, shaped (…, K, rows), in float32."""
         return _joined(points[..., 0], self.basis @ points[..., 1:]).astype(np.float32) @ rotated.T
 
     def gradient(self, residuals: Array, rotated: Array) -> Array:
-        """For the points, from the gradient for their logits."""
+        """Return the gradient for the points, from the gradient for their logits."""
         moments = residuals @ rotated
         return _joined(moments[..., 0], self.basis.T @ moments[..., 1:])
 
     # The distribution.
 
     def pull(self, points: Array) -> Array:
-        """The prior's precision times the points."""
+        """Return the prior's precision times the points."""
         return _joined(points[..., 0] / self.tau0**2, points[..., 1:])
 
     def solve(self, forces: Array) -> Array:
-        """The covariance times a gradient, which is Newton's step."""
+        """Return the covariance times a gradient, which is Newton's step."""
         on_intercepts = forces[..., 0] - (self._levers * forces[..., 1:]).sum(axis=-1) @ self._ties
         intercepts = on_intercepts @ self._intercept_root @ self._intercept_root.T
         return self._following(intercepts, self._variances * forces[..., 1:])
 
     def noise(self, n: int, rng: np.random.Generator) -> Array:
-        """n points, less their mean."""
+        """Draw n points, less their mean."""
         intercepts = rng.standard_normal((n, len(self.basis))) @ self._intercept_root.T
         return self._following(intercepts, np.sqrt(self._variances) * rng.standard_normal((n, *self._variances.shape)))
 
     def scale_statistics(self, points: Array, newton_targets: Array) -> tuple[ScaleStatistics, ScaleStatistics]:
-        """For τ₀, and for each branch's τ.
+        """Return the statistics for τ₀, and for each branch's τ.
 
         `points` are draws, and `newton_targets` are where Newton's step takes each. By Stein's identity their
         product gives an unbiased slope however rough the stand-in is, with far less noise than the draws' own squares.
@@ -174,7 +174,7 @@ class Gaussian:
         )
 
     def feature_statistics(self, points: Array, newton_targets: Array) -> ScaleStatistics:
-        """The same for each feature's σ."""
+        """Return the statistics for each feature's σ, in the manner of `scale_statistics`."""
         sizes = (self.noncentred_of(points) * self.noncentred_of(newton_targets)).mean(axis=0).sum(axis=0)
         by_feature = (1 - self._variances) @ np.square(self.axes.directions).T
         loose = np.diag(self._tied) @ np.square(self.axes.back(self._levers))
@@ -182,18 +182,18 @@ class Gaussian:
 
     @property
     def _tied(self) -> Array:
-        """Uncertainty in the intercepts loosens the slopes again."""
+        """Return the covariance of `_class_coupling` times a, by which uncertain intercepts loosen the slopes."""
         root = self._ties @ self._intercept_root
         return root @ root.T
 
     @property
     def effective_parameters(self) -> float:
-        """Roughly how many weights the rows have pinned down."""
+        """Return roughly how many weights the rows have pinned down."""
         return float((1 - self._variances).sum() + (1 - 1 / (self.tau0**2 * self._intercept_precisions)).sum())
 
     @property
     def log_volume_ratio(self) -> float:
-        """The log of the ratio between the prior's volume and the posterior's."""
+        """Return the log of the ratio between the prior's volume and the posterior's."""
         return float(np.log(self.tau0**2 * self._intercept_precisions).sum() - np.log(self._variances).sum()) / 2
 
     def _following(self, intercepts: Array, noncentred: Array) -> Array:

@@ -25,7 +25,7 @@ class QuickFit(Method):
 
     @property
     def n_draws(self) -> int:
-        """An even number, as they come in opposite pairs."""
+        """Return how many draws to make. It is an even number, as they come in antithetic pairs."""
         affordable = int(np.clip(KEPT_VALUES // np.prod(self.model.weights_shape), *DRAWS))
         return max(min(self.options.draws or affordable, affordable, self.most_draws) // 2 * 2, 2)
 
@@ -74,5 +74,5 @@ class QuickFit(Method):
             raise ValueError("the draws do not fit the tree and the features")
 
     def one_draw(self, results: Arrays, rng: np.random.Generator) -> tuple[Array, Scales]:
-        """The weights were drawn at the scales' mode."""
+        """Return one draw of the weights, and the scales' mode, at which it was drawn."""
         return rng.choice(results["weights"]), self.named(results["log_scales"].mean(axis=0))

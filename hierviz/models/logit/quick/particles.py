@@ -21,7 +21,7 @@ from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, ScaleStat
 from hierviz.models.logit.quick.softmaxes import Softmax
 
 ROWS_VISITED = 1_900
-"""By all the particles together in one step, if the rows are few."""
+"""The rows that all the particles together visit in one step, if the rows are few."""
 MOST_PARTICLES = 16
 SMALLEST_BATCH, ROWS_A_CLASS, MOST_BATCHES = 4_096, 50, 32
 FIRST_STEP = 0.25
@@ -45,22 +45,22 @@ class Ensemble(NamedTuple):
     velocities: Array
     step_size: Array
     mean: Array
-    """Over the last round."""
+    """The mean coefficients over the last round."""
     class_curvature: Array
-    """S times the sum of the rows' weights in G."""
+    """The matrix S, times the sum of the rows' weights in G."""
     row_curvatures: Array
     """For each row, the trace of its curvature when it was last measured."""
 
     @classmethod
     def first(cls, softmax: Softmax, n_features: int, most_particles: int = MOST_PARTICLES) -> Ensemble:
-        """At zero weights, where every class is as likely as any other."""
+        """Start at zero weights, where every class is as likely as any other."""
         n_rows, n_logits = len(softmax.rows), len(softmax.membership)
         zeros = np.zeros((min(count_particles(n_rows), most_particles), n_logits, 1 + n_features))
         curvature = (np.eye(n_logits) - 1 / n_logits) / n_logits * softmax.row_weights.sum()
         return cls(zeros, zeros, np.array(FIRST_STEP), zeros[0], curvature, np.ones(n_rows, dtype=np.float32))
 
     def axes(self, softmax: Softmax, features: Array, sigma: Array | None) -> FeatureAxes:
-        """With no `sigma`, the features are not rotated."""
+        """Return G at the rows' latest curvatures. With no `sigma`, the features are not rotated."""
         row_curvatures = (
             self.row_curvatures + 0.01 * self.row_curvatures.mean() + 1e-6
         )  # no row drops out, so the axes span them all
@@ -73,9 +73,9 @@ class Round(NamedTuple):
     ensemble: Ensemble
     scale_statistics: tuple[ScaleStatistics, ScaleStatistics]
     feature_statistics: Callable[[], ScaleStatistics]
-    """Only ARD needs it, and it is costly."""
+    """A function that gives the statistics for σ, which only ARD needs, and which are costly."""
     log_evidence: float
-    """Roughly, given the scales."""
+    """A rough log evidence, given the scales."""
 
 
 def take_round(
@@ -87,7 +87,7 @@ def take_round(
     rng: np.random.Generator,
     cancel: Array,
 ) -> Round:
-    """The rows are in random order, so a batch is a slice of them."""
+    """Move one softmax's particles for a round. The rows are in random order, so a batch is a slice of them."""
     n_rows = len(softmax.rows)
     n_batches = count_batches(n_rows, len(softmax.membership))
     turns = np.arange(number * STEPS, (number + 1) * STEPS) % n_batches
@@ -105,7 +105,8 @@ def take_round(
     if n_batches == 1:
         trajectory = langevin_steps(points, velocities, float(ensemble.step_size), gaussian, next(batches), rng, cancel)
     else:
-        calm_rate = 2 * (1 - BATCH_MOMENTUM) / n_batches  # the batches' noise is then at most the posterior's spread
+        calm_rate = 2 * (1 - BATCH_MOMENTUM) / n_batches  # the batches' noise is then at most the posterior's own
+
         rate = FIRST_RATE if number < BURN_IN_ROUNDS else min(calm_rate, FIRST_RATE)
         trajectory = gradient_steps(points, velocities, rate, gaussian, batches, cancel)
 

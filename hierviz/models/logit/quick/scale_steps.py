@@ -15,7 +15,7 @@ APPROXIMATION_ERROR = 0.8
 
 
 def next_step(log_scales: Scales, last_step: Array, statistics: ScaleStatistics, prior: ScalePrior) -> Array:
-    """Packed. `statistics` is packed, and its sum of size and count bounds the evidence's curvature."""
+    """Return the next Newton step, packed as `statistics` is. Size plus effective parameters bounds the curvature."""
     gradient = statistics.size - statistics.effective_parameters + prior.gradient(log_scales).pack()
     curvature = (
         np.maximum(statistics.size, 0)
@@ -29,7 +29,7 @@ def next_step(log_scales: Scales, last_step: Array, statistics: ScaleStatistics,
 
 
 def draw_log_scales(mode: Scales, precision: Array, prior: ScalePrior, n: int, rng: np.random.Generator) -> Array:
-    """From a normal about the mode, in opposite pairs. Packed."""
+    """Draw packed log scales from a normal about the mode, in antithetic pairs."""
     curvature = np.maximum(precision + prior.curvature(mode).pack(), WIDEST_DEVIATION**-2)
     noise = rng.standard_normal((n // 2, len(curvature))) / np.sqrt(curvature)
     noise += rng.standard_normal((n // 2, 1)) * _rank_one_term(curvature, prior)
@@ -37,12 +37,12 @@ def draw_log_scales(mode: Scales, precision: Array, prior: ScalePrior, n: int, r
 
 
 def draw_approximation_errors(features_a_row: float, n: int, rng: np.random.Generator) -> Array:
-    """Errors that every log τ shares, in opposite pairs. The method misjudges the scales where rows are separable."""
+    """Draw errors that every log τ shares, in antithetic pairs. The method misjudges scales on separable rows."""
     errors = APPROXIMATION_ERROR * np.sqrt(min(features_a_row, 1)) * rng.standard_normal((n // 2, 1))
     return np.concatenate([errors, -errors])
 
 
 def _rank_one_term(curvature: Array, prior: ScalePrior) -> Array:
-    """The inverse of diag(curvature) − vvᵀ is diag(1 / curvature) plus this vector times its transpose."""
+    """Return u such that the inverse of diag(curvature) − vvᵀ is diag(1 / curvature) + uuᵀ."""
     coupling = prior.coupling().pack()
     return coupling / curvature / np.sqrt(1 - coupling @ (coupling / curvature))

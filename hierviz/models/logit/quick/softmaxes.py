@@ -13,18 +13,18 @@ from hierviz.models.logit.model import Logit
 from hierviz.models.plan import TrainingSet
 
 LOWEST_LOGIT = -40.0
-"""Below the largest. Products of two probabilities then stay ordinary numbers in float32, which are quick."""
+"""The floor on a logit less the largest. Products of two probabilities then stay normal, and quick, in float32."""
 
 
 class Softmax(NamedTuple):
     branches: slice
-    """Those that feed it."""
+    """The branches that feed the softmax."""
     membership: Array
-    """A, of logits × those branches."""
+    """The matrix A, as its logits × its branches."""
     rows: Array
-    """Its own, as positions among all the rows."""
+    """Its own rows, as positions among all the rows."""
     targets: Array
-    """For each of them, the start and stop of its label among the logits."""
+    """For each of its rows, the start and stop of the label among the logits."""
     row_weights: Array
 
 
@@ -47,7 +47,7 @@ class Batch:
     """Some rows, at the logits of several particles: arrays shaped (particles, logits, rows). Sums are weighted."""
 
     def __init__(self, logits: Array, targets: Array, row_weights: Array) -> None:
-        """`logits` are overwritten."""
+        """Work out the rows' probabilities from `logits`, which are overwritten."""
         self.weights = row_weights.astype(np.float32)
         self.labels = (slice(None), targets[:, 0], np.arange(len(targets)))
         self.on_groups = np.flatnonzero(targets[:, 1] - targets[:, 0] > 1)
@@ -57,7 +57,7 @@ class Batch:
         within = np.where((first <= logit) & (logit < stop), logits[:, :, self.on_groups], -np.inf)
         label_logits = logits[self.labels]
         self.shares = np.exp(within)
-        """How each of their labels is shared among its classes."""
+        """How each label on a group is shared among its classes."""
         if len(self.on_groups):
             label_logits[:, self.on_groups], self.shares = logsumexp(within, axis=1), softmax(within, axis=1)
 
@@ -65,13 +65,13 @@ class Batch:
         totals = self.probabilities.sum(axis=1)
         self.probabilities *= (1 / totals)[:, None]
         self.log_probabilities = label_logits - np.log(totals)
-        """Of the labels."""
+        """The log-probability of each row's label."""
 
     def log_likelihoods(self) -> Array:
         return self.log_probabilities @ self.weights.astype(float)
 
     def residuals(self) -> Array:
-        """The gradient of the log-likelihood for the logits."""
+        """Return the gradient of the log-likelihood for the logits."""
         residuals = self.probabilities * -self.weights
         residuals[self.labels] += self.weights
         residuals[:, :, self.on_groups] = (self.shares - self.probabilities[:, :, self.on_groups]) * self.weights[
@@ -80,20 +80,20 @@ class Batch:
         return residuals
 
     def class_curvature(self) -> Array:
-        """The sum over rows of diag(p) − ppᵀ, less what lies within a label that is a group. A mean over particles."""
+        """Return the particles' mean of Σ diag(p) − ppᵀ over rows, less what lies within a label that is a group."""
         group_weights = np.exp(self.log_probabilities[:, None, self.on_groups]) * self.weights[self.on_groups]
         overlaps = _gram(self.probabilities, self.weights) - _gram(self.shares, group_weights)
         np.fill_diagonal(overlaps, 0)
         return np.diag(overlaps.sum(axis=1)) - overlaps
 
     def curvature_along(self, change: Array) -> float:
-        """Of the negative log-likelihood, along a change of the logits. Labels on groups count in full."""
+        """Return the negative log-likelihood's curvature along a change of the logits. Group labels count in full."""
         moved = self.probabilities * change
         variances = (moved * change).sum(axis=1) - np.square(moved.sum(axis=1))
         return float(variances.mean(axis=0, dtype=float) @ self.weights)
 
     def row_curvatures(self) -> Array:
-        """Each row's 1 − ‖p‖², which is the trace of its curvature."""
+        """Return each row's 1 − ‖p‖², which is the trace of its curvature."""
         return 1 - np.einsum("pkn,pkn->n", self.probabilities, self.probabilities) / len(self.probabilities)
 
 

@@ -25,14 +25,14 @@ def may_be_underconfident(model: Logit, rows: TrainingSet, mean_weights: Array, 
 
 
 def score_each_way(model: Logit, rows: TrainingSet, mean_weights: Array, weights: Array) -> Array:
-    """Each row's log-probability: under the average, and then under the mean times each of `INVERSE_TEMPERATURES`."""
+    """Return each row's log-probability under the average, and then under the mean at each inverse temperature."""
     ways = [weights, *(factor * mean_weights[None] for factor in INVERSE_TEMPERATURES)]
     scores = np.column_stack([_log_probabilities(model, rows, way) for way in ways])
     return scores if rows.row_weights is None else scores * rows.row_weights[:, None]
 
 
 def best_inverse_temperature(scores: Array) -> float:
-    """0 keeps the average, unless a factor beats it by a standard error."""
+    """Return the best inverse temperature, if it beats the average by a standard error."""
     best = int(scores.mean(axis=0).argmax())
     gains = scores[:, best] - scores[:, 0]
     return INVERSE_TEMPERATURES[best - 1] if gains.mean() > gains.std() / np.sqrt(len(gains)) else 0.0

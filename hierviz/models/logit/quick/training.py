@@ -28,7 +28,7 @@ HELD_ROUNDS = 3
 AVERAGED_ROUNDS = 10
 """The answer is made from the last rounds."""
 MOST_DRIFT = 0.15
-"""Of the log τ between the halves of those rounds, as a root mean square, in a fit that has settled."""
+"""The most that log τ drifts, as a root mean square between the halves of the last rounds, in a settled fit."""
 EARLY_DRAWS = TRIAL_DRAWS = 20
 
 Value = TypeVar("Value", Ensemble, FeatureAxes)
@@ -69,7 +69,7 @@ class QuickTraining(Training):
         return {name: values[-AVERAGED_ROUNDS:] if "/" in name else values for name, values in records.items()}
 
     def results(self) -> Arrays:
-        """`weights` and `log_scales` are draws, and `trace` and `objective` have an entry for each round."""
+        """Return draws as `weights` and `log_scales`, and an entry for each round as `trace` and `objective`."""
         records, rng = self._lane.records, np.random.default_rng([self.seed, 1])
         is_done, mode = len(records["trace"]) == self.n_steps and not self.wants_more(), self.mode()
         n_draws = self.n_draws if is_done else min(EARLY_DRAWS, self.n_draws)
@@ -100,7 +100,7 @@ class QuickTraining(Training):
         return draws._replace(tau=draws.tau + draw_approximation_errors(features_a_row, self.n_draws, rng)).pack()
 
     def _inverse_temperature(self) -> float:
-        """The trials get as many draws as this fit. An average of fewer scores worse, and would lose unfairly."""
+        """Choose an inverse temperature on folds. Trials get as many draws as this fit, as fewer would score worse."""
 
         def score(fitted: TrainingSet, scored: TrainingSet) -> Generator[None, None, Array]:
             return Trial(self.model, fitted, self.seed, self.mode(), self.n_draws).scores(scored, new_cancel_flag())
@@ -109,11 +109,11 @@ class QuickTraining(Training):
         return tempering.best_inverse_temperature(exhaust(out_of_fold(score, self.rows, chosen)))
 
     def mode(self) -> Scales:
-        """Of the log scales."""
+        """Return the mode of the log scales."""
         return self._named(self._latest("trace").mean(axis=0))
 
     def parts(self) -> list[Part]:
-        """Each softmax's posterior, at that mode."""
+        """Return each softmax's posterior, at the mode of the log scales."""
         return [
             Part(
                 softmax,
@@ -141,12 +141,12 @@ class QuickTraining(Training):
         return lane
 
     def _latest(self, name: str) -> Array:
-        """A record of the rounds from which the answer is made."""
+        """Return one record of the last rounds, from which the answer is made."""
         records = self._lane.records
         return records[name][-n_averaged(len(records["trace"])) :]
 
     def _round(self, state: Arrays, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
-        """The next state, and the round's record."""
+        """Return the next state, and the round's record."""
         model, number, log_scales = self.model, int(state["step"]), self._named(state["log_scales"])
         state, record = state | {"step": np.array(number + 1)}, {"trace": state["log_scales"]}
         objective = model.scale_prior.log_density(log_scales)
