@@ -87,10 +87,8 @@ def _learn_affine(values: Array, scaling: Scaling, row_weights: Array | None) ->
         values /= size
         centre = np.average(values, axis=0, weights=row_weights)
         values -= centre
-        offset, deviation = (
-            centre * size,
-            np.sqrt(np.average(np.square(values, out=values), axis=0, weights=row_weights)),
-        )
+        offset = centre * size
+        deviation = np.sqrt(np.average(np.square(values, out=values), axis=0, weights=row_weights))
         scale = np.where(deviation > 1e-14, deviation * size, np.maximum(size, 1.0))
     elif scaling == "unit":
         scale[:] = values.max(initial=1.0)

@@ -58,10 +58,8 @@ class Vocabulary:
     @property
     def terms(self) -> list[str]:
         """Name every term. An n-gram is written with a dash where its word may go on."""
-        return [
-            *self.words,
-            *(f"[{f'-{ngram}-'.replace('- ', '').replace(' -', '')}]" for ngram in self.character_ngrams),
-        ]
+        dashed = (f"-{ngram}-".replace("- ", "").replace(" -", "") for ngram in self.character_ngrams)
+        return [*self.words, *(f"[{ngram}]" for ngram in dashed)]
 
     @property
     def readable_words(self) -> list[str]:

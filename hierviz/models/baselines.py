@@ -59,9 +59,7 @@ class BaselinePlan(Plan):
     def working_bytes(self, n_rows: int) -> int:
         if self.estimator.kind in ("forest", "boosting"):
             return WORKING_BYTES
-        return (
-            LBFGS_BYTES * self.n_features * len(self.hierarchy.leaves) + 64 * self.n_features * self.estimator.n_hidden
-        )
+        return self.n_features * (LBFGS_BYTES * len(self.hierarchy.leaves) + 64 * self.estimator.n_hidden)
 
     def training(self, rows: TrainingSet) -> Training:
         rows = rows.take(np.flatnonzero(rows.spans[:, 1] - rows.spans[:, 0] == 1))
@@ -117,30 +115,24 @@ class BaselinePlan(Plan):
         """Fit boosted trees, choosing the rounds on a quarter of the rows. Wide sparse features are first made few."""
         is_wide = sparse.issparse(features) and min(features.shape) > BOOSTED_DIRECTIONS
         narrowing = TruncatedSVD(BOOSTED_DIRECTIONS, random_state=self.seed) if is_wide else FunctionTransformer(_dense)
-        narrow, most = (
-            narrowing.fit_transform(features),
-            int(np.clip(BOOSTED_TREES // len(np.unique(classes)), 20, 200)),
-        )
-        settings = {
-            "max_depth": 4,
-            "min_samples_leaf": 5,
-            "l2_regularization": 1.0,
-            "max_features": 0.3,
-            "max_bins": 63,
-        }
+        narrow = narrowing.fit_transform(features)
         boosting = HistGradientBoostingClassifier(
-            max_iter=most, early_stopping=False, random_state=self.seed, **settings
+            max_iter=int(np.clip(BOOSTED_TREES // len(np.unique(classes)), 20, 200)),
+            max_depth=4,
+            min_samples_leaf=5,
+            l2_regularization=1.0,
+            max_features=0.3,
+            max_bins=63,
+            early_stopping=False,
+            random_state=self.seed,
         )
         scored = set_aside(classes, units, max(len(classes) // 4, 1), np.random.default_rng(self.seed))
         is_fitted = ~scored
         if len(np.unique(classes[is_fitted])) > 1:
             boosting.fit(narrow[is_fitted], classes[is_fitted])
             is_label = classes[scored, None] == boosting.classes_
-            stages = boosting.staged_predict_proba(narrow[scored])
-            scores = [
-                np.log(probabilities[is_label] + 1 / len(classes) / len(boosting.classes_)).sum()
-                for probabilities in stages
-            ]
+            floor = 1 / len(classes) / len(boosting.classes_)
+            scores = [np.log(stage[is_label] + floor).sum() for stage in boosting.staged_predict_proba(narrow[scored])]
             boosting.set_params(max_iter=1 + int(np.argmax(scores)))
         return make_pipeline(narrowing, boosting.fit(narrow, classes))
 
@@ -162,11 +154,8 @@ class BaselinePlan(Plan):
         return weights, machine.hidden_bias - np.array(encoder.offset) @ weights
 
     def _fold_score(self, inner: Any, features: Any, classes: Array) -> float:
-        return float(
-            np.log(
-                self.smoothed_probabilities(inner, features, 4 * len(classes))[np.arange(len(classes)), classes]
-            ).mean()
-        )
+        probabilities = self.smoothed_probabilities(inner, features, 4 * len(classes))
+        return float(np.log(probabilities[np.arange(len(classes)), classes]).mean())
 
     def smoothed_probabilities(self, inner: Any, features: Any, n_rows: int) -> Array:
         """Predict, and mix in 1 / (n + 1) of the uniform distribution, so an unseen class gets some probability."""
@@ -213,9 +202,8 @@ def _forest(n_rows: int, n_classes: int, seed: int) -> RandomForestClassifier:
     leaves = WORKING_BYTES // 2 // (2 * (8 * n_classes + 64))
     n_trees = int(np.clip(leaves // n_rows, 100, 300))
     most_leaves = max(leaves // n_trees, 2)
-    return RandomForestClassifier(
-        n_trees, max_leaf_nodes=most_leaves if most_leaves < n_rows else None, random_state=seed
-    )
+    cap = most_leaves if most_leaves < n_rows else None
+    return RandomForestClassifier(n_trees, max_leaf_nodes=cap, random_state=seed)
 
 
 def _dense(features: Any) -> Array:

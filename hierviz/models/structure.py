@@ -62,9 +62,8 @@ class Structure:
         if hierarchy.links:
             structure = _with_groups(structure, hierarchy, hierarchy, "")
         for tree, name in zip(also, further.checked_names(also, hierarchy), strict=True):
-            structure = _with_groups(
-                replace(structure, tree_names=(*structure.tree_names, name)), tree, hierarchy, name
-            )
+            structure = replace(structure, tree_names=(*structure.tree_names, name))
+            structure = _with_groups(structure, tree, hierarchy, name)
         return structure
 
     @classmethod

@@ -6,7 +6,7 @@ import sys
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from typing import NamedTuple, TypeVar
@@ -117,7 +117,7 @@ class Training(ABC):
         pace = int(state["step"] - current.state["step"]) / (time.perf_counter() - began)
         self._chunks[lane] = int(np.clip(pace * CHUNK_SECONDS, 1, 8 * self._chunks[lane]))
 
-    def steps(self, cancel: Array) -> Iterator[None]:
+    def steps(self, cancel: Array) -> Generator[None, None, None]:
         """Run to the end on this thread, yielding after every chunk."""
         while True:
             while ready := [lane for lane in range(len(self.lanes)) if self.is_ready(lane)]:
@@ -129,8 +129,8 @@ class Training(ABC):
 
     def finish(self) -> Arrays:
         """Run to the end on this thread, and return the results."""
-        for _ in self.steps(new_cancel_flag()):
-            pass
+        exhaust(self.steps(new_cancel_flag()))
+
         return self.results()
 
     def run(self, threads: int | None = None, report: Callable[[], object] = lambda: None) -> None:

@@ -147,9 +147,8 @@ def _squares(evidence: Evidence, pulls: Array) -> Array:
 
 def _log_evidence(evidence: Evidence, eigenvalues: Array, squares: Array) -> float:
     narrowing = 1 + np.outer(evidence.strengths, eigenvalues)
-    return (
-        float(((squares / narrowing) @ eigenvalues).sum() - evidence.axes_a_level @ np.log(narrowing).sum(axis=1)) / 2
-    )
+    fit = ((squares / narrowing) @ eigenvalues).sum()
+    return float(fit - evidence.axes_a_level @ np.log(narrowing).sum(axis=1)) / 2
 
 
 def _best_scale(evidence: Evidence, eigenvalues: Array, pulls: Array) -> tuple[float, float]:

@@ -147,7 +147,6 @@ def _levels(squares: Array) -> tuple[Array, Array]:
     if len(squares) <= MOST_LEVELS:
         return squares, np.arange(len(squares))
     logs = np.log(squares)
-    level_of = np.unique(np.digitize(logs, np.linspace(logs[0], logs[-1], MOST_LEVELS + 1)[1:-1]), return_inverse=True)[
-        1
-    ]
+    edges = np.linspace(logs[0], logs[-1], MOST_LEVELS + 1)[1:-1]
+    _, level_of = np.unique(np.digitize(logs, edges), return_inverse=True)
     return np.exp(np.bincount(level_of, logs) / np.bincount(level_of)), level_of

@@ -48,9 +48,8 @@ def supports(fitted: FittedTree) -> dict[int, Support]:
     for node in tested:
         evidence = _evidence_for(fitted, node)
         standing = Standing.SUPPORTED if evidence > 0 else Standing.CONTRADICTED
-        found[node] = Support(
-            evidence, standing if abs(evidence) > math.log(ODDS * len(tested)) else Standing.UNDECIDED
-        )
+        is_decisive = abs(evidence) > math.log(ODDS * len(tested))
+        found[node] = Support(evidence, standing if is_decisive else Standing.UNDECIDED)
     return found
 
 

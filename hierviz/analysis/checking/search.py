@@ -84,9 +84,13 @@ def _grouped(classes: Sequence[str], cluster_of: dict[str, int]) -> Hierarchy:
         clusters.setdefault(cluster_of.get(name, name), []).append(name)
     labels, parents = ["root"], [-1]
     for members in clusters.values():
-        parent = len(labels) if len(members) > 1 else 0
-        labels += [""] * bool(parent) + members
-        parents += [0] * bool(parent) + [parent] * len(members)
+        parent = 0
+        if len(members) > 1:
+            parent = len(labels)
+            labels.append("")
+            parents.append(0)
+        labels += members
+        parents += [parent] * len(members)
     return Hierarchy(tuple(labels), tuple(parents))
 
 

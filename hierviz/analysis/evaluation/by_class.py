@@ -49,9 +49,8 @@ def headline_table(predictions: Predictions, tree: Hierarchy, units: Array | Non
         lines.append(("Log-probability", predictions.mean_log_probability, *interval))
     lines += _of_level("", predictions.truth, predictions.predicted, resampling)
 
-    top = max(
-        depth for depth in range(tree.height) if len(tree.level(depth)) == 1
-    )  # what all classes share is no credit
+    # What all classes share is no credit.
+    top = max(depth for depth in range(tree.height) if len(tree.level(depth)) == 1)
     true, predicted, shared = (np.array(tree.depths)[nodes] - top for nodes in _ends(predictions, tree))
     f1, sizes = 2 * shared / (true + predicted), true + predicted
     lines.append(("Hierarchical F1", np.average(f1, weights=sizes), *resampling.of_mean(f1, 0.0, 1.0, sizes)))
@@ -108,9 +107,8 @@ def _of_level(
 ) -> list[tuple[str, float, float, float]]:
     """Score one level of the tree. Macro-F1 is over the nodes with rows or predictions, as scikit-learn has it."""
     n_nodes = max(true.max(), predicted.max()) + 1
-    right, named = (
-        np.bincount(own, minlength=n_nodes) for own in (true[true == predicted], np.append(true, predicted))
-    )
+    right = np.bincount(true[true == predicted], minlength=n_nodes)
+    named = np.bincount(np.append(true, predicted), minlength=n_nodes)
     return [
         (f"Error rate{suffix}", float((true != predicted).mean()), *resampling.of_share(true != predicted)),
         (f"Macro-F1{suffix}", float(np.nanmean(_ratio(2 * right, named))), *resampling.of_macro_f1(true, predicted)),

@@ -41,7 +41,5 @@ def dreams(model: FittedRBM, leaf: int, n: int) -> Array:
     [machine], [site], rng = model.machines, model.network.sites, np.random.default_rng(0)
     shape = (n, site.n_visible)
     start = rng.standard_normal(shape) if site.wiring.gaussian else rng.random(shape) < expit(machine.visible_bias)
-    encoder = model.encoder
-    return (
-        dream(machine, site.wiring, leaf, start.astype(np.float32), DREAM_SWEEPS, rng) * encoder.scale + encoder.offset
-    )
+    encoded = dream(machine, site.wiring, leaf, start.astype(np.float32), DREAM_SWEEPS, rng)
+    return encoded * model.encoder.scale + model.encoder.offset

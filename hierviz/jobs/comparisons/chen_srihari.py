@@ -123,27 +123,22 @@ def _notes(data: Dataset) -> list[str]:
 
 def _rivals(data: Dataset, full: bool) -> tuple[Arm, ...]:
     settings = _rbm_settings(data) | {"epochs": 100 if full else 15}
-    return Arm("RBM", "rbm", data.hierarchy, settings), Arm(
-        "Hierarchical RBM", "hierarchical-rbm", data.hierarchy, settings
-    )
+    flat = Arm("RBM", "rbm", data.hierarchy, settings)
+    return flat, replace(flat, name="Hierarchical RBM", model="hierarchical-rbm")
 
 
 def _table(name: str, data: Dataset, rows: list[Any], repeats: int, seed: int, size: str) -> Study:
     arms = tuple(Arm(title, key, data.hierarchy, settings) for title, key, settings, _ in rows)
     options = {"published": [error for *_, error in rows], "notes": [size, *_notes(data)]}
-    return Study(
-        "chen-srihari", f"Chen & Srihari, {name}, on {data.name}", data, arms, "fixed", (None,), repeats, seed, options
-    )
+    title = f"Chen & Srihari, {name}, on {data.name}"
+    return Study("chen-srihari", title, data, arms, "fixed", (None,), repeats, seed, options)
 
 
 def report(study: Study, outcomes: Outcomes) -> Report:
     rows = []
     for index, (arm, published) in enumerate(zip(study.arms, study.options["published"], strict=True)):
-        own = [
-            outcomes[cell].predictions
-            for repeat in range(study.repeats)
-            if (cell := Cell(index, 0, repeat)) in outcomes
-        ]
+        cells = [Cell(index, 0, repeat) for repeat in range(study.repeats)]
+        own = [outcomes[cell].predictions for cell in cells if cell in outcomes]
         error, between_seeds = mean_and_error(100 * np.array([predictions.error_rate for predictions in own]))
         from_rows = float(np.sqrt(error * (100 - error) / len(own[0]))) if own else np.nan
         rows.append(
@@ -156,6 +151,5 @@ def report(study: Study, outcomes: Outcomes) -> Report:
             }
         )
     rows.append({"model": GUESSING, "error %": mean_and_error(guessing(study, outcomes, 0, "error"))[0]})
-    return Report(
-        "", None, study.options["notes"], convergence_warnings(study, outcomes), [], [ScoreTable("Test error", rows)]
-    )
+    warnings = convergence_warnings(study, outcomes)
+    return Report(notes=study.options["notes"], warnings=warnings, tables=[ScoreTable("Test error", rows)])

@@ -69,10 +69,8 @@ class Comparison(Job):
         return None if cell is None else Task(cell, partial(self._advance, cell))
 
     def _advance(self, cell: Cell) -> None:
-        steps, until = (
-            self._under_way.pop(cell, None) or self.study.fit(cell, self.cancel),
-            time.monotonic() + CHUNK_SECONDS,
-        )
+        steps = self._under_way.pop(cell, None) or self.study.fit(cell, self.cancel)
+        until = time.monotonic() + CHUNK_SECONDS
         try:
             while time.monotonic() < until:
                 next(steps)
@@ -83,9 +81,8 @@ class Comparison(Job):
 
     def _collect(self) -> None:
         if self._cluster is None:
-            self._cluster = Cluster(
-                str(self.scheduler), self.study, [cell for cell in self._cells if cell not in self.outcomes]
-            )
+            unfitted = [cell for cell in self._cells if cell not in self.outcomes]
+            self._cluster = Cluster(str(self.scheduler), self.study, unfitted)
         self.outcomes.update(self._cluster.collect())
 
     def _release(self) -> None:

@@ -87,9 +87,9 @@ class _Scored(NamedTuple):
 
 def row_scores(outcome: Outcome, measure: str) -> Array:
     predictions = outcome.predictions
-    return (
-        predictions.log_probability if measure == "log_probability" else predictions.truth != predictions.predicted
-    ).astype(float)
+    if measure == "log_probability":
+        return predictions.log_probability.astype(float)
+    return (predictions.truth != predictions.predicted).astype(float)
 
 
 def paired_difference(

@@ -67,9 +67,8 @@ def rare(data: Dataset, n_rare: int, repeat: int, seed: int, options: Options) -
     pool, test = fixed(data, None, repeat, seed, options)
     name = options["classes"][repeat]
     quota = dict.fromkeys(data.hierarchy.leaves, int(options["most_per_class"])) | {name: n_rare}
-    return Split(
-        _by_quota(data, pool, quota, np.random.default_rng([seed, repeat])), test[data.y.to_numpy()[test] == name]
-    )
+    train = _by_quota(data, pool, quota, np.random.default_rng([seed, repeat]))
+    return Split(train, test[data.y.to_numpy()[test] == name])
 
 
 def _by_quota(data: Dataset, pool: Array, quota: Mapping[str, int], rng: np.random.Generator) -> Array:

@@ -41,9 +41,8 @@ class ScoreTable:
                 return "" if not np.isfinite(value) else f"{value:.{1 if '%' in column else 3}f}".replace("-", "−")
             return "" if value is None else str(value)
 
-        return pd.DataFrame(
-            [{column: show(column, value) for column, value in row.items()} for row in self.rows]
-        ).fillna("")
+        rows = [{column: show(column, value) for column, value in row.items()} for row in self.rows]
+        return pd.DataFrame(rows).fillna("")
 
 
 @dataclass(frozen=True)
@@ -68,17 +67,15 @@ class Report:
 
 def whole_repeats(study: Study, outcomes: Outcomes, level: int = 0) -> list[list[Outcome]]:
     """Return the arms' outcomes in each repeat that every arm has finished, and that scored any rows."""
-    repeats = [
-        [outcomes.get(Cell(arm, level, repeat)) for arm in range(len(study.arms))] for repeat in range(study.repeats)
-    ]
+    numbers = range(len(study.arms))
+    repeats = [[outcomes.get(Cell(arm, level, repeat)) for arm in numbers] for repeat in range(study.repeats)]
     return [[o for o in arms if o] for arms in repeats if all(o and len(o.rows) for o in arms)]
 
 
 def scores(study: Study, outcomes: Outcomes, level: int, measure: str) -> Array:
     """Return the mean scores, shaped (whole repeats, arms). Errors are in per cent."""
-    means = [
-        [row_scores(outcome, measure).mean() for outcome in arms] for arms in whole_repeats(study, outcomes, level)
-    ]
+    repeats = whole_repeats(study, outcomes, level)
+    means = [[row_scores(outcome, measure).mean() for outcome in arms] for arms in repeats]
     return SCALE[measure] * np.reshape(means, (-1, len(study.arms)))
 
 

@@ -73,18 +73,8 @@ def table_2(data: None, full: bool, seed: int) -> Study:
 def table_3(data: Dataset, full: bool, seed: int) -> Study:
     n_train = min(3_521 if full else 500, len(data) * 3_521 // 5_556)
     arms = (*_arms(data.hierarchy, "section 4", _chains(full)), Arm("Maximum likelihood", "logistic", data.hierarchy))
-    options = {"n_sets": 1, "n_test": 2_035, "published": [_TABLE_3], "notes": [_STAND_IN]}
-    return Study(
-        "shahbaba-neal",
-        f"Shahbaba & Neal, Table 3, on {data.name}",
-        data,
-        arms,
-        "disjoint",
-        (n_train,),
-        1,
-        seed,
-        options,
-    )
+    options = {"n_sets": 1, "n_test": 2_035, "published": [_TABLE_3]}
+    return _on_disjoint_sets("Table 3", data, arms, n_train, options, seed)
 
 
 def table_4(data: Dataset, full: bool, seed: int) -> Study:
@@ -92,19 +82,15 @@ def table_4(data: Dataset, full: bool, seed: int) -> Study:
     n_train = min(200, len(data) * 2 // (3 * n_sets))
     if n_train < 5:
         raise InputError(f"{len(data)} rows are too few for {n_sets} training sets that do not overlap.")
-    options = {"n_sets": n_sets, "n_test": 3_556, "published": [_TABLE_4], "notes": [_STAND_IN]}
-    arms = _arms(data.hierarchy, "section 4", _chains(full))
-    return Study(
-        "shahbaba-neal",
-        f"Shahbaba & Neal, Table 4, on {data.name}",
-        data,
-        arms,
-        "disjoint",
-        (n_train,),
-        n_sets,
-        seed,
-        options,
-    )
+    options = {"n_sets": n_sets, "n_test": 3_556, "published": [_TABLE_4]}
+    return _on_disjoint_sets("Table 4", data, _arms(data.hierarchy, "section 4", _chains(full)), n_train, options, seed)
+
+
+def _on_disjoint_sets(
+    table: str, data: Dataset, arms: tuple[Arm, ...], n_train: int, options: dict[str, Any], seed: int
+) -> Study:
+    title, options = f"Shahbaba & Neal, {table}, on {data.name}", options | {"notes": [_STAND_IN]}
+    return Study("shahbaba-neal", title, data, arms, "disjoint", (n_train,), options["n_sets"], seed, options)
 
 
 def _chains(full: bool) -> dict[str, Any]:
@@ -123,17 +109,8 @@ def _simulated(
 ) -> Study:
     arms = _arms(tree, preset, {"standardize": False, "chains": 2, "warmup": 100, "draws": 375 if full else 200})
     options |= {"n_test": 9_900 if full else 1_000}
-    return Study(
-        "shahbaba-neal",
-        f"Shahbaba & Neal, {table}",
-        None,
-        arms,
-        "simulated",
-        tuple(levels),
-        100 if full else 10,
-        seed,
-        options,
-    )
+    title, repeats = f"Shahbaba & Neal, {table}", 100 if full else 10
+    return Study("shahbaba-neal", title, None, arms, "simulated", tuple(levels), repeats, seed, options)
 
 
 def report(study: Study, outcomes: Outcomes) -> Report:
@@ -146,10 +123,8 @@ def report(study: Study, outcomes: Outcomes) -> Report:
         title = f"N = {level[1]}, features {DISTRIBUTIONS[level[2]].lower()}" if simulated else "Held-out scores"
         source = {"data from": study.arms[reference].name} if simulated else {}
         for arm, (paper_log, paper_error) in enumerate(published if len(logs) else []):
-            row: dict[str, Any] = source | {
-                "model": study.arms[arm].name,
-                **dict(zip(("log-prob.", "s.e."), mean_and_error(logs[:, arm]), strict=True)),
-            }
+            log, log_error = mean_and_error(logs[:, arm])
+            row: dict[str, Any] = source | {"model": study.arms[arm].name, "log-prob.": log, "s.e.": log_error}
             row |= {"paper": paper_log, "difference": None, "its s.e.": None, "paper's difference": None, "p": None}
             if arm != reference:
                 gaps = logs[:, arm] - logs[:, reference]
@@ -157,9 +132,8 @@ def report(study: Study, outcomes: Outcomes) -> Report:
                 row["paper's difference"] = paper_log and paper_log - published[reference][0]
                 row["p"] = float(stats.ttest_1samp(gaps, 0).pvalue) if len(gaps) > 1 else np.nan
             error, uncertainty = mean_and_error(errors[:, arm])
-            tables.setdefault(title, []).append(
-                row | {"error %": error, "s.e. %": uncertainty, "paper's error %": paper_error}
-            )
+            row |= {"error %": error, "s.e. %": uncertainty, "paper's error %": paper_error}
+            tables.setdefault(title, []).append(row)
         if len(logs):
             log, error = (guessing(study, outcomes, index, name).mean() for name in ("log_probability", "error"))
             tables[title].append(source | {"model": GUESSING, "log-prob.": log, "error %": error})
@@ -170,11 +144,5 @@ def report(study: Study, outcomes: Outcomes) -> Report:
     ]
     if study.data is not None and (repeats := whole_repeats(study, outcomes)):
         notes.insert(0, describe_splits(study, [arms[0] for arms in repeats]))
-    return Report(
-        "",
-        None,
-        notes,
-        convergence_warnings(study, outcomes),
-        [],
-        [ScoreTable(title, rows) for title, rows in tables.items()],
-    )
+    score_tables = [ScoreTable(title, rows) for title, rows in tables.items()]
+    return Report(notes=notes, warnings=convergence_warnings(study, outcomes), tables=score_tables)

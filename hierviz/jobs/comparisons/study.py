@@ -172,15 +172,10 @@ class Study:
         else:
             scorer = model.lightened(SCORING_OPERATIONS // max(len(test), 1), FEWEST_SCORING_DRAWS)
         own = Predictions.of(scorer, test.X, test.y)
-        position = np.array(
-            [self.tree.spans[self.tree.index[leaf], 0] for leaf in model.hierarchy.leaves], dtype=np.int16
-        )
-        predictions = Predictions(
-            position[own.truth],
-            position[own.predicted],
-            own.log_probability.astype(np.float32),
-            own.confidence.astype(np.float32),
-        )
+        nodes = [self.tree.index[leaf] for leaf in model.hierarchy.leaves]
+        position = self.tree.spans[nodes, 0].astype(np.int16)
+        log_probability, confidence = own.log_probability.astype(np.float32), own.confidence.astype(np.float32)
+        predictions = Predictions(position[own.truth], position[own.predicted], log_probability, confidence)
         counts = train.y.value_counts().reindex(self.tree.leaves, fill_value=0).to_numpy()
         return Outcome(predictions, rows[scored].astype(np.int32), counts, model.diagnostics.predicts_well, check)
 

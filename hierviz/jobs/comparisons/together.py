@@ -51,10 +51,8 @@ def contrasts(
 
 
 def explain(name: str, gain: Difference, margin: float) -> str:
-    tree, gives = (
-        f"Beside the others, {listing([name])}",
-        f"the right class gets {more_probability(gain, 'without it')}",
-    )
+    tree = f"Beside the others, {listing([name])}"
+    gives = f"the right class gets {more_probability(gain, 'without it')}"
     if is_negligible(gain, margin):
         return f"{tree} adds nothing that matters, within ±{per_cent(margin)}: with it, {gives}."
     if gain.low > 0:

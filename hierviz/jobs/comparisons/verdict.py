@@ -204,12 +204,7 @@ def _difference_chart(
 ) -> Chart:
     rows = [{"name": name, "splits": (scale * d.by_split).tolist()} | ends(d, scale) for name, d in found.items()]
     band = " The grey band is the margin." if margin else ""
-    return Chart(
-        "differences",
-        title,
-        f"{direction} {INTERVALS}{band}",
-        {"rows": rows, "margin": margin},
-    )
+    return Chart("differences", title, f"{direction} {INTERVALS}{band}", {"rows": rows, "margin": margin})
 
 
 def _gains_by_node(study: Study, pairs: list[tuple[Outcome, Outcome]]) -> list[dict[str, Any]]:

@@ -67,10 +67,8 @@ def rare_classes(
 
 
 def curve_sizes(largest: int, n: int = 5) -> list[int]:
-    return sorted(
-        {int(float(f"{size:.2g}")) for size in np.geomspace(max(largest / 16, min(12, largest)), largest, n)[:-1]}
-        | {largest}
-    )
+    smaller = np.geomspace(max(largest / 16, min(12, largest)), largest, n)[:-1]
+    return sorted({int(float(f"{size:.2g}")) for size in smaller} | {largest})
 
 
 def check_arms(data: Dataset, arms: Sequence[Arm]) -> None:
@@ -114,16 +112,10 @@ def report(study: Study, outcomes: Outcomes) -> Report:
             how = f"{'Left' if measure == 'error' else 'Right'} of zero is better. {INTERVALS}"
             charts.append(Chart("differences", f"Against {names[0]}: {title}", how, {"rows": shown, "margin": 0.0}))
     calibration = {name: _calibration(own) for name, own in zip(names, by_arm, strict=True)}
+    curves = {name: bins for name, bins in calibration.items() if bins["confidence"]}
     how = "A model whose confidence can be trusted follows the diagonal. Below it, the model is overconfident."
-    charts.append(
-        Chart(
-            "calibration", "Calibration", how, {name: bins for name, bins in calibration.items() if bins["confidence"]}
-        )
-    )
-    tables = [
-        score_table(study, outcomes, 0),
-        ScoreTable("Paired differences, with 95% intervals", rows),
-    ]
+    charts.append(Chart("calibration", "Calibration", how, curves))
+    tables = [score_table(study, outcomes, 0), ScoreTable("Paired differences, with 95% intervals", rows)]
     note = describe_splits(study, by_arm[0])
     headline = so_far(study, len(repeats), ranking(study, names, by_arm))
     warnings = [*interval_warnings(differences), *convergence_warnings(study, outcomes)]
@@ -152,18 +144,11 @@ def curve_report(study: Study, outcomes: Outcomes) -> Report:
             charts.append(Chart("curves", f"Held-out {title}", _CURVES, values))
     notes = list(study.options.get("notes", []))
     if study.protocol == "rare":
-        notes.append(
-            f"Each of {listing(study.options['classes'], 10)} was made rare in turn, and only its own test rows were "
-            "scored."
-        )
-    return Report(
-        _curve_headline(study, outcomes, sizes),
-        None,
-        notes,
-        [*interval_warnings(shown), *convergence_warnings(study, outcomes)],
-        charts,
-        [ScoreTable(study.title, rows)],
-    )
+        rare = listing(study.options["classes"], 10)
+        notes.append(f"Each of {rare} was made rare in turn, and only its own test rows were scored.")
+    headline = _curve_headline(study, outcomes, sizes)
+    warnings = [*interval_warnings(shown), *convergence_warnings(study, outcomes)]
+    return Report(headline, None, notes, warnings, charts, [ScoreTable(study.title, rows)])
 
 
 def _own_scores(study: Study, outcomes: Outcomes, level: int, measure: str) -> list[Difference | None]:
@@ -206,11 +191,8 @@ def _calibration(outcomes: Sequence[Outcome]) -> dict[str, list[float]]:
     """Return accuracy against confidence in the predicted class, in bins that hold equally many rows."""
     confidence = np.concatenate([outcome.predictions.confidence for outcome in outcomes])
     correct = np.concatenate([outcome.predictions.truth == outcome.predictions.predicted for outcome in outcomes])
-    bins = [
-        rows
-        for rows in np.array_split(np.argsort(confidence), CALIBRATION_BINS)
-        if len(rows) and np.isfinite(confidence[rows]).all()
-    ]
+    bins = np.array_split(np.argsort(confidence), CALIBRATION_BINS)
+    bins = [rows for rows in bins if len(rows) and np.isfinite(confidence[rows]).all()]
     return {
         "confidence": [float(confidence[rows].mean()) for rows in bins],
         "accuracy": [float(correct[rows].mean()) for rows in bins],

@@ -133,12 +133,9 @@ class Run(Job):
 
     @property
     def checkpoint(self) -> Checkpoint | None:
-        training = self._training
-        return (
-            self._checkpoint
-            if training is None
-            else Checkpoint(list(training.lanes), training.n_steps, training.version)
-        )
+        if (training := self._training) is None:
+            return self._checkpoint
+        return Checkpoint(list(training.lanes), training.n_steps, training.version)
 
     @property
     def can_continue(self) -> bool:
@@ -209,9 +206,8 @@ class Run(Job):
         if self._extend:
             self._extend = False
             training.extend()
-        is_worth_showing = self._is_worth_showing(training) and (
-            self.allowance is None or training.progress >= 0.9 * self.allowance(0)
-        )
+        has_caught_up = self.allowance is None or training.progress >= 0.9 * self.allowance(0)
+        is_worth_showing = self._is_worth_showing(training) and has_caught_up
         if is_worth_showing and (task := self._periodic("snapshot", SNAPSHOT_SECONDS, self._take_snapshot)):
             return task
 

@@ -152,18 +152,16 @@ def _subject(kind: str) -> str:
 
 def _check_limits(archive: zipfile.ZipFile, document_bytes: int, subject: str) -> None:
     limits.check_size(document_bytes, DOCUMENT_BYTES, f"{subject}'s description")
-    if document_bytes + sum(item.file_size for item in archive.filelist if item.filename != DOCUMENT) > (
-        most := limits.fit_bytes()
-    ):
+    array_bytes = sum(item.file_size for item in archive.filelist if item.filename != DOCUMENT)
+    if document_bytes + array_bytes > (most := limits.fit_bytes()):
         raise InputError(f"{subject} is larger than the limit of {most // limits.MB:,} MB (HIERVIZ_FIT_MEMORY_MB).")
 
 
 def _check_directory(archive: zipfile.ZipFile) -> None:
     """Refuse a damaged size in a zip's directory, which no checksum covers, lest it pass for a large file."""
-    if any(
-        item.compress_type == zipfile.ZIP_STORED and item.file_size != item.compress_size for item in archive.filelist
-    ):
-        raise ValueError("a member has two sizes")
+    for item in archive.filelist:
+        if item.compress_type == zipfile.ZIP_STORED and item.file_size != item.compress_size:
+            raise ValueError("a member has two sizes")
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> Array:

@@ -17,6 +17,8 @@ from hierviz.models.training import Training
 KEPT_DRAWS = (400, 4_000)
 KEPT_VALUES = 4_000_000
 """Predictions average over whole draws of the weights. A fit keeps this many numbers, within `KEPT_DRAWS`."""
+UNTEMPERED = 0.0
+"""What results hold in place of an inverse temperature, where predictions average over the draws."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Draws(NamedTuple):
 
 def stored_inverse_temperature(results: Arrays) -> float | None:
     """Read the inverse temperature from results, which call it their sharpness, and may have none."""
-    return float(results.get("sharpness", 0)) or None
+    return float(results.get("sharpness", UNTEMPERED)) or None
 
 
 class Path(NamedTuple):
@@ -116,9 +118,6 @@ class Method(ABC):
     def statistics(self, results: Arrays) -> Arrays:
         """Return what ArviZ calls sample stats, each shaped (chains, draws)."""
         return {}
-
-    def named(self, vectors: Array) -> Scales:
-        return Scales.unpack(vectors, self.model.structure.n_taus)
 
     @property
     def most_draws(self) -> int:

@@ -82,6 +82,9 @@ class Logit:
         intercepts = np.exp(log_scales.tau0)[..., None] * self.has_intercept
         return np.concatenate([intercepts[..., None], slopes], axis=-1)
 
+    def unpack_scales(self, vectors: Array) -> Scales:
+        return Scales.unpack(vectors, self.structure.n_taus)
+
     def draw_log_scales(self, n: int, rng: np.random.Generator) -> Scales:
         return self.prior.draw(self.pairs, n, rng)
 
@@ -121,9 +124,8 @@ class Logit:
         """Return the joint log density of the weights and the log scales, up to a constant."""
         deviations = self.deviations(log_scales)
         exists = deviations > 0
-        of_weights = -(
-            np.log(deviations[exists]) + ((weights - self.centre)[exists] / deviations[exists]) ** 2 / 2
-        ).sum()
+        noncentred = (weights - self.centre)[exists] / deviations[exists]
+        of_weights = -(np.log(deviations[exists]) + noncentred**2 / 2).sum()
         return self.log_likelihood(weights, rows) + of_weights + self.scale_prior.log_density(log_scales)
 
     @property

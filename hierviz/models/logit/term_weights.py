@@ -50,10 +50,8 @@ def factor_like_average(model: Logit, span: SparseSpan, draws: Draws) -> float:
     is_shared = ~np.isin(np.arange(span.landmarks.shape[1]), lone_terms(span.landmarks))
     probes = span(span.landmarks[:: span.landmarks.shape[0] // PROBES + 1].multiply(is_shared).tocsr())
     some = draws.weights[:: len(draws.weights) // PROBED_DRAWS + 1]
-    average, mean = (
-        mean_probabilities(model, probes, model.coefficients(some)),
-        model.coefficients(draws.mean_weights[None]),
-    )
+    average = mean_probabilities(model, probes, model.coefficients(some))
+    mean = model.coefficients(draws.mean_weights[None])
 
     def cross_entropy(factor: float) -> float:
         return float(-(average * np.log(mean_probabilities(model, probes, factor * mean) + 1e-300)).sum())

@@ -46,9 +46,7 @@ class FittedRBM(Fitted[RBMPlan]):
 
     def check_shapes(self) -> None:
         for site, machine in zip(self.network.sites, self.machines, strict=True):
-            if [(array.shape, array.dtype) for array in machine] != [
-                (s, np.dtype("f")) for s in site.shapes().values()
-            ]:
+            if [array.shape for array in machine] != site.shapes or any(array.dtype != np.float32 for array in machine):
                 raise ValueError("the weights do not fit the tree and the features")
 
     @cached_property
@@ -76,17 +74,14 @@ class FittedRBM(Fitted[RBMPlan]):
 
     @property
     def remarks(self) -> list[str]:
-        units = (
-            "Gaussian visible units on standardised features"
-            if self.plan.is_gaussian
-            else "Binary visible units on values in [0, 1]"
-        )
+        units = "Binary visible units on values in [0, 1]"
+        if self.plan.is_gaussian:
+            units = "Gaussian visible units on standardised features"
         sizes = " then ".join(f"{size:,}" for size in self.plan.sizes)
         remarks = [f"{units}, {sizes} hidden units, learning rate {self.plan.recipe.learning_rate:g}."]
         if self.arrays["outcome"][0] == CONVERGED:
-            remarks.append(
-                f"It stopped early, and kept epoch {self.arrays['best_epoch'][0]}, the best on the validation rows."
-            )
+            best = self.arrays["best_epoch"][0]
+            remarks.append(f"It stopped early, and kept epoch {best}, the best on the validation rows.")
         return remarks
 
     def draw_rows(self, n: int, distribution: str, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -24,19 +24,14 @@ class Site:
     source: int = -1
     """The site whose hidden activations are its input, or -1 for the features."""
 
-    def shapes(self) -> dict[str, tuple[int, ...]]:
-        n_classes, n_branches = len(self.wiring.leaves), len(self.wiring.above)
-        shapes = [
-            (self.n_visible, self.n_hidden),
-            (self.n_visible,),
-            (self.n_hidden,),
-            (n_classes,),
-            (n_branches, self.n_hidden),
-        ]
-        return dict(zip(Machine._fields, shapes, strict=True))
+    @property
+    def shapes(self) -> list[tuple[int, ...]]:
+        """Return the shape of each field of its `Machine`."""
+        visible, hidden, wiring = self.n_visible, self.n_hidden, self.wiring
+        return [(visible, hidden), (visible,), (hidden,), (len(wiring.leaves),), (len(wiring.above), hidden)]
 
     def blank(self) -> Machine:
-        return Machine(*(np.zeros(shape, dtype=np.float32) for shape in self.shapes().values()))
+        return Machine(*(np.zeros(shape, dtype=np.float32) for shape in self.shapes))
 
     def probabilities(self, machine: Machine, drive: Array) -> Array:
         return class_probabilities(drive.astype(np.float32), label_weights(machine, self.wiring), machine.class_bias)

@@ -13,6 +13,7 @@ from hierviz.base.arguments import check_choice, check_number, check_whole
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
 from hierviz.data.tables.frames import as_frame, is_plain_array
+from hierviz.features.encoder import Scaling
 from hierviz.features.table import TableEncoder
 from hierviz.models.plan import PREDICTION_CELLS, Plan, TrainingSet
 from hierviz.models.rbm.kernels import Recipe
@@ -53,9 +54,8 @@ class RBMPlan(Plan):
     def for_simulation(cls, estimator: Specification, n_features: int) -> Self:
         if estimator.n_hidden is None:
             estimator = estimator.unfitted().set_params(n_hidden=SIMULATED_HIDDEN_UNITS)
-        return cls(
-            estimator, TableEncoder.identity(n_features, "none" if estimator.visible == "binary" else "standard")
-        )
+        scaling: Scaling = "none" if estimator.visible == "binary" else "standard"
+        return cls(estimator, TableEncoder.identity(n_features, scaling))
 
     @property
     def is_gaussian(self) -> bool:
@@ -90,13 +90,10 @@ class RBMPlan(Plan):
         if rate is None:  # contrastive divergence needs small steps, and ten times smaller on Gaussian units
             rate = round((0.01 / max(generative, 0.1)) if self.is_gaussian else (0.09 / max(generative, 0.3)), 3)
         orthogonality = check_number("orthogonality", getattr(asked, "orthogonality", 0.0), zero=True)
-        rates = (
+        return Recipe(
             check_number("learning_rate", rate),
             check_number("generative_weight", generative, zero=True),
             discriminative,
-        )
-        return Recipe(
-            *rates,
             orthogonality,
             check_whole("cd_steps", asked.cd_steps, 1),
             check_whole("batch_size", asked.batch_size, 1),

@@ -23,9 +23,8 @@ def random_machines(network: Network, fixed: Array, probe: Array, rng: np.random
     machines = [site.blank() for site in network.sites]
     for number, (site, machine) in enumerate(zip(network.sites, machines, strict=True)):
         own = scales[number] if is_top_down else scales[structure.tau_index, None]
-        machine.branch_weights[:] = rng.normal(
-            0, own * np.sqrt(SIMULATED_HIDDEN_UNITS / site.n_hidden), machine.branch_weights.shape
-        )
+        deviation = own * np.sqrt(SIMULATED_HIDDEN_UNITS / site.n_hidden)
+        machine.branch_weights[:] = rng.normal(0, deviation, machine.branch_weights.shape)
         machine.weights[:] = rng.normal(0, _weight_scale(site, joint=not is_top_down), machine.weights.shape)
         if is_top_down:
             inputs = network.inputs(number, machines, probe)

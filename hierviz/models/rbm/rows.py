@@ -25,6 +25,9 @@ class SparseRows(NamedTuple):
 
 
 def as_rows(features: Any) -> SparseRows:
+    """Compress features. Dense ones do not go by way of SciPy, whose conversion takes several times their memory."""
+    if not sparse.issparse(features):
+        return compress(np.ascontiguousarray(features, dtype=np.float32))
     matrix = sparse.csr_array(features, dtype=np.float32)
     bounds = matrix.indptr.astype(np.int64)
     return SparseRows(bounds[:-1], bounds[1:], matrix.indices.astype(np.uint32), matrix.data)

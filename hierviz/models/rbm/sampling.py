@@ -35,9 +35,8 @@ def gibbs(machine: Machine, wiring: Wiring, n: int, sweeps: int, rng: np.random.
     U = label_weights(machine, wiring)
     hidden = (rng.random((n, len(machine.hidden_bias))) < 0.5).astype(np.float32)
     for _ in range(sweeps):
-        drive = (_visible_given(machine, wiring, hidden, rng) @ machine.weights + machine.hidden_bias).astype(
-            np.float32
-        )
+        visible = _visible_given(machine, wiring, hidden, rng)
+        drive = (visible @ machine.weights + machine.hidden_bias).astype(np.float32)
         y = draw_classes(np.log(class_probabilities(drive, U, machine.class_bias)), rng)
         hidden = (rng.random(hidden.shape, dtype=np.float32) < expit(drive + U[y])).astype(np.float32)
     return hidden

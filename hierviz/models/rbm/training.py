@@ -2,10 +2,9 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.errors import CancelledError
@@ -13,7 +12,7 @@ from hierviz.data.tables.splits import set_aside
 from hierviz.models.plan import TrainingSet
 from hierviz.models.rbm.kernels import Machine, Recipe, penalty, train
 from hierviz.models.rbm.network import Network, stored
-from hierviz.models.rbm.rows import SparseRows, as_rows, compress, expand, project, select
+from hierviz.models.rbm.rows import SparseRows, as_rows, expand, project, select
 from hierviz.models.training import Training
 
 CURVES = (
@@ -56,13 +55,12 @@ class RBMTraining(Training):
     def __init__(self, network: Network, recipe: Recipe, schedule: Schedule, rows: TrainingSet) -> None:
         features, spans, self.row_weights = rows.features, rows.spans, rows.row_weights
         largest = max(site.n_visible * site.n_hidden for site in network.sites)
-        self.parts = int(
-            min(-(-len(spans) * largest * recipe.cd_steps // STEP_PRODUCTS), max(len(spans) // recipe.batch_size, 1))
-        )
+        short_parts = -(-len(spans) * largest * recipe.cd_steps // STEP_PRODUCTS)
+        self.parts = int(min(short_parts, max(len(spans) // recipe.batch_size, 1)))
         super().__init__(len(network.sites), schedule.epochs * self.parts, schedule.seed)
         self.network, self.recipe, self.schedule = network, recipe, schedule
         self.features, self.spans = features, spans
-        self._rows = _visible_rows(features)
+        self._rows = as_rows(features)
         n_validation = min(round(schedule.validation_share * len(spans)), len(spans) - 1)
         self._is_validation = set_aside(spans[:, 0], rows.units, n_validation, np.random.default_rng(schedule.seed))
         self._lessons: dict[int, tuple[int, _Lesson]] = {}
@@ -77,9 +75,7 @@ class RBMTraining(Training):
             share = expand(select(lesson.rows, some), site.n_visible).mean(axis=0).clip(1e-3, 1 - 1e-3)
             machine.visible_bias[:] = np.log(share / (1 - share))
         counters = {"site": lane, "outcome": RUNNING, "error": 0.0, "best_score": -np.inf, "best_epoch": 0}
-        machines = {
-            f"{role}/{name}": array for role in ("now", "mean", "kept") for name, array in machine._asdict().items()
-        }
+        machines = _entries("now", machine) | _entries("mean", machine) | _entries("kept", machine)
         return machines | {name: np.array(value) for name, value in counters.items()} | {"order": lesson.train}
 
     def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
@@ -97,10 +93,8 @@ class RBMTraining(Training):
             if not all(array.min() > -LARGEST_WEIGHT and array.max() < LARGEST_WEIGHT for array in machine):
                 state["outcome"] = np.array(DIVERGED)
                 break
-            state |= _entries("now", machine) | {
-                "order": order,
-                "error": np.array(error + (state["error"] if part else 0)),
-            }
+            so_far = state["error"] if part else 0
+            state |= _entries("now", machine) | {"order": order, "error": np.array(error + so_far)}
             if part == self.parts - 1:
                 curves.append(self._close_epoch(state, epoch + 1, lane))
                 if state["outcome"] != RUNNING:
@@ -159,7 +153,7 @@ class RBMTraining(Training):
             if self.network.sites[lane].source < 0:
                 rows = select(rows, own)
             else:
-                rows = _visible_rows(self.network.inputs(lane, self._machines(), self.features[own]))
+                rows = as_rows(self.network.inputs(lane, self._machines(), self.features[own]))
             held = self._is_validation[own]
             weights = None if self.row_weights is None else self.row_weights[own]
             lesson = _Lesson(rows, y[own], np.flatnonzero(~held), np.flatnonzero(held), weights)
@@ -169,21 +163,16 @@ class RBMTraining(Training):
     def _close_epoch(self, state: Arrays, epoch: int, lane: int) -> list[float]:
         """Average, score and keep the machine, in `state`. Return this epoch's entry of `CURVES`."""
         site, lesson, machine = self.network.sites[lane], self._lesson(lane), _machine(state, "now")
-        if (
-            self.schedule.averaging
-        ):  # mostly over the last quarter of the epochs, which evens out the noise of the steps
-            share = np.float32(5 / (epoch + 4))
-            machine = Machine(
-                *(mean + share * (now - mean) for mean, now in zip(_machine(state, "mean"), machine, strict=True))
-            )
+        if self.schedule.averaging:  # mostly over the last quarter of the epochs, which evens out the steps' noise
+            share, pairs = np.float32(5 / (epoch + 4)), zip(_machine(state, "mean"), machine, strict=True)
+            machine = Machine(*(mean + share * (now - mean) for mean, now in pairs))
         state |= _entries("mean", machine)
 
         def score(chosen: Array) -> tuple[float, float]:
             if not len(chosen):
                 return np.nan, np.nan
-            probabilities = site.probabilities(
-                machine, project(select(lesson.rows, chosen), machine.weights, machine.hidden_bias)
-            )
+            drive = project(select(lesson.rows, chosen), machine.weights, machine.hidden_bias)
+            probabilities = site.probabilities(machine, drive)
             y, weights = lesson.y[chosen], None if lesson.weights is None else lesson.weights[chosen]
             by_row = [probabilities.argmax(axis=1) != y, np.log(probabilities[np.arange(len(y)), y])]
             error, log_probability = (np.average(values, weights=weights) for values in by_row)
@@ -209,13 +198,6 @@ def _epoch_order(lesson: _Lesson, rng: np.random.Generator) -> Array:
     bounds, n_visits = lesson.weights[lesson.train].cumsum(), len(lesson.train)
     visits = (np.arange(n_visits) + rng.random(n_visits)) * bounds[-1] / n_visits
     return rng.permutation(lesson.train[np.searchsorted(bounds[:-1], visits, side="right")])
-
-
-def _visible_rows(features: Any) -> SparseRows:
-    """Compress features. Dense ones do not go by way of SciPy, whose conversion takes several times their memory."""
-    if sparse.issparse(features):
-        return as_rows(features)
-    return compress(np.ascontiguousarray(features, dtype=np.float32))
 
 
 def _machine(state: Arrays, role: str) -> Machine:

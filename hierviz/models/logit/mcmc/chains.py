@@ -11,7 +11,6 @@ from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.samplers import Sampler
 from hierviz.models.logit.mcmc.state import KeptDraws, Trace
 from hierviz.models.logit.model import Logit
-from hierviz.models.logit.scales import Scales
 from hierviz.models.training import Training
 
 FIRST_DRAWS = 500
@@ -68,11 +67,8 @@ class Chains(Training):
             features = weights.reshape(-1, weights.shape[-1])[:, 1:]
             features[:] = features @ self.axes
         kept = self.options.warmup + lanes[0].records["kept"][:n_kept] if n_kept else np.array([length - 1])
-        return results | {
-            "weights": weights,
-            "kept": np.minimum(kept, length - 1),
-            "warmup": np.array(self.options.warmup),
-        }
+        kept = np.minimum(kept, length - 1)
+        return results | {"weights": weights, "kept": kept, "warmup": np.array(self.options.warmup)}
 
     @property
     def is_warming_up(self) -> bool:
@@ -111,7 +107,7 @@ class Chains(Training):
 
 def measure_chains(model: Logit, traces: Arrays, warmup: int) -> Mixing | None:
     """Measure the mixing of the log-likelihood, log τ₀ and every log τ."""
-    scales = Scales.unpack(traces["log_scales"][:, warmup:], model.structure.n_taus)
+    scales = model.unpack_scales(traces["log_scales"][:, warmup:])
     draws = np.array([traces["log_likelihood"][:, warmup:], scales.tau0, *np.moveaxis(scales.tau, 2, 0)])
     names = ["the log-likelihood", "τ₀", *(f"τ at “{node}”" for node in model.structure.tau_names)]
     return measure(names, draws, traces["diverged"][:, warmup:])

@@ -87,12 +87,8 @@ def log_posterior(
 ) -> tuple[float, float]:
     """Fill in `point` from its position. If asked, return the log posterior and the log-likelihood."""
     _follow_scales(design, prior.n_taus, centring, point)
-    s, x, contraction, w = (
-        raveled(point.deviations),
-        raveled(point.x),
-        raveled(point.contraction),
-        raveled(point.weights),
-    )
+    s, x, contraction = raveled(point.deviations), raveled(point.x), raveled(point.contraction)
+    w = raveled(point.weights)
     for i in range(len(x)):
         w[i] = s[i] * contraction[i] * x[i]
 

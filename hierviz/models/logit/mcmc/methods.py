@@ -56,11 +56,11 @@ class Sampling(Method):
         weights = weights.reshape(-1, *weights.shape[2:])
         latest = trace[:, warmup if trace.shape[1] > warmup + 10 else trace.shape[1] // 2 :]
         mean = weights.mean(axis=0) if len(weights) else results["mean_weights"]
-        scales = self.named(trace[:, warmup:]), self.named(np.concatenate(list(latest)))
+        scales = self.model.unpack_scales(trace[:, warmup:]), self.model.unpack_scales(np.concatenate(list(latest)))
         return Draws(weights, mean, *scales, stored_inverse_temperature(results))
 
     def path(self, results: Arrays) -> Path:
-        log_scales, warmup = self.named(results["log_scales"]), int(results["warmup"])
+        log_scales, warmup = self.model.unpack_scales(results["log_scales"]), int(results["warmup"])
         return Path(log_scales, results["log_likelihood"], "training log-likelihood", warmup)
 
     def diagnose(self, results: Arrays) -> Diagnostics:
@@ -69,13 +69,11 @@ class Sampling(Method):
 
     def advice(self) -> list[str]:
         """Return what to try if chains stick or diverge. It names nothing that is in use already."""
-        options, prior = self.options, self.model.prior
-        untried = {
-            "Standardise the features.": not options.standardize,
-            "Choose the default prior, whose tail is light.": prior.tau != SharedPrior().tau
-            or getattr(prior, "ceiling", None) != SharedPrior().ceiling,
-        }
-        return [advice for advice, applies in untried.items() if applies]
+        prior, usual = self.model.prior, SharedPrior()
+        advice = [] if self.options.standardize else ["Standardise the features."]
+        if prior.tau != usual.tau or getattr(prior, "ceiling", None) != usual.ceiling:
+            advice.append("Choose the default prior, whose tail is light.")
+        return advice
 
     def check_shapes(self, results: Arrays) -> None:
         iterations = results["log_likelihood"].shape
@@ -85,7 +83,9 @@ class Sampling(Method):
 
     def one_draw(self, results: Arrays, rng: np.random.Generator) -> tuple[Array, Scales]:
         chain, kept = (int(rng.integers(size)) for size in results["weights"].shape[:2])
-        return results["weights"][chain, kept], self.named(results["log_scales"][chain, results["kept"][kept]])
+        return results["weights"][chain, kept], self.model.unpack_scales(
+            results["log_scales"][chain, results["kept"][kept]]
+        )
 
     def resolved(self, results: Arrays) -> dict[str, int]:
         n_draws = results["diverged"].shape[1] - int(results["warmup"])
@@ -118,7 +118,7 @@ class SelfTuningHMC(Sampling):
 
 class SliceSampling(Sampling):
     def sampler(self, design: Design) -> Sampler:
-        return PaperSampler(design, self.model.scale_prior, PaperTuning(True, 0.0, 0))
+        return PaperSampler(design, self.model.scale_prior, PaperTuning(slices=True))
 
     def advice(self) -> list[str]:
         return [*super().advice(), "Use the self-tuning sampler."]
@@ -126,7 +126,7 @@ class SliceSampling(Sampling):
 
 class FixedStepHMC(Sampling):
     def sampler(self, design: Design) -> Sampler:
-        tuning = PaperTuning(False, self.options.step_size, self.options.leapfrog_steps)
+        tuning = PaperTuning(slices=False, step_size=self.options.step_size, leapfrog_steps=self.options.leapfrog_steps)
         return PaperSampler(design, self.model.scale_prior, tuning)
 
     def advice(self) -> list[str]:

@@ -22,8 +22,8 @@ from hierviz.models.passes import sum_down
 class PaperTuning(NamedTuple):
     slices: bool
     """Whether to slice-sample, in which case the other two are not read."""
-    step_size: float
-    leapfrog_steps: int
+    step_size: float = 0.0
+    leapfrog_steps: int = 0
 
 
 class _Split(NamedTuple):
@@ -113,11 +113,8 @@ def _trajectory(
     """Move the weights of some branches with unit masses, if the move is accepted. Return its log acceptance ratio."""
     proposal, gradient = weights.copy(), np.empty_like(weights)
     first, last = branches
-    position, force, deviation = (
-        proposal[first:last].ravel(),
-        gradient[first:last].ravel(),
-        deviations[first:last].ravel(),
-    )
+    position, force = proposal[first:last].ravel(), gradient[first:last].ravel()
+    deviation = deviations[first:last].ravel()
     momentum, precision = np.zeros(len(deviation)), np.zeros(len(deviation))
     log_acceptance = 0.0
     for i in range(len(deviation)):

@@ -118,9 +118,8 @@ class PaperSampler:
 def _first_noncentred(design: Design, prior: ScalePrior, log_scales: Array, rng: np.random.Generator) -> Array:
     """Return a draw from the prior, narrowed where large features would make its logits absurd."""
     inverse_mass_root = adaptation.first_tuning(design, prior, log_scales).inverse_mass_root
-    return (rng.standard_normal(len(inverse_mass_root), dtype=np.float32) * inverse_mass_root).reshape(
-        len(design.above), -1
-    )
+    noise = rng.standard_normal(len(inverse_mass_root), dtype=np.float32)
+    return (noise * inverse_mass_root).reshape(len(design.above), -1)
 
 
 def _retuned(tuning: Tuning) -> Arrays:

@@ -22,10 +22,10 @@ def log_prior(prior: ScalePrior, log_scales: Array, gradient: Array) -> float:
     value = -0.5 * (offset / prior.shared) ** 2 if variance > 0 else 0.0
     for i in range(len(log_scales)):
         distance = log_scales[i] - prior.centre[i] - (offset if 1 <= i <= prior.n_taus else 0.0)
-        pull = prior.rate[i] * np.exp(-2 * log_scales[i]) if prior.rate[i] > 0 else 0.0
+        falling = prior.rate[i] * np.exp(-2 * log_scales[i]) if prior.rate[i] > 0 else 0.0
         push = prior.ceiling[i] * np.exp(2 * log_scales[i]) if prior.ceiling[i] > 0 else 0.0
-        value -= prior.slope[i] * log_scales[i] + pull + push + 0.5 * prior.precision[i] * distance**2
-        gradient[i] = 2 * (pull - push) - prior.slope[i] - prior.precision[i] * distance
+        value -= prior.slope[i] * log_scales[i] + falling + push + 0.5 * prior.precision[i] * distance**2
+        gradient[i] = 2 * (falling - push) - prior.slope[i] - prior.precision[i] * distance
     return value
 
 
@@ -121,9 +121,8 @@ def update_scales(
             if gibbs and prior.rate[i] > 0:
                 step = -0.5 * np.log(rng.standard_gamma(slope / 2) / rate)
             else:
-                step = _slice_step(
-                    slope, rate, prior.ceiling[i] * np.exp(2 * log_scales[i]), prior.precision[i], centre, rng
-                )
+                rising = prior.ceiling[i] * np.exp(2 * log_scales[i])
+                step = _slice_step(slope, rate, rising, prior.precision[i], centre, rng)
             log_scales[i] += step
             change[i] = -step
         fill_deviations(design, n_taus, change, work)

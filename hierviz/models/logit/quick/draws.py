@@ -48,8 +48,6 @@ def draw_weights(
             some = weights[start : start + at_once]
             chosen = offsets[np.arange(start, start + len(some)) % len(offsets)]
             points = centre + np.sqrt(trust) * chosen + np.sqrt(1 - trust) * gaussian.noise(len(some), rng)
-            some[:, with_intercepts, 0], some[:, own, 1:] = (
-                points[..., 0],
-                gaussian.draw_noncentred(points, rng) * deviations,
-            )
+            some[:, with_intercepts, 0] = points[..., 0]
+            some[:, own, 1:] = gaussian.draw_noncentred(points, rng) * deviations
     return mean, weights

@@ -4,7 +4,7 @@ Both measure distance by the Gaussian stand-in, in whose units the posterior is 
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -43,12 +43,14 @@ class Evaluation(NamedTuple):
     """Newton's step from each point, by the stand-in's curvature."""
 
     @classmethod
-    def of(cls, points: Array, gaussian: Gaussian, rows: RotatedRows, cancel: Array) -> "Evaluation":
+    def of(cls, points: Array, gaussian: Gaussian, rows: RotatedRows, cancel: Array) -> Self:
         if cancel[0]:
             raise CancelledError
-        batch, pulls = Batch(gaussian.logits(points, rows.rotated), rows.targets, rows.weights), gaussian.pull(points)
-        forces = gaussian.gradient(batch.residuals(), rows.rotated) - pulls
-        return cls(points, batch, batch.log_likelihoods() - _dot(points, pulls) / 2, forces, gaussian.solve(forces))
+        batch = Batch(gaussian.logits(points, rows.rotated), rows.targets, rows.weights)
+        of_prior = gaussian.pull(points)
+        forces = gaussian.gradient(batch.residuals(), rows.rotated) - of_prior
+        log_densities = batch.log_likelihoods() - _dot(points, of_prior) / 2
+        return cls(points, batch, log_densities, forces, gaussian.solve(forces))
 
 
 class Trajectory(NamedTuple):
@@ -75,10 +77,8 @@ def langevin_steps(
     No step is ever rejected alone. The guard is the energy that the steps gain: too much, and they are all taken again,
     shorter.
     """
-    first, allowance = (
-        Evaluation.of(points, gaussian, rows, cancel),
-        TOLERATED_ENERGY_ERROR * gaussian.effective_parameters + 1,
-    )
+    first = Evaluation.of(points, gaussian, rows, cancel)
+    allowance = TOLERATED_ENERGY_ERROR * gaussian.effective_parameters + 1
     for _ in range(MOST_TRIES):
         here, current_velocities, energy_error, total, samples = first, velocities, 0.0, np.zeros(points.shape[1:]), []
         for step in range(1, STEPS + 1):

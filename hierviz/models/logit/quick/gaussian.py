@@ -95,10 +95,11 @@ class Gaussian:
         """The product TQ, from y to the logits' slopes."""
         self._variances = 1 / (1 + np.outer(np.maximum(strengths, 0), axes.squares))
 
-        self._ties, self._levers = self.basis.T @ class_curvature, self._variances * axes.sums
+        self._ties = self.basis.T @ class_curvature
+        self._levers = self._variances * axes.sums
         """The coupling: moving a moves the mean of y_kj by −feature_coupling_kj · (class_coupling a)_k."""
-        from_rows = axes.total * class_curvature - self._ties.T * (self._levers @ axes.sums) @ self._ties
-        informations, vectors = np.linalg.eigh(from_rows)
+        explained = self._ties.T * (self._levers @ axes.sums) @ self._ties
+        informations, vectors = np.linalg.eigh(axes.total * class_curvature - explained)
         self._intercept_precisions = np.maximum(informations, 0) + tau0**-2
         self._intercept_root = vectors / np.sqrt(self._intercept_precisions)
         """A square root of the covariance of a."""
@@ -147,8 +148,8 @@ class Gaussian:
 
     def solve(self, forces: Array) -> Array:
         """Return the covariance times a gradient, which is Newton's step."""
-        on_intercepts = forces[..., 0] - (self._levers * forces[..., 1:]).sum(axis=-1) @ self._ties
-        intercepts = on_intercepts @ self._intercept_root @ self._intercept_root.T
+        through_slopes = (self._levers * forces[..., 1:]).sum(axis=-1) @ self._ties
+        intercepts = (forces[..., 0] - through_slopes) @ self._intercept_root @ self._intercept_root.T
         return self._following(intercepts, self._variances * forces[..., 1:])
 
     def noise(self, n: int, rng: np.random.Generator) -> Array:
@@ -165,7 +166,8 @@ class Gaussian:
         of_branches = self._of_branches
         sizes = ((of_branches @ points[..., 1:]) * (of_branches @ newton_targets[..., 1:])).mean(axis=0).sum(axis=1)
         by_branch = np.square(of_branches) @ (1 - self._variances)
-        loose = (of_branches @ (self._tied * (self._levers @ self._levers.T)) * of_branches).sum(axis=1)
+        coupled = self._tied * (self._levers @ self._levers.T)
+        loose = (of_branches @ coupled * of_branches).sum(axis=1)
         by_intercept = 1 - 1 / (self.tau0**2 * self._intercept_precisions)
         of_intercepts = (points[..., 0] * newton_targets[..., 0]).mean(axis=0).sum() / self.tau0**2
         return (

@@ -44,17 +44,14 @@ class QuickFit(Method):
         return QuickTraining(self.model, rows, self.n_draws, self.options.seed)
 
     def draws(self, results: Arrays) -> Draws:
-        log_scales = results["log_scales"]
-        scales, inverse_temperature = (
-            (self.named(log_scales[None]), self.named(log_scales)),
-            stored_inverse_temperature(results),
-        )
-        return Draws(results["weights"], results["mean_weights"], *scales, inverse_temperature)
+        pooled = self.model.unpack_scales(results["log_scales"])
+        by_chain = pooled.map(lambda draws: draws[None])
+        return Draws(results["weights"], results["mean_weights"], by_chain, pooled, stored_inverse_temperature(results))
 
     def path(self, results: Arrays) -> Path:
         objective = results["objective"]
         unused = len(objective) - n_averaged(len(objective))
-        return Path(self.named(results["trace"][None]), objective[None], "log evidence, roughly", unused)
+        return Path(self.model.unpack_scales(results["trace"][None]), objective[None], "log evidence, roughly", unused)
 
     def diagnose(self, results: Arrays) -> Diagnostics:
         if not results["has_settled"]:
@@ -75,4 +72,4 @@ class QuickFit(Method):
 
     def one_draw(self, results: Arrays, rng: np.random.Generator) -> tuple[Array, Scales]:
         """Return one draw of the weights, and the scales' mode, at which it was drawn."""
-        return rng.choice(results["weights"]), self.named(results["log_scales"].mean(axis=0))
+        return rng.choice(results["weights"]), self.model.unpack_scales(results["log_scales"].mean(axis=0))

@@ -61,12 +61,11 @@ class Ensemble(NamedTuple):
 
     def axes(self, softmax: Softmax, features: Array, sigma: Array | None) -> FeatureAxes:
         """Return G at the rows' latest curvatures. With no `sigma`, the features are not rotated."""
-        row_curvatures = (
-            self.row_curvatures + 0.01 * self.row_curvatures.mean() + 1e-6
-        )  # no row drops out, so the axes span them all
+        # No row drops out, so the axes span them all.
+        weights = softmax.row_weights * (self.row_curvatures + 0.01 * self.row_curvatures.mean() + 1e-6)
         if sigma is None:
-            return FeatureAxes.unrotated(features[softmax.rows], softmax.row_weights * row_curvatures)
-        return FeatureAxes.of(features[softmax.rows], softmax.row_weights * row_curvatures, sigma)
+            return FeatureAxes.unrotated(features[softmax.rows], weights)
+        return FeatureAxes.of(features[softmax.rows], weights, sigma)
 
 
 class Round(NamedTuple):
@@ -92,13 +91,9 @@ def take_round(
     n_batches = count_batches(n_rows, len(softmax.membership))
     turns = np.arange(number * STEPS, (number + 1) * STEPS) % n_batches
     slices = [slice(turn * n_rows // n_batches, (turn + 1) * n_rows // n_batches) for turn in turns]
+    weights = softmax.row_weights * n_batches
     batches = (
-        RotatedRows(
-            gaussian.rotated(features[softmax.rows[own]]),
-            softmax.targets[own],
-            softmax.row_weights[own] * n_batches,
-            own,
-        )
+        RotatedRows(gaussian.rotated(features[softmax.rows[own]]), softmax.targets[own], weights[own], own)
         for own in slices
     )
     points, velocities = gaussian.points_of(ensemble.particles), gaussian.points_of(ensemble.velocities)
@@ -117,12 +112,8 @@ def take_round(
     of_weights = sum(np.sum(statistics.effective_parameters - statistics.size) for statistics in scale_statistics) / 2
     log_likelihood = np.mean([evaluation.batch.log_likelihoods() for evaluation in evaluations])
     log_evidence = float(log_likelihood + of_weights - gaussian.log_volume_ratio)
-    return Round(
-        _after(ensemble, trajectory, gaussian),
-        scale_statistics,
-        partial(gaussian.feature_statistics, points, newton_targets),
-        log_evidence,
-    )
+    feature_statistics = partial(gaussian.feature_statistics, points, newton_targets)
+    return Round(_after(ensemble, trajectory, gaussian), scale_statistics, feature_statistics, log_evidence)
 
 
 def _after(ensemble: Ensemble, trajectory: Trajectory, gaussian: Gaussian) -> Ensemble:

@@ -17,11 +17,8 @@ APPROXIMATION_ERROR = 0.8
 def next_step(log_scales: Scales, last_step: Array, statistics: ScaleStatistics, prior: ScalePrior) -> Array:
     """Return the next Newton step, packed as `statistics` is. Size plus effective parameters bounds the curvature."""
     gradient = statistics.size - statistics.effective_parameters + prior.gradient(log_scales).pack()
-    curvature = (
-        np.maximum(statistics.size, 0)
-        + np.maximum(statistics.effective_parameters, 0)
-        + prior.curvature(log_scales).pack()
-    )
+    curvature = np.maximum(statistics.size, 0) + np.maximum(statistics.effective_parameters, 0)
+    curvature += prior.curvature(log_scales).pack()
     rank_one = _rank_one_term(curvature, prior)
     step = gradient / curvature + rank_one * (rank_one @ gradient)
     damping = 0.7 if log_scales.sigma.size else 1.0  # τ and σ both answer the same error

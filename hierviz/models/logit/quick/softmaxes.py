@@ -74,9 +74,8 @@ class Batch:
         """Return the gradient of the log-likelihood for the logits."""
         residuals = self.probabilities * -self.weights
         residuals[self.labels] += self.weights
-        residuals[:, :, self.on_groups] = (self.shares - self.probabilities[:, :, self.on_groups]) * self.weights[
-            self.on_groups
-        ]
+        on_groups = self.on_groups
+        residuals[:, :, on_groups] = (self.shares - self.probabilities[:, :, on_groups]) * self.weights[on_groups]
         return residuals
 
     def class_curvature(self) -> Array:

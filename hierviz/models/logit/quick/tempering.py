@@ -8,6 +8,7 @@ does better.
 import numpy as np
 
 from hierviz.base.arrays import Array
+from hierviz.models.logit.inference import UNTEMPERED
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.predict import mean_probabilities
 from hierviz.models.plan import TrainingSet
@@ -35,7 +36,7 @@ def best_inverse_temperature(scores: Array) -> float:
     """Return the best inverse temperature, if it beats the average by a standard error."""
     best = int(scores.mean(axis=0).argmax())
     gains = scores[:, best] - scores[:, 0]
-    return INVERSE_TEMPERATURES[best - 1] if gains.mean() > gains.std() / np.sqrt(len(gains)) else 0.0
+    return INVERSE_TEMPERATURES[best - 1] if gains.mean() > gains.std() / np.sqrt(len(gains)) else UNTEMPERED
 
 
 def _log_probabilities(model: Logit, rows: TrainingSet, weights: Array) -> Array:

@@ -9,6 +9,7 @@ from hierviz.base.arrays import Array, Arrays
 from hierviz.base.memo import Memo
 from hierviz.base.threads import new_cancel_flag
 from hierviz.models.folds import enough_folds, out_of_fold
+from hierviz.models.logit.inference import UNTEMPERED
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.quick import tempering
 from hierviz.models.logit.quick.draws import Part, draw_weights
@@ -78,13 +79,11 @@ class QuickTraining(Training):
             shift = with_lone_terms_pooled(self.model, mean_weights, lone_terms(self.rows.features)) - mean_weights
             mean_weights += shift
             weights += shift
-        is_underconfident = is_done and tempering.may_be_underconfident(
-            self.model, self.rows, mean_weights, weights[:TRIAL_DRAWS]
-        )
+        inverse_temperature = UNTEMPERED
+        if is_done and tempering.may_be_underconfident(self.model, self.rows, mean_weights, weights[:TRIAL_DRAWS]):
+            inverse_temperature = self._cached("inverse temperature", self.n_steps, self._inverse_temperature)
         return {
-            "sharpness": np.array(
-                self._cached("sharpness", self.n_steps, self._inverse_temperature) if is_underconfident else 0.0
-            ),
+            "sharpness": np.array(inverse_temperature),
             "trace": records["trace"],
             "objective": records["objective"],
             "mean_weights": mean_weights,
@@ -95,7 +94,7 @@ class QuickTraining(Training):
 
     def _draw_log_scales(self, mode: Scales, rng: np.random.Generator) -> Array:
         precision, model = self._latest("precision").mean(axis=0), self.model
-        draws = self._named(draw_log_scales(mode, precision, model.scale_prior, self.n_draws, rng))
+        draws = self.model.unpack_scales(draw_log_scales(mode, precision, model.scale_prior, self.n_draws, rng))
         features_a_row = model.n_features / float(np.median([len(softmax.rows) for softmax in self.softmaxes]))
         return draws._replace(tau=draws.tau + draw_approximation_errors(features_a_row, self.n_draws, rng)).pack()
 
@@ -110,7 +109,7 @@ class QuickTraining(Training):
 
     def mode(self) -> Scales:
         """Return the mode of the log scales."""
-        return self._named(self._latest("trace").mean(axis=0))
+        return self.model.unpack_scales(self._latest("trace").mean(axis=0))
 
     def parts(self) -> list[Part]:
         """Return each softmax's posterior, at the mode of the log scales."""
@@ -147,10 +146,10 @@ class QuickTraining(Training):
 
     def _round(self, state: Arrays, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
         """Return the next state, and the round's record."""
-        model, number, log_scales = self.model, int(state["step"]), self._named(state["log_scales"])
+        model, number, log_scales = self.model, int(state["step"]), self.model.unpack_scales(state["log_scales"])
         state, record = state | {"step": np.array(number + 1)}, {"trace": state["log_scales"]}
         objective = model.scale_prior.log_density(log_scales)
-        totals = self._named(np.zeros((len(ScaleStatistics._fields), model.n_scales)))
+        totals = self.model.unpack_scales(np.zeros((len(ScaleStatistics._fields), model.n_scales)))
         for index, softmax in enumerate(self.softmaxes):
             ensemble = _read(Ensemble, state, index)
             if model.has_ard or number.bit_count() <= 1:  # without ARD the axes hardly change, and they are costly
@@ -181,11 +180,8 @@ class QuickTraining(Training):
         return Gaussian(loadings, float(np.exp(log_scales.tau0)), ensemble.class_curvature / axes.total, axes)
 
     def _has_settled(self, trace: Array) -> bool:
-        earlier, later = np.split(self._named(trace[-AVERAGED_ROUNDS:]).tau, 2)
+        earlier, later = np.split(self.model.unpack_scales(trace[-AVERAGED_ROUNDS:]).tau, 2)
         return bool(np.sqrt(np.mean((later.mean(axis=0) - earlier.mean(axis=0)) ** 2)) <= MOST_DRIFT)
-
-    def _named(self, vectors: Array) -> Scales:
-        return Scales.unpack(vectors, self.model.structure.n_taus)
 
 
 class Trial(QuickTraining):
