@@ -1,7 +1,5 @@
 """Columns of categories, with one indicator for each level. An empty or unseen level sets none of them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self

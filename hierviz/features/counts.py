@@ -15,7 +15,7 @@ from hierviz.base.arrays import Array
 from hierviz.features.encoder import Affine, Request
 
 FEWEST_COLUMNS, MOST_FILLED = 100, 0.1
-LOUDEST = 20
+MOST_TIMES_MEDIAN = 20
 """The most that a column's typical filled cell can be, as a multiple of the median column's, and still be a count."""
 SQUARED_LENGTH = 20.0
 """A typical row's squared length once its columns are scaled together, so they weigh as 20 standardised ones do."""
@@ -52,7 +52,7 @@ def learn_affine(matrix: sparse.csr_array, row_weights: Array | None) -> Affine:
     sizes.data[np.isnan(sizes.data)] = 0
     filled = shares @ (sizes > 0)
     typical = shares @ sizes / np.maximum(filled, 1e-300)
-    is_measure = (filled > 0.5) | (typical > LOUDEST * np.median(typical[filled > 0] if filled.any() else 0))
+    is_measure = (filled > 0.5) | (typical > MOST_TIMES_MEDIAN * np.median(typical[filled > 0] if filled.any() else 0))
     length = (shares @ sizes[:, ~is_measure].power(2)).sum()
     offset, scale = np.zeros(len(is_measure)), np.full(len(is_measure), np.sqrt(length / SQUARED_LENGTH) or 1.0)
 

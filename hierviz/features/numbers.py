@@ -1,7 +1,5 @@
 """Columns of numbers and dates, each as one feature."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self

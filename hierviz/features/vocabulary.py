@@ -1,12 +1,10 @@
 """Free text as TF-IDF features: words, pairs of words, and character n-grams."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -42,14 +40,14 @@ class Vocabulary:
     """Each term's inverse document frequency. With None, a feature is 1 wherever its word occurs."""
 
     @classmethod
-    def learn(cls, column: pd.Series, most_terms: int) -> Vocabulary:
+    def learn(cls, column: pd.Series, most_terms: int) -> Self:
         texts = _sample(_texts(column))
         words, of_words = _commonest("words", texts, most_terms // 2)
         character_ngrams, of_ngrams = _commonest("character_ngrams", texts, most_terms - len(words))
         return cls(words, character_ngrams, [*of_words, *of_ngrams])
 
     @classmethod
-    def of_presence(cls, column: pd.Series, most_terms: int) -> Vocabulary:
+    def of_presence(cls, column: pd.Series, most_terms: int) -> Self:
         return cls(_commonest("words", _sample(_texts(column)), most_terms)[0], [], None)
 
     def __len__(self) -> int:

@@ -1,7 +1,5 @@
 """Columns of free text, as the terms of a `Vocabulary` each."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """scikit-learn's models, to compare with. They ignore the tree, and are never stored."""
 
-from __future__ import annotations
-
 import warnings
 from typing import Any
 

@@ -94,7 +94,7 @@ class Fitted(ABC, Generic[OwnPlan]):
 
     @property
     def can_train_more(self) -> bool:
-        """Return false once training has ended for a reason that more steps would not change."""
+        """Return whether it can go on, or has ended for a reason that more steps would not change."""
         return True
 
     def lightened(self, budget: int, fewest_draws: int = 8) -> Self:

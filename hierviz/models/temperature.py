@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 from hierviz.base.arrays import Array
 from hierviz.models.fitted import AnyFitted, Fitted
 
-LOG_SPREAD = 0.5
+LOG_DEVIATION = 0.5
 """The standard deviation of log T in its normal prior, which keeps few or faultless rows from choosing an extreme."""
 MOST_LOG = 3.0
 
@@ -26,7 +26,7 @@ def best_temperature(probabilities: Array, truth: Array) -> Calibration:
 
     def loss(log: float) -> float:
         own = _log_tempered(probabilities, np.exp(log))[np.arange(len(truth)), truth]
-        return float((log / LOG_SPREAD) ** 2 / 2 - own.sum())
+        return float((log / LOG_DEVIATION) ** 2 / 2 - own.sum())
 
     found = minimize_scalar(loss, bounds=(-MOST_LOG, MOST_LOG), options={"xatol": 1e-3})
     return Calibration(float(np.exp(found.x)), -float(found.fun))

@@ -1,7 +1,5 @@
 """Training as a resumable step. `fit`, background runs, comparisons and checkpoints all drive this one class."""
 
-from __future__ import annotations
-
 import sys
 import time
 from abc import ABC, abstractmethod

@@ -25,9 +25,9 @@ def evidence():
 
 def in_full(evidence, sigma):
     curvature, total = evidence.root @ evidence.root.T, 0.0
-    for pull, g in zip((evidence.root @ evidence.pulls).T, evidence.strengths[evidence.level_of], strict=True):
+    for potential, g in zip((evidence.root @ evidence.potentials).T, evidence.scatters[evidence.level_of], strict=True):
         narrowing = np.eye(len(sigma)) + g * sigma @ curvature
-        total += pull @ np.linalg.solve(narrowing, sigma @ pull) - np.linalg.slogdet(narrowing)[1]
+        total += potential @ np.linalg.solve(narrowing, sigma @ potential) - np.linalg.slogdet(narrowing)[1]
     return total / 2
 
 
@@ -78,7 +78,7 @@ def test_a_groups_support_compares_a_shared_branch_with_separate_ones(evidence):
     assert supports(fitted)[1].evidence == pytest.approx(shared - separate)
 
 
-def test_the_attraction_is_the_slope_that_the_samplers_draws_give():
+def test_the_pair_gradient_is_the_slope_that_the_samplers_draws_give():
     """The flat model's log evidence has the slope (E[WWᵀ] / τ² − pI) / 2τ² for Σ."""
     data = grouped_rows(400, n_features=8)
     evidence = FlatFit(data.X, data.y, FOUR_BY_FIVE.leaves, 0).finish()
@@ -86,20 +86,20 @@ def test_the_attraction_is_the_slope_that_the_samplers_draws_give():
     draws = sampled.draws.weights[:, [FOUR_BY_FIVE.leaves.index(name) for name in evidence.classes], 1:]
     slope = np.einsum("dkj,dlj->kl", draws, draws) / len(draws) / evidence.variance**2 / 2
     pairs = np.triu_indices(20, 1)
-    found = Covariance.flat(evidence).near(np.eye(20)).attraction[pairs]
+    found = Covariance.flat(evidence).near(np.eye(20)).pair_gradient[pairs]
     assert np.sqrt(np.mean((found - slope[pairs]) ** 2)) < 0.2 * slope[pairs].std()
 
 
 def test_the_p_value_is_that_of_every_shuffle():
     groups = np.repeat(np.eye(3), [3, 2, 2], axis=0)
     noise = np.random.default_rng(0).normal(size=(7, 7))
-    attraction = np.triu(noise + 0.5 * groups @ groups.T, 1)
-    attraction += attraction.T
+    pair_gradient = np.triu(noise + 0.5 * groups @ groups.T, 1)
+    pair_gradient += pair_gradient.T
     pairs = np.triu_indices(7, 1)
     each = np.eye(7)[pairs[0]] + np.eye(7)[pairs[1]]
-    residuals = attraction[pairs] - each @ np.linalg.lstsq(each, attraction[pairs])[0]
+    residuals = pair_gradient[pairs] - each @ np.linalg.lstsq(each, pair_gradient[pairs])[0]
     orders = map(list, itertools.permutations(range(7)))
     statistics = np.array([(groups[order] @ groups[order].T)[pairs] @ residuals for order in orders]).round(9)
-    exact, found = np.mean(statistics >= statistics[0]), agreement(attraction, groups)
+    exact, found = np.mean(statistics >= statistics[0]), agreement(pair_gradient, groups)
     assert found.p_value == pytest.approx(exact, abs=3 * np.sqrt(exact / 1000))
     assert found.least_p_value == pytest.approx(6 * 2 * 2 * 2 / 5040, abs=0.01)

@@ -105,7 +105,7 @@ def test_a_force_is_the_gradient_of_the_log_density():
     rows = Rows(dense.gaussian.rotated(dense.X), np.column_stack([classes, classes + 1]), dense.weights, slice(None))
     point, step = rng.normal(size=(1, 4, 4)), rng.normal(size=(1, 4, 4)) * 1e-2
     here, ahead, behind = (Visit.of(point + k * step, dense.gaussian, rows, new_cancel_flag()) for k in (0, 1, -1))
-    assert np.vdot(here.forces, step) == pytest.approx((ahead.log_densities - behind.log_densities)[0] / 2, rel=5e-3)
+    assert np.vdot(here.gradients, step) == pytest.approx((ahead.log_densities - behind.log_densities)[0] / 2, rel=5e-3)
 
 
 @pytest.fixture(scope="module")

@@ -28,24 +28,24 @@ class Agreement(NamedTuple):
         return self.least_p_value <= LEVEL
 
 
-def agreement(attraction: Array, members: Array) -> Agreement:
+def agreement(pair_gradient: Array, members: Array) -> Agreement:
     """Test a tree by permutation, always with the same shuffles. `members` is classes × nodes; copies count once."""
-    n_classes, rng = len(attraction), np.random.default_rng(0)
+    n_classes, rng = len(pair_gradient), np.random.default_rng(0)
     sizes = members.sum(axis=0)
     groups = np.unique(members[:, (sizes > 1) & (sizes < n_classes)], axis=1)
     if n_classes < 4 or not groups.size:
         return Agreement(1.0, 1.0)
     shared = np.triu(groups @ groups.T, 1)
     first, second = np.nonzero(shared)
-    centred, counts = _centred(attraction), shared[first, second]
+    centred, counts = _centred(pair_gradient), shared[first, second]
     orders = [np.arange(n_classes), *(rng.permutation(n_classes) for _ in range(SHUFFLES))]
     statistics = np.array([centred[order[first], order[second]] @ counts for order in orders])
     is_tie = np.abs(statistics - statistics[0]) <= 1e-9 * np.abs(statistics).max()
     return Agreement(float(np.mean(is_tie | (statistics > statistics[0]))), float(is_tie.mean()))
 
 
-def _centred(attraction: Array) -> Array:
+def _centred(pair_gradient: Array) -> Array:
     """Centre each class's pairs on zero, so that a class that is a little like all others favours no large group."""
-    n = len(attraction)
-    totals = attraction.sum(axis=0) / (n - 2)
-    return attraction - totals - totals[:, None] + totals.sum() / (n - 1)
+    n = len(pair_gradient)
+    totals = pair_gradient.sum(axis=0) / (n - 2)
+    return pair_gradient - totals - totals[:, None] + totals.sum() / (n - 1)

@@ -28,11 +28,11 @@ class Classes:
         flat = Covariance.flat(evidence)
         self.evidence, self.twins = evidence, twins(flat)
         each = np.eye(len(evidence.classes))
-        self.likeness = flat.near(each).likeness
-        self.attraction = Covariance.flat(evidence, 0.5).near(each).attraction
+        self.similarity = flat.near(each).similarity
+        self.pair_gradient = Covariance.flat(evidence, 0.5).near(each).pair_gradient
         """The log evidence's slope for each pair, at half the flat τ²: under a tree, a class owns only a part."""
-        pinned = evidence.variance * flat.precisions * np.square(flat.basis).sum(axis=0)
-        self.pinned_share = float(np.average(pinned.mean(axis=1), weights=evidence.axes_a_level))
+        contractions = evidence.variance * flat.precisions * np.square(flat.basis).sum(axis=0)
+        self.contraction = float(np.average(contractions.mean(axis=1), weights=evidence.axes_a_level))
         """The posterior contraction: the share of the coefficients' prior variance that the rows have removed."""
 
 
@@ -49,7 +49,7 @@ class Check:
 
     @classmethod
     def of(cls, classes: Classes, fitted: FittedTree, *, with_advice: bool = True) -> Check:
-        agreed, moves = agreement(classes.attraction, fitted.members), advise(fitted) if with_advice else []
+        agreed, moves = agreement(classes.pair_gradient, fitted.members), advise(fitted) if with_advice else []
         return cls(classes, fitted, agreed, supports(fitted), move_gains(fitted), moves)
 
     @property

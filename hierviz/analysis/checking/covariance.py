@@ -38,13 +38,13 @@ class Covariance:
         self.evidence, self.group_variance, self.class_variance = evidence, group_variance, class_variance
         shared, own = _parts(evidence, groups)
         eigenvalues, vectors = np.linalg.eigh(group_variance * shared + class_variance * own)
-        eigenvalues, pulls = np.maximum(eigenvalues, 0), vectors.T @ evidence.pulls
-        self.log_evidence = _log_evidence(evidence, eigenvalues, _squares(evidence, pulls))
-        loosened = 1 / (1 + np.outer(evidence.strengths, eigenvalues))
+        eigenvalues, potentials = np.maximum(eigenvalues, 0), vectors.T @ evidence.potentials
+        self.log_evidence = _log_evidence(evidence, eigenvalues, _squares(evidence, potentials))
+        shrinkage = 1 / (1 + np.outer(evidence.scatters, eigenvalues))
         self.basis = evidence.root @ vectors
-        self.precisions = evidence.strengths[:, None] * loosened
+        self.precisions = evidence.scatters[:, None] * shrinkage
         """The values g / (1 + gλ) at each level, so that P is `basis` diag(these) `basis`ᵀ."""
-        self.slopes = self.basis @ (pulls * loosened[evidence.level_of].T)
+        self.slopes = self.basis @ (potentials * shrinkage[evidence.level_of].T)
         """The vectors r_j, as classes × axes."""
 
     @classmethod
@@ -75,17 +75,17 @@ class Neighbourhood:
         return float(total) / 2
 
     @cached_property
-    def attraction(self) -> Array:
+    def pair_gradient(self) -> Array:
         """Return, for each pair, the slope of the log evidence as the two become correlated."""
-        attraction = (self._slopes @ self._slopes.T - self._information) / 2
-        np.fill_diagonal(attraction, 0)
-        return attraction
+        pair_gradient = (self._slopes @ self._slopes.T - self._information) / 2
+        np.fill_diagonal(pair_gradient, 0)
+        return pair_gradient
 
     @cached_property
-    def likeness(self) -> Array:
+    def similarity(self) -> Array:
         """Return the gradient for each pair as a correlation, from −1 to 1. It fades where the rows say little."""
         sizes = np.sqrt(np.maximum(np.square(self._slopes).sum(axis=1), np.diag(self._information)) + 1e-300)
-        return (2 * self.attraction / np.outer(sizes, sizes)).clip(-1, 1)
+        return (2 * self.pair_gradient / np.outer(sizes, sizes)).clip(-1, 1)
 
     @cached_property
     def _information(self) -> Array:
@@ -102,15 +102,15 @@ class FittedTree:
         """For each node, the number of its classes that have rows."""
         self._groups = self.members[:, [node for node in range(1, len(tree)) if self.has_wide_branch(node)]]
         shared, own = _parts(evidence, self._groups)
-        found = {0.0: _best_scale(evidence, np.diag(own), evidence.pulls)}
+        found = {0.0: _best_scale(evidence, np.diag(own), evidence.potentials)}
 
         def at_ratio(ratio: float) -> float:
             eigenvalues, vectors = np.linalg.eigh(ratio * shared + own)
-            found[ratio] = _best_scale(evidence, np.maximum(eigenvalues, 0), vectors.T @ evidence.pulls)
+            found[ratio] = _best_scale(evidence, np.maximum(eigenvalues, 0), vectors.T @ evidence.potentials)
             return found[ratio][1]
 
         has_groups = any(0 < self.sizes[node] < len(evidence.classes) for node in tree.inner_nodes)
-        ratio = _peak(at_ratio, RATIOS, 0.05)[0] if has_groups else 0.0
+        ratio = _maximise(at_ratio, RATIOS, 0.05)[0] if has_groups else 0.0
         self.class_variance, self.group_variance = found[ratio][0], ratio * found[ratio][0]
         self.score = found[ratio][1] - found[0.0][1]
         """The log of the evidence for this tree over that for no tree."""
@@ -140,25 +140,25 @@ def _parts(evidence: Evidence, groups: Array) -> tuple[Array, Array]:
     return loadings.T @ loadings, np.diag(np.square(evidence.root).sum(axis=0))
 
 
-def _squares(evidence: Evidence, pulls: Array) -> Array:
+def _squares(evidence: Evidence, potentials: Array) -> Array:
     """Return the sums of z² within each level, as levels × classes."""
-    return np.add.reduceat(np.square(pulls), [axes.start for axes in evidence.levels], axis=1).T
+    return np.add.reduceat(np.square(potentials), [axes.start for axes in evidence.levels], axis=1).T
 
 
 def _log_evidence(evidence: Evidence, eigenvalues: Array, squares: Array) -> float:
-    narrowing = 1 + np.outer(evidence.strengths, eigenvalues)
-    fit = ((squares / narrowing) @ eigenvalues).sum()
-    return float(fit - evidence.axes_a_level @ np.log(narrowing).sum(axis=1)) / 2
+    precision_ratios = 1 + np.outer(evidence.scatters, eigenvalues)
+    fit = ((squares / precision_ratios) @ eigenvalues).sum()
+    return float(fit - evidence.axes_a_level @ np.log(precision_ratios).sum(axis=1)) / 2
 
 
-def _best_scale(evidence: Evidence, eigenvalues: Array, pulls: Array) -> tuple[float, float]:
+def _best_scale(evidence: Evidence, eigenvalues: Array, potentials: Array) -> tuple[float, float]:
     """Return the factor for a covariance that gives most evidence, and that evidence."""
-    squares, (low, high) = _squares(evidence, pulls), SCALES
+    squares, (low, high) = _squares(evidence, potentials), SCALES
     bounds = (low * evidence.variance, high * evidence.variance)
-    return _peak(lambda scale: _log_evidence(evidence, scale * eigenvalues, squares), bounds, 0.003)
+    return _maximise(lambda scale: _log_evidence(evidence, scale * eigenvalues, squares), bounds, 0.003)
 
 
-def _peak(function: Callable[[float], float], bounds: tuple[float, float], tolerance: float) -> tuple[float, float]:
+def _maximise(function: Callable[[float], float], bounds: tuple[float, float], tolerance: float) -> tuple[float, float]:
     """Return where a function of a positive number is highest, and its value there."""
     found = minimize_scalar(
         lambda log: -function(float(np.exp(log))), bounds=np.log(bounds), method="bounded", options={"xatol": tolerance}

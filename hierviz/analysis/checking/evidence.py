@@ -9,12 +9,10 @@ S is the curvature between classes, g_j the scatter of the rows along the axis, 
 prior covariance between classes then has its evidence in closed form, so no tree needs a fit of its own.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Generator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -59,9 +57,9 @@ class Evidence:
     """The flat fit's prior variance, τ²."""
     root: Array
     """The matrix F, where S = FFᵀ. It has one column fewer than rows, as a softmax ignores what all classes share."""
-    pulls: Array
+    potentials: Array
     """The potential vectors (precision times mean) F⁺h_j, with a column for each axis."""
-    strengths: Array
+    scatters: Array
     """The rows' scatter g, their sum of squares along an axis, for each level."""
     level_of: Array
     """The level of each axis, in rising order."""
@@ -107,7 +105,7 @@ class FlatFit:
         self.progress = 0.0
 
     @classmethod
-    def of(cls, data: Dataset, seed: int) -> FlatFit:
+    def of(cls, data: Dataset, seed: int) -> Self:
         return cls(data.X, data.y, data.hierarchy.leaves, seed, data.units)
 
     def steps(self, cancel: Array) -> Generator[None, None, Evidence]:
@@ -132,14 +130,14 @@ class FlatFit:
         is_real = squares > NEGLIGIBLE * axes.squares.max(initial=0)
         if not is_real.any():
             raise InputError("No feature varies among the training rows, so they say nothing of the tree.")
-        strengths, level_of = _levels(squares[is_real])
+        scatters, level_of = _levels(squares[is_real])
         curvatures, vectors = (array[..., 1:] for array in np.linalg.eigh(gaussian.class_curvature))
         curvatures = np.maximum(curvatures, NEGLIGIBLE * curvatures[-1])[:, None]
         means = axes.along(vectors.T @ mean) @ rotation[:, is_real]
-        pulls = (1 / variance + curvatures * strengths[level_of]) * means / np.sqrt(curvatures)
+        potentials = (1 / variance + curvatures * scatters[level_of]) * means / np.sqrt(curvatures)
         root = vectors * np.sqrt(curvatures.T)
         counts = np.bincount(self._codes), np.bincount(self._codes, weights)
-        return Evidence(self.classes, *counts, self._labelled_groups, variance, root, pulls, strengths, level_of)
+        return Evidence(self.classes, *counts, self._labelled_groups, variance, root, potentials, scatters, level_of)
 
 
 def _levels(squares: Array) -> tuple[Array, Array]:

@@ -1,11 +1,9 @@
 """A check as plain values and sentences, which a page, a terminal, a report or a file can each present."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,7 +23,7 @@ MOST_CELLS = 150
 """The most cells along a side of the heat map. Beyond it, neighbouring classes share a cell."""
 MOST_TWINS = 5
 MOST_NAMED = 12
-WELL_PINNED = 0.9
+HIGH_CONTRACTION = 0.9
 Rows = list[dict[str, Any]]
 
 
@@ -46,7 +44,7 @@ class Findings:
     """The values for the heat map of the classes' similarity."""
 
     @classmethod
-    def of(cls, check: Check) -> Findings:
+    def of(cls, check: Check) -> Self:
         tree, fitted = check.tree, check.fitted
         groups = [
             {
@@ -62,7 +60,7 @@ class Findings:
             fitted.score,
             *check.agreement,
             any(group["standing"] != Standing.UNTESTED for group in groups),
-            "features" if check.classes.pinned_share > WELL_PINNED else "rows",
+            "features" if check.classes.contraction > HIGH_CONTRACTION else "rows",
             groups,
             [_row(check, move) for move in best_first(check)],
             [list(pair) for pair in check.classes.twins],
@@ -161,7 +159,7 @@ def _mention(check: Check, *nodes: int) -> str:
 
 
 def best_places(check: Check) -> Rows:
-    """Return for each class and subtree, the group where it fits best. The evidence is 0 if that is where it is."""
+    """Return, for each class and subtree, the group where it fits best. The evidence is 0 if that is where it is."""
     tree = check.tree
     return [
         {"node": tree.names[node], "parent": tree.names[tree.parents[node]]}
@@ -182,7 +180,7 @@ def _heat_map(check: Check) -> dict[str, Any]:
     order = [position[name] for name in tree.leaves if name in position]
     n_cells = min(len(order), MOST_CELLS)
     starts = np.arange(n_cells) * len(order) // n_cells
-    cells = _block_means(check.classes.likeness[np.ix_(order, order)], starts)
+    cells = _block_means(check.classes.similarity[np.ix_(order, order)], starts)
     seen_before = np.cumsum([0, *(name in position for name in tree.leaves)])
     return {
         "tree": to_outline_lists(tree),

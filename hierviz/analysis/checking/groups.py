@@ -85,11 +85,11 @@ def missing_groups(fitted: FittedTree) -> list[MissingGroup]:
 def _missing_under(fitted: FittedTree, parent: int, n_parents: int) -> list[MissingGroup]:
     """Find the missing groups under one node. They come from clustering, so each must outweigh the sets of its size."""
     children = np.array(fitted.seen_children(parent))
-    likeness = fitted.covariance.near(fitted.members[:, children]).likeness
+    similarity = fitted.covariance.near(fitted.members[:, children]).similarity
     is_class = np.array([not fitted.tree.children[child] for child in children])
     own = fitted.class_variance * is_class + fitted.group_variance * (~is_class | (parent == 0))
     scored = []
-    for chosen in _clusters(likeness):
+    for chosen in _clusters(similarity):
         shared = SHARED_IN_NEW_GROUP * own[chosen].min() * (1 - np.eye(len(chosen)))
         evidence = fitted.covariance.near(fitted.members[:, children[chosen]]).gain(shared)
         needed = math.log(ODDS * n_parents * math.comb(len(children), len(chosen)))
@@ -103,8 +103,9 @@ def _missing_under(fitted: FittedTree, parent: int, n_parents: int) -> list[Miss
     return found
 
 
-def _clusters(likeness: Array) -> list[list[int]]:
+def _clusters(similarity: Array) -> list[list[int]]:
     """Return the tightest of the clusters that average linkage makes, short of the whole."""
-    _, nodes = to_tree(linkage(squareform(1 - likeness, checks=False), "average"), rd=True)
-    clusters = [node.pre_order() for node in nodes[len(likeness) : -1]]
-    return sorted(clusters, key=lambda chosen: -likeness[np.ix_(chosen, chosen)].sum() / len(chosen))[:MOST_CANDIDATES]
+    _, nodes = to_tree(linkage(squareform(1 - similarity, checks=False), "average"), rd=True)
+    clusters = [node.pre_order() for node in nodes[len(similarity) : -1]]
+    clusters.sort(key=lambda chosen: -similarity[np.ix_(chosen, chosen)].sum() / len(chosen))
+    return clusters[:MOST_CANDIDATES]

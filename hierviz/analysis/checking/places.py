@@ -67,9 +67,9 @@ def _products(e: Array, t: Array, weights: Array | float, home: Array) -> Produc
 
 def _gain(of_p: Products, of_r: Products, c: Array, n_axes: int) -> Array:
     """Return the gain in log evidence along the axes of one level."""
-    growth = np.maximum((1 + of_p.ef) ** 2 - of_p.ee * (of_p.ff - c), 1e-300)
+    determinant = np.maximum((1 + of_p.ef) ** 2 - of_p.ee * (of_p.ff - c), 1e-300)
     fit = 2 * (1 + of_p.ef) * of_r.ef - (of_p.ff - c) * of_r.ee - of_p.ee * of_r.ff
-    return (fit / growth - n_axes * np.log(growth)) / 2
+    return (fit / determinant - n_axes * np.log(determinant)) / 2
 
 
 def _is_possible(fitted: FittedTree, paths: Array) -> Array:

@@ -51,8 +51,8 @@ def _within_classes(features: Any, classes: Array) -> Array:
     """Return the principal components of the rows about their classes' means, as columns of length 1."""
     leading, lengths, _ = randomized_svd(features, min(MOST_AXES, *features.shape), random_state=0)
     scores = leading * lengths
-    axes, spreads, _ = np.linalg.svd(scores - _means(scores, classes), full_matrices=False)
-    return axes[:, spreads**2 > NEGLIGIBLE * lengths[0] ** 2]
+    axes, singular_values, _ = np.linalg.svd(scores - _means(scores, classes), full_matrices=False)
+    return axes[:, singular_values**2 > NEGLIGIBLE * lengths[0] ** 2]
 
 
 def _means(values: Array, sets: Array) -> Array:

@@ -62,8 +62,8 @@ def suggest(evidence: Evidence, classes: Sequence[str]) -> Hierarchy:
     n_seen, best = len(evidence.classes), FittedTree(evidence, Hierarchy.flat(classes))
     if n_seen < 3:
         return best.tree
-    likeness = Covariance.flat(evidence).near(np.eye(n_seen)).likeness
-    merges = linkage(squareform(np.sqrt(1 - likeness), checks=False), "ward")
+    similarity = Covariance.flat(evidence).near(np.eye(n_seen)).similarity
+    merges = linkage(squareform(np.sqrt(1 - similarity), checks=False), "ward")
     for n_groups in np.unique(np.geomspace(2, max(n_seen // 2, 2), CUTS_TRIED).round()):
         cluster_of = dict(zip(evidence.classes, fcluster(merges, n_groups, "maxclust"), strict=True))
         best = max(best, FittedTree(evidence, _grouped(classes, cluster_of)), key=lambda fitted: fitted.score)
@@ -139,14 +139,14 @@ def _rescues(fitted: FittedTree, gains: Array, free: set[int], dissolvings: list
     return []
 
 
-class _Trial(NamedTuple):
+class _TriedMove(NamedTuple):
     move: Move
     """The move, with the change in the tree's score as its evidence."""
     fitted: FittedTree
     numbers: list[int]
 
 
-def _nearly_best(fitted: FittedTree, moves: list[Move]) -> list[_Trial]:
+def _nearly_best(fitted: FittedTree, moves: list[Move]) -> list[_TriedMove]:
     """Return the moves that the data cannot choose among. A group of one may have lost a member, so it comes first."""
     trials = [_tried(fitted, move) for move in moves]
     most = max(trial.move.evidence for trial in trials)
@@ -154,10 +154,10 @@ def _nearly_best(fitted: FittedTree, moves: list[Move]) -> list[_Trial]:
     return sorted(close, key=lambda trial: (len(fitted.tree.children[trial.move.to]) > 1, -trial.move.evidence))
 
 
-def _tried(fitted: FittedTree, move: Move) -> _Trial:
+def _tried(fitted: FittedTree, move: Move) -> _TriedMove:
     tree, numbers = mend(fitted.tree, [move])
     after = FittedTree(fitted.evidence, tree)
-    return _Trial(replace(move, evidence=after.score - fitted.score), after, numbers)
+    return _TriedMove(replace(move, evidence=after.score - fitted.score), after, numbers)
 
 
 def _dissolvings(fitted: FittedTree, free: set[int]) -> Iterator[Move]:

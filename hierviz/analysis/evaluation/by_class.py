@@ -14,13 +14,13 @@ from hierviz.data.trees.tree import Hierarchy
 
 MOST_LEVELS = 5
 """The most levels of groups, from the top, that get headline scores of their own."""
-LEAST_DOUBT = 1e-6
+LEAST_ERROR = 1e-6
 """The least probability of error that is granted to a row which is imagined to be wrong."""
 
 
 def class_table(predictions: Predictions, tree: Hierarchy) -> pd.DataFrame:
     """Return one line for each class and group. A row is predicted in the groups of its likeliest class."""
-    true, predicted, right = (_under_each_node(nodes, tree) for nodes in _ends(predictions, tree))
+    true, predicted, right = (_under_each_node(nodes, tree) for nodes in _row_nodes(predictions, tree))
     table = pd.DataFrame(
         {
             "name": tree.names,
@@ -51,7 +51,7 @@ def headline_table(predictions: Predictions, tree: Hierarchy, units: Array | Non
 
     # What all classes share is no credit.
     top = max(depth for depth in range(tree.height) if len(tree.level(depth)) == 1)
-    true, predicted, shared = (np.array(tree.depths)[nodes] - top for nodes in _ends(predictions, tree))
+    true, predicted, shared = (np.array(tree.depths)[nodes] - top for nodes in _row_nodes(predictions, tree))
     f1, sizes = 2 * shared / (true + predicted), true + predicted
     lines.append(("Hierarchical F1", np.average(f1, weights=sizes), *resampling.of_mean(f1, 0.0, 1.0, sizes)))
 
@@ -86,20 +86,20 @@ def lead(own: Predictions, other: Predictions, units: Array | None) -> tuple[flo
         gains = (own.truth == own.predicted).astype(float) - (other.truth == other.predicted)
         return float(gains.mean()), resampling.of_mean(gains, -1.0, 1.0)
     least, most = resampling.extremes(gains)
-    if_both_are_wrong = _log_doubt(own) - _log_doubt(other)
+    if_both_are_wrong = _log_error(own) - _log_error(other)
     return float(gains.mean()), resampling.of_mean(gains, min(least, if_both_are_wrong), max(most, if_both_are_wrong))
 
 
 def _of_log_probability(predictions: Predictions, n_classes: int, resampling: Resampling) -> Interval:
     """Bound the mean log-probability. The worst imagined unit is one that the model gets wrong, and is as sure of."""
-    if_wrong = _log_doubt(predictions) - np.log(n_classes - 1)
+    if_wrong = _log_error(predictions) - np.log(n_classes - 1)
     worst = min(if_wrong, resampling.extremes(predictions.log_probability).low)
     return resampling.of_mean(predictions.log_probability, worst, 0.0)
 
 
-def _log_doubt(predictions: Predictions) -> float:
+def _log_error(predictions: Predictions) -> float:
     """Return the mean log-probability that is left for all but the predicted class."""
-    return float(np.log(np.maximum(1 - predictions.confidence, LEAST_DOUBT)).mean())
+    return float(np.log(np.maximum(1 - predictions.confidence, LEAST_ERROR)).mean())
 
 
 def _of_level(
@@ -115,7 +115,7 @@ def _of_level(
     ]
 
 
-def _ends(predictions: Predictions, tree: Hierarchy) -> tuple[Array, Array, Array]:
+def _row_nodes(predictions: Predictions, tree: Hierarchy) -> tuple[Array, Array, Array]:
     """Return each row's true node, its predicted one, and their lowest common ancestor."""
     leaves, parents, depths = (np.array(values) for values in (tree.leaf_nodes, tree.parents, tree.depths))
     true, predicted = first, second = leaves[predictions.truth], leaves[predictions.predicted]

@@ -1,7 +1,5 @@
 """Which features drive each split: how much each one favours a child over its siblings."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -50,11 +48,11 @@ def driver_table(posterior: Posterior, *, has_intervals: bool = True) -> pd.Data
     for child, own, drawn in zip(children, effects, by_child, strict=True):
         ranked = np.argsort(-np.where(one_sided, own, abs(own)), kind="stable")
         chosen = ranked[~one_sided[ranked] | (one_sided[ranked].cumsum() <= MOST_ONE_SIDED_A_CHILD)][:most]
-        reach = multiplier * (seen_changes(posterior, steps, chosen) @ drawn.T).std(axis=1) if len(drawn) else np.nan
+        margin = multiplier * (seen_changes(posterior, steps, chosen) @ drawn.T).std(axis=1) if len(drawn) else np.nan
         table = {"node": splits.families[splits.tau_index[child]].name, "child": splits.branch_names[child]}
         features = {"feature": [steps.names[j] for j in chosen], "per": [steps.units[j] for j in chosen]}
-        sizes = {"effect": own[chosen], "low": own[chosen] - reach, "high": own[chosen] + reach}
-        ranks = {"rank": 1 + np.arange(len(chosen)), "excludes 0": abs(own[chosen]) > reach if len(drawn) else None}
+        sizes = {"effect": own[chosen], "low": own[chosen] - margin, "high": own[chosen] + margin}
+        ranks = {"rank": 1 + np.arange(len(chosen)), "excludes 0": abs(own[chosen]) > margin if len(drawn) else None}
         tables.append(pd.DataFrame(table | features | sizes | ranks))
     whole = pd.concat(tables)
     whole = whole.iloc[np.lexsort((whole["rank"], pd.factorize(whole["node"])[0]))].reset_index(drop=True)

@@ -62,9 +62,9 @@ class Resampling:
         if self.n_units < 2:
             return NO_INTERVAL
         means = np.bincount(self._units, values) / self._unit_sizes
-        spread = stats.t.ppf(1 - TAIL, self.n_units - 1) * means.std(ddof=1)
-        reach = max(spread, np.abs(means - values.mean()).max())
-        return Interval(values.mean() - reach, values.mean() + reach)
+        of_student = stats.t.ppf(1 - TAIL, self.n_units - 1) * means.std(ddof=1)
+        half_width = max(of_student, np.abs(means - values.mean()).max())
+        return Interval(values.mean() - half_width, values.mean() + half_width)
 
     def of_macro_f1(self, true: Array, predicted: Array) -> Interval:
         """Bound the mean F1 of the classes that have rows or predictions.

@@ -1,9 +1,8 @@
 """Pooling: each class's coefficients without the tree and with it, as points in a plane."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -58,13 +57,13 @@ class Pooling:
     features: Sequence[str]
 
     @classmethod
-    def of(cls, model: AnyFitted, flat: AnyFitted, labels: pd.Series, truth: AnyFitted | None, top: int = 0) -> Pooling:
+    def of(cls, model: AnyFitted, flat: AnyFitted, labels: pd.Series, truth: AnyFitted | None, top: int = 0) -> Self:
         """Gather the classes under the node `top` of the model's collapsed tree. `labels` are the training rows'."""
         assert isinstance(model, Posterior)
         tree, log_scales = model.structure.tree, model.median_log_scales
         classes = tree.leaves[slice(*tree.spans[top])]
-        inside = [group for group, node in enumerate(tree.inner_nodes) if top in (0, *tree.path(node))]
-        groups = [model.structure.tau_names[group] for group in inside]
+        inside = [family for family, node in enumerate(tree.inner_nodes) if top in (0, *tree.path(node))]
+        groups = [model.structure.tau_names[family] for family in inside]
         is_alike = isinstance(truth, Posterior) and has_one_softmax(truth) and truth.plan.basis is model.plan.basis
         is_known = truth is not None and is_alike and set(truth.hierarchy.leaves) == set(tree.leaves)
         return cls(

@@ -134,8 +134,8 @@ def boundaries(probabilities: Array, axes: Array) -> Array:
     crossings = []
     for a, b in zip(corners, [*corners[1:], corners[0]], strict=True):
         rivals = np.stack([best[a], best[b]], axis=-1)
-        chances = (np.take_along_axis(probabilities[end], rivals, axis=-1) for end in (a, b))
-        lead_a, lead_b = (np.diff(np.log(np.maximum(pair, 1e-300))) for pair in chances)
+        at_ends = (np.take_along_axis(probabilities[end], rivals, axis=-1) for end in (a, b))
+        lead_a, lead_b = (np.diff(np.log(np.maximum(pair, 1e-300))) for pair in at_ends)
         share = np.divide(lead_a, lead_a - lead_b, out=np.full(lead_a.shape, np.nan), where=lead_a != lead_b)
         crossings.append((grid[a] + share * (grid[b] - grid[a])).reshape(-1, 2))
     edges = np.stack(crossings, axis=1)  # (cells, 4 edges, 2)
@@ -153,7 +153,7 @@ def _encoded(model: AnyFitted, X: Any) -> Array:
 def bounds_around(points: Array) -> Array:
     """Return bounds that leave room for all the points but far outliers."""
     low, high = np.quantile(points, [0.01, 0.99], axis=0)
-    reach = 0.3 * (high - low)
-    low, high = np.maximum(points.min(axis=0), low - reach), np.minimum(points.max(axis=0), high + reach)
+    fence = 0.3 * (high - low)
+    low, high = np.maximum(points.min(axis=0), low - fence), np.minimum(points.max(axis=0), high + fence)
     margin = np.where(high > low, 0.05 * (high - low), 1.0)
     return np.column_stack([low - margin, high + margin])

@@ -1,4 +1,4 @@
-"""What the data said about each node's τ, and how that pulls its children's coefficients together."""
+"""What the data said about each node's τ, and how that shrinks its children's coefficients together."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -49,9 +49,9 @@ def node_scales(posterior: Posterior, prior: Array) -> list[NodeScale]:
     """
     names = posterior.structure.tau_names
     draws = posterior.draws.latest_log_scales.tau
-    centres, spreads = draws.mean(axis=0), draws.std(axis=0)
+    centres, deviations = draws.mean(axis=0), draws.std(axis=0)
     expected, allowed = _without_own_data(prior, draws)
-    unmoved = (spreads > 0.75 * allowed) & (np.abs(centres - expected) < allowed)
+    unmoved = (deviations > 0.75 * allowed) & (np.abs(centres - expected) < allowed)
     typical = (centres.max() + centres.min()) / 2
     readings = np.select([unmoved, centres < typical - 0.25, centres > typical + 0.25], [UNMOVED, POOLED, DISTINCT], "")
     before, after = (np.exp(np.quantile(values, QUANTILES, axis=0)).T for values in (prior, draws))
@@ -106,9 +106,9 @@ class FamilyCoefficients:
     """Twice the prior standard deviation of a child about its parent."""
 
 
-def family_coefficients(posterior: Posterior, steps: Steps, group: int, n_features: int = 8) -> FamilyCoefficients:
+def family_coefficients(posterior: Posterior, steps: Steps, family: int, n_features: int = 8) -> FamilyCoefficients:
     model, structure = posterior.model, posterior.structure
-    own = np.flatnonzero(structure.tau_index == group)
+    own = np.flatnonzero(structure.tau_index == family)
     weights = posterior.draws.mean_weights[:, 1:]
     above = weights[[] if model.nested else structure.ancestors(own[0])].sum(axis=0)
     parent, *children = step_effects(posterior, steps, np.vstack([above, above + weights[own]]))

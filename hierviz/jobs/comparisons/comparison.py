@@ -1,12 +1,11 @@
 """A study as a background job: many fits, on every core or on a cluster, with a report that fills in as they end."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import partial
+from typing import Self
 
 from hierviz.base.threads import core_count
 from hierviz.jobs.comparisons import chen_srihari, shahbaba_neal, verdict, what_if
@@ -40,7 +39,7 @@ class Comparison(Job):
         self._cluster: Cluster | None = None
 
     @classmethod
-    def plan(cls, study: Study, name: str, scheduler: str | None = None) -> Comparison:
+    def plan(cls, study: Study, name: str, scheduler: str | None = None) -> Self:
         """Plan each arm's largest fit, so that bad input is refused before anything waits."""
         comparison = cls(study, name, scheduler)
         needs = sorted(study.memory_of(Cell(arm, len(study.levels) - 1, 0)) for arm in range(len(study.arms)))

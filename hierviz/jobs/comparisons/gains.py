@@ -55,13 +55,13 @@ def ranking(study: Study, names: Sequence[str], by_arm: Sequence[Sequence[Outcom
     """Say which arm predicts best, and by how much. It goes by errors if any gives no probabilities."""
     if len(names) < 2 or len(by_arm[0]) < 2:
         return ""
-    has_chances = all(np.isfinite(outcome.predictions.log_probability).all() for own in by_arm for outcome in own)
-    measure, sign = ("log_probability", 1) if has_chances else ("error", -1)
+    has_probabilities = all(np.isfinite(outcome.predictions.log_probability).all() for own in by_arm for outcome in own)
+    measure, sign = ("log_probability", 1) if has_probabilities else ("error", -1)
     means = [sign * np.mean([row_scores(outcome, measure).mean() for outcome in own]) for own in by_arm]
     best, *others = np.argsort(np.negative(means), kind="stable").tolist()
     leads = {listing([names[other]]): difference(study, by_arm[best], by_arm[other], measure) for other in others}
     opening = _standing(listing([names[best]]), leads)
-    if has_chances:
+    if has_probabilities:
         return f"{opening}. It gives the right class {'; '.join(more_probability(d, n) for n, d in leads.items())}."
     return f"{opening}. It makes {'; '.join(_fewer_errors(d, n) for n, d in leads.items())}."
 

@@ -70,8 +70,8 @@ class Difference:
 
     def prospects(self) -> list["Difference"]:
         """Return the differences that endless splits might give, as far as these leave their mean uncertain."""
-        reach = np.sqrt(max(self.half_width**2 - self.floor**2, 0))
-        means = (self.mean - reach, np.clip(0, self.mean - reach, self.mean + reach), self.mean + reach)
+        shift = np.sqrt(max(self.half_width**2 - self.floor**2, 0))
+        means = (self.mean - shift, np.clip(0, self.mean - shift, self.mean + shift), self.mean + shift)
         return [Difference(np.array([mean]), self.floor, self.floor) for mean in means]
 
 
@@ -133,10 +133,10 @@ def paired_difference(
         as_test_rows, as_training_rows = sigma_squared / n_units, of_training / (1 / overlap**2 - 1)
     as_test_rows = max(as_test_rows, _least_variance(measure, len(by_row[0]) if same_test_rows else len(data)))
 
-    freedom = max(n_units / np.mean(np.square(scored.sizes)) - 1, 1)  # Kish's number, for units of unequal size
+    df = max(n_units / np.mean(np.square(scored.sizes)) - 1, 1)  # Kish's number, for units of unequal size
     of_splits = by_split.var(ddof=1) / len(pairs) + as_training_rows
-    half_width = _half_width([of_splits, as_test_rows], [len(pairs) - 1, freedom])
-    floor = _half_width([as_training_rows, as_test_rows], [ENDLESS, freedom]) if len(pairs) >= ENOUGH_SPLITS else 0.0
+    half_width = _half_width([of_splits, as_test_rows], [len(pairs) - 1, df])
+    floor = _half_width([as_training_rows, as_test_rows], [ENDLESS, df]) if len(pairs) >= ENOUGH_SPLITS else 0.0
     return Difference(by_split, half_width, min(floor, half_width), of_training)
 
 
@@ -187,9 +187,9 @@ def _variance_between_units(scored: _Scored) -> float:
     return float(len(means) * np.sum(np.square(shares * (means - shares @ means)) / (1 - shares)))
 
 
-def _half_width(variances: Sequence[float], freedoms: Sequence[float] | Array) -> float:
+def _half_width(variances: Sequence[float], dfs: Sequence[float] | Array) -> float:
     """Return Student's half width, with Satterthwaite's degrees of freedom for a sum of variances."""
     if not (total := sum(variances)) > 0:
         return 0.0
-    freedom = 1 / np.sum(np.square(np.divide(variances, total)) / freedoms)
-    return float(stats.t.ppf((1 + LEVEL) / 2, freedom) * np.sqrt(total))
+    df = 1 / np.sum(np.square(np.divide(variances, total)) / dfs)
+    return float(stats.t.ppf((1 + LEVEL) / 2, df) * np.sqrt(total))

@@ -11,10 +11,10 @@ from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import TEST_SHARE, Split, hold_out, random_split, stratified_sample
 
 MOST_TEST_ROWS = 3_000
-Options = Mapping[str, Any]
+StudyOptions = Mapping[str, Any]
 
 
-def repeated(data: Dataset, n_train: int, repeat: int, seed: int, options: Options) -> Split:
+def repeated(data: Dataset, n_train: int, repeat: int, seed: int, options: StudyOptions) -> Split:
     """Draw a fresh random split, which keeps each unit whole."""
     if not 2 <= n_train < len(data):
         raise InputError(
@@ -25,7 +25,7 @@ def repeated(data: Dataset, n_train: int, repeat: int, seed: int, options: Optio
     return Split(train, np.sort(rng.permutation(test)[:MOST_TEST_ROWS]))
 
 
-def unseen(data: Dataset, n_train: int, repeat: int, seed: int, options: Options) -> Split:
+def unseen(data: Dataset, n_train: int, repeat: int, seed: int, options: StudyOptions) -> Split:
     """Draw fresh training rows, but keep the data's own test rows: for a tree that was learnt from the others."""
     pool, test = fixed(data, None, repeat, seed, options)
     if not len(test):
@@ -40,12 +40,12 @@ def unseen(data: Dataset, n_train: int, repeat: int, seed: int, options: Options
     return Split(train, np.sort(np.random.default_rng(seed).permutation(test)[:MOST_TEST_ROWS]))
 
 
-def fixed(data: Dataset, level: None, repeat: int, seed: int, options: Options) -> Split:
+def fixed(data: Dataset, level: None, repeat: int, seed: int, options: StudyOptions) -> Split:
     """Return one split for all repeats, which differ only in the models' seeds."""
     return hold_out(data, TEST_SHARE, seed)
 
 
-def disjoint(data: Dataset, n_train: int, repeat: int, seed: int, options: Options) -> Split:
+def disjoint(data: Dataset, n_train: int, repeat: int, seed: int, options: StudyOptions) -> Split:
     """Draw training sets that do not overlap, and one test set of other rows (the first paper's Tables 3 and 4)."""
     rng, n_all = np.random.default_rng(seed), options["n_sets"] * n_train
     if data.units is None:
@@ -55,14 +55,14 @@ def disjoint(data: Dataset, n_train: int, repeat: int, seed: int, options: Optio
     return Split(np.array_split(pool, options["n_sets"])[repeat], test[: options["n_test"]])
 
 
-def balanced(data: Dataset, n_train: int, repeat: int, seed: int, options: Options) -> Split:
+def balanced(data: Dataset, n_train: int, repeat: int, seed: int, options: StudyOptions) -> Split:
     """Draw equally many rows of each class, as far as it has them (the second paper's Figure 4a)."""
     pool, test = fixed(data, None, repeat, seed, options)
     quota = dict.fromkeys(data.hierarchy.leaves, max(n_train // len(data.hierarchy.leaves), 1))
     return Split(_by_quota(data, pool, quota, np.random.default_rng([seed, repeat])), test)
 
 
-def rare(data: Dataset, n_rare: int, repeat: int, seed: int, options: Options) -> Split:
+def rare(data: Dataset, n_rare: int, repeat: int, seed: int, options: StudyOptions) -> Split:
     """Leave one class a few training rows, and score only its test rows (the second paper's Figure 4b)."""
     pool, test = fixed(data, None, repeat, seed, options)
     name = options["classes"][repeat]
@@ -77,6 +77,6 @@ def _by_quota(data: Dataset, pool: Array, quota: Mapping[str, int], rng: np.rand
     return np.sort(order[(labels.groupby(labels).cumcount() < labels.map(quota)).to_numpy()])
 
 
-PROTOCOLS: dict[str, Callable[[Dataset, Any, int, int, Options], Split]] = {
+PROTOCOLS: dict[str, Callable[[Dataset, Any, int, int, StudyOptions], Split]] = {
     protocol.__name__: protocol for protocol in (repeated, unseen, fixed, disjoint, balanced, rare)
 }

@@ -1,7 +1,5 @@
 """A study: which models to fit on which rows. Any one of its fits can be made anywhere, from the study alone."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product

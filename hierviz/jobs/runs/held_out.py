@@ -1,8 +1,7 @@
 """A run's held-out rows, beside what it predicted for them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -26,7 +25,7 @@ class HeldOut:
     predictions: Predictions
 
     @classmethod
-    def of(cls, run: Run, snapshot: Snapshot) -> HeldOut | None:
+    def of(cls, run: Run, snapshot: Snapshot) -> Self | None:
         """Return a run's held-out rows, or None without the rows or while only a sample has been scored."""
         if run.data is None or run.split is None or snapshot.held_out is None:
             return None

@@ -198,8 +198,8 @@ class Curved(Basis):
     @cached_property
     def _loadings(self) -> Array:
         """Return the matrix that, multiplied by Lᵀ, gives the mean gradient of z."""
-        pulls = 3 / self.length**2 * np.exp(-_reach(self.landmarks, self.landmarks, self.length))
-        return (np.diag(pulls.mean(axis=0)) - pulls / len(pulls)) @ self.whitening
+        decays = 3 / self.length**2 * np.exp(-_scaled_distances(self.landmarks, self.landmarks, self.length))
+        return (np.diag(decays.mean(axis=0)) - decays / len(decays)) @ self.whitening
 
     def stored(self) -> dict[str, Any]:
         parts = {"landmarks": _stored_rows(self.landmarks), "whitening": self.whitening, "centre": self.centre}
@@ -243,9 +243,9 @@ def _inverse_root(kernel: Array) -> Array:
 
 
 def _matern(rows: Any, landmarks: Any, length: float) -> Array:
-    reach = _reach(rows, landmarks, length)
-    return (1 + reach) * np.exp(-reach)
+    distances = _scaled_distances(rows, landmarks, length)
+    return (1 + distances) * np.exp(-distances)
 
 
-def _reach(rows: Any, landmarks: Any, length: float) -> Array:
+def _scaled_distances(rows: Any, landmarks: Any, length: float) -> Array:
     return np.sqrt(3) / length * euclidean_distances(rows, landmarks)

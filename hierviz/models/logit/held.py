@@ -33,15 +33,15 @@ class Held:
         """Return draws of the weights at these scales, shaped (draws, branches, 1 + features)."""
         deviations = self._model.deviations(log_scales)
         zeros = np.zeros_like(deviations)
-        mode, factor = self._climb(zeros, zeros[None], deviations)
+        mode, factor = self._newton(zeros, zeros[None], deviations)
         half = linalg.solve_triangular(factor, self._noise).T.reshape(PAIRS, *deviations.shape)
         offsets = np.concatenate([half, -half])
-        centre, _ = self._climb(mode, offsets, deviations)
+        centre, _ = self._newton(mode, offsets, deviations)
         return (centre + offsets) * deviations
 
-    def _climb(self, centre: Array, offsets: Array, deviations: Array) -> tuple[Array, Array]:
+    def _newton(self, centre: Array, offsets: Array, deviations: Array) -> tuple[Array, Array]:
         """Return the centre whose offsets have the highest mean log density, and the curvature's Cholesky factor."""
-        height, probabilities = self._height(centre, offsets, deviations)
+        density, probabilities = self._log_density(centre, offsets, deviations)
         for _ in range(MOST_STEPS):
             residuals = np.eye(len(probabilities))[:, self._classes] - probabilities
             gradient = deviations * (self._membership.T @ residuals @ self._x) - centre
@@ -49,12 +49,12 @@ class Held:
             step = linalg.cho_solve((factor, False), gradient.ravel()).reshape(centre.shape)
             if (step * gradient).sum() < TOLERANCE:
                 break
-            while (trial := self._height(centre + step, offsets, deviations))[0] < height:
+            while (trial := self._log_density(centre + step, offsets, deviations))[0] < density:
                 step /= 2
-            centre, (height, probabilities) = centre + step, trial
+            centre, (density, probabilities) = centre + step, trial
         return centre, factor
 
-    def _height(self, centre: Array, offsets: Array, deviations: Array) -> tuple[float, Array]:
+    def _log_density(self, centre: Array, offsets: Array, deviations: Array) -> tuple[float, Array]:
         """Return the mean log density, up to a constant, and the mean probabilities of classes × rows."""
         logits = self._membership @ ((centre + offsets) * deviations) @ self._x.T
         probabilities = self._model.probabilities(logits.swapaxes(0, 1))

@@ -28,8 +28,6 @@ A row that is labelled with a group has the summed probability of that group's c
 Arrays of weights are shaped (…, branches, 1 + features). The kernels are tested against `Logit.log_density`.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

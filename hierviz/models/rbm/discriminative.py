@@ -1,4 +1,4 @@
-"""p(y | x) of a classification RBM, and its exact gradient. With drive a = xᵀW + c, the paper's equation 3 is
+"""p(y | x) of a classification RBM, and its exact gradient. With net input a = xᵀW + c, equation 3 is
 
     log p(y | x) = d[y] + Σⱼ softplus(aⱼ + U[y]ⱼ) + constant.
 
@@ -23,12 +23,12 @@ NEGLIGIBLE = 1e-6
 
 
 @kernel
-def class_probabilities(drive: Array, U: Array, class_bias: Array) -> Array:
-    probabilities, terms = np.empty((len(drive), len(U))), np.empty(U.shape[1], dtype=np.float32)
-    for i in range(len(drive)):
+def class_probabilities(net_input: Array, U: Array, class_bias: Array) -> Array:
+    probabilities, terms = np.empty((len(net_input), len(U))), np.empty(U.shape[1], dtype=np.float32)
+    for i in range(len(net_input)):
         for k in range(len(U)):
             for j in range(U.shape[1]):  # less a part that all classes share, which keeps the float32 sum small
-                terms[j] = softplus(drive[i, j] + U[k, j]) - max(drive[i, j], np.float32(0))
+                terms[j] = softplus(net_input[i, j] + U[k, j]) - max(net_input[i, j], np.float32(0))
             probabilities[i, k] = folded_sum(terms) + class_bias[k]
         normalise(probabilities[i])
     return probabilities
@@ -36,12 +36,12 @@ def class_probabilities(drive: Array, U: Array, class_bias: Array) -> Array:
 
 @kernel
 def add_gradient(
-    drive: Array,
+    net_input: Array,
     U: Array,
     class_bias: Array,
     y: Array,
     rate: float,
-    drive_change: Array,
+    input_change: Array,
     U_change: Array,
     class_change: Array,
 ) -> None:
@@ -54,11 +54,11 @@ def add_gradient(
             odds[k, j] = ONE / small if U[k, j] > 0 else small
             n_large += abs(U[k, j]) > LARGEST_FACTORED
     on, off, hidden = np.empty_like(U[0]), np.empty_like(U[0]), np.empty_like(U[0])
-    for i in range(len(drive)):
+    for i in range(len(net_input)):
         for j in range(n_hidden):
-            on[j], off[j] = sigmoid(drive[i, j]), sigmoid(-drive[i, j])
+            on[j], off[j] = sigmoid(net_input[i, j]), sigmoid(-net_input[i, j])
         if n_large:
-            probabilities = class_probabilities(drive[i : i + 1], U, class_bias)[0]
+            probabilities = class_probabilities(net_input[i : i + 1], U, class_bias)[0]
         else:
             probabilities = _factored_probabilities(on, off, odds, class_bias)
         for k in range(n_classes):
@@ -67,14 +67,14 @@ def add_gradient(
                 continue
             if n_large:
                 for j in range(n_hidden):
-                    hidden[j] = sigmoid(drive[i, j] + U[k, j])
+                    hidden[j] = sigmoid(net_input[i, j] + U[k, j])
             else:
                 for j in range(n_hidden):
                     hidden[j] = on[j] * odds[k, j] / (off[j] + on[j] * odds[k, j])
             weight = np.float32(rate * residual)
             class_change[k] += weight
             for j in range(n_hidden):
-                drive_change[i, j] += weight * hidden[j]
+                input_change[i, j] += weight * hidden[j]
             for j in range(n_hidden):  # in one loop they would share a product, which only some compiled forms fuse
                 U_change[k, j] += weight * hidden[j]
 

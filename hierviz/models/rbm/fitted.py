@@ -1,9 +1,7 @@
 """A trained network of RBMs."""
 
-from __future__ import annotations
-
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -22,7 +20,7 @@ from hierviz.models.rbm.training import CONVERGED, CURVES, DIVERGED, RUNNING
 
 class FittedRBM(Fitted[RBMPlan]):
     @classmethod
-    def from_prior(cls, plan: RBMPlan, fixed_taus: Array, rng: np.random.Generator) -> FittedRBM:
+    def from_prior(cls, plan: RBMPlan, fixed_taus: Array, rng: np.random.Generator) -> Self:
         machines = random_machines(plan.network, fixed_taus, plan.draw_features(500, "normal", rng), rng)
         return cls(plan, stored(machines) | {"outcome": np.full(len(machines), RUNNING)})
 

@@ -73,25 +73,25 @@ def _step(
     machine: Machine, wiring: Wiring, recipe: Recipe, batch: SparseRows, y: Array, rng: np.random.Generator
 ) -> float:
     U = label_weights(machine, wiring)
-    drive = project(batch, machine.weights, machine.hidden_bias)
+    net_input = project(batch, machine.weights, machine.hidden_bias)
     # Changes are gathered first, so that every term sees the same machine.
-    drive_change, U_change, class_change = np.zeros_like(drive), np.zeros_like(U), np.zeros_like(machine.class_bias)
+    input_change, U_change, class_change = np.zeros_like(net_input), np.zeros_like(U), np.zeros_like(machine.class_bias)
     rate, error = recipe.learning_rate / len(y), 0.0
 
     if recipe.discriminative > 0:
         add_gradient(
-            drive, U, machine.class_bias, y, rate * recipe.discriminative, drive_change, U_change, class_change
+            net_input, U, machine.class_bias, y, rate * recipe.discriminative, input_change, U_change, class_change
         )
     if recipe.generative > 0:
         rate *= recipe.generative
-        hidden = _hidden_given(drive, U, y)
-        _count(hidden, y, rate, drive_change, U_change, class_change)
+        hidden = _hidden_given(net_input, U, y)
+        _add_phase(hidden, y, rate, input_change, U_change, class_change)
         data = expand(batch, len(machine.weights))
         fantasy, fantasy_y, hidden, error = _run_chain(machine, wiring, U, data, hidden, recipe.cd_steps, rate, rng)
-        fantasy_change = np.zeros_like(drive)
-        _count(hidden, fantasy_y, -rate, fantasy_change, U_change, class_change)
+        fantasy_change = np.zeros_like(net_input)
+        _add_phase(hidden, fantasy_y, -rate, fantasy_change, U_change, class_change)
         _apply(machine, fantasy, fantasy_change)
-    _apply(machine, batch, drive_change)
+    _apply(machine, batch, input_change)
 
     branch_change = np.zeros_like(machine.branch_weights)
     for k in range(len(U)):
@@ -197,8 +197,8 @@ def _draw_class(scores: Array, class_bias: Array, rng: np.random.Generator) -> i
 
 
 @kernel
-def _hidden_given(drive: Array, U: Array, y: Array) -> Array:
-    hidden = drive.copy()
+def _hidden_given(net_input: Array, U: Array, y: Array) -> Array:
+    hidden = net_input.copy()
     for i in range(len(y)):
         _add(U[y[i]], 1.0, hidden[i])
     activate(hidden)
@@ -206,19 +206,19 @@ def _hidden_given(drive: Array, U: Array, y: Array) -> Array:
 
 
 @kernel
-def _count(hidden: Array, y: Array, rate: float, drive_change: Array, U_change: Array, class_change: Array) -> None:
+def _add_phase(hidden: Array, y: Array, rate: float, input_change: Array, U_change: Array, class_change: Array) -> None:
     """Add the statistics of one phase of contrastive divergence, as in equation 4."""
     for i in range(len(y)):
-        _add(hidden[i], rate, drive_change[i])
+        _add(hidden[i], rate, input_change[i])
         _add(hidden[i], rate, U_change[y[i]])
         class_change[y[i]] += rate
 
 
 @kernel
-def _apply(machine: Machine, rows: SparseRows, drive_change: Array) -> None:
-    add_outer(rows, drive_change, machine.weights)
-    for i in range(len(drive_change)):
-        _add(drive_change[i], 1.0, machine.hidden_bias)
+def _apply(machine: Machine, rows: SparseRows, input_change: Array) -> None:
+    add_outer(rows, input_change, machine.weights)
+    for i in range(len(input_change)):
+        _add(input_change[i], 1.0, machine.hidden_bias)
 
 
 @kernel

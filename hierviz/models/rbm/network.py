@@ -1,9 +1,7 @@
 """One RBM, or one for each inner node, and how their outputs make up the classes' probabilities."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
@@ -33,8 +31,9 @@ class Site:
     def blank(self) -> Machine:
         return Machine(*(np.zeros(shape, dtype=np.float32) for shape in self.shapes))
 
-    def probabilities(self, machine: Machine, drive: Array) -> Array:
-        return class_probabilities(drive.astype(np.float32), label_weights(machine, self.wiring), machine.class_bias)
+    def probabilities(self, machine: Machine, net_input: Array) -> Array:
+        U = label_weights(machine, self.wiring)
+        return class_probabilities(net_input.astype(np.float32), U, machine.class_bias)
 
 
 @dataclass(frozen=True)
@@ -45,18 +44,16 @@ class Network:
     """How rows pass down the tree, or None for one RBM over all the classes."""
 
     @classmethod
-    def single(cls, structure: Structure, n_features: int, n_hidden: int, *, gaussian: bool) -> Network:
+    def single(cls, structure: Structure, n_features: int, n_hidden: int, *, gaussian: bool) -> Self:
         wiring = Wiring(structure.above, structure.links, structure.leaves, gaussian)
         return cls(structure, [Site(wiring, n_features, n_hidden)])
 
     @classmethod
-    def top_down(
-        cls, structure: Structure, n_features: int, sizes: list[int], routing: str, *, gaussian: bool
-    ) -> Network:
+    def top_down(cls, structure: Structure, n_features: int, sizes: list[int], routing: str, *, gaussian: bool) -> Self:
         """Build an RBM for each group. `sizes` gives the hidden units by depth, and its last entry repeats."""
         sites: list[Site] = []
-        for group, node in enumerate(structure.tree.inner_nodes):
-            n_children, above = len(structure.tree.children[node]), structure.above[structure.starts[group]]
+        for family, node in enumerate(structure.tree.inner_nodes):
+            n_children, above = len(structure.tree.children[node]), structure.above[structure.starts[family]]
             source = int(structure.tau_index[above]) if routing == "hidden" and above >= 0 else -1
             wiring = Wiring(np.full(n_children, -1), NO_LINKS, np.arange(n_children), gaussian and source < 0)
             n_visible = n_features if source < 0 else sites[source].n_hidden
@@ -71,26 +68,26 @@ class Network:
     def inputs(self, site: int, machines: list[Machine], features: Any) -> Any:
         """Return a site's input. Hidden activations are computed without the label, in training and prediction."""
         source = self.sites[site].source
-        return features if source < 0 else expit(drive(machines[source], self.inputs(source, machines, features)))
+        return features if source < 0 else expit(net_input(machines[source], self.inputs(source, machines, features)))
 
     def probabilities(self, machines: list[Machine], features: Any) -> Array:
         if self.routing is None:
-            return self.sites[0].probabilities(machines[0], drive(machines[0], features))
+            return self.sites[0].probabilities(machines[0], net_input(machines[0], features))
         structure = self.structure
-        reach = np.empty((features.shape[0], len(structure)))
-        for group, (site, machine) in enumerate(zip(self.sites, machines, strict=True)):
-            own = structure.leaving(group)
-            probabilities = site.probabilities(machine, drive(machine, self.inputs(group, machines, features)))
+        of_paths = np.empty((features.shape[0], len(structure)))
+        for family, (site, machine) in enumerate(zip(self.sites, machines, strict=True)):
+            own = structure.leaving(family)
+            probabilities = site.probabilities(machine, net_input(machine, self.inputs(family, machines, features)))
             if self.routing == "hard":
                 probabilities = np.eye(probabilities.shape[1])[probabilities.argmax(axis=1)]
-            reach[:, own] = probabilities * (reach[:, [structure.above[own.start]]] if group else 1.0)
-        return reach[:, structure.leaves]
+            of_paths[:, own] = probabilities * (of_paths[:, [structure.above[own.start]]] if family else 1.0)
+        return of_paths[:, structure.leaves]
 
     def machines(self, results: Arrays) -> list[Machine]:
         return [Machine(*(results[f"{name}/{site}"] for name in Machine._fields)) for site in range(len(self.sites))]
 
 
-def drive(machine: Machine, inputs: Any) -> Array:
+def net_input(machine: Machine, inputs: Any) -> Array:
     """Return xᵀW + c, in float64 for dense rows, so that a row's result does not depend on the rows beside it."""
     return np.asarray(inputs @ machine.weights) + machine.hidden_bias
 

@@ -1,7 +1,5 @@
 """From an RBM estimator's settings to its network and its recipe for training."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self

@@ -4,7 +4,7 @@ import numpy as np
 
 from hierviz.base.arrays import Array
 from hierviz.models.rbm.kernels import Machine
-from hierviz.models.rbm.network import Network, Site, drive
+from hierviz.models.rbm.network import Network, Site, net_input
 from hierviz.models.rbm.sampling import log_class_shares
 
 SIMULATED_HIDDEN_UNITS = 8
@@ -34,7 +34,7 @@ def random_machines(network: Network, fixed: Array, probe: Array, rng: np.random
             machine.hidden_bias[:] = 0 if site.wiring.gaussian else -machine.weights.sum(axis=0) / 2
         for _ in range(20):
             if is_top_down:
-                machine.class_bias[:] -= np.log(site.probabilities(machine, drive(machine, inputs)).mean(axis=0))
+                machine.class_bias[:] -= np.log(site.probabilities(machine, net_input(machine, inputs)).mean(axis=0))
             else:
                 machine.class_bias[:] -= log_class_shares(machine, site.wiring, rng)
             machine.class_bias[:] -= machine.class_bias.mean()

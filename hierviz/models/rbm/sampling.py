@@ -36,17 +36,17 @@ def gibbs(machine: Machine, wiring: Wiring, n: int, sweeps: int, rng: np.random.
     hidden = (rng.random((n, len(machine.hidden_bias))) < 0.5).astype(np.float32)
     for _ in range(sweeps):
         visible = _visible_given(machine, wiring, hidden, rng)
-        drive = (visible @ machine.weights + machine.hidden_bias).astype(np.float32)
-        y = draw_classes(np.log(class_probabilities(drive, U, machine.class_bias)), rng)
-        hidden = (rng.random(hidden.shape, dtype=np.float32) < expit(drive + U[y])).astype(np.float32)
+        net_input = (visible @ machine.weights + machine.hidden_bias).astype(np.float32)
+        y = draw_classes(np.log(class_probabilities(net_input, U, machine.class_bias)), rng)
+        hidden = (rng.random(hidden.shape, dtype=np.float32) < expit(net_input + U[y])).astype(np.float32)
     return hidden
 
 
 def dream(machine: Machine, wiring: Wiring, label: int, start: Array, sweeps: int, rng: np.random.Generator) -> Array:
     """Run Gibbs chains from the rows `start`, with the class held fixed. Return the mean of x at their end."""
-    push, visible = label_weights(machine, wiring)[label] + machine.hidden_bias, start
+    bias, visible = label_weights(machine, wiring)[label] + machine.hidden_bias, start
     for _ in range(sweeps):
-        hidden = (rng.random((len(start), len(push))) < expit(visible @ machine.weights + push)).astype(np.float32)
+        hidden = (rng.random((len(start), len(bias))) < expit(visible @ machine.weights + bias)).astype(np.float32)
         visible = _visible_given(machine, wiring, hidden, rng)
     field = hidden @ machine.weights.T + machine.visible_bias
     return field if wiring.gaussian else expit(field)

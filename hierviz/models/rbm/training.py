@@ -41,7 +41,7 @@ class Schedule:
     seed: int
 
 
-class _Lesson(NamedTuple):
+class _SiteData(NamedTuple):
     """What one site learns from."""
 
     rows: SparseRows
@@ -63,30 +63,30 @@ class RBMTraining(Training):
         self._rows = as_rows(features)
         n_validation = min(round(schedule.validation_share * len(spans)), len(spans) - 1)
         self._is_validation = set_aside(spans[:, 0], rows.units, n_validation, np.random.default_rng(schedule.seed))
-        self._lessons: dict[int, tuple[int, _Lesson]] = {}
+        self._cached_data: dict[int, tuple[int, _SiteData]] = {}
 
     def start(self, lane: int, rng: np.random.Generator) -> Arrays:
-        site, lesson = self.network.sites[lane], self._lesson(lane)
+        site, data = self.network.sites[lane], self._site_data(lane)
         machine = site.blank()
         machine.weights[:] = rng.normal(0, min(0.3 / np.sqrt(site.n_visible), 0.1), machine.weights.shape)
         machine.branch_weights[:] = rng.normal(0, 0.1, machine.branch_weights.shape)
-        if not site.wiring.gaussian and len(lesson.train):
-            some = lesson.train[:: len(lesson.train) // MONITORED_ROWS + 1]
-            share = expand(select(lesson.rows, some), site.n_visible).mean(axis=0).clip(1e-3, 1 - 1e-3)
+        if not site.wiring.gaussian and len(data.train):
+            some = data.train[:: len(data.train) // MONITORED_ROWS + 1]
+            share = expand(select(data.rows, some), site.n_visible).mean(axis=0).clip(1e-3, 1 - 1e-3)
             machine.visible_bias[:] = np.log(share / (1 - share))
         counters = {"site": lane, "outcome": RUNNING, "error": 0.0, "best_score": -np.inf, "best_epoch": 0}
         machines = _entries("now", machine) | _entries("mean", machine) | _entries("kept", machine)
-        return machines | {name: np.array(value) for name, value in counters.items()} | {"order": lesson.train}
+        return machines | {name: np.array(value) for name, value in counters.items()} | {"order": data.train}
 
     def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
         lane, curves = int(state["site"]), []
-        lesson, wiring = self._lesson(lane), self.network.sites[lane].wiring
+        data, wiring = self._site_data(lane), self.network.sites[lane].wiring
         for step in range(int(state["step"]), int(state["step"]) + n):
             epoch, part = divmod(step, self.parts)
-            order = _epoch_order(lesson, rng) if part == 0 else state["order"]
+            order = _epoch_order(data, rng) if part == 0 else state["order"]
             size = -(-len(order) // (self.parts * self.recipe.batch_size)) * self.recipe.batch_size
             machine = Machine(*(array.copy() for array in _machine(state, "now")))
-            error = train(machine, wiring, self.recipe, lesson.rows, lesson.y, order[part * size :][:size], rng, cancel)
+            error = train(machine, wiring, self.recipe, data.rows, data.y, order[part * size :][:size], rng, cancel)
             if cancel[0]:
                 raise CancelledError
             state = state | {"step": np.array(step + 1)}
@@ -146,8 +146,8 @@ class RBMTraining(Training):
         pairs = zip(list(self.lanes), self.network.sites, strict=True)
         return [_machine(lane.state, "kept") if lane else site.blank() for lane, site in pairs]
 
-    def _lesson(self, lane: int) -> _Lesson:
-        if self._lessons.get(lane, (None,))[0] != self.n_steps:  # more epochs change the inputs of an HHRBM's sites
+    def _site_data(self, lane: int) -> _SiteData:
+        if self._cached_data.get(lane, (None,))[0] != self.n_steps:  # more epochs change the inputs of an HHRBM's sites
             y, rows = self.network.targets(lane, self.spans), self._rows
             own = np.flatnonzero(y >= 0)
             if self.network.sites[lane].source < 0:
@@ -156,13 +156,13 @@ class RBMTraining(Training):
                 rows = as_rows(self.network.inputs(lane, self._machines(), self.features[own]))
             held = self._is_validation[own]
             weights = None if self.row_weights is None else self.row_weights[own]
-            lesson = _Lesson(rows, y[own], np.flatnonzero(~held), np.flatnonzero(held), weights)
-            self._lessons[lane] = (self.n_steps, lesson)
-        return self._lessons[lane][1]
+            data = _SiteData(rows, y[own], np.flatnonzero(~held), np.flatnonzero(held), weights)
+            self._cached_data[lane] = (self.n_steps, data)
+        return self._cached_data[lane][1]
 
     def _close_epoch(self, state: Arrays, epoch: int, lane: int) -> list[float]:
         """Average, score and keep the machine, in `state`. Return this epoch's entry of `CURVES`."""
-        site, lesson, machine = self.network.sites[lane], self._lesson(lane), _machine(state, "now")
+        site, data, machine = self.network.sites[lane], self._site_data(lane), _machine(state, "now")
         if self.schedule.averaging:  # mostly over the last quarter of the epochs, which evens out the steps' noise
             share, pairs = np.float32(5 / (epoch + 4)), zip(_machine(state, "mean"), machine, strict=True)
             machine = Machine(*(mean + share * (now - mean) for mean, now in pairs))
@@ -171,33 +171,33 @@ class RBMTraining(Training):
         def score(chosen: Array) -> tuple[float, float]:
             if not len(chosen):
                 return np.nan, np.nan
-            drive = project(select(lesson.rows, chosen), machine.weights, machine.hidden_bias)
-            probabilities = site.probabilities(machine, drive)
-            y, weights = lesson.y[chosen], None if lesson.weights is None else lesson.weights[chosen]
+            net_input = project(select(data.rows, chosen), machine.weights, machine.hidden_bias)
+            probabilities = site.probabilities(machine, net_input)
+            y, weights = data.y[chosen], None if data.weights is None else data.weights[chosen]
             by_row = [probabilities.argmax(axis=1) != y, np.log(probabilities[np.arange(len(y)), y])]
             error, log_probability = (np.average(values, weights=weights) for values in by_row)
             return error, log_probability
 
-        validation = score(lesson.validation)
-        watching = self.schedule.early_stopping and len(lesson.validation) > 0
+        validation = score(data.validation)
+        watching = self.schedule.early_stopping and len(data.validation) > 0
         if not watching or validation[1] > state["best_score"]:
             state |= _entries("kept", machine) | {"best_score": np.array(validation[1]), "best_epoch": np.array(epoch)}
         elif epoch - state["best_epoch"] >= max(10, epoch // 4):
             state["outcome"] = np.array(CONVERGED)
 
-        cells = len(lesson.train) * site.n_visible
+        cells = len(data.train) * site.n_visible
         reconstruction = float(state["error"]) / cells if self.recipe.generative and cells else np.nan
         overlap = penalty(machine.branch_weights, site.wiring, 0.0, np.zeros_like(machine.branch_weights))
-        return [*score(lesson.train[:: len(lesson.train) // MONITORED_ROWS + 1]), *validation, reconstruction, overlap]
+        return [*score(data.train[:: len(data.train) // MONITORED_ROWS + 1]), *validation, reconstruction, overlap]
 
 
-def _epoch_order(lesson: _Lesson, rng: np.random.Generator) -> Array:
+def _epoch_order(data: _SiteData, rng: np.random.Generator) -> Array:
     """Draw an epoch's order, with as many visits as rows. Weighted rows share them out by stratified resampling."""
-    if lesson.weights is None or not len(lesson.train):
-        return rng.permutation(lesson.train)
-    bounds, n_visits = lesson.weights[lesson.train].cumsum(), len(lesson.train)
+    if data.weights is None or not len(data.train):
+        return rng.permutation(data.train)
+    bounds, n_visits = data.weights[data.train].cumsum(), len(data.train)
     visits = (np.arange(n_visits) + rng.random(n_visits)) * bounds[-1] / n_visits
-    return rng.permutation(lesson.train[np.searchsorted(bounds[:-1], visits, side="right")])
+    return rng.permutation(data.train[np.searchsorted(bounds[:-1], visits, side="right")])
 
 
 def _machine(state: Arrays, role: str) -> Machine:

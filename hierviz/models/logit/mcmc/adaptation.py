@@ -31,7 +31,7 @@ only the well-determined weights are centred. treeMNL's small softmaxes are ofte
 
 DURATION = (2.5, 6.0)
 """A trajectory lasts the first figure times the width of the widest log τ, as the metric sees it, up to the second."""
-WARMUP_REACH, NESTED_WARMUP_REACH = (1.5, 30), (3.0, 100)
+WARMUP_PATH, NESTED_WARMUP_PATH = (1.5, 30), (3.0, 100)
 """A warm-up trajectory's duration and most steps. Learning a metric needs no independent draws, so it can be short.
 
 treeMNL gets longer ones, since a separable group's τ has far to climb.
@@ -45,8 +45,8 @@ _NO_BRANCH_ROTATION = np.zeros((0, 0), dtype=np.float32)
 _NO_FEATURE_ROTATION = np.zeros((0, 0, 0), dtype=np.float32)
 
 
-def warmup_reach(design: Design) -> tuple[float, int]:
-    return NESTED_WARMUP_REACH if design.is_nested else WARMUP_REACH
+def warmup_path(design: Design) -> tuple[float, int]:
+    return NESTED_WARMUP_PATH if design.is_nested else WARMUP_PATH
 
 
 def first_tuning(design: Design, prior: ScalePrior, log_scales: Array) -> Tuning:

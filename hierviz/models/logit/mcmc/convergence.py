@@ -47,8 +47,8 @@ def judge(mixing: Mixing | None, n_chains: int, advice: str) -> Diagnostics:
     if mixing is None:
         words = Notice("Too few draws to judge convergence.", "warning", remedies=_DRAW_MORE)
         return Diagnostics(False, verdict=words, flaw="not converged", has_failed=True, predicts_well=False)
-    is_calm = mixing.divergent_share < DIVERGENCE_LIMIT
-    converged = n_chains > 1 and mixing.has_mixed and is_calm
+    rarely_diverges = mixing.divergent_share < DIVERGENCE_LIMIT
+    converged = n_chains > 1 and mixing.has_mixed and rarely_diverges
     columns = {"R-hat": mixing.rhat, "bulk ESS": mixing.bulk_ess, "tail ESS": mixing.tail_ess}
     return Diagnostics(
         converged,
@@ -57,8 +57,8 @@ def judge(mixing: Mixing | None, n_chains: int, advice: str) -> Diagnostics:
         mixing.divergent_share,
         _verdict(mixing, n_chains, advice),
         flaw="" if converged else "not converged",
-        has_failed=not (mixing.has_mixed and is_calm),
-        predicts_well=bool(mixing.rhat.max() <= PREDICTIVE_RHAT_LIMIT) and is_calm,
+        has_failed=not (mixing.has_mixed and rarely_diverges),
+        predicts_well=bool(mixing.rhat.max() <= PREDICTIVE_RHAT_LIMIT) and rarely_diverges,
         quantities=pd.DataFrame({"quantity": mixing.names, **columns}),
     )
 

@@ -43,7 +43,7 @@ class Design(NamedTuple):
     """One line a softmax: start and stop of its blocks, and of the branches that feed it."""
     is_nested: bool
     """Whether there are several softmaxes, as in treeMNL."""
-    reach: Array
+    logit_spans: Array
     """The start and stop of the logits that each branch adds to, but for those that it has links to."""
     families: Array
     """The start and stop of the branches at each of the drawn tree's groups. Empty if a node has a second parent."""
@@ -95,7 +95,7 @@ def build_design(model: Logit, rows: TrainingSet) -> Design:
         has_intercept=model.has_intercept,
         softmaxes=np.array(extents, dtype=np.int64),
         is_nested=len(softmaxes) > 1,
-        reach=np.column_stack([outputs, outputs + 1]) if nested else structure.spans,
+        logit_spans=np.column_stack([outputs, outputs + 1]) if nested else structure.spans,
         families=families[:0] if model.hierarchy.links and len(structure.links) else families,
     )
 

@@ -26,7 +26,7 @@ class PaperTuning(NamedTuple):
     leapfrog_steps: int = 0
 
 
-class _Split(NamedTuple):
+class _BranchOdds(NamedTuple):
     """The two sides of one branch, with an entry for each row."""
 
     odds: Array
@@ -93,7 +93,7 @@ def _with_blocks(d: Design, blocks: Array) -> Design:
         d.has_intercept,
         d.softmaxes,
         d.is_nested,
-        d.reach,
+        d.logit_spans,
         d.families,
     )
 
@@ -166,7 +166,7 @@ def _slice_sweep(
 
     evaluations = 0
     odds, label_odds, shift = np.empty(len(X)), np.empty(len(X)), np.empty(len(X))
-    split = _Split(odds, label_odds, shift, row_weights)
+    split = _BranchOdds(odds, label_odds, shift, row_weights)
     for branch in range(first, last):
         inside = _logits_under(design, branch, low, high)
         for row in range(len(X)):
@@ -192,11 +192,11 @@ def _slice_sweep(
 def _logits_under(design: Design, branch: int, low: int, high: int) -> Array:
     """Return whether a branch adds to each of the logits from `low` to `high`."""
     inside = np.zeros(high - low, dtype=np.bool_)
-    for k in range(design.reach[branch, 0], design.reach[branch, 1]):
+    for k in range(design.logit_spans[branch, 0], design.logit_spans[branch, 1]):
         inside[k - low] = True
     for link in range(len(design.links)):
         if design.links[link, 1] == branch:
-            inside[design.reach[design.links[link, 0], 0] - low] = True
+            inside[design.logit_spans[design.links[link, 0], 0] - low] = True
     return inside
 
 
@@ -217,28 +217,28 @@ def _log_odds(logits: Array, first: int, last: int, inside: Array) -> float:
 
 @kernel
 def _slice_weight(
-    x: Array, split: _Split, weight: float, deviation: float, rng: np.random.Generator
+    x: Array, split: _BranchOdds, weight: float, deviation: float, rng: np.random.Generator
 ) -> tuple[float, int]:
     """Return a weight's change by stepping out and shrinkage (Neal 2003), from an interval as wide as the prior."""
-    level = _density(0.0, x, split, weight, deviation) + np.log(1 - rng.random())
+    level = _log_density(0.0, x, split, weight, deviation) + np.log(1 - rng.random())
     left = -deviation * rng.random()
     right = left + deviation
     steps_left = int(SLICE_STEPS * rng.random())
     steps_right, used = SLICE_STEPS - 1 - steps_left, 3
-    while steps_left > 0 and _density(left, x, split, weight, deviation) > level:
+    while steps_left > 0 and _log_density(left, x, split, weight, deviation) > level:
         left, steps_left, used = left - deviation, steps_left - 1, used + 1
-    while steps_right > 0 and _density(right, x, split, weight, deviation) > level:
+    while steps_right > 0 and _log_density(right, x, split, weight, deviation) > level:
         right, steps_right, used = right + deviation, steps_right - 1, used + 1
     for _ in range(200):
         change, used = left + (right - left) * rng.random(), used + 1
-        if _density(change, x, split, weight, deviation) >= level:
+        if _log_density(change, x, split, weight, deviation) >= level:
             return change, used
         left, right = (change, right) if change < 0 else (left, change)
     return 0.0, used
 
 
 @kernel
-def _density(change: float, x: Array, split: _Split, weight: float, deviation: float) -> float:
+def _log_density(change: float, x: Array, split: _BranchOdds, weight: float, deviation: float) -> float:
     """Return the log posterior of one weight, up to a constant."""
     odds, label_odds, shift, row_weights = split
     total, product = -0.5 * ((weight + change) / deviation) ** 2, 1.0

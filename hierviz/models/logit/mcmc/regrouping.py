@@ -39,13 +39,13 @@ def regroup(design: Design, prior: ScalePrior, noncentred: Array, log_scales: Ar
         for j in range(n_features):
             slopes[branch, j] = estimates[branch, j] = tau * noncentred[branch, 1 + j]
     messages = Messages(estimates, np.zeros(n_branches), np.zeros(n_branches))
-    no_pull, pull, shift = np.zeros(n_features), np.zeros(n_features), np.empty(n_features)
+    no_potential, potential, shift = np.zeros(n_features), np.zeros(n_features), np.empty(n_features)
 
     for family in range(len(families) - 1, -1, -1):
         first, stop = families[family]
         arriving = design.above[first]
         if arriving >= 0:
-            precision, _ = _marginalise_shift(messages, first, stop, log_scales[1 + family], 0.0, no_pull, shift)
+            precision, _ = _marginalise_shift(messages, first, stop, log_scales[1 + family], 0.0, no_potential, shift)
             messages.variances[arriving] = 1 / precision
             for j in range(n_features):
                 estimates[arriving, j] += shift[j]
@@ -56,16 +56,16 @@ def regroup(design: Design, prior: ScalePrior, noncentred: Array, log_scales: Ar
         arriving = design.above[first]
         arriving_precision = np.exp(-2 * branch_log_scale(design, log_scales, arriving)) if arriving >= 0 else 0.0
         for j in range(n_features):
-            pull[j] = -arriving_precision * slopes[arriving, j]
+            potential[j] = -arriving_precision * slopes[arriving, j]
         for branch in range(first, stop):
             messages.squares[branch] = sum_of_squares(estimates[branch])
 
         log_tau = _draw_log_tau(
-            messages, first, stop, arriving_precision, pull, prior, family, log_scales[1 + family], offset, rng
+            messages, first, stop, arriving_precision, potential, prior, family, log_scales[1 + family], offset, rng
         )
         log_scales[1 + family] = log_tau
 
-        precision, _ = _marginalise_shift(messages, first, stop, log_tau, arriving_precision, pull, shift)
+        precision, _ = _marginalise_shift(messages, first, stop, log_tau, arriving_precision, potential, shift)
         for j in range(n_features):
             shift[j] += rng.standard_normal() / np.sqrt(precision)
         for branch in range(first, stop):
@@ -87,7 +87,7 @@ def _draw_log_tau(
     first: int,
     stop: int,
     arriving_precision: float,
-    pull: Array,
+    potential: Array,
     prior: ScalePrior,
     family: int,
     log_tau: float,
@@ -95,10 +95,10 @@ def _draw_log_tau(
     rng: np.random.Generator,
 ) -> float:
     """Redraw a log τ by Metropolis steps, from as short as suits many classes to as long as suits an unseen group."""
-    shortest, shift, current = 1 / np.sqrt(1 + len(pull) * (stop - first)), np.empty(len(pull)), 0.0
+    shortest, shift, current = 1 / np.sqrt(1 + len(potential) * (stop - first)), np.empty(len(potential)), 0.0
     for attempt in range(1 + PROPOSALS):  # the first only measures where τ stands
         proposal = log_tau + (shortest ** rng.random() * rng.standard_normal() if attempt else 0.0)
-        _, evidence = _marginalise_shift(messages, first, stop, proposal, arriving_precision, pull, shift)
+        _, evidence = _marginalise_shift(messages, first, stop, proposal, arriving_precision, potential, shift)
         density = evidence + log_prior_of_tau(prior, family, proposal, offset)
         if attempt == 0 or np.log(1 - rng.random()) < density - current:
             log_tau, current = proposal, density
@@ -107,7 +107,7 @@ def _draw_log_tau(
 
 @kernel
 def _marginalise_shift(
-    messages: Messages, first: int, stop: int, log_tau: float, arriving_precision: float, pull: Array, mean: Array
+    messages: Messages, first: int, stop: int, log_tau: float, arriving_precision: float, potential: Array, mean: Array
 ) -> tuple[float, float]:
     """Write the mean of a group's shift. Return its precision, and the log evidence for τ up to a constant.
 
@@ -116,7 +116,7 @@ def _marginalise_shift(
     """
     variance, precision, evidence = np.exp(2 * log_tau), arriving_precision, 0.0
     for j in range(len(mean)):
-        mean[j] = pull[j]
+        mean[j] = potential[j]
     for branch in range(first, stop):
         own = 1 / (variance + messages.variances[branch])
         precision += own

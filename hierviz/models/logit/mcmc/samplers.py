@@ -63,7 +63,7 @@ class AdaptiveHMC:
 
         tuning = Tuning(*(state[key].item() if state[key].ndim == 0 else state[key] for key in _TUNING_KEYS))  # type: ignore[arg-type]
         if first < self.warmup:
-            duration, most_steps = adaptation.warmup_reach(self.design)
+            duration, most_steps = adaptation.warmup_path(self.design)
             tuning = tuning._replace(duration=duration, most_steps=most_steps, adapts_step_size=True)
         momenta = Momenta(*map(np.empty_like, (noncentred, log_scales, noncentred, noncentred)))
         buffers = Buffers(make_point(noncentred.shape, len(log_scales)), momenta, make_scratch(self.design))

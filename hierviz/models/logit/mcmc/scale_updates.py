@@ -23,9 +23,9 @@ def log_prior(prior: ScalePrior, log_scales: Array, gradient: Array) -> float:
     for i in range(len(log_scales)):
         distance = log_scales[i] - prior.centre[i] - (offset if 1 <= i <= prior.n_taus else 0.0)
         falling = prior.rate[i] * np.exp(-2 * log_scales[i]) if prior.rate[i] > 0 else 0.0
-        push = prior.ceiling[i] * np.exp(2 * log_scales[i]) if prior.ceiling[i] > 0 else 0.0
-        value -= prior.slope[i] * log_scales[i] + falling + push + 0.5 * prior.precision[i] * distance**2
-        gradient[i] = 2 * (falling - push) - prior.slope[i] - prior.precision[i] * distance
+        rising = prior.ceiling[i] * np.exp(2 * log_scales[i]) if prior.ceiling[i] > 0 else 0.0
+        value -= prior.slope[i] * log_scales[i] + falling + rising + 0.5 * prior.precision[i] * distance**2
+        gradient[i] = 2 * (falling - rising) - prior.slope[i] - prior.precision[i] * distance
     return value
 
 
@@ -49,11 +49,11 @@ def _shared_offset(prior: ScalePrior, log_scales: Array) -> tuple[float, float]:
     """Return the mean and variance of the shared offset, given every log τ."""
     if prior.shared == 0:
         return 0.0, 0.0
-    precision, pull = prior.shared**-2.0, 0.0
+    precision, potential = prior.shared**-2.0, 0.0
     for i in range(1, prior.n_taus + 1):
         precision += prior.precision[i]
-        pull += prior.precision[i] * (log_scales[i] - prior.centre[i])
-    return pull / precision, 1 / precision
+        potential += prior.precision[i] * (log_scales[i] - prior.centre[i])
+    return potential / precision, 1 / precision
 
 
 @kernel
@@ -139,10 +139,10 @@ def trade_scales(prior: ScalePrior, log_scales: Array, rng: np.random.Generator)
     n_taus = prior.n_taus
     if len(log_scales) == n_taus + 1:
         return
-    slope = falling = rising = precision = pull = 0.0
+    slope = falling = rising = precision = potential = 0.0
     if prior.shared > 0:  # the shared offset moves too, so only its own prior resists
         precision = prior.shared**-2.0
-        pull = -precision * draw_offset(prior, log_scales, rng)
+        potential = -precision * draw_offset(prior, log_scales, rng)
     for i in range(1, len(log_scales)):
         sign = 1.0 if i <= n_taus else -1.0
         slope += sign * prior.slope[i]
@@ -151,8 +151,8 @@ def trade_scales(prior: ScalePrior, log_scales: Array, rng: np.random.Generator)
         rising += up if sign > 0 else down
         if sign < 0 or prior.shared == 0:
             precision += prior.precision[i]
-            pull += sign * prior.precision[i] * (prior.centre[i] - log_scales[i])
-    step = _slice_step(slope, falling, rising, precision, pull / precision if precision else 0.0, rng)
+            potential += sign * prior.precision[i] * (prior.centre[i] - log_scales[i])
+    step = _slice_step(slope, falling, rising, precision, potential / precision if precision else 0.0, rng)
     for i in range(1, len(log_scales)):
         log_scales[i] += step if i <= n_taus else -step
 

@@ -38,8 +38,8 @@ class Evaluation(NamedTuple):
     points: Array
     batch: Batch
     log_densities: Array
-    forces: Array
-    moves: Array
+    gradients: Array
+    newton_steps: Array
     """Newton's step from each point, by the stand-in's curvature."""
 
     @classmethod
@@ -47,10 +47,10 @@ class Evaluation(NamedTuple):
         if cancel[0]:
             raise CancelledError
         batch = Batch(gaussian.logits(points, rows.rotated), rows.targets, rows.weights)
-        of_prior = gaussian.pull(points)
-        forces = gaussian.gradient(batch.residuals(), rows.rotated) - of_prior
+        of_prior = gaussian.prior_precision_times(points)
+        gradients = gaussian.gradient(batch.residuals(), rows.rotated) - of_prior
         log_densities = batch.log_likelihoods() - _dot(points, of_prior) / 2
-        return cls(points, batch, log_densities, forces, gaussian.solve(forces))
+        return cls(points, batch, log_densities, gradients, gaussian.solve(gradients))
 
 
 class Trajectory(NamedTuple):
@@ -82,12 +82,12 @@ def langevin_steps(
     for _ in range(MOST_TRIES):
         here, current_velocities, energy_error, total, samples = first, velocities, 0.0, np.zeros(points.shape[1:]), []
         for step in range(1, STEPS + 1):
-            leaving = current_velocities + step_size / 2 * here.moves
+            leaving = current_velocities + step_size / 2 * here.newton_steps
             arriving = MOMENTUM * leaving + np.sqrt(1 - MOMENTUM**2) * gaussian.noise(len(points), rng)
             there = Evaluation.of(here.points + step_size / 2 * (leaving + arriving), gaussian, rows, cancel)
-            current_velocities = arriving + step_size / 2 * there.moves
+            current_velocities = arriving + step_size / 2 * there.newton_steps
             energy_error += _energy_error(here, leaving, there, arriving, step_size)
-            here, total = there, total + (there.points + there.moves).mean(axis=0)
+            here, total = there, total + (there.points + there.newton_steps).mean(axis=0)
             if step % (STEPS // 2) == 0:
                 samples.append((here, rows))
         if energy_error <= 4 * allowance:
@@ -104,11 +104,11 @@ def gradient_steps(
     total, samples = np.zeros(points.shape[1:]), []
     for step, rows in enumerate(batches, 1):
         here = Evaluation.of(points, gaussian, rows, cancel)
-        rise = _dot(here.moves, here.forces).sum()
-        bend = here.batch.curvature_along(gaussian.logits(here.moves, rows.rotated))
-        bend += _dot(here.moves, gaussian.pull(here.moves)).sum()
-        safe_rate = min(rate, MOST_STIFFNESS * rise / bend) if bend > 0 else rate
-        velocities = BATCH_MOMENTUM * velocities + safe_rate * here.moves
+        slope = _dot(here.newton_steps, here.gradients).sum()
+        curvature = here.batch.curvature_along(gaussian.logits(here.newton_steps, rows.rotated))
+        curvature += _dot(here.newton_steps, gaussian.prior_precision_times(here.newton_steps)).sum()
+        safe_rate = min(rate, MOST_STIFFNESS * slope / curvature) if curvature > 0 else rate
+        velocities = BATCH_MOMENTUM * velocities + safe_rate * here.newton_steps
         total, points = total + points.mean(axis=0), points + velocities
         if step % (STEPS // 2) == 0:
             samples.append((here, rows))
@@ -117,8 +117,8 @@ def gradient_steps(
 
 def _energy_error(here: Evaluation, leaving: Array, there: Evaluation, arriving: Array, step_size: float) -> float:
     """Return one step's mean energy error, without what the noise brought. Exact dynamics would have none."""
-    work = step_size / 2 * (_dot(here.forces, leaving) + _dot(there.forces, arriving))
-    kicks = step_size**2 / 8 * (_dot(there.forces, there.moves) - _dot(here.forces, here.moves))
+    work = step_size / 2 * (_dot(here.gradients, leaving) + _dot(there.gradients, arriving))
+    kicks = step_size**2 / 8 * (_dot(there.gradients, there.newton_steps) - _dot(here.gradients, here.newton_steps))
     return float((here.log_densities - there.log_densities + work + kicks).mean())
 
 

@@ -11,9 +11,7 @@ y_kj is independent with variance 1 / (1 + s_k g_j). So nothing larger than K ×
 A point is an array [a y], shaped (…, K, 1 + axes).
 """
 
-from __future__ import annotations
-
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -39,7 +37,7 @@ class FeatureAxes(NamedTuple):
     """The features' prior scales, by which they were multiplied first."""
 
     @classmethod
-    def of(cls, features: Array, weights: Array, sigma: Array) -> FeatureAxes:
+    def of(cls, features: Array, weights: Array, sigma: Array) -> Self:
         n_rows, n_features = features.shape
         if n_rows >= n_features:
             moments, sums = np.zeros((n_features, n_features)), np.zeros(n_features)
@@ -57,7 +55,7 @@ class FeatureAxes(NamedTuple):
         return cls(directions, squares, (sums * sigma) @ directions, weights.sum(), sigma)
 
     @classmethod
-    def unrotated(cls, features: Array, weights: Array) -> FeatureAxes:
+    def unrotated(cls, features: Array, weights: Array) -> Self:
         """Take uncorrelated features as their own axes, where a rotation would take most of the fit's time."""
         weights = weights.astype(features.dtype)
         squares, sums = np.einsum("n,nj,nj->j", weights, features, features), weights @ features
@@ -78,7 +76,7 @@ class ScaleStatistics(NamedTuple):
     size: Array
     """The sum of the squared means of the weights that the scale governs, in units of their prior deviations."""
     effective_parameters: Array
-    """The effective number of those weights that the rows have pinned down."""
+    """The effective number of those weights that the rows have determined."""
     precision: Array
     """Roughly the Fisher information for the log scale."""
 
@@ -88,17 +86,17 @@ class Gaussian:
         """Factorise the precision. `loadings` is T, of logits × branches, and `class_curvature` is S."""
         self.tau0, self.class_curvature, self.axes = tau0, class_curvature, axes
         orthonormal, self._triangle = np.linalg.qr(loadings.T)
-        strengths, self._rotation = np.linalg.eigh(self._triangle @ class_curvature @ self._triangle.T)
+        eigenvalues, self._rotation = np.linalg.eigh(self._triangle @ class_curvature @ self._triangle.T)
         self._of_branches = orthonormal @ self._rotation
         """The rotation Q, from y to the branches."""
         self.basis = self._triangle.T @ self._rotation
         """The product TQ, from y to the logits' slopes."""
-        self._variances = 1 / (1 + np.outer(np.maximum(strengths, 0), axes.squares))
+        self._variances = 1 / (1 + np.outer(np.maximum(eigenvalues, 0), axes.squares))
 
-        self._ties = self.basis.T @ class_curvature
-        self._levers = self._variances * axes.sums
+        self._class_coupling = self.basis.T @ class_curvature
+        self._feature_coupling = self._variances * axes.sums
         """The coupling: moving a moves the mean of y_kj by −feature_coupling_kj · (class_coupling a)_k."""
-        explained = self._ties.T * (self._levers @ axes.sums) @ self._ties
+        explained = self._class_coupling.T * (self._feature_coupling @ axes.sums) @ self._class_coupling
         informations, vectors = np.linalg.eigh(axes.total * class_curvature - explained)
         self._intercept_precisions = np.maximum(informations, 0) + tau0**-2
         self._intercept_root = vectors / np.sqrt(self._intercept_precisions)
@@ -142,15 +140,15 @@ class Gaussian:
 
     # The distribution.
 
-    def pull(self, points: Array) -> Array:
+    def prior_precision_times(self, points: Array) -> Array:
         """Return the prior's precision times the points."""
         return _joined(points[..., 0] / self.tau0**2, points[..., 1:])
 
-    def solve(self, forces: Array) -> Array:
+    def solve(self, gradients: Array) -> Array:
         """Return the covariance times a gradient, which is Newton's step."""
-        through_slopes = (self._levers * forces[..., 1:]).sum(axis=-1) @ self._ties
-        intercepts = (forces[..., 0] - through_slopes) @ self._intercept_root @ self._intercept_root.T
-        return self._following(intercepts, self._variances * forces[..., 1:])
+        through_slopes = (self._feature_coupling * gradients[..., 1:]).sum(axis=-1) @ self._class_coupling
+        intercepts = (gradients[..., 0] - through_slopes) @ self._intercept_root @ self._intercept_root.T
+        return self._following(intercepts, self._variances * gradients[..., 1:])
 
     def noise(self, n: int, rng: np.random.Generator) -> Array:
         """Draw n points, less their mean."""
@@ -166,31 +164,31 @@ class Gaussian:
         of_branches = self._of_branches
         sizes = ((of_branches @ points[..., 1:]) * (of_branches @ newton_targets[..., 1:])).mean(axis=0).sum(axis=1)
         by_branch = np.square(of_branches) @ (1 - self._variances)
-        coupled = self._tied * (self._levers @ self._levers.T)
-        loose = (of_branches @ coupled * of_branches).sum(axis=1)
+        coupled = self._coupled_covariance * (self._feature_coupling @ self._feature_coupling.T)
+        correction = (of_branches @ coupled * of_branches).sum(axis=1)
         by_intercept = 1 - 1 / (self.tau0**2 * self._intercept_precisions)
         of_intercepts = (points[..., 0] * newton_targets[..., 0]).mean(axis=0).sum() / self.tau0**2
         return (
             ScaleStatistics(of_intercepts, by_intercept.sum(), 2 * by_intercept @ by_intercept),
-            ScaleStatistics(sizes, by_branch.sum(axis=1) - loose, 2 * np.square(by_branch).sum(axis=1)),
+            ScaleStatistics(sizes, by_branch.sum(axis=1) - correction, 2 * np.square(by_branch).sum(axis=1)),
         )
 
     def feature_statistics(self, points: Array, newton_targets: Array) -> ScaleStatistics:
         """Return the statistics for each feature's σ, in the manner of `scale_statistics`."""
         sizes = (self.noncentred_of(points) * self.noncentred_of(newton_targets)).mean(axis=0).sum(axis=0)
         by_feature = (1 - self._variances) @ np.square(self.axes.directions).T
-        loose = np.diag(self._tied) @ np.square(self.axes.back(self._levers))
-        return ScaleStatistics(sizes, by_feature.sum(axis=0) - loose, 2 * np.square(by_feature).sum(axis=0))
+        correction = np.diag(self._coupled_covariance) @ np.square(self.axes.back(self._feature_coupling))
+        return ScaleStatistics(sizes, by_feature.sum(axis=0) - correction, 2 * np.square(by_feature).sum(axis=0))
 
     @property
-    def _tied(self) -> Array:
+    def _coupled_covariance(self) -> Array:
         """Return the covariance of `_class_coupling` times a, by which uncertain intercepts loosen the slopes."""
-        root = self._ties @ self._intercept_root
+        root = self._class_coupling @ self._intercept_root
         return root @ root.T
 
     @property
     def effective_parameters(self) -> float:
-        """Return roughly how many weights the rows have pinned down."""
+        """Return roughly how many weights the rows have determined."""
         return float((1 - self._variances).sum() + (1 - 1 / (self.tau0**2 * self._intercept_precisions)).sum())
 
     @property
@@ -199,7 +197,8 @@ class Gaussian:
         return float(np.log(self.tau0**2 * self._intercept_precisions).sum() - np.log(self._variances).sum()) / 2
 
     def _following(self, intercepts: Array, noncentred: Array) -> Array:
-        return _joined(intercepts, noncentred - self._levers * (intercepts @ self._ties.T)[..., None])
+        by_class = intercepts @ self._class_coupling.T
+        return _joined(intercepts, noncentred - self._feature_coupling * by_class[..., None])
 
 
 def _joined(first: Array, others: Array) -> Array:

@@ -1,10 +1,8 @@
 """A few particles that explore one softmax's posterior, and what they have learnt of its curvature."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -52,7 +50,7 @@ class Ensemble(NamedTuple):
     """For each row, the trace of its curvature when it was last measured."""
 
     @classmethod
-    def first(cls, softmax: Softmax, n_features: int, most_particles: int = MOST_PARTICLES) -> Ensemble:
+    def first(cls, softmax: Softmax, n_features: int, most_particles: int = MOST_PARTICLES) -> Self:
         """Start at zero weights, where every class is as likely as any other."""
         n_rows, n_logits = len(softmax.rows), len(softmax.membership)
         zeros = np.zeros((min(count_particles(n_rows), most_particles), n_logits, 1 + n_features))
@@ -100,14 +98,14 @@ def take_round(
     if n_batches == 1:
         trajectory = langevin_steps(points, velocities, float(ensemble.step_size), gaussian, next(batches), rng, cancel)
     else:
-        calm_rate = 2 * (1 - BATCH_MOMENTUM) / n_batches  # the batches' noise is then at most the posterior's own
+        stable_rate = 2 * (1 - BATCH_MOMENTUM) / n_batches  # the batches' noise is then at most the posterior's own
 
-        rate = FIRST_RATE if number < BURN_IN_ROUNDS else min(calm_rate, FIRST_RATE)
+        rate = FIRST_RATE if number < BURN_IN_ROUNDS else min(stable_rate, FIRST_RATE)
         trajectory = gradient_steps(points, velocities, rate, gaussian, batches, cancel)
 
     evaluations = [evaluation for evaluation, _ in trajectory.samples]
     points = np.concatenate([evaluation.points for evaluation in evaluations])
-    newton_targets = points + np.concatenate([evaluation.moves for evaluation in evaluations])
+    newton_targets = points + np.concatenate([evaluation.newton_steps for evaluation in evaluations])
     scale_statistics = gaussian.scale_statistics(points, newton_targets)
     of_weights = sum(np.sum(statistics.effective_parameters - statistics.size) for statistics in scale_statistics) / 2
     log_likelihood = np.mean([evaluation.batch.log_likelihoods() for evaluation in evaluations])
