@@ -11,7 +11,7 @@ from hierviz.base.errors import CancelledError
 from hierviz.base.threads import new_cancel_flag
 from hierviz.models.logit.quick import particles as swarm
 from hierviz.models.logit.quick import training
-from hierviz.models.logit.quick.dynamics import Rows, Visit
+from hierviz.models.logit.quick.dynamics import Evaluation, RotatedRows
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian
 from hierviz.models.logit.quick.softmaxes import Batch, softmaxes_of
 from hierviz.models.plan import TrainingSet
@@ -102,9 +102,11 @@ def test_the_likelihood_and_its_gradient_are_the_models(kind):
 def test_a_force_is_the_gradient_of_the_log_density():
     dense, rng = Dense(12, 3), np.random.default_rng(0)
     classes = rng.integers(4, size=12)
-    rows = Rows(dense.gaussian.rotated(dense.X), np.column_stack([classes, classes + 1]), dense.weights, slice(None))
+    rows = RotatedRows(
+        dense.gaussian.rotated(dense.X), np.column_stack([classes, classes + 1]), dense.weights, slice(None)
+    )
     point, step = rng.normal(size=(1, 4, 4)), rng.normal(size=(1, 4, 4)) * 1e-2
-    here, ahead, behind = (Visit.of(point + k * step, dense.gaussian, rows, new_cancel_flag()) for k in (0, 1, -1))
+    here, ahead, behind = (Evaluation.of(point + k * step, dense.gaussian, rows, new_cancel_flag()) for k in (0, 1, -1))
     assert np.vdot(here.gradients, step) == pytest.approx((ahead.log_densities - behind.log_densities)[0] / 2, rel=5e-3)
 
 
