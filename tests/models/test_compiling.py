@@ -21,7 +21,7 @@ def test_a_later_start_compiles_nothing():
 from numba.core import event
 from tests.helpers import begun, RAGGED, blobs, finished
 from hierviz import SharedPrior
-from hierviz.catalogue import CATALOGUE
+from hierviz.models.catalogue import CATALOGUE
 with event.install_recorder("numba:compile") as compilations:
     for key in CATALOGUE:
         finished(key, blobs(RAGGED, n_features=5))
