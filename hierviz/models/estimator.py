@@ -93,11 +93,6 @@ class TreeClassifier(ClassifierMixin, Specification):
     def _class_order(self) -> Array:
         return np.argsort(self._fitted.plan.classes)
 
-    def _keep_arguments(self, arguments: dict[str, Any]) -> None:
-        """scikit-learn reads each constructor's own signature, and wants every argument kept as it came."""
-        for name in self._get_param_names():
-            setattr(self, name, arguments[name])
-
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "fitted_")
 

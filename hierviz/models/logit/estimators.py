@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -17,6 +18,7 @@ from hierviz.models.logit.posterior import Posterior
 from hierviz.models.logit.priors import LevelPrior, Prior, SharedPrior
 
 
+@dataclass(eq=False, repr=False)
 class LogitEstimator(TreeClassifier):
     """A Bayesian multinomial logit model on a tree.
 
@@ -39,23 +41,19 @@ class LogitEstimator(TreeClassifier):
     nested: ClassVar[bool] = False
     default_prior: ClassVar[Prior] = SharedPrior()
 
-    def __init__(
-        self,
-        hierarchy: Hierarchy,
-        *,
-        prior: Prior | None = None,
-        standardize: bool = True,
-        boundaries: str = "straight",
-        sampler: str = "auto",
-        chains: int = 4,
-        draws: int | None = None,
-        warmup: int = 250,
-        step_size: float = 0.02,
-        leapfrog_steps: int = 500,
-        text: Sequence[str] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self._keep_arguments(locals())
+    hierarchy: Hierarchy
+    _: KW_ONLY
+    prior: Prior | None = None
+    standardize: bool = True
+    boundaries: str = "straight"
+    sampler: str = "auto"
+    chains: int = 4
+    draws: int | None = None
+    warmup: int = 250
+    step_size: float = 0.02
+    leapfrog_steps: int = 500
+    text: Sequence[str] | None = None
+    random_state: Any = None
 
     @property
     def tau_(self) -> dict[str, Array]:
@@ -114,6 +112,7 @@ class TreeMNL(LogitEstimator):
     nested = True
 
 
+@dataclass(eq=False, repr=False)
 class CorMNL(LogitEstimator):
     """One softmax, whose coefficients for a class are summed down its path, so that relatives are alike a priori.
 
@@ -124,24 +123,8 @@ class CorMNL(LogitEstimator):
     default_prior = LevelPrior()
     sums_groups = True
 
-    def __init__(
-        self,
-        hierarchy: Hierarchy,
-        *,
-        also: Sequence[Hierarchy] = (),
-        prior: Prior | None = None,
-        standardize: bool = True,
-        boundaries: str = "straight",
-        sampler: str = "auto",
-        chains: int = 4,
-        draws: int | None = None,
-        warmup: int = 250,
-        step_size: float = 0.02,
-        leapfrog_steps: int = 500,
-        text: Sequence[str] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self._keep_arguments(locals())
+    _: KW_ONLY
+    also: Sequence[Hierarchy] = ()
 
     @property
     def relevance_(self) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from hierviz.data.trees.tree import Hierarchy
@@ -11,6 +12,7 @@ from hierviz.models.rbm.fitted import FittedRBM
 from hierviz.models.rbm.plan import RBMPlan
 
 
+@dataclass(eq=False, repr=False)
 class RBMEstimator(TreeClassifier):
     """What the RBM estimators share.
 
@@ -30,25 +32,21 @@ class RBMEstimator(TreeClassifier):
 
     plan_type, fitted_type = RBMPlan, FittedRBM
 
-    def __init__(
-        self,
-        hierarchy: Hierarchy,
-        *,
-        n_hidden: int | Sequence[int] | None = None,
-        learning_rate: float | None = None,
-        objective: str = "hybrid",
-        generative_weight: float = 0.3,
-        cd_steps: int = 1,
-        epochs: int | None = None,
-        batch_size: int = 20,
-        visible: str = "auto",
-        averaging: bool = True,
-        validation_share: float | None = None,
-        early_stopping: bool = False,
-        text: Sequence[str] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self._keep_arguments(locals())
+    hierarchy: Hierarchy
+    _: KW_ONLY
+    n_hidden: int | Sequence[int] | None = None
+    learning_rate: float | None = None
+    objective: str = "hybrid"
+    generative_weight: float = 0.3
+    cd_steps: int = 1
+    epochs: int | None = None
+    batch_size: int = 20
+    visible: str = "auto"
+    averaging: bool = True
+    validation_share: float | None = None
+    early_stopping: bool = False
+    text: Sequence[str] | None = None
+    random_state: Any = None
 
 
 class ClassRBM(RBMEstimator):
@@ -57,6 +55,7 @@ class ClassRBM(RBMEstimator):
     uses_tree = False
 
 
+@dataclass(eq=False, repr=False)
 class HierarchicalRBM(RBMEstimator):
     """One RBM whose label weights are summed down the tree.
 
@@ -66,29 +65,12 @@ class HierarchicalRBM(RBMEstimator):
 
     sums_groups = True
 
-    def __init__(
-        self,
-        hierarchy: Hierarchy,
-        *,
-        also: Sequence[Hierarchy] = (),
-        orthogonality: float = 0.1,
-        n_hidden: int | Sequence[int] | None = None,
-        learning_rate: float | None = None,
-        objective: str = "hybrid",
-        generative_weight: float = 0.3,
-        cd_steps: int = 1,
-        epochs: int | None = None,
-        batch_size: int = 20,
-        visible: str = "auto",
-        averaging: bool = True,
-        validation_share: float | None = None,
-        early_stopping: bool = False,
-        text: Sequence[str] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self._keep_arguments(locals())
+    _: KW_ONLY
+    also: Sequence[Hierarchy] = ()
+    orthogonality: float = 0.1
 
 
+@dataclass(eq=False, repr=False)
 class TopDownRBM(RBMEstimator):
     """One RBM for each inner node. `n_hidden` may give a size for each level.
 
@@ -96,26 +78,8 @@ class TopDownRBM(RBMEstimator):
     its probabilities are 0 or 1. "hidden" is as "soft", but each RBM reads its parent's hidden units (HHRBM).
     """
 
-    def __init__(
-        self,
-        hierarchy: Hierarchy,
-        *,
-        routing: str = "soft",
-        n_hidden: int | Sequence[int] | None = None,
-        learning_rate: float | None = None,
-        objective: str = "hybrid",
-        generative_weight: float = 0.3,
-        cd_steps: int = 1,
-        epochs: int | None = None,
-        batch_size: int = 20,
-        visible: str = "auto",
-        averaging: bool = True,
-        validation_share: float | None = None,
-        early_stopping: bool = False,
-        text: Sequence[str] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self._keep_arguments(locals())
+    _: KW_ONLY
+    routing: str = "soft"
 
     @property
     def gives_probabilities(self) -> bool:
