@@ -206,8 +206,8 @@ class TableEncoder:
         return frame.set_axis(self.columns, axis=1)
 
     def _check_width(self, width: int) -> None:
-        if width != len(self.columns):
-            raise InputError(f"The model was fitted on {len(self.columns)} features, but these rows have {width}.")
+        if width != (n := len(self.columns)):
+            raise InputError(f"X has {width} features, but hierviz is expecting {n} features as input, as in training.")
 
 
 def _claims(frame: pd.DataFrame) -> dict[type[ColumnEncoder], list[str]]:

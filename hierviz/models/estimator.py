@@ -7,14 +7,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, DataConversionWarning
 from sklearn.utils.validation import check_is_fitted
 
 from hierviz.base.arrays import Array
+from hierviz.base.errors import InputError
 from hierviz.base.notices import Remedy
 from hierviz.data.tables.frames import as_table
 from hierviz.data.tables.labels import leaf_positions, locate_rows
-from hierviz.data.tables.weights import weighed
+from hierviz.data.tables.weights import weighted_rows
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import Fitted
 from hierviz.models.plan import Plan
@@ -36,7 +37,10 @@ class TreeClassifier(ClassifierMixin, Specification):
         A row with `sample_weight` 2 counts as two rows. Rows of one of the `groups`, such as a patient's, stay together
         in any folds that the fit makes for its own choices. A fit that fails gives a `ConvergenceWarning`.
         """
-        X, y, row_weights, groups = weighed(as_table(X), y, sample_weight, groups)
+        if getattr(y, "shape", ())[1:] == (1,):
+            words = "A column-vector y was passed when a 1d array was expected. Its one column is taken as the labels."
+            warnings.warn(words, DataConversionWarning, stacklevel=2)
+        X, y, row_weights, groups = weighted_rows(as_table(X), y, sample_weight, groups)
         plan = self.plan_type.learn(self, X, y, row_weights, groups)
         if self.unused_links:
             warnings.warn(self.unused_links, stacklevel=2)
@@ -58,9 +62,12 @@ class TreeClassifier(ClassifierMixin, Specification):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy over the rows that are labelled with a class, not a group."""
-        X = as_table(X)
-        truth = leaf_positions(locate_rows(X, y, self.hierarchy), self.hierarchy)
-        weights = (truth >= 0) * (1.0 if sample_weight is None else np.asarray(sample_weight))
+        tree = self._fitted.hierarchy
+        X, y, row_weights, _ = weighted_rows(as_table(X), y, sample_weight, None)
+        truth = leaf_positions(locate_rows(X, y, tree), tree)
+        if not (truth >= 0).any():
+            raise InputError("No row is labelled with a class, so there is nothing to score.")
+        weights = (truth >= 0) * (1.0 if row_weights is None else row_weights)
         return float(np.average(self._fitted.predict(X).argmax(axis=1) == truth, weights=weights))
 
     @property
@@ -98,7 +105,7 @@ class TreeClassifier(ClassifierMixin, Specification):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.categorical = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.categorical = tags.input_tags.string = True
         return tags
 
     def plan(self, X: Any, y: Any, groups: Array | None = None) -> Plan:

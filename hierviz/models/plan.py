@@ -90,7 +90,7 @@ class Plan(ABC):
         nodes = locate_rows(X, y, tree)
         if len(np.unique(nodes)) < 2:
             only = listing([tree.names[nodes[0]]])
-            raise InputError(f"The training rows have a single class, {only}. A classifier needs at least two.")
+            raise InputError(f"The training rows have a single class, {only}. A fit needs more than one class.")
         own = estimator.unfitted().set_params(random_state=resolve_seed(estimator.random_state))
         plan = cls(own, cls.learn_encoder(own, X, row_weights), label_type(y)).sized_for(X)
         memory = plan.working_bytes(X.shape[0]) + CELL_BYTES * plan.encoder.count_cells(X)

@@ -3,16 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from hierviz.analysis.checking.check import check_rows
 from hierviz.analysis.checking.findings import Findings, best_places
 from hierviz.base.arguments import resolve_seed
-from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
 from hierviz.data.tables.copies import find_units
 from hierviz.data.tables.labels import locate_rows
+from hierviz.data.tables.weights import as_groups
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.results.exports.summary import check_text
 
@@ -51,9 +50,8 @@ def check_tree(tree: Hierarchy, X: Any, y: Any, *, groups: Any = None, random_st
     if not isinstance(tree, Hierarchy):
         raise InputError("The first argument must be a hierarchy, as `read_hierarchy` returns it.")
     labels = [tree.names[node] for node in locate_rows(X, y, tree)]
-    check = check_rows(
-        tree, X, labels, resolve_seed(random_state), find_units(X, labels, _checked(groups, len(labels)))
-    )
+    units = find_units(X, labels, as_groups(groups, len(labels)))
+    check = check_rows(tree, X, labels, resolve_seed(random_state), units)
     found = Findings.of(check)
     return TreeCheck(
         found.p_value,
@@ -66,14 +64,3 @@ def check_tree(tree: Hierarchy, X: Any, y: Any, *, groups: Any = None, random_st
         check.classes.twins,
         check_text(found),
     )
-
-
-def _checked(groups: Any, n_rows: int) -> Array | None:
-    if groups is None:
-        return None
-    values = np.asarray(groups, dtype=object)
-    if values.shape not in ((n_rows,), (n_rows, 1)):
-        raise InputError(f"`groups` must name one group for each of the {n_rows:,} rows.")
-    if pd.isna(values).any():
-        raise InputError("`groups` has empty cells. Give each such row a group of its own, or leave it out.")
-    return pd.factorize(values.ravel())[0]

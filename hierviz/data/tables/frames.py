@@ -1,6 +1,6 @@
 """A data frame's columns as numbers, dates, categories or text, by the rules that hold for the cells of a file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import narwhals.stable.v1 as narwhals
@@ -22,10 +22,9 @@ from hierviz.data.tables.screening import may_be_text
 def as_table(X: Any) -> Any:
     """A data frame if its columns have names, and else an array or a sparse matrix."""
     if sparse.issparse(X):
+        _refuse_complex([X.dtype])
         return sparse.csr_array(X)
-    if isinstance(X, pd.DataFrame):
-        return X
-    if is_plain_array(X):
+    if isinstance(X, pd.DataFrame) or is_plain_array(X):
         return X
     table = narwhals.from_native(X, pass_through=True)  # Polars, Arrow and others
     if isinstance(table, narwhals.LazyFrame):
@@ -42,14 +41,23 @@ def as_frame(X: Any) -> pd.DataFrame:
     if not isinstance(X, pd.DataFrame):
         table = np.asarray(X, dtype=object if isinstance(X, list) else None)
         if table.ndim != 2:
-            raise InputError("X must be a table, with one row a case and one column a feature.")
+            raise InputError(
+                "X must be a table, with one row a case and one column a feature. "
+                "Reshape your data: to (-1, 1) if it is one feature, or to (1, -1) if it is one row."
+            )
         X = pd.DataFrame(table, columns=[f"x{i + 1}" for i in range(table.shape[1])], copy=False)
     frame: pd.DataFrame = X.infer_objects().rename(columns=str)
     if frame.shape[1] == 0:
         raise InputError("The table has no feature columns.")
     if frame.columns.has_duplicates:
         raise InputError(f"Two columns are called {listing(frame.columns[frame.columns.duplicated()])}.")
+    _refuse_complex(frame.dtypes)
     return frame
+
+
+def _refuse_complex(dtypes: Iterable[Any]) -> None:
+    if any(dtype.kind == "c" for dtype in dtypes):
+        raise InputError("Complex data not supported. Give the real and imaginary parts as separate columns.")
 
 
 def with_types(X: Any, text: Any = None) -> Any:

@@ -28,7 +28,9 @@ def locate(y: Any, hierarchy: Hierarchy) -> Array:
         index = dict(zip(leaf_classes(kind, hierarchy).tolist(), hierarchy.leaf_nodes, strict=True))
         keys = [int(label) for label in labels]
     if missing := [str(key) for key in keys if key not in index]:
-        raise InputError(describe_missing(missing, hierarchy))
+        is_continuous = kind == "text" and labels.dtype.kind == "f" and len(missing) > len(keys) / 2
+        doubt = "The labels look continuous, but a classifier needs classes. " if is_continuous else ""
+        raise InputError(doubt + describe_missing(missing, hierarchy))
     return np.array([index[key] for key in keys], dtype=np.int64)[codes]
 
 
@@ -69,7 +71,8 @@ def describe_missing(missing: Sequence[str], hierarchy: Hierarchy) -> str:
 def as_series(y: Any) -> pd.Series:
     values = np.asarray(y, dtype=object if isinstance(y, list) else None)
     if values.ndim != 1 and values.shape[1:] != (1,):
-        raise InputError("y must hold one label a row.")
+        found = "it is None" if y is None else f"its shape is {values.shape}"
+        raise InputError(f"y should be a 1d array, with one label a row, but {found}.")
     return pd.Series(values.ravel()).infer_objects()
 
 
@@ -77,7 +80,7 @@ def _type_of(labels: Any) -> LabelType:
     kind = np.asarray(labels).dtype.kind
     if kind == "b":
         return "boolean"
-    return "integer" if kind in "iu" or (kind == "f" and (np.asarray(labels) % 1 == 0).all()) else "text"
+    return "integer" if kind in "iu" or (kind == "f" and all(float(label).is_integer() for label in labels)) else "text"
 
 
 def _refuse_recoded(labels: Any, hierarchy: Hierarchy) -> None:

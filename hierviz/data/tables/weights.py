@@ -15,12 +15,14 @@ def as_groups(groups: Any, n_rows: int) -> Array | None:
     if groups is None:
         return None
     values = np.asarray(groups, dtype=object if isinstance(groups, list) else None)
-    if values.shape != (n_rows,) or pd.isna(values).any():
+    if values.shape not in ((n_rows,), (n_rows, 1)):
         raise InputError(f"`groups` must name a group for each of the {n_rows:,} rows.")
-    return values
+    if pd.isna(values).any():
+        raise InputError("`groups` has empty cells. Give each such row a group of its own, or leave it out.")
+    return values.ravel()
 
 
-def weighed(X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Any, Any, Array | None, Array | None]:
+def weighted_rows(X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Any, Any, Array | None, Array | None]:
     """The rows that count, their labels, their weights, which are None if every one is 1, and their groups."""
     groups = as_groups(groups, X.shape[0])
     if sample_weight is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -96,6 +96,10 @@ class Hierarchy:
 
     def __repr__(self) -> str:
         return f"<Hierarchy of {len(self.leaves)} classes in {self.height} levels>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the cached properties, so that using a tree changes neither its pickle nor joblib's hash of it."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def children(self) -> tuple[tuple[int, ...], ...]:
