@@ -10,12 +10,21 @@ from hierviz.base.notices import Notice
 
 @dataclass(frozen=True)
 class Diagnostics:
-    """The numbers are those of Markov chains. A fit that has none leaves `converged` None, and them NaN."""
+    """The diagnostics of a fit's Markov chains. Without chains, `converged` is None and the numbers are NaN.
+
+    Attributes
+    ----------
+    converged : bool or None
+        Whether two or more chains have R-hat ≤ 1.01, 400 effective draws, and under 0.5% of divergences.
+    max_rhat, min_ess : float
+        The largest rank-normalised R-hat, and the least bulk or tail effective sample size.
+    divergent_share : float
+        The share of the trajectories after warm-up that diverged.
+    """
 
     converged: bool | None = None
     max_rhat: float = math.nan
     min_ess: float = math.nan
-    """The least bulk or tail effective sample size."""
     divergent_share: float = math.nan
     verdict: Notice | None = None
     """What they say, with what to do next as its remedies."""

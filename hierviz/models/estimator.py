@@ -23,19 +23,38 @@ from hierviz.models.specification import Specification
 
 
 class TreeClassifier(ClassifierMixin, Specification):
-    """A subclass names its settings in its constructor, and its family in `plan_type` and `fitted_type`."""
+    """A subclass declares its settings as arguments, and names its family in `plan_type` and `fitted_type`.
+
+    Parameters
+    ----------
+    hierarchy : Hierarchy
+        The tree whose leaves are the classes, as `read_hierarchy` gives it.
+    text : list of str, default=None
+        The columns of a data frame to read as words. None takes those that `read_dataset` read as text, those that read
+        as prose, or a lone column of words.
+    random_state : int, Generator or RandomState, default=None
+        An integer fixes the result on one machine, whatever the number of threads.
+    """
 
     plan_type: ClassVar[type[Plan]]
     fitted_type: ClassVar[type[Fitted[Any]]]
 
     fitted_: Any
-    """A `Fitted`."""
+    """The fitted model, as a `Fitted` of the estimator's family."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Learn from raw columns `X`, and labels `y` that name nodes of the hierarchy.
+        """Learn the encoding and the model, and return the estimator. A failed fit gives a `ConvergenceWarning`.
 
-        A row with `sample_weight` 2 counts as two rows. Rows of one of the `groups`, such as a patient's, stay together
-        in any folds that the fit makes for its own choices. A fit that fails gives a `ConvergenceWarning`.
+        Parameters
+        ----------
+        X : data frame, array or sparse matrix of shape (n_rows, n_columns)
+            The raw columns, from pandas, Polars or Arrow. Imputing, encoding and scaling are learnt here.
+        y : array-like of shape (n_rows,)
+            Each row's class, by its exact name in the tree. A logit model also learns from a group's name.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How many rows each one counts as. A row of weight 0 is left out.
+        groups : array-like of shape (n_rows,), default=None
+            Each row's unit, such as a patient. A unit's rows stay together in the fit's own folds and validation rows.
         """
         if getattr(y, "shape", ())[1:] == (1,):
             words = "A column-vector y was passed when a 1d array was expected. Its one column is taken as the labels."
@@ -53,15 +72,40 @@ class TreeClassifier(ClassifierMixin, Specification):
         return self
 
     def predict_proba(self, X: Any) -> Array:
-        """One row a case, and one column for each of `classes_`."""
+        """Give each row's probability of every class.
+
+        Parameters
+        ----------
+        X : data frame, array or sparse matrix of shape (n_rows, n_columns)
+            The columns of `fit`, matched by name if both tables have names, and else by position.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The columns follow `classes_`.
+        """
         return self._fitted.predict(X)[:, self._class_order]
 
     def predict(self, X: Any) -> Array:
-        """The likeliest class of each row."""
+        """Give each row's likeliest class, as an array of values from `classes_`.
+
+        Parameters
+        ----------
+        X : data frame, array or sparse matrix of shape (n_rows, n_columns)
+            The columns of `fit`, matched by name if both tables have names, and else by position.
+        """
         return self._fitted.plan.classes[self._fitted.predict(X).argmax(axis=1)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy over the rows that are labelled with a class, not a group."""
+        """Give the accuracy over the rows that are labelled with a class, not a group.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The rows and their true labels, as `fit` takes them.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How many rows each one counts as.
+        """
         tree = self._fitted.hierarchy
         X, y, row_weights, _ = weighted_rows(as_table(X), y, sample_weight, None)
         truth = leaf_positions(locate_rows(X, y, tree), tree)
@@ -72,23 +116,24 @@ class TreeClassifier(ClassifierMixin, Specification):
 
     @property
     def classes_(self) -> Array:
-        """Every leaf, seen in training or not, sorted."""
+        """Every leaf of the tree, sorted, even if it had no rows. Integer and boolean labels keep their type."""
         return np.sort(self._fitted.plan.classes)
 
     @property
     def n_features_in_(self) -> int:
+        """The number of columns that `fit` was given, before encoding."""
         return len(self._fitted.encoder.columns)
 
     @property
     def feature_names_in_(self) -> Array:
-        """The columns that it was fitted on, if they had names."""
+        """The names of the columns that `fit` was given. The attribute is missing if they had none."""
         if not self._fitted.encoder.named:
             raise AttributeError("The model was fitted on columns without names.")
         return np.array(self._fitted.encoder.columns, dtype=object)
 
     @property
     def diagnostics_(self) -> Diagnostics:
-        """`converged`, `max_rhat`, `min_ess` and `divergent_share`. Without Markov chains they are None and NaN."""
+        """The chains' `converged`, `max_rhat`, `min_ess` and `divergent_share`: None and NaN if there are no chains."""
         return self._fitted.diagnostics
 
     @property
@@ -109,5 +154,5 @@ class TreeClassifier(ClassifierMixin, Specification):
         return tags
 
     def plan(self, X: Any, y: Any, groups: Array | None = None) -> Plan:
-        """For hierviz itself: the checked settings, ready to train on these rows."""
+        """Check the settings against these rows, and give a plan to train by. This is for hierviz's own use."""
         return self.plan_type.learn(self, X, y, groups=groups)

@@ -28,17 +28,34 @@ def simulate(
     rare: Mapping[str, float] | None = None,
     n_test: int = 0,
 ) -> Dataset:
-    """Draw parameters for `model`, and then rows.
+    """Draw parameters for a model, and then rows from it.
 
-    An unfitted model draws its parameters from its prior, but for the inner nodes whose scale `tau` fixes. A fitted
-    one uses a draw from its posterior, and its own features. `distribution` is that of the features, except that a
-    single RBM draws them itself. `rare` maps a class to the share of its rows to keep, which may be 0. `n_test`
-    more rows, with no class thinned, are marked in `is_test`.
+    Parameters
+    ----------
+    model : estimator
+        A fitted one gives a draw from its posterior, if it has one, and its own features. An unfitted one draws from
+        its prior. With `prior=None` that is `SharedPrior()`, and with no `tau` it draws again if the classes would be
+        hardly predictable. For draws that follow a prior exactly, as a calibration study needs, pass that prior.
+    n_rows : int, default=100
+        The number of training rows.
+    n_features : int, default=2
+        The number of features, for an unfitted model.
+    random_state : int, Generator or RandomState, default=None
+        An integer fixes the result.
+    tau : dict of str to float, default=None
+        Scales to fix for inner nodes of an unfitted model, by name.
+    distribution : {"normal", "uniform", "wide", "unit", "correlated", "heavy"}, default="normal"
+        The features' distribution, except that a single RBM draws them itself and binary units take random bits.
+        "uniform" has variance 1, "wide" is uniform on (−5, 5) and "unit" on (0, 1).
+    rare : dict of str to float, default=None
+        The share of its rows that a class keeps, which may be 0.
+    n_test : int, default=0
+        The number of further rows, with no class thinned, which `is_test` marks.
 
-    A logit model with `prior=None` draws from `SharedPrior()`, and with no `tau` draws again if its classes would be
-    hardly predictable. For draws that follow a prior exactly, as a calibration study needs, pass that prior.
-
-    The result's `truth` is a fitted model that holds the true parameters.
+    Returns
+    -------
+    Dataset
+        Its `truth` is a fitted estimator that holds the true parameters.
     """
     if not isinstance(model, TreeClassifier) or not model.plan_type.simulates:
         raise InputError("Only the logit and RBM models can simulate data.")

@@ -1,13 +1,35 @@
 """What a model is before it has seen any rows: its tree and its settings. Plans read nothing else of an estimator."""
 
+import inspect
+import re
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from textwrap import indent
+from typing import Any, ClassVar, Self, TypeVar
 
 from sklearn.base import BaseEstimator
 
 from hierviz.data.trees import further
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.structure import Structure
+
+Class = TypeVar("Class", bound=type)
+_PARAMETERS, _ATTRIBUTES = "\n\nParameters\n----------\n", "\n\nAttributes\n----------\n"
+
+
+def documented(cls: Class) -> Class:
+    """Add the bases' parameters and the fitted properties to a class's docstring, where `help` will show them first."""
+    entries, attributes = {}, []
+    for base in reversed(cls.__mro__):
+        summary, _, own = inspect.cleandoc(base.__doc__ or "").partition(_PARAMETERS)
+        entries |= {entry.partition(" ")[0]: entry for entry in re.split(r"\n(?=\S)", own)}
+    for name, member in inspect.getmembers(cls, inspect.isdatadescriptor):
+        if name.endswith("_") and not name.startswith("_"):
+            kind = member.fget.__annotations__["return"].replace("Array", "ndarray")
+            attributes.append(f"{name} : {kind}\n{indent(inspect.getdoc(member) or '', '    ')}")
+    parameters = [entries[name] for name in inspect.signature(cls).parameters if name in entries]
+    sections = {_PARAMETERS: parameters, _ATTRIBUTES: attributes}
+    cls.__doc__ = summary + "".join(heading + "\n".join(own) for heading, own in sections.items() if own)
+    return cls
 
 
 class Specification(BaseEstimator):

@@ -18,24 +18,36 @@ from hierviz.results.exports.summary import check_text
 
 @dataclass(frozen=True, eq=False)
 class TreeCheck:
-    """It prints as the command does. Evidence is a natural log of odds."""
+    """The findings of `check_tree` print as `hierviz check` does. Evidence is a natural log of odds.
+
+    Attributes
+    ----------
+    p_value, least_p_value : float
+        The chance that a shuffled tree agrees with the data as well, and the lowest that any data could give this tree.
+    score : float
+        The evidence for this tree over no tree.
+    groups : DataFrame
+        A row for each inner node: `group`, `classes`, `evidence`, and a `standing` of "supported", "contradicted",
+        "undecided" or "untested".
+    places : DataFrame
+        A row for each class and subtree: `node`, `parent`, the `best` group for it, and the `evidence` for that.
+    moves : DataFrame
+        The advice, best first: `node`, the receiving group `to`, `evidence`, a `kind` of "move", "dissolve" or "form",
+        and the `advice` in words.
+    mended : Hierarchy
+        The tree with all the advice followed.
+    twins : list of (str, str)
+        The pairs of classes that the data cannot tell apart.
+    """
 
     p_value: float
-    """That a shuffled tree agrees with the data as well."""
     least_p_value: float
-    """The lowest that any data could give this tree."""
     score: float
-    """The evidence for this tree over no tree."""
     groups: pd.DataFrame = field(repr=False)
-    """A row for each inner node: `group`, `classes`, `evidence` and `standing`."""
     places: pd.DataFrame = field(repr=False)
-    """A row for each class and subtree: `node`, `parent`, the `best` group for it, and the `evidence` for that."""
     moves: pd.DataFrame = field(repr=False)
-    """The advice, best first: `node`, `to`, `evidence`, `kind` and, in words, `advice`."""
     mended: Hierarchy
-    """With all the advice followed."""
     twins: list[tuple[str, str]] = field(repr=False)
-    """Pairs of classes that the data cannot tell apart."""
     _text: str = field(repr=False)
 
     def __str__(self) -> str:
@@ -43,9 +55,23 @@ class TreeCheck:
 
 
 def check_tree(tree: Hierarchy, X: Any, y: Any, *, groups: Any = None, random_state: Any = None) -> TreeCheck:
-    """Which groups do these rows support, and which classes seem misplaced? Give it training rows only.
+    """Find which groups of a tree the rows support, and which classes seem misplaced.
 
-    `groups` names each row's unit, such as the animal or the site, where units were measured more than once.
+    Parameters
+    ----------
+    tree : Hierarchy
+        The tree to check. Links to further parents are not read.
+    X, y : array-like
+        The rows and their labels, as an estimator's `fit` takes them. Give training rows only.
+    groups : array-like of shape (n_rows,), default=None
+        Each row's unit, such as the animal or the site, where units were measured more than once.
+    random_state : int, Generator or RandomState, default=None
+        An integer fixes the result.
+
+    Returns
+    -------
+    TreeCheck
+        It holds the p-value, the evidence for each group, the advice and the mended tree.
     """
     if not isinstance(tree, Hierarchy):
         raise InputError("The first argument must be a hierarchy, as `read_hierarchy` returns it.")

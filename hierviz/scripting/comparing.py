@@ -20,10 +20,21 @@ from hierviz.results.exports.summary import comparison_text
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """It prints as the command does."""
+    """The answer of `compare` prints as `hierviz compare` does.
+
+    Attributes
+    ----------
+    verdict : {"helps", "hurts", "negligible", "unclear"}
+        What the tree does for prediction. It helps only if it beats both the flat model and shuffled trees.
+    explanation : str
+        The answers in words, one a line.
+    warnings, notices : list of str
+        The reasons to doubt the comparison, and what the reader said of the data.
+    tables : dict of str to DataFrame
+        The paired differences, the scores, the gains by class and the check of the tree, by their titles.
+    """
 
     verdict: str
-    """One of "helps", "hurts", "negligible" or "unclear"."""
     explanation: str
     warnings: list[str]
     notices: list[str] = field(repr=False)
@@ -47,10 +58,35 @@ def compare(
     thorough: bool = False,
     random_state: Any = None,
 ) -> Verdict:
-    """Does the tree of `data`, from `read_dataset` or `simulate`, help `model` to predict?
+    """Find whether a tree helps a model to predict, against no tree and shuffled trees on the same splits.
 
-    The arguments are the flags of `hierviz compare`, and `random_state` is its `--seed`. It also asks whether each
-    further tree adds anything: those in `also`, or else those of the data, for a model that can take them.
+    Parameters
+    ----------
+    data : Dataset
+        The rows and their tree, from `read_dataset` or `simulate`.
+    model : {"cormnl", "treemnl", "hierarchical-rbm", "hrbms", "hhrbm"}, default="cormnl"
+        The model that uses the tree.
+    train_size : int, default=None
+        The training rows in each split. None takes three quarters of all, up to 1,000.
+    splits : int, default=12
+        The number of random splits, from 2 to 200.
+    margin : float, default=0.02
+        The gain in mean log-probability that counts as negligible.
+    against : dict of str to Hierarchy, default=None
+        Rival trees of the same classes, by name.
+    also : list of Hierarchy, default=None
+        Further trees, each tested for what it adds to the others. None takes `data.also`, if the model can use them.
+    mend : bool, default=False
+        Whether to test the tree as each split's training rows would mend it.
+    thorough : bool, default=False
+        Whether a logit model runs its sampler to convergence, in place of quick fits.
+    random_state : int, Generator or RandomState, default=None
+        An integer fixes the result.
+
+    Returns
+    -------
+    Verdict
+        It holds the answer, in a word and in sentences, and the tables behind it.
     """
     if not isinstance(data, Dataset):
         raise InputError("`compare` takes a data set, as `read_dataset` or `simulate` returns it.")

@@ -30,14 +30,21 @@ TITLE_HEIGHT = 100
 
 
 def plot(model: TreeClassifier | Run, chart: str, X: Any = None, y: Any = None, **choices: Any) -> go.Figure:
-    """One of the Fit page's charts, of a fitted model or of a run from `load_run`.
+    """Draw one of the Fit page's charts, as a Plotly figure.
 
-    Every model has "regions", "confusion", "calibration" and "coverage". The logit models have "shrinkage", "traces",
-    "coefficients" and, with ARD, "relevance". corMNL has "pooling", which needs its training rows, and with `also`
-    "trees". The RBMs have "curves", "branches" or "node_accuracy", and on images "filters", "shares" and "dreams".
-
-    `X` and `y` are the rows to mark on the regions, or to score in the next three. A run has its own.
-    `choices` are the chart's controls, such as `node="birds"`, or `across="length", up="mass"`.
+    Parameters
+    ----------
+    model : estimator or Run
+        A fitted model, or a run from `load_run`.
+    chart : str
+        Every model has "regions", "confusion", "calibration" and "coverage". The logit models have "shrinkage",
+        "traces", "coefficients" and, with ARD, "relevance". corMNL has "pooling", and with `also` "trees". The RBMs
+        have "curves", "branches" or "node_accuracy", and on images "filters", "shares" and "dreams".
+    X, y : array-like, default=None
+        The rows to mark on "regions", to score in "confusion", "calibration", "coverage" and "node_accuracy", or that
+        the model was trained on for "pooling". None takes what a run has saved.
+    **choices : dict
+        The chart's controls, such as `node="birds"`, or `across="length", up="mass"`.
     """
     run = model if isinstance(model, Run) and X is None else _as_run(model, X, y)
     check_choice("chart", chart, entry_of(run.estimator).views)

@@ -113,7 +113,15 @@ def fold(probabilities: Array, tree: Hierarchy, depth: int) -> Array:
 
 
 def log_probability(model: Any, X: Any, y: Any) -> float:
-    """The mean log-probability of the true classes. It serves as `scoring`, also when a fold lacks a class."""
+    """Give the mean natural log-probability of the true classes. It serves as `scoring`, even if a fold lacks a class.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted classifier that gives probabilities, or a pipeline or a search that ends in one.
+    X, y : array-like
+        The rows and their true labels. For hierviz's models, rows that are labelled with a group are left out.
+    """
     model = getattr(model, "best_estimator_", model)
     if isinstance(model, Pipeline):
         return log_probability(model[-1], model[:-1].transform(X) if len(model) > 1 else X, y)

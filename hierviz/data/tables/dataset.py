@@ -22,21 +22,32 @@ from hierviz.data.trees.tree import Hierarchy
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """`X` is raw: floats with NaN for empty cells, categories, and text, which it marks. `y` holds node names."""
+    """A data set holds raw rows, their labels and their tree.
+
+    Attributes
+    ----------
+    X : DataFrame
+        The features: floats with NaN for empty cells, categories, and text. An example's word counts are sparse.
+    y : Series
+        Each row's label, as the name of a node.
+    hierarchy, also : Hierarchy, and tuple of Hierarchy
+        The tree of classes, and any further trees of them that came with the data.
+    groups, is_test : ndarray or None
+        Each row's group, which no split divides, and whether a split that came with the data holds the row out.
+    truth : estimator or None
+        The model that generated simulated data, with its true parameters.
+    notices : tuple of str
+        What the reader left out or had to assume.
+    """
 
     X: Any
-    """A data frame, or a sparse matrix for the word counts of an example."""
     y: pd.Series
     hierarchy: Hierarchy
     groups: Array | None = None
-    """Rows of one group never fall on both sides of a split."""
     is_test: Array | None = None
-    """A split that came with the data."""
     truth: Any = None
-    """For simulated data, the model that generated them, with its true parameters."""
     notices: tuple[Notice, ...] = ()
     also: tuple[Hierarchy, ...] = field(default=(), kw_only=True)
-    """Further trees of the same classes that came with the data."""
     name: str = field(default="data", kw_only=True)
     image_shape: tuple[int, int] | None = field(default=None, kw_only=True)
     reading: dict[str, Any] | None = field(default=None, kw_only=True)

@@ -128,29 +128,57 @@ def read_dataset(
     sheet: str | None = None,
     date_order: str | None = None,
 ) -> Dataset:
-    """Read a table of CSV, TSV, JSON records, Parquet or a workbook, which may be in a gzip file or a zip.
+    """Read a table of labelled rows. What the reader left out or had to assume comes as warnings.
 
-    Name the `label` column, or the `levels` from the widest down, or a column of `paths`. The last two also give the
-    tree; a label with no `hierarchy` gives a flat one. `features` defaults to every usable column. `group` names a
-    column whose rows must stay together in a split, and `split` one that says "train" or "test", or that has the
-    `test_value` in the held-out rows. Rows that it marks for validation are set aside, unless `validation` is "train"
-    or "test". Copies of a row stay together too, unless `copies` is "apart".
+    Parameters
+    ----------
+    path : str or path
+        A file of CSV, TSV, JSON records or Parquet, or a workbook, which may be in a gzip file or a zip.
+    label : str, default=None
+        The column of classes. Name this, `levels`, `crossed` or `paths`.
+    hierarchy : Hierarchy, default=None
+        The tree to match the labels to. None takes the one that the columns give, which is flat for a `label` alone.
+    levels : list of str, default=None
+        The columns that give the tree, from the widest group down to the class.
+    crossed : list of str, default=None
+        Columns that each group the classes in their own way. The first gives the tree and the others `also`, and
+        without a `label` the classes are their combinations.
+    paths : str, default=None
+        A column of paths or codes, which give the classes and the tree.
+    features : list of str, default=None
+        The columns to predict from. None takes every usable one that has no other role.
+    text : list of str, default=None
+        Columns of free text, whose words become features. With None, prose that recurs is read as text, and prose that
+        mostly differs is left out, unless nothing else is left.
+    group, split : str, default=None
+        A column whose equal values keep rows together in any split, and one that says "train" or "test".
+    test_value : str or int, default=None
+        What the `split` column has in the held-out rows, if that is not "test".
+    validation : {"unused", "train", "test"}, default="unused"
+        What the rows are for that `split` marks for validation. If it marks no test rows, unused ones serve as those.
+    copies : {"together", "apart"}, default="together"
+        Whether the copies of a row stay on one side of a split.
+    stray_words : {"refuse", "empty", "categories"}, default="refuse"
+        Whether a word in a numeric column is refused, is read as an empty cell, or turns the column into categories.
+    categories, numbers, dates : list of str, default=None
+        Columns to read as such, whatever they look like. Words among these numbers and dates count as empty cells.
+    outliers : {"keep", "empty", "clip"}, default="keep"
+        What becomes of cells that lie far from the rest of their column. They are named in any case.
+    cut : str or list of int, default=None
+        Where to cut `paths` that are codes: at separators (".") or at lengths ([2, 4]).
+    keep_na : bool, default=False
+        Whether `NA` at the end of a path is a name, and not an empty rank.
+    encoding, delimiter, decimal, sheet : str, default=None
+        The text's encoding, delimiter and decimal mark, and the workbook's sheet. None leaves each to the reader.
+    header_row : int, default=None
+        The header's line, counted from 1, or 0 if there is none. None leaves it to the reader.
+    date_order : {"dmy", "mdy"}, default=None
+        The order of day and month in dates such as 01/02/2023. With None, an unclear order is refused.
 
-    `crossed` names columns that each group the classes in their own way. The first gives the tree and the others
-    `also`, and without a `label` the classes are their combinations.
-
-    `text` names columns of free text, whose words become features. Without it, prose that recurs is read as text,
-    and prose that mostly differs is left out, unless nothing else is left.
-
-    `cut` reads `paths` as codes, cut at separators (".") or at lengths ([2, 4]). `NA` at the end of a path is an empty
-    rank, unless `keep_na`.
-
-    A word in a numeric column is refused, unless `stray_words` is "empty" or "categories". `categories` names numeric
-    columns to read as categories. `numbers` and `dates` name columns to read as such, with their words as empty cells.
-    Cells far from the rest of their column are named, and kept unless `outliers` is "empty" or "clip".
-
-    The remaining arguments correct how the file was read. `header_row` counts from 1, with 0 for none, and `date_order`
-    is "dmy" or "mdy". What the reader left out or had to assume comes as warnings, and stays in `notices`.
+    Returns
+    -------
+    Dataset
+        It holds `X`, `y`, `hierarchy`, `also`, `groups` and `is_test`, and the warnings as `notices`.
     """
     if hierarchy is not None and not isinstance(hierarchy, Hierarchy):
         raise InputError("`hierarchy` must be a tree, as `read_hierarchy` returns it.")

@@ -74,16 +74,27 @@ def read_hierarchy(
     keep_na: bool = False,
     encoding: str | None = None,
 ) -> Hierarchy:
-    """Read a tree of classes from a file. Pairs, OBO, SKOS and JSON may give a node several parents.
+    """Read a `Hierarchy` of classes from a file. What the reader had to assume, or finds doubtful, comes as warnings.
 
-    The format is recognised by content. To correct it, pass "newick", "outline", "paths", "codes", "levels",
-    "parent-child", "child-parent", "json", "yaml" or "list" as `format`, and whether the first row names the columns
-    as `header`. A list in which codes begin with other codes is a tree of those codes, with their titles.
-
-    `roles` says what each column of a table is: "level", "path", "id", "parent", "name", "depth", "description",
-    "length" or "unused", as a list or by heading. `cut` makes a tree of codes whose groups are not listed, cut at
-    separators (".") or at lengths ([2, 4]). `keep_na` reads `NA` at the end of a path as a name. What the reader had
-    to assume, or finds doubtful, comes as warnings.
+    Parameters
+    ----------
+    path : str or path
+        The file. Pairs, OBO, SKOS and JSON may give a node several parents. A list in which codes begin with other
+        codes is a tree of those codes, with their titles.
+    format : str, default=None
+        One of "newick", "nexus", "outline", "paths", "codes", "depths", "levels", "pairs", "parent-child",
+        "child-parent", "families", "json", "yaml", "list", "obo" and "skos". None recognises it by the content.
+    header : bool, default=None
+        Whether a table's first row names its columns. None leaves that to the reader.
+    roles : list of str or dict of str to str, default=None
+        What each column of a table is, in order or by heading: "level", "path", "id", "parent", "name", "depth",
+        "description", "length" or "unused".
+    cut : str or list of int, default=None
+        Where to cut codes whose groups are not listed: at separators (".") or at lengths ([2, 4]).
+    keep_na : bool, default=False
+        Whether `NA` at the end of a path is a name, and not an empty rank.
+    encoding : str, default=None
+        The text's encoding. None recognises Unicode, and otherwise takes Windows-1252.
     """
     raw = read_bytes(path, limits.HIERARCHY_BYTES, "The hierarchy file")
     reading = parse_hierarchy(raw, TreeOptions(format, header, roles, cut, keep_na, encoding))

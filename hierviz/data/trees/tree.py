@@ -23,26 +23,35 @@ from hierviz.data.trees.drawing import Drawing, Link
 
 @dataclass(frozen=True, repr=False)
 class Hierarchy:
-    """A tree whose leaves are the classes. `read_hierarchy` makes one, and `leaves` names its classes.
+    """A hierarchy is an immutable tree whose leaves are the classes. `read_hierarchy` and `from_networkx` make one.
 
-    Nodes are numbered in preorder, so the root is 0 and every subtree is a range of numbers. `labels` holds what
-    each node was called by its author (possibly nothing) and `names` a unique name for each. Nodes that are given in
-    another order are put into preorder.
+    Nodes are put into preorder, so the root is 0 and every subtree is a range of numbers. Only `drawing`, `members` and
+    `all_names` know of links and side groups. All else is of the drawn tree, with each node under its first parent.
 
-    A node may have further parents, which `links` gives. A group that holds its classes by such links alone is one of
-    the `side_groups`, which are numbered after the nodes of the tree. Only `drawing`, `members` and `all_names` know
-    of those two. All else is of the drawn tree, in which each node lies under its first parent.
+    Parameters
+    ----------
+    labels, parents : tuple of str, and tuple of int
+        What each node's author called it, which may be nothing, and its parent's number, which is -1 for the root.
+    links : tuple of (int, int), default=()
+        Each node that has a further parent, with that parent.
+    side_groups : tuple of (str, int), default=()
+        The label and parent of each group that holds its classes by links alone. These are numbered after the nodes.
+    details : tuple of Details, default=()
+        The ID, title, description and length of each node and side group, or nothing if none has any.
 
-    `titles`, `descriptions`, `ids` and `lengths` give what else is known of a node, by its name.
+    Attributes
+    ----------
+    leaves : tuple of str
+        The classes' unique names, in the order in which they are drawn.
+    titles, descriptions, ids, lengths : dict
+        What else the file said of a node, by its name. A length is that of the branch that leads to the node.
     """
 
     labels: tuple[str, ...]
     parents: tuple[int, ...]
     links: tuple[Link, ...] = ()
     side_groups: tuple[tuple[str, int], ...] = ()
-    """The label and the parent of each."""
     details: tuple[Details, ...] = ()
-    """Of each node and side group, or empty if none has any."""
 
     def __post_init__(self) -> None:
         limits.check_count(len(self) + len(self.side_groups), limits.HIERARCHY_NODES, "The hierarchy", "nodes")
@@ -77,7 +86,13 @@ class Hierarchy:
 
     @classmethod
     def from_networkx(cls, graph: Any) -> Hierarchy:
-        """From a `networkx.DiGraph` whose edges lead from parent to child. A node is drawn under its first parent."""
+        """Build a hierarchy from a graph without cycles.
+
+        Parameters
+        ----------
+        graph : networkx.DiGraph
+            Its edges lead from parent to child. A node with several parents is drawn under the first.
+        """
         keys, parents, links = graphs.draw(graph, {})
         return cls.from_parents([tidy(str(key)) for key in keys], parents, links)
 
@@ -129,7 +144,6 @@ class Hierarchy:
 
     @cached_property
     def leaves(self) -> tuple[str, ...]:
-        """The names of the classes, in the order in which they are drawn."""
         return tuple(self.names[node] for node in self.leaf_nodes)
 
     @cached_property
@@ -177,7 +191,6 @@ class Hierarchy:
 
     @cached_property
     def lengths(self) -> Mapping[str, float]:
-        """Of the branch that leads to each node."""
         return self._by_name("length")
 
     def caption(self, name: str, most: int = 60) -> str:

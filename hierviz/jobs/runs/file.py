@@ -38,7 +38,18 @@ _TYPED_FILES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:
-    """Open a run that the app or `hierviz fit --out` wrote. Its `model` is the fitted estimator."""
+    """Open a saved run.
+
+    Parameters
+    ----------
+    path : str or path
+        A file that the app or `hierviz fit --out` wrote.
+
+    Returns
+    -------
+    Run
+        Its `model` is the fitted estimator, and `plot` draws its charts.
+    """
     return read_run(Path(path))
 
 

@@ -16,25 +16,36 @@ from hierviz.models.logit.model import Logit
 from hierviz.models.logit.plan import LogitPlan
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.logit.priors import LevelPrior, Prior, SharedPrior
+from hierviz.models.specification import documented
 
 
 @dataclass(eq=False, repr=False)
 class LogitEstimator(TreeClassifier):
-    """A Bayesian multinomial logit model on a tree.
+    """The Bayesian multinomial logit models share these arguments and attributes.
 
     Parameters
     ----------
-    hierarchy : the tree of classes.
-    prior : a `GammaPrior`, `SharedPrior` or `LevelPrior`. None is the default, which suits standardised features.
-    standardize : whether to give each feature mean 0 and standard deviation 1, as learnt from the training rows.
-    boundaries : "straight", "curved", or "auto", which lets folds of the training rows choose.
-    sampler : "auto" tunes itself. "slice" and "hmc" are the paper's own two samplers. "quick" is approximate, about a
-        hundred times faster, and reads none of the five settings below.
-    chains, warmup : the number of chains, and the iterations that each one discards.
-    draws : draws a chain. None goes on drawing until the chains converge, within a cap.
-    step_size, leapfrog_steps : for sampler="hmc" alone. The defaults are the paper's.
-    text : the columns of a data frame to read as words. None takes those that read as prose, or a lone one of words.
-    random_state : a seed fixes the result, whatever the number of threads.
+    prior : GammaPrior, SharedPrior or LevelPrior, default=None
+        The prior on the scales. None is `LevelPrior()` for corMNL, and else `SharedPrior()`. Both suit standardised
+        features.
+    standardize : bool, default=True
+        Whether to centre and scale the features, as learnt from the training rows.
+    boundaries : {"straight", "curved", "auto"}, default="straight"
+        "curved" fits on a kernel map of the features, and "auto" lets folds of the training rows choose.
+    sampler : {"auto", "quick", "slice", "hmc"}, default="auto"
+        "auto" is Hamiltonian Monte Carlo that tunes itself, and "slice" and "hmc" are the paper's two samplers. "quick"
+        is approximate and far faster, and does not use `chains` or `warmup`.
+    chains : int, default=4
+        The number of Markov chains. Convergence can be judged only with two or more.
+    draws : int, default=None
+        The draws of each chain. None takes 500, and more until the chains converge or pass 6,000. The quick fit gives
+        50 to 400 in all, or `draws` if that is fewer, rounded to an even number.
+    warmup : int, default=250
+        The iterations that each chain discards first, in which "auto" tunes itself.
+    step_size : float, default=0.02
+        The size of a leapfrog step, for `sampler="hmc"` alone.
+    leapfrog_steps : int, default=500
+        The steps in a trajectory, for `sampler="hmc"` alone.
     """
 
     plan_type, fitted_type = LogitPlan, Posterior
@@ -57,7 +68,7 @@ class LogitEstimator(TreeClassifier):
 
     @property
     def tau_(self) -> dict[str, Array]:
-        """Draws of each inner node's τ, shaped (chains, draws)."""
+        """Draws of each inner node's τ by its name, shaped (chains, draws). A quick fit counts as one chain."""
         return self._posterior.taus
 
     @property
@@ -72,7 +83,7 @@ class LogitEstimator(TreeClassifier):
 
     @property
     def coef_(self) -> Array:
-        """Posterior means, shaped (classes, features), in the units of the raw columns.
+        """The coefficients' posterior means, shaped (classes, features), in the units of the raw columns.
 
         Rows follow `classes_`, and columns `coef_names_`. For treeMNL they are sums down each class's path, so a
         softmax over them does not give its probabilities. With curved boundaries they are average slopes.
@@ -81,12 +92,12 @@ class LogitEstimator(TreeClassifier):
 
     @property
     def intercept_(self) -> Array:
-        """Posterior means, one for each of `classes_`."""
+        """The intercepts' posterior means, one for each of `classes_`."""
         return self._posterior.class_coefficients()[self._class_order, 0]
 
     @property
     def coef_names_(self) -> Array:
-        """The numeric columns, then indicators such as "island = Dream", then terms of text such as "title: rain"."""
+        """The features' names: numbers, indicators such as "island = Dream", then terms such as "title: rain"."""
         return np.array(self._posterior.encoder.features, dtype=object)
 
     @property
@@ -100,24 +111,30 @@ class LogitEstimator(TreeClassifier):
         return Logit(self.hierarchy, self.structure, self.nested, prior, n_features)
 
 
+@documented
 class MNL(LogitEstimator):
-    """The flat model: one vector of coefficients a class, and one τ. It reads only the hierarchy's leaves."""
+    """The flat Bayesian logit model has one vector of coefficients a class, and one τ. It reads only the leaves."""
 
     uses_tree = False
 
 
+@documented
 class TreeMNL(LogitEstimator):
-    """Nested models: a softmax at every inner node, with probabilities multiplied down each path."""
+    """The nested Bayesian logit model has a softmax at every inner node, and multiplies probabilities down a path."""
 
     nested = True
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class CorMNL(LogitEstimator):
-    """One softmax, whose coefficients for a class are summed down its path, so that relatives are alike a priori.
+    """This Bayesian logit model sums a class's coefficients down its path, so that relatives are alike a priori.
 
-    `also` lists further trees of the same classes, which may leave some out. Each has its own τs, and its groups join
-    the sum, as do a node's further parents. The other arguments are those of every logit model.
+    Parameters
+    ----------
+    also : list of Hierarchy, default=()
+        Further trees of the same classes, which may leave some out. Each has its own τs, and its groups join the sum,
+        as do a node's further parents.
     """
 
     default_prior = LevelPrior()

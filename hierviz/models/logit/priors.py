@@ -15,6 +15,7 @@ from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError, listing
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.logit.scales import ScalePrior, Scales
+from hierviz.models.specification import documented
 from hierviz.models.structure import Family, Structure
 
 Pair = tuple[float, float]
@@ -24,7 +25,15 @@ Pairs = Scales
 
 @dataclass(frozen=True)
 class Prior(ABC):
-    """A pair of numbers for each scale. `tau` goes by depth and its last entry repeats; `nodes` overrides it."""
+    """A prior gives each scale a pair of positive numbers, whose meaning is the subclass's.
+
+    Parameters
+    ----------
+    ard : pair of float, default=None
+        The pair for each feature's own scale σ (automatic relevance determination). None fixes every σ at 1.
+    nodes : dict of str to pair of float, optional
+        Pairs for the τs of single inner nodes, by name, in place of those that they would get.
+    """
 
     intercept: Pair
     tau: Sequence[Pair]
@@ -32,14 +41,10 @@ class Prior(ABC):
     nodes: Mapping[str, Pair] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        by_depth = (
-            self.tau
-            if isinstance(self.tau, Sequence | np.ndarray) and len(self.tau) and np.ndim(self.tau[0])
-            else [self.tau]
-        )
+        is_by_depth = isinstance(self.tau, Sequence | np.ndarray) and len(self.tau) and np.ndim(self.tau[0])
         tidy = {
             "intercept": _pair("intercept", self.intercept),
-            "tau": tuple(_pair("tau", pair) for pair in by_depth),
+            "tau": tuple(_pair("tau", pair) for pair in (self.tau if is_by_depth else [self.tau])),
             "ard": None if self.ard is None else _pair("ard", self.ard),
             "nodes": {str(name): _pair(f"node {name}", pair) for name, pair in (self.nodes or {}).items()},
         }
@@ -74,9 +79,18 @@ class Prior(ABC):
         return self.tau[min(family.depth, len(self.tau) - 1)]
 
 
+@documented
 @dataclass(frozen=True)
 class GammaPrior(Prior):
-    """Shahbaba and Neal's prior. Each pair is the shape and the scale of a Gamma distribution on a precision, τ⁻²."""
+    """In Shahbaba and Neal's prior, each pair is the shape and the scale of a Gamma distribution on a precision, τ⁻².
+
+    Parameters
+    ----------
+    intercept : pair of float, default=(1.0, 10.0)
+        The pair for τ₀, the scale of the intercepts.
+    tau : pair or list of pairs, default=((1.0, 5.0), (1.0, 100.0))
+        The pairs for the inner nodes' τs by depth, from the root. The last one repeats.
+    """
 
     intercept: Pair = (1.0, 10.0)
     tau: Sequence[Pair] = ((1.0, 5.0), (1.0, 100.0))
@@ -92,13 +106,23 @@ class GammaPrior(Prior):
         return Scales.unpack(-0.5 * np.log(precisions), pairs.tau.shape[1])
 
 
+@documented
 @dataclass(frozen=True)
 class SharedPrior(Prior):
-    """The default of MNL and treeMNL. Each pair is a scale's median and the standard deviation of its logarithm.
+    """In the default prior of MNL and treeMNL, a pair is a scale's median and the standard deviation of its logarithm.
 
-    Every τ is one shared factor, whose logarithm has standard deviation `shared`, times a log-normal deviation of its
-    own. So a node with few rows borrows its scale from the rest of the tree. The density of each τ is then damped by
-    exp(−τ² / 2·ceiling²): without that, separable classes drive τ up until sampling crawls.
+    Parameters
+    ----------
+    intercept : pair of float, default=(1.0, 0.7)
+        The pair for τ₀, the scale of the intercepts.
+    tau : pair or list of pairs, default=((1.0, 0.5),)
+        The pairs for the inner nodes' τs by depth, from the root. The last one repeats.
+    shared : float, default=0.7
+        The standard deviation of the logarithm of a factor that multiplies every τ, so that a node with few rows
+        borrows its scale from the rest of the tree. With 0 the τs are independent.
+    ceiling : float or None, default=2.0
+        Each τ's density is damped by exp(−τ² / 2·ceiling²). With None, separable classes drive τ up until sampling
+        crawls.
     """
 
     intercept: Pair = (1.0, 0.7)
@@ -149,14 +173,19 @@ class SharedPrior(Prior):
         return 0.0 if self.ceiling is None else 0.5 / self.ceiling**2
 
 
+@documented
 @dataclass(frozen=True)
 class LevelPrior(SharedPrior):
-    """The default of corMNL: a `SharedPrior` in which the levels above the classes can be switched off.
+    """The default prior of corMNL is a `SharedPrior` in which the levels above the classes can be switched off.
 
-    `tau` is for a node with two or more classes among its children, as nothing else can tell those apart. The other
-    nodes, and all those of further trees, take `upper`. Its median is shared out over a tree's levels, so that a deep
-    tree adds no more variance than a shallow one, and its wide spread lets a τ fall near zero. On a flat tree this is
-    `SharedPrior`.
+    Each pair is a scale's median and the standard deviation of its logarithm. `tau` is for a node with two or more
+    classes among its children, as nothing else can tell those apart. On a flat tree this is `SharedPrior`.
+
+    Parameters
+    ----------
+    upper : pair of float, default=(1.0, 1.0)
+        The pair for the other nodes, and all those of further trees. Its median is shared out over a tree's levels, so
+        that a deep tree adds no more variance than a shallow one, and its wide spread lets a τ fall near zero.
     """
 
     upper: Pair = (1.0, 1.0)

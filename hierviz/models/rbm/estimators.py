@@ -10,24 +10,38 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.rbm.fitted import FittedRBM
 from hierviz.models.rbm.plan import RBMPlan
+from hierviz.models.specification import documented
 
 
 @dataclass(eq=False, repr=False)
 class RBMEstimator(TreeClassifier):
-    """What the RBM estimators share.
+    """The restricted Boltzmann machines share these arguments.
 
     Parameters
     ----------
-    hierarchy : the tree of classes.
-    n_hidden, learning_rate, epochs : None chooses by the size of the data and the kind of visible units.
-    objective : "generative" follows log p(x, y) by contrastive divergence with `cd_steps` Gibbs steps,
-        "discriminative" follows log p(y | x) exactly, and "hybrid" adds `generative_weight` times the first to that.
-    visible : "binary" units take values in [0, 1] as probabilities, after dividing by the largest if it is above 1.
-        "gaussian" units take standardised features. "auto" chooses by the data.
-    averaging : whether to predict with a running mean of the weights, which the paper does not.
-    validation_share : training rows set aside to follow the fit. None is 0.1 with `early_stopping`, and else 0.
-    early_stopping : whether to stop, and keep the best epoch, once the validation log-probability stops rising.
-    text : the columns of a data frame to read as words. None takes those that read as prose, or a lone one of words.
+    n_hidden : int, default=None
+        The hidden units. None takes about as many as there are features, from 100 to 800.
+    learning_rate : float, default=None
+        The size of a gradient step. None chooses by the objective and the kind of visible units.
+    objective : {"hybrid", "generative", "discriminative"}, default="hybrid"
+        "generative" follows log p(x, y) by contrastive divergence, and "discriminative" follows log p(y | x) exactly.
+    generative_weight : float, default=0.3
+        The "hybrid" objective is the discriminative one plus this times the generative one.
+    cd_steps : int, default=1
+        The Gibbs steps of contrastive divergence.
+    epochs : int, default=None
+        The passes over the training rows. None takes 50 to 600, and the more the fewer rows there are.
+    batch_size : int, default=20
+        The rows in each gradient step.
+    visible : {"auto", "binary", "gaussian"}, default="auto"
+        Binary units read values of 0 or more as probabilities, after dividing by the largest if it is above 1. Gaussian
+        units take standardised features. "auto" takes binary units for what looks like bits or ink.
+    averaging : bool, default=True
+        Whether to predict with a running mean of the weights, which the paper does not.
+    validation_share : float, default=None
+        The share of the training rows set aside to follow the fit. None is 0.1 with `early_stopping`, and else 0.
+    early_stopping : bool, default=False
+        Whether to stop, and keep the best epoch, once the validation log-probability stops rising.
     """
 
     plan_type, fitted_type = RBMPlan, FittedRBM
@@ -49,18 +63,24 @@ class RBMEstimator(TreeClassifier):
     random_state: Any = None
 
 
+@documented
 class ClassRBM(RBMEstimator):
-    """One RBM over the features and the class. It reads only the hierarchy's leaves."""
+    """This restricted Boltzmann machine models the features and the class together. It reads only the leaves."""
 
     uses_tree = False
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class HierarchicalRBM(RBMEstimator):
-    """One RBM whose label weights are summed down the tree.
+    """This restricted Boltzmann machine sums a class's label weights down its path in the tree.
 
-    `also` lists further trees of the same classes, whose branches join the sum. `orthogonality` is the paper's C: the
-    weight of a penalty on each branch's overlap with the branches above it.
+    Parameters
+    ----------
+    also : list of Hierarchy, default=()
+        Further trees of the same classes, whose branches join the sum.
+    orthogonality : float, default=0.1
+        The paper's C: the weight of a penalty on each branch's overlap with the branches above it.
     """
 
     sums_groups = True
@@ -70,12 +90,19 @@ class HierarchicalRBM(RBMEstimator):
     orthogonality: float = 0.1
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class TopDownRBM(RBMEstimator):
-    """One RBM for each inner node. `n_hidden` may give a size for each level.
+    """This model has a restricted Boltzmann machine at each inner node, to choose among its children.
 
-    `routing` "soft" multiplies probabilities down each path (HRBMs). "hard" follows the likeliest child (HRBMh), so
-    its probabilities are 0 or 1. "hidden" is as "soft", but each RBM reads its parent's hidden units (HHRBM).
+    Parameters
+    ----------
+    n_hidden : int or list of int, default=None
+        The hidden units, or a number for each level, of which the last repeats. None takes about as many as there are
+        features, from 100 to 800.
+    routing : {"soft", "hard", "hidden"}, default="soft"
+        "soft" multiplies probabilities down each path (HRBMs). "hard" follows the likeliest child (HRBMh), so its
+        probabilities are 0 or 1. "hidden" is as "soft", but each RBM reads its parent's hidden units (HHRBM).
     """
 
     _: KW_ONLY
