@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Bad input. The text tells a person what to fix."""
+    """The input is bad, and the message tells a person what to fix."""
 
 
 class LimitError(InputError):
-    """Input that is too large, however it is read."""
+    """The input is too large, however it is read."""
 
 
 class StaleError(InputError):
@@ -31,5 +31,5 @@ def shorten(text: str, most: int = 60) -> str:
 
 
 def count(n: int, noun: str, plural: str | None = None) -> str:
-    """`1 row`, `2,000 rows`."""
+    """Write a number with its noun, as in `1 row` or `2,000 rows`."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"

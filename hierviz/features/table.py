@@ -26,10 +26,10 @@ from hierviz.features.numbers import Numbers, largest_sizes
 from hierviz.features.words import Words
 
 ENCODERS: list[type[ColumnEncoder]] = [Numbers, Categories, Words]
-"""In the order of their features. Columns are claimed from the last to the first, which takes whatever is left."""
+"""The encoders' features come in this order. They claim columns from last to first, and the first takes the rest."""
 
 LARGEST_VALUE = 1e15
-"""After scaling. Kernels work in float32, where the square of anything much larger overflows."""
+"""No scaled value may exceed this. Kernels work in float32, where the square of anything much larger overflows."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class TableEncoder:
     """These three are the `Affine` map of every feature."""
     scaling: Scaling = "none"
     is_sparse: bool = False
-    """Whether it holds text or counts. If so, it always gives a sparse matrix."""
+    """Whether the table holds text or counts. If so, it is always encoded as a sparse matrix."""
 
     @classmethod
     def learn(cls, X: Any, scaling: Scaling, row_weights: Array | None = None, *, plain: bool = False) -> TableEncoder:
@@ -60,7 +60,7 @@ class TableEncoder:
         claims = {ENCODERS[0]: list(frame.columns)} if is_plain_array(X) else _claims(frame)
         request, learnt = request._replace(is_sparse=any(kind.needs_sparse for kind in claims)), []
         for kind, names in claims.items():
-            learnt.append(own := kind.learn(_only(frame, names), request))
+            learnt.append(own := kind.learn(_select(frame, names), request))
             room = request.room - len(own.affine.scale)
             request = request._replace(room=room, is_sparse=request.is_sparse or own.makes_sparse)
         named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
@@ -112,12 +112,12 @@ class TableEncoder:
 
     @cached_property
     def notations(self) -> dict[str, Notation]:
-        """The columns that a file must give as numbers, each with how those are written."""
+        """List the columns that a file must give as numbers, each with how those are written."""
         return {name: own for part in self.parts for name in part.columns if (own := part.notation(name))}
 
     @property
     def is_tabular(self) -> bool:
-        """Whether each feature can be set by itself, as a map or a simulation needs."""
+        """Tell whether each feature can be set by itself, as a map or a simulation needs."""
         return not any(part.needs_sparse for part in self.parts)
 
     def describe(self) -> list[str]:
@@ -137,7 +137,7 @@ class TableEncoder:
         )
 
     def notices(self, frame: pd.DataFrame) -> list[str]:
-        return [words for part in self.parts for words in part.notices(_only(frame, part.columns))]
+        return [words for part in self.parts for words in part.notices(_select(frame, part.columns))]
 
     # Encoding.
 
@@ -152,21 +152,21 @@ class TableEncoder:
         if sparse.issparse(X):
             return int(X.nnz) + of_offsets
         frame = self._aligned(X)
-        return sum(part.count_filled(_only(frame, part.columns)) for part in self.parts) + of_offsets
+        return sum(part.count_filled(_select(frame, part.columns)) for part in self.parts) + of_offsets
 
     def transform(self, X: Any) -> Any:
-        """Return an array, or a sparse matrix if it `stays_sparse`."""
+        """Encode raw rows as an array, or as a sparse matrix if the table `stays_sparse`."""
         if sparse.issparse(X):
             self._check_width(X.shape[1])
             if not self.stays_sparse(X) or len(self.notations) < len(self.columns):
                 return self.transform(X.toarray())
             offsets = sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array([self.offset])
-            return _divided(_checked(X) - offsets, self.scale)
+            return _scaled(_checked(X) - offsets, self.scale)
         frame = self._aligned(X)
         if not self.is_sparse:
             return self._dense(self._slices, frame)
         blocks = [
-            _divided(part.transform(_only(frame, part.columns)), self.scale[own])
+            _scaled(part.transform(_select(frame, part.columns)), self.scale[own])
             if part.needs_sparse
             else counts.in_parts(frame, partial(self._dense, [(part, own)]))
             for part, own in self._slices
@@ -176,7 +176,7 @@ class TableEncoder:
     def _dense(self, slices: Sequence[tuple[ColumnEncoder, slice]], frame: pd.DataFrame) -> Array:
         """Encode the columns of neighbouring parts into one array."""
         whole = slice(slices[0][1].start, slices[-1][1].stop)
-        values = _side_by_side([part.transform(_only(frame, part.columns)) for part, _ in slices])
+        values = _hstack([part.transform(_select(frame, part.columns)) for part, _ in slices])
         np.copyto(values, np.array(self.fill[whole]), where=np.isnan(values))
         values -= self.offset[whole]
         values /= self.scale[whole]
@@ -188,7 +188,7 @@ class TableEncoder:
 
     @cached_property
     def _slices(self) -> list[tuple[ColumnEncoder, slice]]:
-        """Each part, with its place among the features."""
+        """Pair each part with its place among the features."""
         stops = np.cumsum([len(part.features) for part in self.parts]).tolist()
         return list(zip(self.parts, map(slice, [0, *stops], stops), strict=True))
 
@@ -219,12 +219,12 @@ def _claims(frame: pd.DataFrame) -> dict[type[ColumnEncoder], list[str]]:
     return claims
 
 
-def _only(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+def _select(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """Select columns, without a copy if they are all that the frame has."""
     return frame if list(frame.columns) == names else frame[names]
 
 
-def _side_by_side(blocks: list[Any]) -> Array:
+def _hstack(blocks: list[Any]) -> Array:
     """Join arrays and sparse matrices, with no dense copy of the sparse ones on the way."""
     if len(blocks) == 1 and not sparse.issparse(blocks[0]):
         return blocks[0]
@@ -239,7 +239,7 @@ def _side_by_side(blocks: list[Any]) -> Array:
     return values
 
 
-def _divided(matrix: sparse.csr_array, scale: list[float]) -> sparse.csr_array:
+def _scaled(matrix: sparse.csr_array, scale: list[float]) -> sparse.csr_array:
     matrix = matrix.astype(np.float32)
     matrix.data /= np.array(scale, dtype=np.float32)[matrix.indices]
     return matrix

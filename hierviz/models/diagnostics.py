@@ -27,12 +27,12 @@ class Diagnostics:
     min_ess: float = math.nan
     divergent_share: float = math.nan
     verdict: Notice | None = None
-    """What they say, with what to do next as its remedies."""
+    """The verdict says what the numbers mean, and its remedies what to do next."""
     flaw: str = field(default="", repr=False)
-    """What went wrong, in a few words for a list. Empty if nothing did."""
+    """The flaw says what went wrong, in a few words for a list. It is empty if nothing did."""
     has_failed: bool = field(default=False, repr=False)
     """Whether the flaw is known to be there. One chain has a flaw, but may have converged."""
     predicts_well: bool = field(default=True, repr=False)
     """Whether the predictions have settled, which they do long before every τ has."""
     quantities: pd.DataFrame | None = field(default=None, repr=False, compare=False)
-    """R-hat and effective sample sizes, one row a quantity."""
+    """This table has a row for each quantity, with its R-hat and effective sample sizes."""

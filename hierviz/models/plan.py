@@ -27,20 +27,20 @@ from hierviz.models.training import Training
 PREDICTION_CELLS = 2_000_000
 """Rows are encoded and predicted in chunks of about this many numbers."""
 SPARSE_ROW = 1_000
-"""The numbers that are allowed for a row of text or counts."""
+"""A row of text or counts is budgeted as this many numbers."""
 
 
 class TrainingSet(NamedTuple):
     features: Any
-    """Encoded, one row a case."""
+    """The features are encoded, with one row a case."""
     spans: Array
-    """Each row's label as a slice of the leaves, which is wider than one for a label on a group."""
+    """Each row's label is a slice of the leaves, which is wider than one for a label on a group."""
     row_weights: Array | None = None
-    """How many rows each one counts as, above 0. None counts each once."""
+    """Each row counts as this many, which is above 0. None counts each once."""
     is_uncorrelated: bool = False
     """Whether the features lie along their own principal axes, near enough for a method to rely on it."""
     units: Array | None = None
-    """A number for each row, shared by those that folds must keep together."""
+    """Rows that share a number here must stay together in folds."""
 
     def take(self, rows: Array) -> TrainingSet:
         weights = None if self.row_weights is None else self.row_weights[rows]
@@ -52,23 +52,23 @@ class Advice(NamedTuple):
     words: str
     button: str
     settings: dict[str, Any]
-    """The estimator's arguments to change, if any."""
+    """Following the advice changes these arguments of the estimator, if any."""
 
 
 @dataclass(frozen=True, eq=False)
 class Plan(ABC):
-    """Each family of models has a subclass."""
+    """A plan holds checked settings and a learnt encoding. Each family of models has a subclass."""
 
     simulates: ClassVar[bool] = False
 
     estimator: Specification
-    """Not fitted. It holds the settings as they were asked for, and a whole number as its seed."""
+    """The estimator is not fitted. It holds the settings as they were asked for, and a whole number as its seed."""
     encoder: TableEncoder
     label_type: LabelType = "text"
     memory: int = field(default=0, kw_only=True)
-    """The bytes that training needs."""
+    """Training needs this many bytes."""
     groups: Array | None = field(default=None, kw_only=True)
-    """Each training row's group, which folds keep together. It is not stored with the plan, but with the rows."""
+    """Folds keep each of these groups of training rows together. They are stored with the rows, not the plan."""
 
     @classmethod
     def learn(
@@ -102,16 +102,16 @@ class Plan(ABC):
         return TableEncoder.learn(X, "standard", row_weights)
 
     def sized_for(self, X: Any) -> Self:
-        """With room set aside for whatever `prepared` will learn."""
+        """Set memory aside for whatever `prepared` will learn."""
         return self
 
     def prepared(self, X: Any, y: Any, row_weights: Array | None, cancel: Array) -> Self:
-        """A draft that has also learnt whatever is slow, and can begin. A plan that is ready stays as it is."""
+        """Learn whatever is slow, so that a draft can begin. A plan that is ready stays as it is."""
         return self
 
     @property
     def learnt(self) -> dict[str, Any]:
-        """What it knows beyond its encoder, as JSON values and arrays, to be stored."""
+        """Give what the plan knows beyond its encoder, as JSON values and arrays, to be stored."""
         return {}
 
     def with_learnt(self, learnt: dict[str, Any]) -> Self:
@@ -125,7 +125,7 @@ class Plan(ABC):
     def training(self, rows: TrainingSet) -> Training: ...
 
     def preview(self, n_rows: int) -> Self | None:
-        """A much quicker, approximate way to the same answer, if there is one within the limit on memory."""
+        """Plan a much quicker, approximate way to the same answer, if there is one within the limit on memory."""
         return None
 
     @property
@@ -133,12 +133,12 @@ class Plan(ABC):
         return False
 
     def advice(self, X: Any, y: Any, cancel: Array) -> Advice:
-        """For a plan that `may_advise`: whether other settings would score better on folds of its training rows."""
+        """Find whether other settings would score better on folds of the training rows, if the plan `may_advise`."""
         raise NotImplementedError
 
     @classmethod
     def for_simulation(cls, estimator: Specification, n_features: int) -> Self:
-        """With features that need no encoding."""
+        """Make a plan for simulated features, which need no encoding."""
         return cls(estimator, TableEncoder.identity(n_features))
 
     def draw_features(self, n: int, distribution: str, rng: np.random.Generator) -> Array:
@@ -146,12 +146,12 @@ class Plan(ABC):
 
     @property
     def is_approximate(self) -> bool:
-        """Whether its results only stand in for the model's own. Whatever shows them must say so."""
+        """Tell whether the results only stand in for the model's own. Whatever shows them must say so."""
         return False
 
     @property
     def exact_estimator(self) -> Specification:
-        """The one whose results an approximate plan's stand in for."""
+        """Give the estimator whose results an approximate plan's stand in for."""
         return self.estimator
 
     @property
@@ -162,17 +162,17 @@ class Plan(ABC):
 
     @property
     def variant(self) -> str:
-        """What to add to the model's title."""
+        """Give the words to add to the model's title, such as " with ARD"."""
         return f" with {' and '.join(self.traits)}" if self.traits else ""
 
     @property
     def numbers_a_row(self) -> int:
-        """The width of the widest array that predicting makes."""
+        """Give the width of the widest array that predicting makes."""
         return max(SPARSE_ROW if self.encoder.is_sparse else self.n_features, len(self.hierarchy.leaves))
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The estimator's arguments but for the tree, with every automatic choice spelled out."""
+        """Give the estimator's arguments but for the tree, with every automatic choice spelled out."""
         arguments, also = self.estimator.get_params(deep=False), list(self.estimator.also)
         settings = {name: value for name, value in arguments.items() if name not in ("hierarchy", "also", "text")}
         if self.estimator.text is not None:
@@ -189,12 +189,12 @@ class Plan(ABC):
 
     @property
     def n_features(self) -> int:
-        """After encoding."""
+        """Count the features after encoding."""
         return len(self.encoder.fill)
 
     @cached_property
     def classes(self) -> Array:
-        """Every leaf, in the tree's order, as the kind of value that the labels were."""
+        """List every leaf, in the tree's order, as the kind of value that the labels were."""
         return leaf_classes(self.label_type, self.hierarchy)
 
     def encode(self, X: Any) -> Any:
@@ -206,6 +206,6 @@ class Plan(ABC):
         return TrainingSet(self.encode(X), tree.spans[nodes], row_weights, units=find_units(X, nodes, self.groups))
 
     def begin(self, X: Any, y: Any, row_weights: Array | None = None) -> Training:
-        """On the rows that it was learnt from."""
+        """Start training, on the rows that the plan was learnt from."""
         with single_threaded_blas():
             return self.training(self.training_set(X, y, row_weights))

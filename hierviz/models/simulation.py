@@ -80,7 +80,7 @@ def simulate(
 
 
 def draw_truth(model: TreeClassifier, n_features: int, tau: Mapping[str, float], rng: np.random.Generator) -> AnyFitted:
-    """One draw of a model's parameters from its prior."""
+    """Draw a model's parameters once from its prior."""
     groups = model.structure.tau_names
     if unknown := set(tau) - set(groups):
         raise InputError(f"This model has no τ at {listing(sorted(unknown))}. It has one at {listing(groups)}.")

@@ -18,11 +18,11 @@ _PARAMETERS, _ATTRIBUTES = "\n\nParameters\n----------\n", "\n\nAttributes\n----
 
 def documented(cls: Class) -> Class:
     """Add the bases' parameters and the fitted properties to a class's docstring, where `help` will show them first."""
-    entries, attributes = {}, []
+    entries, attributes = dict[str, str](), []
     for base in reversed(cls.__mro__):
         summary, _, own = inspect.cleandoc(base.__doc__ or "").partition(_PARAMETERS)
         entries |= {entry.partition(" ")[0]: entry for entry in re.split(r"\n(?=\S)", own)}
-    for name, member in inspect.getmembers(cls, inspect.isdatadescriptor):
+    for name, member in inspect.getmembers(cls, lambda member: isinstance(member, property)):
         if name.endswith("_") and not name.startswith("_"):
             kind = member.fget.__annotations__["return"].replace("Array", "ndarray")
             attributes.append(f"{name} : {kind}\n{indent(inspect.getdoc(member) or '', '    ')}")
@@ -33,12 +33,12 @@ def documented(cls: Class) -> Class:
 
 
 class Specification(BaseEstimator):
-    """None of these members is part of the public interface."""
+    """A specification holds a model's tree and settings. None of its members is part of the public interface."""
 
     uses_tree: ClassVar[bool] = True
-    """False for a model that reads only the hierarchy's leaves."""
+    """Whether the model reads the tree's groups, and not only its leaves."""
     sums_groups: ClassVar[bool] = False
-    """Whether it takes further trees and further parents. The others that use a tree take the drawn one alone."""
+    """Whether the model takes further trees and parents. The others that use a tree take the drawn one alone."""
 
     hierarchy: Hierarchy
     also: Sequence[Hierarchy] = ()
@@ -53,7 +53,7 @@ class Specification(BaseEstimator):
 
     @property
     def unused_links(self) -> str:
-        """What to say if the hierarchy has links that this model cannot use."""
+        """Say which of the hierarchy's links this model cannot use, or nothing if there are none."""
         if self.sums_groups or not self.uses_tree or not self.hierarchy.links:
             return ""
         return f"This model needs one tree, so it uses the drawn one, without its {self.hierarchy.links_in_words}."

@@ -106,11 +106,5 @@ def compare(
         raise KeyboardInterrupt
     report = comparison.report
     tables = {table.title: pd.DataFrame(table.rows) for table in report.tables}
-    return Verdict(
-        str(report.verdict),
-        report.headline,
-        list(report.warnings),
-        list(data.notices),
-        tables,
-        comparison_text(comparison),
-    )
+    warnings, notices = list(report.warnings), list[str](data.notices)
+    return Verdict(str(report.verdict), report.headline, warnings, notices, tables, comparison_text(comparison))

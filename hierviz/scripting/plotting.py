@@ -62,7 +62,7 @@ def plot(model: TreeClassifier | Run, chart: str, X: Any = None, y: Any = None, 
 
 
 def _as_run(model: TreeClassifier | Run, X: Any, y: Any) -> Run:
-    """The same rows serve as training rows and as held-out ones, since each chart shows only one kind."""
+    """Wrap a model in a run, whose rows are both training and held-out ones, since each chart shows one kind."""
     if isinstance(model, Run):
         model = model.model
     if not isinstance(model, TreeClassifier):
@@ -83,7 +83,7 @@ def _as_run(model: TreeClassifier | Run, X: Any, y: Any) -> Run:
 
 
 def _option(control: Control, wanted: Any) -> Any:
-    """A control's value, given as itself or by its caption."""
+    """Find a control's value, which is given as itself or by its caption."""
     if control.options is None or wanted in control.options:
         return wanted
     by_caption = {caption: value for value, caption in control.options.items()}
@@ -92,20 +92,14 @@ def _option(control: Control, wanted: Any) -> Any:
 
 
 def _as_figure(drawing: Picture) -> go.Figure:
-    """With the colours and the title that a page would give it."""
+    """Make a Plotly figure with the colours and the title that a page would give it."""
     import plotly.graph_objects as go
 
     figure = go.Figure(in_ink(drawing.figure, DARK_INK))
     figure.for_each_trace(lambda trace: trace.update(showlegend=False), _is_unnamed)
     how_to_read = "<br>".join(text(line, 200) for line in textwrap.wrap(drawing.how_to_read, 110))
-    title = {
-        "text": text(drawing.title),
-        "subtitle": {"text": how_to_read},
-        "yref": "container",
-        "y": 1,
-        "yanchor": "top",
-    }
-    title |= {"x": 0, "pad": {"t": 24, "l": 8}}
+    place = {"x": 0, "y": 1, "yref": "container", "yanchor": "top", "pad": {"t": 24, "l": 8}}
+    title = {"text": text(drawing.title), "subtitle": {"text": how_to_read}, **place}
     room = {"margin_t": TITLE_HEIGHT, "height": figure.layout.height + TITLE_HEIGHT}
     return figure.update_layout(title=title, template="plotly_white", **room)
 

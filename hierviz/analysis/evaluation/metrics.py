@@ -22,14 +22,14 @@ SMALLEST_PROBABILITY = 1e-300
 
 @dataclass(frozen=True)
 class Predictions:
-    """What scores need of each scored row. Classes are positions in `hierarchy.leaves`."""
+    """Predictions hold what scores need of each scored row. Classes are positions in `hierarchy.leaves`."""
 
     truth: Array
     predicted: Array
     log_probability: Array
-    """Of the true class; NaN for a model that gives labels alone."""
+    """The log-probability of the true class is NaN for a model that gives labels alone."""
     confidence: Array
-    """The probability of the predicted class."""
+    """The confidence is the probability of the predicted class."""
 
     @classmethod
     def of(cls, model: AnyFitted, X: Any, y: Any) -> Predictions:
@@ -49,10 +49,10 @@ class Predictions:
 
     @classmethod
     def by_guessing(cls, train_counts: Array, truth: Array) -> Predictions:
-        """Of a model that knows only how common each class was in training, and so always names the commonest."""
-        chances = (train_counts + 1 / len(train_counts)) / (train_counts.sum() + 1)
-        everywhere = np.ones(len(truth), dtype=int)
-        return cls(truth, everywhere * chances.argmax(), np.log(chances[truth]), everywhere * chances.max())
+        """Predict from how common each class was in training alone, and so always name the commonest."""
+        prior = (train_counts + 1 / len(train_counts)) / (train_counts.sum() + 1)
+        ones = np.ones(len(truth), dtype=int)
+        return cls(truth, ones * prior.argmax(), np.log(prior[truth]), ones * prior.max())
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -61,7 +61,7 @@ class Predictions:
         return Predictions(self.truth, self.predicted, *np.full((2, len(self)), np.nan))
 
     def clearly_beats(self, other: Predictions) -> tuple[bool, bool]:
-        """In errors and in log-probability, each by two standard errors of the difference on the same rows."""
+        """Tell whether these win in errors, and in log-probability, by two standard errors of the paired difference."""
         fewer_errors = (other.truth != other.predicted).astype(float) - (self.truth != self.predicted)
         in_errors, in_probability = (
             bool(gain.mean() > 2 * gain.std() / np.sqrt(len(gain)))
@@ -78,7 +78,7 @@ class Predictions:
         return float((self.truth != self.predicted).mean())
 
     def mistake_distance(self, tree: Hierarchy) -> float:
-        """The mean number of branches between the true and the predicted class, over mistakes. Siblings are 2 apart."""
+        """Average the branches between the true and the predicted class, over mistakes. Siblings are 2 apart."""
         pairs, counts = np.unique(np.column_stack([self.truth, self.predicted]), axis=0, return_counts=True)
         wrong = pairs[:, 0] != pairs[:, 1]
         if not wrong.any():
@@ -87,15 +87,14 @@ class Predictions:
         return float(np.average(distances, weights=counts[wrong]))
 
     def confusion(self, tree: Hierarchy, depth: int) -> Array:
-        """Counts of true (rows) against predicted (columns) nodes of `tree.level(depth)`."""
+        """Count true (rows) against predicted (columns) nodes of `tree.level(depth)`."""
         starts = tree.spans[tree.level(depth), 0]
         counts = np.zeros((len(starts), len(starts)), dtype=np.int64)
         np.add.at(counts, tuple(np.searchsorted(starts, c, side="right") - 1 for c in (self.truth, self.predicted)), 1)
         return counts
 
     def node_accuracy(self, tree: Hierarchy) -> dict[int, tuple[int, int]]:
-        """For each group that splits: how many of its rows the prediction kept in it, and how many of those went on
-        to the right child."""
+        """Count each splitting group's rows that were predicted within it, and those that went to the right child."""
         tallies = {}
         for node in tree.inner_nodes:
             start, stop = tree.spans[node]
@@ -108,7 +107,7 @@ class Predictions:
 
 
 def fold(probabilities: Array, tree: Hierarchy, depth: int) -> Array:
-    """Leaf probabilities summed to the nodes of `tree.level(depth)`."""
+    """Sum the leaves' probabilities to the nodes of `tree.level(depth)`."""
     return np.add.reduceat(probabilities, tree.spans[tree.level(depth), 0], axis=-1)
 
 

@@ -51,13 +51,13 @@ class Dataset:
     name: str = field(default="data", kw_only=True)
     image_shape: tuple[int, int] | None = field(default=None, kw_only=True)
     reading: dict[str, Any] | None = field(default=None, kw_only=True)
-    """How its file was read, as JSON, so that rows to predict can be read alike."""
+    """This records as JSON how the file was read, so that rows to predict can be read alike."""
     first_names: Mapping[str, str] = field(default_factory=dict, kw_only=True)
-    """What renamed classes were first called."""
+    """This maps each renamed class to what it was first called."""
     lines: Array | None = field(default=None, kw_only=True)
-    """Where each row stands in its file."""
+    """Each row stands at this line of its file."""
     cautions: tuple[Notice, ...] = field(default=(), kw_only=True)
-    """Those of its notices which say that scores may flatter. They travel with every result."""
+    """These notices say that scores may flatter, and they travel with every result."""
     ignores_copies: bool = field(default=False, kw_only=True)
     """Whether copies of a row may fall on both sides of a split, as suits rows that will recur among new ones."""
 
@@ -69,7 +69,7 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """Names the rows by their content: features, labels and groups."""
+        """Hash the rows by their content: features, labels and groups."""
         if isinstance(self.X, pd.DataFrame):
             numbers, text = self.X.select_dtypes("number"), self.X.select_dtypes(exclude="number")
             hashed = [hash_pandas_object(column, index=False).to_numpy() for _, column in text.items()]
@@ -85,18 +85,18 @@ class Dataset:
 
     @cached_property
     def copies(self) -> Array | None:
-        """A number for each row, which it shares with its copies. None if no row has any."""
+        """Number the rows so that copies share a number. Give None if no row has a copy."""
         return find_copies(self.X, self.y)
 
     @cached_property
     def units(self) -> Array | None:
-        """A number for each row, shared by those that are not independent: a group's, and copies. None if all are."""
+        """Number the rows so that those of one group, and copies, share a number. Give None if all are independent."""
         groups = None if self.groups is None else pd.factorize(self.groups, sort=True)[0]
         return groups if self.ignores_copies else joined(groups, self.copies)
 
     @property
     def strata(self) -> Array:
-        """Each row's class as a number, in the order of their first names, so that renaming one changes no split."""
+        """Number the rows' classes in the order of their first names, so that renaming one changes no split."""
         codes, names = pd.factorize(self.y)
         order = sorted(range(len(names)), key=lambda code: self.first_names.get(names[code], names[code]))
         return np.argsort(order)[codes]

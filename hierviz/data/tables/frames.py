@@ -20,7 +20,7 @@ from hierviz.data.tables.screening import may_be_text
 
 
 def as_table(X: Any) -> Any:
-    """A data frame if its columns have names, and else an array or a sparse matrix."""
+    """Make any table a pandas data frame if its columns have names, and else an array or a sparse matrix."""
     if sparse.issparse(X):
         _refuse_complex([X.dtype])
         return sparse.csr_array(X)
@@ -33,7 +33,7 @@ def as_table(X: Any) -> Any:
 
 
 def is_plain_array(X: Any) -> bool:
-    """Whether it is a matrix of numbers, which needs no reading."""
+    """Tell whether a table is a NumPy matrix of numbers, which needs no reading."""
     return type(X) is np.ndarray and X.ndim == 2 and X.shape[1] > 0 and X.dtype.kind in "fiub"
 
 
@@ -61,7 +61,7 @@ def _refuse_complex(dtypes: Iterable[Any]) -> None:
 
 
 def with_types(X: Any, text: Any = None) -> Any:
-    """A table, of which any columns that are not numeric are `typed`. `text` is the estimators' argument."""
+    """Make a table whose named columns are `typed`. `text` is the estimators' argument."""
     if text is not None and (isinstance(text, str) or not all(isinstance(name, str) for name in text)):
         raise InputError("`text` must be a list of column names, or None.")
     X = as_table(X)
@@ -72,12 +72,12 @@ def with_types(X: Any, text: Any = None) -> Any:
 
 
 def take_rows(X: Any, rows: Any) -> Any:
-    """Rows of a data frame, array or sparse matrix."""
+    """Take rows of a data frame, array or sparse matrix."""
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
 def typed(frame: pd.DataFrame, text: Sequence[str] | None = None) -> pd.DataFrame:
-    """With its columns of text marked, and every other one numeric or of the category type.
+    """Mark a frame's columns of text, and make every other one numeric or of the category type.
 
     `text` names the columns of text. With None they are those that are marked or read as prose, or else a lone column
     of words.
@@ -110,7 +110,7 @@ def as_numbers(frame: pd.DataFrame, notations: Mapping[str, Notation]) -> Array:
 
 
 def _holds_dates(frame: pd.DataFrame, name: str) -> bool:
-    """`14 Jan 2023` has the words to pass for prose."""
+    """Tell whether a column holds dates, since `14 Jan 2023` has the words to pass for prose."""
     return name not in marked_text(frame) and mostly_look_like_dates(_as_column(frame[name].dropna().head(200)).cells)
 
 
@@ -146,7 +146,7 @@ def _checked(column: Column) -> Array:
 
 
 def _typed_values(column: Column) -> Array | pd.Categorical:
-    """Strings of digits are codes. But many could as well be measurements, and a frame has no notices to say so."""
+    """Give a column's numbers or categories. Refuse many strings of digits, which may be codes or measurements."""
     if column.numbers is not None:
         return _checked(column)
     values = column.text()

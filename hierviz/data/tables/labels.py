@@ -16,7 +16,7 @@ _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 
 
 def locate(y: Any, hierarchy: Hierarchy) -> Array:
-    """The node of each label."""
+    """Find the node that each label names."""
     codes, labels = pd.factorize(as_series(y))
     if (codes < 0).any():
         raise InputError(f"Row {np.argmax(codes < 0) + 1} has no label.")
@@ -35,7 +35,7 @@ def locate(y: Any, hierarchy: Hierarchy) -> Array:
 
 
 def locate_rows(X: Any, y: Any, hierarchy: Hierarchy) -> Array:
-    """As `locate`, for labels that must match the rows of `X`."""
+    """Find the node that each label names, and refuse labels that do not match the rows of `X` in number."""
     nodes, n_rows = locate(y, hierarchy), X.shape[0] if hasattr(X, "shape") else len(X)
     if n_rows != len(nodes):
         raise InputError(f"There are {n_rows:,} rows of features but {len(nodes):,} labels.")
@@ -47,14 +47,14 @@ def label_type(y: Any) -> LabelType:
 
 
 def leaf_classes(kind: LabelType, hierarchy: Hierarchy) -> Array:
-    """Every leaf, in the tree's order, as a label of this type."""
+    """List every leaf, in the tree's order, as a label of this type."""
     if kind == "text":
         return np.array(hierarchy.leaves, dtype=object)
     return np.array(_integer_leaves(hierarchy) if kind == "integer" else _boolean_leaves(hierarchy))
 
 
 def leaf_positions(nodes: Array, hierarchy: Hierarchy) -> Array:
-    """Each node's position among the leaves, or -1 for a group of several classes."""
+    """Give each node's position among the leaves, or -1 for a group of several classes."""
     spans = hierarchy.spans[nodes]
     return np.where(spans[:, 1] - spans[:, 0] == 1, spans[:, 0], -1)
 
@@ -84,7 +84,7 @@ def _type_of(labels: Any) -> LabelType:
 
 
 def _refuse_recoded(labels: Any, hierarchy: Hierarchy) -> None:
-    """Labels 0, 1, 2 … that the tree lacks have most likely been through a `LabelEncoder`."""
+    """Refuse labels 0, 1, 2 … that the tree lacks, which have most likely been through a `LabelEncoder`."""
     if np.asarray(labels).dtype.kind == "b" or labels.min() < 0 or labels.max() >= len(hierarchy.leaves):
         return
     leaves = [hierarchy.labels[node] for node in hierarchy.leaf_nodes]

@@ -47,43 +47,43 @@ from hierviz.data.trees.tree import Hierarchy
 
 STRAY_WORDS = ("refuse", "empty", "categories")
 COPIES = ("together", "apart")
-MOST_SEARCHED = 20
-"""Columns of categories, for levels that look alike."""
+MOST_COLUMNS_SEARCHED = 20
+"""At most this many columns of categories are searched for levels that look alike."""
 _AS_NUMBERS = "If they are measurements, take the column as a number."
 
 
 @dataclass(frozen=True)
 class Roles:
-    """What the columns are for. The classes come from `label`, `levels`, `crossed` or `paths`."""
+    """Roles say what the columns are for. The classes come from `label`, `levels`, `crossed` or `paths`."""
 
     label: str | None = None
     levels: Sequence[str] = ()
     paths: str | None = None
     features: Sequence[str] | None = None
-    """None means every other column that makes a usable feature."""
+    """These columns are the features. None takes every other column that makes a usable one."""
     exclude: Sequence[str] = ()
     group: str | None = None
     split: str | None = None
     stray_words: str = "refuse"
     categories: Sequence[str] = ()
-    """Features to read as categories, though they hold numbers."""
+    """These features are read as categories, though they hold numbers."""
     text: Sequence[str] | None = None
-    """Features to read as words. None leaves that to `usual_text`."""
+    """These features are read as words. None leaves the choice to `usual_text`."""
     outliers: str = "keep"
     cut: paths_format.Cut | None = None
-    """Where to cut the codes in `paths`."""
+    """The codes in `paths` are cut at these separators or lengths."""
     keep_na: bool = False
     crossed: Sequence[str] = ()
     validation: str = "unused"
-    """What the rows are for that the split column marks for validation."""
+    """The rows that the split column marks for validation are put to this use."""
     copies: str = "together"
-    """Where the copies of a row fall in a split."""
+    """In a split, the copies of a row stay "together" or may fall "apart"."""
     numbers: Sequence[str] = ()
-    """Features to read as numbers, without their unit and with their words as empty cells."""
+    """These features are read as numbers, without their unit and with their words as empty cells."""
     dates: Sequence[str] = ()
-    """Likewise, as dates."""
+    """These features are read as dates, with their words as empty cells."""
     test_value: str | None = None
-    """What the split column has in the held-out rows, if that is not "test"."""
+    """The split column has this in the held-out rows, if not "test"."""
 
     @property
     def of_classes(self) -> list[str]:
@@ -91,7 +91,7 @@ class Roles:
 
     @property
     def declared(self) -> list[str]:
-        """The features whose kind is given, but for text."""
+        """List the features whose kind is given, but for text."""
         return [*self.categories, *self.numbers, *self.dates]
 
     @property
@@ -203,7 +203,7 @@ def load_source(path: str | os.PathLike[str], roles: Roles, options: ReadOptions
 
 
 def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = ReadOptions()) -> Dataset:
-    """The data set with its labels as written, on the tree that the table itself implies.
+    """Build the data set with its labels as written, on the tree that the table itself implies.
 
     `options` are those that the user gave for `table`. They are recorded, for reading further rows in the same way.
     """
@@ -319,7 +319,7 @@ def _category_notices(X: pd.DataFrame, declared: Collection[str]) -> list[Notice
     n_encoded = X.shape[1] + sum(len(own) - 1 for own in levels.values())
     limits.check_count(n_encoded, limits.FEATURES, "After encoding, the table", "features")
     notices = [Notice(f"Text in {listing(levels)} is encoded as categories.")] if levels else []
-    for name, own in list(levels.items())[:MOST_SEARCHED]:
+    for name, own in list(levels.items())[:MOST_COLUMNS_SEARCHED]:
         notices += [Notice(f"In {listing([name])}, {found}", "info", [name]) for found in lookalike_notices(own)[:1]]
     mixed = {name: words_among_numbers(own) for name, own in levels.items() if name not in declared}
     if mixed := {name: words for name, words in mixed.items() if words}:
@@ -344,18 +344,14 @@ def _copy_notices(data: Dataset) -> list[Notice]:
         return []
     found = f"Copies of earlier rows, beyond what chance explains: {count(len(data) - data.copies.max() - 1, 'row')}."
     if data.ignores_copies:
-        return [
-            Notice(
-                f"{found} As you chose, they may fall on both sides of a split.",
-                remedies={Remedy.COPIES: "They can be kept together."},
-            )
-        ]
+        advice = {Remedy.COPIES: "They can be kept together."}
+        return [Notice(f"{found} As you chose, they may fall on both sides of a split.", remedies=advice)]
     advice = {Remedy.COPIES: "If new rows will repeat these too, you can let them fall apart."}
     return [Notice(f"{found} They stay on one side of every split, so that no score is flattered.", remedies=advice)]
 
 
 def _as_record(table: Table, roles: Roles, options: ReadOptions) -> dict[str, Any]:
-    """How the table was read, as JSON."""
+    """Record how the table was read, as JSON."""
     of_classes = ("label", "levels", "crossed", "paths", "cut", "keep_na")
     return {
         "options": asdict(options),
@@ -370,7 +366,7 @@ def _as_record(table: Table, roles: Roles, options: ReadOptions) -> dict[str, An
 
 
 def _read_classes(table: Table, roles: Roles) -> tuple[Array, list[Hierarchy], list[Notice]]:
-    """Each row's class, the trees, and what there is to say about them."""
+    """Read each row's class and the trees, with the notices about them."""
     if not roles.crossed:
         labels, tree, notices = read_classes(table, roles.label, roles.levels, roles.paths, roles.cut, roles.keep_na)
         levels = {table.column(name).name: table.column(name).text() for name in roles.levels}
@@ -382,7 +378,7 @@ def _read_classes(table: Table, roles: Roles) -> tuple[Array, list[Hierarchy], l
 
 
 def choose_features(table: Table, roles: Roles) -> tuple[list[str], dict[str, list[str]]]:
-    """The feature columns, and those left out under each reason."""
+    """Choose the feature columns, and list those left out under each reason."""
     taken = {table.column(name).name for name in (*roles.taken, *roles.exclude)}
     texts, declared = _text_columns(table, roles), _own_names(table, roles.declared)
     if roles.features is not None:
@@ -401,7 +397,7 @@ def choose_features(table: Table, roles: Roles) -> tuple[list[str], dict[str, li
 def usual_text(
     table: Table, roles: Roles, usable: Sequence[str], left_out: Mapping[str, list[str]], *, all_prose: bool = False
 ) -> list[str]:
-    """The columns to read as words, given what `choose_features` found.
+    """Choose the columns to read as words, given what `choose_features` found.
 
     Usable ones of prose always are. So is free text, for `all_prose` or if nothing else is left. Failing all that, a
     lone column of many different words is text, and neither categories nor an ID.
@@ -418,7 +414,7 @@ def usual_text(
 
 
 def _giveaway_notices(X: pd.DataFrame, y: pd.Series, label: str | None) -> list[Notice]:
-    """Beside a `label` column, such columns may be crossed groupings of its classes."""
+    """Warn of columns that give the label away. Beside a `label` column, they may be crossed groupings."""
     codes = pd.factorize(y)[0]
     if not (names := [str(name) for name in X.columns if gives_label_away(X[name], codes)]):
         return []
@@ -433,7 +429,7 @@ def _giveaway_notices(X: pd.DataFrame, y: pd.Series, label: str | None) -> list[
 
 
 def guess_label(table: Table, but: Collection[str] = ()) -> str:
-    """A column with a telling name, else the last text column with few values, else the last."""
+    """Guess the label: a column with a telling name, else the last text column with few values, else the last."""
     columns = [column for name, column in table.columns.items() if name not in but] or list(table.columns.values())
     for word in ("label", "class", "target", "species", "category", "y", "type"):
         if named := [column.name for column in columns if column.name.casefold() == word]:

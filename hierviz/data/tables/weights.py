@@ -23,7 +23,7 @@ def as_groups(groups: Any, n_rows: int) -> Array | None:
 
 
 def weighted_rows(X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Any, Any, Array | None, Array | None]:
-    """The rows that count, their labels, their weights, which are None if every one is 1, and their groups."""
+    """Check the weights and groups, and drop the rows of weight 0. The weights become None if every one is 1."""
     groups = as_groups(groups, X.shape[0])
     if sample_weight is None:
         return X, y, None, groups

@@ -38,7 +38,7 @@ FORMATS = {
     "nexus": "NEXUS",
 }
 _SPECIFIED = {"newick": newick.read, "nexus": nexus.read, "obo": ontologies.read_obo, "skos": ontologies.read_skos}
-"""These leave nothing to guess, so an odd tree in them is meant."""
+"""These formats leave nothing to guess, so an odd tree in them is meant."""
 _WHOLE_TEXT = _SPECIFIED | {"outline": outline.read}
 _NESTED = {"json": documents.load_json, "yaml": documents.load_yaml}
 _FOREIGN = {
@@ -61,7 +61,7 @@ class TreeReading:
     format: str
     notices: tuple[Notice, ...]
     columns: tuple[ColumnRole, ...] = ()
-    """Of a file that was read as rows."""
+    """If the file was read as rows, these say what each column was taken for."""
 
 
 def read_hierarchy(
@@ -104,7 +104,7 @@ def read_hierarchy(
 
 
 def parse_hierarchy(source: bytes | str, options: TreeOptions = TreeOptions(), fit: Fit | None = None) -> TreeReading:
-    """With `fit`, a table is read in the way that suits the data's labels best."""
+    """Parse a hierarchy in any format. With `fit`, a table is read in the way that suits the data's labels best."""
     limits.check_size(len(source), limits.HIERARCHY_BYTES, "The hierarchy file")
     if options.format is not None and options.format not in FORMATS:
         raise InputError(f"{listing([options.format])} is not a hierarchy format. Choose from {listing(FORMATS, 20)}.")

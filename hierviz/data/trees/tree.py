@@ -97,13 +97,13 @@ class Hierarchy:
         return cls.from_parents([tidy(str(key)) for key in keys], parents, links)
 
     def to_networkx(self) -> Any:
-        """A `networkx.DiGraph` of the nodes' unique names, with an edge from each parent to its child."""
+        """Make a `networkx.DiGraph` of the nodes' unique names, with an edge from each parent to its child."""
         names, (_, parents, links, _) = self.all_names, self.drawing
         return nx.DiGraph([(names[parent], names[node]) for node, parent in (*enumerate(parents), *links) if node])
 
     @classmethod
     def flat(cls, leaves: Sequence[str], root: str = "root") -> Hierarchy:
-        """The star tree: every class directly under the root."""
+        """Make the star tree, in which every class lies directly under the root."""
         return cls((root, *leaves), (-1, *[0] * len(leaves)))
 
     def __len__(self) -> int:
@@ -148,7 +148,7 @@ class Hierarchy:
 
     @cached_property
     def spans(self) -> Array:
-        """For each node, the start and stop of the slice of `leaves` that lies under it."""
+        """Give for each node the start and stop of the slice of `leaves` that lies under it."""
         spans = np.empty((len(self), 2), dtype=np.int64)
         spans[:, 0] = np.searchsorted(self.leaf_nodes, np.arange(len(self)))
         for node in reversed(range(len(self))):
@@ -158,7 +158,7 @@ class Hierarchy:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """Each node's label where that is unique, else its path. Unnamed groups are named after their leaves."""
+        """Name each node by its label if that is unique, else by its path. Unnamed groups go by their leaves."""
         labels = self._labels_filled_in()
         counts = Counter(labels)
         names = [
@@ -194,11 +194,11 @@ class Hierarchy:
         return self._by_name("length")
 
     def caption(self, name: str, most: int = 60) -> str:
-        """For a line of plain text: the node's title and its name, or the name alone."""
+        """Describe a node in plain text, by its title and its name, or by the name alone."""
         return f"{shorten(self.titles[name], most)} ({name})" if name in self.titles else shorten(name, most)
 
     def mention(self, names: Sequence[str], most: int = 5) -> str:
-        """Nodes for a sentence, as `listing` gives names."""
+        """Quote the first few nodes for a sentence, by their titles if they have any, and count the rest."""
         quoted = [
             f"{listing([self.titles[name]])} ({shorten(name)})" if name in self.titles else listing([name])
             for name in names[:most]
@@ -207,7 +207,7 @@ class Hierarchy:
 
     @cached_property
     def stamp(self) -> str:
-        """Names the tree by all that it holds, its names and their order included."""
+        """Hash all that the tree holds, its names and their order included."""
         labels, parents, links, details = self.drawing
         if details:
             return digest(labels, parents, links, details)
@@ -224,17 +224,17 @@ class Hierarchy:
 
     @cached_property
     def drawn(self) -> Hierarchy:
-        """The tree alone."""
+        """Give the drawn tree, without links to further parents or side groups."""
         return Hierarchy(self.labels, self.parents, details=self.details[: len(self)]) if self.links else self
 
     @cached_property
     def members(self) -> list[Array]:
-        """For each node and side group, the positions in `leaves` of the classes that lie in it by any way."""
+        """Give for each node and side group the positions in `leaves` of the classes that lie in it by any way."""
         return self.drawing.members() if self.links else [np.arange(*span) for span in self.spans]
 
     @cached_property
     def all_names(self) -> tuple[str, ...]:
-        """`names`, and then a unique one for each side group."""
+        """List the nodes' `names`, and then a unique one for each side group."""
         names = dict.fromkeys(self.names)
         for label, _ in self.side_groups:
             names[fresh(label or "group", names)] = None
@@ -242,11 +242,11 @@ class Hierarchy:
 
     @cached_property
     def index(self) -> dict[str, int]:
-        """The node that goes by each name."""
+        """Map each name to its node."""
         return {name: node for node, name in enumerate(self.names)}
 
     def path(self, node: int) -> list[int]:
-        """The nodes from just below the root down to `node`."""
+        """List the nodes from just below the root down to `node`."""
         steps = []
         while node > 0:
             steps.append(node)
@@ -254,18 +254,18 @@ class Hierarchy:
         return steps[::-1]
 
     def level(self, depth: int) -> list[int]:
-        """The nodes that remain as leaves when the tree is folded to `depth`."""
+        """List the nodes that remain as leaves when the tree is folded to `depth`."""
         return [
             node for node, own in enumerate(self.depths) if own == depth or (own < depth and not self.children[node])
         ]
 
     def distance(self, a: int, b: int) -> int:
-        """The number of branches between two nodes."""
+        """Count the branches between two nodes."""
         return len(set(self.path(a)) ^ set(self.path(b)))
 
     @cached_property
     def collapsed(self) -> Hierarchy:
-        """The drawn tree as models see it: without single-child nodes, and with every name and the leaf order kept."""
+        """Give the drawn tree as models see it: without single-child nodes, but with its names and leaf order."""
         position = [-1] * (len(self) + 1)  # the spare last entry stands for the root's parent
         labels: list[str] = []
         parents: list[int] = []

@@ -60,7 +60,7 @@ def run_bytes(run: Run, *, with_rows: bool = False) -> bytes:
 
 
 def encode_run(run: Run, *, with_rows: bool, own: bool = False) -> Json:
-    """For the app's `own` store it has the checkpoint, and the store keeps the rows apart."""
+    """Encode a run for its file. The app's `own` store gets the checkpoint too, and keeps the rows apart."""
     snapshot, checkpoint = run.snapshot, run.checkpoint if own else None
     held_out, best, guess = (snapshot.held_out, snapshot.best, snapshot.guess) if snapshot else (None, None, None)
     with_rows = with_rows and run.data is not None
@@ -90,7 +90,7 @@ def encode_run(run: Run, *, with_rows: bool, own: bool = False) -> Json:
 
 
 def read_run(source: Path | bytes, *, own: bool = False) -> Run:
-    """Kernels trust a checkpoint's shapes, so one is taken only from the app's `own` store."""
+    """Read a run. Kernels trust a checkpoint's shapes, so one is taken only from the app's `own` store."""
     with read_archive(source, KIND, own=own) as content:
         data = _read_data(content, source, own=own)
         split = None if data is None else Split(**content["split"])
@@ -123,7 +123,7 @@ def read_run(source: Path | bytes, *, own: bool = False) -> Run:
 
 
 def _read_units(content: Json, run: Run, n_scored: int) -> Array | None:
-    """Before version 3 only the rows knew their groups. Where those are lost, all rows count as of one."""
+    """Read the scored rows' units. Before version 3 only the rows knew them, and without rows all are one unit."""
     if "units" in content:
         units = content["units"]
         if units is not None and units.shape != (n_scored,):
@@ -140,7 +140,7 @@ def _read_units(content: Json, run: Run, n_scored: int) -> Array | None:
 
 
 def _read_data(content: Json, source: Path | bytes, *, own: bool) -> Dataset | None:
-    """A file that was taken out of its workspace's folder has left its rows behind, and opens without them."""
+    """Read a run's rows, if it has any. A file that was taken out of its workspace's folder has left them behind."""
     if "data" not in content:
         return None
     folder = Path() if isinstance(source, bytes) else source.parent
@@ -164,7 +164,7 @@ def encode_job(job: Job) -> Json:
 
 
 def restore_job(job: Job, content: Json) -> None:
-    """A job that was under way comes back paused."""
+    """Restore a job's name and state from its file. One that was under way comes back paused."""
     job.id, job.name, job.error = str(content["id"]), str(content["name"]), str(content["error"])
     job.created, job.seconds = datetime.fromisoformat(content["created"]), float(content["seconds"])
     job.status, job.memory = Status(content["status"]), int(content["memory"])

@@ -20,7 +20,7 @@ from hierviz.models.structure import Family, Structure
 
 Pair = tuple[float, float]
 Pairs = Scales
-"""Each scale's pair, along a first axis of length 2."""
+"""These hold each scale's pair, along a first axis of length 2."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,10 @@ class Prior(ABC):
 
     @abstractmethod
     def draw(self, pairs: Pairs, n: int, rng: np.random.Generator) -> Scales:
-        """n independent draws of the log scales."""
+        """Draw the log scales n times, independently."""
 
     def pairs(self, hierarchy: Hierarchy, structure: Structure, n_features: int) -> Pairs:
-        """For a model that sees `hierarchy` as `structure`."""
+        """Give each scale its pair, in a model that sees `hierarchy` as `structure`."""
         groups = {hierarchy.names[node] for node in hierarchy.inner_nodes}
         if unknown := set(self.nodes) - groups - set(structure.tau_names):
             raise InputError(
@@ -71,11 +71,11 @@ class Prior(ABC):
             while len(hierarchy.children[node]) == 1:  # a chain goes by its lowest node
                 node += 1
             overrides[hierarchy.names[node]] = self.nodes[name]
-        taus = [overrides.get(family.name) or self._usual_pair(structure, family) for family in structure.families]
+        taus = [overrides.get(family.name) or self._default_pair(structure, family) for family in structure.families]
         sigmas = np.reshape([self.ard] * n_features if self.ard else [], (-1, 2))
         return Scales(np.array(self.intercept), np.transpose(taus), sigmas.T)
 
-    def _usual_pair(self, structure: Structure, family: Family) -> Pair:
+    def _default_pair(self, structure: Structure, family: Family) -> Pair:
         return self.tau[min(family.depth, len(self.tau) - 1)]
 
 
@@ -143,7 +143,7 @@ class SharedPrior(Prior):
         return ScalePrior(zeros, zeros, ceiling, log_deviation**-2, np.log(median), float(self.shared), n_taus)
 
     def draw(self, pairs: Pairs, n: int, rng: np.random.Generator) -> Scales:
-        """By inverting distribution functions on a grid, because the damping has no closed form."""
+        """Draw the log scales by inverse transform sampling on a grid, because the damping has no closed form."""
         median, log_deviation = pairs.pack()
         draws = Scales.unpack(rng.normal(np.log(median), log_deviation, (n, len(median))), pairs.tau.shape[1])
         kinds, kind_of_node = np.unique(pairs.tau.T, axis=0, return_inverse=True)
@@ -194,9 +194,9 @@ class LevelPrior(SharedPrior):
         super().__post_init__()
         object.__setattr__(self, "upper", _pair("upper", self.upper))
 
-    def _usual_pair(self, structure: Structure, family: Family) -> Pair:
+    def _default_pair(self, structure: Structure, family: Family) -> Pair:
         if family.n_classes >= 2:
-            return super()._usual_pair(structure, family)
+            return super()._default_pair(structure, family)
         return self.upper[0] / max(structure.heights[family.tree], 1) ** 0.5, self.upper[1]
 
 
