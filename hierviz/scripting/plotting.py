@@ -30,14 +30,21 @@ TITLE_HEIGHT = 100
 
 
 def plot(model: TreeClassifier | Run, chart: str, X: Any = None, y: Any = None, **choices: Any) -> go.Figure:
-    """One of the Fit page's charts, of a fitted model or of a run from `load_run`.
+    """Draw one of the Fit page's charts, as a Plotly figure.
 
-    Every model has "regions", "confusion", "calibration" and "coverage". The logit models have "shrinkage", "traces",
-    "coefficients" and, with ARD, "relevance". corMNL has "pooling", which needs its training rows, and with `also`
-    "trees". The RBMs have "curves", "branches" or "node_accuracy", and on images "filters", "shares" and "dreams".
-
-    `X` and `y` are the rows to mark on the regions, or to score in the next three. A run has its own.
-    `choices` are the chart's controls, such as `node="birds"`, or `across="length", up="mass"`.
+    Parameters
+    ----------
+    model : estimator or Run
+        A fitted model, or a run from `load_run`.
+    chart : str
+        Every model has "regions", "confusion", "calibration" and "coverage". The logit models have "shrinkage",
+        "traces", "coefficients" and, with ARD, "relevance". corMNL has "pooling", and with `also` "trees". The RBMs
+        have "curves", "branches" or "node_accuracy", and on images "filters", "shares" and "dreams".
+    X, y : array-like, default=None
+        The rows to mark on "regions", to score in "confusion", "calibration", "coverage" and "node_accuracy", or that
+        the model was trained on for "pooling". None takes what a run has saved.
+    **choices : dict
+        The chart's controls, such as `node="birds"`, or `across="length", up="mass"`.
     """
     run = model if isinstance(model, Run) and X is None else _as_run(model, X, y)
     check_choice("chart", chart, entry_of(run.estimator).views)
@@ -55,7 +62,7 @@ def plot(model: TreeClassifier | Run, chart: str, X: Any = None, y: Any = None, 
 
 
 def _as_run(model: TreeClassifier | Run, X: Any, y: Any) -> Run:
-    """The same rows serve as training rows and as held-out ones, since each chart shows only one kind."""
+    """Wrap a model in a run, whose rows are both training and held-out ones, since each chart shows one kind."""
     if isinstance(model, Run):
         model = model.model
     if not isinstance(model, TreeClassifier):
@@ -76,7 +83,7 @@ def _as_run(model: TreeClassifier | Run, X: Any, y: Any) -> Run:
 
 
 def _option(control: Control, wanted: Any) -> Any:
-    """A control's value, given as itself or by its caption."""
+    """Find a control's value, which is given as itself or by its caption."""
     if control.options is None or wanted in control.options:
         return wanted
     by_caption = {caption: value for value, caption in control.options.items()}
@@ -85,20 +92,14 @@ def _option(control: Control, wanted: Any) -> Any:
 
 
 def _as_figure(drawing: Picture) -> go.Figure:
-    """With the colours and the title that a page would give it."""
+    """Make a Plotly figure with the colours and the title that a page would give it."""
     import plotly.graph_objects as go
 
     figure = go.Figure(in_ink(drawing.figure, DARK_INK))
     figure.for_each_trace(lambda trace: trace.update(showlegend=False), _is_unnamed)
     how_to_read = "<br>".join(text(line, 200) for line in textwrap.wrap(drawing.how_to_read, 110))
-    title = {
-        "text": text(drawing.title),
-        "subtitle": {"text": how_to_read},
-        "yref": "container",
-        "y": 1,
-        "yanchor": "top",
-    }
-    title |= {"x": 0, "pad": {"t": 24, "l": 8}}
+    place = {"x": 0, "y": 1, "yref": "container", "yanchor": "top", "pad": {"t": 24, "l": 8}}
+    title = {"text": text(drawing.title), "subtitle": {"text": how_to_read}, **place}
     room = {"margin_t": TITLE_HEIGHT, "height": figure.layout.height + TITLE_HEIGHT}
     return figure.update_layout(title=title, template="plotly_white", **room)
 

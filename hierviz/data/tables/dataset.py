@@ -22,31 +22,42 @@ from hierviz.data.trees.tree import Hierarchy
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """`X` is raw: floats with NaN for empty cells, categories, and text, which it marks. `y` holds node names."""
+    """A data set holds raw rows, their labels and their tree.
+
+    Attributes
+    ----------
+    X : DataFrame
+        The features: floats with NaN for empty cells, categories, and text. An example's word counts are sparse.
+    y : Series
+        Each row's label, as the name of a node.
+    hierarchy, also : Hierarchy, and tuple of Hierarchy
+        The tree of classes, and any further trees of them that came with the data.
+    groups, is_test : ndarray or None
+        Each row's group, which no split divides, and whether a split that came with the data holds the row out.
+    truth : estimator or None
+        The model that generated simulated data, with its true parameters.
+    notices : tuple of str
+        What the reader left out or had to assume.
+    """
 
     X: Any
-    """A data frame, or a sparse matrix for the word counts of an example."""
     y: pd.Series
     hierarchy: Hierarchy
     groups: Array | None = None
-    """Rows of one group never fall on both sides of a split."""
     is_test: Array | None = None
-    """A split that came with the data."""
     truth: Any = None
-    """For simulated data, the model that generated them, with its true parameters."""
     notices: tuple[Notice, ...] = ()
     also: tuple[Hierarchy, ...] = field(default=(), kw_only=True)
-    """Further trees of the same classes that came with the data."""
     name: str = field(default="data", kw_only=True)
     image_shape: tuple[int, int] | None = field(default=None, kw_only=True)
     reading: dict[str, Any] | None = field(default=None, kw_only=True)
-    """How its file was read, as JSON, so that rows to predict can be read alike."""
+    """This records as JSON how the file was read, so that rows to predict can be read alike."""
     first_names: Mapping[str, str] = field(default_factory=dict, kw_only=True)
-    """What renamed classes were first called."""
+    """This maps each renamed class to what it was first called."""
     lines: Array | None = field(default=None, kw_only=True)
-    """Where each row stands in its file."""
+    """Each row stands at this line of its file."""
     cautions: tuple[Notice, ...] = field(default=(), kw_only=True)
-    """Those of its notices which say that scores may flatter. They travel with every result."""
+    """These notices say that scores may flatter, and they travel with every result."""
     ignores_copies: bool = field(default=False, kw_only=True)
     """Whether copies of a row may fall on both sides of a split, as suits rows that will recur among new ones."""
 
@@ -58,7 +69,7 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """Names the rows by their content: features, labels and groups."""
+        """Hash the rows by their content: features, labels and groups."""
         if isinstance(self.X, pd.DataFrame):
             numbers, text = self.X.select_dtypes("number"), self.X.select_dtypes(exclude="number")
             hashed = [hash_pandas_object(column, index=False).to_numpy() for _, column in text.items()]
@@ -74,18 +85,18 @@ class Dataset:
 
     @cached_property
     def copies(self) -> Array | None:
-        """A number for each row, which it shares with its copies. None if no row has any."""
+        """Number the rows so that copies share a number. Give None if no row has a copy."""
         return find_copies(self.X, self.y)
 
     @cached_property
     def units(self) -> Array | None:
-        """A number for each row, shared by those that are not independent: a group's, and copies. None if all are."""
+        """Number the rows so that those of one group, and copies, share a number. Give None if all are independent."""
         groups = None if self.groups is None else pd.factorize(self.groups, sort=True)[0]
         return groups if self.ignores_copies else joined(groups, self.copies)
 
     @property
     def strata(self) -> Array:
-        """Each row's class as a number, in the order of their first names, so that renaming one changes no split."""
+        """Number the rows' classes in the order of their first names, so that renaming one changes no split."""
         codes, names = pd.factorize(self.y)
         order = sorted(range(len(names)), key=lambda code: self.first_names.get(names[code], names[code]))
         return np.argsort(order)[codes]

@@ -1,6 +1,6 @@
 """A data frame's columns as numbers, dates, categories or text, by the rules that hold for the cells of a file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import narwhals.stable.v1 as narwhals
@@ -20,12 +20,11 @@ from hierviz.data.tables.screening import may_be_text
 
 
 def as_table(X: Any) -> Any:
-    """A data frame if its columns have names, and else an array or a sparse matrix."""
+    """Make any table a pandas data frame if its columns have names, and else an array or a sparse matrix."""
     if sparse.issparse(X):
+        _refuse_complex([X.dtype])
         return sparse.csr_array(X)
-    if isinstance(X, pd.DataFrame):
-        return X
-    if is_plain_array(X):
+    if isinstance(X, pd.DataFrame) or is_plain_array(X):
         return X
     table = narwhals.from_native(X, pass_through=True)  # Polars, Arrow and others
     if isinstance(table, narwhals.LazyFrame):
@@ -34,7 +33,7 @@ def as_table(X: Any) -> Any:
 
 
 def is_plain_array(X: Any) -> bool:
-    """Whether it is a matrix of numbers, which needs no reading."""
+    """Tell whether a table is a NumPy matrix of numbers, which needs no reading."""
     return type(X) is np.ndarray and X.ndim == 2 and X.shape[1] > 0 and X.dtype.kind in "fiub"
 
 
@@ -42,18 +41,27 @@ def as_frame(X: Any) -> pd.DataFrame:
     if not isinstance(X, pd.DataFrame):
         table = np.asarray(X, dtype=object if isinstance(X, list) else None)
         if table.ndim != 2:
-            raise InputError("X must be a table, with one row a case and one column a feature.")
+            raise InputError(
+                "X must be a table, with one row a case and one column a feature. "
+                "Reshape your data: to (-1, 1) if it is one feature, or to (1, -1) if it is one row."
+            )
         X = pd.DataFrame(table, columns=[f"x{i + 1}" for i in range(table.shape[1])], copy=False)
     frame: pd.DataFrame = X.infer_objects().rename(columns=str)
     if frame.shape[1] == 0:
         raise InputError("The table has no feature columns.")
     if frame.columns.has_duplicates:
         raise InputError(f"Two columns are called {listing(frame.columns[frame.columns.duplicated()])}.")
+    _refuse_complex(frame.dtypes)
     return frame
 
 
+def _refuse_complex(dtypes: Iterable[Any]) -> None:
+    if any(dtype.kind == "c" for dtype in dtypes):
+        raise InputError("Complex data not supported. Give the real and imaginary parts as separate columns.")
+
+
 def with_types(X: Any, text: Any = None) -> Any:
-    """A table, of which any columns that are not numeric are `typed`. `text` is the estimators' argument."""
+    """Make a table whose named columns are `typed`. `text` is the estimators' argument."""
     if text is not None and (isinstance(text, str) or not all(isinstance(name, str) for name in text)):
         raise InputError("`text` must be a list of column names, or None.")
     X = as_table(X)
@@ -64,12 +72,12 @@ def with_types(X: Any, text: Any = None) -> Any:
 
 
 def take_rows(X: Any, rows: Any) -> Any:
-    """Rows of a data frame, array or sparse matrix."""
+    """Take rows of a data frame, array or sparse matrix."""
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
 def typed(frame: pd.DataFrame, text: Sequence[str] | None = None) -> pd.DataFrame:
-    """With its columns of text marked, and every other one numeric or of the category type.
+    """Mark a frame's columns of text, and make every other one numeric or of the category type.
 
     `text` names the columns of text. With None they are those that are marked or read as prose, or else a lone column
     of words.
@@ -102,7 +110,7 @@ def as_numbers(frame: pd.DataFrame, notations: Mapping[str, Notation]) -> Array:
 
 
 def _holds_dates(frame: pd.DataFrame, name: str) -> bool:
-    """`14 Jan 2023` has the words to pass for prose."""
+    """Tell whether a column holds dates, since `14 Jan 2023` has the words to pass for prose."""
     return name not in marked_text(frame) and mostly_look_like_dates(_as_column(frame[name].dropna().head(200)).cells)
 
 
@@ -138,7 +146,7 @@ def _checked(column: Column) -> Array:
 
 
 def _typed_values(column: Column) -> Array | pd.Categorical:
-    """Strings of digits are codes. But many could as well be measurements, and a frame has no notices to say so."""
+    """Give a column's numbers or categories. Refuse many strings of digits, which may be codes or measurements."""
     if column.numbers is not None:
         return _checked(column)
     values = column.text()

@@ -16,7 +16,7 @@ _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 
 
 def locate(y: Any, hierarchy: Hierarchy) -> Array:
-    """The node of each label."""
+    """Find the node that each label names."""
     codes, labels = pd.factorize(as_series(y))
     if (codes < 0).any():
         raise InputError(f"Row {np.argmax(codes < 0) + 1} has no label.")
@@ -28,12 +28,14 @@ def locate(y: Any, hierarchy: Hierarchy) -> Array:
         index = dict(zip(leaf_classes(kind, hierarchy).tolist(), hierarchy.leaf_nodes, strict=True))
         keys = [int(label) for label in labels]
     if missing := [str(key) for key in keys if key not in index]:
-        raise InputError(describe_missing(missing, hierarchy))
+        is_continuous = kind == "text" and labels.dtype.kind == "f" and len(missing) > len(keys) / 2
+        doubt = "The labels look continuous, but a classifier needs classes. " if is_continuous else ""
+        raise InputError(doubt + describe_missing(missing, hierarchy))
     return np.array([index[key] for key in keys], dtype=np.int64)[codes]
 
 
 def locate_rows(X: Any, y: Any, hierarchy: Hierarchy) -> Array:
-    """As `locate`, for labels that must match the rows of `X`."""
+    """Find the node that each label names, and refuse labels that do not match the rows of `X` in number."""
     nodes, n_rows = locate(y, hierarchy), X.shape[0] if hasattr(X, "shape") else len(X)
     if n_rows != len(nodes):
         raise InputError(f"There are {n_rows:,} rows of features but {len(nodes):,} labels.")
@@ -45,14 +47,14 @@ def label_type(y: Any) -> LabelType:
 
 
 def leaf_classes(kind: LabelType, hierarchy: Hierarchy) -> Array:
-    """Every leaf, in the tree's order, as a label of this type."""
+    """List every leaf, in the tree's order, as a label of this type."""
     if kind == "text":
         return np.array(hierarchy.leaves, dtype=object)
     return np.array(_integer_leaves(hierarchy) if kind == "integer" else _boolean_leaves(hierarchy))
 
 
 def leaf_positions(nodes: Array, hierarchy: Hierarchy) -> Array:
-    """Each node's position among the leaves, or -1 for a group of several classes."""
+    """Give each node's position among the leaves, or -1 for a group of several classes."""
     spans = hierarchy.spans[nodes]
     return np.where(spans[:, 1] - spans[:, 0] == 1, spans[:, 0], -1)
 
@@ -69,7 +71,8 @@ def describe_missing(missing: Sequence[str], hierarchy: Hierarchy) -> str:
 def as_series(y: Any) -> pd.Series:
     values = np.asarray(y, dtype=object if isinstance(y, list) else None)
     if values.ndim != 1 and values.shape[1:] != (1,):
-        raise InputError("y must hold one label a row.")
+        found = "it is None" if y is None else f"its shape is {values.shape}"
+        raise InputError(f"y should be a 1d array, with one label a row, but {found}.")
     return pd.Series(values.ravel()).infer_objects()
 
 
@@ -77,11 +80,11 @@ def _type_of(labels: Any) -> LabelType:
     kind = np.asarray(labels).dtype.kind
     if kind == "b":
         return "boolean"
-    return "integer" if kind in "iu" or (kind == "f" and (np.asarray(labels) % 1 == 0).all()) else "text"
+    return "integer" if kind in "iu" or (kind == "f" and all(float(label).is_integer() for label in labels)) else "text"
 
 
 def _refuse_recoded(labels: Any, hierarchy: Hierarchy) -> None:
-    """Labels 0, 1, 2 … that the tree lacks have most likely been through a `LabelEncoder`."""
+    """Refuse labels 0, 1, 2 … that the tree lacks, which have most likely been through a `LabelEncoder`."""
     if np.asarray(labels).dtype.kind == "b" or labels.min() < 0 or labels.max() >= len(hierarchy.leaves):
         return
     leaves = [hierarchy.labels[node] for node in hierarchy.leaf_nodes]

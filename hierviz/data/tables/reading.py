@@ -47,43 +47,43 @@ from hierviz.data.trees.tree import Hierarchy
 
 STRAY_WORDS = ("refuse", "empty", "categories")
 COPIES = ("together", "apart")
-MOST_SEARCHED = 20
-"""Columns of categories, for levels that look alike."""
+MOST_COLUMNS_SEARCHED = 20
+"""At most this many columns of categories are searched for levels that look alike."""
 _AS_NUMBERS = "If they are measurements, take the column as a number."
 
 
 @dataclass(frozen=True)
 class Roles:
-    """What the columns are for. The classes come from `label`, `levels`, `crossed` or `paths`."""
+    """Roles say what the columns are for. The classes come from `label`, `levels`, `crossed` or `paths`."""
 
     label: str | None = None
     levels: Sequence[str] = ()
     paths: str | None = None
     features: Sequence[str] | None = None
-    """None means every other column that makes a usable feature."""
+    """These columns are the features. None takes every other column that makes a usable one."""
     exclude: Sequence[str] = ()
     group: str | None = None
     split: str | None = None
     stray_words: str = "refuse"
     categories: Sequence[str] = ()
-    """Features to read as categories, though they hold numbers."""
+    """These features are read as categories, though they hold numbers."""
     text: Sequence[str] | None = None
-    """Features to read as words. None leaves that to `usual_text`."""
+    """These features are read as words. None leaves the choice to `usual_text`."""
     outliers: str = "keep"
     cut: paths_format.Cut | None = None
-    """Where to cut the codes in `paths`."""
+    """The codes in `paths` are cut at these separators or lengths."""
     keep_na: bool = False
     crossed: Sequence[str] = ()
     validation: str = "unused"
-    """What the rows are for that the split column marks for validation."""
+    """The rows that the split column marks for validation are put to this use."""
     copies: str = "together"
-    """Where the copies of a row fall in a split."""
+    """In a split, the copies of a row stay "together" or may fall "apart"."""
     numbers: Sequence[str] = ()
-    """Features to read as numbers, without their unit and with their words as empty cells."""
+    """These features are read as numbers, without their unit and with their words as empty cells."""
     dates: Sequence[str] = ()
-    """Likewise, as dates."""
+    """These features are read as dates, with their words as empty cells."""
     test_value: str | None = None
-    """What the split column has in the held-out rows, if that is not "test"."""
+    """The split column has this in the held-out rows, if not "test"."""
 
     @property
     def of_classes(self) -> list[str]:
@@ -91,7 +91,7 @@ class Roles:
 
     @property
     def declared(self) -> list[str]:
-        """The features whose kind is given, but for text."""
+        """List the features whose kind is given, but for text."""
         return [*self.categories, *self.numbers, *self.dates]
 
     @property
@@ -128,29 +128,57 @@ def read_dataset(
     sheet: str | None = None,
     date_order: str | None = None,
 ) -> Dataset:
-    """Read a table of CSV, TSV, JSON records, Parquet or a workbook, which may be in a gzip file or a zip.
+    """Read a table of labelled rows. What the reader left out or had to assume comes as warnings.
 
-    Name the `label` column, or the `levels` from the widest down, or a column of `paths`. The last two also give the
-    tree; a label with no `hierarchy` gives a flat one. `features` defaults to every usable column. `group` names a
-    column whose rows must stay together in a split, and `split` one that says "train" or "test", or that has the
-    `test_value` in the held-out rows. Rows that it marks for validation are set aside, unless `validation` is "train"
-    or "test". Copies of a row stay together too, unless `copies` is "apart".
+    Parameters
+    ----------
+    path : str or path
+        A file of CSV, TSV, JSON records or Parquet, or a workbook, which may be in a gzip file or a zip.
+    label : str, default=None
+        The column of classes. Name this, `levels`, `crossed` or `paths`.
+    hierarchy : Hierarchy, default=None
+        The tree to match the labels to. None takes the one that the columns give, which is flat for a `label` alone.
+    levels : list of str, default=None
+        The columns that give the tree, from the widest group down to the class.
+    crossed : list of str, default=None
+        Columns that each group the classes in their own way. The first gives the tree and the others `also`, and
+        without a `label` the classes are their combinations.
+    paths : str, default=None
+        A column of paths or codes, which give the classes and the tree.
+    features : list of str, default=None
+        The columns to predict from. None takes every usable one that has no other role.
+    text : list of str, default=None
+        Columns of free text, whose words become features. With None, prose that recurs is read as text, and prose that
+        mostly differs is left out, unless nothing else is left.
+    group, split : str, default=None
+        A column whose equal values keep rows together in any split, and one that says "train" or "test".
+    test_value : str or int, default=None
+        What the `split` column has in the held-out rows, if that is not "test".
+    validation : {"unused", "train", "test"}, default="unused"
+        What the rows are for that `split` marks for validation. If it marks no test rows, unused ones serve as those.
+    copies : {"together", "apart"}, default="together"
+        Whether the copies of a row stay on one side of a split.
+    stray_words : {"refuse", "empty", "categories"}, default="refuse"
+        Whether a word in a numeric column is refused, is read as an empty cell, or turns the column into categories.
+    categories, numbers, dates : list of str, default=None
+        Columns to read as such, whatever they look like. Words among these numbers and dates count as empty cells.
+    outliers : {"keep", "empty", "clip"}, default="keep"
+        What becomes of cells that lie far from the rest of their column. They are named in any case.
+    cut : str or list of int, default=None
+        Where to cut `paths` that are codes: at separators (".") or at lengths ([2, 4]).
+    keep_na : bool, default=False
+        Whether `NA` at the end of a path is a name, and not an empty rank.
+    encoding, delimiter, decimal, sheet : str, default=None
+        The text's encoding, delimiter and decimal mark, and the workbook's sheet. None leaves each to the reader.
+    header_row : int, default=None
+        The header's line, counted from 1, or 0 if there is none. None leaves it to the reader.
+    date_order : {"dmy", "mdy"}, default=None
+        The order of day and month in dates such as 01/02/2023. With None, an unclear order is refused.
 
-    `crossed` names columns that each group the classes in their own way. The first gives the tree and the others
-    `also`, and without a `label` the classes are their combinations.
-
-    `text` names columns of free text, whose words become features. Without it, prose that recurs is read as text,
-    and prose that mostly differs is left out, unless nothing else is left.
-
-    `cut` reads `paths` as codes, cut at separators (".") or at lengths ([2, 4]). `NA` at the end of a path is an empty
-    rank, unless `keep_na`.
-
-    A word in a numeric column is refused, unless `stray_words` is "empty" or "categories". `categories` names numeric
-    columns to read as categories. `numbers` and `dates` name columns to read as such, with their words as empty cells.
-    Cells far from the rest of their column are named, and kept unless `outliers` is "empty" or "clip".
-
-    The remaining arguments correct how the file was read. `header_row` counts from 1, with 0 for none, and `date_order`
-    is "dmy" or "mdy". What the reader left out or had to assume comes as warnings, and stays in `notices`.
+    Returns
+    -------
+    Dataset
+        It holds `X`, `y`, `hierarchy`, `also`, `groups` and `is_test`, and the warnings as `notices`.
     """
     if hierarchy is not None and not isinstance(hierarchy, Hierarchy):
         raise InputError("`hierarchy` must be a tree, as `read_hierarchy` returns it.")
@@ -175,7 +203,7 @@ def load_source(path: str | os.PathLike[str], roles: Roles, options: ReadOptions
 
 
 def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = ReadOptions()) -> Dataset:
-    """The data set with its labels as written, on the tree that the table itself implies.
+    """Build the data set with its labels as written, on the tree that the table itself implies.
 
     `options` are those that the user gave for `table`. They are recorded, for reading further rows in the same way.
     """
@@ -291,7 +319,7 @@ def _category_notices(X: pd.DataFrame, declared: Collection[str]) -> list[Notice
     n_encoded = X.shape[1] + sum(len(own) - 1 for own in levels.values())
     limits.check_count(n_encoded, limits.FEATURES, "After encoding, the table", "features")
     notices = [Notice(f"Text in {listing(levels)} is encoded as categories.")] if levels else []
-    for name, own in list(levels.items())[:MOST_SEARCHED]:
+    for name, own in list(levels.items())[:MOST_COLUMNS_SEARCHED]:
         notices += [Notice(f"In {listing([name])}, {found}", "info", [name]) for found in lookalike_notices(own)[:1]]
     mixed = {name: words_among_numbers(own) for name, own in levels.items() if name not in declared}
     if mixed := {name: words for name, words in mixed.items() if words}:
@@ -316,18 +344,14 @@ def _copy_notices(data: Dataset) -> list[Notice]:
         return []
     found = f"Copies of earlier rows, beyond what chance explains: {count(len(data) - data.copies.max() - 1, 'row')}."
     if data.ignores_copies:
-        return [
-            Notice(
-                f"{found} As you chose, they may fall on both sides of a split.",
-                remedies={Remedy.COPIES: "They can be kept together."},
-            )
-        ]
+        advice = {Remedy.COPIES: "They can be kept together."}
+        return [Notice(f"{found} As you chose, they may fall on both sides of a split.", remedies=advice)]
     advice = {Remedy.COPIES: "If new rows will repeat these too, you can let them fall apart."}
     return [Notice(f"{found} They stay on one side of every split, so that no score is flattered.", remedies=advice)]
 
 
 def _as_record(table: Table, roles: Roles, options: ReadOptions) -> dict[str, Any]:
-    """How the table was read, as JSON."""
+    """Record how the table was read, as JSON."""
     of_classes = ("label", "levels", "crossed", "paths", "cut", "keep_na")
     return {
         "options": asdict(options),
@@ -342,7 +366,7 @@ def _as_record(table: Table, roles: Roles, options: ReadOptions) -> dict[str, An
 
 
 def _read_classes(table: Table, roles: Roles) -> tuple[Array, list[Hierarchy], list[Notice]]:
-    """Each row's class, the trees, and what there is to say about them."""
+    """Read each row's class and the trees, with the notices about them."""
     if not roles.crossed:
         labels, tree, notices = read_classes(table, roles.label, roles.levels, roles.paths, roles.cut, roles.keep_na)
         levels = {table.column(name).name: table.column(name).text() for name in roles.levels}
@@ -354,7 +378,7 @@ def _read_classes(table: Table, roles: Roles) -> tuple[Array, list[Hierarchy], l
 
 
 def choose_features(table: Table, roles: Roles) -> tuple[list[str], dict[str, list[str]]]:
-    """The feature columns, and those left out under each reason."""
+    """Choose the feature columns, and list those left out under each reason."""
     taken = {table.column(name).name for name in (*roles.taken, *roles.exclude)}
     texts, declared = _text_columns(table, roles), _own_names(table, roles.declared)
     if roles.features is not None:
@@ -373,7 +397,7 @@ def choose_features(table: Table, roles: Roles) -> tuple[list[str], dict[str, li
 def usual_text(
     table: Table, roles: Roles, usable: Sequence[str], left_out: Mapping[str, list[str]], *, all_prose: bool = False
 ) -> list[str]:
-    """The columns to read as words, given what `choose_features` found.
+    """Choose the columns to read as words, given what `choose_features` found.
 
     Usable ones of prose always are. So is free text, for `all_prose` or if nothing else is left. Failing all that, a
     lone column of many different words is text, and neither categories nor an ID.
@@ -390,7 +414,7 @@ def usual_text(
 
 
 def _giveaway_notices(X: pd.DataFrame, y: pd.Series, label: str | None) -> list[Notice]:
-    """Beside a `label` column, such columns may be crossed groupings of its classes."""
+    """Warn of columns that give the label away. Beside a `label` column, they may be crossed groupings."""
     codes = pd.factorize(y)[0]
     if not (names := [str(name) for name in X.columns if gives_label_away(X[name], codes)]):
         return []
@@ -405,7 +429,7 @@ def _giveaway_notices(X: pd.DataFrame, y: pd.Series, label: str | None) -> list[
 
 
 def guess_label(table: Table, but: Collection[str] = ()) -> str:
-    """A column with a telling name, else the last text column with few values, else the last."""
+    """Guess the label: a column with a telling name, else the last text column with few values, else the last."""
     columns = [column for name, column in table.columns.items() if name not in but] or list(table.columns.values())
     for word in ("label", "class", "target", "species", "category", "y", "type"):
         if named := [column.name for column in columns if column.name.casefold() == word]:

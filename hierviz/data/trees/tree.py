@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -23,26 +23,35 @@ from hierviz.data.trees.drawing import Drawing, Link
 
 @dataclass(frozen=True, repr=False)
 class Hierarchy:
-    """A tree whose leaves are the classes. `read_hierarchy` makes one, and `leaves` names its classes.
+    """A hierarchy is an immutable tree whose leaves are the classes. `read_hierarchy` and `from_networkx` make one.
 
-    Nodes are numbered in preorder, so the root is 0 and every subtree is a range of numbers. `labels` holds what
-    each node was called by its author (possibly nothing) and `names` a unique name for each. Nodes that are given in
-    another order are put into preorder.
+    Nodes are put into preorder, so the root is 0 and every subtree is a range of numbers. Only `drawing`, `members` and
+    `all_names` know of links and side groups. All else is of the drawn tree, with each node under its first parent.
 
-    A node may have further parents, which `links` gives. A group that holds its classes by such links alone is one of
-    the `side_groups`, which are numbered after the nodes of the tree. Only `drawing`, `members` and `all_names` know
-    of those two. All else is of the drawn tree, in which each node lies under its first parent.
+    Parameters
+    ----------
+    labels, parents : tuple of str, and tuple of int
+        What each node's author called it, which may be nothing, and its parent's number, which is -1 for the root.
+    links : tuple of (int, int), default=()
+        Each node that has a further parent, with that parent.
+    side_groups : tuple of (str, int), default=()
+        The label and parent of each group that holds its classes by links alone. These are numbered after the nodes.
+    details : tuple of Details, default=()
+        The ID, title, description and length of each node and side group, or nothing if none has any.
 
-    `titles`, `descriptions`, `ids` and `lengths` give what else is known of a node, by its name.
+    Attributes
+    ----------
+    leaves : tuple of str
+        The classes' unique names, in the order in which they are drawn.
+    titles, descriptions, ids, lengths : dict
+        What else the file said of a node, by its name. A length is that of the branch that leads to the node.
     """
 
     labels: tuple[str, ...]
     parents: tuple[int, ...]
     links: tuple[Link, ...] = ()
     side_groups: tuple[tuple[str, int], ...] = ()
-    """The label and the parent of each."""
     details: tuple[Details, ...] = ()
-    """Of each node and side group, or empty if none has any."""
 
     def __post_init__(self) -> None:
         limits.check_count(len(self) + len(self.side_groups), limits.HIERARCHY_NODES, "The hierarchy", "nodes")
@@ -77,18 +86,24 @@ class Hierarchy:
 
     @classmethod
     def from_networkx(cls, graph: Any) -> Hierarchy:
-        """From a `networkx.DiGraph` whose edges lead from parent to child. A node is drawn under its first parent."""
+        """Build a hierarchy from a graph without cycles.
+
+        Parameters
+        ----------
+        graph : networkx.DiGraph
+            Its edges lead from parent to child. A node with several parents is drawn under the first.
+        """
         keys, parents, links = graphs.draw(graph, {})
         return cls.from_parents([tidy(str(key)) for key in keys], parents, links)
 
     def to_networkx(self) -> Any:
-        """A `networkx.DiGraph` of the nodes' unique names, with an edge from each parent to its child."""
+        """Make a `networkx.DiGraph` of the nodes' unique names, with an edge from each parent to its child."""
         names, (_, parents, links, _) = self.all_names, self.drawing
         return nx.DiGraph([(names[parent], names[node]) for node, parent in (*enumerate(parents), *links) if node])
 
     @classmethod
     def flat(cls, leaves: Sequence[str], root: str = "root") -> Hierarchy:
-        """The star tree: every class directly under the root."""
+        """Make the star tree, in which every class lies directly under the root."""
         return cls((root, *leaves), (-1, *[0] * len(leaves)))
 
     def __len__(self) -> int:
@@ -96,6 +111,10 @@ class Hierarchy:
 
     def __repr__(self) -> str:
         return f"<Hierarchy of {len(self.leaves)} classes in {self.height} levels>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the cached properties, so that using a tree changes neither its pickle nor joblib's hash of it."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def children(self) -> tuple[tuple[int, ...], ...]:
@@ -125,12 +144,11 @@ class Hierarchy:
 
     @cached_property
     def leaves(self) -> tuple[str, ...]:
-        """The names of the classes, in the order in which they are drawn."""
         return tuple(self.names[node] for node in self.leaf_nodes)
 
     @cached_property
     def spans(self) -> Array:
-        """For each node, the start and stop of the slice of `leaves` that lies under it."""
+        """Give for each node the start and stop of the slice of `leaves` that lies under it."""
         spans = np.empty((len(self), 2), dtype=np.int64)
         spans[:, 0] = np.searchsorted(self.leaf_nodes, np.arange(len(self)))
         for node in reversed(range(len(self))):
@@ -140,7 +158,7 @@ class Hierarchy:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """Each node's label where that is unique, else its path. Unnamed groups are named after their leaves."""
+        """Name each node by its label if that is unique, else by its path. Unnamed groups go by their leaves."""
         labels = self._labels_filled_in()
         counts = Counter(labels)
         names = [
@@ -173,15 +191,14 @@ class Hierarchy:
 
     @cached_property
     def lengths(self) -> Mapping[str, float]:
-        """Of the branch that leads to each node."""
         return self._by_name("length")
 
     def caption(self, name: str, most: int = 60) -> str:
-        """For a line of plain text: the node's title and its name, or the name alone."""
+        """Describe a node in plain text, by its title and its name, or by the name alone."""
         return f"{shorten(self.titles[name], most)} ({name})" if name in self.titles else shorten(name, most)
 
     def mention(self, names: Sequence[str], most: int = 5) -> str:
-        """Nodes for a sentence, as `listing` gives names."""
+        """Quote the first few nodes for a sentence, by their titles if they have any, and count the rest."""
         quoted = [
             f"{listing([self.titles[name]])} ({shorten(name)})" if name in self.titles else listing([name])
             for name in names[:most]
@@ -190,7 +207,7 @@ class Hierarchy:
 
     @cached_property
     def stamp(self) -> str:
-        """Names the tree by all that it holds, its names and their order included."""
+        """Hash all that the tree holds, its names and their order included."""
         labels, parents, links, details = self.drawing
         if details:
             return digest(labels, parents, links, details)
@@ -207,17 +224,17 @@ class Hierarchy:
 
     @cached_property
     def drawn(self) -> Hierarchy:
-        """The tree alone."""
+        """Give the drawn tree, without links to further parents or side groups."""
         return Hierarchy(self.labels, self.parents, details=self.details[: len(self)]) if self.links else self
 
     @cached_property
     def members(self) -> list[Array]:
-        """For each node and side group, the positions in `leaves` of the classes that lie in it by any way."""
+        """Give for each node and side group the positions in `leaves` of the classes that lie in it by any way."""
         return self.drawing.members() if self.links else [np.arange(*span) for span in self.spans]
 
     @cached_property
     def all_names(self) -> tuple[str, ...]:
-        """`names`, and then a unique one for each side group."""
+        """List the nodes' `names`, and then a unique one for each side group."""
         names = dict.fromkeys(self.names)
         for label, _ in self.side_groups:
             names[fresh(label or "group", names)] = None
@@ -225,11 +242,11 @@ class Hierarchy:
 
     @cached_property
     def index(self) -> dict[str, int]:
-        """The node that goes by each name."""
+        """Map each name to its node."""
         return {name: node for node, name in enumerate(self.names)}
 
     def path(self, node: int) -> list[int]:
-        """The nodes from just below the root down to `node`."""
+        """List the nodes from just below the root down to `node`."""
         steps = []
         while node > 0:
             steps.append(node)
@@ -237,18 +254,18 @@ class Hierarchy:
         return steps[::-1]
 
     def level(self, depth: int) -> list[int]:
-        """The nodes that remain as leaves when the tree is folded to `depth`."""
+        """List the nodes that remain as leaves when the tree is folded to `depth`."""
         return [
             node for node, own in enumerate(self.depths) if own == depth or (own < depth and not self.children[node])
         ]
 
     def distance(self, a: int, b: int) -> int:
-        """The number of branches between two nodes."""
+        """Count the branches between two nodes."""
         return len(set(self.path(a)) ^ set(self.path(b)))
 
     @cached_property
     def collapsed(self) -> Hierarchy:
-        """The drawn tree as models see it: without single-child nodes, and with every name and the leaf order kept."""
+        """Give the drawn tree as models see it: without single-child nodes, but with its names and leaf order."""
         position = [-1] * (len(self) + 1)  # the spare last entry stands for the root's parent
         labels: list[str] = []
         parents: list[int] = []
