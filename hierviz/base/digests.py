@@ -6,7 +6,7 @@ import numpy as np
 
 
 def digest(*parts: object) -> str:
-    """Of bytes, numeric arrays, and plain values that `repr` spells out whole."""
+    """Hash bytes, numeric arrays, and plain values that `repr` spells out whole."""
     hasher = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):

@@ -24,9 +24,9 @@ class History(Generic[Value]):
     present: Value
     past: tuple[Step[Value], ...] = ()
     future: tuple[Step[Value], ...] = ()
-    """In both, the nearest step comes last."""
+    """The steps that redo can reach. Here and in `past`, the nearest comes last."""
     revision: int = 0
-    """Rises with every change, undo and redo."""
+    """A number that rises with every change, undo and redo."""
 
     def then(self, step: Step[Value]) -> "History[Value]":
         if step.value == self.present:
@@ -47,5 +47,5 @@ class History(Generic[Value]):
         return History(step.value, (*self.past, replace(step, value=self.present)), self.future[:-1], self.revision + 1)
 
     def values(self) -> list[Value]:
-        """All that undo and redo can reach."""
+        """Return all that undo and redo can reach."""
         return [self.present, *(step.value for step in (*self.past, *self.future))]

@@ -7,43 +7,43 @@ from hierviz.base.errors import InputError, LimitError
 MB = 1_000_000
 
 TABLE_BYTES = 200 * MB
-"""Of the file, of its parts once unpacked, and of its text with every repeated value written out."""
+"""The largest size of the file, of its parts once unpacked, and of its text with every repeated value written out."""
 TABLE_ROWS = 1_000_000
 FEATURES = 20_000
 TABLE_CELLS = 100_000_000
-"""What the largest CSV could hold."""
+"""The most cells in a table: what the largest CSV could hold."""
 PARQUET_CELLS = 25_000_000
-"""And of JSON. A cell can take no room in the file, but takes 8 bytes as a number."""
+"""The most cells in Parquet or JSON. A cell can take no room in the file, but takes 8 bytes as a number."""
 SHEET_CELLS = 10_000_000
-"""From A1 to a sheet's last row and column, filled or not."""
+"""The most cells from A1 to a sheet's last row and column, filled or not."""
 CELL_CHARACTERS = 131_072
-"""In a text file. It is the limit of Python's `csv` module."""
+"""The most characters in a cell of a text file. It is the limit of Python's `csv` module."""
 RECORD_CHARACTERS = 5_000_000
-"""Of one JSON record, which is parsed whole. So is a file that wraps its records in an object."""
+"""The most characters of one JSON record, which is parsed whole. So is a file that wraps its records in an object."""
 SPARE = 100
 """Room past the limits for titles, labels and other rows and columns that are not data."""
 
 HIERARCHY_BYTES = 10 * MB
 YAML_BYTES = 1 * MB
-"""Its parser is a hundred times slower than the others."""
+"""The largest YAML file. Its parser is a hundred times slower than the others."""
 HIERARCHY_NODES = 20_000
 HIERARCHY_ROWS = 200_000
-"""Of a table that holds a tree, without rows that repeat others."""
+"""The most rows of a table that holds a tree, without rows that repeat others."""
 HIERARCHY_DEPTH = 200
 HIERARCHY_LINKS = 20_000
-"""To further parents."""
+"""The most links to further parents."""
 MEMBERSHIPS = 5_000_000
-"""Of classes in groups, where there are such links. A class counts once for each child that brings it to a group."""
+"""The most ties of a class to a group, given such links. A class counts once for each child that brings it there."""
 FURTHER_TREES = 10
-"""In one fit."""
+"""The most further trees in one fit."""
 CHECKED_CLASSES = 3_000
-"""With rows, in a check or a suggestion of a tree."""
+"""The most classes with rows, in a check or a suggestion of a tree."""
 
 KEPT_TREES = 20
 TREE_NAME_CHARACTERS = 60
 
 QUEUED_JOBS = 8
-"""Unfinished runs and comparisons in one workspace."""
+"""The most unfinished runs and comparisons in one workspace."""
 
 
 def fit_bytes() -> int:
@@ -55,7 +55,7 @@ def server_bytes() -> int:
 
 
 def disk_bytes() -> int:
-    """For one workspace."""
+    """Return the disk space that one workspace may use."""
     return _megabytes("HIERVIZ_DISK_MB", 2_000)
 
 
@@ -72,7 +72,7 @@ def check_count(found: int, limit: int, subject: str, unit: str) -> None:
 
 
 def too_deep() -> LimitError:
-    """For a parser that has run out of stack."""
+    """Return the refusal for a parser that has run out of stack."""
     return LimitError(f"The hierarchy has more than {HIERARCHY_DEPTH} levels, which is the limit.")
 
 

@@ -10,7 +10,7 @@ Value = TypeVar("Value")
 
 
 class Memo:
-    """Holds one result a name, for as long as its inputs stay the same. A refusal is remembered too.
+    """A cache that holds one result a name, for as long as its inputs stay the same. A refusal is remembered too.
 
     Threads that ask for the same result at once wait for one of them to work it out.
     """
@@ -20,7 +20,7 @@ class Memo:
         self._locks: dict[Hashable, threading.RLock] = {}
 
     def call(self, function: Callable[..., Value], *inputs: object) -> Value:
-        """For a pure function, which can read nothing but what it is cached on."""
+        """Cache a call of a pure function, which can read nothing but what it is cached on."""
         return self(function, inputs, lambda: function(*inputs))
 
     def __call__(self, name: Hashable, inputs: object, compute: Callable[[], Value]) -> Value:

@@ -39,12 +39,12 @@ class Remedy(Enum):
 
 
 class Notice(str):
-    """It is also its own text, so that it prints, and serves wherever a program expects words."""
+    """A message that is also its own text, so that it prints, and serves wherever a program expects words."""
 
     kind: Kind
     subject: tuple[str, ...]
     remedies: Mapping[Remedy, str]
-    """A sentence of advice for each."""
+    """A sentence of advice for each remedy."""
 
     def __new__(
         cls, text: str, kind: Kind = "info", subject: Iterable[str] = (), remedies: Mapping[Remedy, str] | None = None
@@ -54,7 +54,7 @@ class Notice(str):
         return notice
 
     def advising(self, *offered: Remedy) -> "Notice":
-        """With the advice for those of its remedies that are on offer."""
+        """Return the notice with the advice for those of its remedies that are on offer."""
         advice = [sentence for remedy, sentence in self.remedies.items() if remedy in offered]
         return Notice(" ".join([self, *advice]), self.kind, self.subject)
 

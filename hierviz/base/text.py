@@ -38,10 +38,10 @@ ENCODINGS = {
     "cp850": "DOS (Western European)",
     "koi8_r": "KOI8-R (Russian)",
 }
-"""A menu of the common ones. Any other codec's name serves too."""
+"""A menu of the common encodings. Any other codec's name serves too."""
 
 _RECOGNISED = ["utf_8", "utf_16", "utf_32", "cp1252"]
-"""The other code pages cannot be told apart by the few words in a table."""
+"""The encodings that are detected. The other code pages cannot be told apart by the few words in a table."""
 _REMEDY = "Save the file as UTF-8, or choose its encoding."
 
 _BREAKS = re.compile(r"\s*[\x00-\x1f\x7f\x85\u2028\u2029][\s\x00-\x1f]*")
@@ -69,7 +69,7 @@ def decode(raw: bytes, encoding: str | None = None) -> tuple[str, str]:
 
 
 def settle_encoding(raw: bytes, encoding: str | None = None) -> str:
-    """The codec's own name for the encoding that was given, or else for the one that fits."""
+    """Return the codec's own name for the encoding that was given, or else for the one that fits."""
     if encoding:
         try:
             "".encode(encoding)  # fails for codecs such as base64 too, which do not give text
@@ -87,7 +87,7 @@ def settle_encoding(raw: bytes, encoding: str | None = None) -> str:
 
 
 def decode_lines(raw: bytes, encoding: str) -> Iterator[str]:
-    """A line at a time, because the text of a large table could take four times the memory of its bytes."""
+    """Yield a line at a time, because the text of a large table could take four times the memory of its bytes."""
     has_begun = is_fenced = False
     try:
         for number, line in enumerate(io.TextIOWrapper(io.BytesIO(raw), encoding), start=1):
@@ -102,7 +102,7 @@ def decode_lines(raw: bytes, encoding: str) -> Iterator[str]:
 
 
 def encoding_notices(text: str, encoding: str) -> list[Notice]:
-    """Almost any bytes pass as a code page, so only a person can see whether it was the right one."""
+    """Warn of a code page. Almost any bytes pass as one, so only a person can see whether it was the right one."""
     if is_unicode(encoding) or not (first := re.search(r"[^\0-\x7f]", text)):
         return []
     words = (match[0] for match in _WORD.finditer(text, text.rfind("\n", 0, first.start())) if not match[0].isascii())
@@ -136,18 +136,18 @@ def _undecodable(raw: bytes, encoding: str) -> InputError:
 
 
 def tidy(name: str) -> str:
-    """One spelling for what looks the same: accents composed, no space around it, and only plain ones inside."""
+    """Give one spelling to what looks the same: accents composed, no space around it, only plain ones inside."""
     return unicodedata.normalize("NFC", _SPACES.sub(" ", _BREAKS.sub(" ", _INVISIBLE.sub("", name)))).strip()
 
 
 def fresh(name: str, taken: Container[str]) -> str:
-    """The name, with a number after it if it is taken."""
+    """Return the name, with a number after it if it is taken."""
     candidates = chain([name], (f"{name} ({number})" for number in count(2)))
     return next(candidate for candidate in candidates if candidate not in taken)
 
 
 def lookalike_notices(names: Iterable[str]) -> list[Notice]:
-    """Names are text, so `Cat` and `cat.` stay apart. But they are more often a slip than two things."""
+    """Point out names such as `Cat` and `cat.`. They stay apart, but are more often a slip than two things."""
     alike: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
         alike.setdefault(

@@ -30,7 +30,7 @@ def core_count() -> int:
 
 
 class _SharedLimit:
-    """Holds BLAS to one thread from its first user's arrival until its last one has left.
+    """A context that holds BLAS to one thread from its first user's arrival until its last one has left.
 
     OpenBLAS has one setting for the process, and threadpoolctl lets only the thread that changed it change it back.
     Users come and go in any order, so a thread of its own holds the setting for them.
@@ -68,6 +68,6 @@ _shared_limit = _SharedLimit()
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """Threaded BLAS under side-by-side chains is many times slower, and its rounding depends on the threads."""
+    """Hold BLAS to one thread. With more, side-by-side chains are far slower, and rounding depends on the threads."""
     with _shared_limit, _blas.limit(limits=1):  # the second is for MKL and OpenMP, which have a setting for each thread
         yield
