@@ -12,7 +12,7 @@ __all__ = ["DELIMITERS", "Cells", "is_binary", "read_cells", "sheet_names", "spl
 
 
 def is_binary(raw: bytes) -> bool:
-    """Whether the file is Parquet or a spreadsheet."""
+    """Return whether the file is Parquet or a spreadsheet."""
     return is_parquet(raw) or is_workbook(raw)
 
 
@@ -24,7 +24,7 @@ def read_cells(
     sheet: str | None = None,
     try_spaces: bool = False,
 ) -> Cells:
-    """With `try_spaces`, runs of spaces are among the delimiters that may be found."""
+    """Read a file's cells. With `try_spaces`, runs of spaces are among the delimiters that may be found."""
     if is_parquet(raw):
         return parquet_cells(raw)
     if is_workbook(raw):

@@ -12,11 +12,11 @@ from hierviz.base.errors import InputError
 from hierviz.data.cells.grid import Cells, Record, collect
 
 SPACES = " "
-"""As a delimiter, any run of spaces and tabs."""
+"""The delimiter that stands for any run of spaces and tabs."""
 ONE_COLUMN = "\x1f"
-"""As a delimiter, one that no text holds."""
+"""The delimiter of a file of one column, which no text holds."""
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", SPACES: "spaces", ONE_COLUMN: "none: one column"}
-"""In order of preference where two fit equally well, as with semicolons between decimal commas."""
+"""The delimiters, in order of preference where two fit equally well, as with semicolons between decimal commas."""
 
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 100_000
@@ -49,7 +49,7 @@ def _likeliest_delimiter(head: list[str], try_spaces: bool) -> str:
 
 
 def _regularity(sample: list[str], delimiter: str) -> int:
-    """The lines that it splits, plus those that it splits into the commonest number of cells.
+    """Count the lines that a delimiter splits, plus those that it splits into the commonest number of cells.
 
     A row counts for all the lines of its quoted cells, which another delimiter would take for rows.
     """
@@ -66,7 +66,7 @@ def _regularity(sample: list[str], delimiter: str) -> int:
 
 
 def _spaced_rows(sample: list[str]) -> list[str]:
-    """The lines that speak for spaces. Spaces also stand inside names, so rows must hold numbers or quoted cells."""
+    """Return the lines that speak for spaces. Names hold spaces too, so rows must hold numbers or quoted cells."""
     rows, n_with_values = [], 0
     for line in sample:
         words = _QUOTED.sub("0", line).strip().split(" ")

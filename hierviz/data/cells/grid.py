@@ -73,7 +73,7 @@ class _Grid:
         self._offsets: list[bytearray] = []
 
     def add(self, batch: list[str], widths: Array) -> None:
-        """`batch` holds the cells of several rows, one row after another."""
+        """Append a batch, which holds the cells of several rows, one row after another."""
         width = max(len(self._texts), int(widths.max(initial=0)))
         limits.check_shape(self.n_rows + len(widths), width)
         while len(self._texts) < width:
@@ -102,7 +102,7 @@ class _Grid:
 
 
 def _by_column(batch: list[str], widths: Array, width: int) -> pa.Array:
-    """The cells of one column after another, stripped, with short rows padded."""
+    """Return the cells of one column after another, stripped, with short rows padded."""
     try:
         cells = pc.utf8_trim_whitespace(pa.array([*batch, ""], pa.string()))
     except UnicodeError as error:

@@ -9,7 +9,7 @@ Range = tuple[tuple[int, int], tuple[int, int]]
 
 
 def merged_ranges(raw: bytes, sheet: str) -> list[Range]:
-    """Those that span several rows."""
+    """Return a sheet's merged ranges that span several rows."""
     ranges: list[Range] = []
     is_wanted, row, next_row, column = False, 0, 0, 0
 

@@ -18,7 +18,7 @@ _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib
 
 
 def unpack(raw: bytes) -> tuple[bytes, list[Notice]]:
-    """Any other file comes back as it is, and so does a workbook, though that is a zip too."""
+    """Unpack a gzip file or a zip. Any other file comes back as it is, and so does a workbook, though it is a zip."""
     notices: list[Notice] = []
     try:
         if not _is_packed(raw):
@@ -47,7 +47,7 @@ def _is_packed(raw: bytes) -> bool:
 
 
 def _open_only_table(archive: zipfile.ZipFile) -> tuple[IO[bytes], list[Notice]]:
-    """Hidden files do not count, such as those that macOS adds."""
+    """Open the one table in a zip. Hidden files do not count, such as those that macOS adds."""
     files = [item for item in archive.infolist() if not item.is_dir() and not _is_hidden(item.filename)]
     tables = [item for item in files if item.filename.lower().endswith(_TABLE_SUFFIXES)] or files
     if len(tables) != 1:

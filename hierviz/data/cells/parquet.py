@@ -21,7 +21,7 @@ def is_parquet(raw: bytes) -> bool:
 
 
 def read_parquet(raw: bytes) -> list[tuple[str, pa.Array]]:
-    """Each column's name and values. Numbers stay numbers, and all else becomes text. Categories are a dictionary."""
+    """Return each column's name and values. Numbers stay numbers, categories are a dictionary, and the rest is text."""
     try:
         return _read_columns(raw)
     except InputError:
@@ -31,7 +31,7 @@ def read_parquet(raw: bytes) -> list[tuple[str, pa.Array]]:
 
 
 def parquet_cells(raw: bytes) -> Cells:
-    """With the names as a first row."""
+    """Read a Parquet file as text, with the names as a first row."""
     columns = [pa.concat_arrays([pa.array([name]), as_text(values)]) for name, values in read_parquet(raw)]
     n_rows = len(columns[0]) if columns else 0
     return Cells(columns, np.arange(n_rows) + 1, np.full(n_rows, len(columns)), "Parquet")
@@ -69,14 +69,14 @@ def _read_columns(raw: bytes) -> list[tuple[str, pa.Array]]:
 
 
 def _categories(metadata: pq.FileMetaData) -> set[str]:
-    """Arrow reads categories of numbers as plain numbers, but the schema that the writer left still tells them."""
+    """Name the columns of categories. Arrow reads numeric ones as plain numbers, but the writer's schema tells them."""
     stored = (metadata.metadata or {}).get(b"ARROW:schema")
     schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stored))) if stored else []
     return {field.name for field in schema if pa.types.is_dictionary(field.type)}
 
 
 def _pieces(file: pq.ParquetFile, encoded: pq.ParquetFile, position: int) -> Iterator[pa.Array]:
-    """A column, in pieces that are sure to fit in memory. `encoded` gives strings as a dictionary, each held once."""
+    """Yield a column in pieces that are sure to fit in memory. `encoded` gives strings as a dictionary."""
 
     def batches(group: int, n_rows: int) -> Iterator[pa.Array]:
         return (batch.column(0) for batch in file.reader.iter_batches(n_rows, [group], [position], use_threads=False))

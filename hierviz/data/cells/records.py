@@ -16,7 +16,7 @@ _SHAPE = 'Give one record a row, such as {"size": 1.5, "label": "owl"}, in a lis
 
 
 class _Number(str):
-    """As it was written, so that a long code keeps its digits."""
+    """A number as it was written, so that a long code keeps its digits."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ class Records:
     names: list[str]
     """The keys, in the order in which they first appear. That of a record within a record is `outer.inner`."""
     cells: Cells
-    """Its lines count the records."""
+    """The values as text. Their lines count the records."""
     with_strings: set[str]
-    """The other columns hold only numbers, true, false and null."""
+    """The columns that hold strings or lists. The others hold only numbers, true, false and null."""
 
 
 def is_json(start: str) -> bool:
@@ -104,7 +104,7 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _unwrapped(whole: dict[str, Any]) -> list[Any]:
-    """The records of a file that is one object, such as `{"data": […]}`. It may also be a single row."""
+    """Return the records of a file that is one object, such as `{"data": […]}`. It may also be a single row."""
     lists = {key: value for key, value in whole.items() if isinstance(value, list) and value}
     tables = [key for key, items in lists.items() if isinstance(items[0], dict)]
     if len(tables) > 1:
@@ -115,7 +115,7 @@ def _unwrapped(whole: dict[str, Any]) -> list[Any]:
 
 
 def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """A list of one value stands for that value."""
+    """Yield a record's values by their dotted keys. A list of one value stands for that value."""
     for key, value in record.items():
         if isinstance(value, list) and len(value) < 2:
             value = value[0] if value else None

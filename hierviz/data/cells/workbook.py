@@ -27,12 +27,12 @@ _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib
 
 
 def is_workbook(raw: bytes) -> bool:
-    """Whether the file is a zip or an OLE container."""
+    """Return whether the file is a zip or an OLE container."""
     return raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
 def sheet_names(raw: bytes) -> tuple[str, ...]:
-    """Of a workbook, even one whose chosen sheet cannot be read. Empty for any other file."""
+    """Name a workbook's sheets, even if the chosen one cannot be read. Any other file has none."""
     try:
         raw, _ = unpack(raw)
         if not is_workbook(raw):
@@ -80,7 +80,7 @@ def _with_merged_ranges(book: CalamineWorkbook, name: str, raw: bytes) -> tuple[
 
 
 def _records(sheet: CalamineSheet, merged: list[Range]) -> Iterator[Record]:
-    """A merged cell holds for every row that it spans.
+    """Yield a sheet's rows. A merged cell holds for every row that it spans.
 
     It stays in its first column: spread sideways, a title would pass for a header, and a class for its own parent.
     """

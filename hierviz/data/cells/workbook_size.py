@@ -14,7 +14,7 @@ from hierviz.base import limits
 
 
 def check_workbook(raw: bytes, *, names_only: bool = False) -> None:
-    """`names_only` checks no more than is loaded to list the sheets."""
+    """Refuse a workbook that is too large. `names_only` checks no more than is loaded to list the sheets."""
     if not zipfile.is_zipfile(io.BytesIO(raw)):
         return
     with zipfile.ZipFile(io.BytesIO(raw)) as archive:
@@ -43,7 +43,7 @@ def _column_number(letters: str) -> int:
 
 
 class _Scanner:
-    """Streams through one XML part. Tags arrive with whatever prefix the writer chose."""
+    """A reader that streams through one XML part. Tags arrive with whatever prefix the writer chose."""
 
     def scan(self, archive: zipfile.ZipFile, name: str) -> None:
         parser = expat.ParserCreate()
@@ -78,7 +78,7 @@ class _SharedStrings(_Scanner):
 
 
 class _Sheet(_Scanner):
-    """A row or cell with no reference follows the one before it. Cells that are only formatted take no room."""
+    """A scanner of one sheet. A row or cell with no reference follows the last. Formatting alone takes no room."""
 
     def __init__(self, string_sizes: "array[int]") -> None:
         self._string_sizes = string_sizes
@@ -115,7 +115,7 @@ class _Sheet(_Scanner):
 
 
 class _OpenDocument(_Scanner):
-    """Here a row or cell says how often it repeats. All sheets are loaded at once, so they count as one."""
+    """A scanner of rows and cells that say how often they repeat. All sheets load at once, so they count as one."""
 
     def __init__(self) -> None:
         self._row = self._column = self._n_rows = self._n_columns = self._n_bytes = 0

@@ -1,0 +1,1 @@
+"""Tables of cases: reading their columns, matching their labels to a tree, and splitting their rows."""

@@ -21,7 +21,7 @@ Steps = tuple[str, ...]
 def read_classes(
     table: Table, label: str | None, levels: Sequence[str], path: str | None, cut: paths.Cut | None, keep_na: bool
 ) -> tuple[Array, Hierarchy, list[Notice]]:
-    """Each row's node name or None, the tree, and what there is to say about it."""
+    """Return each row's node name or None, the tree, and what there is to say about it."""
     if (label is not None) + bool(levels) + (path is not None) != 1:
         raise InputError("Name the label column, or the level columns, or a column of paths.")
     if cut is not None and path is None:
@@ -54,7 +54,7 @@ def read_classes(
 
 
 def _from_levels(table: Table, levels: Sequence[str], notices: list[Notice]) -> tuple[Array, list[Steps]]:
-    """Each row's position among the distinct paths, and those paths."""
+    """Return each row's position among the distinct paths, and those paths."""
     columns = [table.column(name).text().add_categories([""]).fillna("").tolist() for name in levels]
     rows = list(zip(*columns, strict=True))
     filled = _fill_gaps(rows, table.lines, notices)
@@ -66,7 +66,7 @@ def _from_levels(table: Table, levels: Sequence[str], notices: list[Notice]) -> 
 
 
 def _fill_gaps(rows: list[Steps], lines: Array, notices: list[Notice]) -> dict[Steps, Steps]:
-    """A row with a blank between two levels belongs where the other rows of its class are, if they are in one place."""
+    """Fill a blank between two levels of a row from the other rows of its class, if they are in one place."""
     by_ends: dict[tuple[str, int, str], list[Steps]] = {}
     for row in dict.fromkeys(rows):
         if row[0]:
@@ -100,7 +100,7 @@ def _extends(fuller: Steps, row: Steps) -> bool:
 
 
 def _lost_zero_notices(codes: Sequence[str]) -> list[Notice]:
-    """A spreadsheet makes 110 of 0110. Such a code is a digit short, and is not the group of any longer one."""
+    """Warn of codes such as 110 for 0110, which are a digit short and are not the group of any longer one."""
     if not all(code.isdecimal() and code[0] != "0" for code in codes):
         return []
     longest = max(map(len, codes), default=0)
@@ -117,7 +117,7 @@ def _lost_zero_notices(codes: Sequence[str]) -> list[Notice]:
 def _from_one_column(
     table: Table, name: str, cut: paths.Cut | None, notices: list[Notice], *, is_path: bool
 ) -> tuple[Array, list[Steps]]:
-    """As `_from_levels`, with -1 for an empty cell."""
+    """Return each row's position among the distinct paths, or -1 for an empty cell, and those paths."""
     column = table.column(name).text()
     texts = list(column.categories)
     limits.check_count(len(texts), limits.HIERARCHY_NODES, f"Column {listing([name])}", "classes")
@@ -139,5 +139,5 @@ def _from_one_column(
 
 
 def natural_order(steps: Steps) -> list[tuple[bool, str]]:
-    """Numbers first, by their size."""
+    """Return a sorting key that puts numbers first, by their size."""
     return [(False, step.zfill(20)) if step.isdecimal() else (True, step) for step in steps]

@@ -27,7 +27,7 @@ class Column:
     stored: pa.Array
     """Text, or the numbers of a file that has types."""
     numbers: Array | None
-    """None for a text column. Dates are counted in years."""
+    """The values, or None for a text column. Dates are counted in years."""
     strays: Array = field(default_factory=lambda: np.empty(0, dtype=int))
     """The rows of a numeric column that hold something else."""
     doubt: int | None = None
@@ -38,7 +38,7 @@ class Column:
     unit: str = ""
     """What is written after its numbers."""
     date_order: str | None = None
-    """None unless it holds dates."""
+    """The order of day and month, or None unless it holds dates."""
 
     @property
     def holds_plain_numbers(self) -> bool:
@@ -54,7 +54,7 @@ class Column:
         return as_text(self.stored)
 
     def text(self) -> pd.Categorical:
-        """Tidied text, with empty cells missing."""
+        """Return tidied text, with empty cells missing."""
         encoded = self.cells.dictionary_encode()
         tidied = map(tidy, encoded.dictionary.to_pylist())
         names = [name if name and name.lower() not in SPREADSHEET_ERRORS else None for name in tidied]
@@ -63,7 +63,7 @@ class Column:
 
 
 def named_columns(names: Sequence[str], values: Sequence[pa.Array]) -> tuple[list[Column], list[Notice]]:
-    """Columns of text, each under a name of its own. One with no name goes by its position."""
+    """Return columns of text, each under a name of its own. One with no name goes by its position."""
     columns, renamed = [], {}
     taken, copies = set(names), dict.fromkeys(names, 0)
     for position, (name, stored) in enumerate(zip(names, values, strict=True), start=1):
@@ -85,7 +85,7 @@ def named_columns(names: Sequence[str], values: Sequence[pa.Array]) -> tuple[lis
 
 
 def with_stored_numbers(column: Column, decimal: str | None = None, date_order: str | None = None) -> Column:
-    """For a file or a frame that has types. Its text is read as a CSV's is, but for plain digits, which are codes."""
+    """Type a column of a file or frame with types. Text is read as a CSV's is, but plain digits are codes."""
     if pa.types.is_dictionary(column.stored.type):
         return replace(column, stored=column.cells)
     if pa.types.is_string(column.stored.type):
@@ -107,7 +107,7 @@ def with_spelled_numbers(
     is_text_file: bool = True,
     delimiter: str | None = None,
 ) -> tuple[list[Column], str]:
-    """The columns that are in use, and the file's decimal mark.
+    """Return the columns that are in use, and the file's decimal mark.
 
     A column's own cells settle its mark where they can. Otherwise the other columns do.
     """
@@ -135,7 +135,7 @@ def with_spelled_numbers(
 
 
 def with_numbers(column: Column, decimal: str | None, usual: str | None = None, delimiter: str | None = None) -> Column:
-    """However few of its cells are numbers. `usual` is the decimal mark that other cells have shown."""
+    """Read a column as numbers, however few of its cells are. `usual` is the decimal mark that others have shown."""
     spelling = _spelling(column)
     if mark := decimal or spelling.evident_mark:
         return _read_with(column, spelling, mark)
@@ -143,7 +143,7 @@ def with_numbers(column: Column, decimal: str | None, usual: str | None = None, 
 
 
 def with_dates(column: Column, dates: Dates, order: str | None) -> Column:
-    """With no `order`, its own cells must show whether the day or the month comes first."""
+    """Read a column as dates. With no `order`, its cells must show whether the day or the month comes first."""
     order, matters = order or dates.evident_order, dates.order_matters
     years = dates.years[order or "dmy"]
     strays = np.flatnonzero(np.isnan(years) & ~Spelling.of(column.cells).missing)
@@ -156,7 +156,7 @@ def _spelling(column: Column) -> Spelling:
 
 
 def _with_dates_or_unit(column: Column, spelling: Spelling, date_order: str | None) -> tuple[Column, Spelling]:
-    """A few measurements beside words, such as `5 mg` and `placebo`, stay categories. So do several units."""
+    """Find dates or one unit. A few measurements beside words (`5 mg`, `placebo`), or mixed units, stay categories."""
     filled = np.flatnonzero(~spelling.missing)
     sample = column.cells.take(filled[:: 1 + len(filled) // _SAMPLE_CELLS])
     if mostly_look_like_dates(sample):
@@ -173,7 +173,7 @@ def _with_dates_or_unit(column: Column, spelling: Spelling, date_order: str | No
 def _settled(
     column: Column, spelling: Spelling, mark: str, evidence: set[str], delimiter: str | None, *, is_text_file: bool
 ) -> Column:
-    """For a column whose marks all stand before three digits, and so could also group thousands."""
+    """Read a column whose marks all stand before three digits, and so could also group thousands."""
     read = _read_with(column, spelling, mark)
     if evidence == {mark}:
         return read

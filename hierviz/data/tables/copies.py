@@ -20,16 +20,16 @@ from hierviz.data.tables.marks import text_columns
 COMMON_SHARE, FEWEST_IF_COMMON = 0.1, 4
 """A row that makes up this much of a table, as one of zeros may, is a usual value and no copy."""
 EVEN_GAPS = 0.1
-"""Of the least gap between a column's values to the median one."""
+"""The ratio of the least gap between a column's values to the median one, above which they count as evenly spaced."""
 
 
 def find_units(X: Any, labels: Any, groups: Any = None) -> Array | None:
-    """A number for each row, which it shares with its group and its copies. None if every row stands alone."""
+    """Return a number for each row, which it shares with its group and its copies. None if every row stands alone."""
     return joined(None if groups is None else pd.factorize(np.asarray(groups))[0], find_copies(X, labels))
 
 
 def joined(first: Array | None, second: Array | None) -> Array | None:
-    """Rows share a number if a chain of ties, of either kind, leads from one to the other."""
+    """Give rows one number if a chain of ties, of either kind, leads from one to the other."""
     if first is None or second is None:
         return second if first is None else first
     n_first, n_all = first.max() + 1, first.max() + second.max() + 2
@@ -38,7 +38,7 @@ def joined(first: Array | None, second: Array | None) -> Array | None:
 
 
 def find_copies(X: Any, labels: Any) -> Array | None:
-    """A number for each row, which it shares with its copies alone. None if no row has any."""
+    """Return a number for each row, which it shares with its copies alone. None if no row has any."""
     X = as_table(X)
     table = X if sparse.issparse(X) else as_frame(X)
     n_rows, first_equal = table.shape[0], _first_equal_rows(X if is_plain_array(X) else table)
@@ -56,7 +56,7 @@ def find_copies(X: Any, labels: Any) -> Array | None:
 
 
 def _first_equal_rows(table: Any) -> Array:
-    """For each row, the first one that equals it. Columns are read only for the rows that may still have an equal."""
+    """Return the first row that equals each row. Columns are read only for rows that may still have an equal."""
     if sparse.issparse(table):
         matrix, seen = sparse.csr_array(table).sorted_indices(), dict[bytes, int]()
         cells = (slice(*ends) for ends in zip(matrix.indptr, matrix.indptr[1:], strict=False))
@@ -79,7 +79,7 @@ def _first_equal_rows(table: Any) -> Array:
 
 
 def _log_chances(distinct: Any) -> Array:
-    """The log of each row's probability, were the columns independent. The rows all differ."""
+    """Return the log of each row's probability, were the columns independent. The rows all differ."""
     if sparse.issparse(distinct):
         is_filled = (distinct != 0).astype(float)
         return is_filled @ np.log(np.maximum(is_filled.mean(axis=0), 1e-300))
@@ -90,7 +90,7 @@ def _log_chances(distinct: Any) -> Array:
 
 
 def _log_chances_of_values(column: pd.Series) -> Array:
-    """A value's share of the rows. A number that only one row has is as unlikely as its precision makes it."""
+    """Return the log of each value's share of the rows. A lone number is as unlikely as its precision makes it."""
     codes, values = pd.factorize(column, use_na_sentinel=False)
     counts = np.bincount(codes)[codes]
     chances = counts / len(column)
@@ -100,7 +100,7 @@ def _log_chances_of_values(column: pd.Series) -> Array:
 
 
 def _share_of_grid(values: Array) -> float:
-    """Roughly what share of the possible numbers occur. Evenly spaced ones are all that there are."""
+    """Return roughly what share of the possible numbers occur. Evenly spaced ones are all that there are."""
     gaps = np.diff(values)
     if not len(gaps) or gaps.min() > EVEN_GAPS * np.median(gaps):
         return 1.0
@@ -109,7 +109,7 @@ def _share_of_grid(values: Array) -> float:
 
 
 def _log_chances_of_texts(column: pd.Series) -> Array:
-    """Each word is taken to be drawn by itself."""
+    """Return the log of each text's probability, taking each word to be drawn by itself."""
     texts = [text.split() for text in column.astype("string").fillna("")]
     counts = Counter(word for words in texts for word in words)
     n_words = counts.total()

@@ -22,19 +22,19 @@ NESTED_SHARE = 0.8
 
 
 def naming_column(table: Table, columns: Sequence[str]) -> str | None:
-    """The last of several columns that tells all their combinations apart, if any does."""
+    """Return the last of several columns that tells all their combinations apart, if any does."""
     classes = _cells(table, columns).dropna().drop_duplicates()
     return next((str(name) for name in reversed(classes.columns) if classes[name].is_unique), None)
 
 
 def combined(table: Table, columns: Sequence[str]) -> Array:
-    """Each row's values as one name, or None if any is empty."""
+    """Return each row's values as one name, or None if any is empty."""
     first, *others = (column.astype(object) for _, column in _cells(table, columns).items())
     return (first.str.cat(others, sep=JOIN) if others else first).to_numpy(dtype=object, na_value=None)
 
 
 def read_crossed(table: Table, columns: Sequence[str], label: str | None) -> tuple[Array, list[Hierarchy]]:
-    """Each row's class or None, and a tree for each column that groups them. With no `label`, they are combinations."""
+    """Return each row's class or None, and a tree for each grouping. With no `label`, classes are combinations."""
     cells = _cells(table, columns).drop(columns=label or [], errors="ignore")
     limits.check_count(cells.shape[1] - 1, limits.FURTHER_TREES, "The table", "further groupings")
     labels = combined(table, [label] if label else columns)
@@ -54,7 +54,7 @@ def read_crossed(table: Table, columns: Sequence[str], label: str | None) -> tup
 
 
 def crossing_notices(groupings: Mapping[str, Any], label: str | None = None) -> list[Notice]:
-    """An offer to take the columns as crossed, if any two are. They come with a value for each row."""
+    """Return an offer to take the columns as crossed, if any two are. They come with a value for each row."""
     classes = pd.DataFrame(groupings).dropna().drop_duplicates()
     if classes.shape[1] > limits.FURTHER_TREES + 1:
         return []
@@ -79,7 +79,7 @@ def _cells(table: Table, columns: Sequence[str]) -> pd.DataFrame:
 
 
 def _grouping(column: str, groups: Mapping[str, str], names: Sequence[str]) -> Hierarchy:
-    """No group takes a class's name, so every tree spells the classes alike. A class with no group hangs at the top."""
+    """Build one column's tree. No group takes a class's name, and a class with no group hangs at the top."""
     builder, classes = Builder(), set(names)
     titles = {group: fresh(f"{column} {group}", classes) if group in classes else group for group in groups.values()}
     for steps in sorted(

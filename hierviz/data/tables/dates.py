@@ -32,11 +32,11 @@ _FORMATS_BY_ORDER = {"dmy": ("%d-%m-%Y", "%d-%m-%y"), "mdy": ("%m-%d-%Y", "%m-%d
 @dataclass(frozen=True)
 class Dates:
     years: dict[str, Array]
-    """Under each order, with NaN where a cell is no date."""
+    """Each cell in years, under each order, with NaN where a cell is no date."""
 
     @classmethod
     def of(cls, cells: pa.Array, *, even_codes: bool = False) -> "Dates":
-        """With `even_codes`, 20230114 and 14.01.23 are dates too. A time with no zone is taken as UTC."""
+        """Read dates. With `even_codes`, 20230114 and 14.01.23 count too. A time with no zone is taken as UTC."""
         pattern = rf"^(?P<day>{_DAY_OR_CODE if even_codes else _DAY}){_TIME}$"
         found = pc.extract_regex(pc.utf8_lower(cells), pattern)
         parts = {field.name: part.fill_null("") for field, part in zip(found.type, found.flatten(), strict=True)}
@@ -54,25 +54,25 @@ class Dates:
 
     @property
     def evident_order(self) -> str | None:
-        """The one in which more cells are dates, if there is one."""
+        """The order in which more cells are dates, if there is one."""
         lead = int(np.isnan(self.years["mdy"]).sum() - np.isnan(self.years["dmy"]).sum())
         return "dmy" if lead > 0 else "mdy" if lead < 0 else None
 
 
 def mostly_look_like_dates(cells: pa.Array) -> bool:
-    """A quick test of their shape alone."""
+    """Return whether most cells look like dates, by a quick test of their shape alone."""
     matches = pc.match_substring_regex(cells, rf"^(?:{_DAY}){_TIME}$", ignore_case=True)
     return 2 * (pc.sum(matches).as_py() or 0) > len(cells)
 
 
 def spelt_out(years: float) -> str:
-    """Such as `14 January 2023`."""
+    """Spell out a date, as in `14 January 2023`."""
     day = (np.datetime64(0, "s") + round((years - 1970) * _DAYS_A_YEAR * 86_400)).astype("datetime64[D]").item()
     return f"{day.day} {day:%B} {day.year}" if not isinstance(day, int) else f"the year {years:.0f}"
 
 
 def _with_dashes(days: pa.Array) -> pd.Series:
-    """And with three letters for a month's name."""
+    """Respell days with dashes, and with three letters for a month's name."""
     for pattern, replacement in (
         (r"[-/., ]+", "-"),
         (r"([a-z]{3})[a-z]+", r"\1"),
@@ -83,7 +83,7 @@ def _with_dashes(days: pa.Array) -> pd.Series:
 
 
 def _days(written: pd.Series, order: str) -> Array:
-    """Since 1970."""
+    """Return the days since 1970, with NaN for what is no date."""
     days, is_filled = np.full(len(written), np.nan), (written != "").to_numpy()
     for form in (*_FORMATS, *_FORMATS_BY_ORDER[order]):
         if not (unread := np.isnan(days) & is_filled).any():
@@ -94,7 +94,7 @@ def _days(written: pd.Series, order: str) -> Array:
 
 
 def _time_of_day(parts: dict[str, pa.Array]) -> Array:
-    """In days."""
+    """Return the time since midnight, in days."""
 
     def number(name: str) -> Array:
         return pc.utf8_lpad(parts[name], 1, "0").cast(pa.float64()).to_numpy()

@@ -15,15 +15,15 @@ class Conventions:
     """What is known of how a file writes its values."""
 
     decimal: str | None = None
-    """As the user chose it, like `date_order`."""
+    """The decimal mark as the user chose it, like `date_order`."""
     date_order: str | None = None
     usual_decimal: str | None = None
-    """As other cells show it. It settles only what a column's own leave open."""
+    """The decimal mark as other cells show it. It settles only what a column's own leave open."""
     delimiter: str | None = None
 
 
 def as_measurements(column: Column, known: Conventions, unit: str | None = None) -> Column:
-    """Words become strays. A `unit` of None is the one that its cells have, and an empty one is none."""
+    """Read numbers, with words as strays. A `unit` of None is the one that the cells have, and "" is none."""
     if column.holds_plain_numbers:
         return column
     found = list(find_units(column.cells, even_codes=True)) if unit != "" else []
@@ -42,7 +42,7 @@ def as_measurements(column: Column, known: Conventions, unit: str | None = None)
 
 
 def as_dates(column: Column, known: Conventions, trained_order: str | None = None) -> Column:
-    """The order of day and month is the user's, else that of training, else what the cells show."""
+    """Read dates. The order of day and month is the user's, else that of training, else what the cells show."""
     dates = Dates.of(column.cells, even_codes=True)
     order = known.date_order or (trained_order if trained_order in ORDERS else None)
     if order and not known.date_order and dates.evident_order not in (None, order):
@@ -55,7 +55,7 @@ def as_dates(column: Column, known: Conventions, trained_order: str | None = Non
 
 
 def as_in_training(column: Column, known: Conventions, date_order: str | None, unit: str, *, lenient: bool) -> Column:
-    """For a feature that is a number. Unless it is `lenient`, a column that mostly holds something else is refused."""
+    """Read a numeric feature as in training. Unless `lenient`, refuse a column that mostly holds something else."""
     read = as_dates(column, known, date_order) if date_order else as_measurements(column, known, unit)
     assert read.numbers is not None
     is_mostly_words = len(read.strays) > np.count_nonzero(~np.isnan(read.numbers))

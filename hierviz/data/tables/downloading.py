@@ -23,7 +23,7 @@ def download_folder() -> str:
 
 @contextmanager
 def downloading(title: str) -> Iterator[None]:
-    """The fetchers take no timeout, so the default of new sockets is set while they work."""
+    """Set the default timeout of new sockets while a fetcher works, since it takes none of its own."""
     with _one_at_a_time:
         # Not `catch_warnings`, which is unsafe beside other threads. The message below says all that these would.
         warnings.filterwarnings("ignore", "Invalid cache, redownloading|A network error occurred|Retry downloading")

@@ -53,7 +53,7 @@ def _helpdesk() -> Dataset:
 
 
 def _mnist() -> Dataset:
-    """The second paper's sizes: 5,000 of the training images and 1,000 of the test images."""
+    """Return the second paper's sizes: 5,000 of the training images and 1,000 of the test images."""
     from sklearn.datasets import fetch_openml
 
     pixels, labels = fetch_openml(
@@ -78,7 +78,7 @@ def images(pixels: Array, digits: Array, name: str, is_test: Array | None = None
 
 
 def _newsgroups() -> Dataset:
-    """Whether each of the 5,000 commonest training words occurs in a post."""
+    """Load the posts, as whether each of the 5,000 commonest training words occurs in a post."""
     from sklearn.datasets import fetch_20newsgroups
     from sklearn.feature_extraction.text import CountVectorizer
 

@@ -30,15 +30,15 @@ _HINTS = {
 @dataclass(frozen=True)
 class TableExtent:
     names: list[str]
-    """One for each column of the cells. It may be empty, or repeated."""
+    """A name for each column of the cells. It may be empty, or repeated."""
     header_line: int
-    """0 where there is no header."""
+    """The header's line, or 0 where there is no header."""
     body: slice
     notices: list[Notice]
 
 
 def find_layout(cells: Cells, header_line: int | None) -> TableExtent:
-    """Every row that is passed over gets a notice, and every row of the body lines up with the names."""
+    """Find the header and the body. Each skipped row gets a notice, and each row of the body fits the names."""
     if len(cells.lines) == 0:
         raise InputError("The table is empty.")
     _refuse_arff(cells)
@@ -88,7 +88,7 @@ def _row_at(cells: Cells, line: int) -> int:
 
 
 def _find_header(cells: Cells) -> int:
-    """The first row that names every column in use, or most of them. -1 if that row looks like data."""
+    """Return the first row that names every column in use, or most of them. -1 if that row looks like data."""
     rows = cells.rows(_SAMPLE_ROWS)
     filled = np.array([[bool(cell) for cell in row] for row in rows])
     in_use = filled[len(rows) // 2 :].mean(axis=0) > 0.5
@@ -104,7 +104,7 @@ def _find_header(cells: Cells) -> int:
 
 
 def _is_data(row: list[str], below: list[list[str]]) -> bool:
-    """Numbers can name columns, such as wavelengths or pixels, but then they rise, and no word beside them recurs."""
+    """Tell data from a header. Numbers can name columns, but then they rise, and no word beside them recurs."""
     spelling = Spelling.of(pa.array(row))
     is_number = spelling.is_number
     if not below or not is_number.any():
@@ -131,7 +131,7 @@ class _UsualRow:
         self.width = int(np.bincount(cells.widths[first : first + _SAMPLE_ROWS]).argmax())
 
     def resembles(self, row: list[str]) -> bool:
-        """Whether it has a number where numbers belong, or a word that its column holds elsewhere too."""
+        """Return whether it has a number where numbers belong, or a word that its column holds elsewhere too."""
         spelling = Spelling.of(pa.array(row))
         if (spelling.is_number & self.is_numeric).any():
             return True
@@ -147,7 +147,7 @@ class _UsualRow:
 
 
 def _first_data_row(cells: Cells, usual: _UsualRow, first: int) -> int:
-    """Past the units, types or second names that may stand below a header."""
+    """Return the first row past the units, types or second names that may stand below a header."""
     rows = cells.rows(min(first + _MOST_SUBHEADERS, len(cells.lines) - 1), start=first)
     if len(rows) > 1 and _is_orange_header(rows[0], rows[1]):
         return first + 2
@@ -159,13 +159,13 @@ def _first_data_row(cells: Cells, usual: _UsualRow, first: int) -> int:
 
 
 def _is_orange_header(types: list[str], roles: list[str]) -> bool:
-    """Orange gives each column's type on the second line, and its role on the third."""
+    """Recognise Orange's header, which gives each column's type on the second line, and its role on the third."""
     is_typed = all(map(_ORANGE_TYPE.fullmatch, types)) and any(cell and " " not in cell for cell in types)
     return is_typed and "" in roles and all(map(_ORANGE_ROLE.fullmatch, roles))
 
 
 def _footer_row(cells: Cells, usual: _UsualRow, first: int) -> int:
-    """Where the notes below the data begin.
+    """Return where the notes below the data begin.
 
     A note has an odd shape and holds nothing like data. One such as `Rows, 120` counts if a blank line sets it apart.
     """
@@ -191,7 +191,7 @@ def _skipped(cells: Cells, start: int, stop: int, role: str) -> Notice:
 
 
 def _overflow(cells: Cells, header: int, body: slice) -> Array:
-    """Which rows have something beyond the header's last cell."""
+    """Return which rows have something beyond the header's last cell."""
     overflow = np.zeros(body.stop - body.start, dtype=bool)
     for column in cells.columns[cells.widths[header] :]:
         overflow |= pc.not_equal(column[body], "").to_numpy(zero_copy_only=False)
@@ -199,7 +199,7 @@ def _overflow(cells: Cells, header: int, body: slice) -> Array:
 
 
 def _has_row_names(cells: Cells, header: int, body: slice) -> bool:
-    """R's write.table leaves out the cell above its row names, which all differ, and are not measurements."""
+    """Detect R's row names, which have no cell above them, all differ, and are not measurements."""
     if cells.delimiter == "," or not (cells.widths[body] == cells.widths[header] + 1).all():
         return False
     names = cells.columns[0][body]
@@ -221,7 +221,7 @@ def _check_widths(cells: Cells, header: int, body: slice, names: list[str]) -> N
 
 
 def _swallowed_rows(cells: Cells) -> list[Notice]:
-    """A stray quotation mark, such as a ditto mark, joins all lines up to the next one into a single cell."""
+    """Warn of a stray quotation mark, such as a ditto mark, which joins all lines up to the next one into a cell."""
     if cells.delimiter and (np.diff(cells.lines) > 1).any():
         for column in cells.columns:
             joined = pc.and_(pc.match_substring(column, "\n"), pc.match_substring(column, cells.delimiter))

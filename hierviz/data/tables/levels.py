@@ -20,7 +20,7 @@ _MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[ T]00:00:00(?:\.0+)?")
 
 
 def spelling(text: str) -> str | None:
-    """What a value goes by, or None for an empty cell. `101.0` is `101`, `TRUE` is `true`, but `01` is a code."""
+    """Return a value's spelling, or None if it is empty. `101.0` is `101`, `TRUE` is `true`, but `01` is a code."""
     text = tidy(text)
     if not text or text.lower() in SPREADSHEET_ERRORS:
         return None
@@ -42,7 +42,7 @@ def count_levels(column: pd.Series, row_weights: Array | None) -> Counter[str]:
 
 
 def find_levels(column: pd.Series, levels: Sequence[str]) -> Array:
-    """Each cell's position among the levels, or -1. Failing its spelling, its number counts, if one level has that."""
+    """Return each cell's position among the levels, or -1. Failing its spelling, its number counts, if unique."""
     codes, texts = _coded(column)
     by_spelling = {spelling(level): position for position, level in enumerate(levels)}
     by_number: dict[float | None, int] = {}
@@ -59,7 +59,7 @@ def unseen_values(column: pd.Series, levels: Sequence[str]) -> list[str]:
 
 
 def _coded(column: pd.Series) -> tuple[Array, list[str | None]]:
-    """Each cell's position among some spellings, or -1 if it is empty. A value is spelt out once, not for each row."""
+    """Return each cell's position among some spellings, or -1 if it is empty. Each value is spelt out only once."""
     codes, distinct = pd.factorize(column)
     return codes, [spelling(str(value)) for value in np.asarray(distinct)]
 

@@ -28,13 +28,13 @@ _ANY_SEPARATOR = re.compile("|".join(map(re.escape, SEPARATORS)))
 class Matching:
     hierarchy: Hierarchy
     counts: dict[str, int]
-    """Rows for each label."""
+    """The number of rows for each label."""
     candidates: dict[str, list[int]]
     """The nodes that each label could mean. A match is exactly one. Labels that were set aside have no entry."""
     chosen: Mapping[str, str | None]
     """The labels that were given a class by hand, or set aside."""
     tied: frozenset[str] = frozenset()
-    """Those that an edit of the tree has left with a node which their spelling would not find."""
+    """The labels that an edit of the tree has left with a node which their spelling would not find."""
 
     @cached_property
     def matched(self) -> dict[str, int]:
@@ -46,7 +46,7 @@ class Matching:
 
     @cached_property
     def classes_without_rows(self) -> list[int]:
-        """Those of a group that has rows of its own do not count, unless another of its classes has rows."""
+        """The empty classes. Those of a group with rows of its own count only if another of its classes has rows."""
         tree, nodes = self.hierarchy, set(self.matched.values())
         has_rows = np.isin(tree.leaf_nodes, list(nodes))
         for first, last in tree.spans[sorted(nodes, reverse=True)]:
@@ -66,7 +66,7 @@ class Matching:
         return describe_missing(self.unmatched, self.hierarchy) if self.unmatched else None
 
     def unsettled(self, notices: Iterable[Notice]) -> list[Notice]:
-        """Without those that ask to merge labels which now have one class."""
+        """Drop the notices that ask to merge labels which now have one class."""
 
         def is_merged(labels: Sequence[str]) -> bool:
             return set(labels) <= set(self.matched) and len({self.matched[label] for label in labels}) == 1
@@ -121,7 +121,7 @@ def match_labels(
     chosen: Mapping[str, str | None] | None = None,
     ties: Mapping[str, str | None] | None = None,
 ) -> Matching:
-    """Where the labels are paths, a label's whole path counts first. Otherwise, or failing that, its spelling does:
+    """Match labels to nodes. Where they are paths, a label's whole path counts first. Failing that, its spelling does:
     as a node's name, its ID or its title.
 
     `chosen` names a label's node by hand, or sets the label aside with None. A node that the tree lacks is passed over.
@@ -162,13 +162,13 @@ def match_labels(
 
 
 def path_of_label(data: Dataset, label: str) -> str:
-    """A label's name depends on the other labels in its table, but its path does not."""
+    """Return a label's path. Unlike its name, that does not depend on the other labels in its table."""
     own = data.hierarchy
     return _path(own, own.index[label]) if label in own.index else label
 
 
 def place_for(data: Dataset, label: str, tree: Hierarchy) -> tuple[str, int]:
-    """The name and the parent of a new class for a label: in its own group if the tree has that, or at the top."""
+    """Return the name and parent of a new class for a label: in its own group if the tree has that, or at the top."""
     own, node = data.hierarchy, data.hierarchy.index.get(label, 0)
     group = tree.index.get(own.names[own.parents[node]], 0) if node else 0
     siblings = [tree.labels[child] for child in tree.children[group]]
@@ -178,13 +178,13 @@ def place_for(data: Dataset, label: str, tree: Hierarchy) -> tuple[str, int]:
 
 
 def spelt_as(data: Dataset, tree: Hierarchy) -> Hierarchy:
-    """A tree whose classes have the names that the data give them."""
+    """Return a tree whose classes have the names that the data give them."""
     spelling = {tree.names[node]: label for label, node in match_labels(data, tree).matched.items()}
     return with_renamed_classes(tree, spelling)
 
 
 def label_fit(data: Dataset) -> Callable[[Hierarchy], float]:
-    """For choosing among readings of a tree: the share of the labels that name one of its classes."""
+    """Return a score for choosing among readings of a tree: the share of the labels that name one of its classes."""
     distinct = data.take(np.flatnonzero(~data.y.duplicated()))
 
     def fit(tree: Hierarchy) -> float:
@@ -207,7 +207,7 @@ class _Lookup:
         return self._paths.get(_steps(text), [])
 
     def by_spelling(self, text: str, is_group: bool) -> list[int]:
-        """Under the strictest spelling that fits any node. Classes beat groups, unless a group is meant."""
+        """Find nodes by the strictest spelling that fits any. Classes beat groups, unless a group is meant."""
         tree = self._tree
         for found in self._spelt(text):
             if found:
@@ -224,14 +224,14 @@ class _Lookup:
 
     @cached_property
     def _ids(self) -> dict[Hashable, list[int]]:
-        """An address also goes by its last part."""
+        """The nodes by their IDs. An address also goes by its last part."""
         ids = [self._tree.ids.get(name, "") for name in self._tree.names]
         ends = [re.split(r"[/#]", own)[-1] if "://" in own else "" for own in ids]
         return self._table(lambda node: [_loosely(ids[node]), _loosely(ends[node])])
 
     @cached_property
     def _titles(self) -> dict[Hashable, list[int]]:
-        """Alone, or after the code."""
+        """The nodes by their titles: alone, or after the code."""
 
         def spellings(node: int) -> list[Hashable]:
             code, title = self._tree.labels[node], self._tree.titles.get(self._tree.names[node])
@@ -262,7 +262,7 @@ class _Lookup:
 
 
 def align(data: Dataset, matching: Matching, *, drop_unmatched: bool = False) -> Dataset:
-    """The data set on the matching's tree, with every label a node's name."""
+    """Return the data set on the matching's tree, with every label a node's name."""
     notices = matching.notices
     if matching.problem and not (drop_unmatched and matching.matched):
         raise InputError(matching.problem)
@@ -283,7 +283,7 @@ def align(data: Dataset, matching: Matching, *, drop_unmatched: bool = False) ->
 
 
 def _choices_by_path(data: Dataset, matching: Matching) -> list[list[str | None]]:
-    """All that the labels' spelling would not give."""
+    """Return all that the labels' spelling would not give."""
     names, nodes = matching.hierarchy.names, matching.matched
     tied = {label: names[nodes[label]] if label in nodes else None for label in sorted(matching.tied)}
     choices = {**tied, **matching.chosen}
@@ -291,7 +291,7 @@ def _choices_by_path(data: Dataset, matching: Matching) -> list[list[str | None]
 
 
 def recall_choices(data: Dataset, choices: Iterable[Sequence[Any]]) -> dict[str, str | None]:
-    """For another table's labels, what `align` recorded. A label that is only the last step of a path counts too."""
+    """Return what `align` recorded, for another table's labels. The last step of a path counts as a label too."""
     by_path = {_steps(path): name for path, name in choices}
     by_end: dict[tuple[str, ...], set[str | None]] = {}
     for steps, name in by_path.items():
@@ -302,7 +302,7 @@ def recall_choices(data: Dataset, choices: Iterable[Sequence[Any]]) -> dict[str,
 
 
 def on_classes(also: Iterable[Hierarchy], own: Hierarchy, matching: Matching) -> tuple[Hierarchy, ...]:
-    """Further trees of the labels in `own`, as trees of the classes that those now are. Some may have no group left."""
+    """Turn further trees of the labels in `own` into trees of their classes. Drop any with no group left."""
     tree, trees = matching.hierarchy, []
     classes = {label: tree.names[node] for label, node in matching.matched.items() if not tree.children[node]}
     for other in also:
@@ -313,12 +313,12 @@ def on_classes(also: Iterable[Hierarchy], own: Hierarchy, matching: Matching) ->
 
 
 def _loosely(text: str) -> str:
-    """Without case, spacing or underscores, and without the ".0" that a spreadsheet adds to a whole number."""
+    """Strip a text of case, spacing and underscores, and of the ".0" that a spreadsheet adds to a whole number."""
     return re.sub(r"^(\d+)\.0$", r"\1", re.sub(r"[\s_]+", "", text.casefold()))
 
 
 def _steps(text: str) -> tuple[str, ...]:
-    """Of a path with any separator, loosely spelt and without its empty ranks."""
+    """Return the steps of a path with any separator, loosely spelt and without its empty ranks."""
     steps = [step.strip() for step in _ANY_SEPARATOR.split(text)]
     return tuple(map(_loosely, known_ranks([step for step in steps if step])))
 
@@ -328,6 +328,6 @@ def _path(tree: Hierarchy, node: int) -> str:
 
 
 def end_of_chain(tree: Hierarchy, node: int) -> int:
-    """A group with one class in it means that class."""
+    """Return the class of a group that holds only one, or else the node itself."""
     first, last = tree.spans[node]
     return tree.leaf_nodes[first] if last - first == 1 and not (tree.links and len(tree.members[node]) > 1) else node

@@ -24,7 +24,7 @@ TRUTHS = {"true": "1", "false": "0"}
 
 _MISSING = pa.array(_NO_NUMBER)
 _STAND_IN = r"^(?:none|\([\d.,]+\)|[\d.,]+-|[<>≤≥] ?[\d.,]+)$"
-"""Such as `(1.5)`, `1.5-` or `<0.1`. However many there are, they are strays among numbers, and not categories."""
+"""Cells such as `(1.5)`, `1.5-` or `<0.1`. However many there are, they are strays among numbers, not categories."""
 _BLOCK_ROWS = 25_000
 _LONGEST_NUMBER = 400
 
@@ -45,11 +45,11 @@ class Spelling:
     missing: Array
     valid: dict[str, Array]
     is_percentage: Array
-    """For each entry of the text's dictionary."""
+    """Whether each entry of the text's dictionary has a per cent sign."""
 
     @classmethod
     def of(cls, column: pa.Array) -> "Spelling":
-        """The patterns run once for each distinct cell of a block."""
+        """Classify a column's cells. The patterns run once for each distinct cell of a block."""
         codes, text = _encode_in_blocks(column)
         missing = _mask(pc.is_in(text, _MISSING))
         is_percentage = np.zeros(len(text), dtype=bool)
@@ -61,7 +61,7 @@ class Spelling:
         return cls(pa.DictionaryArray.from_arrays(codes, text), missing[codes], valid, is_percentage)
 
     def with_truths_as_numbers(self) -> "Spelling":
-        """A column of nothing but true and false is one of 1 and 0."""
+        """Turn a column of nothing but true and false into one of 1 and 0."""
         codes, text = self.text.indices.to_numpy(), self.text.dictionary
         is_truth = _mask(pc.is_in(text, pa.array(list(TRUTHS))))[codes]
         if not is_truth.any() or not (is_truth | self.missing).all():
@@ -100,12 +100,12 @@ class Spelling:
         return bool(pc.any(pc.match_substring_regex(self.text.dictionary, r"^[-+]?[1-9]\d\d$")).as_py())
 
     def first_with(self, mark: str) -> int | None:
-        """The first number that holds this mark."""
+        """Return the first number that holds this mark."""
         holds = _mask(pc.match_substring(self.text.dictionary, mark))[self.text.indices.to_numpy()] & self.valid[mark]
         return int(holds.argmax()) if holds.any() else None
 
     def values(self, decimal: str) -> Array:
-        """NaN where a cell is not a number. 35% is 0.35, as in a spreadsheet."""
+        """Return the numbers, with NaN where a cell is none. 35% is 0.35, as in a spreadsheet."""
         codes, text = self.text.indices.to_numpy(), self.text.dictionary
         usable = np.zeros(len(text), dtype=bool)
         usable[codes[self.valid[decimal]]] = True
@@ -119,7 +119,7 @@ class Spelling:
 
 
 def _encode_in_blocks(column: pa.Array) -> tuple[Array, pa.Array]:
-    """Codes, and their cells in lower case. A whole column's hash table would outgrow the processor's cache."""
+    """Return codes, and their cells in lower case. A whole column's hash table would outgrow the processor's cache."""
     codes, dictionaries, n_distinct = np.empty(len(column), np.int32), [pa.array([], pa.string())], 0
     for start in range(0, len(column), _BLOCK_ROWS):
         block = column[start : start + _BLOCK_ROWS]

@@ -11,9 +11,9 @@ from hierviz.base.notices import Notice, Remedy
 
 TREATMENTS = ("keep", "empty", "clip")
 FENCE = 15
-"""Interquartile ranges beyond a quartile, past which a cell is not one of the usual ones."""
+"""The number of interquartile ranges beyond a quartile, past which a cell is not one of the usual ones."""
 GAP = 3
-"""Widths of the usual range by which an outlier lies outside it. A long tail has no such gap."""
+"""The number of widths of the usual range by which an outlier lies outside it. A long tail has no such gap."""
 FEWEST_CELLS = 12
 MOST_NAMED = 3
 _CODES = [sign * (10**digits - 1) for sign in (1, -1) for digits in range(2, 8)]
@@ -21,7 +21,7 @@ _CODES = [sign * (10**digits - 1) for sign in (1, -1) for digits in range(2, 8)]
 
 
 def treat_outliers(features: MutableMapping[str, Any], lines: Array, treatment: str) -> list[Notice]:
-    """Name them with their `lines`, and replace the columns that `treatment` changes."""
+    """Name the outliers with their `lines`, and replace the columns that `treatment` changes."""
     found = {}
     for name, values in features.items():
         if isinstance(values, np.ndarray) and (bounds := usual_range(values)) and is_far(values, *bounds).any():
@@ -45,7 +45,7 @@ def treat_outliers(features: MutableMapping[str, Any], lines: Array, treatment: 
 
 
 def usual_range(values: Array) -> tuple[float, float] | None:
-    """From the distinct values, so that neither many zeros nor many 9999s hide anything. None if they are too few."""
+    """Find the range from distinct values, so that many zeros or 9999s hide nothing. Return None if they are few."""
     values = values[~np.isnan(values)]
     distinct = np.setdiff1d(values, _CODES)
     if len(values) < FEWEST_CELLS or len(distinct) < 3:
@@ -56,7 +56,7 @@ def usual_range(values: Array) -> tuple[float, float] | None:
 
 
 def is_far(values: Array, low: float, high: float) -> Array:
-    """A run of nines need only lie one width outside, or be negative where nothing else is."""
+    """Mark the outliers. A run of nines need only lie one width outside, or be negative where nothing else is."""
     outside = np.maximum(low - values, values - high)
     far = outside > GAP * (high - low)
     suspects = np.flatnonzero((outside > high - low) | ((values < 0) & (low >= 0)))

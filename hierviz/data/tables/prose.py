@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 PROSE_WORDS, SENTENCE_WORDS = 2.5, 6
-"""In a cell, on average. People's names have fewer than the first, and the names of categories than the second."""
+"""Mean numbers of words in a cell. People's names have fewer than the first, and categories' than the second."""
 MANY_LEVELS = 20
 
 SYLLABLE = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"  # kana and Chinese characters each count as a word
@@ -19,13 +19,13 @@ def is_prose(texts: Iterable[str]) -> bool:
 
 
 def reads_as_text(distinct: Sequence[str], n_filled: int) -> bool:
-    """Whether a column's different values are sentences, or phrases that are many or seldom recur."""
+    """Return whether a column's different values are sentences, or phrases that are many or seldom recur."""
     n_words = _mean_words(distinct[:1000]) if len(distinct) else 0.0
     return n_words >= SENTENCE_WORDS or (n_words >= PROSE_WORDS and len(distinct) > min(MANY_LEVELS, n_filled / 2))
 
 
 def _mean_words(texts: Iterable[str]) -> float:
-    """In a script without spaces, two characters count as a word."""
+    """Return the mean number of words. In a script without spaces, two characters count as a word."""
     return float(np.mean([1 + text.count(" ") + len(_UNSPACED.findall(text)) / 2 for text in texts]))
 
 

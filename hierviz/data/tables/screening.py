@@ -24,12 +24,12 @@ SLIPS = 0.05
 LETTERS = 0.75
 """The least share of letters and spaces in a column of words. Codes have fewer."""
 FEWEST_MEASUREMENTS, MOST_WORDS = 6, 3
-"""Different numbers and different words, in a column of measurements that mostly has words."""
+"""The fewest different numbers, and the most different words, in a column of measurements that mostly has words."""
 _MANY_ROWS = 20_000
 
 
 def reason_to_leave_out(column: Column, *, is_first: bool) -> str | None:
-    """The end of the sentence "It was left out because it …", or None for a usable column."""
+    """Return the end of the sentence "It was left out because it …", or None for a usable column."""
     if column.numbers is not None:
         if len(column.strays):
             return ID if _ID_NAME.search(column.name) else None
@@ -67,7 +67,7 @@ def holds_prose(column: Column) -> bool:
 
 
 def may_be_text(column: Column) -> bool:
-    """Whether it holds many different words or phrases, such as job titles, which serve if nothing else does."""
+    """Return whether it holds many different words or phrases, such as job titles, which serve if nothing else does."""
     if column.numbers is not None or _ID_NAME.search(column.name):
         return False
     distinct = column.cells.unique()[:1000].to_pylist()
@@ -77,7 +77,7 @@ def may_be_text(column: Column) -> bool:
 
 
 def words_among_numbers(levels: Sequence[str]) -> list[str]:
-    """The few words of a column whose other values are many numbers, such as `ND` among concentrations."""
+    """Return the few words of a column whose other values are many numbers, such as `ND` among concentrations."""
     if len(levels) <= FEWEST_MEASUREMENTS:
         return []
     spelling = Spelling.of(pa.array(list(levels), pa.string()))
@@ -86,7 +86,7 @@ def words_among_numbers(levels: Sequence[str]) -> list[str]:
 
 
 def _holds_lists(column: Column) -> bool:
-    """Such as a vector in JSON, whose digits would make poor words."""
+    """Detect lists of numbers, such as vectors in JSON, whose digits would make poor words."""
     lists = pc.match_substring_regex(column.cells[:100], r'^\[(?:"-?\d[^"]*", ?|-?[\d.e-]+, ?){2,}[^,]+\]$')
     return 2 * (pc.sum(lists).as_py() or 0) > len(lists)
 
@@ -98,7 +98,7 @@ def _kind_of_many(levels: list[str]) -> str:
 
 
 def gives_label_away(values: pd.Series, labels: Array) -> bool:
-    """Whether the column follows from the label, or the label from it, but for a few slips and over many repeats.
+    """Return whether the column follows from the label or the reverse, but for a few slips and over many repeats.
 
     `labels` are integer codes.
     """
@@ -121,6 +121,6 @@ def gives_label_away(values: pd.Series, labels: Array) -> bool:
 
 
 def _count_distinct(numbers: Array) -> int:
-    """By sorting, which for a million measurements takes a fraction of the time and memory of hashing."""
+    """Count distinct numbers by sorting, which for a million takes a fraction of the time and memory of hashing."""
     ordered = np.sort(numbers[~np.isnan(numbers)])
     return int((ordered[1:] != ordered[:-1]).sum()) + min(len(ordered), 1)

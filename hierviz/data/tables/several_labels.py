@@ -16,11 +16,11 @@ from hierviz.data.trees.formats.paths import find_cutter
 
 SEPARATORS = ("|", ";", ",")
 _LIST = re.compile(r"""[\[({]\s*(["']).*["']\s*,\s*["'].*["']\s*[\])}]""")
-"""As Python and JSON write one."""
+"""A list of strings, as Python and JSON write one."""
 
 
 def without_several_labels(table: Table, names: Sequence[str], *, are_paths: bool) -> tuple[Table, Array, list[Notice]]:
-    """The table with the named columns empty in such rows, which rows those are, and what to say of them."""
+    """Return the table with the named columns empty in such rows, which rows those are, and what to say of them."""
     has_several, notices = np.zeros(len(table.lines), dtype=bool), []
     for name in names:
         cells = table.column(name).text()
@@ -42,7 +42,7 @@ def without_several_labels(table: Table, names: Sequence[str], *, are_paths: boo
 
 
 def _lists_among(labels: list[str], *, are_paths: bool) -> list[str]:
-    """A separator makes lists if, in half of the labels that hold it, a later part is also a label by itself.
+    """Pick out the lists. A separator makes them if, in half of the labels with it, a later part is also a label.
 
     That leaves paths such as `birds;owl` alone. Names hold commas too, so a comma needs every part to be a label.
     """

@@ -17,7 +17,7 @@ USES_OF_VALIDATION = {"unused": "were set aside", TRAIN: "train too", TEST: "are
 def read_sides(
     table: Table, name: str, rows: Array, validation: str, test_value: str | None
 ) -> tuple[Array, Array, list[Notice]]:
-    """The rows that are in use, and which of those are held out. `validation` says what validation rows are for."""
+    """Return the rows in use, and which of those are held out. `validation` says what validation rows are for."""
     sides, notices = _sides(table, name, rows, test_value), []
     if n_validation := int((sides == VALIDATION).sum()):
         marked = f"The {count(n_validation, 'row')} that {listing([name])} marks for validation"
@@ -34,7 +34,7 @@ def read_sides(
 
 
 def names_its_sides(column: Column) -> bool:
-    """Otherwise a person must say which of its values marks the test rows."""
+    """Return whether a column's values name the sides, so that nobody need say which marks the test rows."""
     return {_word(value) for value in column.text().categories} <= _usual_meanings(column.name).keys()
 
 
@@ -58,7 +58,7 @@ def _sides(table: Table, name: str, rows: Array, test_value: str | None) -> Arra
 
 
 def _usual_meanings(name: str) -> dict[str, str]:
-    """Words, or yes and no under a name that says which side is meant."""
+    """Return the sides by their words, and by yes and no under a name that says which side is meant."""
     if ("test" in name.casefold()) == ("train" in name.casefold()):
         return WORDS
     yes, no = (TEST, TRAIN) if "test" in name.casefold() else (TRAIN, TEST)

@@ -12,7 +12,7 @@ from hierviz.data.tables.dataset import Dataset
 
 TEST_SHARE = 0.25
 HARMLESS_COPIES = 0.005
-"""A share of the held-out rows."""
+"""The share of the held-out rows that may be copies of training rows without a warning."""
 
 
 class Split(NamedTuple):
@@ -21,7 +21,7 @@ class Split(NamedTuple):
 
 
 def hold_out(data: Dataset, share: float, seed: int) -> Split:
-    """The split that came with the data, or else a random one."""
+    """Return the split that came with the data, or else a random one."""
     if data.is_test is not None:
         return Split(np.flatnonzero(~data.is_test), np.flatnonzero(data.is_test))
     if not 0 <= share < 1:
@@ -31,7 +31,7 @@ def hold_out(data: Dataset, share: float, seed: int) -> Split:
 
 
 def random_split(data: Dataset, n_train: int, rng: np.random.Generator, *, whole_units: bool = False) -> Split:
-    """With a group column, at least half of the groups go to training, so that a small training set still meets many.
+    """Split at random. Given groups, at least half go to training, so that a small training set still meets many.
 
     The rows of the training units are then cut to `n_train`, unless `whole_units`. Those cut are on neither side.
     """
@@ -60,7 +60,7 @@ def how_split(data: Dataset) -> str:
 
 
 def describe_split(data: Dataset, split: Split) -> str:
-    """What a fit receives, in a sentence."""
+    """Say what a fit receives, in a sentence."""
     words = (
         f"{data.name}: {count(data.X.shape[1], 'feature')}, {count(len(split.train), 'training row')} and "
         f"{len(split.test):,} held out, {how_split(data)}."
@@ -71,7 +71,7 @@ def describe_split(data: Dataset, split: Split) -> str:
 
 
 def split_cautions(data: Dataset, split: Split) -> list[Notice]:
-    """For a split that divides what belongs together, as one that came with the data may."""
+    """Warn of a split that divides what belongs together, as one that came with the data may."""
     cautions, held_out = [], f"of the {len(split.test):,} held-out rows"
     if len(seen := _seen_in_training(data.groups, split)):
         words = (
@@ -85,28 +85,28 @@ def split_cautions(data: Dataset, split: Split) -> list[Notice]:
 
 
 def _seen_in_training(units: Array | None, split: Split) -> Array:
-    """The unit of each held-out row whose unit has training rows too."""
+    """Return the unit of each held-out row whose unit has training rows too."""
     if units is None:
         return np.zeros(0)
     return units[split.test][pd.Series(units[split.test]).isin(units[split.train])]
 
 
 def in_sample_of_units(classes: Array, units: Array, share: float, rng: np.random.Generator) -> Array:
-    """Which rows are of a stratified sample of the units. It has at least one, and not all if there are several."""
+    """Mark the rows of a stratified sample of the units. It has at least one, and not all if there are several."""
     _, first_rows, unit_of = np.unique(units, return_index=True, return_inverse=True)
     n_chosen = max(min(round(share * len(first_rows)), len(first_rows) - 1), 1)
     return np.isin(unit_of, stratified_sample(classes[first_rows], n_chosen, rng))
 
 
 def set_aside(classes: Array, units: Array | None, n: int, rng: np.random.Generator) -> Array:
-    """Which training rows to validate on: about n, of whole units if there are several."""
+    """Return which training rows to validate on: about n, of whole units if there are several."""
     if units is None or np.ptp(units) == 0 or n == 0:
         return np.isin(np.arange(len(classes)), stratified_sample(classes, n, rng))
     return in_sample_of_units(classes, units, n / len(classes), rng)
 
 
 def stratified_sample(classes: Array, n: int, rng: np.random.Generator) -> Array:
-    """Evenly spaced picks from the rows, lined up by class in random order.
+    """Take evenly spaced picks from the rows, lined up by class in random order.
 
     Every class gets its share to within one row. Unlike scikit-learn's splitters, this takes classes of one row.
     """

@@ -25,7 +25,7 @@ class Slip(Enum):
 class Suggestion(NamedTuple):
     name: str
     slip: Slip | None
-    """None where the spelling is only similar, which a person must judge one label at a time."""
+    """The kind of slip, or None where the spelling is only similar, which a person must judge one label at a time."""
 
 
 class Suggester:
@@ -33,7 +33,7 @@ class Suggester:
         self._tree = tree
 
     def suggest(self, label: str) -> Suggestion | None:
-        """Codes that look alike are not related, so those get no suggestion by spelling."""
+        """Suggest a node. Codes that look alike are not related, so those get no suggestion by spelling."""
         if (found := self.by_rule(label)) or is_code(label):
             return found
         near = difflib.get_close_matches(label.casefold()[:200], self._spellings, n=1, cutoff=0.75)
@@ -52,7 +52,7 @@ class Suggester:
         return None
 
     def _padded(self, label: str) -> list[int]:
-        """The longest code that zeros would fill up to the label."""
+        """Find the longest code that zeros would fill up to the label."""
         while is_code(label) and label.endswith(("0", ".", "-")):
             label = label[:-1]
             if label in self._tree.index:
@@ -83,7 +83,7 @@ class Suggester:
         return titles | {tree.labels[node].casefold(): tree.names[node] for node in leaves}
 
     def _table(self, key_of: Callable[[str], str], nodes: Iterable[int]) -> dict[str, list[int]]:
-        """A class comes before a group."""
+        """Index nodes by a key of their labels. A class comes before a group."""
         classes, groups = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
         for node in nodes:
             if key := key_of(self._tree.labels[node]):
@@ -92,7 +92,7 @@ class Suggester:
 
 
 def _as_number(code: str) -> str:
-    """As a spreadsheet shows it."""
+    """Spell a code as a spreadsheet shows it."""
     return code.lstrip("0").rstrip("0").rstrip(".") if "." in code else code.lstrip("0")
 
 

@@ -23,7 +23,7 @@ _FEWEST_TERMS = 3
 
 
 def rows_to_keep(names: Sequence[str], body: Sequence[pa.Array], lines: Array) -> tuple[Array, list[Notice]]:
-    """All but the summaries at the end, and the headers of further files that were joined to the first."""
+    """Return all but the summaries at the end, and the headers of further files that were joined to the first."""
     keep, notices = np.ones(len(lines), dtype=bool), []
     copies = _header_copies(names, body)
     if 0 < len(copies) < len(lines):
@@ -37,7 +37,7 @@ def rows_to_keep(names: Sequence[str], body: Sequence[pa.Array], lines: Array) -
 
 
 def total_notices(columns: Sequence[Column], lines: Array) -> list[Notice]:
-    """For rows that may be totals, but are too doubtful to leave out."""
+    """Warn of rows that may be totals, but are too doubtful to leave out."""
     advice = "If it is not a case, delete it from the file."
     for column in columns:
         if column.numbers is None or len(column.strays):
@@ -65,7 +65,7 @@ def _header_copies(names: Sequence[str], body: Sequence[pa.Array]) -> Array:
 
 
 def _closing_summaries(body: Sequence[pa.Array]) -> list[str]:
-    """The word that marks each of the last rows as a summary. A word that its column holds twice is a value."""
+    """Return the word that marks each of the last rows as a summary. A word that its column holds twice is a value."""
     words: list[str] = []
     ends = [column[2:][-_MOST_SUMMARY_ROWS:].to_pylist() for column in body]
     for row in reversed(list(zip(*ends, strict=True))):

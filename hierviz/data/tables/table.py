@@ -36,7 +36,7 @@ class ReadOptions:
     """The header's line, counted from 1, or 0 where there is none."""
     sheet: str | None = None
     date_order: str | None = None
-    """For dates such as 01/02/2023, "dmy" or "mdy"."""
+    """The order of dates such as 01/02/2023: "dmy" or "mdy"."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class Table:
         return Conventions(self.given.decimal, self.given.date_order, usual, self.options.delimiter)
 
     def column(self, name: str) -> Column:
-        """By its name, or by another spelling of it that fits only one column."""
+        """Find a column by its name, or by another spelling of it that fits only one column."""
         if name in self.columns:
             return self.columns[name]
         alike = [column for own, column in self.columns.items() if own.casefold() == tidy(str(name)).casefold()]
@@ -90,7 +90,7 @@ def parse_table(raw: bytes, options: ReadOptions = ReadOptions()) -> Table:
 
 
 def holds_text(raw: bytes) -> bool:
-    """Whether the file, once unpacked, is neither Parquet nor a spreadsheet."""
+    """Return whether the file, once unpacked, is neither Parquet nor a spreadsheet."""
     try:
         return not is_binary(unpack(raw)[0])
     except InputError:
@@ -98,7 +98,7 @@ def holds_text(raw: bytes) -> bool:
 
 
 def _is_json(raw: bytes, options: ReadOptions) -> bool:
-    """Comments are passed over, so that its own reader says what is wrong with them."""
+    """Return whether a file is JSON. Comments are passed over, so that its own reader says what is wrong with them."""
     stripped = (line.lstrip() for line in decode_lines(raw, str(options.encoding)))
     lines = (line for line in stripped if line and not line.startswith(("#", "//", "/*")))
     return is_json("".join(line[:1000] for line in islice(lines, 3)))
@@ -130,7 +130,7 @@ def _from_cells(raw: bytes, options: ReadOptions) -> Table:
 
 
 def _from_json(raw: bytes, options: ReadOptions) -> Table:
-    """Like Parquet, it tells numbers from strings."""
+    """Read JSON records, which like Parquet tell numbers from strings."""
     text, encoding = decode(raw, options.encoding)
     records, of_encoding = read_records(text), encoding_notices(text, encoding)
     del text
@@ -151,7 +151,7 @@ def _from_json(raw: bytes, options: ReadOptions) -> Table:
 
 
 def _from_parquet(raw: bytes, options: ReadOptions) -> Table:
-    """The file gives its own names and types, so only values that it holds as strings leave anything to choose."""
+    """Read Parquet. It gives its own names and types, so only its strings leave anything to choose."""
     stored = read_parquet(raw)
     if not stored or len(stored[0][1]) == 0:
         raise InputError("The table is empty: it has no rows.")

@@ -12,11 +12,11 @@ _FAMILIAR = {
     *("mg", "g", "kg", "lb", "lbs", "oz", "ms", "min", "h", "°", "°C", "°F", "Hz", "kW", "kWh", "MB", "GB", "ppm"),
     *("s", "t", "L", "V", "W", "K"),
 }
-"""Any other unit needs a space before it and two letters, or it could be part of a code, such as `12B`."""
+"""Well-known units. Any other needs a space before it and two letters, or it could be part of a code, as in `12B`."""
 
 
 def find_units(cells: pa.Array, *, even_codes: bool = False) -> dict[str, int]:
-    """How many cells have each, the commonest first. With `even_codes`, any letters after a number are one."""
+    """Count the cells with each unit, the commonest first. With `even_codes`, any letters after a number are one."""
     _, spaces, units = _parts(cells)
     if not even_codes:
         is_word = pc.and_(pc.not_equal(spaces, ""), pc.greater(pc.utf8_length(units), 1))
@@ -33,6 +33,6 @@ def without_unit(cells: pa.Array, unit: str) -> pa.Array:
 
 
 def _parts(cells: pa.Array) -> list[pa.Array]:
-    """They are null for a cell with no unit."""
+    """Return each cell's number, space and unit, which are null for a cell with no unit."""
     is_exponent = pc.match_substring_regex(cells, r"\d[eE]\d$")
     return pc.extract_regex(pc.if_else(is_exponent, "", cells), _MEASUREMENT).flatten()

@@ -1,0 +1,1 @@
+"""Class trees: the value, its readers, and its edits."""

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 class Details(NamedTuple):
     id: str = ""
-    """Such as an ontology's, where the node goes by another name. A label may be either."""
+    """An ID such as an ontology's, where the node goes by another name. A label may be either."""
     title: str = ""
     """Words for people, where the name is a code."""
     description: str = ""
     length: float | None = None
-    """Of the branch that leads to the node."""
+    """The length of the branch that leads to the node."""
 
     def filled_from(self, other: "Details") -> "Details":
         return Details(
@@ -21,7 +21,7 @@ class Details(NamedTuple):
         )
 
     def lengthened(self, length: float | None) -> "Details":
-        """As a branch is when the node above it is taken out."""
+        """Add a length to the branch, as when the node above it is taken out."""
         return self if length is None or self.length is None else self._replace(length=self.length + length)
 
 

@@ -8,7 +8,7 @@ from hierviz.base.errors import listing
 from hierviz.data.trees.tree import Hierarchy
 
 SLIGHT, NOTABLE, GRAVE, FATAL = 0.05, 0.3, 0.5, 1.0
-"""Among readings of one file, that whose gravest doubt weighs least is taken. A fatal one is refused."""
+"""The weights of doubts. The reading whose gravest doubt weighs least is taken, and a fatal one is refused."""
 
 _SYNTAX = re.compile(r"[{}]|->|→|»|::|\s[>|]\s|^<.*>$|[,;]\S|[:;]$")
 _NO_CLASS = re.compile(
@@ -22,7 +22,7 @@ class Doubt(NamedTuple):
 
 
 def doubts_about_shape(tree: Hierarchy, *, from_codes: bool = False) -> list[Doubt]:
-    """Cutting codes leaves many groups with one member, and that means nothing."""
+    """Judge a tree's shape. Cutting codes leaves many groups with one member, and that means nothing."""
     groups = [node for node in tree.inner_nodes if node]
     doubts, by_depth = [], defaultdict(list)
     for node, depth in enumerate(tree.depths):
@@ -54,7 +54,7 @@ def doubts_about_shape(tree: Hierarchy, *, from_codes: bool = False) -> list[Dou
 
 
 def doubts_about_links(tree: Hierarchy) -> list[Doubt]:
-    """In a table, several parents may also come of one name for two things."""
+    """Doubt several parents, which in a table may also come of one name for two things."""
     if not tree.links:
         return []
     return [Doubt(NOTABLE, f"{describe_links(tree)} If one name stands for two things, rename one.")]
@@ -66,7 +66,7 @@ def describe_links(tree: Hierarchy) -> str:
 
 
 def doubts_about_names(tree: Hierarchy) -> list[Doubt]:
-    """For a format in which nothing marks where a name ends."""
+    """Doubt names that hold syntax, in a format in which nothing marks where a name ends."""
     marked = [name for name in tree.labels[1:] if _SYNTAX.search(name) or name.count("(") != name.count(")")]
     words = f"Names such as {listing(marked, 2)} hold what looks like a file's syntax."
     return [Doubt(FATAL if 2 * len(marked) > len(tree.leaves) else SLIGHT, words)] if marked else []

@@ -22,13 +22,13 @@ class Drawing(NamedTuple):
     parents: Sequence[int]
     links: Sequence[Link] = ()
     details: Sequence[Details] = ()
-    """Of the first nodes. Any others have none."""
+    """The details of the first nodes. Any others have none."""
 
     def details_of(self, node: int) -> Details:
         return self.details[node] if node < len(self.details) else NO_DETAILS
 
     def arranged(self) -> tuple[Drawing, int]:
-        """With the nodes in preorder, but the side groups last; and the number of nodes before those.
+        """Return the drawing in preorder, but with the side groups last; and the number of nodes before those.
 
         A side group has no class drawn under it, and holds its members by links alone.
         """
@@ -52,7 +52,7 @@ class Drawing(NamedTuple):
         return drawing, sum(has_class[node] for node in order)
 
     def below(self) -> list[list[int]]:
-        """Each node's children: those drawn under it, and then the linked ones."""
+        """Return each node's children: those drawn under it, and then the linked ones."""
         below: list[list[int]] = [[] for _ in self.labels]
         for node, parent in (*enumerate(self.parents), *self.links):
             if parent >= 0:
@@ -60,7 +60,7 @@ class Drawing(NamedTuple):
         return below
 
     def members(self) -> list[Array]:
-        """The classes that each node leads to by any way, as sorted positions among the classes."""
+        """Return the classes that each node leads to by any way, as sorted positions among the classes."""
         below = self.below()
         classes = [node for node, children in enumerate(below) if not children]
         members, n_visited = {node: np.array([position]) for position, node in enumerate(classes)}, 0

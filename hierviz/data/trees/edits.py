@@ -14,7 +14,7 @@ from hierviz.data.trees.tree import Hierarchy
 
 
 def shuffled(tree: Hierarchy, rng: np.random.Generator) -> Hierarchy:
-    """The same shape and the same names, with the classes dealt to the leaves at random."""
+    """Return the same shape and the same names, with the classes dealt to the leaves at random."""
     labels, details = list(tree.names), list(tree.details)
     for node, source in zip(tree.leaf_nodes, rng.permutation(tree.leaf_nodes), strict=True):
         labels[node] = tree.names[source]
@@ -36,23 +36,23 @@ def stamp(tree: Hierarchy | None) -> str:
 
 
 def fingerprint(tree: Hierarchy, first_names: Mapping[str, str] | None = None) -> str:
-    """Names a tree by its groups alone, as `same_groups` compares them. Classes go by any `first_names`."""
+    """Name a tree by its groups alone, as `same_groups` compares them. Classes go by any `first_names`."""
     names = first_names or {}
     return digest(sorted(sorted(names.get(name, name) for name in group) for group in _grouping(tree)))
 
 
 def members(tree: Hierarchy, node: int) -> frozenset[str]:
-    """Of the drawn tree."""
+    """Return the classes under a node of the drawn tree."""
     return frozenset(tree.leaves[slice(*tree.spans[node])])
 
 
 def same_groups(first: Hierarchy, second: Hierarchy) -> bool:
-    """Whether a model would see one tree in both, whatever their groups are called and however they are ordered."""
+    """Return whether a model would see one tree in both, whatever their groups' names and order."""
     return first == second or _grouping(first) == _grouping(second)
 
 
 def is_only_renamed(old: Hierarchy, new: Hierarchy, numbers: Mapping[int, int]) -> bool:
-    """Whether the same nodes form the same groups. `numbers` says what the nodes of `old` have become."""
+    """Return whether the same nodes form the same groups. `numbers` says what the nodes of `old` have become."""
     if not all(node in numbers for node in old.leaf_nodes):
         return False
     names = {old.names[node]: new.all_names[numbers[node]] for node in old.leaf_nodes}
@@ -159,7 +159,7 @@ def with_links_of(tree: Hierarchy, old: Hierarchy, numbers: Mapping[int, int] | 
 
 
 def _leading_to(classes: Iterable[int], drawing: Drawing) -> Hierarchy:
-    """Without the nodes that hold none of these."""
+    """Build a tree without the nodes that hold none of these classes."""
     labels, parents, links, _ = drawing
     upward: nx.DiGraph[int] = nx.DiGraph([*enumerate(parents), *links])
     kept = sorted({node for layer in nx.bfs_layers(upward, list(classes)) for node in layer} - {-1})

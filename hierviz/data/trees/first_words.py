@@ -11,7 +11,7 @@ _FIRST_WORD = re.compile(r"([^\W_]{2,})[\W_]+\w")
 
 
 def by_first_word(tree: Hierarchy) -> Hierarchy | None:
-    """None unless the tree is flat, and most of its classes share their first word with some others."""
+    """Group classes by their first word. Return None unless the tree is flat, and most classes share theirs."""
     words = [found[1] if (found := _FIRST_WORD.match(name)) else "" for name in tree.leaves]
     sizes = {word: size for word, size in Counter(words).items() if word and size > 1}
     if tree.height > 1 or len(sizes) < 2 or 2 * sum(sizes.values()) <= len(words):

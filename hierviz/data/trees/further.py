@@ -14,7 +14,7 @@ UNNAMED = "root"
 
 
 def as_trees(also: object) -> tuple[Hierarchy, ...]:
-    """From the argument `also`."""
+    """Check and return the trees of the argument `also`."""
     if not isinstance(also, Sequence) or not all(isinstance(tree, Hierarchy) for tree in also):
         raise InputError("`also` must be a list of hierarchies, as `read_hierarchy` returns them.")
     limits.check_count(len(also), limits.FURTHER_TREES, "The fit", "further trees")
@@ -22,7 +22,7 @@ def as_trees(also: object) -> tuple[Hierarchy, ...]:
 
 
 def checked_names(also: Sequence[Hierarchy], main: Hierarchy) -> list[str]:
-    """One for each, unlike any in `main`. A tree that cannot be used is refused."""
+    """Return a name for each tree, unlike any in `main`. A tree that cannot be used is refused."""
     taken = dict.fromkeys(main.all_names)
     for number, tree in enumerate(also, start=2):
         name = fresh(f"tree {number}" if tree.labels[0] in ("", UNNAMED) else tree.labels[0], taken)
@@ -33,7 +33,7 @@ def checked_names(also: Sequence[Hierarchy], main: Hierarchy) -> list[str]:
 
 
 def fault(tree: Hierarchy, main: Hierarchy) -> str:
-    """Why a tree cannot be used beside another, as the end of a sentence, or nothing."""
+    """Return why a tree cannot be used beside another, as the end of a sentence, or nothing."""
     classes, known = class_names(tree, main), set(main.leaves)
     if unknown := [name for name in classes if name not in known]:
         return f"has classes that the main tree lacks: {listing(unknown)}"
@@ -43,18 +43,18 @@ def fault(tree: Hierarchy, main: Hierarchy) -> str:
 
 
 def class_names(tree: Hierarchy, main: Hierarchy) -> list[str]:
-    """What `main` calls each leaf. A leaf that shares its label with a group goes by a path, in its own tree alone."""
+    """Return what `main` calls each leaf. One that shares a group's label goes by a path only in its own tree."""
     known = set(main.leaves)
     return [tree.names[leaf] if tree.names[leaf] in known else tree.labels[leaf] for leaf in tree.leaf_nodes]
 
 
 def positions(tree: Hierarchy, main: Hierarchy) -> Array:
-    """Of its classes, among those of `main`."""
+    """Return the positions of a tree's classes among those of `main`."""
     return main.spans[[main.index[name] for name in class_names(tree, main)], 0]
 
 
 def groups_of(tree: Hierarchy, main: Hierarchy) -> list[int]:
-    """The nodes that set some classes apart from the others in `main`, as none of their children does.
+    """Return the nodes that set some classes apart from the others in `main`, as none of their children does.
 
     Classes that a tree leaves out lie directly under its root. So the root is a group only if there is no other.
     """
@@ -68,17 +68,17 @@ def groups_of(tree: Hierarchy, main: Hierarchy) -> list[int]:
 
 
 def title_of(tree: Hierarchy, unnamed: str = "main tree") -> str:
-    """Only the main tree can be without a name."""
+    """Return a tree's name. Only the main tree can be without a name."""
     return unnamed if tree.labels[0] == UNNAMED else tree.labels[0]
 
 
 def named(tree: Hierarchy, name: str, main: Hierarchy) -> Hierarchy:
-    """With the classes spelt as in `main`."""
+    """Return the tree under a name, with the classes spelt as in `main`."""
     return with_label(with_only(tree, dict(zip(tree.leaves, class_names(tree, main), strict=True))), 0, name)
 
 
 def completed(tree: Hierarchy, main: Hierarchy) -> Hierarchy:
-    """The same groups, as a tree of all the classes of `main`."""
+    """Return the same groups, as a tree of all the classes of `main`."""
     missing = sorted(set(main.leaves) - set(class_names(tree, main)), key=main.index.__getitem__)
     if missing and groups_of(tree, main) == [0]:
         parents = (-1, *(parent + 1 for parent in tree.parents))

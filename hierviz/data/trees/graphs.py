@@ -14,12 +14,12 @@ class DrawnGraph(NamedTuple):
     keys: list[Any]
     """The graph's nodes, in preorder."""
     parents: list[int]
-    """Positions among the keys, or -1 for a root."""
+    """Each node's parent, as a position among the keys, or -1 for a root."""
     links: list[Link]
 
 
 def draw(graph: Any, names: Mapping[Any, str]) -> DrawnGraph:
-    """Edges lead from parent to child. `names` gives what to call a node in a refusal, if not its key."""
+    """Draw a graph whose edges lead from parent to child. `names` gives what to call a node in a refusal."""
     if not isinstance(graph, nx.DiGraph):
         raise InputError("The graph must be a networkx.DiGraph, with edges from parent to child.")
     limits.check_count(len(graph), limits.HIERARCHY_NODES, "The hierarchy", "nodes")

@@ -19,7 +19,7 @@ _MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in word
 
 
 def meaning_of(heading: str) -> str | None:
-    """A key of `_WORDS`. The last word counts, as in "cell type" or "ontology id", but "parent" does anywhere."""
+    """Return a key of `_WORDS`. The last word counts, as in "cell type", but "parent" does anywhere."""
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", heading[:80])
     if len(words) > 1 and words[-1].lower() in _LANGUAGES:
         words.pop()

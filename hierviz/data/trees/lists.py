@@ -9,7 +9,7 @@ from hierviz.data.trees.details import NO_DETAILS, Details
 from hierviz.data.trees.tree import Hierarchy
 
 _KEYS = ("ids", "titles", "descriptions", "lengths")
-"""One for each field of `Details`. A list that would hold nothing is left out."""
+"""A key for each field of `Details`. A list that would hold nothing is left out."""
 
 
 def to_lists(tree: Hierarchy) -> dict[str, list[Any]]:
@@ -24,7 +24,7 @@ def to_lists(tree: Hierarchy) -> dict[str, list[Any]]:
 
 
 def to_outline_lists(tree: Hierarchy) -> dict[str, list[Any]]:
-    """Only what a picture of the tree needs."""
+    """Return only what a picture of the tree needs."""
     return {key: values for key, values in to_lists(tree).items() if key not in ("ids", "descriptions", "lengths")}
 
 
@@ -43,7 +43,7 @@ def from_lists(value: object) -> Hierarchy:
 
 
 def _details(lists: dict[Any, Any], n_nodes: int) -> list[Details] | None:
-    """None if they are damaged."""
+    """Return the nodes' details, or None if they are damaged."""
     *texts, lengths = columns = [
         lists.get(key, [nothing] * n_nodes) for key, nothing in zip(_KEYS, NO_DETAILS, strict=True)
     ]

@@ -7,7 +7,7 @@ from hierviz.data.trees.tree import Hierarchy
 
 
 def successors(old: Hierarchy, new: Hierarchy) -> dict[int, int]:
-    """By the old numbers, the new ones. A node that is in doubt has no successor.
+    """Map the old numbers to the new ones. A node that is in doubt has no successor.
 
     A node goes by its ID, by its path, or by its name. A group may also go by its members, and then
     a node by its label in that group. What remains was renamed, if a new node has its place between the same others.
@@ -41,7 +41,7 @@ def _pair_off(
 
 
 def _pair_groups(numbers: dict[int, int], old: Hierarchy, new: Hierarchy) -> None:
-    """From the bottom up, a group is the one that now holds all of its members that are known."""
+    """From the bottom up, pair each group with the one that now holds all of its members that are known."""
     taken = set(numbers.values())
     for group in reversed(old.inner_nodes):
         parents = {new.parents[numbers[child]] for child in old.children[group] if child in numbers}

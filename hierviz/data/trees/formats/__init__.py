@@ -1,0 +1,1 @@
+"""The formats in which trees are read and written."""

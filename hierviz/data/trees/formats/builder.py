@@ -24,7 +24,7 @@ class Grid:
 
     rows: list[Row]
     has_header: bool | None = None
-    """None where only the content can tell."""
+    """Whether the first row is a header, or None where only the content can tell."""
     suits: tuple[str, ...] | None = None
     """The only formats that it makes sense in. None is any."""
 
@@ -55,7 +55,7 @@ class Builder:
         return node
 
     def describe(self, node: int, details: Details) -> None:
-        """What is already known of the node stays. An ID or a title that only repeats its name is none."""
+        """Add details to a node. What is already known stays. An ID or a title that only repeats its name is none."""
         if details != NO_DETAILS:
             own_id, title = (tidy(text) if tidy(text) != self.labels[node] else "" for text in details[:2])
             tidied = Details(own_id, title, tidy(details.description), details.length)

@@ -11,7 +11,7 @@ _RANGE = re.compile(r"([A-Z]?\d[\dA-Z]*)[-–]([A-Z]?\d[\dA-Z]*)")
 _NUMBERED = re.compile(r"(.*?)([1-9]\d*)?")
 _CHECK_DIGIT = re.compile(r"(\d{6,})-\d")
 RELATED_SHARE = 0.6
-"""Of the codes, that must have a parent or a member for the list to be a tree."""
+"""The share of the codes that must have a parent or a member for the list to be a tree."""
 DENSE_SHARE = 0.6
 """Numbers in rising order that fill this much of their span count rows, so that 12 does not lie under 1."""
 MOST_RANGES = 1_000
@@ -19,11 +19,11 @@ MOST_RANGES = 1_000
 
 class CodeTree(NamedTuple):
     parents: dict[str, str]
-    """Of each code, or "" at the top."""
+    """The parent of each code, or "" at the top."""
     is_plain: bool
     """Whether cutting the codes would give the same groups: none is padded or a range."""
     is_sure: bool
-    """False for whole numbers that may be mere IDs."""
+    """Whether they are surely codes, and not whole numbers that may be mere IDs."""
 
 
 def is_code(text: str) -> bool:
@@ -31,7 +31,7 @@ def is_code(text: str) -> bool:
 
 
 def counts_from(texts: set[str], starts: tuple[int, ...] = (0, 1)) -> bool:
-    """Whether the texts are the whole numbers from one of the starts on, with none left out."""
+    """Return whether the texts are the whole numbers from one of the starts on, with none left out."""
     return any(texts == {str(start + step) for step in range(len(texts))} for start in starts)
 
 
@@ -40,7 +40,7 @@ def is_range(text: str) -> bool:
 
 
 def tree_of(listed: Sequence[str]) -> CodeTree | None:
-    """None if these are not such codes."""
+    """Return the tree in the codes, or None if these are not such codes."""
     codes = list(dict.fromkeys(listed))
     lettered = [code for code in codes if code.isalpha()]
     if not all(map(is_code, codes)) or 2 * len(lettered) >= len(codes):
@@ -64,21 +64,21 @@ def tree_of(listed: Sequence[str]) -> CodeTree | None:
 
 
 def _could_be_ids(codes: Sequence[str], parents: dict[str, str]) -> bool:
-    """Whole numbers that are not in the tree's order, and whose classes or top groups differ in length."""
+    """Detect whole numbers that are not in the tree's order, and whose classes or top groups differ in length."""
     groups = set(parents.values())
     ends = [{len(code) for code in codes if not parents[code]}, {len(code) for code in codes if code not in groups}]
     return all(map(str.isdecimal, codes)) and list(codes) != sorted(codes) and any(len(own) > 1 for own in ends)
 
 
 def _ranges(codes: Sequence[str]) -> dict[str, tuple[str, str]]:
-    """Such as 31-33. Where every code has a dash, it is only a separator."""
+    """Return the ends of ranges such as 31-33. Where every code has a dash, it is only a separator."""
     ends = {code: (found[1], found[2]) for code in codes if (found := _RANGE.fullmatch(code))}
     ranges = {code: (low, high) for code, (low, high) in ends.items() if len(low) == len(high) and low <= high}
     return ranges if len(ranges) == len(ends) <= min(len(codes) / 2, MOST_RANGES) else {}
 
 
 def _stems(codes: Sequence[str]) -> dict[str, str]:
-    """What a code's members begin with. Where all are as long as each other, that leaves out the closing zeros."""
+    """Return what each code's members begin with. Where all codes are as long, that leaves out the closing zeros."""
     if len({len(code) for code in codes if not code.isalpha()}) > 1:
         return {code: code for code in codes}
     has_check_digits = all(map(_CHECK_DIGIT.fullmatch, codes))
@@ -111,7 +111,7 @@ def _head_and_number(code: str) -> tuple[str, int | None]:
 
 
 def _counted_heads(codes: Sequence[str]) -> set[str]:
-    """The heads after which numbers only count, as in 1.9, 1.10, 1.11."""
+    """Return the heads after which numbers only count, as in 1.9, 1.10, 1.11."""
     numbers = defaultdict(list)
     for head, number in map(_head_and_number, codes):
         if number is not None:
@@ -125,7 +125,7 @@ def _counted_heads(codes: Sequence[str]) -> set[str]:
 
 
 def _put_in_ranges(parents: dict[str, str], ranges: dict[str, tuple[str, str]]) -> None:
-    """Each code joins the narrowest range that holds it, unless its parent is narrower still."""
+    """Put each code in the narrowest range that holds it, unless its parent is narrower still."""
 
     def holding(low: str, high: str) -> Iterator[str]:
         for code, (first, last) in ranges.items():
@@ -144,7 +144,7 @@ def _put_in_ranges(parents: dict[str, str], ranges: dict[str, tuple[str, str]]) 
 
 
 def _put_in_sections(parents: dict[str, str], codes: Sequence[str]) -> None:
-    """Letters that begin no other code head the numbered codes that follow them, as in NACE and ISIC."""
+    """Let letters that begin no other code head the numbered codes that follow them, as in NACE and ISIC."""
     groups, tops = set(parents.values()), [code for code in codes if not parents[code]]
     is_section = [code.isalpha() and code not in groups for code in tops]
     if sum(is_section) < 2 or not is_section[0] or any(map(all, pairwise(is_section))):

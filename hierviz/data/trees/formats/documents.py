@@ -15,7 +15,7 @@ _YAML_LINE = re.compile(r"\s*+(?:#|-(?:\s|$|--)|[^:]++:(?:\s|$))")
 _YAML_OPENING = re.compile(r"(?m)^(?:[^#:\n]++: *+(?:[\[{&]|$)| *+- (?:name|id|code|label|title): )")
 _YAML_BLOCK = re.compile(r"[:-] [|>][-+]?$")
 _WRAPPED_AT = 60
-"""Characters. Programs that write YAML break only longer lines."""
+"""A line's length in characters. Programs that write YAML break only longer lines."""
 
 
 class Number(str):
@@ -30,7 +30,7 @@ def looks_like_json(text: str) -> bool:
 
 
 def looks_like_yaml(text: str) -> bool:
-    """Every line must be a key, an item, or the rest of a long one. YAML would join an outline's names into one."""
+    """Require lines to be keys, items, or the rest of long ones. YAML would join an outline's names into one."""
     lines = [line.rstrip() for line in text.split("\n", 2_000)[:2_000] if line.strip()]
     open_indent = None
     for line in lines:
@@ -55,7 +55,7 @@ def load_json(text: str) -> Any:
 
 
 def load_yaml(text: str) -> Any:
-    """From the parser's own nodes, so that `no` and `01` stay names, and no tag builds an object."""
+    """Load YAML from the parser's own nodes, so that `no` and `01` stay names, and no tag builds an object."""
     limits.check_size(len(text), limits.YAML_BYTES, "A YAML file")
     known: dict[int, Any] = {}  # an alias is converted once, however often it is used
 

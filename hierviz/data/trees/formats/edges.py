@@ -20,7 +20,7 @@ class Edge(NamedTuple):
 
 
 def build(edges: Iterable[Edge], names: Mapping[str, str], builder: Builder) -> dict[str, int]:
-    """Edges hold ids, and `names` gives those that have one. A root has no parent, or is its own.
+    """Add the edges. They hold ids, and `names` gives those that have one. A root has no parent, or is its own.
 
     Returns the node of each id.
     """
@@ -44,7 +44,7 @@ def build(edges: Iterable[Edge], names: Mapping[str, str], builder: Builder) -> 
 
 
 def build_families(rows: list[Row], builder: Builder) -> None:
-    """Each row is a parent and then its children. A class that no row expands may recur under several parents."""
+    """Add rows of a parent and then its children. A class that no row expands may recur under several parents."""
     parents, edges, names = {cells[0] for _, cells in rows}, [], {}
     for line, (parent, *children) in rows:
         edges.append(Edge(line, "", parent))
@@ -56,7 +56,7 @@ def build_families(rows: list[Row], builder: Builder) -> None:
 
 
 def defined_parent(line: int, parent: str, ids: Mapping[str, str]) -> str:
-    """Where ids have names, a parent must be one of them. pandas writes 1 as 1.0 in a column with an empty cell."""
+    """Return the parent's id, which must be one of `ids`. pandas writes 1 as 1.0 in a column with an empty cell."""
     if parent in ids:
         return parent
     whole = parent.removesuffix(".0")

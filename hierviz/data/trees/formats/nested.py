@@ -19,7 +19,7 @@ _METADATA = re.compile(r"(?i).*(?:version|description|comment|source|licen[cs]e|
 
 
 def unwrapped(value: Any, builder: Builder) -> Any:
-    """What lies inside an object that only adds metadata to it."""
+    """Return what lies inside an object that only adds metadata to it."""
     while isinstance(value, dict) and (key := _wrapped_key(value)) is not None:
         builder.report_unused(other for other in value if other != key)
         value = value[key]
@@ -45,7 +45,7 @@ def _is_about_groups(key: str) -> bool:
 
 
 def as_grid(value: Any, builder: Builder) -> Grid | None:
-    """The value as rows, if that is what it holds: records, codes with titles, lists that share names, or texts."""
+    """Return the value as rows, if it holds records, codes with titles, lists that share names, or texts."""
     if isinstance(value, dict):
         value = _keyed_records(value)
     if _are_records(value):
@@ -60,7 +60,7 @@ def as_grid(value: Any, builder: Builder) -> Grid | None:
 
 
 def _keyed_records(value: dict[str, Any]) -> list[dict[str, Any]] | None:
-    """An object whose keys each have a title or a record, as records."""
+    """Return an object whose keys each have a title or a record, as records."""
     items = list(value.values())
     if len(items) < 2:
         return None
@@ -78,7 +78,7 @@ def _keyed_records(value: dict[str, Any]) -> list[dict[str, Any]] | None:
 
 
 def _are_records(value: Any) -> bool:
-    """Objects that all share a key, and hold no children."""
+    """Return whether the value lists objects that all share a key, and hold no children."""
     if not are_objects(value):
         return False
     shared = set(value[0]).intersection(*value)
@@ -87,7 +87,7 @@ def _are_records(value: Any) -> bool:
 
 
 def _grid_of_records(records: list[dict[str, Any]], builder: Builder) -> Grid:
-    """A record with a list of parents gives a row for each."""
+    """Lay records out as rows. A record with a list of parents gives a row for each."""
     keys = list(dict.fromkeys(key for item in records for key in item))
     limits.check_count(len(keys) * len(records), limits.HIERARCHY_BYTES, "The hierarchy file", "cells")
     if plural := next((key for key in keys if meaning_of(key) == "parent" or key == "also_in"), None):
@@ -109,7 +109,7 @@ def read(value: Any, builder: Builder) -> None:
 
 
 def _read_map(value: dict[str, Any], builder: Builder) -> bool:
-    """From parents to children, from children to a parent or its number, or a class index. False if it is none."""
+    """Read a map of children, of parents or of numbers, or a class index. Return False if it is none of those."""
     entries, items = list(enumerate(value.items(), start=1)), list(value.values())
     if _is_class_index(value):
         for key, (name, title) in value.items():
@@ -135,7 +135,7 @@ def _read_map(value: dict[str, Any], builder: Builder) -> bool:
 
 
 def _is_class_index(value: dict[str, Any]) -> bool:
-    """As ImageNet's: each class's number leads to its code and its title."""
+    """Detect a class index such as ImageNet's: each class's number leads to its code and its title."""
     pairs = [item for item in value.values() if is_flat_list(item) and list(map(type, item)) == [str, str]]
     if len(pairs) < max(len(value), 2) or not counts_from(set(value)):
         return False
@@ -143,7 +143,7 @@ def _is_class_index(value: dict[str, Any]) -> bool:
 
 
 def _read_linked_records(records: list[Any], builder: Builder) -> bool:
-    """Records that list their children by id. False if they do not."""
+    """Read records that list their children by id. Return False if they do not."""
     if not all(isinstance(item, dict) and isinstance(item.get("id"), str) for item in records):
         return False
 

@@ -30,7 +30,7 @@ _TOKEN = re.compile(
 )
 _SUPPORT = re.compile(rf"{_NUMBER}(?:/{_NUMBER})*")
 _SUPPORT_AND_NAME = re.compile(rf"{_NUMBER}:(\D.*)")
-"""As GTDB writes a named clade."""
+"""A support value and a name, as GTDB writes a named clade."""
 _UNCLOSED = {"'": "quotation mark", '"': "quotation mark", "[": "comment", "]": "square bracket"}
 
 
@@ -91,7 +91,7 @@ def read(text: str, builder: Builder) -> None:
 
 
 def _drop_support_values(builder: Builder, bare_groups: list[int], *, has_lengths: bool) -> None:
-    """Numbers on groups are support values, unless the classes have numbered names too.
+    """Drop numbers on groups as support values, unless the classes have numbered names too.
 
     In quotes they are names, except in a phylogeny, where they recur or come with a name.
     """

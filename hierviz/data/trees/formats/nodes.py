@@ -16,7 +16,7 @@ from hierviz.data.trees.tree import Hierarchy
 
 _NAME_KEYS = ("name", "label", "title", "text", "id", "code")
 _DETAIL_KEYS = (("id", "code"), ("title",), ("description", "definition"), ("length", "branch_length"))
-"""For each field of `Details`."""
+"""The keys that may hold each field of `Details`."""
 _CHILDREN, _ALSO_IN, _ANCHOR = "children", "also_in", "anchor"
 _MEMBERS = re.compile(r"(?i).*(?:items|members|classes|leaves|labels|species|values|child.*)|sub.*")
 _ATTRIBUTE = re.compile(r"(?i).*(?:synonym|alias|tag|keyword|example|colou?r|parent|path|url|link|note)(?:e?s)?")
@@ -30,7 +30,7 @@ class _Entry(NamedTuple):
 
 
 def is_node(item: dict[str, Any]) -> bool:
-    """It has a name, or children that are objects like itself."""
+    """Return whether an object has a name, or children that are objects like itself."""
     if any(key.casefold() in _NAME_KEYS and isinstance(value, str) for key, value in item.items()):
         return True
     texts = {key for key, value in item.items() if isinstance(value, str)}
@@ -42,7 +42,7 @@ def is_node(item: dict[str, Any]) -> bool:
 
 
 def could_be_children(key: str, value: Any) -> bool:
-    """Rather than an attribute, such as a colour or a list of synonyms."""
+    """Return whether a value could be children, and not an attribute, such as a colour or a list of synonyms."""
     if key.casefold() == _CHILDREN:
         return True
     if not isinstance(value, list) or not value or key == _ALSO_IN or _ATTRIBUTE.fullmatch(key):
@@ -59,7 +59,7 @@ class _Reader:
         self._children_key, self._builder = children_key, builder
         self._records: dict[int, dict[str, Any]] = {}
         self._unused: dict[str, bool] = {}
-        """Whether each such key holds more than numbers, which cannot have been meant as classes."""
+        """The unused keys, and whether each holds more than numbers, which cannot have been meant as classes."""
         self._valued: dict[str, None] = {}
 
     def read(self, value: Any) -> None:
@@ -81,7 +81,7 @@ class _Reader:
             self._builder.warn(f"{listing(self._valued)} was read as a class, and its value was not used.")
 
     def _is_node(self, item: dict[str, Any], parent: int) -> bool:
-        """Among nodes, an object is one even if it lacks a name, unless it only holds others by their names."""
+        """Among nodes, count even a nameless object as one, unless it only holds others by their names."""
         is_among_nodes = parent in self._records and any(text_of(v) for v in item.values() if is_scalar(v))
         return is_among_nodes or self._children_key in item or is_node(item)
 
@@ -124,7 +124,7 @@ class _Reader:
         return could_be_children(key, value) and bool(_MEMBERS.fullmatch(key))
 
     def _link(self) -> None:
-        """A node lists its further parents by their anchors, their IDs or their names."""
+        """Link nodes to the further parents that they list, by their anchors, their IDs or their names."""
         builder, keyed, named = self._builder, defaultdict(list), defaultdict(list)
         for node, label in enumerate(builder.labels):
             named[label].append(node)
@@ -139,7 +139,7 @@ class _Reader:
 
 
 def _children_key(value: Any) -> str | None:
-    """“children” if any object has it, or else the key that most often holds objects which have it too."""
+    """Return “children” if any object has it, or else the key that most often holds objects which have it too."""
     uses, seen, stack = Counter[str](), set[int](), [value]
     while stack:
         item = stack.pop()
@@ -155,7 +155,7 @@ def _children_key(value: Any) -> str | None:
 
 
 def _name_key(item: dict[str, Any]) -> str:
-    """One of the usual keys, one that ends in such a word, or the first that holds words."""
+    """Return one of the usual keys, one that ends in such a word, or the first that holds words."""
     texts = {key.casefold(): key for key, value in item.items() if isinstance(value, str)}
     words = [key for key in texts.values() if not isinstance(item[key], Number)]
     usual = [texts[key] for key in _NAME_KEYS if key in texts]
@@ -163,7 +163,7 @@ def _name_key(item: dict[str, Any]) -> str:
 
 
 def _is_body(item: dict[str, Any]) -> bool:
-    """Whether it is what a node holds, where the name is the key above it, as treelib writes."""
+    """Return whether it is what a node holds, where the name is the key above it, as treelib writes."""
     has_name = any(isinstance(item.get(key), str) for key in _NAME_KEYS)
     is_all_details = item.keys() <= {"data", "description", "definition"} and any(item.values())
     return not has_name and (is_all_details or not is_scalar(item.get(_CHILDREN)) or item == {"data": None})

@@ -34,7 +34,7 @@ def read_obo(text: str, builder: Builder) -> None:
 
 
 def _obo_terms(text: str) -> list[Any]:
-    """The parser is strict, and published files break the rules in their cross-references. So those are blanked."""
+    """Parse the terms. The parser is strict, and published cross-references break its rules, so those are blanked."""
     import fastobo
 
     lines = "".join(f"{line.strip()}\n" for line in text.split("\n"))
@@ -54,7 +54,7 @@ def looks_like_skos(text: str) -> bool:
 
 
 def read_skos(text: str, builder: Builder) -> None:
-    """Concepts go by their labels in English, or else in the commonest language."""
+    """Read a vocabulary. Concepts go by their labels in English, or else in the commonest language."""
     from rdflib.namespace import RDF, SKOS
 
     graph = _rdf_graph(text)
@@ -104,7 +104,7 @@ def _rdf_graph(text: str) -> Any:
 
 
 def _build(found: list[edges.Edge], names: dict[str, str], details: dict[str, Details], builder: Builder) -> None:
-    """A term with neither parents nor children is a class at the top."""
+    """Add the terms to a builder. A term with neither parents nor children is a class at the top."""
     uses = Counter((parent, names.get(child)) for _, parent, child in set(found))
     linked = {end for _, *ends in found for end in ends}
     namesakes = {child for _, parent, child in found if names.get(child) and uses[parent, names[child]] > 1}

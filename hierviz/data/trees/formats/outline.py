@@ -46,7 +46,7 @@ def looks_like(text: str) -> bool:
 
 
 def _with_tabs(text: str) -> str:
-    """Word sets a tab after “o” and “A.”. Without one, they are marks only in a list that begins as such lists do."""
+    """Restore Word's tab after “o” and “A.”, but only in a list that begins as Word's lists do."""
     if re.match(r"\s*+[•·\uf0b7]", text):
         return re.sub(r"(?m)^([ \t]*+[o§]) ", "\\1\t", text)
     if re.match(r"\s*+I\. ", text) and re.search(r"(?m)^II\. ", text):
@@ -55,7 +55,7 @@ def _with_tabs(text: str) -> str:
 
 
 def _has_headings(lines: list[str]) -> bool:
-    """Rather than comments, which stand together at the top."""
+    """Return whether lines with a hash are headings, and not comments, which stand together at the top."""
     is_heading = [line.startswith("# ") for line in lines]
     return is_heading[0] and any(this and not last for last, this in pairwise(is_heading))
 
@@ -87,7 +87,7 @@ def read(text: str, builder: Builder) -> None:
 
 
 class _Indents:
-    """At one indent, each new style of bullet or number is a level below the last."""
+    """A measure of depth. At one indent, each new style of bullet or number is a level below the last."""
 
     def __init__(self) -> None:
         self._styles: dict[int, list[str]] = {}
@@ -144,7 +144,7 @@ def _unquote(name: str) -> str:
 
 
 def write(tree: Hierarchy) -> str:
-    """A name that could be taken for a bullet or for another format is quoted as in JSON. `""` is an unnamed group."""
+    """Write an outline. A name that looks like a bullet or another format is quoted as in JSON. `""` is no name."""
     lines = []
     for name, label, depth in zip(tree.names, tree.labels, tree.depths, strict=True):
         is_plain = _PLAIN.fullmatch(label) and _parts(label)["name"] == label and not _SECTION.fullmatch(label)

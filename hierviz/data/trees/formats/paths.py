@@ -11,7 +11,7 @@ from hierviz.data.trees.formats.builder import Row
 ARROWS = ("->", "→", ">", "»", "::")
 SEPARATORS = (*ARROWS, ";", "/", "\\", "|", " - ", " – ", ".", ":")
 NO_RANK = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "-"})
-"""At the end of a path these stand for ranks that are not known."""
+"""The marks that stand, at the end of a path, for ranks that are not known."""
 
 Cut = str | Sequence[int]
 """Where codes are cut: before any of these characters, or at these lengths."""
@@ -19,7 +19,7 @@ Cut = str | Sequence[int]
 _BARE_PREFIX = re.compile(r"(?:[a-z]{1,2}|D_\d+)?__")
 _CODE = re.compile(r"[A-Za-z]{0,3}\d[\w.\-]*")
 _NOT_A_CUT = re.compile(r"\. |(?<!:):[ \d]")
-"""As in "E. coli" and "GO:0008150"."""
+"""A stop or a colon that is part of a name, as in "E. coli" and "GO:0008150"."""
 _CONFIDENCE = re.compile(r"\(\d{1,3}\)$")
 _FILLER = re.compile(r"\d_(\D.*)")
 _SAMPLE = 5_000
@@ -27,7 +27,7 @@ _SAMPLE = 5_000
 
 @dataclass(frozen=True)
 class Cutter:
-    """Cuts a text into the steps of its path. Each step of a code is the whole code up to there."""
+    """A way to cut a text into the steps of its path. Each step of a code is the whole code up to there."""
 
     separator: str | None = None
     cut: Cut | None = None
@@ -46,7 +46,7 @@ class Cutter:
 
 
 def find_cutter(texts: Sequence[str], among: Sequence[str] = SEPARATORS) -> Cutter | None:
-    """By the first separator that splits half of the texts, or any of them if it is an arrow between spaces."""
+    """Cut at the first separator that splits half of the texts, or any of them if it is an arrow between spaces."""
     texts = [text for text in texts[:_SAMPLE] if text]
     for separator in among:
         n_split = sum(separator in _NOT_A_CUT.sub(" ", text).strip(separator) for text in texts)
@@ -60,7 +60,7 @@ def are_codes(texts: Iterable[str]) -> bool:
 
 
 def parse_cut(cut: object) -> Cut:
-    """As a person gives it: characters, lengths, or lengths as text such as "2,4"."""
+    """Read a cut as a person gives it: characters, lengths, or lengths as text such as "2,4"."""
     if isinstance(cut, str) and re.fullmatch(r"[\d, ]*\d[\d, ]*", cut):
         cut = [int(length) for length in re.findall(r"\d+", cut)]
     if isinstance(cut, str) and cut and not any(character.isalnum() for character in cut):
@@ -80,7 +80,7 @@ def _code_steps(code: str, cut: Cut) -> list[str]:
 
 
 def known_ranks(steps: Sequence[str], *, keep_na: bool = False) -> tuple[str, ...]:
-    """Without `NA`s at the end, or a taxonomy string's bare prefixes (`s__`) and confidences (`Bacilli(99)`)."""
+    """Drop `NA`s at the end, and a taxonomy string's bare prefixes (`s__`) and confidences (`Bacilli(99)`)."""
     if len(steps) > 1 and all(map(_CONFIDENCE.search, steps)):
         steps = [_CONFIDENCE.sub("", step) for step in steps]
     known = [step for step in steps if not _BARE_PREFIX.fullmatch(step)]
@@ -90,14 +90,14 @@ def known_ranks(steps: Sequence[str], *, keep_na: bool = False) -> tuple[str, ..
 
 
 def empty_rank_notices(paths: Iterable[Sequence[str]]) -> list[Notice]:
-    """`NA` can also be a name, as of Namibia, so leaving it out is never done in silence."""
+    """Warn that `NA` was left out of a path, since it can also be a name, as of Namibia."""
     marks = {steps[-1] for steps in paths if len(steps) > 1 and steps[-1] in NO_RANK}
     words = f"{listing(sorted(marks))} at the end of a path was read as an empty rank, and not as a name."
     return [Notice(words, "warning", marks, {Remedy.KEEP_NA: "If it is a name, keep it."})] if marks else []
 
 
 def from_levels(rows: Sequence[Row]) -> list[tuple[str, ...]]:
-    """One path a row. Blank cells after the first name are levels that the row skips.
+    """Return one path a row. Blank cells after the first name are levels that the row skips.
 
     Blank cells before it repeat the row above, if the sheet writes each parent once. If it writes them on every row,
     they are just missing, and another row must tell where this one belongs.
@@ -127,7 +127,7 @@ def from_levels(rows: Sequence[Row]) -> list[tuple[str, ...]]:
 
 
 def _without_fillers(paths: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
-    """A cell atlas fills the ranks below a class with its number and its name, as in `3_AT2`. It stays a class."""
+    """Drop the fillers, as in `3_AT2`, that a cell atlas puts in the ranks below a class. It stays a class."""
     short = {}
     for path in set(paths):
         steps = path

@@ -6,7 +6,7 @@ HEADINGS = ("node", "parent node", "node id", "title", "description", "branch le
 
 
 def rows_of(tree: Hierarchy) -> list[tuple[str | float | None, ...]]:
-    """A node with further parents has a row for each."""
+    """Return a row for each edge. A node with further parents has a row for each."""
     names, drawing = tree.all_names, tree.drawing
     edges = [*enumerate(drawing.parents), *drawing.links]
     return [(names[node], names[parent] if node else "", *drawing.details_of(node)) for node, parent in edges]

@@ -63,7 +63,7 @@ class Attempt(NamedTuple):
 
 
 def choose(grids: Iterable[Grid], options: TreeOptions, fit: Fit | None) -> Attempt:
-    """The labels decide first, then the doubts. If the likeliest layout is refused, only a sound one overrules that."""
+    """Choose by the labels, then by the doubts. If the likeliest layout is refused, only a sound one overrules that."""
     best, best_rank, refusal = None, (0.0, False, 0.0), None
     for attempt in _attempts(grids, options, with_spares=fit is not None):
         if isinstance(attempt, LimitError) and best is None:
@@ -115,7 +115,7 @@ def _attempts(grids: Iterable[Grid], options: TreeOptions, *, with_spares: bool)
 
 
 def _is_classification(layout: Layout, tree: Hierarchy) -> bool:
-    """Codes with their titles. Those come with notes, so further columns raise no doubt."""
+    """Detect codes with their titles. Those come with notes, so further columns raise no doubt."""
     return layout.listed is not None and bool(tree.titles)
 
 
@@ -179,7 +179,7 @@ def _doubts_about_layout(sheet: Sheet, layout: Layout, tree: Hierarchy, options:
 
 
 def _are_numbered_apart(sheet: Sheet) -> bool:
-    """Whether both columns count up from the same number."""
+    """Return whether both columns count up from the same number."""
     return any(all(counts_from(own, (start,)) for own in sheet.values) for start in (0, 1))
 
 
@@ -197,7 +197,7 @@ def _doubts_about_levels(sheet: Sheet, layout: Layout, tree: Hierarchy) -> Itera
 
 
 def _first_row_is_alone(sheet: Sheet, tree: Hierarchy) -> bool:
-    """Whether it makes a branch of its own that holds one class, as a header would, beside branches with groups."""
+    """Return whether the first row is a branch of one class, as a header would be, beside branches with groups."""
     first, *others = tree.children[0]
     is_named_there = tree.labels[first] in sheet.rows[0][1]
     return is_named_there and len(members(tree, first)) == 1 and any(len(members(tree, node)) > 1 for node in others)

@@ -11,7 +11,7 @@ from hierviz.data.trees.tabular.sheet import Sheet
 _DESCRIPTION = re.compile(r"(?i).*(?:descri|definition|explanat).*")
 _LENGTH = re.compile(r"(?i)(?:branch|edge)[ ._]?length")
 _LONGEST_TITLE = 150
-"""Characters, on average."""
+"""The most characters, on average, in a column of titles."""
 
 
 def with_extras(sheet: Sheet, layout: Layout) -> Layout:
@@ -41,7 +41,7 @@ def _are_codes(sheet: Sheet, column: int) -> bool:
 
 
 def _holds_ids(sheet: Sheet, column: int, layout: Layout) -> bool:
-    """Bare numbers might be counts, so they need a heading, or the first place before paths."""
+    """Detect IDs. Bare numbers might be counts, so they need a heading, or the first place before paths."""
     if meaning_of(sheet.headings[column]) == "id":
         return True
     return _are_codes(sheet, column) and (not sheet.is_numeric[column] or (column == 0 and layout.format == "paths"))

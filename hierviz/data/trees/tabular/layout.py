@@ -15,7 +15,7 @@ LOST_ZEROS = "A spreadsheet may have taken the codes for numbers, and dropped th
 
 @dataclass(frozen=True)
 class Layout:
-    """One of four: `levels`, widest first; a `path`; a `parent` with `ids`, and perhaps their `name`; or rows that
+    """The roles: `levels`, widest first; or a `path`; or a `parent` with `ids`, and perhaps their `name`; or rows that
     are `listed`, whose tree is in their codes or their `depth`.
     """
 
@@ -24,14 +24,14 @@ class Layout:
     cutter: paths.Cutter = field(default_factory=paths.Cutter)
     parent: int | None = None
     ids: tuple[int, ...] = ()
-    """Several make each row a parent and its children."""
+    """The columns of ids. Several make each row a parent and its children."""
     name: int | None = None
     listed: int | None = None
     depth: int | None = None
     extras: tuple[tuple[int, str], ...] = ()
     """Further columns, each with its role: an "id", a "name" (which is the title), a "description" or a "length"."""
     is_spare: bool = False
-    """Only the data's labels could speak for it."""
+    """Whether only the data's labels could speak for the layout."""
 
     @property
     def format(self) -> str:
@@ -113,7 +113,7 @@ class Layout:
         return [nodes.get(text, -1) for text in sheet.columns[column]]
 
     def _add_extras(self, sheet: Sheet, builder: Builder, nodes: Sequence[int]) -> None:
-        """A column is about its row's node, unless it goes hand in hand with one of the levels."""
+        """Describe each row's node by the extras, or its node at a level that a column goes hand in hand with."""
         for column, role in self.extras:
             level = next((level for level in self.levels if sheet.are_twins(column, level)), None)
             for (line, row), last in zip(sheet.rows, nodes, strict=True):
@@ -129,7 +129,7 @@ class Layout:
 
 
 def _add_by_depth(sheet: Sheet, builder: Builder, column: int, depths: int) -> list[int]:
-    """Each row lies under the last one of a smaller depth, unless its code says where."""
+    """Put each row under the last one of a smaller depth, unless its code says where."""
     tree = sheet.code_tree(column)
     by_code, by_order = tree.parents if tree else {}, dict[str, int]()
     nodes, trail = [], [(-1.0, -1)]

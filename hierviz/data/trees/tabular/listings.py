@@ -11,7 +11,7 @@ from hierviz.data.trees.tabular.sheet import Sheet
 
 
 def listings(sheet: Sheet, columns: range) -> Iterator[Layout]:
-    """By a column of depths, by codes that begin with one another, or by a staircase of levels."""
+    """Yield layouts by a column of depths, by codes that begin with one another, or by a staircase of levels."""
     coded = [column for column in columns if sheet.code_tree(column)]
     depths = [column for column in columns if _holds_depths(sheet, column, coded)]
     for depth in depths[:1]:
@@ -23,7 +23,7 @@ def listings(sheet: Sheet, columns: range) -> Iterator[Layout]:
 
 
 def is_sure(sheet: Sheet, layout: Layout) -> bool:
-    """Whole numbers that begin with one another may do so by chance, unless their heading calls them codes.
+    """Judge a listing. Whole numbers may begin with one another by chance, unless their heading calls them codes.
 
     They may well be counts or IDs if any recurs, or if a column of words groups the rows.
     """
@@ -37,7 +37,7 @@ def is_sure(sheet: Sheet, layout: Layout) -> bool:
 
 
 def _holds_depths(sheet: Sheet, column: int, coded: list[int]) -> bool:
-    """Small numbers that start at the top, and go down and up again by steps. Codes or a heading must bear it out."""
+    """Detect small numbers that start at the top, and move by steps. Codes or a heading must bear it out."""
     cells = [cell.removesuffix(".0") for cell in sheet.columns[column] if cell]
     if not cells or not all(cell.isdecimal() and len(cell) < 3 for cell in cells):
         return False
@@ -62,7 +62,7 @@ def _counts_rows(sheet: Sheet, column: int) -> bool:
 
 
 def _as_first_filled(sheet: Sheet, columns: range) -> list[int]:
-    """The order of a staircase's steps, wherever the file has them. Titles and remarks come before the top one."""
+    """Order the steps of a staircase, wherever the file has them. Titles and remarks come before the top one."""
 
     def place(column: int) -> tuple[int, bool, bool, int]:
         cells, n_values = sheet.columns[column], len(sheet.values[column])
@@ -72,7 +72,7 @@ def _as_first_filled(sheet: Sheet, columns: range) -> list[int]:
 
 
 def _staircase(sheet: Sheet, columns: Sequence[int]) -> list[Layout]:
-    """Levels in which each group has a row of its own, alone or beside a column with a title on every row.
+    """Find levels in which each group has a row of its own, alone or beside a column with a title on every row.
 
     The steps go down in the order of `columns`.
     """

@@ -14,13 +14,13 @@ from hierviz.data.trees.tabular.listings import is_sure, listings
 from hierviz.data.trees.tabular.sheet import ID, Sheet
 
 MOST_COMPARED = 24
-"""Columns. A wider sheet is taken in its own order."""
+"""The most columns that are compared. A wider sheet is taken in its own order."""
 _WORDS_OF_A_NOTE = 5
 _COLOUR = re.compile(r"#[\dA-Fa-f]{6,8}")
 
 
 def layouts(sheet: Sheet, form: str | None, cut: paths.Cut | None) -> Iterator[Layout]:
-    """A `form` that the user has named is tried even where nothing speaks for it."""
+    """Yield the layouts to try. A `form` that the user has named is tried even where nothing speaks for it."""
     columns, meanings = range(len(sheet.headings)), [meaning_of(heading) for heading in sheet.headings]
     listed = list(listings(sheet, columns[:MOST_COMPARED]))
     if cut is not None:  # cutting would make classes of ranges and of padded groups
@@ -51,7 +51,7 @@ def layouts(sheet: Sheet, form: str | None, cut: paths.Cut | None) -> Iterator[L
 
 
 def _by_content(sheet: Sheet, listed: list[Layout], n_levels: int) -> Iterator[Layout]:
-    """A sure list of nodes has no rival, unless other columns spell the tree out too."""
+    """Propose layouts by content. A sure list of nodes has no rival, unless other columns spell the tree out too."""
     cut = list(_paths(sheet, None, insist=False))
     pairs = [*_pairs(sheet, insist=False), *_families(sheet)] if n_levels < 2 else []
     has_arrows = any(layout.cutter.separator in paths.ARROWS for layout in cut)
@@ -73,13 +73,13 @@ def _are_plain_codes(sheet: Sheet, column: int) -> bool:
 
 
 def orders(sheet: Sheet, levels: Sequence[int]) -> list[tuple[int, ...]]:
-    """As the file has them, the other way round, and by their numbers of filled cells and of values."""
+    """Order levels as the file has them, the other way round, and by their numbers of filled cells and of values."""
     by_width = sorted(levels, key=lambda column: (sheet.columns[column].count(""), len(sheet.values[column])))
     return list(dict.fromkeys(map(tuple, (levels, levels[::-1], by_width))))
 
 
 def holds_names(sheet: Sheet, column: int) -> bool:
-    """Rather than numbers, IDs or notes."""
+    """Return whether a column holds names, and not numbers, IDs or notes."""
     meaning, values = meaning_of(sheet.headings[column]), sheet.values[column]
     if sheet.is_numeric[column] or meaning in ("id", "other") or all(map(_COLOUR.fullmatch, values)):
         return False
@@ -88,14 +88,14 @@ def holds_names(sheet: Sheet, column: int) -> bool:
 
 
 def holds_codes(sheet: Sheet, column: int) -> bool:
-    """Codes differ from row to row, but do not just count the rows."""
+    """Return whether a column holds codes, which differ from row to row, but do not just count the rows."""
     values = sheet.values[column]
     is_other = meaning_of(sheet.headings[column]) == "other"
     return paths.are_codes(values) and 2 * len(values) > len(sheet.rows) and not counts_from(values) and not is_other
 
 
 def _is_numbering(sheet: Sheet, column: int) -> bool:
-    """As 1, 1.1, 1.2: every dotted value extends another."""
+    """Detect a numbering such as 1, 1.1, 1.2: every dotted value extends another."""
     dotted = [value for value in sheet.values[column] if "." in value]
     return len(dotted) > 1 and all(value.rpartition(".")[0] in sheet.values[column] for value in dotted)
 
@@ -112,7 +112,7 @@ def _by_likeness_to_names(sheet: Sheet, columns: Sequence[int]) -> list[int]:
 
 
 def _paths(sheet: Sheet, cut: paths.Cut | None, *, insist: bool) -> Iterator[Layout]:
-    """Slashes and dots also occur in names, so they count only where no other column could be a level."""
+    """Propose paths. Slashes and dots also occur in names, so they count only if no other column could be a level."""
     columns = range(min(len(sheet.headings), MOST_COMPARED))
     if cut is not None:
         coded = [column for column in columns if holds_codes(sheet, column)]
@@ -137,7 +137,7 @@ def _paths(sheet: Sheet, cut: paths.Cut | None, *, insist: bool) -> Iterator[Lay
 
 
 def _pairs(sheet: Sheet, *, insist: bool) -> Iterator[Layout]:
-    """A column of parents draws its values from a column of ids, which has more of them."""
+    """Propose pairs. A column of parents draws its values from a column of ids, which has more of them."""
     columns, meanings = range(min(len(sheet.headings), MOST_COMPARED)), [meaning_of(h) for h in sheet.headings]
 
     def overlap(pair: tuple[int, ...]) -> float:
@@ -182,7 +182,7 @@ def _names(sheet: Sheet, column: int, ids: int) -> bool:
 
 
 def _families(sheet: Sheet) -> Iterator[Layout]:
-    """Each row has a parent of its own, and half of those are among the children."""
+    """Propose families if each row has a parent of its own, and half of those are among the children."""
     parents, children = sheet.values[0], set[str]().union(*sheet.values[1:])
     is_bare = len(sheet.headings) > 2 and not any(sheet.headings)
     if is_bare and len(parents) == len(sheet.rows) and len(parents & children) >= len(parents) / 2:
@@ -214,7 +214,7 @@ def _levels(sheet: Sheet) -> Iterator[Layout]:
 
 
 def _is_an_aside(sheet: Sheet, column: int, others: list[int]) -> bool:
-    """Whether it cuts across another level, or only says again what one with a more telling heading says."""
+    """Return whether it cuts across another level, or only says again what one with a more telling heading says."""
     rank = {"level": 2, "name": 1}
     telling = {c: rank.get(meaning_of(sheet.headings[c]) or "", 0) for c in (column, *others)}
     return any(
@@ -224,7 +224,7 @@ def _is_an_aside(sheet: Sheet, column: int, others: list[int]) -> bool:
 
 
 def _likely_levels(sheet: Sheet) -> list[int]:
-    """The columns of names, and any other that groups them or tells their rows apart."""
+    """Return the columns of names, and any other that groups them or tells their rows apart."""
     if numbered := _numbered_levels(sheet):
         return numbered
     columns = [c for c, heading in enumerate(sheet.headings) if meaning_of(heading) != "other"]
@@ -240,7 +240,7 @@ def _likely_levels(sheet: Sheet) -> list[int]:
 
 
 def _numbered_levels(sheet: Sheet) -> list[int]:
-    """Those under “Level 1”, “Level 2” and so on, if no other column tells more rows apart."""
+    """Return the columns under “Level 1”, “Level 2” and so on, if no other column tells more rows apart."""
     stems = [re.sub(r"\d+", "#", heading) if meaning_of(heading) == "level" else "" for heading in sheet.headings]
     stem, n_uses = next(iter(Counter(stem for stem in stems if "#" in stem).most_common(1)), ("", 0))
     levels = [column for column, own in enumerate(stems) if own == stem]
@@ -270,6 +270,6 @@ def _is_needless(sheet: Sheet, column: int, others: Sequence[int]) -> bool:
 
 
 def _are_nested(sheet: Sheet, first: int, second: int) -> bool:
-    """One determines the other where both are filled in, but for a few names such as "other"."""
+    """Return whether one determines the other where both are filled in, but for a few names such as "other"."""
     pairs = {pair for pair in zip(sheet.columns[first], sheet.columns[second], strict=True) if all(pair)}
     return max(len({a for a, _ in pairs}), len({b for _, b in pairs})) >= 0.8 * len(pairs)

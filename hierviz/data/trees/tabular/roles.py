@@ -13,7 +13,7 @@ Roles = Sequence[str] | Mapping[str, str]
 
 
 def from_roles(sheet: Sheet, roles: Roles, cut: paths.Cut | None) -> list[Layout]:
-    """None, if there are more or fewer roles than columns."""
+    """Return the layouts that fit the roles, or none if there are more or fewer roles than columns."""
     if isinstance(roles, Mapping):
         if unknown := [heading for heading in roles if heading not in sheet.headings]:
             raise InputError(f"The file has no column {listing(unknown)}. It has {listing(sheet.headings, 12)}.")

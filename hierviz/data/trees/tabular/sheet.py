@@ -32,17 +32,17 @@ _JUDGED_ROWS = 2 * limits.HIERARCHY_NODES
 @dataclass(frozen=True)
 class Sheet:
     headings: tuple[str, ...]
-    """Empty strings where there is no header."""
+    """The columns' headings, which are empty where there is no header."""
     rows: list[Row]
     header_line: int | None
-    """None unless it is worth saying that this line was taken as the header."""
+    """The header's line, or None unless it is worth saying that this line was taken as the header."""
     is_in_use: tuple[bool, ...]
     """For each column of the file, whether it is one of the sheet's."""
     _code_trees: dict[int, codes.CodeTree | None] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, grid: Grid, header: bool | None) -> Sheet:
-        """`header` is what the user said. Columns that are wholly empty, and titles above the header, are dropped."""
+        """Find the header, unless the user's `header` settles it. Drop empty columns, and titles above the header."""
         if not grid.rows:
             raise InputError("The hierarchy file is empty.")
         width = max(len(cells) for _, cells in grid.rows)
@@ -79,15 +79,15 @@ class Sheet:
         return self.headings[column] or f"column {column + 1}"
 
     def count(self, columns: Sequence[int]) -> int:
-        """Of the rows that these columns tell apart."""
+        """Count the rows that these columns tell apart."""
         return len(set(zip(*(self.columns[column] for column in columns), strict=True)))
 
     def are_twins(self, first: int, second: int) -> bool:
-        """Each determines the other, as a code and its name do."""
+        """Return whether each column determines the other, as a code and its name do."""
         return self.count([first]) == self.count([second]) == self.count([first, second])
 
     def code_tree(self, column: int) -> codes.CodeTree | None:
-        """A few cells may be no codes, such as a closing note."""
+        """Return the tree in a column's codes. A few cells may be no codes, such as a closing note."""
         if column not in self._code_trees:
             cells = [cell for cell in dict.fromkeys(self.columns[column]) if cell]
             listed = [cell for cell in cells if codes.is_code(cell)]
@@ -101,7 +101,7 @@ def grid_of(cells: Cells) -> Grid:
 
 
 def grids_of(text: str) -> Iterator[Grid]:
-    """Each way in which these lines could be cut into cells, the likeliest first."""
+    """Yield each way in which these lines could be cut into cells, the likeliest first."""
     text = _NO_ROW.sub("", text)
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), start=1) if line.strip()]
     texts = [line for _, line in lines]
@@ -144,7 +144,7 @@ def grids_of(text: str) -> Iterator[Grid]:
 
 
 def _thinned(rows: list[Row]) -> Iterator[Row]:
-    """A table of cases repeats its classes. Two copies show that, unless a blank cell may refer to the row above."""
+    """Keep two copies of a row, which show that it repeats. Keep all if a blank cell may refer to the row above."""
     if not all(cells and cells[0] for _, cells in rows):
         yield from rows
         return
@@ -156,7 +156,7 @@ def _thinned(rows: list[Row]) -> Iterator[Row]:
 
 
 def _as_whole_codes(cells: list[str]) -> list[str]:
-    """pandas writes the code 111 as 111.0 once its column has held an empty cell."""
+    """Turn 111.0 back into the code 111. pandas writes it so once its column has held an empty cell."""
     if not all(cell.endswith(".0") for cell in cells if cell):
         return cells
     whole = [cell.removesuffix(".0") for cell in cells]
@@ -166,7 +166,7 @@ def _as_whole_codes(cells: list[str]) -> list[str]:
 
 
 def _find_header(rows: list[Row]) -> int | None:
-    """A row near the top whose cells recur nowhere, and which either sounds like a header or is unlike the rest."""
+    """Find a row near the top whose cells recur nowhere, and which sounds like a header or is unlike the rest."""
     width = sum(any(cells[column] for _, cells in rows) for column in range(len(rows[0][1])))
     for position, (_, cells) in enumerate(rows[: _HEADER_SEARCH if width > 1 else 1]):
         filled, below = [cell for cell in cells if cell], [later for _, later in rows[position + 1 : _JUDGED_ROWS]]
@@ -192,7 +192,7 @@ def _share_of_headings(cells: list[str]) -> float:
 
 
 def _heads_columns(cells: list[str], below: list[list[str]]) -> bool:
-    """A word over numbers or IDs; or, in a row with a heading, a lone word over values that all recur."""
+    """Detect a word over numbers or IDs; or, in a row with a heading, a lone word over values that all recur."""
     if len(cells) < 2 or len(below) < 2 or any(NUMBER.fullmatch(cell) for cell in cells):
         return False
     for column, cell in enumerate(cells):
@@ -205,7 +205,7 @@ def _heads_columns(cells: list[str], below: list[list[str]]) -> bool:
 
 
 def _stands_apart(below: list[list[str]]) -> bool:
-    """Whether the rows are pairs that make a single tree, of more than one level, without the first."""
+    """Return whether the rows are pairs that make a single tree, of more than one level, without the first."""
     if not below or len(below[0]) != 2 or {a for a, _ in below}.isdisjoint(b for a, b in below if a != b):
         return False
     graph = nx.Graph(pair for pair in map(tuple, below) if all(pair))
