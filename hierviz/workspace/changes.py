@@ -30,7 +30,7 @@ Change = Step[Setup]
 
 
 def upload(now: Inputs, name: str, raw: bytes) -> Change:
-    """The same file again keeps its choices, and so does a corrected one, which has the same columns.
+    """Use an upload. The same file again keeps its choices, and so does a corrected one, which has the same columns.
 
     A tree that belonged to the last data, and has nothing to do with these, is put by as the user's last tree.
     """
@@ -56,7 +56,7 @@ def _headings(now: Inputs, table: Upload) -> list[str]:
 
 
 def _suits_tree(now: Inputs) -> bool | None:
-    """Whether any label names a node of the tree, or nearly does. None if the data cannot be read."""
+    """Return whether any label names a node of the tree, or nearly does. None if the data cannot be read."""
     try:
         matching, suggester = now.matching, Suggester(now.tree)
     except InputError:
@@ -93,7 +93,7 @@ def read_as(now: Inputs, **options: Any) -> Change:
 
 
 def choose_columns(now: Inputs, **roles: Any) -> Change:
-    """Levels, crossed groupings and paths bring a tree, which replaces the one in use."""
+    """Set roles. Levels, crossed groupings and paths bring a tree, which replaces the one in use."""
     columns = replace(now.upload.columns, **roles)
     table, is_about_classes = (
         replace(now.upload, columns=columns),
@@ -111,7 +111,7 @@ def hold_out(now: Inputs, **values: Any) -> Change:
 
 
 def _with_source(now: Inputs, **parts: Any) -> Setup:
-    """A tree with groups that came with the old source is held on to, in case the new labels match it too."""
+    """Change the source. A tree with groups that came with the old one is kept, in case the new labels match it too."""
     tree = now.setup.tree if now.setup.tree.origin == "reworked" else now.drawing
     is_flat = tree.hierarchy is not None and tree.hierarchy.height == 1
     if tree.origin == "suggested" or (tree.origin == "data" and is_flat):
@@ -123,7 +123,7 @@ def _with_source(now: Inputs, **parts: Any) -> Setup:
 
 
 def read_label_as(now: Inputs, label: str, name: str | None) -> Change:
-    """None sets its rows aside."""
+    """Give a label a class. None sets its rows aside."""
     title = f"Set {listing([label])} aside" if name is None else f"Read {listing([label])} as {listing([name])}"
     return _labels(now, title, classes={**now.labels.classes, label: name})
 
@@ -133,7 +133,7 @@ def read_labels_as(now: Inputs, names: Mapping[str, str]) -> Change:
 
 
 def reset_label(now: Inputs, label: str) -> Change:
-    """Take back the choice for it, or if there is none, its tie to a node."""
+    """Take back the choice for a label, or if there is none, its tie to a node."""
     title, tree = f"Reset the label {listing([label])}", now.setup.tree
     if label in now.labels.classes:
         return _labels(now, title, classes={own: name for own, name in now.labels.classes.items() if own != label})
@@ -151,7 +151,7 @@ def set_unmatched_aside(now: Inputs, is_on: bool) -> Change:
 
 
 def add_classes(now: Inputs, labels: Sequence[str]) -> Change:
-    """Each label becomes a class of its own."""
+    """Make each label a class of its own."""
     places = [place_for(now.source, label, now.tree) for label in labels if label not in now.tree.leaves]
     tree = with_classes(now.tree, [name for name, _ in places], [parent for _, parent in places])
     classes = {label: name for label, name in now.labels.classes.items() if label not in labels}
@@ -173,7 +173,7 @@ def _labels(now: Inputs, title: str, **values: Any) -> Change:
 def edit_tree(
     now: Inputs, edited: Hierarchy | None, is_scored: bool = False, of_nodes: Sequence[str] | None = None
 ) -> Change:
-    """An edit never hides that a tree has learnt from data, as one does that is regrouped while it `is_scored`.
+    """Apply an edit. It never hides that a tree has learnt from data, as one does if regrouped while it `is_scored`.
 
     None is an empty editor. The editor gives the identities `of_nodes`. A tree that comes without them is compared
     with the present one, and keeps the details of its nodes.
@@ -208,7 +208,7 @@ def group_by_first_word(now: Inputs) -> Change:
 
 
 def _regrouped(now: Inputs, edited: Hierarchy, is_scored: bool) -> Setup:
-    """The named tree that this was does not come back as a further one, which would fit its groups twice."""
+    """Take a regrouped tree. The named tree that it was does not return as a further one, to be fitted twice."""
     old, tree = now.drawing, learning.recognised(now.setup, edited)
     if not tree.is_learnt and learning.identity(now.setup, edited) != old.began_as:
         scored_on = _scored_rows(now) if is_scored else None
@@ -222,7 +222,7 @@ def _regrouped(now: Inputs, edited: Hierarchy, is_scored: bool) -> Setup:
 
 
 def _scored_rows(now: Inputs) -> str | None:
-    """The training rows' digest. There may be none: in a run of quick edits, the score can be an earlier tree's."""
+    """Return the training rows' digest, if any. In a run of quick edits, the score can be an earlier tree's."""
     try:
         return now.training_digest
     except InputError:
@@ -249,7 +249,7 @@ def show_check(now: Inputs, is_on: bool) -> Change:
 
 
 def paste_tree(now: Inputs, tree: Hierarchy, is_scored: bool = False) -> Change:
-    """Text with any of the present classes counts as an edit of the present tree."""
+    """Use a pasted tree. Text with any of the present classes counts as an edit of the present tree."""
     old = now.drawing.hierarchy
     is_edit = old is not None and not set(old.leaves).isdisjoint(tree.leaves)
     if not is_edit:
@@ -261,7 +261,7 @@ def paste_tree(now: Inputs, tree: Hierarchy, is_scored: bool = False) -> Change:
 
 
 def use_tree_file(now: Inputs, tree: Hierarchy, name: str, file: str) -> Change:
-    """Another reading of the same `file` is a correction, and does not count as the user's last tree."""
+    """Use a file's tree. Another reading of the same `file` is a correction, and not the user's last tree."""
     chosen = replace(learning.recognised(now.setup, tree), file=file)
     if now.setup.tree.file == file:
         return Step(f"Read {listing([name])} again", _with_tree(now, chosen, keep_own=False))
@@ -289,12 +289,12 @@ def restore_tree(now: Inputs) -> Change:
 
 
 def keep_tree(now: Inputs, name: str) -> Change:
-    """A kept suggestion is compared as it is, and not suggested again in each split."""
+    """Keep the tree under a name. A kept suggestion is compared as it is, and not suggested again in each split."""
     return _keep(now, tidy(name), replace(now.drawing, hierarchy=now.tree, file=""))
 
 
 def keep_tree_file(now: Inputs, tree: Hierarchy, name: str) -> Change:
-    """The tree in use stays as it is."""
+    """Keep a file's tree under a name. The tree in use stays as it is."""
     with suppress(InputError):  # as when the data cannot be read yet
         tree = spelt_as(now.data, tree)
     return _keep(now, shorten(tidy(name), limits.TREE_NAME_CHARACTERS), learning.recognised(now.setup, tree))
@@ -317,14 +317,14 @@ def use_kept_tree(now: Inputs, name: str) -> Change:
 
 
 def use_data_tree(now: Inputs, key: str) -> Change:
-    """One of several that came with the data."""
+    """Open one of several trees that came with the data."""
     if (tree := named_trees.of_data(now).get(key)) is None:
         raise StaleError("The data no longer have that tree.")
     return _open(now, key, Tree("data", further.completed(tree, now.tree)), named_trees.title_of(tree))
 
 
 def _open(now: Inputs, key: str, tree: Tree, title: str) -> Change:
-    """A further tree changes places with the main one, so that a fit still gets both, and all the classes.
+    """Open a named tree. A further one changes places with the main one, so that a fit gets both, and all the classes.
 
     So does the original of a further tree, or an edit of one, which then takes its place.
     """
@@ -342,7 +342,7 @@ def _open(now: Inputs, key: str, tree: Tree, title: str) -> Change:
 
 
 def _name_for_main(now: Inputs) -> str:
-    """One that no tree has."""
+    """Return a name for the main tree that no other has."""
     taken = [*now.setup.kept, *map(named_trees.title_of, named_trees.of_data(now).values())]
     name = shorten(further.title_of(now.tree, "My tree"), limits.TREE_NAME_CHARACTERS // 2)
     return fresh(f"{name}, edited" if now.drawing.edit_of else name, taken)
@@ -386,7 +386,7 @@ def start_from(now: Inputs, preset: str) -> Change:
 
 
 def set_fit_value(now: Inputs, key: str, value: Any) -> Change:
-    """`key` is that of a `fitting.Field`."""
+    """Set a value by the `key` of a `fitting.Field`."""
     return choose_fit(now, values={**now.setup.fit.values, key: value})
 
 

@@ -31,7 +31,7 @@ class Checker(Job):
         self._fitted = lru_cache(REMEMBERED_TREES)(FittedTree)
 
     def score(self, tree: Hierarchy) -> float | None:
-        """At once, or not at all."""
+        """Return a tree's score at once, or else None."""
         if result := self._results.get(tree):
             return result[0].fitted.score
         if self._classes is None or len(self._classes.evidence.classes) > MOST_SCORED_AT_ONCE:
@@ -81,7 +81,7 @@ class Checker(Job):
         self._results = dict([*self._results.items(), (tree, (check, Findings.of(check)))][-REMEMBERED_TREES:])
 
     def _settle(self) -> None:
-        """Results are whole as soon as they are there."""
+        """Do nothing, as results are whole as soon as they are there."""
 
     def _release(self) -> None:
         self._steps = None

@@ -14,7 +14,7 @@ _LISTS = {"number": "numbers", "category": "categories", "date": "dates", "text"
 
 
 def take_as(now: Inputs, names: Sequence[str], use: Use) -> Change:
-    """Each loses the use that it had. So does a column that had this one, if only one can."""
+    """Give columns a use. Each loses the one that it had. So does a column that had this one, if only one can."""
     if len(names) > 1 and use not in (*FOR_SEVERAL, "level", "crossed"):
         raise InputError(f"Only one column can be the {use}.")
     columns = _released(now, set(names))
@@ -34,7 +34,7 @@ def take_as(now: Inputs, names: Sequence[str], use: Use) -> Change:
 
 
 def place_level(now: Inputs, name: str, depth: int) -> Change:
-    """The widest level has depth 0."""
+    """Move a level to a depth. The widest level has depth 0."""
     levels = [other for other in now.columns.roles.levels if other != name]
     levels.insert(depth, name)
     return _step(now, replace(now.upload.columns, levels=tuple(levels)), f"Made {listing([name])} level {depth + 1}")
@@ -47,7 +47,7 @@ def _step(now: Inputs, columns: Columns, title: str) -> Change:
 
 
 def _released(now: Inputs, names: set[str]) -> Columns:
-    """With nothing chosen for those columns."""
+    """Return the columns' roles with nothing chosen for those columns."""
     columns, values = now.upload.columns, dict[str, Any]()
     for key in (*_LISTS.values(), "kept"):
         if own := getattr(columns, key):
@@ -63,7 +63,7 @@ def _released(now: Inputs, names: set[str]) -> Columns:
 
 
 def _with_classes(now: Inputs, columns: Columns, names: Sequence[str], use: Use) -> Columns:
-    """Levels and crossed groupings exclude each other, and a label goes last among either."""
+    """Take columns as the classes. Levels and crossed groupings exclude each other, and a label goes last."""
     uses = {name: own for name, own in now.columns.uses.items() if name not in names}
     groupings = [name for name in now.columns.groupings if uses.get(name) in ("level", "crossed")]
     if use == "path" or (use == "label" and not groupings):
@@ -79,7 +79,7 @@ def _with_classes(now: Inputs, columns: Columns, names: Sequence[str], use: Use)
 
 
 def _is_wider(table: Table, first: str, second: str) -> bool:
-    """Whether it has fewer values, in the rows where both are filled. Failing that, whether it comes first."""
+    """Return whether the first has fewer values where both are filled or, failing that, comes first in the table."""
     cells, names = [table.columns[name].text() for name in (first, second)], list(table.columns)
     both = cells[0].notna() & cells[1].notna()
     n_first, n_second = (len(own[both].unique()) for own in cells)

@@ -21,16 +21,16 @@ class Columns:
     label: str | None = None
     """The column of labels or of paths. None leaves it to a guess."""
     levels: tuple[str, ...] = ()
-    """Or the crossed groupings. The `label` may be the last of them."""
+    """The levels, or the crossed groupings. The `label` may be the last of them."""
     group: str | None = None
     split: str | None = None
     left_out: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
-    """Features, though they look like IDs or constants."""
+    """The columns that are features, though they look like IDs or constants."""
     stray_words: str = "refuse"
     categories: tuple[str, ...] = ()
     text: tuple[str, ...] | None = None
-    """Those to read as words. None takes the columns of free text."""
+    """The columns to read as words. None takes the columns of free text."""
     outliers: str = "keep"
     cut: str = ""
     """Where to cut a column of codes, as it was typed."""
@@ -47,7 +47,7 @@ class ColumnRoles:
     """The choice of columns, as it applies to one table."""
 
     roles: Roles
-    """With the features spelt out, if any was kept against advice."""
+    """The roles, with the features spelt out, if any was kept against advice."""
     uses: dict[str, Use]
     """What each column is taken for, in the table's order."""
 

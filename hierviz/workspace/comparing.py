@@ -75,7 +75,7 @@ class Contest:
 
     @property
     def most_training_rows(self) -> int:
-        """With the test rows fixed, some training rows are left out of each split. All would be one split otherwise."""
+        """The largest training size. With the test rows fixed, each split omits some, or all would be one split."""
         if self.scores_held_out_only:
             return max(round(len(self.now.split.train) * (1 - TEST_SHARE)), 2)
         return max(len(self.now.data) - 1, 2)
@@ -107,13 +107,13 @@ class Contest:
 
 
 def rivals_have_changed_since(now: Inputs, job: Job) -> bool:
-    """Whether any of the user's other trees that it was given has since been replaced or deleted."""
+    """Return whether any of the user's other trees that it was given has since been replaced or deleted."""
     theirs = job.provenance.get("rival_trees", {})
     return bool(theirs != _fingerprints(now, theirs))
 
 
 def _fingerprints(now: Inputs, keys: Container[str]) -> dict[str, str]:
-    """Of those rivals that can change under their keys."""
+    """Return the fingerprints of those rivals that can change under their keys."""
     trees = named_trees.by_key(now) | {"earlier": now.setup.last_tree and now.setup.last_tree.hierarchy}
     return {key: fingerprint(tree) for key, tree in trees.items() if tree and key in keys}
 
@@ -126,7 +126,7 @@ def verdict_contest(now: Inputs) -> Contest:
 
 
 def verdict_rivals(now: Inputs) -> dict[str, Rival]:
-    """The user's other trees."""
+    """Return the user's other trees."""
     return {
         key: rival
         for key, rival in rival_trees(now, {}).items()
@@ -191,7 +191,7 @@ def paper_plan(now: Inputs) -> PlannedStudy:
 
 
 def rival_trees(now: Inputs, cards: Mapping[str, Card]) -> dict[str, Rival]:
-    """The present tree, those made from it, and every other that the workspace knows for the same classes."""
+    """Return the present tree, those made from it, and every other that the workspace knows for the same classes."""
     current = _current(now)
     rivals = {
         "current": current,
@@ -229,7 +229,7 @@ def _kept_name(now: Inputs) -> str | None:
 
 
 def departures(settings: CompareSettings) -> list[str]:
-    """The settings that are not at their defaults, in words."""
+    """Return the settings that are not at their defaults, in words."""
     usual = CompareSettings()
     words = {
         "train_size": f"Training rows: {settings.train_size}",

@@ -39,7 +39,7 @@ def write_history(store: Store, history: History[Setup]) -> None:
 
 
 def read_history(store: Store) -> History[Setup]:
-    """A workspace with no file has the first set-up."""
+    """Read the stored history. A workspace with no file has the first set-up."""
     if not store.path(NAME).exists():
         return History(version_1.migrate(store, None))
     with read_archive(store.path(NAME), KIND, own=True) as content:
@@ -56,7 +56,7 @@ def read_history(store: Store) -> History[Setup]:
 
 
 def _with_fingerprints(stored: Any, trees: Mapping[str, Hierarchy]) -> Any:
-    """Format 2 knew learnt trees by their stamps. One whose nodes the file no longer holds keeps its stamp."""
+    """Replace format 2's stamps of learnt trees by fingerprints. One whose nodes the file lacks keeps its stamp."""
 
     def known(key: str) -> str:
         return fingerprint(trees[key]) if key in trees else key

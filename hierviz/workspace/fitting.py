@@ -22,7 +22,7 @@ MOST_DEPTHS = 6
 class Field:
     setting: Setting
     key: str
-    """In `FitSettings.values`."""
+    """The field's key in `FitSettings.values`."""
     value: Any
     default: Any
 
@@ -30,7 +30,7 @@ class Field:
 @dataclass(frozen=True)
 class PriorRow:
     key: str
-    """In `OwnPrior.pairs`."""
+    """The row's key in `OwnPrior.pairs`."""
     title: str
     pair: Pair
 
@@ -49,7 +49,7 @@ def preset(fit: FitSettings) -> str:
 
 
 def fields(fit: FitSettings) -> list[Field]:
-    """The settings that matter for the chosen model, as the others are set."""
+    """Return the settings that matter for the chosen model, as the others are set."""
     entry, found = CATALOGUE[fit.model], list[Field]()
     values = entry.defaults | {**entry.presets.get(preset(fit), {}), **entry.fixed}
     for setting in entry.settings:
@@ -61,7 +61,7 @@ def fields(fit: FitSettings) -> list[Field]:
 
 
 def departures(fit: FitSettings) -> list[str]:
-    """The settings that are not at their defaults, in words."""
+    """Return the settings that are not at their defaults, in words."""
     found = [f"{field.setting.label}: {_in_words(field)}" for field in fields(fit) if field.value != field.default]
     if preset(fit) != _first_preset(CATALOGUE[fit.model]):
         found.insert(0, f"Start from: {preset(fit)}")
@@ -69,7 +69,7 @@ def departures(fit: FitSettings) -> list[str]:
 
 
 def with_defaults(fit: FitSettings) -> FitSettings:
-    """Only the chosen model's family is reset. The model and the prior stay."""
+    """Reset the settings of the chosen model's family alone. The model and the prior stay."""
     family = CATALOGUE[fit.model].family
     values = {key: value for key, value in fit.values.items() if key.partition(".")[0] != family}
     presets = {other: name for other, name in fit.presets.items() if other != family}
@@ -90,7 +90,7 @@ def prior(fit: FitSettings, tree: Hierarchy) -> Prior:
 
 
 def prior_groups(fit: FitSettings, tree: Hierarchy) -> list[str]:
-    """The nodes that have a τ in the chosen model."""
+    """Return the nodes that have a τ in the chosen model."""
     return list(_structure(fit, tree).tau_names)
 
 
@@ -102,7 +102,7 @@ def own_nodes(fit: FitSettings, tree: Hierarchy) -> list[str]:
 
 
 def prior_rows(fit: FitSettings, tree: Hierarchy) -> list[PriorRow]:
-    """Each pair of the user's own prior."""
+    """Return each pair of the user's own prior."""
     own = fit.own_prior
 
     def row(key: str, title: str, default: Pair = FIRST_PAIR) -> PriorRow:

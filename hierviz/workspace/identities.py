@@ -19,7 +19,7 @@ from hierviz.workspace.setup import Setup, Tree
 
 
 def inferred(now: Inputs, edited: Hierarchy) -> list[str]:
-    """The identity of each node of a tree that came as a whole, as from an outline.
+    """Return the identity of each node of a tree that came as a whole, as from an outline.
 
     A class that takes another's place is that one renamed, unless some rows are waiting for a class of its name.
     """
@@ -40,13 +40,13 @@ def inferred(now: Inputs, edited: Hierarchy) -> list[str]:
 
 
 def succession(old: Tree, identities: Sequence[str]) -> dict[int, int]:
-    """By the old numbers of the nodes that remain, the new ones."""
+    """Map the old numbers of the nodes that remain to the new ones."""
     numbers = {identity: node for node, identity in enumerate(identities)}
     return {was: numbers[identity] for was, identity in enumerate(old.node_identities) if identity in numbers}
 
 
 def after_edit(now: Inputs, setup: Setup, identities: Sequence[str]) -> Setup:
-    """`setup` has the edited tree, whose nodes have these identities. Its labels are still those from before."""
+    """Update the labels of a `setup` that already has the edited tree, whose nodes have these identities."""
     old, new = now.drawing, setup.tree.hierarchy
     assert new is not None
     own = {name: identity for name, identity in zip(new.all_names, identities, strict=True) if name != identity}
@@ -69,7 +69,7 @@ def _matching(now: Inputs) -> Matching | None:
 
 
 def _ties(now: Inputs, new: Hierarchy, numbers: Mapping[int, int], by_spelling: Matching) -> dict[str, str]:
-    """They also cover labels that have a choice, in case it is taken back."""
+    """Return the ties after an edit. They also cover labels that have a choice, in case it is taken back."""
     old, before, ties = now.tree, now.drawing.node_identities, dict(now.drawing.ties)
     unchosen = match_labels(now.source, old, ties=now.drawing.tied_names).matched
     as_they_were = {node for was, node in numbers.items() if old.labels[was] == new.labels[node]}
@@ -88,7 +88,7 @@ def _ties(now: Inputs, new: Hierarchy, numbers: Mapping[int, int], by_spelling: 
 
 
 def _chain_above(tree: Hierarchy, node: int) -> list[int]:
-    """The node, and the groups that hold nothing else. A label may have named any of them."""
+    """Return the node, and the groups that hold nothing else. A label may have named any of them."""
     return [node, *(above for above in (0, *tree.path(node)) if end_of_chain(tree, above) == node)]
 
 
@@ -100,7 +100,7 @@ def _with_new_names(
     numbers: Mapping[int, int],
     by_spelling: Mapping[str, int],
 ) -> Setup:
-    """A renamed class keeps its rows in the user's other trees too, and its side of the split."""
+    """Let a renamed class keep its rows in the user's other trees too, and its side of the split."""
     old, labels = now.tree, now.labels
     names = {old.names[was]: new.names[node] for was, node in numbers.items()}
     classes = {

@@ -71,7 +71,7 @@ class Inputs:
 
     @property
     def source(self) -> Dataset:
-        """With the labels as written, on the tree that came with them."""
+        """The data with the labels as written, on the tree that came with them."""
         if self.setup.ready is not None:
             return self.sources.dataset(self.setup.ready)
         return self.memo.call(build_dataset, self.table, self.columns.roles, self.upload.name, self.upload.options)
@@ -102,7 +102,7 @@ class Inputs:
 
     @property
     def data(self) -> Dataset:
-        """On the tree, with every label a node's name."""
+        """The data on the tree, with every label a node's name."""
         return self.memo.call(_aligned, self.source, self.matching, self.labels, self.labels.set_aside_unmatched)
 
     @property
@@ -137,7 +137,7 @@ class Inputs:
         return self.memo.call(_flat_tree, self.source, self.labels)
 
     def suggest(self) -> Tree:
-        """Any tree of these classes gets the split that the flat one does, so no held-out row is looked at."""
+        """Suggest a tree. Any tree of these classes gets the flat one's split, so no held-out row is looked at."""
         flat, held_out = self.flat_tree, self.setup.hold_out
         data = _aligned(self.source, match_labels(self.source, flat, self.labels.classes), self.labels, True)
         split = hold_out(data, held_out.share, held_out.seed)
@@ -166,7 +166,7 @@ class Inputs:
     # Results.
 
     def changed_since(self, job: Job) -> list[str]:
-        """Which of "data", "tree" and "split" differ from those that the job was given."""
+        """Return which of "data", "tree" and "split" differ from those that the job was given."""
         theirs = job.provenance.get("inputs", {})
         try:
             ours = inputs_of(self.data, self.split)
@@ -177,7 +177,7 @@ class Inputs:
 
 
 def _labels_for(labels: Labels, counts: Mapping[str, int]) -> Labels:
-    """A corrected table keeps the choices for the labels that remain. Its new labels are not set aside unseen."""
+    """Fit the choices to a table. A corrected one keeps those that apply, and no new label is set aside unseen."""
     present = sorted(counts)
     own, sample = digest(present), tuple(present[:: math.ceil(len(present) / _SAMPLED_LABELS)])
     if labels.made_for == own:
@@ -193,7 +193,7 @@ def _aligned(source: Dataset, matching: Matching, labels: Labels, set_aside_unma
 
 
 def _fitting_tree(source: Dataset, labels: Labels, earlier: Hierarchy | None) -> Hierarchy:
-    """A tree that came with earlier data stays for as long as the labels match it."""
+    """Return the data's tree. One that came with earlier data stays for as long as the labels match it."""
     if earlier is not None and not match_labels(source, earlier, labels.classes).problem:
         return earlier
     return _flat_tree(source, labels) if labels.classes and source.hierarchy.height == 1 else source.hierarchy
@@ -206,5 +206,5 @@ def _flat_tree(source: Dataset, labels: Labels) -> Hierarchy:
 
 
 def _training_digest(data: Dataset, split: Split) -> str:
-    """Names the training rows by their positions, which a change of features or of spelling leaves alone."""
+    """Name the training rows by their positions, which a change of features or of spelling leaves alone."""
     return digest(data.name, len(data), np.asarray(split.train, dtype=np.int64))

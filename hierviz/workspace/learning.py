@@ -10,12 +10,12 @@ MOST_REMEMBERED = 60
 
 
 def identity(setup: Setup, hierarchy: Hierarchy | None) -> str:
-    """Renaming a class leaves it the same."""
+    """Name a tree by its groups. Renaming a class leaves it the same."""
     return "" if hierarchy is None else fingerprint(hierarchy, setup.labels.first_names)
 
 
 def recognised(setup: Setup, hierarchy: Hierarchy) -> Tree:
-    """A learnt tree stays learnt when it returns, as from a download. The tree that it began as stays blind."""
+    """Recognise a learnt tree that returns, as from a download. It stays learnt, and what it began as stays blind."""
     held = [tree for tree in (*setup.kept.values(), setup.last_tree, setup.tree) if tree]
     learnt, own = dict(setup.learnt), identity(setup, hierarchy)
     for tree in held:
@@ -28,14 +28,14 @@ def recognised(setup: Setup, hierarchy: Hierarchy) -> Tree:
 
 
 def remembering(setup: Setup, tree: Tree) -> Setup:
-    """For a tree that is about to be replaced or deleted."""
+    """Remember a learnt tree that is about to be replaced or deleted."""
     entries = _entries(setup, tree)
     earlier = [(key, known) for key, known in setup.learnt.items() if key not in entries]
     return replace(setup, learnt=dict([*earlier, *entries.items()][-MOST_REMEMBERED:]))
 
 
 def _entries(setup: Setup, tree: Tree) -> dict[str, Tree]:
-    """With its links and without them, as some formats lose those."""
+    """Key a learnt tree with its links and without them, as some formats lose those."""
     if not tree.is_learnt or tree.hierarchy is None:
         return {}
     known = replace(tree, hierarchy=None, file="", edit_of="", identities={}, ties={})

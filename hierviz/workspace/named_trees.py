@@ -19,15 +19,15 @@ from hierviz.workspace.setup import Tree
 class FurtherTree:
     title: str
     hierarchy: Hierarchy
-    """As a fit receives it."""
+    """The tree as a fit receives it."""
     learnt_from: str | None
     """The digest of the training rows, if it has learnt from any."""
     edit_of: str
-    """As in a `Tree`."""
+    """The key of the named tree that it was regrouped from, as in a `Tree`."""
 
 
 def of_data(now: Inputs) -> dict[str, Hierarchy]:
-    """All the data's trees by their keys, if they have several."""
+    """Return all the data's trees by their keys, if they have several."""
     try:
         return now.memo.call(_of_data, now.source, now.matching)
     except InputError:
@@ -43,7 +43,7 @@ def kept_key(name: str) -> str:
 
 
 def offered(now: Inputs) -> dict[str, FurtherTree]:
-    """Those that group the present classes, and not as the present tree does."""
+    """Return the named trees that group the present classes, and not as the present tree does."""
     try:
         kept = {name: now.as_learnt_here(tree) for name, tree in now.setup.kept.items()}
         return now.memo.call(_offered, now.tree, of_data(now), kept)
@@ -57,7 +57,7 @@ def chosen(now: Inputs) -> dict[str, FurtherTree]:
 
 
 def wanted_keys(now: Inputs) -> list[str]:
-    """Unless the user has chosen, those of the data's further trees."""
+    """Return the keys that the user chose or, failing that, those of the data's further trees."""
     return list(of_data(now))[1:] if now.setup.fit.also is None else list(now.setup.fit.also)
 
 
@@ -66,7 +66,7 @@ def by_key(now: Inputs) -> dict[str, Hierarchy]:
 
 
 def keys_of_main(now: Inputs) -> list[str]:
-    """Of the named trees that group the classes as the present tree does."""
+    """Return the keys of the named trees that group the classes as the present tree does."""
     main = now.drawing.hierarchy
     return [key for key, tree in by_key(now).items() if main and _is_main(tree, main)]
 
@@ -84,7 +84,7 @@ def provenance_of(trees: Iterable[FurtherTree]) -> dict[str, list[str]]:
 
 
 def have_changed_since(now: Inputs, job: Job) -> bool:
-    """Whether any that it was given has since been changed or deleted."""
+    """Return whether any further tree that a job was given has since been changed or deleted."""
     theirs = set(job.provenance.get("further_trees", ()))
     return bool(theirs) and not theirs <= {stamp(tree.hierarchy) for tree in offered(now).values()}
 

@@ -32,7 +32,7 @@ class Server:
         self.runner = Runner(resident=self.resident_bytes, gives_way=gives_way)
 
     def claim_folder(self) -> None:
-        """Two servers on one folder would overwrite each other's work. A read-only one needs no lock."""
+        """Lock the folder, unless it is read-only. Two servers on one would overwrite each other's work."""
         try:
             with self._lock:
                 if not self._folder_lock.is_locked:
@@ -58,7 +58,7 @@ class Server:
             return self._workspaces[owner]
 
     def peek(self, owner: str) -> Workspace | None:
-        """A workspace that is in memory. This does not count as using it."""
+        """Return a workspace that is in memory. This does not count as using it."""
         self._retry_saves()
         return self._workspaces.get(owner)
 
@@ -85,7 +85,7 @@ class Server:
             raise InputError("The server's memory budget (HIERVIZ_SERVER_MEMORY_MB) has no room for this file now.")
 
     def _retry_saves(self) -> None:
-        """Every open page comes by every few seconds. It serves all owners, as some will have closed theirs."""
+        """Retry the saves of all owners, as some will have closed their pages. Any open page comes by often."""
         if (began := time.monotonic()) < self._next_retry or not self._retrying.acquire(blocking=False):
             return
         try:

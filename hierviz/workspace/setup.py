@@ -71,7 +71,7 @@ class Tree:
     edit_of: str = ""
     """The key of the named tree that it was regrouped from. It stands in for that one among a fit's trees."""
     identities: Mapping[str, str] = field(default_factory=dict)
-    """By their names, of the nodes whose identity is not their name. See `identities`."""
+    """The identity of each node whose identity is not its name, by that name. See `identities`."""
     ties: Mapping[str, str] = field(default_factory=dict)
     """By its path, the identity of a label's node, where the label's spelling would not find it."""
 
@@ -104,9 +104,9 @@ class OwnPrior:
 
     scope: Literal["tree", "depth", "node"] = "tree"
     nodes: tuple[str, ...] | None = None
-    """Those with a prior of their own. None is the root."""
+    """The nodes with a prior of their own. None is the root."""
     pairs: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """Under "all", "intercept", "depth.0" or "node.birds"."""
+    """The pairs, under "all", "intercept", "depth.0" or "node.birds"."""
 
 
 @dataclass(frozen=True)
@@ -118,12 +118,12 @@ class FitSettings:
     prior: str = "default"
     """A preset, or "own"."""
     ard: bool | None = None
-    """None leaves it to the preset."""
+    """Whether to use ARD. None leaves it to the preset."""
     own_prior: OwnPrior = OwnPrior()
     presets: Mapping[str, str] = field(default_factory=dict)
     """What each family of models starts from."""
     values: Mapping[str, Any] = field(default_factory=dict)
-    """Those that differ from it, under "family.preset.setting", so that they carry over between similar models."""
+    """The values that differ from the preset, under "family.preset.setting", so that similar models share them."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ class CompareSettings:
     seed: int = 0
     thorough: bool = False
     train_size: int | None = None
-    """None goes by the size of the data."""
+    """The number of training rows. None goes by the size of the data."""
     models: tuple[str, ...] = ("mnl", "cormnl", "tuned")
     trees: tuple[str, ...] = ("current",)
     against: tuple[str, ...] = ()
@@ -147,7 +147,7 @@ class CompareSettings:
 
 @dataclass(frozen=True)
 class SimulationSettings:
-    """They take effect when the user asks for a simulation."""
+    """A simulation's settings. They take effect when the user asks for a simulation."""
 
     origin: Literal["prior", "tau", "run"] = "prior"
     model: str = "cormnl"

@@ -28,7 +28,7 @@ class Format(Generic[Kept]):
     encode: Callable[[Kept], dict[str, Any]]
     read: Callable[[Path], Kept]
     data: Callable[[Kept], Dataset | None]
-    """Whose rows the store keeps apart from what `encode` gives."""
+    """A job's data, whose rows the store keeps apart from what `encode` gives."""
 
     @property
     def noun(self) -> str:
@@ -84,18 +84,18 @@ class Shelf(Generic[Kept]):
         self._deleted = [key for key in binned if key in self._cards]
 
     def cards(self) -> dict[str, Card]:
-        """By id, newest first."""
+        """Return the cards by id, newest first."""
         with self._lock:
             listed = [(key, card) for key, card in self._cards.items() if key not in self._deleted]
         return dict(sorted(listed, key=lambda item: item[1].created, reverse=True))
 
     def deleted_cards(self) -> dict[str, Card]:
-        """Those that can be restored, the last deleted first."""
+        """Return the cards of the jobs that can be restored, the last deleted first."""
         with self._lock:
             return {key: self._cards[key] for key in reversed(self._deleted)}
 
     def standings(self) -> dict[str, str]:
-        """Each one's status, with its gravest flaw once it is at rest."""
+        """Return each job's status, with its gravest flaw once it is at rest."""
         return {key: _standing(card, self._open.get(key)) for key, card in self.cards().items()}
 
     def opened(self) -> list[Kept]:
@@ -141,7 +141,7 @@ class Shelf(Generic[Kept]):
             self._save(job)
 
     def delete(self, key: str) -> None:
-        """It can be restored, until `KEPT_DELETED` others have followed it. One that is running pauses."""
+        """Delete a job, which pauses if it is running. It can be restored until `KEPT_DELETED` others follow it."""
         with self._lock:
             if key not in self._cards or key in self._deleted:
                 return
@@ -161,7 +161,7 @@ class Shelf(Generic[Kept]):
             self._deleted = [other for other in self._deleted if other != key]
 
     def destroy(self, key: str) -> None:
-        """Only what is already deleted."""
+        """Remove a job for good, but only one that is already deleted."""
         with self._lock:
             if key not in self._deleted:
                 return
@@ -173,13 +173,13 @@ class Shelf(Generic[Kept]):
         self._store.remove_unnamed_rows()
 
     def save_again(self) -> None:
-        """Those at rest whose last save failed. One that is active saves itself."""
+        """Save the jobs at rest whose last save failed. One that is active saves itself."""
         for job in self.opened():
             if job.save_problem and not job.is_active:
                 self._save(job)
 
     def fresh_name(self, title: str) -> str:
-        """Deleted jobs keep their names, in case they are restored."""
+        """Return a name that no job has. Deleted jobs keep their names, in case they are restored."""
         with self._lock:
             taken = {card.name for card in self._cards.values()}
         return fresh(title, taken)

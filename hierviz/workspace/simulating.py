@@ -50,12 +50,12 @@ def chosen_run(settings: SimulationSettings, cards: Mapping[str, Card]) -> str:
 
 
 def groups(settings: SimulationSettings, tree: Hierarchy) -> list[str]:
-    """The nodes that have a τ in the generating model."""
+    """Return the nodes that have a τ in the generating model."""
     return list(CATALOGUE[settings.model].build(tree).structure.tau_names)
 
 
 def taus(settings: SimulationSettings, tree: Hierarchy) -> dict[str, float]:
-    """Those that the user sets. The prior draws the rest."""
+    """Return the τs that the user sets. The prior draws the rest."""
     if settings.origin != "tau":
         return {}
     names = groups(settings, tree)

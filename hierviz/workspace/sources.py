@@ -78,7 +78,7 @@ class Sources:
             self._store.remove_unnamed_rows()
 
     def size(self, file: str) -> int:
-        """On disk, with the rows that it names."""
+        """Return a source's size on disk, with the rows that it names."""
         size = self._store.size(file)
         if size and file.startswith("data-"):
             with suppress(InputError):
@@ -87,7 +87,7 @@ class Sources:
         return size
 
     def _add(self, file: str, source: _Upload | Dataset) -> str:
-        """It is written even if it is there, so that uploading a file again mends a damaged copy."""
+        """Queue a source for writing even if it is there, so that uploading a file again mends a damaged copy."""
         self._store.check_room()
         self._unsaved[file] = source
         self._last_read = Memo()

@@ -41,7 +41,7 @@ Part = TypeVar("Part")
 
 
 def migrate(store: Store, content: dict[str, Any] | None) -> Setup:
-    """From the file `workspace`, if there is one. The files `data` and `upload` are used as they are."""
+    """Build a set-up from the file `workspace`, if any. The files `data` and `upload` are used as they are."""
     settings, sources = content["settings"] if content else {}, Sources(store)
     stored = store.describe("data", "hierviz data") if store.path("data").exists() else {}
     provenance = stored.get("provenance", {})
@@ -123,7 +123,7 @@ def _under(settings: Settings, prefix: str) -> dict[str, Any]:
 
 
 def _filled(defaults: Part, chosen: Settings, **allowed: Collection[Any]) -> Part:
-    """The defaults, but for each of their fields that has a usable value in `chosen`."""
+    """Return the defaults, but for each of their fields that has a usable value in `chosen`."""
     part: Any = defaults
     for name in (field.name for field in fields(part)):
         value = chosen.get(name)

@@ -79,7 +79,7 @@ class Workspace:
         return Inputs(history.present, self._sources, self._memo, history.revision)
 
     def inputs_at(self, revision: int) -> Inputs:
-        """For an action on what a page showed."""
+        """Return the inputs for an action on what a page showed, or refuse if they have changed since."""
         now = self.inputs
         if now.revision != revision:
             raise StaleError("The set-up was changed in another tab, so that was not done. This page now shows it.")
@@ -111,7 +111,7 @@ class Workspace:
                 self._save()
 
     def _save(self) -> None:
-        """In an order that never leaves the file naming a source that is not there."""
+        """Save in an order that never leaves the file naming a source that is not there."""
         try:
             self._sources.save(_files(self.history))
             workspace_file.write_history(self.store, self.history)
@@ -154,7 +154,7 @@ class Workspace:
                 self._send(run, Errand.of_baselines(run))
 
     def seek_advice(self, run: Run) -> None:
-        """For a finished run that is on show. Asking again keeps the work going."""
+        """Work out advice for a finished run that is on show. Asking again keeps the work going."""
         is_ready = run.status in (Status.DONE, Status.STOPPED) and not run.is_active and run.snapshot is not None
         if is_ready and run.data is not None and run.plan.may_advise and run.advice is None:
             with self._lock:
@@ -179,7 +179,7 @@ class Workspace:
         return self._once((question, now.revision), plan)
 
     def _once(self, request: object, start: Callable[[], Any]) -> Any:
-        """The same request again, at once, is the other half of a double click."""
+        """Start a job once. The same request again, at once, is the other half of a double click."""
         with self._lock:
             last, when, job = self._last_start
             if request != last or time.monotonic() - when > DOUBLE_CLICK_SECONDS:
@@ -188,7 +188,7 @@ class Workspace:
             return job
 
     def checker(self, now: Inputs) -> Checker:
-        """For the training rows now in use. It stays while an edit leaves them unusable for a moment."""
+        """Return the checker of the training rows in use. It stays while an edit leaves them unusable for a moment."""
         with self._lock:
             basis, checker = self._checker
             if checker is None or basis != now.basis_of_check:
@@ -201,7 +201,7 @@ class Workspace:
     # For the server.
 
     def save_again(self) -> None:
-        """Whatever could not be saved, in case there is room now."""
+        """Save whatever could not be saved, in case there is room now."""
         if self.problem is not None and not self._is_protected:
             with self._lock:
                 self._save()
@@ -210,7 +210,7 @@ class Workspace:
 
     @property
     def signature(self) -> object:
-        """Changes whenever a page that was drawn earlier is out of date."""
+        """A value that changes whenever a page that was drawn earlier is out of date."""
         shelves: list[Shelf[Any]] = [self.runs, self.comparisons]
         unsaved = {job.id for shelf in shelves for job in shelf.opened() if job.save_problem}
         return self.history.revision, [shelf.standings() for shelf in shelves], self.problem, unsaved
@@ -223,7 +223,7 @@ class Workspace:
 
     @property
     def resident_bytes(self) -> int:
-        """An estimate: the sources in use, and the runs at rest that are open."""
+        """An estimate of the memory of the sources in use, and the runs at rest that are open."""
         setup = self.history.present
         ready = 2 * self._sources.size(setup.ready.file) if setup.ready and setup.ready.file else 0
         upload = UPLOAD_GROWTH * self._sources.size(setup.upload.file) if setup.upload else 0
