@@ -1,0 +1,1 @@
+"""What can be saved or printed: tables, predictions, reports, scripts and draws."""

@@ -17,7 +17,7 @@ def can_hold_coefficients(fitted: Posterior) -> bool:
 
 
 def arviz_netcdf(fitted: Posterior, cautions: Sequence[str] = (), *, with_coefficients: bool = False) -> bytes:
-    """The run's `cautions` become the attribute `warning`, of the file and of its posterior.
+    """Write the draws. The run's `cautions` become the attribute `warning`, of the file and of its posterior.
 
     Weights are kept for only some draws, so `with_coefficients` thins all else to those.
     """
@@ -55,7 +55,7 @@ def arviz_netcdf(fitted: Posterior, cautions: Sequence[str] = (), *, with_coeffi
 
 
 def _fill(group: Any, coordinates: Mapping[str, Array], variables: Mapping[str, tuple[Array, list[str]]]) -> None:
-    """Each variable comes with the dimensions that it has after chain and draw."""
+    """Fill a group. Each variable comes with the dimensions that it has after chain and draw."""
     from h5py import string_dtype
 
     group.dimensions = {name: len(values) for name, values in coordinates.items()}
@@ -71,5 +71,5 @@ def _fill(group: Any, coordinates: Mapping[str, Array], variables: Mapping[str, 
 
 
 def _storable(text: str) -> str:
-    """HDF5 refuses a NUL."""
+    """Replace each NUL, which HDF5 refuses."""
     return text.replace("\0", "\N{REPLACEMENT CHARACTER}")

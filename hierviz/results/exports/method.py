@@ -24,7 +24,7 @@ _RIVALS = {
 
 
 def method_paragraphs(run: Run) -> list[str]:
-    """The method, and then its reference."""
+    """Return the method, and then its reference."""
     model, entry, known = run.fitted, entry_of(run.estimator), run.provenance
     tree = model.hierarchy
     cited = f" ({entry.paper.short})" if entry.paper else ""
@@ -105,7 +105,7 @@ def _spelt(settings: dict[str, object]) -> str:
 
 
 def _program() -> str:
-    """A checkout that runs without being installed has no version on record."""
+    """Name hierviz and its version. A checkout that runs without being installed has none on record."""
     try:
         return f"hierviz {version('hierviz')}"
     except PackageNotFoundError:

@@ -40,7 +40,7 @@ class MissingColumnsError(InputError):
 
 @dataclass(frozen=True)
 class RowChoices:
-    """None leaves a choice as the fit had it."""
+    """How to read new rows. None leaves a choice as the fit had it."""
 
     options: ReadOptions = field(default_factory=ReadOptions)
     stray_words: str | None = None
@@ -56,7 +56,7 @@ class NewRows:
     labels: Array | None = None
     """Each row's class or None, if the table has the column that held the fit's."""
     groups: Array | None = None
-    """Likewise, for the fit's group column."""
+    """Each row's group, if the table has the fit's group column."""
     training: Dataset | None = None
     """The rows that the model was fitted on, if the run has them."""
 
@@ -107,7 +107,7 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
 
 
 def _as_in_the_fit(name: str, column: Column, values: Any, run: Run, notices: list[str]) -> Any:
-    """Percentages on the scale that the model learnt."""
+    """Put percentages on the scale that the model learnt."""
     if not len(column.percentages):
         return values
     known = (run.provenance.get("reading") or {}).get("percentages", ())
@@ -120,7 +120,7 @@ def _as_in_the_fit(name: str, column: Column, values: Any, run: Run, notices: li
 
 
 def _written_labels(table: Table, roles: Mapping[str, Any], tree: Hierarchy) -> tuple[Array, Hierarchy] | None:
-    """From the columns that held the fit's classes, or from the last of them; and the tree that those imply."""
+    """Read labels from the columns that held the fit's classes, or from the last; and the tree that they imply."""
     levels, path = roles.get("levels") or [], roles.get("paths")
     if not (roles.get("label") or path or levels):
         return None if _missing(table, roles["crossed"]) else (combined(table, roles["crossed"]), tree)
@@ -136,7 +136,7 @@ def _written_labels(table: Table, roles: Mapping[str, Any], tree: Hierarchy) -> 
 
 
 def _labels(table: Table, X: pd.DataFrame, roles: Mapping[str, Any], run: Run, notices: list[str]) -> Array | None:
-    """They are matched as the fit's were."""
+    """Return each row's class or None, matched as the fit's were."""
     found = None if roles.get("label") in X.columns else _written_labels(table, roles, run.fitted.hierarchy)
     if found is None:
         return None
@@ -155,7 +155,7 @@ def _labels(table: Table, X: pd.DataFrame, roles: Mapping[str, Any], run: Run, n
 
 
 def _table(raw: bytes, own: ReadOptions, fitted: Mapping[str, Any], needed: list[str]) -> tuple[Table, list[str]]:
-    """The fit's choices fill in for the user's, unless this file is plainly laid out in another way."""
+    """Read the table. The fit's choices fill in for the user's, unless this file is plainly laid out otherwise."""
     if own.delimiter is None and _first_line_names_one(
         unpack(raw)[0], own.encoding or fitted.get("options", {}).get("encoding"), needed
     ):
@@ -182,7 +182,7 @@ def _table(raw: bytes, own: ReadOptions, fitted: Mapping[str, Any], needed: list
 
 
 def _first_line_names_one(raw: bytes, encoding: str | None, needed: list[str]) -> bool:
-    """Then the file has that column alone, and whatever looks like a delimiter is part of its text."""
+    """Detect a file of one needed column, in which whatever looks like a delimiter is part of the text."""
     if is_binary(raw):
         return False
     try:
@@ -200,7 +200,7 @@ def _missing(table: Table, needed: list[str]) -> list[str]:
 def _check_ranges(
     features: dict[str, Any], lines: Array, ranges: Mapping[str, list[float]], treatment: str
 ) -> list[Notice]:
-    """Far-off cells are named, and treated as the fit treated its own."""
+    """Name the far-off cells, and treat them as the fit treated its own."""
     far_rows, examples = np.zeros(len(lines), dtype=bool), []
     for name, (low, high) in ranges.items():
         values = features.get(name)

@@ -22,7 +22,7 @@ CONFIDENCE = 0.8
 
 
 def predict_table(rows: NewRows, confidence: float = CONFIDENCE, cautions: Sequence[str] = ()) -> pd.DataFrame:
-    """The user's columns then the class, the deepest sure node and the probability of every node of every tree.
+    """Return the user's columns then the class, the deepest sure node and the probability of every node of every tree.
 
     The run's `cautions` and the rows' warnings fill a last column, the only place that stays with a table.
     """
@@ -54,7 +54,7 @@ def predict_table(rows: NewRows, confidence: float = CONFIDENCE, cautions: Seque
 
 
 def _further_groups(main: Hierarchy, also: Sequence[Hierarchy]) -> dict[str, Array]:
-    """The classes of each group that is not in the drawn tree, and those that a further tree leaves out."""
+    """Return the classes of each group that is not in the drawn tree, and those that a further tree leaves out."""
     groups = {main.all_names[node]: main.members[node] for node in range(len(main), len(main.all_names))}
     for title, tree in zip(further.checked_names(also, main), also, strict=True):
         classes, is_flat = further.positions(tree, main), further.groups_of(tree, main) == [0]
@@ -68,7 +68,7 @@ def _further_groups(main: Hierarchy, also: Sequence[Hierarchy]) -> dict[str, Arr
 
 
 def score_rows(rows: NewRows) -> pd.DataFrame | None:
-    """The headline scores of the rows that have labels, if any do."""
+    """Return the headline scores of the rows that have labels, if any do."""
     if rows.labels is None or not (is_labelled := pd.notna(rows.labels)).any():
         return None
     tree = rows.model.hierarchy
@@ -86,7 +86,7 @@ def score_rows(rows: NewRows) -> pd.DataFrame | None:
 
 
 def _count_training_rows(rows: NewRows, chosen: Array) -> int:
-    """Those that are copies of a training row, beyond what chance explains."""
+    """Count the rows that are copies of a training row, beyond what chance explains."""
     training = rows.training
     if training is None or rows.labels is None or not isinstance(training.X, pd.DataFrame):
         return 0

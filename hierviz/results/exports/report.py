@@ -61,7 +61,7 @@ def run_report(run: Run) -> str:
 
 
 def _settings(run: Run) -> _Table:
-    """Those that had a bearing on the fit."""
+    """Tabulate the settings that had a bearing on the fit."""
     values, asked = run.fitted.settings_without_trees, run.estimator.get_params()
     idle = {setting.name for setting in entry_of(run.estimator).settings if not setting.matters(asked)}
     lines = [(name, str(value)) for name, value in values.items() if name not in idle]
@@ -69,7 +69,7 @@ def _settings(run: Run) -> _Table:
 
 
 def _shortened(result: Result, table: pd.DataFrame, note: str) -> _Table:
-    """A table by child keeps the first lines of each."""
+    """Shorten a table for the report. A table by child keeps the first lines of each."""
     shown = table.groupby("child", sort=False).head(LINES_A_CHILD) if result is RESULTS["drivers"] else table
     shown = shown.head(MOST_MISTAKES if result is RESULTS["mistakes"] else MOST_LINES)
     more = (

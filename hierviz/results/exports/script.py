@@ -44,13 +44,13 @@ model = hierviz.load_run(here / "run.hierviz").model"""
 
 
 def is_repeatable(run: Run) -> bool:
-    """Whether one call of `fit` gives its model again."""
+    """Return whether one call of `fit` gives its model again."""
     has_ended = run.has_ended or (run.shows_quick_answer and not run.fitted.diagnostics.has_failed)
     return has_ended and run.fitted.is_repeatable(run.plan, run.provenance["train_rows"])
 
 
 def script_bundle(run: Run) -> bytes:
-    """A zip. Parquet keeps every number and name exactly, which a CSV would not."""
+    """Zip the script with its data. Parquet keeps every number and name exactly, which a CSV would not."""
     if run.data is None or run.split is None:
         raise InputError("This run was saved without its rows, so no script can repeat it.")
     data = run.data.take(np.concatenate(run.split))

@@ -54,7 +54,7 @@ def run_summary(run: Run) -> dict[str, Any]:
 
 
 def run_headlines(run: Run) -> list[str]:
-    """What was fitted, how far to trust it, and its scores beside guessing."""
+    """Return what was fitted, how far to trust it, and its scores beside guessing."""
     lines, snapshot = [description(run), *findings(run)], run.snapshot
     if snapshot and (scores := snapshot.held_out) and (guess := snapshot.guess):
         tree = run.fitted.hierarchy
@@ -118,7 +118,7 @@ def _table_text(table: ScoreTable) -> str:
 
 
 def _without_nan(value: Any) -> Any:
-    """JSON has no NaN."""
+    """Replace NaN and infinity, which JSON lacks, by None."""
     if isinstance(value, dict):
         return {key: _without_nan(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 
 def csv_text(frame: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front. Numbers are left alone."""
+    """Write CSV. Text that a spreadsheet would run as a formula gets an apostrophe in front, but numbers do not."""
     columns = [
         column if pd.api.types.is_numeric_dtype(column) else column.astype(object).map(_as_text)
         for _, column in frame.items()
@@ -23,7 +23,7 @@ def csv_text(frame: pd.DataFrame) -> str:
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
-    """With a byte-order mark, without which Excel garbles accents."""
+    """Write CSV with a byte-order mark, without which Excel garbles accents."""
     return csv_text(frame).encode("utf-8-sig")
 
 
@@ -32,7 +32,7 @@ def _as_text(value: object) -> object:
 
 
 def dataset_csv(data: Dataset) -> bytes:
-    """The features, the labels, and the side of each row if the data have a split of their own."""
+    """Return the features, the labels, and the side of each row if the data have a split of their own."""
     added = {"label": data.y.to_numpy()}
     if data.is_test is not None:
         added["set"] = np.where(data.is_test, "test", "train")

@@ -19,7 +19,7 @@ class Writer(NamedTuple):
 
 
 def _write_csv(tree: Hierarchy) -> str:
-    """With a byte-order mark, without which Excel garbles accents."""
+    """Write a tree as CSV with a byte-order mark, without which Excel garbles accents."""
     return "\ufeff" + csv_text(pd.DataFrame(table.rows_of(tree), columns=table.HEADINGS))
 
 
@@ -32,7 +32,7 @@ WRITERS = {
 
 
 def lost_in_writing(tree: Hierarchy, form: str) -> str:
-    """What one of the `WRITERS` cannot keep of this tree, or nothing."""
+    """Return what one of the `WRITERS` cannot keep of this tree, or nothing."""
     known = {"titles": tree.titles, "IDs": tree.ids, "descriptions": tree.descriptions, "branch lengths": tree.lengths}
     held = {what: f"the {what}" for what, values in known.items() if values}
     if tree.links:

@@ -24,9 +24,9 @@ CONTRAST = "#e0661b"
 MUTED = "#8a8f98"
 FAINT = "rgba(138,143,152,0.22)"
 INK = "currentColor"
-"""Replaced in the browser by the theme's text colour."""
+"""A colour that the browser replaces by the theme's text colour."""
 PAGE = "Canvas"
-"""Likewise, by its background."""
+"""A colour that the browser replaces by the theme's background."""
 SERIES = ("#3b7dd8", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a8f98", "#8661c5")
 
 
@@ -36,7 +36,7 @@ def figure(traces: list[Trace], height: int, **layout: Any) -> Figure:
 
 
 def in_ink(part: Any, colour: str) -> Any:
-    """A figure, or a part of one, in an ink on a white page. In a browser, `theme.js` does this."""
+    """Set a figure, or a part of one, in an ink on a white page. In a browser, `theme.js` does this."""
     if isinstance(part, dict):
         return {
             key: {INK: colour, PAGE: "white"}[item] if key == "color" and item in (INK, PAGE) else in_ink(item, colour)
@@ -55,7 +55,7 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
 
 
 def log_axis(title: str, low: float, high: float, **options: Any) -> dict[str, Any]:
-    """An axis for positive values, with round ticks that suit the range that they cover."""
+    """Make an axis for positive values, with round ticks that suit the range that they cover."""
     decades = np.log10(high / low)
     powers = np.arange(np.floor(np.log10(low)) - 1, np.ceil(np.log10(high)) + 1, max(int(decades // 4), 1))
     steps: list[float] = (
@@ -68,7 +68,7 @@ def log_axis(title: str, low: float, high: float, **options: Any) -> dict[str, A
 
 
 def named_axis(names: Iterable[str], title: str = "", tree: Hierarchy | None = None, **options: Any) -> dict[str, Any]:
-    """Names at 0, 1, 2 … On a category axis, Plotly would merge `1` and `01`, and read some names as dates.
+    """Put names at 0, 1, 2 … On a category axis, Plotly would merge `1` and `01`, and read some names as dates.
 
     With a `tree`, they are those of its nodes.
     """
@@ -88,19 +88,19 @@ def top_legend() -> dict[str, Any]:
 
 
 def text(name: object, most: int = 80) -> str:
-    """A user's words, safe from Plotly's own HTML. Pass them through `text`, never through `hovertemplate`."""
+    """Make a user's words safe from Plotly's own HTML. Pass them through `text`, never through `hovertemplate`."""
     return html.escape(shorten(str(name), most), quote=False)
 
 
 def node_text(tree: Hierarchy, name: str, most: int = 80) -> str:
-    """A node's title, with its code beside it in a quieter style; or its name."""
+    """Return a node's title, with its code beside it in a quieter style; or its name."""
     if name not in tree.titles:
         return text(name, most)
     return f'{text(tree.titles[name], most)} <span style="color:{MUTED};font-size:0.85em">{text(name, 12)}</span>'
 
 
 def packed(values: Any) -> dict[str, str]:
-    """Numbers as one of Plotly's typed arrays, which also carries NaN."""
+    """Return numbers as one of Plotly's typed arrays, which also carries NaN."""
     return {"dtype": "f4", "bdata": base64.b64encode(np.asarray(values, dtype="<f4").tobytes()).decode()}
 
 
@@ -117,13 +117,13 @@ def line(x: Any, y: Any, colour: str, width: float = 1.5, dash: str = "solid", *
 
 
 def polyline(points: Any, colour: str, width: float, **options: Any) -> Trace:
-    """Through (x, y) points, with a gap at each NaN."""
+    """Draw a line through (x, y) points, with a gap at each NaN."""
     x, y = np.reshape(points, (-1, 2)).T
     return line(x, y, colour, width, **options)
 
 
 def bars(low: Any, high: Any, y: Any, colour: str, width: float, **options: Any) -> Trace:
-    """Horizontal intervals, as one trace."""
+    """Draw horizontal intervals, as one trace."""
     gaps = np.full(len(y), np.nan)
     return line(
         np.column_stack([low, high, gaps]).ravel(), np.column_stack([y, y, gaps]).ravel(), colour, width, **options
@@ -140,7 +140,7 @@ def dots_at(points: Array, hover: list[str] | str, marker: dict[str, Any], **opt
 
 
 def png(pixels: Array) -> str:
-    """A data address for an array of bytes shaped (rows, columns, 3 or 4)."""
+    """Return a data address for an array of bytes shaped (rows, columns, 3 or 4)."""
     buffer = io.BytesIO()
     Image.fromarray(pixels.astype(np.uint8)).save(buffer, "PNG", compress_level=3)
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()

@@ -12,7 +12,7 @@ _MOST_LABELS = 30
 
 
 def confusion_figure(predictions: Predictions, tree: Hierarchy, depth: int, height: int) -> Figure:
-    """A click on a cell reports its two nodes."""
+    """Draw the confusion at one depth of the tree. A click on a cell reports its two nodes."""
     level, counts = tree.level(depth), predictions.confusion(tree, depth)
     names, palette = [tree.names[node] for node in level], palette_of(tree)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)

@@ -15,7 +15,7 @@ class Frames(TypedDict):
 
 
 def frames_of(figures: Sequence[Figure], always: Sequence[Path] = ()) -> Frames:
-    """`always` are paths at which the figure on show may differ from all of these."""
+    """Collect what differs. `always` are paths at which the figure on show may differ from all of these."""
     paths, columns = list(always), [[_at(own, path) for own in figures] for path in always]
     for path, values in _differences(figures, ()):
         paths.append(path)

@@ -16,7 +16,7 @@ _SYMBOLS = (
     *("circle", "square", "diamond", "triangle-up", "pentagon", "star"),
     *("triangle-down", "hourglass", "hexagram", "triangle-left", "bowtie", "triangle-right"),
 )
-"""No cross, which marks the truth. `ui/assets/tree_symbols.js` draws the same ones."""
+"""The markers' shapes. There is no cross, which marks the truth. `ui/assets/tree_symbols.js` draws the same ones."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Palette:
 
 @lru_cache(maxsize=32)
 def palette_of(tree: Hierarchy, like: Hierarchy | None = None) -> Palette:
-    """`like` is another tree of the same classes, whose looks they keep. A group that it lacks blends its members."""
+    """Colour a tree. Its classes keep their looks in `like`, if given. A group that `like` lacks blends its members."""
     if like is None or like == tree:
         return _own_palette(tree)
     theirs, twins = palette_of(like), {members(like, node): node for node in reversed(range(len(like)))}

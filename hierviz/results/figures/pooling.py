@@ -39,7 +39,7 @@ def pooling_figure(
     with_pooled: bool = True,
     with_truth: bool = True,
 ) -> Figure:
-    """`palette` is of the pooling's tree. The view is laid around `frame`, so that it seldom moves when τ does."""
+    """Draw the pooling, in its tree's `palette`. The view is laid around `frame`, so it seldom moves when τ does."""
     frame, index = frame or pooling, pooling.tree.index
     directions = frame.directions()
     alone, pooled, centres = (points @ directions for points in (pooling.alone, pooling.pooled, pooling.centres))
@@ -98,7 +98,7 @@ def pooling_figure(
 
 
 def spread_figure(shown: Pooling, alone: Array, pooled: Array, palette: Palette, height: int) -> Figure:
-    """Estimates from many samples, each shaped (samples, classes, features), side by side."""
+    """Draw estimates from many samples, each shaped (samples, classes, features), side by side."""
     directions, nodes = shown.directions(), [shown.tree.index[name] for name in shown.classes]
     colours, symbols = [palette.colours[node] for node in nodes], [palette.symbols[node] for node in nodes]
     names, bounds = [text(name) for name in shown.classes], _bounds([*alone, *pooled, shown.truth], directions)
@@ -125,7 +125,7 @@ def mark_sizes(rows: Array) -> list[float]:
 
 
 def arrow(start: Array, end: Array, colour: str, mark_size: float, shortest_head: float) -> Trace:
-    """It stops at the edge of the mark at its end."""
+    """Draw an arrow that stops at the edge of the mark at its end."""
     head = 10 if np.linalg.norm(end - start) > shortest_head else 0
     marker = {"symbol": "arrow", "angleref": "previous", "size": [0, head], "standoff": mark_size / 2, "color": colour}
     trace = polyline(
@@ -162,7 +162,7 @@ def _disc(centre: Array, radii: Array, colour: str, *, is_picked: bool) -> dict[
 
 
 def _labels(labels: list[tuple[Any, ...]]) -> Trace:
-    """Each is a text, a point and its mark's size. In a browser, `labels.js` moves them clear of each other."""
+    """Draw labels, each a text, a point and its mark's size. In a browser, `labels.js` moves them apart."""
     texts, points, sizes = zip(*labels, strict=True)
     x, y = np.transpose(points)
     trace = {"type": "scatter", "mode": "text", "meta": "labels", "text": list(texts), "textposition": "top center"}

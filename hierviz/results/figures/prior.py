@@ -29,7 +29,7 @@ HEIGHT = 260
 
 
 def density_figure(names: Sequence[str], log_taus: Array) -> Figure:
-    """One curve for each column of draws."""
+    """Draw one curve for each column of draws."""
     low, high = np.quantile(log_taus, [0.002, 0.995])
     edges = np.linspace(low - 0.3, high + 0.3, 121)
     traces = []
@@ -75,7 +75,7 @@ def gallery_figure(tree: Hierarchy, maps: Sequence[Array], axes: Array, per_row:
 def before_and_after_figure(
     worlds: Sequence[Sequence[Array]], correlations: Sequence[Array], tree: Hierarchy, palette: Palette, height: int
 ) -> Figure:
-    """A row before the data and a row after them. Each has some maps and a correlation, in squares of side 1."""
+    """Draw a row before the data and one after them. Each has some maps and a correlation, in squares of side 1."""
     nodes, traces, titles = list(tree.leaf_nodes), [], []
     marker = {"color": [palette.colours[node] for node in nodes], "symbol": [palette.symbols[node] for node in nodes]}
     names, cell = [text(leaf) for leaf in tree.leaves], 1 / len(nodes)

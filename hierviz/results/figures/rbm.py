@@ -66,7 +66,7 @@ def node_accuracy_figure(tree: Hierarchy, tallies: Mapping[int, tuple[int, int]]
 
 
 def tile_figure(images: Array, shape: tuple[int, int], per_row: int, height: int, labels: Sequence[str] = ()) -> Figure:
-    """Blue is positive and orange negative, each tile on its own scale."""
+    """Draw images as tiles. Blue is positive and orange negative, each tile on its own scale."""
     zoom = max(_TILE_PIXELS // max(shape), 1)
     (tall, wide), gap = (side * zoom for side in shape), 4
     step = tall + (18 if labels else gap)

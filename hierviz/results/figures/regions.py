@@ -29,7 +29,7 @@ def region_figure(
     bare: bool = False,
     palette: Palette | None = None,
 ) -> Figure:
-    """Probabilities are over the plane's grid and the leaves. `nodes` labels the plane's points."""
+    """Draw the regions. Probabilities are over the plane's grid and the leaves. `nodes` labels the plane's points."""
     level, axes, palette = tree.level(depth), plane.axes(), palette or palette_of(tree)
     traces = [] if probabilities is None else [region_image(fold(probabilities, tree, depth), palette.rgb[level], axes)]
     for draw in draws:
@@ -54,7 +54,7 @@ def region_figure(
 
 
 def region_image(probabilities: Array, colours: Array, axes: Array) -> Trace:
-    """The likeliest class gives the colour, and its lead over a blind guess the strength."""
+    """Colour each point by its likeliest class, as strongly as that leads a blind guess."""
     best, chance = probabilities.max(axis=-1, keepdims=True), 1 / max(probabilities.shape[-1], 2)
     weights = probabilities / best
     weights **= 12  # blends only at the boundary, which smooths it
@@ -63,7 +63,7 @@ def region_image(probabilities: Array, colours: Array, axes: Array) -> Trace:
 
 
 def chance_image(shares: Array, colour: Array, axes: Array) -> Trace:
-    """One colour, as strong as `shares`, which run from 0 to 1."""
+    """Draw one colour, as strong as `shares`, which run from 0 to 1."""
     opacity = 235 * np.clip(shares, 0, 1)[..., None]
     return _image(np.concatenate([np.broadcast_to(colour, (*shares.shape, 3)), opacity], axis=-1), axes)
 
@@ -75,7 +75,7 @@ def _image(pixels: Array, axes: Array) -> Trace:
 
 
 def _points(points: Array, nodes: Array, tree: Hierarchy, level: list[int], palette: Palette) -> list[Trace]:
-    """One trace for each legend entry: a node of the level, or its top-level branch if the level has too many."""
+    """Draw a trace for each legend entry: a node of the level, or its top-level branch if the level has too many."""
     if not len(nodes):
         return []
     shown = np.minimum(

@@ -46,7 +46,7 @@ class Outline:
 
     @classmethod
     def of(cls, tree: Hierarchy, *, leaves: bool = False) -> "Outline":
-        """A larger tree shows its leaves as dots under their group, and a huge one only its upper groups."""
+        """Lay out a tree. A larger one shows its leaves as dots, and a huge one only its upper groups."""
         nodes = range(len(tree)) if leaves or len(tree) <= ROWS_WITH_LEAVES else tree.inner_nodes
         upper = sorted(sorted(nodes, key=lambda node: tree.depths[node])[:MOST_ROWS])
         return cls(tree, {node: row for row, node in enumerate(upper)})
@@ -74,7 +74,7 @@ class Outline:
         selected: int | None = None,
         **layout: Any,
     ) -> Figure:
-        """`beside` draws on the axis x2. Nodes with a size are filled, and report their name when clicked."""
+        """Draw the tree, with `beside` on the axis x2. Nodes with a size are filled, and report clicks by name."""
         has_dots = len(self.rows) < len(self.tree) or bool(self.further)
         height = 70 + len(self.rows) * int(np.clip(330 / len(self.rows), 33 if has_dots else 21, 48))
         band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
@@ -166,6 +166,6 @@ def _words(x: Any, rows: Any, labels: list[str], font: dict[str, Any]) -> Trace:
 
 
 def marker_sizes(values: Mapping[int, float]) -> dict[int, float]:
-    """Area grows with the value."""
+    """Size the markers so that their area grows with the value."""
     largest = max(max(values.values(), default=1.0), 1e-30)
     return {node: 6 + 16 * float(np.sqrt(value / largest)) for node, value in values.items()}

@@ -56,7 +56,7 @@ class View:
     needs: str = "results"
     """What it lacks where it does not apply."""
     marks: Callable[[Snapshot], Marks] | None = None
-    """Its numbers, to write on the Playground's tree."""
+    """The view's numbers, to write on the Playground's tree."""
     small: Callable[[Run, Snapshot, int], Picture] | None = None
     """A version of this height, to follow a fit in the Playground."""
     waits_for_rest: bool = False
@@ -65,5 +65,5 @@ class View:
     """The rows behind the point that was clicked, with a title. Without this, a click selects a node."""
 
     def drawing(self, run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
-        """What pages and reports show."""
+        """Return what pages and reports show."""
         return self.draw(run, snapshot, choices).labelled(snapshot)

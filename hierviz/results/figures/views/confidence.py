@@ -11,7 +11,7 @@ from hierviz.results.figures.common import ACCENT, CONTRAST, MUTED, axis, dots, 
 from hierviz.results.figures.views.base import HEIGHT, Choices, Picture, View
 
 MOST_CELLS = 12_000_000
-"""Of rows × nodes. Beyond this, coverage is measured on an even sample of the held-out rows."""
+"""The most rows × nodes. Beyond this, coverage is measured on an even sample of the held-out rows."""
 _SHARES = {"tickformat": ".0%", "range": [-0.02, 1.04]}
 
 

@@ -25,7 +25,7 @@ def node_scales(run: Run, snapshot: Snapshot) -> list[shrinkage.NodeScale]:
 
 
 def true_taus(run: Run, posterior: Posterior) -> dict[str, float]:
-    """The generating model's τ, where it means the same thing in this model."""
+    """Return the generating model's τ, where it means the same thing in this model."""
     truth = run.data.truth if run.data else None
     if type(truth) is not type(run.estimator) or posterior.model.has_ard:
         return {}

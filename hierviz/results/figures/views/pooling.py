@@ -15,7 +15,7 @@ from hierviz.results.figures.views.base import HEIGHT, Choices, Picture, View
 from hierviz.results.figures.views.logit import node_control
 
 MOST_CLASSES, MOST_FEATURES, MOST_CELLS, MOST_WEIGHTS = 150, 1_000, 5_000_000, 20_000
-"""A page waits for the quick fit, so it must take no more than a second or two."""
+"""The limits of this view. A page waits for the quick fit, so that must take no more than a second or two."""
 
 
 def _applies(run: Run, snapshot: Snapshot) -> bool:

@@ -22,7 +22,7 @@ SINGLE_DRAWS = 6
 
 
 def true_probabilities(data: Dataset, model: AnyFitted, plane: Plane) -> Array | None:
-    """The generating model over the same plane, with its classes in the order of this model's leaves."""
+    """Return the generating model over the same plane, with its classes in the order of this model's leaves."""
     if data.truth is None or set(data.truth.hierarchy.leaves) != set(model.hierarchy.leaves):
         return None
     truth = data.truth.fitted_

@@ -43,7 +43,7 @@ def _model(snapshot: Snapshot) -> FittedRBM:
 
 
 def _image_shape(run: Run) -> tuple[int, int] | None:
-    """Also for an uploaded table whose many binary-looking columns make a square."""
+    """Return the images' shape, also for an upload whose many binary-looking columns make a square."""
     if run.data is not None and run.data.image_shape:
         return run.data.image_shape
     encoder = run.plan.encoder
