@@ -18,9 +18,9 @@ from hierviz.teaching.playground.scenario import Scenario
 
 HEIGHT = 340
 DRAWS_BUDGET = 8_000
-"""Operations for each point of a map, which comes to about 16 draws. An edit should feel immediate."""
+"""The operations for each point of a map, which comes to about 16 draws. An edit should feel immediate."""
 FINEST, COARSE = 64, 36
-"""Points along a side: of a map at rest, and of one that follows a slider."""
+"""The points along a side: of a map at rest, and of one that follows a slider."""
 MOST_UNSEEN_ROWS = 40
 
 
@@ -53,13 +53,13 @@ class Maps:
         return max((float(self.probabilities(fit, coarse)[..., self._picked].max()) for fit in fits), default=1.0)
 
     def probabilities(self, model: AnyFitted, plane: Plane) -> Array:
-        """With the classes in the order of the scenario's tree."""
+        """Predict over a plane, with the classes in the order of the scenario's tree."""
         scenario = self.results.scenario
         order = [model.hierarchy.leaves.index(leaf) for leaf in scenario.tree.leaves]
         return plane.seen_by(model, _truth(scenario)).probabilities(model.lightened(DRAWS_BUDGET))[..., order]
 
     def figure(self, model: AnyFitted | None, finest: int = FINEST) -> Figure:
-        """Without a model, just the points."""
+        """Draw a model's map or, without a model, just the points."""
         scenario, plane, look = self.results.scenario, replace(self.plane, finest=finest), self.look
         tree, chances = scenario.tree, None if model is None else self.probabilities(model, plane)
         drawn = region_figure(
@@ -84,7 +84,7 @@ class Maps:
         return drawn
 
     def shades(self, models: list[AnyFitted]) -> list[Figure]:
-        """Coarse maps that hold only their first trace, the colours."""
+        """Return coarse maps that hold only their first trace, the colours."""
         return [{"data": self.figure(model, COARSE)["data"][:1]} for model in models]
 
     @property
@@ -100,7 +100,7 @@ class Maps:
         return self.probabilities(_truth(self.results.scenario), replace(self.plane, finest=FINEST))
 
     def _picked_rows(self) -> Trace:
-        """Its training rows. With none, some of those held out, as outlines."""
+        """Draw the picked class's training rows. With none, draw some of those held out, as outlines."""
         name, test = self.look.picked, self.results.test
         node = self.results.scenario.tree.index[name]
         marker = {"symbol": self.palette.symbols[node], "size": 10, "line": {"color": INK, "width": 1.2}}
@@ -118,7 +118,7 @@ def _truth(scenario: Scenario) -> AnyFitted:
 
 @lru_cache(maxsize=32)
 def _plane(scenario: Scenario) -> Plane:
-    """In the true model's units. With two features, the frame never moves while points are painted."""
+    """Lay the plane in the true model's units. With two features, the frame never moves while points are painted."""
     train, truth = Results(scenario, {}).train, _truth(scenario)
     if scenario.features > 2:
         return projected_plane(truth, train.X, locate(train.y, scenario.tree))

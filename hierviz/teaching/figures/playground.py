@@ -24,7 +24,7 @@ WORLDS_A_ROW = 2
 
 
 def tree_marks(results: Results) -> Marks:
-    """From the first of the lead model's views that has any, by the nodes of the tree on show."""
+    """Take marks from the first of the lead model's views with any, by the nodes of the tree on show."""
     if (key := results.lead) is None:
         return Marks()
     snapshot, index = results.shown[key], results.scenario.tree.index
@@ -39,7 +39,7 @@ def tree_marks(results: Results) -> Marks:
 
 
 def progress_drawing(run: Run, snapshot: Snapshot) -> Picture | None:
-    """From the first of its views that has a small version."""
+    """Draw the first of a run's views that has a small version."""
     views = (VIEWS[name] for name in entry_of(run.estimator).views)
     return snapshot.cached(
         "progress", None, lambda: next((v.small(run, snapshot, HEIGHT) for v in views if v.small), None)
@@ -47,7 +47,7 @@ def progress_drawing(run: Run, snapshot: Snapshot) -> Picture | None:
 
 
 def strip_figure(whole: Figure) -> Figure:
-    """The first panel of a progress drawing, without its axes."""
+    """Return the first panel of a progress drawing, without its axes."""
     traces = [trace | {"hoverinfo": "skip"} for trace in whole["data"] if trace["yaxis"] == "y"]
     scale = {name: value for name, value in whole["layout"]["yaxis"].items() if name in ("type", "range")}
     return figure(
@@ -56,7 +56,7 @@ def strip_figure(whole: Figure) -> Figure:
 
 
 def prior_figure(results: Results, seed: int) -> Figure:
-    """Worlds and the classes' correlation under the lead model's prior, and then under its posterior."""
+    """Draw worlds and the classes' correlation under the lead model's prior, and then under its posterior."""
     scenario, key, maps, rng = results.scenario, results.lead or "", Maps(results), np.random.default_rng(seed)
     posterior, plane = results.shown[key].fitted, replace(maps.plane, finest=48)
     assert isinstance(posterior, Posterior)

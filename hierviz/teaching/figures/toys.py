@@ -31,7 +31,7 @@ from hierviz.teaching.lessons.toys import colonies, funnel, machine, penguins
 HEIGHT = 440
 _BLUE, _ORANGE = (np.array(list(bytes.fromhex(colour[1:]))) for colour in (ACCENT, CONTRAST))
 _SLATE = np.array([74, 85, 104])
-"""Black ink would run into a dark page where a digit touches its tile's edge."""
+"""The digits' ink. Black ink would run into a dark page where a digit touches its tile's edge."""
 _RED = "#d5432f"
 
 
@@ -123,7 +123,7 @@ def funnel_figure(state: funnel.Funnel) -> Figure:
 
 
 def machine_figure(state: machine.ToyRBM) -> Figure:
-    """A row of tiles for each phase so far, and the weights. The first three have a tile for each image."""
+    """Draw a row of tiles for each phase so far, and the weights. The first three have a tile for each image."""
     update, side = state.update, machine.SIDE
     hidden = np.kron(update.hidden.reshape(-1, 2, 4), np.pad(np.ones((7, 7)), (0, 1)))
     rows = {
@@ -153,7 +153,7 @@ def machine_figure(state: machine.ToyRBM) -> Figure:
 
 
 def _tile(values: Array | None, *, is_signed: bool) -> Array:
-    """Ink on paper, or blue for positive and orange for negative. None is an empty place."""
+    """Paint ink on paper, or blue for positive and orange for negative. None is an empty place."""
     size = 8 * machine.SIDE
     if values is None:
         return np.full((size, size, 4), [138, 143, 152, 25])

@@ -1,0 +1,1 @@
+"""The lessons, and a student's progress through them."""

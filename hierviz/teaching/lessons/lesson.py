@@ -35,7 +35,7 @@ class Exercise:
 @dataclass(frozen=True)
 class LessonStep:
     text: str
-    """Markdown."""
+    """The step's prose, in Markdown."""
     start: Any
     pictures: tuple[str, ...]
     question: Question

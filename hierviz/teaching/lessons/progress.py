@@ -16,7 +16,7 @@ _OPENING = threading.Lock()
 
 
 class Progress:
-    """Steps go by their lesson's key and their number from 0."""
+    """One owner's progress. Steps go by their lesson's key and their number from 0."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._lock = store, threading.Lock()
@@ -35,7 +35,7 @@ class Progress:
 
     @classmethod
     def of(cls, store: Store) -> Progress:
-        """The one that all of an owner's tabs share, so that none overwrites another's answers."""
+        """Return the progress that all of an owner's tabs share, so that none overwrites another's answers."""
         with _OPENING:
             return _IN_USE.setdefault(store.path(NAME), cls(store))
 

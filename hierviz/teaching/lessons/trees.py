@@ -35,7 +35,7 @@ def _share(results: Results, key: str = "cormnl") -> float:
 
 
 def _lead(results: Results, key: str = "cormnl") -> float:
-    """Over MNL, as a share of the way from guessing to the true model."""
+    """Return the lead over MNL, as a share of the way from guessing to the true model."""
     return _share(results, key) - _share(results, "mnl")
 
 
@@ -48,7 +48,7 @@ def _lead_was(results: Results) -> str:
 
 
 def _moves(results: Results) -> tuple[float, float]:
-    """The mean arrow of the four rarest classes, and of the four commonest."""
+    """Return the mean arrow of the four rarest classes, and of the four commonest."""
     moves = results.pooling.moves[np.argsort(results.pooling.rows, kind="stable")]
     return float(moves[:4].mean()), float(moves[-4:].mean())
 
@@ -63,7 +63,7 @@ def _is_near_the_best(before: Results, state: Scenario) -> bool:
 
 
 def _curve(results: Results) -> tuple[float, float, float]:
-    """The score with complete pooling, as it is now, and with none."""
+    """Return the score with complete pooling, as it is now, and with none."""
     scores = results.sweep_scores(ALL_GROUPS)
     return scores[0], results.scores["cormnl"].log_probability, scores[-1]
 
@@ -81,7 +81,7 @@ def _linnet(results: Results, key: str = "cormnl") -> float:
 
 
 def _taus(results: Results) -> tuple[float, float]:
-    """The top's, and the groups' mean."""
+    """Return the top's τ, and the groups' mean."""
     top, *groups = results.taus.values()
     return top, float(np.mean(groups))
 

@@ -1,0 +1,1 @@
+"""The Playground's scenarios, their links, their fits and their results."""

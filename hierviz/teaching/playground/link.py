@@ -36,7 +36,7 @@ _TWO_GROUPS = parse_hierarchy(
 DEFAULTS = {"1": Scenario(_TWO_GROUPS, _TWO_GROUPS, world="mixed", rows=200, seed=5, prior="wide"), "2": Scenario()}
 """For each version, what a link leaves unsaid."""
 LONGEST_LINK = 4_000
-"""Characters. Proxies commonly refuse addresses of 8,000, and mail programs break shorter ones."""
+"""The most characters. Proxies commonly refuse addresses of 8,000, and mail programs break shorter ones."""
 LARGEST_FILE = 100_000
 RANGES: dict[str, tuple[Any, Any]] = {
     "rows": (10, 1_000),
@@ -93,7 +93,7 @@ _FIELDS = {
 
 
 def to_query(scenario: Scenario) -> dict[str, str]:
-    """Defaults are written too, so that a link keeps its meaning if they change."""
+    """Write a link's query. Defaults are written too, so that a link keeps its meaning if they change."""
     query = {"v": str(VERSION)} | {name: field.write(getattr(scenario, name)) for name, field in _FIELDS.items()}
     if scenario.true_tree == scenario.tree:
         del query["true_tree"]
@@ -113,7 +113,7 @@ def fits_in_link(query: Mapping[str, str]) -> bool:
 
 
 def from_query(query: Mapping[str, str]) -> tuple[Scenario, list[str]]:
-    """The scenario, and notices of values that were held to the limits."""
+    """Return the scenario, and notices of values that were held to the limits."""
     version = query.get("v", "")
     if version not in DEFAULTS:
         raise InputError(
@@ -162,7 +162,7 @@ def _held(text: str, tree: Hierarchy) -> tuple[tuple[str, float], ...]:
 
 
 def read_points(listed: Any, names: Mapping[str, str]) -> tuple[Point, ...]:
-    """From triples of x, y and a key of `names`, which gives the class."""
+    """Read points from triples of x, y and a key of `names`, which gives the class."""
     try:
         points = tuple((round(_number(x), 2), round(_number(y), 2), names[str(k)]) for x, y, k in listed)
     except (KeyError, ValueError, TypeError):

@@ -11,7 +11,7 @@ from hierviz.jobs.job import Job, Status
 from hierviz.jobs.runner import Runner
 
 MOST_SPARE, MOST_SPARE_BYTES = 40, 100 * limits.MB
-"""Of the jobs that nobody holds. They are kept for whoever comes next."""
+"""The most, and the most bytes, of the jobs that nobody holds. They are kept for whoever comes next."""
 
 Shared = TypeVar("Shared", bound=Job)
 
@@ -20,11 +20,11 @@ Shared = TypeVar("Shared", bound=Job)
 class _Shared:
     job: Job
     holders: WeakSet[object] = field(default_factory=WeakSet)
-    """A tab that has closed drops out by itself."""
+    """Those who use the job. A tab that has closed drops out by itself."""
 
 
 class Pool:
-    """A job here follows from its key alone, and nobody steers it. To pause or extend one, take a copy."""
+    """Shared jobs. Each follows from its key alone, and nobody steers it. To pause or extend one, take a copy."""
 
     def __init__(self, runner: Runner) -> None:
         self._runner, self._lock = runner, threading.Lock()
@@ -45,7 +45,7 @@ class Pool:
             return any(entry.job is job for entry in self._entries.values())
 
     def leave(self, job: Job, holder: object) -> None:
-        """A job that is unfinished, or that was never shared, ends with its last holder."""
+        """Let go of a job. A job that is unfinished, or that was never shared, ends with its last holder."""
         with self._lock:
             key = next((key for key, entry in self._entries.items() if entry.job is job), None)
             if key is not None:

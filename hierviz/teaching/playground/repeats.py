@@ -13,7 +13,7 @@ from hierviz.teaching.playground.scenario import Scenario
 
 SAMPLES = 20
 BRIEF = {"sampler": "auto", "chains": 1, "warmup": 60, "draws": 120}
-"""Enough for a posterior mean."""
+"""Sampler settings that are enough for a posterior mean."""
 
 
 class Repeat(NamedTuple):
@@ -24,7 +24,7 @@ class Repeat(NamedTuple):
 
 class Repeats(Job):
     def __init__(self, scenario: Scenario, key: str, memory: int) -> None:
-        """`key` names a model that pools."""
+        """Prepare the repeats of the model `key`, which must be one that pools."""
         super().__init__("The repeated fits", memory)
         self.passing, self.scenario, self._key = True, scenario, key
         self._done: dict[int, Repeat | None] = {}
@@ -48,7 +48,7 @@ class Repeats(Job):
         return None
 
     def _fit(self, number: int) -> None:
-        """A sample with a single class cannot be fitted, and is passed over."""
+        """Fit one sample. One with a single class cannot be fitted, and is passed over."""
         rows = self.scenario.another_sample(number)
         keys = (CATALOGUE[self._key].flat or self._key, self._key)
         self._done[number] = Repeat(rows, *(self._fitted(key, rows) for key in keys)) if np.ptp(rows.strata) else None
@@ -61,7 +61,7 @@ class Repeats(Job):
         return Fitted.of(plan, training.results())
 
     def _settle(self) -> None:
-        """Each repeat is whole as soon as it is there."""
+        """Do nothing, as each repeat is whole as soon as it is there."""
 
     def _release(self) -> None:
-        """It holds nothing but its results."""
+        """Do nothing, as the job holds only its results."""

@@ -29,12 +29,12 @@ from hierviz.teaching.playground.scenario import TAU_STOPS, Scenario
 
 
 class Score(NamedTuple):
-    """Of the held-out rows. A model that gives labels alone has only its error."""
+    """A model's scores on the held-out rows. A model that gives labels alone has only its error."""
 
     log_probability: float
     error: float
     share: float
-    """How far it has come, from guessing at 0 to the true model at 1."""
+    """How far the model has come, from guessing at 0 to the true model at 1."""
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Score | None:
@@ -80,7 +80,7 @@ class Results:
         have_ended = all(job.status == Status.DONE and not job.is_active for job in jobs)
         self.is_final = bool(runs) and have_ended and not are_stand_ins
         self.learnt = {key: run.snapshot for key, run in runs.items() if run.snapshot}
-        """With every τ left to the data."""
+        """Each model's results, with every τ left to the data."""
         self._key = scenario.pooling_model or ""
 
     @property
@@ -97,7 +97,7 @@ class Results:
 
     @property
     def lead(self) -> str | None:
-        """Whose traces and τ are shown: the model that pools, or else one that uses the tree, or the generating one."""
+        """The model whose traces and τ show: the one that pools, else one that uses the tree, else the source."""
         return max(
             (key for key in self.scenario.models if key in self.learnt),
             key=lambda key: (key == self._key, bool(CATALOGUE[key].flat), key == self.scenario.source),
@@ -127,7 +127,7 @@ class Results:
 
     @property
     def can_sweep(self) -> bool:
-        """Not in a fit's first moments, so that an edit's own pictures come first."""
+        """Whether τ can be swept yet. In a fit's first moments it cannot, so that an edit's pictures come first."""
         return (
             self.can_hold
             and self.has_pooling
@@ -135,7 +135,7 @@ class Results:
         )
 
     def sweep(self, group: str) -> list[Snapshot]:
-        """The pooling model at each of `TAU_STOPS`. It is worked out once while the fit runs, and once at its end."""
+        """Return the pooling model at each of `TAU_STOPS`, worked out once while the fit runs and once at its end."""
         run, taus = self.runs[self._key], [self.scenario.holding(group, tau).held_taus() for tau in TAU_STOPS]
         moment = None if run.is_active else self.learnt[self._key]
         return run.cached("sweep", (taus, moment), lambda: self._holding_at(taus))
@@ -157,7 +157,7 @@ class Results:
         return {key: score for key, snapshot in self.shown.items() if (score := Score.of(snapshot))}
 
     def chance_of(self, name: str, key: str) -> float | None:
-        """The geometric mean of the probability that a model gives to one class, on its own held-out rows."""
+        """Return the geometric mean of the probability that a model gives to one class, on its own held-out rows."""
         snapshot = self.shown[key]
         if not (scored := snapshot.held_out) or not snapshot.fitted.gives_probabilities:
             return None
@@ -184,7 +184,7 @@ class Results:
 
     @cached_property
     def taus(self) -> dict[str, float]:
-        """The pooling model's medians, as it has learnt them."""
+        """The pooling model's median τ by group, as it has learnt them."""
         posterior = self.learnt[self._key].fitted
         assert isinstance(posterior, Posterior)
         return dict(zip(posterior.structure.tau_names, np.exp(posterior.median_log_scales.tau).tolist(), strict=True))

@@ -23,7 +23,7 @@ MOST_POINTS = 1_000
 MOST_MODELS = 3
 TAU_STOPS = (0.05, 0.063, 0.08, 0.1, 0.13, 0.16, 0.2, 0.25, 0.32, 0.4, 0.5, 0.63, 0.8, 1, 1.3, 1.6, 2, 2.5, 3.2, 4)
 ALL_GROUPS = ""
-"""Stands for every group below the top, where a τ is held."""
+"""The name that stands for every group below the top, where a τ is held."""
 
 CONTROLS = {
     "models": "Models",
@@ -60,7 +60,7 @@ class Scenario:
     models: tuple[str, ...] = ("cormnl",)
     prior: str = "shared"
     is_curved: bool = False
-    """Of the logit models' boundaries."""
+    """Whether the logit models' boundaries are curved."""
     sampler: str = "auto"
     orthogonality: float = 0.1
     held: tuple[tuple[str, float], ...] = ()
@@ -73,14 +73,14 @@ class Scenario:
         return same_groups(self.tree, self.true_tree)
 
     def held_taus(self) -> dict[str, float]:
-        """By group. In a flat tree, the top is the only group to hold."""
+        """Return the held τ by group. In a flat tree, the top is the only group to hold."""
         held, tree = dict(self.held), self.tree.collapsed
         top, *groups = (tree.names[node] for node in tree.inner_nodes)
         taus = dict.fromkeys(groups or [top], held[ALL_GROUPS]) if ALL_GROUPS in held else {}
         return taus | {name: held[name] for name in (top, *groups) if name in held}
 
     def holding(self, group: str, tau: float | None) -> Scenario:
-        """None leaves it to the data again."""
+        """Hold a group's τ. None leaves it to the data again."""
         others = {} if group == ALL_GROUPS else dict(self.held)
         if tau is None and ALL_GROUPS in others:
             others = self.held_taus()
@@ -88,7 +88,7 @@ class Scenario:
         return replace(self, held=tuple(sorted((others if tau is None else others | {group: tau}).items())))
 
     def with_tree(self, tree: Hierarchy, earlier: Iterable[Scenario] = ()) -> Scenario:
-        """Moving classes about leaves the data alone. Other classes need other data, so the truth follows.
+        """Change the tree. Moving classes about leaves the data alone. Other classes need other data and another truth.
 
         Classes that one of the `earlier` scenarios had, the latest first, get their truth and their points back.
         """
@@ -128,7 +128,7 @@ class Scenario:
         )
 
     def another_sample(self, number: int) -> Dataset:
-        """Other training rows from the same true model."""
+        """Draw other training rows from the same true model."""
         truth = self.simulated().truth
         rare = {self.absent: 0.0} if self.absent else None
         return simulate(truth, self.rows, self.features, 1_000_000 * (number + 1) + self.seed, rare=rare)
@@ -140,7 +140,7 @@ class Scenario:
 
     @property
     def fitted_models(self) -> tuple[str, ...]:
-        """That picture also needs the model without the tree."""
+        """Its models, and the one without the tree that the picture of pooling needs."""
         flat = self.pooling_model and CATALOGUE[self.pooling_model].flat
         return self.models if flat in (None, *self.models) else (*self.models, str(flat))
 
@@ -158,7 +158,7 @@ class Scenario:
         )
 
     def seen_by(self, key: str) -> Scenario:
-        """All that one model's fit depends on. A model that ignores the tree is not even told the classes' order."""
+        """Keep all that one model's fit depends on. One that ignores the tree is not even told the classes' order."""
         tree = self.tree if CATALOGUE[key].estimator.uses_tree else self.true_tree
         return replace(self, tree=tree, models=(key,), held=(), hidden=())
 
@@ -171,7 +171,7 @@ class Scenario:
 
 
 def _renamed_classes(old: Hierarchy, new: Hierarchy) -> dict[str, str]:
-    """Each class's new name, if the trees differ in names alone and no name has moved."""
+    """Return each class's new name, if the trees differ in names alone and no name has moved."""
     names = dict(zip(old.leaves, new.leaves, strict=True)) if old.parents == new.parents else {}
     return {} if any(was != now and now in names for was, now in names.items()) else names
 

@@ -18,21 +18,21 @@ from hierviz.teaching.playground.scenario import Scenario
 
 FIRST_BURST = 0.2
 PLAY_SECONDS = 4.0
-"""A fit takes its first share at once and waits while that is drawn. If it is watched, the rest takes this long."""
+"""The seconds that the rest of a watched fit takes. Its first share comes at once, and waits while that is drawn."""
 STEP_SHARE = 0.02
 PATIENCE = 0.35
-"""Seconds that a change waits for first results, so that the redraw it causes can already show them."""
+"""The seconds that a change waits for first results, so that the redraw it causes can already show them."""
 
 
 class Stage:
-    """Its fits come from a pool that others share, until a person watches or steers them."""
+    """One tab's fits. They come from a pool that others share, until a person watches or steers them."""
 
     def __init__(self, runner: Runner, owner: str, pool: Pool | None = None) -> None:
         self._runner, self._owner, self._pool = runner, owner, pool or Pool(runner)
         self.is_watched = False
         """Whether the traces are on show."""
         self.lacks_kernels = False
-        """While they compile, quick fits stand in for the samplers, and models that have none wait."""
+        """Whether the kernels are still compiling. Quick fits then stand in, and models that have none wait."""
         self._scenario = Scenario()
         self._seen: dict[str, Scenario] = {}
         """What each model was fitted on."""
@@ -51,7 +51,7 @@ class Stage:
 
     @property
     def can_go_on(self) -> bool:
-        """A quick fit that has ended has nothing more to draw."""
+        """Whether any fit can go on. A quick fit that has ended has nothing more to draw."""
         return any(run.status != Status.DONE or not run.plan.is_approximate for run in self.runs.values())
 
     @property
@@ -76,7 +76,7 @@ class Stage:
             self._keep_going(self._repeats)
 
     def results(self) -> Results:
-        """As they stand. Asking keeps the fits going."""
+        """Return the results as they stand. Asking keeps the fits going."""
         for job in self._jobs:
             job.last_seen = time.monotonic()
             if self._pool.holds(job):
@@ -108,7 +108,7 @@ class Stage:
         self._come_to_rest()
 
     def reset(self) -> None:
-        """Back to the first iteration, paused."""
+        """Go back to the first iteration, paused."""
         self._restart({}, pause_at=1)
         self._come_to_rest()
 

@@ -28,7 +28,7 @@ WORLDS = {
 TEST_ROWS = 1_000
 ALIKE, DISTINCT = 0.1, 2.0
 EVEN_TAUS = (1.5, 0.4)
-"""At the top of the tree, and below it."""
+"""The τ at the top of the tree, and below it."""
 RARITY = 2.0
 """The log of how much commoner a group's first class is than its last."""
 SECTOR_SLOPE, RING_WIDTH = 3.0, 0.3
@@ -56,7 +56,7 @@ def simulated(
 
 
 def _evenly_spaced(model: LogitEstimator, taus: Array, n_features: int, seed: int) -> TreeClassifier:
-    """Each group's children stand in a ring about it, with a spread of exactly τ.
+    """Stand each group's children in a ring about it, with a spread of exactly τ.
 
     A few groups that are drawn at random often fall on each other, and then there is nothing for a tree to show.
     """
@@ -79,7 +79,7 @@ def _evenly_spaced(model: LogitEstimator, taus: Array, n_features: int, seed: in
 
 
 def _in_rings(tree: Hierarchy, n_features: int, seed: int) -> TreeClassifier:
-    """Each family has a sector of the plane, and its classes lie in rings within it. No straight line parts those.
+    """Give each family a sector of the plane, and lay its classes in rings within it. No straight line parts those.
 
     The truth is the curved corMNL whose logits come nearest to that design.
     """

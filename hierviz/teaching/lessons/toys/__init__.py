@@ -1,0 +1,1 @@
+"""Models that are small enough for a lesson to show every number in them."""

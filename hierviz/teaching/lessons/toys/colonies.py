@@ -25,7 +25,7 @@ class Colonies(Toy):
     spread: float = 0.7
     """The true τ."""
     tau: float | None = None
-    """None leaves it to the data."""
+    """The τ that is held. None leaves it to the data."""
 
     @cached_property
     def standard(self) -> Array:
@@ -61,17 +61,17 @@ class Colonies(Toy):
         return float(abs(self.estimates - self.averages)[among].mean())
 
     def score(self, estimates: Array) -> float:
-        """The expected log density of a new egg from each colony."""
+        """Return the expected log density of a new egg from each colony."""
         return float(-(np.log(2 * np.pi) + 1 + np.square(estimates - self.truth).mean()) / 2)
 
     @property
     def prior(self) -> Array:
-        """Over `TAUS`, as is the posterior. Each sums to 1."""
+        """The prior over `TAUS`, the grid of the posterior too. Each sums to 1."""
         return special.softmax(-np.square(np.log(TAUS / PRIOR_MEDIAN)) / 2)
 
     @cached_property
     def posterior(self) -> Array:
-        """With each θ integrated out, a colony's average is N(0, τ² + 1/eggs)."""
+        """The posterior of τ. With each θ integrated out, a colony's average is N(0, τ² + 1/eggs)."""
         likelihood = stats.norm.logpdf(self.averages, scale=np.sqrt(TAUS[:, None] ** 2 + 1 / EGGS)).sum(axis=1)
         return special.softmax(np.log(self.prior) + likelihood)
 

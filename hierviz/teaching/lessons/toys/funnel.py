@@ -28,7 +28,7 @@ DIVERGENT_ERROR = 10.0
 class Transition(NamedTuple):
     end: Array
     tried: Array
-    """Points × 2: a slice's two ends and then its refused points, or a trajectory."""
+    """The points that were tried, as rows: a slice's two ends and then its refused points, or a trajectory."""
     has_diverged: bool = False
 
 
@@ -37,7 +37,7 @@ def log_density(weight: Array, log_tau: Array) -> Array:
 
 
 def slice_move(point: Array, number: int, rng: np.random.Generator) -> Transition:
-    """Along one axis, by stepping out and shrinking (Neal, 2003)."""
+    """Move along one axis, by stepping out and shrinking (Neal, 2003)."""
 
     def at(distance: float) -> Array:
         return point + distance * np.eye(2)[number % 2]
@@ -56,10 +56,10 @@ def slice_move(point: Array, number: int, rng: np.random.Generator) -> Transitio
 
 
 def hmc_move(point: Array, _number: int, rng: np.random.Generator, *, centred: bool) -> Transition:
-    """Not centred, it moves weight ÷ τ in place of the weight."""
+    """Make one HMC move. If not `centred`, move weight ÷ τ in place of the weight."""
 
     def height(position: Array) -> tuple[float, Array]:
-        """The log density in its own coordinates, and the gradient."""
+        """Return the log density in its own coordinates, and the gradient."""
         if not centred:
             return -(np.square(position / [1, SPREAD]).sum()) / 2, -position / [1, SPREAD**2]
         weight, log_tau = position
@@ -106,7 +106,7 @@ class Funnel(Toy):
 
     @property
     def walked(self) -> list[Transition]:
-        """The first stands for the start."""
+        """The moves so far. The first stands for the start."""
         return walk(self.sampler, self.seed)[: self.moves + 1]
 
     @property
@@ -114,7 +114,7 @@ class Funnel(Toy):
         return np.array([move.end for move in self.walked])
 
     def stride(self, low: float, high: float) -> float:
-        """The median change of the weight, of those made while log τ lay in a range."""
+        """Return the median change of the weight, of those made while log τ lay in a range."""
         changes, log_taus = abs(np.diff(self.points[:, 0])), self.points[1:, 1]
         chosen = changes[(changes > 0) & (low < log_taus) & (log_taus < high)]
         return float(np.median(chosen)) if len(chosen) else np.nan

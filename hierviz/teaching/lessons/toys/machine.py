@@ -20,22 +20,22 @@ LEARNING_RATE = 0.3
 
 class Update(NamedTuple):
     weights: Array
-    """Hidden units × pixels, before it."""
+    """The weights before the update, as hidden units × pixels."""
     hidden: Array
-    """Images × hidden units: which came on."""
+    """Which hidden units came on, as images × hidden units."""
     reconstruction: Array
     change: Array
 
 
 @cache
 def images() -> Array:
-    """The first of each digit, in black and white."""
+    """Return the first of each digit, in black and white."""
     pixels = np.asarray(EXAMPLES["digits"].load().X)[:N_IMAGES]
     return (pixels >= pixels.max() / 2).astype(float)
 
 
 def update(weights: Array, data: Array, rng: np.random.Generator) -> Update:
-    """CD-1. The machine has no biases, so that its weights are all that there is to see."""
+    """Make a step of CD-1. The machine has no biases, so that its weights are all that there is to see."""
     chances = expit(data @ weights.T)
     hidden = (rng.random(chances.shape) < chances).astype(float)
     reconstruction = expit(hidden @ weights)
@@ -57,7 +57,7 @@ def _training(seed: int) -> list[Update]:
 @dataclass(frozen=True)
 class ToyRBM(Toy):
     moves: int = 0
-    """Phases so far."""
+    """The number of phases so far."""
     seed: int = 0
 
     @property
@@ -78,6 +78,6 @@ class ToyRBM(Toy):
         return float(abs(self.update.reconstruction - images()).mean())
 
     def mean_change(self, *, inked: bool) -> float:
-        """Of the weights of pixels that most of the images ink, or that none does."""
+        """Return the mean change of the weights of pixels that most of the images ink, or that none does."""
         ink = images().mean(axis=0)
         return float(self.update.change[:, ink > 0.6 if inked else ink == 0].mean())

@@ -42,7 +42,7 @@ class Penguins(Toy):
 
     @cached_property
     def birds(self) -> pd.DataFrame:
-        """Those that were measured, by class."""
+        """The birds that were measured, by class."""
         return _all_birds().drop(UNSEEN).groupby(level=0).sample(BIRDS_A_CLASS, random_state=self.seed)
 
     @cached_property
@@ -62,7 +62,7 @@ class Penguins(Toy):
         return next(own.mean for own in self.relevances if own.tree == tree)
 
     def depth(self, name: str = UNSEEN) -> float:
-        """The estimate for a class's bill, in millimetres."""
+        """Return the estimate for a class's bill, in millimetres."""
         return float(self.estimates.loc[name].iloc[1])
 
     @property
@@ -97,6 +97,6 @@ class Penguins(Toy):
 
 @cache
 def _all_birds() -> pd.DataFrame:
-    """The first two columns are the bill's length and depth."""
+    """Return all the birds by class. The first two columns are the bill's length and depth."""
     data = EXAMPLES["penguins"].load()
     return data.X.set_index(data.y)
