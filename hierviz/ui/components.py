@@ -25,7 +25,7 @@ from hierviz.ui.tab import Action, Message, this_tab
 
 
 def _component(name: str, **options: Any) -> Callable[..., Any]:
-    """Each is an ordinary module in `assets/`, with no build step. The server registers it when it is first used."""
+    """Declare a component, a plain module in `assets/` with no build step. The server registers it at its first use."""
     loader = f'const address = new URL("hierviz-assets/{name}.js", location.href);\n'
     loader += "export default (await import(address.href)).default;\n"
     return st.components.v2.component(f"hierviz_{name}", js=loader, **options)
@@ -47,7 +47,7 @@ def chart(
     paint: Mapping[str, Any] | None = None,
     on_paint: Callable[[Any], None] | None = None,
 ) -> None:
-    """The zoom is kept for as long as `view` stays the same. A click reports a point's `customdata`.
+    """Show a figure. The zoom is kept for as long as `view` stays the same. A click reports a point's `customdata`.
 
     `file` names the picture when it is downloaded. One that `fills` takes the height that its column has left.
     """
@@ -90,7 +90,7 @@ def tree_editor(
     picked: str = "",
     on_pick: Callable[[str], None] | None = None,
 ) -> None:
-    """The browser owns a working copy, and sends the whole tree after each edit until it is answered.
+    """Show the editor. The browser owns a working copy, and sends the whole tree after each edit until it is answered.
 
     An edit names the tree that it was made on, and is not applied if something else has replaced that. None is a
     tree with no classes. `vacant` are the classes with no rows, if that is known. A drop may turn one into a group.
@@ -157,7 +157,7 @@ def tree_editor(
 
 
 def _edited(lists: Mapping[str, Any] | None, descriptions: Mapping[str, str]) -> tuple[Hierarchy | None, list[str]]:
-    """The editor sends its nodes in the order in which a `Hierarchy` numbers them."""
+    """Read an edit. The editor sends its nodes in the order in which a `Hierarchy` numbers them."""
     if lists is None:
         return None, []
     identities = list(map(str, lists["identities"]))
@@ -180,7 +180,7 @@ def tau_slider(
     flat: float | None = None,
     frames: Mapping[str, Frames] | None = None,
 ) -> None:
-    """`scores`, and the `frames` of charts by their keys, have an entry for each of `TAU_STOPS`.
+    """Show the slider. `scores`, and the `frames` of charts by their keys, have an entry for each of `TAU_STOPS`.
 
     `flat` is the score without the tree. `on_hold` gets the group that was on show, and None for the data's τ.
     `is_mixed` says that the groups are not all held alike.
@@ -198,7 +198,7 @@ def tau_slider(
 
 
 def _queue(key: str, field: str, act: Callable[[Any], None] | None) -> Callable[[], None]:
-    """A callback for one field of a component's state."""
+    """Return a callback for one field of a component's state."""
 
     def report(state: Mapping[str, Any]) -> None:
         if act is not None and state.get(field):

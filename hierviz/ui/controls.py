@@ -34,7 +34,7 @@ class _Widget:
 def _bind(
     name: str, value: object, on_change: OnChange, form: object = None, same: Any = None, turn: Turn = Turn.CHOICE
 ) -> dict[str, Any]:
-    """The `key` and `on_change` of a widget. `same` maps values to what counts in comparing them."""
+    """Return the `key` and `on_change` of a widget. `same` maps values to what counts in comparing them."""
     tab, same = this_tab(), same or (lambda value: value)
     widgets = tab.held.setdefault("widgets", {})
     widget = widgets.setdefault(name, _Widget(same(value), form, 0))
@@ -51,7 +51,7 @@ def _bind(
 
 
 def _captions(options: Options) -> dict[Any, str]:
-    """A list comes back from the browser as captions, so no two may be alike."""
+    """Caption the options, no two alike, because a list comes back from the browser as captions."""
     captions: dict[Any, str] = {}
     taken: set[str] = set()
     for value, title in options.items() if isinstance(options, Mapping) else zip(options, options, strict=True):
@@ -64,7 +64,7 @@ def _captions(options: Options) -> dict[Any, str]:
 
 
 def select(label: str, value: Any, options: Options, on_change: OnChange, name: str = "", **more: Any) -> None:
-    """A drop-down list, whose options are never read as Markdown. It is blank if `value` is not one of them."""
+    """Show a drop-down list, whose options are never read as Markdown. It is blank if `value` is not one of them."""
     captions = _captions(options)
     values = {caption: option for option, caption in captions.items()}
     bound = _bind(name or label, captions.get(value), lambda new: new in values and on_change(values[new]), captions)
@@ -82,13 +82,13 @@ def multiselect(
 
 
 def segments(label: str, value: str, options: Mapping[str, str], on_change: OnChange, **more: Any) -> None:
-    """A row of buttons, for the app's own words."""
+    """Show a row of buttons, for the app's own words."""
     more |= {"required": True, "label_visibility": "collapsed", **_bind(label, value, on_change)}
     st.segmented_control(label, list(options), default=value, format_func=options.__getitem__, **more)
 
 
 def radio(label: str, value: str, options: Mapping[str, str], on_change: OnChange, **more: Any) -> None:
-    """For the app's own words. None is chosen if `value` is not one of them."""
+    """Show radio buttons, for the app's own words. None is chosen if `value` is not one of them."""
     index = list(options).index(value) if value in options else None
     bound = _bind(label, None if index is None else value, on_change)
     st.radio(label, list(options), index, format_func=options.__getitem__, **bound, **more)
@@ -97,7 +97,7 @@ def radio(label: str, value: str, options: Mapping[str, str], on_change: OnChang
 def number(
     label: str, value: float | None, bounds: tuple[Any, Any], on_change: OnChange, name: str = "", **more: Any
 ) -> None:
-    """The bounds widen to take in a stored value that lies outside them, so that it shows as it is."""
+    """Show a number field. Its bounds widen to take in a stored value outside them, so that it shows as it is."""
     low, high = bounds
     if value is not None:
         value = type(low)(value)
@@ -108,7 +108,7 @@ def number(
 def optional_number(
     label: str, value: float | None, bounds: tuple[Any, Any], on_change: OnChange, name: str = "", **more: Any
 ) -> None:
-    """None stands for an automatic value. Streamlit cannot empty a field that has a default, so a button does."""
+    """Show a number, or None for automatic. Streamlit cannot empty a field that has a default, so a button does."""
     more = {"placeholder": "Automatic"} | more
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xxsmall", width=more.pop("width", "stretch")):
         number(label, value, bounds, on_change, name, **more)
@@ -121,7 +121,7 @@ def slider(label: str, value: float, on_change: OnChange, **more: Any) -> None:
 
 
 def stops(label: str, value: Any, options: Iterable[Any], on_change: OnChange, name: str = "", **more: Any) -> None:
-    """A slider with a few stops, and one more for a value between them."""
+    """Show a slider with a few stops, and one more for a value between them."""
     listed = sorted({*options, value})
     st.select_slider(label, listed, value, **_bind(name or label, value, on_change, listed), **more)
 
@@ -135,7 +135,7 @@ def text(label: str, value: str, on_change: OnChange, name: str = "", **more: An
 
 
 def text_form(label: str, value: str, submit: str, on_submit: OnChange, name: str, height: int | None = None) -> None:
-    """Text that counts once its button is pressed. What was typed outlasts a refusal, until `value` changes."""
+    """Take text that counts once its button is pressed. What was typed outlasts a refusal, until `value` changes."""
     key = _bind(name, value, tuple)["key"]
     with st.form(name, border=False):
         if height is None:
@@ -146,14 +146,14 @@ def text_form(label: str, value: str, submit: str, on_submit: OnChange, name: st
 
 
 def button(label: str, act: Callable[[], object], name: str = "", **more: Any) -> None:
-    """Put the id of the object that it acts on in `name`, so that a late click cannot reach another."""
+    """Show a button. Put the id of the object that it acts on in `name`, so that a late click cannot reach another."""
     key = name or label
     action = Action(key, lambda _pressed: act(), Turn.PRESS)
     st.button(label, key=key, on_click=partial(this_tab().pending.append, action), **more)
 
 
 def uploader(label: str, accept: Callable[[str, bytes], object], most_bytes: int, **more: Any) -> None:
-    """It hands over each file once and then empties, so that its bytes are not held twice."""
+    """Show an uploader that hands over each file once and then empties, so that its bytes are not held twice."""
 
     def receive(file: Any) -> None:
         if file is None:
@@ -170,7 +170,7 @@ def uploader(label: str, accept: Callable[[str, bytes], object], most_bytes: int
 
 
 def _forget_upload(file_id: str) -> None:
-    """Streamlit would keep its bytes until the tab closes, outside the server's budget."""
+    """Drop an upload's bytes, which Streamlit would keep until the tab closes, outside the server's budget."""
     context: Any = get_script_run_ctx()
     context.uploaded_file_mgr.remove_file(context.session_id, file_id)
 
@@ -181,13 +181,13 @@ def download(label: str, make: Callable[[], str | bytes], file_name: str, name: 
 
 
 def viewed(tab: Tab, name: str, options: Options, default: Any = None) -> Any:
-    """What a tab is looking at, among the options. Failing that and the default, it is the first."""
+    """Return what a tab is looking at, among the options. Failing that and the default, it is the first."""
     value = tab.view.get(name, default)
     return value if value in options else next(iter(options), None)
 
 
 def view_choice(name: str, options: Options, default: Any = None) -> tuple[Any, OnChange]:
-    """The value and the handler of a control that only changes what this tab looks at."""
+    """Return the value and the handler of a control that only changes what this tab looks at."""
     tab = this_tab()
     return viewed(tab, name, options, default), partial(tab.look, name)
 

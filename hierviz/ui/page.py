@@ -13,7 +13,7 @@ from hierviz.ui.tab import SERVER, Tab, this_tab
 from hierviz.ui.words import notice, plain
 
 POLL_SECONDS = 0.5
-"""Any faster only saturates the browser."""
+"""The time between redraws. Any faster only saturates the browser."""
 HEARTBEAT_SECONDS = 2.0
 
 
@@ -30,7 +30,7 @@ class Undoable(Protocol):
 
 
 def open_page(name: str, subject: Callable[[Tab], Undoable] | None = None) -> Tab:
-    """The first call of every page. Undo acts on the workspace's set-up, or on the page's own `subject`."""
+    """Begin a page, before all else. Undo acts on the workspace's set-up, or on the page's own `subject`."""
     try:
         SERVER.claim_folder()
     except InputError as error:

@@ -33,12 +33,12 @@ sampler_ready, all_kernels_ready = threading.Event(), threading.Event()
 
 
 def is_classroom() -> bool:
-    """Whether others can reach the server, directly or through a proxy."""
+    """Return whether others can reach the server, directly or through a proxy."""
     return os.environ.get("HIERVIZ_CLASSROOM", "") not in ("", "0") or st.get_option("server.address") not in LOOPBACK
 
 
 def owner() -> str:
-    """The name of the visitor's workspace. It is a hash, so that a folder's name does not give the cookie away."""
+    """Name the visitor's workspace, by a hash, so that a folder's name does not give the cookie away."""
     if not is_classroom():
         return "local"
     cookie = st.context.cookies.get(COOKIE, "")
@@ -57,7 +57,7 @@ def routes() -> list[BaseRoute]:
 
 
 def middleware() -> list[Middleware]:
-    """On loopback there is no cookie, so a page from elsewhere must not get in under a host name of its own."""
+    """Set the owner's cookie or, on loopback, which has none, shut out pages from elsewhere by their host name."""
     if is_classroom():
         return [Middleware(_OwnerCookie)]
     return [Middleware(TrustedHostMiddleware, allowed_hosts=[*LOOPBACK, "[::1]"])]
@@ -70,7 +70,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
 
 
 def import_models() -> tuple[ModuleType, ModuleType]:
-    """Every thread starts here, so that Python makes it wait for the first.
+    """Import the models. Every thread starts here, so that Python makes it wait for the first.
 
     Two threads that enter SciPy by different modules can each find the other's half imported.
     """
@@ -80,7 +80,7 @@ def import_models() -> tuple[ModuleType, ModuleType]:
 
 
 def _prepare_models() -> None:
-    """Loading makes many lasting objects, which the garbage collector would go through again and again."""
+    """Load the models with the garbage collector off. It would go through their many lasting objects repeatedly."""
     gc.disable()
     try:
         baselines, compiling = import_models()
@@ -99,7 +99,7 @@ def _is_token(cookie: object) -> bool:
 
 
 class _RevalidatedFiles(StaticFiles):
-    """Browsers ask whether these have changed, so that an upgrade never meets a stale script."""
+    """Files that browsers check for changes, so that an upgrade never meets a stale script."""
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
@@ -108,7 +108,7 @@ class _RevalidatedFiles(StaticFiles):
 
 
 class _OwnerCookie:
-    """Give a random cookie to each browser that opens a page without one."""
+    """Middleware that gives a random cookie to each browser that opens a page without one."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app

@@ -41,7 +41,7 @@ class Turn(IntEnum):
 
 class Action(NamedTuple):
     key: str
-    """Of the widget whose value it takes."""
+    """The key of the widget whose value it takes."""
     act: Callable[[Any], object]
     turn: Turn = Turn.CHOICE
 
@@ -59,10 +59,10 @@ class Tab:
     def __init__(self, owner: str) -> None:
         self.owner, self.token = owner, secrets.token_hex(6)
         self.page = ""
-        """The one that it last drew."""
+        """The page that it last drew."""
         self.next_page: str | None = None
         self.revision = self.history.revision
-        """Of the set-up that it shows."""
+        """The revision of the set-up that it shows."""
         self.view = dict(self.space.last_view)
         """What it is looking at, such as a run or a chart's level. No fit depends on it."""
         self.held: dict[str, Any] = {}
@@ -114,15 +114,15 @@ class Tab:
                 self.tell(f"{step.title}.", "Undo", self.undo)
 
     def changer(self, change: Callable[..., Step[Setup]], *args: Any) -> Callable[[Any], None]:
-        """For a control whose value is the change's last argument."""
+        """Return a handler for a control whose value is the change's last argument."""
         return lambda value: self.change(change, *args, value)
 
     def setter(self, change: Callable[..., Step[Setup]], name: str) -> Callable[[Any], None]:
-        """For a control whose value is the change's argument `name`."""
+        """Return a handler for a control whose value is the change's argument `name`."""
         return lambda value: self.change(change, **{name: value})
 
     def note_deletion(self, words: str, restore: Callable[[], object]) -> None:
-        """Jobs are not part of the set-up, but Undo must still undo what was done last."""
+        """Record a job's deletion. Jobs are not part of the set-up, but Undo must still undo what was done last."""
         self._deletions.append((self.history.revision, restore))
         self.tell(words, "Undo", self.undo)
 
@@ -149,7 +149,7 @@ class Tab:
             self.tell(f"Redone: {steps[-1].title}.")
 
     def shown_inputs(self) -> Inputs:
-        """For starting a job on what this tab shows, and on nothing else."""
+        """Return the inputs that this tab shows, so that a job starts on those and on nothing else."""
         return self.space.inputs_at(self.revision)
 
     def look(self, name: str, value: Any) -> None:

@@ -19,7 +19,7 @@ def notice(message: str | Sequence[str], kind: Kind = "info") -> None:
 
 
 def notices(found: Sequence[Notice]) -> None:
-    """One box for each kind, the gravest first."""
+    """Show one box for each kind, the gravest first."""
     kinds: tuple[Kind, ...] = ("error", "warning", "good", "info")
     for kind in kinds:
         notice([line for line in found if line.kind == kind], kind)
@@ -38,7 +38,7 @@ def heading(title: str, how_to_read: str = "") -> None:
 
 
 def figure(number: str, change: float, title: str, meaning: str) -> None:
-    """A number, large, beside its last change."""
+    """Show a number, large, beside its last change."""
     moved = f'<span class="{"up" if change > 0 else "down"}">{"▲" if change > 0 else "▼"} {abs(change):,.1f}</span>'
     st.html(
         f'<div class="figure" title="{escape(meaning)}"><p class="hint">{escape(title)}</p>'
@@ -47,12 +47,12 @@ def figure(number: str, change: float, title: str, meaning: str) -> None:
 
 
 def table(frame: pd.DataFrame) -> None:
-    """A short table of text, shown whole."""
+    """Show a short table of text, shown whole."""
     st.html(frame.to_html(index=False, border=0, classes="report", na_rep="", justify="left"))
 
 
 def grid(frame: pd.DataFrame, most_rows: int = 12) -> None:
-    """A table that sorts and scrolls, with three decimals."""
+    """Show a table that sorts and scrolls, with three decimals."""
     decimals = {name: st.column_config.NumberColumn(format="%.3f") for name in frame.select_dtypes("float")}
     height: Any = "content" if len(frame) <= most_rows else 35 * (1 + most_rows)
     st.dataframe(frame, hide_index=True, column_config=decimals, placeholder="", height=height)

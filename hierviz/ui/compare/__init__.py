@@ -1,0 +1,1 @@
+"""The Compare page: starting a comparison, and its report."""

@@ -1,0 +1,1 @@
+"""The Data page: sources of data, their columns and their labels."""

@@ -27,7 +27,7 @@ _MEANINGS = (
 
 
 def column_table(tab: Tab) -> None:
-    """A wide table is searched and turned a page at a time, so it has no more controls than a narrow one."""
+    """List the columns. A wide table is searched and paged, so it has no more controls than a narrow one."""
     now = tab.now
     uses, names = now.columns.uses, list(now.table.columns)
     is_paged = len(names) > MOST_UNPAGED

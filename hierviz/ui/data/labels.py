@@ -87,7 +87,7 @@ def _standing(matching: Matching, *, is_set_aside: bool) -> None:
 
 
 def _suggestions(tab: Tab, matching: Matching) -> None:
-    """One button for all the labels that have slipped in one way."""
+    """Offer one button for all the labels that have slipped in one way."""
     tree = matching.hierarchy
     for slip, names in tab.now.memo.call(_by_slip, matching).items():
         if len(names) > 1:
@@ -124,7 +124,7 @@ def _rows(tab: Tab, labels: list[str]) -> list[str]:
 
 
 def _row(tab: Tab, label: str) -> None:
-    """One label, its class, and the one button that fits."""
+    """Show one label, its class, and the one button that fits."""
     now = tab.now
     matching, tree = now.matching, now.tree
     is_unknown = matching.candidates.get(label) == []

@@ -43,7 +43,7 @@ def example_source(tab: Tab) -> None:
 
 
 def result(tab: Tab) -> None:
-    """What a fit would receive, or what stands in its way."""
+    """Show what a fit would receive, or what stands in its way."""
     now = tab.now
     try:
         source = now.source

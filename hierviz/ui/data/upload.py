@@ -57,7 +57,7 @@ def upload_source(tab: Tab) -> None:
 
 
 def _questions(tab: Tab, table: Table) -> None:
-    """What the file leaves open. They come first, because nothing can be fitted until they are answered."""
+    """Ask what the file leaves open. That comes first, because nothing can be fitted until it is answered."""
     columns, options = tab.now.columns, tab.now.upload.options
     in_use = [column for name, column in table.columns.items() if columns.uses[name] == "date"]
     if options.date_order or columns.roles.dates or any(column.doubt is not None for column in in_use):
@@ -76,7 +76,7 @@ def _questions(tab: Tab, table: Table) -> None:
 
 
 def _remedy_controls(tab: Tab, table: Table) -> None:
-    """Each shows only where it has something to act on."""
+    """Show each remedy's control only where it has something to act on."""
     uses, chosen = tab.now.columns.uses, tab.now.upload.columns
     setter = partial(tab.setter, changes.choose_columns)
     if chosen.kind == "paths":

@@ -1,0 +1,1 @@
+"""The Fit page: starting a fit, following it, and its results."""

@@ -22,7 +22,7 @@ from hierviz.ui.words import duration, hint, notice
 
 
 def seek_advice(tab: Tab) -> None:
-    """Before the page decides whether anything on it is still under way."""
+    """Ask for the chosen run's advice, before the page decides whether anything on it is still under way."""
     if key := jobs.chosen_key(tab, tab.space.runs):
         with suppress(InputError):  # `follow` says why a run cannot be opened
             tab.space.seek_advice(tab.space.runs.open(key))
@@ -77,7 +77,7 @@ def _keep_quick_answer(tab: Tab, run: Run) -> None:
 
 
 def _going_on(tab: Tab, run: Run) -> None:
-    """The button that takes a run at rest further, if anything would come of it."""
+    """Show the button that takes a run at rest further, if anything would come of it."""
 
     def afresh(exact: bool = False) -> None:
         tab.look("run", tab.space.start_afresh(run, exact=exact).id)

@@ -38,7 +38,7 @@ def preset_controls(tab: Tab) -> None:
 
 
 def prior_panel(tab: Tab) -> None:
-    """Its pictures are drawn only while it is open."""
+    """Show the prior's panel. Its pictures are drawn only while it is open."""
     now = tab.now
     fit, is_own = now.setup.fit, now.setup.fit.prior == fitting.OWN
     title = "Set and see the prior" if is_own else "See the prior"
@@ -56,7 +56,7 @@ def prior_panel(tab: Tab) -> None:
 
 
 def _own_prior(tab: Tab) -> None:
-    """Gamma priors on the precisions. Each is stored as shape and scale, whichever units it was typed in."""
+    """Edit gamma priors on the precisions. Each is stored as shape and scale, whichever units it was typed in."""
     fit, tree, setter = tab.now.setup.fit, tab.now.tree, partial(tab.setter, changes.choose_own_prior)
     with st.container(horizontal=True):
         controls.segments("Scope", fit.own_prior.scope, _SCOPES, setter("scope"))

@@ -30,7 +30,7 @@ PARTS = {
 
 
 def results(tab: Tab, run: Run, snapshot: Snapshot) -> None:
-    """The charts follow a fit as it goes. The rest would only slow it down."""
+    """Show the chosen part of the results. The charts follow a fit as it goes, but the rest would slow it down."""
     with st.container(horizontal=True, vertical_alignment="center"):
         part = controls.view_tabs("Results", PARTS)
         st.page_link(page_file("runs"), label="Predict new rows, or get the report", icon=":material/arrow_forward:")
@@ -65,7 +65,7 @@ def _at_rest(tab: Tab, run: Run, snapshot: Snapshot, part: str) -> None:
 
 
 def _table(run: Run, snapshot: Snapshot, name: str, by: str | None = None) -> None:
-    """`by` is a column whose values are shown one at a time. The download is always whole."""
+    """Show a result. `by` is a column whose values are shown one at a time. The download is always whole."""
     result = RESULTS[name]
     heading(result.title, result.how_to_read)
     if (table := result.table(run, snapshot)) is None:

@@ -1,0 +1,1 @@
+"""The Hierarchy page: the editor, tree files, kept trees and the check."""

@@ -34,7 +34,7 @@ from hierviz.workspace import changes
 from hierviz.workspace.checker import Checker
 
 PATIENCE = 0.4
-"""Seconds that a page waits for the check, so that the marks of a small tree come with the edit."""
+"""The seconds that a page waits for the check, so that the marks of a small tree come with the edit."""
 MOST_ADVICE = 20
 MOST_SHADED = 40
 SCALE = "Evidence is a natural log of the odds. Above 3 is strong."
@@ -55,7 +55,7 @@ class Shown:
 
 
 def score_line(tab: Tab) -> Shown:
-    """The score is drawn before anything slower is asked for. The height is fixed, so the editor never moves."""
+    """Show the score before anything slower is asked for. The height is fixed, so the editor never moves."""
     with st.container(key="score", height=72, border=False, horizontal=True, vertical_alignment="center", wrap=False):
         number, words = st.container(width=165), st.container()
         switch = tab.changer(changes.show_check)
@@ -84,7 +84,7 @@ def score_line(tab: Tab) -> Shown:
 
 
 def _score(tab: Tab, checker: Checker) -> bool:
-    """Returns whether there is one. It stands beside that of the last other tree that this tab showed."""
+    """Show the score, beside that of the last other tree that this tab showed. Return whether there is one."""
     tree = tab.now.tree
     if (score := checker.score(tree)) is None:
         return False
@@ -97,7 +97,7 @@ def _score(tab: Tab, checker: Checker) -> bool:
 
 
 def _answer(tab: Tab, found: Findings) -> None:
-    """The p-value of a tree that has learnt would be wrong, so it is not shown."""
+    """Show the check's answer. The p-value of a tree that has learnt would be wrong, so it is not shown."""
     if not tab.now.drawing.is_learnt:
         plain(found.answer)
         hint(f"From {count(found.n_rows, 'training row')}. {found.of_groups}")
@@ -108,7 +108,7 @@ def _answer(tab: Tab, found: Findings) -> None:
 
 
 def marks(shown: Shown) -> dict[str, Any] | None:
-    """For the editor: a badge for some nodes, and each node's evidence for moving to each group."""
+    """Return the editor's marks: a badge for some nodes, and each node's evidence for moving to each group."""
     if not (check := shown.check) or not shown.found:
         return None
     tree, badges = check.tree, {}
@@ -139,7 +139,7 @@ def legend(shown: Shown) -> None:
 
 
 def advice_list(tab: Tab, shown: Shown) -> None:
-    """Its height is fixed, so that nothing below it moves when the check arrives."""
+    """List the advice at a fixed height, so that nothing below it moves when the check arrives."""
     if not tab.now.setup.shows_check:
         return
     with st.container(height=235, key="advice", gap="xsmall"):

@@ -29,7 +29,7 @@ def sample_picker(tab: Tab) -> None:
 
 
 def starters(tab: Tab) -> None:
-    """Trees made from the data, and the way back to one's own."""
+    """Offer trees made from the data, and the way back to one's own."""
     flat, suggest = (partial(tab.change, change) for change in (changes.use_flat_tree, changes.suggest_tree))
     controls.button("Flat tree", flat, help="Every label of the data, directly under the root.")
     controls.button(
@@ -99,7 +99,7 @@ def editor(tab: Tab, shown: checking.Shown) -> None:
 
 
 def _rows_and_tray(now: Inputs) -> tuple[list[int], dict[str, int]]:
-    """The rows under each node, if any label matches; and the labels that the tree lacks, with their rows."""
+    """Return the rows under each node, if any label matches; and the labels that the tree lacks, with their rows."""
     try:
         if now.drawing.hierarchy is None:
             return [], now.label_counts

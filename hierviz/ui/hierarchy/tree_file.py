@@ -29,7 +29,7 @@ _HEADERS = {None: "Decide by content", True: "Names the columns", False: "Holds 
 
 @dataclass(frozen=True)
 class _TreeFile:
-    """It stays at hand, so that its reading can be corrected."""
+    """A tree's file, which stays at hand, so that its reading can be corrected."""
 
     name: str
     raw: bytes
@@ -37,11 +37,11 @@ class _TreeFile:
     reading: TreeReading | None = None
     problem: str = ""
     columns: tuple[ColumnRole, ...] = ()
-    """Of the last reading that had any, so that a refusal leaves their controls in place."""
+    """The columns of the last reading that had any, so that a refusal leaves their controls in place."""
 
 
 def file_reader(tab: Tab) -> None:
-    """A file that cannot be read leaves the tree as it was."""
+    """Take a tree's file. One that cannot be read leaves the tree as it was."""
     formats = "A list of codes, an outline, paths, pairs, levels, Newick, NEXUS, JSON, YAML, OBO or SKOS."
     accept = partial(_open, tab)
     controls.uploader("Hierarchy file", accept, limits.HIERARCHY_BYTES, help=formats)
@@ -78,7 +78,7 @@ def outline_editor(tab: Tab, *, is_scored: bool) -> None:
 
 
 def _report(name: str, reading: TreeReading) -> None:
-    """A reading with any doubt about it is never shown as a plain success."""
+    """Say how a tree was read. A reading with any doubt about it is never shown as a plain success."""
     is_doubtful = any(found.kind == "warning" for found in reading.notices)
     notice([f"{name} was read as: {FORMATS[reading.format]}.", *reading.notices], "warning" if is_doubtful else "good")
 

@@ -1,0 +1,1 @@
+"""The Learn page: the lessons, with their pictures and controls."""

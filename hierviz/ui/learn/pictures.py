@@ -54,7 +54,7 @@ TOYS: dict[str, tuple[str, Callable[[Shown], Figure]]] = {
 
 
 def pictures(student: Student, names: tuple[str, ...], now: Shown) -> Panels | None:
-    """Two stand side by side, and a third under the second."""
+    """Show a step's pictures. Two stand side by side, and a third under the second."""
     panels = None
     if isinstance(now, Results):
         is_disguised = any(name.startswith(("disguised", "checked")) for name in names)
@@ -74,7 +74,7 @@ def pictures(student: Student, names: tuple[str, ...], now: Shown) -> Panels | N
 
 
 def _key(name: str) -> str:
-    """A picture and its veiled form share one, so that it is redrawn in place."""
+    """Return a chart's key. A picture and its veiled form share one, so that it is redrawn in place."""
     return next((f"toy-{beside}" for beside in ("belief", "relevance") if beside in name), "toy")
 
 

@@ -29,7 +29,7 @@ class Student(Bench[Any]):
         self.progress, self._first_stage = Progress.of(tab.space.store), new_stage(tab)
         self.place: Place = None
         self.problem: str | None = None
-        """With the link that was opened."""
+        """What was wrong with the link that was opened."""
         self._left: dict[Place, float] = {}
         self._finished: dict[Place, Any] = {}
         """The state in which each exercise was done."""
@@ -111,7 +111,7 @@ class Student(Bench[Any]):
             self.set("Went on", replace(self.state, moves=min(self.state.moves + moves, last)))
 
     def follow_address(self, *, has_acted: bool) -> None:
-        """The address that comes with a click can be an old one. The browser's Back button brings no click."""
+        """Keep place and address in step. A click can bring an old address, and the Back button brings no click."""
         place, problem = self._place_in_address()
         is_stale = time.monotonic() < self._left.get(place, -STALE_SECONDS) + STALE_SECONDS
         if place != self.place and not is_stale and not (has_acted and self._left):
@@ -122,7 +122,7 @@ class Student(Bench[Any]):
             st.query_params.from_dict(address)
 
     def _place_in_address(self) -> tuple[Place, str | None]:
-        """A link with no step opens at the student's own."""
+        """Return the address's place, and any problem. A link with no step opens at the student's own."""
         key, step = st.query_params.get("lesson"), st.query_params.get("step", "")
         if key not in LESSONS:
             return None, key and "That link names no lesson. Here are all of them."
@@ -134,7 +134,7 @@ class Student(Bench[Any]):
         self.history = History(self._finished.get(place) or self._first_state() if place else None)
 
     def _first_state(self) -> Any:
-        """An exercise that was done before a reload stays done, unless its goal has to be read off a fit."""
+        """Return a step's first state. A finished exercise stays done, unless its goal must be read off a fit."""
         start, exercise = self.step.start, self.step.exercise
         if exercise is None or exercise.needs_fits or self.place not in self.progress.done:
             return start

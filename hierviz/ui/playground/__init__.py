@@ -1,0 +1,1 @@
+"""The Playground page: its state, its controls and its panels."""

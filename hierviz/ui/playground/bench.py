@@ -39,7 +39,7 @@ class Bench(Generic[State]):
         return lambda value: self.change(f"Changed “{label}”", **{name: value})
 
     def pick(self, name: str) -> None:
-        """A second click lets go."""
+        """Pick a node. A second click lets go."""
         self.picked = "" if name == self.picked else name
 
     @property

@@ -22,7 +22,7 @@ _LEVELS = {"classes": "Classes", "groups": "Groups"}
 
 
 def pictures_of(scenario: Scenario) -> dict[str, str]:
-    """What the middle column can show."""
+    """Return what the middle column can show."""
     has_prior = all(CATALOGUE[key].priors for key in scenario.models) or scenario.pooling_model
     has_samples = scenario.pooling_model and not scenario.is_curved  # each sample would have its own curved features
     offered = {"pooling": scenario.pooling_model, "prior": has_prior, "samples": has_samples, "traces": True}
@@ -38,7 +38,7 @@ def set_stage(tab: Tab) -> None:
 
 
 def picture(tab: Tab) -> None:
-    """The slider comes last, because its frames take a moment."""
+    """Draw the three columns. The slider comes last, because its frames take a moment."""
     play = playground_of(tab)
     by_group, with_truth = tab.view.get("Map") == "groups", tab.view.get("true boundaries", False)
     panels = Panels(play, play.stage.results(), by_group, with_truth)
@@ -74,7 +74,7 @@ def _left(play: Playground, panels: Panels) -> None:
 
 
 def _middle(tab: Tab, play: Playground, panels: Panels) -> bool:
-    """Returns whether the τ slider belongs under it."""
+    """Draw the middle column, and return whether the τ slider belongs under it."""
     offered = pictures_of(play.scenario)
     shown, look = controls.view_choice("Picture", offered)
     controls.segments("Picture", shown, offered, look)
@@ -96,14 +96,14 @@ def _middle(tab: Tab, play: Playground, panels: Panels) -> bool:
 
 
 def _tool(tab: Tab, scenario: Scenario) -> str | None:
-    """None where there is no painting."""
+    """Return the tool in use, or None where there is no painting."""
     can_paint = "paint" not in scenario.hidden and scenario.features == 2
     return controls.viewed(tab, "tool", _TOOLS) if can_paint else None
 
 
 def _painting(tab: Tab, play: Playground, panels: Panels) -> dict[str, Any]:
     def painted(listed: Any) -> None:
-        """A class may have gone while the stroke was on its way."""
+        """Take the painted points. A class may have gone while the stroke was on its way."""
         names = {leaf: leaf for leaf in play.scenario.tree.leaves}
         play.change("Painted", points=read_points([point for point in listed if point[2] in names], names))
 

@@ -98,7 +98,7 @@ def _prior_menu(play: Playground) -> None:
 
 
 def fitting_controls(play: Playground) -> None:
-    """Those that its models have."""
+    """Show the fitting controls that the scenario's models have."""
     names = {setting.name for key in play.scenario.models for setting in CATALOGUE[key].settings}
     with st.container(horizontal=True):
         if "sampler" in names and "data" not in play.scenario.hidden:
@@ -179,7 +179,7 @@ def _share(tab: Tab, play: Playground) -> None:
 
 
 def _keep(tab: Tab, play: Playground) -> None:
-    """A fit that has been kept, and has not moved on since, is not kept twice."""
+    """Copy the fits to the Runs page. One that has been kept, and has not moved on since, is not kept twice."""
     kept: dict[object, str] = tab.held.setdefault("kept fits", {})
     shelf, names = tab.space.runs, []
     for run in (run for key, run in play.stage.runs.items() if key in play.scenario.models):

@@ -53,7 +53,7 @@ class Panels:
 
     @property
     def picked(self) -> str:
-        """The top stands for no choice."""
+        """The picked node's name. The top stands for no choice."""
         return self.bench.picked if self.scenario.tree.index.get(self.bench.picked) else self.focus
 
     @cached_property
@@ -146,7 +146,7 @@ class Panels:
         hint(words)
 
     def maps(self, *, with_scores: bool = False, **painting: Any) -> None:
-        """The scores take the fourth quarter beside three maps."""
+        """Draw each model's map. The scores take the fourth quarter beside three maps."""
         maps, scenario, look = Maps(self.results, self.look), self.scenario, self.look
         hint(self._about(maps))
         with st.container(key="quarters" if with_scores else "maps", gap="xsmall"):
@@ -183,7 +183,7 @@ class Panels:
         return words + (f" A projection of {features} features." if features > 2 else "")
 
     def slider(self) -> None:
-        """After the charts that follow it."""
+        """Show the τ slider. Call this after the charts that follow it."""
         results, key = self.results, self.scenario.pooling_model or ""
         if not results.can_hold:
             return hint("The τ slider needs straight boundaries." if self.scenario.is_curved else TOO_LARGE)
@@ -212,7 +212,7 @@ class Panels:
 
 
 def _wait(key: str) -> None:
-    """Keeps a chart's place, so that nothing jumps when it comes."""
+    """Keep a chart's place, so that nothing jumps when it comes."""
     hint("Fitting…")
     blank = {"data": [], "layout": {"height": HEIGHT, "xaxis": {"visible": False}, "yaxis": {"visible": False}}}
     chart(blank, key, "", fills=True)

@@ -17,7 +17,7 @@ _MEANING = (
 
 
 def score_bars(results: Results) -> None:
-    """It keeps its height with no scores, so that the map under it never moves."""
+    """Draw the bars. They keep their height with no scores, so that the map under them never moves."""
     scenario = results.scenario
     keys = scenario.fitted_models
     scored = next((snapshot for snapshot in results.shown.values() if snapshot.guess and snapshot.best), None)

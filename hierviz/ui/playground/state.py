@@ -24,7 +24,7 @@ class Playground(Bench[Scenario]):
         if tab.page:  # it comes from another page, perhaps after a reload there, and not from a link
             self.history = tab.view.get("playground", self.history)
         self.notices: Sequence[str] = ()
-        """About the link or the file that was last opened."""
+        """What there is to say about the link or the file that was last opened."""
         self._written: list[Mapping[str, str]] = []
         self._address = self._address_of(self.scenario)
 
@@ -37,7 +37,7 @@ class Playground(Bench[Scenario]):
         self.notices = notices
 
     def pick(self, name: str) -> None:
-        """While painting, a class becomes the brush."""
+        """Pick a node. While painting, a class becomes the brush."""
         if self._tab.view.get("tool") == "paint" and name in self.scenario.tree.leaves:
             self._tab.look("brush", name)
         else:
@@ -56,7 +56,7 @@ class Playground(Bench[Scenario]):
         self.set("Edited the tree", self.scenario.with_tree(tree, earlier))
 
     def follow_address(self) -> None:
-        """An address that this tab did not write is a link to open. Then the address is made to show the scenario."""
+        """Open an address that this tab did not write, as a link. Then make the address show the scenario."""
         query = {name: value for name, value in st.query_params.to_dict().items() if name not in _STREAMLITS_OWN}
         # While controls move quickly, the browser can report an address that is a few changes old.
         if query and query not in self._written:
@@ -87,7 +87,7 @@ class Playground(Bench[Scenario]):
             self._address = self._address_of(history.present)
 
     def _address_of(self, scenario: Scenario) -> dict[str, str]:
-        """A scenario that is too large for the address is stored, so that it too outlasts a reload."""
+        """Return a scenario's address. One that is too large for that is stored, so that it too outlasts a reload."""
         if link.fits_in_link(query := link.to_query(scenario)):
             return query
         try:

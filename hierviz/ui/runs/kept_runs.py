@@ -60,7 +60,7 @@ def importer(tab: Tab) -> None:
 
 
 def management(tab: Tab, key: str) -> None:
-    """These work on a run that cannot be opened, too."""
+    """Offer to rename, reopen or delete a run. These work on a run that cannot be opened, too."""
     shelf = tab.space.runs
 
     def reopen() -> None:

@@ -14,12 +14,12 @@ _WAITING = "First start: the RBM is fitted once it has compiled, in a minute or 
 
 
 def is_compiling(*, needs_all: bool = False) -> bool:
-    """The default sampler comes first, and then the RBMs."""
+    """Return whether the kernels are still compiling. The default sampler comes first, and then the RBMs."""
     return not (all_kernels_ready if needs_all else sampler_ready).is_set() and not is_compiled()
 
 
 def wait_for_kernels(scenario: Scenario) -> bool:
-    """Returns whether they are still lacking. The page is drawn anew when they are ready."""
+    """Return whether the kernels are still lacking. The page is drawn anew when they are ready."""
     has_rbm = not scenario.can_do_without_kernels
 
     @st.fragment(run_every=POLL_SECONDS)

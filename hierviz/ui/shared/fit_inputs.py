@@ -22,7 +22,7 @@ def data_are_ready(tab: Tab) -> bool:
 
 
 def further_trees(tab: Tab, model: str) -> None:
-    """The one choice of them, for fits and for the verdict."""
+    """Show the one choice of further trees, for fits and for the verdict."""
     if CATALOGUE[model].estimator.sums_groups and (offered := named_trees.offered(tab.now)):
         controls.multiselect(
             "Further trees",

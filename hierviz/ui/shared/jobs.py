@@ -18,7 +18,7 @@ from hierviz.workspace.shelf import Kept, Shelf
 
 
 def chosen_key(tab: Tab, shelf: Shelf[Any]) -> str | None:
-    """The job that this tab looks at. It stays on it when another tab adds a newer one."""
+    """Return the job that this tab looks at. It stays on it when another tab adds a newer one."""
     tab.view[shelf.noun] = controls.viewed(tab, shelf.noun, list(shelf.cards()))
     return tab.view[shelf.noun]
 
@@ -33,7 +33,7 @@ def chosen(tab: Tab, shelf: Shelf[Kept]) -> Kept | None:
 def follow_chosen(
     tab: Tab, shelf: Shelf[Kept], draw: Callable[[Tab, Kept | None], None], interval: float = POLL_SECONDS
 ) -> None:
-    """Each redraw looks the job up again, because Streamlit can run a timer that an earlier draw of the page set."""
+    """Draw the chosen job live. Each redraw looks it up again, as Streamlit can run a timer from an earlier draw."""
 
     def is_active() -> bool:
         key = chosen_key(tab, shelf)
@@ -83,7 +83,7 @@ def job_controls(
     going_on: Callable[[], None],
     stopping: Callable[[], None] | None = None,
 ) -> None:
-    """`going_on` draws the button that takes a job at rest further, and `stopping` one in place of Stop."""
+    """Show a job's progress and buttons. `going_on` draws one that takes it further, and `stopping` replaces Stop."""
 
     def halt(status: Status) -> None:
         shelf.halt(shelf.open(job.id), status)
@@ -115,7 +115,7 @@ def resume(shelf: Shelf[Any], key: str) -> None:
 
 
 def delete_button(tab: Tab, shelf: Shelf[Any], key: str, verb: str) -> None:
-    """It asks first, so that the second half of a double click cannot reach the next job in the list."""
+    """Offer to delete a job. It asks first, so that the second half of a double click cannot reach the next one."""
     if (card := shelf.cards().get(key)) is None:
         return
 

@@ -30,7 +30,7 @@ def verdict(run: Run, *offered: Remedy) -> None:
 
 
 def scores(snapshot: Snapshot, *, columns: int = 4) -> None:
-    """Each beside guessing the commonest class and, for simulated data, the best attainable."""
+    """Show each score beside guessing the commonest class and, for simulated data, the best attainable."""
     held_out, tree = snapshot.held_out, snapshot.fitted.hierarchy
     if held_out is None:
         hint("No labelled rows were held out, so there are no scores.")
@@ -69,7 +69,7 @@ def _figure(value: float, form: str) -> str:
 def charts(
     tab: Tab, run: Run, snapshot: Snapshot, *, columns: int = 2, key: str = "fit", at_rest: bool = False
 ) -> None:
-    """Two to a row, each with its controls below it: those that follow a fit, or those that wait for it."""
+    """Draw the charts that follow a fit, or those that wait for it: two to a row, each over its controls."""
     views = {name: view for name, view in views_of(run, snapshot).items() if view.waits_for_rest == at_rest}
     cells = [cell for _ in range(0, len(views), columns) for cell in st.columns(columns, gap="medium")]
     for cell, (name, view) in zip(cells, views.items(), strict=False):

@@ -26,7 +26,7 @@ def model_settings(tab: Tab) -> None:
 
 
 def departures(found: Sequence[str], reset: Callable[[], object]) -> None:
-    """Settings are folded away, so any that is not at its default is said in the open."""
+    """Name the settings that are not at their defaults, since their controls are folded away."""
     if found:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             with st.container(width="content"):

@@ -30,7 +30,7 @@ def reading_controls(
     is_text: bool,
     sheets: tuple[str, ...],
 ) -> None:
-    """Which ones there are depends on the file alone, so that no error in reading it can remove one."""
+    """Show the controls that suit the file. They depend on it alone, so that no error in reading can remove one."""
     used = table.options if table else ReadOptions()
 
     def automatic(name: str, found: object) -> str:
