@@ -43,7 +43,7 @@ from hierviz.results.exports.tables import csv_text
 
 
 def fit(options: Namespace) -> int:
-    """On Ctrl-C, what has been learnt so far is still reported and written."""
+    """Fit and score a model. On Ctrl-C, what has been learnt so far is still reported and written."""
     target = targets.for_run(options.out) if options.out else None
     check_choice("--model", options.model, tuple(CATALOGUE))
     entry, (data, notices) = CATALOGUE[options.model], read_data(options)
@@ -153,7 +153,7 @@ def _further_trees(options: Namespace, data: Dataset, notices: list[str]) -> tup
 
 
 def _study(study: Study, notices: list[str], options: Namespace) -> int:
-    """On Ctrl-C or a failure, the fits that have finished are still reported."""
+    """Run a comparison. On Ctrl-C or a failure, the fits that have finished are still reported."""
     ignore_their_warnings()
     comparison, runner = Comparison.plan(study, study.title, options.scheduler), Runner()
     _tell(notices)

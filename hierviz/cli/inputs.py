@@ -31,7 +31,7 @@ _FLAGS = {
 
 
 def read_data(options: Namespace) -> tuple[Dataset, list[str]]:
-    """The data on their tree, with the notices of both files."""
+    """Return the data on their tree, with the notices of both files."""
     raw_tree = options.tree and read_bytes(options.tree, limits.HIERARCHY_BYTES, "The hierarchy file")
     roles = Roles(
         options.label,
@@ -73,7 +73,7 @@ def read_data(options: Namespace) -> tuple[Dataset, list[str]]:
 
 
 def read_trees(flag: str, paths: list[str], data: Dataset) -> tuple[dict[str, Hierarchy], list[str]]:
-    """Trees by their files' names, with their classes spelt as the data spell them; and their notices."""
+    """Return trees by their files' names, with their classes spelt as the data spell them; and their notices."""
     trees, notices, names = {}, [], [Path(path).name for path in paths]
     for path, name in zip(paths, names, strict=True):
         try:

@@ -21,7 +21,7 @@ def for_run(path: str) -> Path:
 
 
 def for_tree(path: str, inputs: Iterable[str | None]) -> Callable[[Hierarchy], str]:
-    """What writes a tree there, in the format that the name's ending says, and returns what that format lost."""
+    """Return a writer of a tree to the path, in the format of its ending. It returns what that format lost."""
     forms = {writer.suffix: form for form, writer in WRITERS.items()} | {".newick": "newick", ".tre": "newick"}
     if (form := forms.get(Path(path).suffix.lower())) is None:
         raise InputError(f"The name after --out must end in one of {', '.join(forms)}, which gives its format.")
@@ -43,7 +43,7 @@ def for_tree(path: str, inputs: Iterable[str | None]) -> Callable[[Hierarchy], s
 
 
 def _checked(path: Path, kind: str, open_it: Callable[[Path], None]) -> Path:
-    """A file that is there is replaced only if it opens as that kind. Links are followed."""
+    """Return the target, with links followed. A file that is there is replaced only if it opens as that kind."""
     target = Path(os.path.realpath(path))
     try:
         if not target.parent.is_dir():
