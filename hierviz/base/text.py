@@ -150,9 +150,8 @@ def lookalike_notices(names: Iterable[str]) -> list[Notice]:
     """Point out names such as `Cat` and `cat.`. They stay apart, but are more often a slip than two things."""
     alike: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
-        alike.setdefault(
-            " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".0").rstrip("."), []
-        ).append(name)
+        key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".0").rstrip(".")
+        alike.setdefault(key, []).append(name)
     groups = [group for group in alike.values() if len(group) > 1]
     remedies = {Remedy.MERGE: "If they are one, give them one class under “All labels and their classes”."}
     return [

@@ -14,7 +14,7 @@ from hierviz.base.notices import Notice
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _WORKBOOK_PARTS = ("xl/", "[Content_Types].xml", "content.xml")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".data", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods")
-_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
+UNPACKING_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 
 
 def unpack(raw: bytes) -> tuple[bytes, list[Notice]]:
@@ -35,7 +35,7 @@ def unpack(raw: bytes) -> tuple[bytes, list[Notice]]:
             raise InputError("The file is packed twice over. Unpack it first.")
     except InputError:
         raise
-    except _DAMAGE as error:
+    except UNPACKING_ERRORS as error:
         raise InputError(f"The file is damaged, and cannot be unpacked ({error}).") from error
     return table, notices
 

@@ -1,29 +1,20 @@
 """One sheet of a spreadsheet as cells."""
 
 import io
-import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from xml.parsers.expat import ExpatError
 
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    MergedCellsNotSupported,
-    SheetVisibleEnum,
-    load_workbook,
-)
+import python_calamine as calamine
 
 from hierviz.base.errors import InputError, listing
 from hierviz.base.notices import Notice
 from hierviz.data.cells.grid import Cells, Record, collect
 from hierviz.data.cells.open_document import Range, merged_ranges
-from hierviz.data.cells.packed import unpack
+from hierviz.data.cells.packed import UNPACKING_ERRORS, unpack
 from hierviz.data.cells.workbook_size import check_workbook
 
-_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, ExpatError, CalamineError)
+_DAMAGE = (*UNPACKING_ERRORS, ExpatError, calamine.CalamineError)
 
 
 def is_workbook(raw: bytes) -> bool:
@@ -38,7 +29,7 @@ def sheet_names(raw: bytes) -> tuple[str, ...]:
         if not is_workbook(raw):
             return ()
         check_workbook(raw, names_only=True)
-        return tuple(load_workbook(io.BytesIO(raw)).sheet_names)
+        return tuple(calamine.load_workbook(io.BytesIO(raw)).sheet_names)
     except (InputError, *_DAMAGE):
         return ()
 
@@ -46,7 +37,7 @@ def sheet_names(raw: bytes) -> tuple[str, ...]:
 def read_workbook(raw: bytes, sheet: str | None) -> Cells:
     try:
         check_workbook(raw)
-        book = load_workbook(io.BytesIO(raw))
+        book = calamine.load_workbook(io.BytesIO(raw))
         sheets = tuple(book.sheet_names)
         if sheet is not None and sheet not in sheets:
             raise InputError(f"The workbook has no sheet {listing([sheet])}. It has {listing(sheets)}.")
@@ -62,8 +53,8 @@ def read_workbook(raw: bytes, sheet: str | None) -> Cells:
     return replace(cells, kind="spreadsheet", sheets=sheets, sheet=sheet, notices=tuple(notices))
 
 
-def _longest_visible_sheet(book: CalamineWorkbook) -> str:
-    visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+def _longest_visible_sheet(book: calamine.CalamineWorkbook) -> str:
+    visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == calamine.SheetVisibleEnum.Visible]
     if not visible:
         raise InputError(f"Every sheet of the workbook is hidden. Choose one of {listing(book.sheet_names)}.")
     if len(visible) == 1:
@@ -71,15 +62,17 @@ def _longest_visible_sheet(book: CalamineWorkbook) -> str:
     return max(visible, key=lambda name: book.get_sheet_by_name(name, load_merged_cells=False).height)
 
 
-def _with_merged_ranges(book: CalamineWorkbook, name: str, raw: bytes) -> tuple[CalamineSheet, list[Range]]:
+def _with_merged_ranges(
+    book: calamine.CalamineWorkbook, name: str, raw: bytes
+) -> tuple[calamine.CalamineSheet, list[Range]]:
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:
+    except calamine.MergedCellsNotSupported:
         return book.get_sheet_by_name(name, load_merged_cells=False), merged_ranges(raw, name)
     return sheet, sheet.merged_cell_ranges
 
 
-def _records(sheet: CalamineSheet, merged: list[Range]) -> Iterator[Record]:
+def _records(sheet: calamine.CalamineSheet, merged: list[Range]) -> Iterator[Record]:
     """Yield a sheet's rows. A merged cell holds for every row that it spans.
 
     It stays in its first column: spread sideways, a title would pass for a header, and a class for its own parent.

@@ -33,10 +33,6 @@ def check_workbook(raw: bytes, *, names_only: bool = False) -> None:
                 _Sheet(strings.sizes).scan(archive, name)
 
 
-def _check_extent(n_rows: int, n_columns: int) -> None:
-    limits.check_shape(n_rows, n_columns, limits.SHEET_CELLS, "From A1 to its last row and column, a sheet")
-
-
 @cache
 def _column_number(letters: str) -> int:
     return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
@@ -45,23 +41,25 @@ def _column_number(letters: str) -> int:
 class _Scanner:
     """A reader that streams through one XML part. Tags arrive with whatever prefix the writer chose."""
 
+    _row = _column = _n_rows = _n_columns = _n_bytes = 0
+
     def scan(self, archive: zipfile.ZipFile, name: str) -> None:
+        """Refuse the part as soon as what has been seen of it passes a limit."""
+        subject = "From A1 to its last row and column, a sheet"
         parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartElementHandler, parser.CharacterDataHandler = self.start, self.text
         with archive.open(name) as part:
             while block := part.read(limits.MB):
                 parser.Parse(block)
-                self.check()
+                limits.check_shape(self._n_rows, self._n_columns, limits.SHEET_CELLS, subject)
+                limits.check_text(self._n_bytes)
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         raise NotImplementedError
 
     def text(self, text: str) -> None:
         raise NotImplementedError
-
-    def check(self) -> None:
-        """Refuse what has been seen so far, if it passes a limit."""
 
 
 class _SharedStrings(_Scanner):
@@ -82,7 +80,6 @@ class _Sheet(_Scanner):
 
     def __init__(self, string_sizes: "array[int]") -> None:
         self._string_sizes = string_sizes
-        self._row = self._column = self._n_rows = self._n_columns = self._n_bytes = 0
         self._is_shared = False
         self._string_index = ""
 
@@ -109,17 +106,11 @@ class _Sheet(_Scanner):
         if self._is_shared:
             self._string_index += text
 
-    def check(self) -> None:
-        _check_extent(self._n_rows, self._n_columns)
-        limits.check_text(self._n_bytes)
-
 
 class _OpenDocument(_Scanner):
     """A scanner of rows and cells that say how often they repeat. All sheets load at once, so they count as one."""
 
-    def __init__(self) -> None:
-        self._row = self._column = self._n_rows = self._n_columns = self._n_bytes = 0
-        self._row_copies = self._cell_copies = 1
+    _row_copies = _cell_copies = 1
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "table:table":
@@ -139,7 +130,3 @@ class _OpenDocument(_Scanner):
     def text(self, text: str) -> None:
         if text.strip():
             self._n_bytes += len(text.encode()) * self._row_copies * self._cell_copies
-
-    def check(self) -> None:
-        _check_extent(self._n_rows, self._n_columns)
-        limits.check_text(self._n_bytes)

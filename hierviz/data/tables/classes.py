@@ -10,7 +10,7 @@ from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError, listing
 from hierviz.base.notices import Notice
 from hierviz.data.tables.table import Table
-from hierviz.data.trees.doubts import doubts_about_names, doubts_about_shape
+from hierviz.data.trees.doubts import doubts_about_tree
 from hierviz.data.trees.formats import paths
 from hierviz.data.trees.formats.builder import Builder
 from hierviz.data.trees.tree import Hierarchy
@@ -48,7 +48,7 @@ def read_classes(
     nodes = {tuple(tree.labels[step] for step in tree.path(node)): node for node in range(len(tree))}
     names = np.array([*(tree.names[nodes[steps[skip:]]] if steps else None for steps in known), None], dtype=object)
     if label is None:
-        doubts = [*doubts_about_shape(tree, from_codes=paths.are_codes(tree.leaves)), *doubts_about_names(tree)]
+        doubts = doubts_about_tree(tree, from_codes=paths.are_codes(tree.leaves))
         notices += [Notice(doubt.words, "warning") for doubt in doubts]
     return names[codes], tree, notices
 
@@ -58,10 +58,8 @@ def _from_levels(table: Table, levels: Sequence[str], notices: list[Notice]) -> 
     columns = [table.column(name).text().add_categories([""]).fillna("").tolist() for name in levels]
     rows = list(zip(*columns, strict=True))
     filled = _fill_gaps(rows, table.lines, notices)
-    found = paths.from_levels(
-        [(line, [*filled.get(row, row)]) for line, row in zip(table.lines.tolist(), rows, strict=True)]
-    )
-    codes, distinct = pd.factorize(pd.Series(found, dtype=object))
+    numbered = [(line, [*filled.get(row, row)]) for line, row in zip(table.lines.tolist(), rows, strict=True)]
+    codes, distinct = pd.factorize(pd.Series(paths.from_levels(numbered), dtype=object))
     return codes, list(distinct)
 
 

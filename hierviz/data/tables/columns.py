@@ -184,6 +184,5 @@ def _settled(
 
 def _read_with(column: Column, spelling: Spelling, mark: str) -> Column:
     strays = np.flatnonzero(~spelling.valid[mark] & ~spelling.missing)
-    return replace(
-        column, numbers=spelling.values(mark), strays=strays, percentages=np.flatnonzero(spelling.percentages)
-    )
+    percentages = np.flatnonzero(spelling.percentages)
+    return replace(column, numbers=spelling.values(mark), strays=strays, percentages=percentages)

@@ -67,9 +67,8 @@ def crossing_notices(groupings: Mapping[str, Any], label: str | None = None) -> 
     }
     if not crossed:
         return []
-    words = (
-        f"{listing(name for name in groupings if name in crossed)} cut across each other, so no one tree holds them."
-    )
+    names = listing(name for name in groupings if name in crossed)
+    words = f"{names} cut across each other, so no one tree holds them."
     remedies = {Remedy.CROSSED: "As crossed groupings, each is a tree of its own, and a fit uses them all."}
     return [Notice(words, "info", [*groupings, *filter(None, [label])], remedies)]
 
@@ -82,8 +81,7 @@ def _grouping(column: str, groups: Mapping[str, str], names: Sequence[str]) -> H
     """Build one column's tree. No group takes a class's name, and a class with no group hangs at the top."""
     builder, classes = Builder(), set(names)
     titles = {group: fresh(f"{column} {group}", classes) if group in classes else group for group in groups.values()}
-    for steps in sorted(
-        ((titles[groups[name]], name) if name in groups else (name,) for name in names), key=natural_order
-    ):
+    paths = [(titles[groups[name]], name) if name in groups else (name,) for name in names]
+    for steps in sorted(paths, key=natural_order):
         builder.add_path([fresh(column, classes), *steps])
     return builder.finish()

@@ -15,6 +15,7 @@ from hierviz.data.cells import Cells
 from hierviz.data.cells.delimited import SPACES
 from hierviz.data.tables.numbers import Spelling
 
+_NO_HEADER = -1  # as a row's number, the one before the first
 _SAMPLE_ROWS = 50
 _MOST_SUBHEADERS = 3
 _MOST_FOOTER_ROWS = 30
@@ -45,13 +46,14 @@ def find_layout(cells: Cells, header_line: int | None) -> TableExtent:
     header = _find_header(cells) if header_line is None else _row_at(cells, header_line)
     if header + 1 >= len(cells.lines):
         raise InputError("The table is empty: it has a header, but no rows.")
-    names = [tidy(column[header].as_py()) if header >= 0 else "" for column in cells.columns]
+    has_header = header != _NO_HEADER
+    names = [tidy(column[header].as_py()) if has_header else "" for column in cells.columns]
     usual = _UsualRow(cells, header + 1)
-    first = _first_data_row(cells, usual, header + 1) if header >= 0 else 0
+    first = _first_data_row(cells, usual, header + 1) if has_header else 0
     stop = _footer_row(cells, usual, first)
 
     notices = []
-    if header < 0:
+    if not has_header:
         notices.append(Notice("The first row holds data, not names, so the columns are numbered."))
     elif header > 0:
         unread = count(header, "row")
@@ -68,14 +70,13 @@ def find_layout(cells: Cells, header_line: int | None) -> TableExtent:
         notices.append(_skipped(cells, stop, len(cells.lines), "a footer"))
 
     body = slice(first, stop)
-    if header >= 0 and _has_row_names(cells, header, body):
+    if has_header and _has_row_names(cells, header, body):
         names = ["", *names[:-1]]
-        notices.append(
-            Notice("The header is one cell short, so the first column was taken to name the rows.", "warning")
-        )
+        words = "The header is one cell short, so the first column was taken to name the rows."
+        notices.append(Notice(words, "warning"))
     else:
         _check_widths(cells, max(header, 0), body, names)
-    return TableExtent(names, int(cells.lines[header]) if header >= 0 else 0, body, notices + _swallowed_rows(cells))
+    return TableExtent(names, int(cells.lines[header]) if has_header else 0, body, notices + _swallowed_rows(cells))
 
 
 def _refuse_arff(cells: Cells) -> None:
@@ -84,11 +85,11 @@ def _refuse_arff(cells: Cells) -> None:
 
 
 def _row_at(cells: Cells, line: int) -> int:
-    return int(np.searchsorted(cells.lines, line)) if line > 0 else -1
+    return int(np.searchsorted(cells.lines, line)) if line > 0 else _NO_HEADER
 
 
 def _find_header(cells: Cells) -> int:
-    """Return the first row that names every column in use, or most of them. -1 if that row looks like data."""
+    """Return the first row that names all or most columns in use. If it looks like data, return the one before."""
     rows = cells.rows(_SAMPLE_ROWS)
     filled = np.array([[bool(cell) for cell in row] for row in rows])
     in_use = filled[len(rows) // 2 :].mean(axis=0) > 0.5

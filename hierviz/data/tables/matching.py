@@ -41,6 +41,12 @@ class Matching:
         return {label: nodes[0] for label, nodes in self.candidates.items() if len(nodes) == 1}
 
     @property
+    def classes(self) -> dict[str, str]:
+        """The class of each label that matches one, and not a group."""
+        tree = self.hierarchy
+        return {label: tree.names[node] for label, node in self.matched.items() if not tree.children[node]}
+
+    @property
     def unmatched(self) -> list[str]:
         return [label for label in self.candidates if label not in self.matched]
 
@@ -81,9 +87,8 @@ class Matching:
             label, rest = by_spelling[0], len(by_spelling) - 1
             others = f", and {count(rest, 'other label')} likewise" if rest else ""
             target = tree.mention([tree.names[respelled[label]]])
-            notices.append(
-                Notice(f"The label {listing([label])} was matched to {target}{others}.", "info", by_spelling)
-            )
+            words = f"The label {listing([label])} was matched to {target}{others}."
+            notices.append(Notice(words, "info", by_spelling))
         for label in [label for label in respelled if label in self.chosen][:MOST_NAMED]:
             words = f"As you chose, {listing([label])} is read as {tree.mention([tree.names[respelled[label]]])}"
             if label in tree.leaves:
@@ -188,9 +193,7 @@ def label_fit(data: Dataset) -> Callable[[Hierarchy], float]:
     distinct = data.take(np.flatnonzero(~data.y.duplicated()))
 
     def fit(tree: Hierarchy) -> float:
-        matched = {
-            label: node for label, node in match_labels(distinct, tree).matched.items() if not tree.children[node]
-        }
+        matched = match_labels(distinct, tree).classes
         others = {*tree.ids.values(), *tree.titles.values()} - set(tree.labels)
         return sum(_BY_OTHER_MEANS if label in others else 1 for label in matched) / len(distinct)
 
@@ -303,13 +306,12 @@ def recall_choices(data: Dataset, choices: Iterable[Sequence[Any]]) -> dict[str,
 
 def on_classes(also: Iterable[Hierarchy], own: Hierarchy, matching: Matching) -> tuple[Hierarchy, ...]:
     """Turn further trees of the labels in `own` into trees of their classes. Drop any with no group left."""
-    tree, trees = matching.hierarchy, []
-    classes = {label: tree.names[node] for label, node in matching.matched.items() if not tree.children[node]}
+    classes, trees = matching.classes, []
     for other in also:
         names = zip(other.leaves, further.class_names(other, own), strict=True)
         if kept := {leaf: classes[label] for leaf, label in names if label in classes}:
             trees.append(with_only(other, kept))
-    return tuple(other for other in trees if not further.fault(other, tree))
+    return tuple(other for other in trees if not further.fault(other, matching.hierarchy))
 
 
 def _loosely(text: str) -> str:

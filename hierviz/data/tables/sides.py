@@ -49,9 +49,8 @@ def _sides(table: Table, name: str, rows: Array, test_value: str | None) -> Arra
         meanings |= {_word(test_value): TEST}
     for code, word in enumerate(words):
         if word not in meanings:
-            found = (
-                f"Column {listing([name])} has {listing([values[code]])} in row {table.lines[rows[codes == code][0]]}"
-            )
+            line = table.lines[rows[codes == code][0]]
+            found = f"Column {listing([name])} has {listing([values[code]])} in row {line}"
             advice = "Choose the test value, which marks the held-out rows." if word else "Fill it in."
             raise InputError(f"{found}, not “train” or “test”. {advice}")
     return np.array([meanings[word] for word in words], dtype=object)[codes]

@@ -74,9 +74,8 @@ def split_cautions(data: Dataset, split: Split) -> list[Notice]:
     """Warn of a split that divides what belongs together, as one that came with the data may."""
     cautions, held_out = [], f"of the {len(split.test):,} held-out rows"
     if len(seen := _seen_in_training(data.groups, split)):
-        words = (
-            f"The groups {listing(pd.unique(seen), 3)} lie on both sides of the split, with {len(seen):,} {held_out}."
-        )
+        groups = listing(pd.unique(seen), 3)
+        words = f"The groups {groups} lie on both sides of the split, with {len(seen):,} {held_out}."
         cautions.append(Notice(f"{words} The scores may flatter the model on new groups.", "warning"))
     if len(seen := _seen_in_training(data.copies, split)) > HARMLESS_COPIES * len(split.test):
         words = f"Copies of training rows make up {len(seen):,} {held_out}, so the scores may flatter the model."

@@ -49,9 +49,8 @@ def total_notices(columns: Sequence[Column], lines: Array) -> list[Notice]:
     numbers = [column.numbers for column in columns if column.numbers is not None and not column.date_order]
     ends = [_ends_in_its_sum(values) for values in numbers if np.isfinite(values[-1]) and values[-1] != 0]
     if 2 * sum(ends) > len(ends):
-        return [
-            Notice(f"Line {lines[-1]} looks like a total: it holds the sums of the rows above. {advice}", "warning")
-        ]
+        text = f"Line {lines[-1]} looks like a total: it holds the sums of the rows above. {advice}"
+        return [Notice(text, "warning")]
     return []
 
 

@@ -22,8 +22,6 @@ from hierviz.data.tables.declared import Conventions
 from hierviz.data.tables.layout import find_layout
 from hierviz.data.tables.summaries import rows_to_keep, total_notices
 
-__all__ = ["Column", "ReadOptions", "Table", "holds_text", "parse_table"]
-
 
 @dataclass(frozen=True)
 class ReadOptions:

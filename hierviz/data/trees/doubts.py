@@ -21,6 +21,14 @@ class Doubt(NamedTuple):
     words: str
 
 
+def doubts_about_tree(tree: Hierarchy, *, from_codes: bool) -> list[Doubt]:
+    """Judge a tree that was read from columns: its shape, its names and its links."""
+    doubts = [*doubts_about_shape(tree, from_codes=from_codes), *doubts_about_names(tree)]
+    if tree.links:  # in a table, several parents may also come of one name for two things
+        doubts.append(Doubt(NOTABLE, f"{describe_links(tree)} If one name stands for two things, rename one."))
+    return doubts
+
+
 def doubts_about_shape(tree: Hierarchy, *, from_codes: bool = False) -> list[Doubt]:
     """Judge a tree's shape. Cutting codes leaves many groups with one member, and that means nothing."""
     groups = [node for node in tree.inner_nodes if node]
@@ -51,13 +59,6 @@ def doubts_about_shape(tree: Hierarchy, *, from_codes: bool = False) -> list[Dou
         doubts.append(Doubt(0.0, f"{listing(extras)} was read as a class. If it sums or describes others, remove it."))
 
     return doubts
-
-
-def doubts_about_links(tree: Hierarchy) -> list[Doubt]:
-    """Doubt several parents, which in a table may also come of one name for two things."""
-    if not tree.links:
-        return []
-    return [Doubt(NOTABLE, f"{describe_links(tree)} If one name stands for two things, rename one.")]
 
 
 def describe_links(tree: Hierarchy) -> str:

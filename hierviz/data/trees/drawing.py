@@ -1,7 +1,5 @@
 """A hierarchy as it is drawn: every node under its first parent, and links to any others."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
@@ -27,7 +25,7 @@ class Drawing(NamedTuple):
     def details_of(self, node: int) -> Details:
         return self.details[node] if node < len(self.details) else NO_DETAILS
 
-    def arranged(self) -> tuple[Drawing, int]:
+    def arranged(self) -> tuple["Drawing", int]:
         """Return the drawing in preorder, but with the side groups last; and the number of nodes before those.
 
         A side group has no class drawn under it, and holds its members by links alone.

@@ -56,7 +56,8 @@ def tree_of(listed: Sequence[str]) -> CodeTree | None:
     tops = [code for code in codes if not parents[code]]
     for code in tops:  # which grows, as by E11 where only E11.6 and E11.65 are listed
         if head := code.rpartition(".")[0]:
-            tops += [] if head in parents else [head]
+            if head not in parents:
+                tops.append(head)
             parents[code] = head
             parents.setdefault(head, "")
     is_plain = not ranges and all(code == stem for code, stem in stems.items())

@@ -10,6 +10,7 @@ from hierviz.base.errors import InputError, listing
 from hierviz.data.trees import graphs
 from hierviz.data.trees.formats.builder import Builder, Row
 
+NO_LINE = 0  # of an edge that does not stand on a line of its own
 NO_PARENT = frozenset({"", "-1", "null", "none", "nan", "na", "n/a", "\\n", "-"})
 
 

@@ -122,9 +122,12 @@ def _read_map(value: dict[str, Any], builder: Builder) -> bool:
         edges.build_families([(number, [key, *map(text_of, item or ())]) for number, (key, item) in entries], builder)
         return True
     if all(isinstance(item, Number) for item in items) and len(set(items)) > 1 and counts_from(set(items)):
+        are_ids = len(set(items)) == len(items)
         for key, number in value.items():
-            is_own = len(set(items)) == len(items)
-            builder.describe(builder.add_path([key] if is_own else [number, key]), Details(id=str(number) * is_own))
+            if are_ids:
+                builder.describe(builder.add_path([key]), Details(id=str(number)))
+            else:
+                builder.add_path([number, key])
         return True
     parents = [item for item in items if item]
     if all(type(name) is str for name in parents) and (len(set(parents)) < len(parents) or value.keys() & parents):

@@ -10,6 +10,7 @@ from hierviz.base.errors import InputError, listing, shorten
 from hierviz.data.trees.details import Details
 from hierviz.data.trees.formats import edges
 from hierviz.data.trees.formats.builder import Builder
+from hierviz.data.trees.formats.edges import NO_LINE, Edge
 
 _UNREAD_LINE = re.compile(r"(?m)^(?!\[|(?:id|name|def|is_a|relationship|is_obsolete):).*$")
 _DEFINITION = re.compile(r'(?m)^(def:\s*+"(?:[^"\\\n]|\\.)*+").*$')
@@ -24,7 +25,7 @@ def read_obo(text: str, builder: Builder) -> None:
             continue
         names[key] = tags["name"].name if "name" in tags else ""
         details[key] = Details(key, description=tags["def"].definition if "def" in tags else "")
-        found += [edges.Edge(0, str(clause.term), key) for clause in term if clause.raw_tag() == "is_a"]
+        found += [Edge(NO_LINE, str(clause.term), key) for clause in term if clause.raw_tag() == "is_a"]
         others.update(str(clause.typedef) for clause in term if clause.raw_tag() == "relationship")
     if others:
         builder.notices.append(f"Only “is_a” gives parents. Not used: {others.total():,} of {listing(others)}.")
@@ -78,12 +79,11 @@ def read_skos(text: str, builder: Builder) -> None:
     for concept in concepts:
         label, code = best(concept, SKOS.prefLabel), best(concept, SKOS.notation)
         names[str(concept)] = code or label
-        details[str(concept)] = Details(
-            str(concept), label if code else "", best(concept, SKOS.definition, SKOS.scopeNote)
-        )
+        description = best(concept, SKOS.definition, SKOS.scopeNote)
+        details[str(concept)] = Details(str(concept), label if code else "", description)
     if outside := sum(not concepts.issuperset(pair) for pair in pairs):
         builder.notices.append(f"Not used: {outside:,} of the links, to concepts that the file does not define.")
-    found = [edges.Edge(0, str(above), str(below)) for above, below in pairs if concepts.issuperset((above, below))]
+    found = [Edge(NO_LINE, str(above), str(below)) for above, below in pairs if concepts.issuperset((above, below))]
     found.sort(key=lambda edge: (names[edge.parent], names[edge.child], edge))
     _build(found, dict(sorted(names.items(), key=lambda item: item[::-1])), details, builder)
 
@@ -103,12 +103,12 @@ def _rdf_graph(text: str) -> Any:
         raise InputError(f"The {'RDF/XML' if is_xml else 'Turtle'} is broken: {cause}.") from error
 
 
-def _build(found: list[edges.Edge], names: dict[str, str], details: dict[str, Details], builder: Builder) -> None:
+def _build(found: list[Edge], names: dict[str, str], details: dict[str, Details], builder: Builder) -> None:
     """Add the terms to a builder. A term with neither parents nor children is a class at the top."""
     uses = Counter((parent, names.get(child)) for _, parent, child in set(found))
     linked = {end for _, *ends in found for end in ends}
     namesakes = {child for _, parent, child in found if names.get(child) and uses[parent, names[child]] > 1}
     names = {key: f"{name} ({key})" if key in namesakes else name for key, name in names.items()}
-    numbers = edges.build([*found, *(edges.Edge(0, "", key) for key in names if key not in linked)], names, builder)
+    numbers = edges.build([*found, *(Edge(NO_LINE, "", key) for key in names if key not in linked)], names, builder)
     for key, own in details.items():
         builder.describe(numbers[key], own)

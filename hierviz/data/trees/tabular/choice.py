@@ -7,21 +7,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hierviz.base.errors import InputError, LimitError, listing
-from hierviz.data.trees.doubts import (
-    FATAL,
-    GRAVE,
-    NOTABLE,
-    SLIGHT,
-    Doubt,
-    doubts_about_links,
-    doubts_about_names,
-    doubts_about_shape,
-)
+from hierviz.data.trees.doubts import FATAL, GRAVE, NOTABLE, SLIGHT, Doubt, doubts_about_tree
 from hierviz.data.trees.edits import members
 from hierviz.data.trees.formats import paths
 from hierviz.data.trees.formats.builder import NUMBER, Grid
 from hierviz.data.trees.formats.codes import counts_from
-from hierviz.data.trees.headings import meaning_of
 from hierviz.data.trees.tabular import proposals
 from hierviz.data.trees.tabular.extras import with_extras
 from hierviz.data.trees.tabular.layout import LOST_ZEROS, Layout
@@ -103,12 +93,8 @@ def _attempts(grids: Iterable[Grid], options: TreeOptions, *, with_spares: bool)
             except InputError as error:
                 yield error
                 continue
-            doubts = [
-                *doubts_about_shape(tree, from_codes=layout.format == "codes" or bool(tree.titles)),
-                *doubts_about_names(tree),
-                *doubts_about_links(tree),
-                *_doubts_about_layout(sheet, layout, tree, options),
-            ]
+            doubts = doubts_about_tree(tree, from_codes=layout.format == "codes" or bool(tree.titles))
+            doubts += _doubts_about_layout(sheet, layout, tree, options)
             if _is_classification(layout, tree) and (unused := layout.unused(sheet)):
                 builder.notices.append(f"Not used: {listing(map(sheet.title, unused))}.")
             yield Attempt(sheet, layout, tree, doubts, builder.notices)
@@ -167,7 +153,7 @@ def _doubts_about_layout(sheet: Sheet, layout: Layout, tree: Hierarchy, options:
             yield Doubt(SLIGHT, "The names look like codes. For groups, give the lengths at which to cut them.")
     elif layout.format == "levels":
         yield from _doubts_about_levels(sheet, layout, tree)
-    elif layout.format == "pairs" and "parent" not in map(meaning_of, sheet.headings) and options.format is None:
+    elif layout.format == "pairs" and "parent" not in sheet.meanings and options.format is None:
         joins = [tree.names[node] for node in tree.inner_nodes if tree.depths[node] > 1]
         if tree.labels[0] not in sheet.values[layout.parent or 0] and 0 < len(joins) < len(tree.children[0]):
             yield Doubt(GRAVE, f"The rows were read as pairs, though only {listing(joins)} is a parent and a child.")

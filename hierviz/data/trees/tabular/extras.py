@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from hierviz.data.trees.formats import codes
-from hierviz.data.trees.headings import meaning_of
 from hierviz.data.trees.tabular.layout import Layout
 from hierviz.data.trees.tabular.sheet import Sheet
 
@@ -17,7 +16,7 @@ _LONGEST_TITLE = 150
 def with_extras(sheet: Sheet, layout: Layout) -> Layout:
     if layout.format == "families":
         return layout
-    spare = [column for column in layout.unused(sheet) if meaning_of(sheet.headings[column]) != "parent"]
+    spare = [column for column in layout.unused(sheet) if sheet.meanings[column] != "parent"]
     naming = [c for c in (layout.name, *layout.ids, layout.listed, layout.path) if c is not None][:1] or layout.levels
     extras = dict(layout.extras)
     for column in naming:
@@ -28,7 +27,7 @@ def with_extras(sheet: Sheet, layout: Layout) -> Layout:
             extras |= {other: "name" for other in twins[:1] if _holds_titles(sheet, other)}
     if "name" not in extras.values() and _are_codes(sheet, naming[-1]):
         titles = [column for column in spare if column not in extras and _holds_titles(sheet, column)]
-        titles.sort(key=lambda column: meaning_of(sheet.headings[column]) != "name")
+        titles.sort(key=lambda column: sheet.meanings[column] != "name")
         extras |= dict.fromkeys(titles[:1], "name")
     for role, heading in (("description", _DESCRIPTION), ("length", _LENGTH)):
         found = [column for column in spare if column not in extras and heading.fullmatch(sheet.headings[column])]
@@ -42,7 +41,7 @@ def _are_codes(sheet: Sheet, column: int) -> bool:
 
 def _holds_ids(sheet: Sheet, column: int, layout: Layout) -> bool:
     """Detect IDs. Bare numbers might be counts, so they need a heading, or the first place before paths."""
-    if meaning_of(sheet.headings[column]) == "id":
+    if sheet.meanings[column] == "id":
         return True
     return _are_codes(sheet, column) and (not sheet.is_numeric[column] or (column == 0 and layout.format == "paths"))
 
@@ -51,5 +50,5 @@ def _holds_titles(sheet: Sheet, column: int) -> bool:
     cells = [cell for cell in sheet.columns[column] if cell]
     if sheet.is_numeric[column] or _are_codes(sheet, column) or sum(map(len, cells)) > _LONGEST_TITLE * len(cells):
         return False
-    is_called_so = meaning_of(sheet.headings[column]) == "name"
+    is_called_so = sheet.meanings[column] == "name"
     return is_called_so or (len(cells) > 0.8 * len(sheet.rows) and 3 * len(sheet.values[column]) > len(cells))

@@ -105,7 +105,8 @@ class Layout:
         if (tree := sheet.code_tree(column)) is None:
             words = f"No separator was found in {listing([sheet.title(column)])}, and its codes do not begin with one"
             raise InputError(f"{words} another. Say where to cut it.")
-        nodes = edges.build((edges.Edge(0, parent, code) for code, parent in tree.parents.items()), {}, builder)
+        found = [edges.Edge(edges.NO_LINE, parent, code) for code, parent in tree.parents.items()]
+        nodes = edges.build(found, {}, builder)
         if strays := [text for text in sheet.columns[column] if text and text not in nodes]:
             builder.warn(f"{listing(strays)} is no code, and was left out.")
         if not tree.is_plain:

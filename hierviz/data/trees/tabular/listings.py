@@ -5,7 +5,6 @@ from itertools import pairwise, takewhile
 
 from hierviz.base.errors import InputError
 from hierviz.data.trees.formats import paths
-from hierviz.data.trees.headings import meaning_of
 from hierviz.data.trees.tabular.layout import Layout
 from hierviz.data.trees.tabular.sheet import Sheet
 
@@ -16,7 +15,7 @@ def listings(sheet: Sheet, columns: range) -> Iterator[Layout]:
     depths = [column for column in columns if _holds_depths(sheet, column, coded)]
     for depth in depths[:1]:
         named = [column for column in columns if column != depth and not _counts_rows(sheet, column)]
-        named.sort(key=lambda c: (c not in coded, meaning_of(sheet.headings[c]) not in ("id", "name")))
+        named.sort(key=lambda c: (c not in coded, sheet.meanings[c] not in ("id", "name")))
         yield from (Layout(listed=column, depth=depth) for column in named[:1])
     yield from (Layout(listed=column) for column in coded[:1])
     yield from _staircase(sheet, _as_first_filled(sheet, columns)) or _staircase(sheet, columns)
@@ -84,7 +83,7 @@ def _staircase(sheet: Sheet, columns: Sequence[int]) -> list[Layout]:
     full = [c for c in columns if c not in levels and not sheet.is_numeric[c] and all(sheet.columns[c])]
     if not (full or len(levels) == len(columns)) or not _gives_each_group_a_row(sheet, levels):
         return []
-    full.sort(key=lambda column: (meaning_of(sheet.headings[column]) != "name", -len(sheet.values[column])))
+    full.sort(key=lambda column: (sheet.meanings[column] != "name", -len(sheet.values[column])))
     titles = [c for c in full[:1] if not paths.are_codes(sheet.values[c]) and paths.are_codes(sheet.values[levels[-1]])]
     return [Layout(tuple(levels), extras=tuple((column, "name") for column in titles))]
 

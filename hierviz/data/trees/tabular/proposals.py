@@ -21,7 +21,7 @@ _COLOUR = re.compile(r"#[\dA-Fa-f]{6,8}")
 
 def layouts(sheet: Sheet, form: str | None, cut: paths.Cut | None) -> Iterator[Layout]:
     """Yield the layouts to try. A `form` that the user has named is tried even where nothing speaks for it."""
-    columns, meanings = range(len(sheet.headings)), [meaning_of(heading) for heading in sheet.headings]
+    columns, meanings = range(len(sheet.headings)), sheet.meanings
     listed = list(listings(sheet, columns[:MOST_COMPARED]))
     if cut is not None:  # cutting would make classes of ranges and of padded groups
         listed = [own for own in listed if own.listed is not None and not _are_plain_codes(sheet, own.listed)]
@@ -31,9 +31,8 @@ def layouts(sheet: Sheet, form: str | None, cut: paths.Cut | None) -> Iterator[L
         yield from _paths(sheet, cut, insist=True)
     elif form is None and sheet.headings[:2] == table.HEADINGS[:2]:
         roles = dict(zip(table.HEADINGS[2:], ("id", "name", "description", "length"), strict=True))
-        yield Layout(
-            parent=1, ids=(0,), extras=tuple((c, roles[h]) for c, h in enumerate(sheet.headings) if h in roles)
-        )
+        extras = tuple((column, roles[heading]) for column, heading in enumerate(sheet.headings) if heading in roles)
+        yield Layout(parent=1, ids=(0,), extras=extras)
     elif form == "levels":
         yield from [own for own in listed if own.levels] or _levels(sheet)
     elif form == "list":
@@ -57,10 +56,8 @@ def _by_content(sheet: Sheet, listed: list[Layout], n_levels: int) -> Iterator[L
     has_arrows = any(layout.cutter.separator in paths.ARROWS for layout in cut)
     for layout in listed:
         has_levels = not layout.levels and n_levels > 1 + (layout.depth is not None)
-        has_parents = any(
-            layout.role_of(own.parent or 0) == "unused" and meaning_of(sheet.headings[own.parent or 0]) != "level"
-            for own in pairs
-        )
+        parents = [own.parent or 0 for own in pairs]
+        has_parents = any(layout.role_of(c) == "unused" and sheet.meanings[c] != "level" for c in parents)
         if is_sure(sheet, layout) and not (has_arrows or has_levels or has_parents):
             yield layout
             return
@@ -80,7 +77,7 @@ def orders(sheet: Sheet, levels: Sequence[int]) -> list[tuple[int, ...]]:
 
 def holds_names(sheet: Sheet, column: int) -> bool:
     """Return whether a column holds names, and not numbers, IDs or notes."""
-    meaning, values = meaning_of(sheet.headings[column]), sheet.values[column]
+    meaning, values = sheet.meanings[column], sheet.values[column]
     if sheet.is_numeric[column] or meaning in ("id", "other") or all(map(_COLOUR.fullmatch, values)):
         return False
     is_prose = sum(value.count(" ") + 1 for value in values) >= _WORDS_OF_A_NOTE * len(values)
@@ -90,7 +87,7 @@ def holds_names(sheet: Sheet, column: int) -> bool:
 def holds_codes(sheet: Sheet, column: int) -> bool:
     """Return whether a column holds codes, which differ from row to row, but do not just count the rows."""
     values = sheet.values[column]
-    is_other = meaning_of(sheet.headings[column]) == "other"
+    is_other = sheet.meanings[column] == "other"
     return paths.are_codes(values) and 2 * len(values) > len(sheet.rows) and not counts_from(values) and not is_other
 
 
@@ -102,7 +99,7 @@ def _is_numbering(sheet: Sheet, column: int) -> bool:
 
 def _by_likeness_to_names(sheet: Sheet, columns: Sequence[int]) -> list[int]:
     def likeness(column: int) -> tuple[bool, bool, bool, int]:
-        is_called_name = meaning_of(sheet.headings[column]) == "name"
+        is_called_name = sheet.meanings[column] == "name"
         return holds_names(sheet, column), is_called_name, not sheet.is_numeric[column], len(sheet.values[column])
 
     return sorted(columns, key=likeness, reverse=True)
@@ -121,9 +118,7 @@ def _paths(sheet: Sheet, cut: paths.Cut | None, *, insist: bool) -> Iterator[Lay
     named, found = [column for column in columns if holds_names(sheet, column)], []
     for column in columns:
         is_alone = len(columns) == 1 or (named in ([], [column]) and not sheet.is_numeric[column])
-        is_sure = (
-            insist or is_alone or meaning_of(sheet.headings[column]) in ("path", "id") or _is_numbering(sheet, column)
-        )
+        is_sure = insist or is_alone or sheet.meanings[column] in ("path", "id") or _is_numbering(sheet, column)
         if cutter := paths.find_cutter(sheet.columns[column], paths.SEPARATORS if is_sure else (*paths.ARROWS, ";")):
             found.append(Layout(path=column, cutter=cutter))
     yield from sorted(found, key=lambda layout: layout.cutter.separator not in paths.ARROWS)
@@ -138,7 +133,7 @@ def _paths(sheet: Sheet, cut: paths.Cut | None, *, insist: bool) -> Iterator[Lay
 
 def _pairs(sheet: Sheet, *, insist: bool) -> Iterator[Layout]:
     """Propose pairs. A column of parents draws its values from a column of ids, which has more of them."""
-    columns, meanings = range(min(len(sheet.headings), MOST_COMPARED)), [meaning_of(h) for h in sheet.headings]
+    columns, meanings = range(min(len(sheet.headings), MOST_COMPARED)), sheet.meanings
 
     def overlap(pair: tuple[int, ...]) -> float:
         above, below = (sheet.columns[column] for column in pair)
@@ -177,7 +172,7 @@ def _pairs(sheet: Sheet, *, insist: bool) -> Iterator[Layout]:
 
 def _names(sheet: Sheet, column: int, ids: int) -> bool:
     has_enough = len(sheet.values[column]) > 0.7 * len(sheet.values[ids])
-    is_called_name = meaning_of(sheet.headings[column]) == "name"
+    is_called_name = sheet.meanings[column] == "name"
     return is_called_name or (has_enough and holds_names(sheet, column) and not holds_names(sheet, ids))
 
 
@@ -216,7 +211,7 @@ def _levels(sheet: Sheet) -> Iterator[Layout]:
 def _is_an_aside(sheet: Sheet, column: int, others: list[int]) -> bool:
     """Return whether it cuts across another level, or only says again what one with a more telling heading says."""
     rank = {"level": 2, "name": 1}
-    telling = {c: rank.get(meaning_of(sheet.headings[c]) or "", 0) for c in (column, *others)}
+    telling = {c: rank.get(sheet.meanings[c] or "", 0) for c in (column, *others)}
     return any(
         telling[other] > telling[column] if sheet.are_twins(column, other) else not _are_nested(sheet, column, other)
         for other in others
@@ -227,10 +222,10 @@ def _likely_levels(sheet: Sheet) -> list[int]:
     """Return the columns of names, and any other that groups them or tells their rows apart."""
     if numbered := _numbered_levels(sheet):
         return numbered
-    columns = [c for c, heading in enumerate(sheet.headings) if meaning_of(heading) != "other"]
+    columns = [column for column, meaning in enumerate(sheet.meanings) if meaning != "other"]
     levels = [column for column in columns if holds_names(sheet, column)]
     if not levels:  # the classes go by codes, or failing that by numbers
-        levels = [column for column in columns if not sheet.is_numeric[column] and not _says_id(sheet, column)]
+        levels = [column for column in columns if not sheet.is_numeric[column] and sheet.meanings[column] != "id"]
     if not levels:
         return columns or list(range(len(sheet.headings)))
     for column in sorted(set(columns) - set(levels), key=lambda column: sheet.is_numeric[column]):
@@ -257,12 +252,8 @@ def _adds_a_level(sheet: Sheet, column: int, levels: list[int]) -> bool:
         return is_one_a_row or not is_numeric
     is_flag = sheet.values[column] == {"0", "1"}
     stands_like_one = (column < max(levels) and not is_flag) or not is_numeric
-    stands_like_one |= meaning_of(sheet.headings[column]) == "level"
+    stands_like_one |= sheet.meanings[column] == "level"
     return stands_like_one and not is_one_a_row and all(_are_nested(sheet, column, level) for level in levels)
-
-
-def _says_id(sheet: Sheet, column: int) -> bool:
-    return meaning_of(sheet.headings[column]) == "id"
 
 
 def _is_needless(sheet: Sheet, column: int, others: Sequence[int]) -> bool:

@@ -1,7 +1,5 @@
 """The ways to see a file as named columns of text. Spreadsheets, delimited text and JSON records all come to this."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,7 +15,7 @@ from hierviz.base.text import tidy
 from hierviz.data.cells import Cells, split_text
 from hierviz.data.trees.formats import codes, paths
 from hierviz.data.trees.formats.builder import NUMBER, Grid, Row
-from hierviz.data.trees.headings import is_heading
+from hierviz.data.trees.headings import is_heading, meaning_of
 
 ID = re.compile(r"[^\s\d]{0,12}\d\S*|\S+://\S+")
 _FAMILY = re.compile(r"[^:,\t>]+(?:: | ?-> | ?→ )[^:\t>]+")
@@ -41,7 +39,7 @@ class Sheet:
     _code_trees: dict[int, codes.CodeTree | None] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def of(cls, grid: Grid, header: bool | None) -> Sheet:
+    def of(cls, grid: Grid, header: bool | None) -> "Sheet":
         """Find the header, unless the user's `header` settles it. Drop empty columns, and titles above the header."""
         if not grid.rows:
             raise InputError("The hierarchy file is empty.")
@@ -70,6 +68,10 @@ class Sheet:
     @cached_property
     def values(self) -> list[set[str]]:
         return [set(column) - {""} for column in self.columns]
+
+    @cached_property
+    def meanings(self) -> list[str | None]:
+        return [meaning_of(heading) for heading in self.headings]
 
     @cached_property
     def is_numeric(self) -> list[bool]:
@@ -174,11 +176,8 @@ def _find_header(rows: list[Row]) -> int | None:
             continue  # a title
         others = {cell for later in below for cell in later}
         is_a_group = any(codes.is_range(cell) or (position and len(cell) == 1) for cell in filled[:1])
-        if (
-            is_a_group
-            or not others.isdisjoint(filled)
-            or (width == 1 and any(cell.startswith(filled[0]) for cell in others))
-        ):
+        begins_a_path = width == 1 and any(cell.startswith(filled[0]) for cell in others)
+        if is_a_group or begins_a_path or not others.isdisjoint(filled):
             continue
         is_words = _share_of_headings(cells) > 0.5 and (not below or _share_of_headings(below[-1]) <= 0.5)
         if is_words or _heads_columns(cells, below) or (position == 0 and _stands_apart(below)):
