@@ -38,8 +38,11 @@ def method_paragraphs(run: Run) -> list[str]:
         "The tree was itself learnt or adjusted on training rows." if known.get("learnt_tree") else "",
         *model.encoder.describe(),
         "All of this was learnt from the training rows alone.",
-        *(_of_posterior(model) if isinstance(model, Posterior) else [_of_settings(model)]),
     ]
+    if isinstance(model, Posterior):
+        sentences += _of_posterior(model)
+    else:
+        sentences.append(f"Its settings were {_spelt(model.settings_without_trees)}.")
     if run.snapshot and run.snapshot.held_out:
         scored, how = count(len(run.snapshot.held_out), "row"), known.get("split", "from training")
         whole = "" if run.snapshot.units is None else ", with each group or set of copies kept whole"
@@ -68,9 +71,8 @@ def _of_groups(model: AnyFitted) -> list[str]:
 def _of_posterior(model: Posterior) -> list[str]:
     basis, found, sentences = model.plan.basis, model.diagnostics, []
     if isinstance(basis, Curved):
-        kind = (
-            "landmarks drawn among the training rows" if basis.has_made_up_landmarks else "training rows as landmarks"
-        )
+        is_made_up = basis.has_made_up_landmarks
+        kind = "landmarks drawn among the training rows" if is_made_up else "training rows as landmarks"
         sentences.append(
             f"Boundaries were curved by a Nyström map of a Matérn 3/2 kernel, with length {basis.length:.3g} and "
             f"{len(basis.whitening):,} {kind}."
@@ -94,10 +96,6 @@ def _of_posterior(model: Posterior) -> list[str]:
     checks = f" (largest R-hat {found.max_rhat:.3f}, least effective sample size {found.min_ess:,.0f})"
     doubt = "" if found.converged else " The chains were not shown to have converged."
     return [*sentences, f"{sampled} of {count(draws, 'draw')}{checks if found.max_rhat > 0 else ''}.{doubt}"]
-
-
-def _of_settings(model: AnyFitted) -> str:
-    return f"Its settings were {_spelt(model.settings_without_trees)}."
 
 
 def _spelt(settings: dict[str, object]) -> str:

@@ -1,6 +1,7 @@
 """Rows to predict: read as the fit's own table was, and checked against what the model was trained on."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -150,26 +151,22 @@ def _labels(table: Table, X: pd.DataFrame, roles: Mapping[str, Any], run: Run, n
         notices.append(f"Not scored, as they were set aside in the fit: rows labelled {listing(aside)}.")
     if matching.unmatched:
         notices.append(f"Not scored, as the model has no such class: rows labelled {listing(matching.unmatched)}.")
-    classes = {label: tree.names[node] for label, node in matching.matched.items() if not tree.children[node]}
-    return np.array([classes.get(label) for label in written], dtype=object)
+    return np.array(list(map(matching.classes.get, written)), dtype=object)
 
 
 def _table(raw: bytes, own: ReadOptions, fitted: Mapping[str, Any], needed: list[str]) -> tuple[Table, list[str]]:
     """Read the table. The fit's choices fill in for the user's, unless this file is plainly laid out otherwise."""
-    if own.delimiter is None and _first_line_names_one(
-        unpack(raw)[0], own.encoding or fitted.get("options", {}).get("encoding"), needed
-    ):
+    options = fitted.get("options", {})
+    if own.delimiter is None and _first_line_names_one(unpack(raw)[0], own.encoding or options.get("encoding"), needed):
         own = replace(own, delimiter=ONE_COLUMN, header_row=own.header_row or 1)
-    inherited = {name: value for name, value in fitted.get("options", {}).items() if value is not None}
+    inherited = {name: value for name, value in options.items() if value is not None}
     inherited = {name: value for name, value in inherited.items() if asdict(own).get(name, value) is None}
     decimal = inherited.pop("decimal", fitted.get("decimal"))
     inherited.pop("date_order", None)  # the model knows each column's
     table, notices = None, list[str]()
     if inherited:
-        try:
+        with suppress(InputError):
             table = parse_table(raw, replace(own, **inherited))
-        except InputError:
-            table = None
         if table is None or len(_missing(table, needed)) == len(needed):
             table, inherited = None, {}
             notices.append("The fit's way of reading its table does not suit this file, so it was read by its content.")

@@ -46,9 +46,8 @@ def predict_table(rows: NewRows, confidence: float = CONFIDENCE, cautions: Seque
             added |= {f"p({name})": column for name, column in zip(groups, chances.T, strict=True)}
     if warnings := [*cautions, *(notice for notice in rows.notices if notice.kind == "warning")]:
         added["warning"] = np.full(len(leaves), " ".join(warnings), dtype=object)
-    titled = with_titles(
-        pd.DataFrame(added), tree, {"predicted class": "predicted title", "sure node": "sure node's title"}
-    )
+    titles = {"predicted class": "predicted title", "sure node": "sure node's title"}
+    titled = with_titles(pd.DataFrame(added), tree, titles)
     own = {name: column.cells.to_pandas() for name, column in table.columns.items()}
     return pd.DataFrame(own | {unused_name(str(name), table.columns): values for name, values in titled.items()})
 

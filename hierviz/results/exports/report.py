@@ -40,24 +40,17 @@ def run_report(run: Run) -> str:
         view.drawing(run, snapshot, {control.name: control.default for control in view.controls(run, snapshot, {})})
         for view in views_of(run, snapshot).values()
     ]
-    method = [
-        *method_paragraphs(run),
-        *(f"On reading the table: {words}" for words in (run.data.notices if run.data else ())),
-    ]
+    method = method_paragraphs(run)
+    if run.data:
+        method += [f"On reading the table: {words}" for words in run.data.notices]
     found = ((result, result.table(run, snapshot)) for result in RESULTS.values())
     tables = [
         _shortened(result, table, result.note(run, snapshot, table))
         for result, table in found
         if table is not None and len(table)
     ]
-    return _page(
-        f"{run.name} on {run.provenance['data']}",
-        run_headlines(run),
-        drawings,
-        [*tables, _settings(run)],
-        method,
-        [model.hierarchy, *run.estimator.also],
-    )
+    title, trees = f"{run.name} on {run.provenance['data']}", [model.hierarchy, *run.estimator.also]
+    return _page(title, run_headlines(run), drawings, [*tables, _settings(run)], method, trees)
 
 
 def _settings(run: Run) -> _Table:
@@ -72,11 +65,9 @@ def _shortened(result: Result, table: pd.DataFrame, note: str) -> _Table:
     """Shorten a table for the report. A table by child keeps the first lines of each."""
     shown = table.groupby("child", sort=False).head(LINES_A_CHILD) if result is RESULTS["drivers"] else table
     shown = shown.head(MOST_MISTAKES if result is RESULTS["mistakes"] else MOST_LINES)
-    more = (
-        f" Shown: {len(shown):,} of the {len(table):,} lines that the app gives as CSV."
-        if len(shown) < len(table)
-        else ""
-    )
+    more = ""
+    if len(shown) < len(table):
+        more = f" Shown: {len(shown):,} of the {len(table):,} lines that the app gives as CSV."
     return _Table(result.title, shown.round(3), f"{result.how_to_read}{more} {note}".strip())
 
 

@@ -67,10 +67,6 @@ def _has_dependent_rows(run: Run, snapshot: Snapshot) -> bool:
     return bool(np.average(sizes, weights=sizes) > MOST_DESIGN_EFFECT)
 
 
-def _of_coverage(run: Run, snapshot: Snapshot, table: pd.DataFrame) -> str:
-    return coverage_note(snapshot, table)
-
-
 def _classes(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
     return None if snapshot.held_out is None else by_class.class_table(snapshot.held_out, snapshot.fitted.hierarchy)
 
@@ -104,12 +100,9 @@ def _scores(scored: Predictions) -> dict[str, object]:
 def _lead(own: Predictions, other: Predictions, units: Array | None) -> dict[str, object]:
     gain, (low, high) = by_class.lead(own, other, units)
     verdict = "this run is better" if low > 0 else "this run is worse" if high < 0 else "no clear difference"
-    return {
-        "this run's lead": gain,
-        "low": low,
-        "high": high,
-        "verdict": "cannot be told" if np.isnan(low) else verdict,
-    }
+    if np.isnan(low):
+        verdict = "cannot be told"
+    return {"this run's lead": gain, "low": low, "high": high, "verdict": verdict}
 
 
 RESULTS = {
@@ -144,7 +137,7 @@ RESULTS = {
         "right often enough for you.",
         coverage_table,
         needs="probabilities, and the held-out rows themselves",
-        note=_of_coverage,
+        note=lambda run, snapshot, table: coverage_note(snapshot, table),
     ),
     "baselines": Result(
         "Against the baselines",

@@ -78,9 +78,8 @@ def script_text(run: Run) -> str:
     model, is_sparse = run.fitted, run.data is not None and sparse.issparse(run.data.X)
     settings = {name: _literal(value) for name, value in model.settings_without_trees.items()}
     if also := run.estimator.also:
-        settings["also"] = (
-            f"[{', '.join(f'hierviz.read_hierarchy(here / {_tree_file(n)!r})' for n in range(len(also)))}]"
-        )
+        trees = (f"hierviz.read_hierarchy(here / {_tree_file(number)!r})" for number in range(len(also)))
+        settings["also"] = f"[{', '.join(trees)}]"
     score = ['print("error rate", 1 - model.score(X[~train], y[~train]))']
     if model.is_approximate:
         score.insert(0, """print("Approximate: this is a quick fit. For exact draws, set sampler='auto'.")""")

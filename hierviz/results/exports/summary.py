@@ -27,9 +27,8 @@ def run_summary(run: Run) -> dict[str, Any]:
         "settings": encode_settings(model.settings),
         "classes": list(model.hierarchy.leaves),
     }
-    summary |= {name: run.provenance.get(name) for name in ("data", "train_rows", "test_rows")} | {
-        "seconds": run.seconds
-    }
+    summary |= {name: run.provenance.get(name) for name in ("data", "train_rows", "test_rows")}
+    summary["seconds"] = run.seconds
     if (scores := snapshot.held_out) and (guess := snapshot.guess):
         summary |= {
             "log_probability": scores.mean_log_probability,
@@ -86,18 +85,14 @@ def comparison_summary(comparison: Comparison) -> dict[str, Any]:
     if comparison.study.kind == "verdict":
         check = check_of(comparison.outcomes)
         summary |= {"verdict": report.verdict, "explanation": report.headline, "check": check and check_summary(check)}
-    return _without_nan(
-        summary
-        | {"notes": report.notes, "warnings": report.warnings, "tables": [asdict(table) for table in report.tables]}
-    )
+    tables = [asdict(table) for table in report.tables]
+    return _without_nan(summary | {"notes": report.notes, "warnings": report.warnings, "tables": tables})
 
 
 def comparison_text(comparison: Comparison) -> str:
     report = comparison.report
-    tables = map(_table_text, report.tables)
-    return "\n\n".join(
-        filter(None, [comparison.study.title, report.headline, *report.warnings, *tables, *report.notes])
-    )
+    parts = [comparison.study.title, report.headline, *report.warnings, *map(_table_text, report.tables), *report.notes]
+    return "\n\n".join(filter(None, parts))
 
 
 def check_summary(found: Findings) -> dict[str, Any]:

@@ -4,8 +4,9 @@ import numpy as np
 
 from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.results.figures.common import INK, Figure, Trace, figure, named_axis, node_text, packed
-from hierviz.results.figures.palette import palette_of
+from hierviz.results.figures.axes import named_axis
+from hierviz.results.figures.common import Figure, Trace, figure, node_text, packed
+from hierviz.results.figures.palette import INK, palette_of
 
 MOST_NODES = 150
 _MOST_LABELS = 30
@@ -47,8 +48,7 @@ def confusion_figure(predictions: Predictions, tree: Hierarchy, depth: int, heig
     y = named_axis(names, "true", tree, range=[len(level) - 0.45, -0.55], **ticks)
     if len(level) > _MOST_LABELS:
         x["tickvals"] = y["tickvals"] = edges.mean(axis=1).tolist()
-    x["tickangle"] = (
-        -35 if len(names) * max(len(tree.caption(name)) for name in names) > 60 else 0
-    )  # Plotly's own slant loses the last names
+    is_crowded = len(names) * max(len(tree.caption(name)) for name in names) > 60
+    x["tickangle"] = -35 if is_crowded else 0  # Plotly's own slant loses the last names
     margin = {"l": 8, "r": 8, "t": 30, "b": 8}  # so that the chart's buttons cover no cell
     return figure(traces, height, xaxis=x, yaxis=y, shapes=frames, margin=margin)

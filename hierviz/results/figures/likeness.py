@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from hierviz.data.trees.lists import from_lists
-from hierviz.results.figures.common import ACCENT, CONTRAST, INK, Figure, figure, named_axis, node_text, packed
+from hierviz.results.figures.axes import named_axis
+from hierviz.results.figures.common import Figure, figure, node_text, packed
+from hierviz.results.figures.palette import ACCENT, CONTRAST, INK
 
 MOST_LABELS = 32
 _CLEAR = "rgba(138,143,152,0.08)"
@@ -31,9 +33,8 @@ def likeness_figure(values: dict[str, Any]) -> Figure:
     if n > MOST_LABELS:  # name the top-level branches, at their middles; hovering names the classes
         wide = [branch for branch in tree.children[0] if np.ptp(edges[branch]) * MOST_LABELS >= n]
         names, places = [tree.names[branch] for branch in wide], edges[wide].mean(axis=1).tolist()
-    x = named_axis(names, range=[-0.55, n - 0.45], **ticks) | {"tickvals": places}
-    y = named_axis(names, tree=tree, range=[n - 0.45, -0.55], scaleanchor="x", constraintoward="top", **ticks) | {
-        "tickvals": places
-    }
+    x = named_axis(names, range=[-0.55, n - 0.45], **ticks)
+    y = named_axis(names, tree=tree, range=[n - 0.45, -0.55], scaleanchor="x", constraintoward="top", **ticks)
+    x["tickvals"] = y["tickvals"] = places
     heat["hovertemplate"] = "%{text}<br>likeness %{z:+.2f}<extra></extra>"
     return figure([heat], int(np.clip(180 + 18 * n, 280, 500)), xaxis=x, yaxis=y, shapes=frames)

@@ -1,14 +1,26 @@
-"""One colour and marker for each node, everywhere: hue by top-level branch, shade by leaf, shape as a second cue."""
+"""The figures' colours. A node keeps its look everywhere: hue by top branch, shade by leaf, shape as a second cue."""
 
 import colorsys
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
 from hierviz.base.arrays import Array
 from hierviz.data.trees.edits import members
 from hierviz.data.trees.tree import Hierarchy
+
+ACCENT = "#3b7dd8"
+CONTRAST = "#e0661b"
+MUTED = "#8a8f98"
+FAINT = "rgba(138,143,152,0.22)"
+INK = "currentColor"
+"""A colour that the browser replaces by the theme's text colour."""
+PAGE = "Canvas"
+"""A colour that the browser replaces by the theme's background."""
+_SERIES = ("#3b7dd8", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a8f98", "#8661c5")
 
 # Okabe and Ito's colours, then Paul Tol's: both were chosen for colour-blind readers.
 _HUES = ("0072b2", "e69f00", "009e73", "cc79a7", "d55e00", "56b4e9", "999933", "7a5fd0", "aa3355", "44aa99", "888888")
@@ -27,6 +39,14 @@ class Palette:
     @cached_property
     def colours(self) -> list[str]:
         return ["#" + bytes(colour.tolist()).hex() for colour in self.rgb]
+
+    def marker(self, nodes: Collection[int]) -> dict[str, Any]:
+        """Return the colours and symbols of these nodes, as part of a trace's marker."""
+        return {"color": [self.colours[node] for node in nodes], "symbol": [self.symbols[node] for node in nodes]}
+
+
+def series_colour(number: int) -> str:
+    return _SERIES[number % len(_SERIES)]
 
 
 @lru_cache(maxsize=32)
@@ -51,17 +71,15 @@ def _own_palette(tree: Hierarchy) -> Palette:
     rgb, symbols = np.full((len(tree), 3), 138), ["circle"] * len(tree)
     branches = tree.children[top]
     for number, (branch, stop) in enumerate(zip(branches, (*branches[1:], len(tree)), strict=False)):
-        hue, light, saturation = colorsys.rgb_to_hls(
-            *(byte / 255 for byte in bytes.fromhex(_HUES[number % len(_HUES)]))
-        )
+        channels = bytes.fromhex(_HUES[number % len(_HUES)])
+        hue, light, saturation = colorsys.rgb_to_hls(*(byte / 255 for byte in channels))
         first, last = tree.spans[branch]
         middle = 0.41 if 0.13 < hue < 0.5 else 0.47 if hue < 0.13 else 0.56  # so that all look about as light
         for node in range(branch, stop):
             position = (tree.spans[node].mean() - first) / (last - first) - 0.5  # from -0.5 to 0.5 across the branch
             turn = 0.09 if hue < 0.3 else -0.07  # lighter shades lean toward yellow, as they do in nature
             shade = (hue + turn * position) % 1, middle + 0.3 * position, min(saturation, 0.72)
-            rgb[node] = np.round(
-                255 * np.array(colorsys.hls_to_rgb(*(shade if last - first > 1 else (hue, light, saturation))))
-            )
+            colour = colorsys.hls_to_rgb(*(shade if last - first > 1 else (hue, light, saturation)))
+            rgb[node] = np.round(255 * np.array(colour))
             symbols[node] = _SYMBOLS[(tree.spans[node, 0] if not tree.children[node] else number) % len(_SYMBOLS)]
     return Palette(rgb, symbols)

@@ -7,20 +7,9 @@ import numpy as np
 from hierviz.analysis.evaluation.pooling import Pooling
 from hierviz.base.arrays import Array
 from hierviz.base.errors import count
-from hierviz.results.figures.common import (
-    INK,
-    PAGE,
-    Figure,
-    Trace,
-    axis,
-    dots_at,
-    figure,
-    node_text,
-    packed,
-    polyline,
-    text,
-)
-from hierviz.results.figures.palette import Palette
+from hierviz.results.figures.axes import axis
+from hierviz.results.figures.common import Figure, Trace, dots_at, figure, node_text, packed, polyline, text
+from hierviz.results.figures.palette import INK, PAGE, Palette
 
 HOW_TO_READ = "Hollow: MNL, with no tree. Filled: corMNL, sized by rows. Circle: a group's τ."
 OF_TRUTH = " Cross: truth."
@@ -43,9 +32,8 @@ def pooling_figure(
     frame, index = frame or pooling, pooling.tree.index
     directions = frame.directions()
     alone, pooled, centres = (points @ directions for points in (pooling.alone, pooling.pooled, pooling.centres))
-    colours, symbols = (
-        [looks[index[name]] for name in pooling.classes] for looks in (palette.colours, palette.symbols)
-    )
+    looks = palette.marker([index[name] for name in pooling.classes])
+    colours, symbols = looks["color"], looks["symbol"]
     sizes = mark_sizes(pooling.rows)
     bounds = _bounds([frame.alone, frame.pooled, frame.truth, pooling.pooled], directions)
     names = [text(pooling.tree.titles.get(name, name), 24) for name in pooling.classes]
@@ -70,22 +58,18 @@ def pooling_figure(
         ]
         shown = range(1, len(pooling.groups)) or range(1)  # the top's circle would only frame the picture
         radii = np.sqrt(pooling.spreads**2 @ directions**2)
-        of_groups = [palette.colours[index[pooling.groups[group]]] for group in shown]
+        groups = [pooling.groups[group] for group in shown]
+        of_groups = [palette.colours[index[name]] for name in groups]
         discs = [
             _disc(centres[group], radii[group], colour, is_picked=pooling.groups[group] == picked)
             for group, colour in zip(shown, of_groups, strict=True)
         ]
         inks += of_groups
-        titles = [text(pooling.tree.titles.get(name, name), 24) for name in (pooling.groups[group] for group in shown)]
-        traces.append(
-            dots_at(centres[shown], titles, {"color": INK, "size": 5}, customdata=[pooling.groups[g] for g in shown])
-        )
+        titles = [text(pooling.tree.titles.get(name, name), 24) for name in groups]
+        traces.append(dots_at(centres[shown], titles, {"color": INK, "size": 5}, customdata=groups))
         labels += [(f"<b>{title}</b>", centre, 5) for title, centre in zip(titles, centres[shown], strict=True)]
-    hollow = {
-        "color": PAGE,
-        "line": {"color": colours, "width": 1.6},
-        "size": [10 if with_pooled else s for s in sizes],
-    }
+    hollow_sizes = [10] * len(sizes) if with_pooled else sizes
+    hollow = {"color": PAGE, "line": {"color": colours, "width": 1.6}, "size": hollow_sizes}
     traces.append(dots_at(alone, [f"{own}, without the tree" for own in hover], marks | hollow, **of_classes))
     if with_pooled:
         filled = {"color": colours}
@@ -100,9 +84,8 @@ def pooling_figure(
 def spread_figure(shown: Pooling, alone: Array, pooled: Array, palette: Palette, height: int) -> Figure:
     """Draw estimates from many samples, each shaped (samples, classes, features), side by side."""
     directions, nodes = shown.directions(), [shown.tree.index[name] for name in shown.classes]
-    colours, symbols = [palette.colours[node] for node in nodes], [palette.symbols[node] for node in nodes]
     names, bounds = [text(name) for name in shown.classes], _bounds([*alone, *pooled, shown.truth], directions)
-    marker = {"color": colours * len(alone), "symbol": symbols * len(alone), "size": 7, "opacity": 0.65}
+    marker = palette.marker(nodes * len(alone)) | {"size": 7, "opacity": 0.65}
     traces, layout, titles = [], {}, []
     for suffix, title, estimates, domain in (
         ("", "Without the tree", alone, [0, 0.49]),
@@ -128,13 +111,8 @@ def arrow(start: Array, end: Array, colour: str, mark_size: float, shortest_head
     """Draw an arrow that stops at the edge of the mark at its end."""
     head = 10 if np.linalg.norm(end - start) > shortest_head else 0
     marker = {"symbol": "arrow", "angleref": "previous", "size": [0, head], "standoff": mark_size / 2, "color": colour}
-    trace = polyline(
-        [start, end],
-        colour,
-        2,
-        mode="lines+markers",
-        marker=marker | {"opacity": 1, "line": {"width": 0}},
-    )
+    marker |= {"opacity": 1, "line": {"width": 0}}
+    trace = polyline([start, end], colour, 2, mode="lines+markers", marker=marker)
     trace["line"]["backoff"] = 0
     return trace
 
@@ -154,10 +132,8 @@ def _rarest_on_top(points: Array, rows: Array, hover: list[str], marker: dict[st
 def _disc(centre: Array, radii: Array, colour: str, *, is_picked: bool) -> dict[str, Any]:
     (x0, y0), (x1, y1) = (centre - radii).round(3).tolist(), (centre + radii).round(3).tolist()
     red, green, blue = bytes.fromhex(colour[1:])
-    looks = {
-        "fillcolor": f"rgba({red},{green},{blue},0.13)",
-        "line": {"color": colour, "width": 2.5 if is_picked else 1},
-    }
+    rim = {"color": colour, "width": 2.5 if is_picked else 1}
+    looks = {"fillcolor": f"rgba({red},{green},{blue},0.13)", "line": rim}
     return {"type": "circle", "layer": "below", "x0": x0, "y0": y0, "x1": x1, "y1": y1} | looks
 
 

@@ -1,57 +1,31 @@
 """Pictures of a prior."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.results.figures.common import (
-    SERIES,
-    Figure,
-    Trace,
-    axis,
-    dots,
-    figure,
-    hidden_axis,
-    line,
-    log_axis,
-    named_axis,
-    text,
-    top_legend,
-)
-from hierviz.results.figures.palette import Palette, palette_of
+from hierviz.results.figures.axes import axis, hidden_axis, log_axis, named_axis, top_legend
+from hierviz.results.figures.common import Figure, Trace, dots, figure, line, text
+from hierviz.results.figures.palette import Palette, palette_of, series_colour
 from hierviz.results.figures.regions import region_image
 
 HEIGHT = 260
+MAPS_A_ROW = 3
 
 
 def density_figure(names: Sequence[str], log_taus: Array) -> Figure:
     """Draw one curve for each column of draws."""
     low, high = np.quantile(log_taus, [0.002, 0.995])
     edges = np.linspace(low - 0.3, high + 0.3, 121)
-    traces = []
+    middles, traces = np.exp((edges[1:] + edges[:-1]) / 2), []
     for number, (name, draws) in enumerate(zip(names, log_taus.T, strict=True)):
         density = gaussian_filter1d(np.histogram(draws, edges, density=True)[0], 4)
-        traces.append(
-            line(
-                np.exp((edges[1:] + edges[:-1]) / 2),
-                density,
-                SERIES[number % len(SERIES)],
-                2,
-                name=text(name, 24),
-                fill="tozeroy",
-            )
-        )
-    return figure(
-        traces,
-        HEIGHT,
-        xaxis=log_axis("τ", *np.exp(edges[[0, -1]])),
-        yaxis=axis(showticklabels=False, showgrid=False),
-        **top_legend(),
-    )
+        traces.append(line(middles, density, series_colour(number), 2, name=text(name, 24), fill="tozeroy"))
+    x, y = log_axis("τ", *np.exp(edges[[0, -1]])), axis(showticklabels=False, showgrid=False)
+    return figure(traces, HEIGHT, xaxis=x, yaxis=y, **top_legend())
 
 
 def correlation_figure(tree: Hierarchy, correlation: Array) -> Figure:
@@ -61,15 +35,14 @@ def correlation_figure(tree: Hierarchy, correlation: Array) -> Figure:
     return figure([trace | {"colorbar": {"thickness": 8, "outlinewidth": 0}}], HEIGHT, xaxis=x, yaxis=y)
 
 
-def gallery_figure(tree: Hierarchy, maps: Sequence[Array], axes: Array, per_row: int = 3) -> Figure:
+def gallery_figure(tree: Hierarchy, maps: Sequence[Array], axes: Array) -> Figure:
     colours, pitch = palette_of(tree).rgb[list(tree.leaf_nodes)], 1.06 * np.ptp(axes[0])
-    shifts = [pitch * np.array(divmod(number, per_row)[::-1]) for number in range(len(maps))]
+    shifts = [pitch * np.array(divmod(number, MAPS_A_ROW)[::-1]) for number in range(len(maps))]
     traces = [
         region_image(probabilities, colours, axes + shift[:, None])
         for probabilities, shift in zip(maps, shifts, strict=True)
     ]
-    layout: dict[str, Any] = {"xaxis": hidden_axis(), "yaxis": hidden_axis(scaleanchor=False)}
-    return figure(traces, HEIGHT, **layout)
+    return figure(traces, HEIGHT, xaxis=hidden_axis(), yaxis=hidden_axis(scaleanchor=False))
 
 
 def before_and_after_figure(
@@ -77,7 +50,7 @@ def before_and_after_figure(
 ) -> Figure:
     """Draw a row before the data and one after them. Each has some maps and a correlation, in squares of side 1."""
     nodes, traces, titles = list(tree.leaf_nodes), [], []
-    marker = {"color": [palette.colours[node] for node in nodes], "symbol": [palette.symbols[node] for node in nodes]}
+    marker = palette.marker(nodes)
     names, cell = [text(leaf) for leaf in tree.leaves], 1 / len(nodes)
     for title, maps, correlation, bottom in zip(
         ("Before the data", "After them"), worlds, correlations, (1.22, 0), strict=True

@@ -6,19 +6,9 @@ import numpy as np
 
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.results.figures.common import (
-    ACCENT,
-    FAINT,
-    Figure,
-    axis,
-    bars,
-    dots,
-    figure,
-    hidden_axis,
-    node_text,
-    png,
-    text,
-)
+from hierviz.results.figures.axes import axis, hidden_axis
+from hierviz.results.figures.common import Figure, bars, dots, figure, node_text, png, text
+from hierviz.results.figures.palette import ACCENT, FAINT
 from hierviz.results.figures.tree import Outline, marker_sizes
 
 _NEGATIVE, _NEUTRAL, _POSITIVE = np.array([[224, 102, 27], [245, 245, 245], [25, 85, 170]])
@@ -34,14 +24,10 @@ def branch_figure(tree: Hierarchy, names: Sequence[str], norms: Array, cosines: 
     hover = [f"{text(names[branch])}: {value:.3f}" for branch, value in zip(chosen, values, strict=True)]
     beside = [bars(0 * values, values, rows, ACCENT, 2), dots(values, rows, hover, {"color": ACCENT, "size": 9})]
     lengths = {node: float(norms[branch]) for node, branch in drawn.items()}
-    return outline.figure(
-        [trace | {"xaxis": "x2"} for trace in beside],
-        {node: f"· length <b>{length:.1f}</b>" for node, length in lengths.items()},
-        marker_sizes(lengths),
-        xaxis2=axis(
-            title, domain=[0.53, 1], anchor="y", **({"range": [-0.03, 1]} if has_ancestors else {"rangemode": "tozero"})
-        ),
-    )
+    captions = {node: f"· length <b>{length:.1f}</b>" for node, length in lengths.items()}
+    extent = {"range": [-0.03, 1]} if has_ancestors else {"rangemode": "tozero"}
+    x = axis(title, domain=[0.53, 1], anchor="y") | extent
+    return outline.figure(beside, captions, marker_sizes(lengths), xaxis2=x)
 
 
 def node_accuracy_figure(tree: Hierarchy, tallies: Mapping[int, tuple[int, int]]) -> Figure:
@@ -57,12 +43,9 @@ def node_accuracy_figure(tree: Hierarchy, tallies: Mapping[int, tuple[int, int]]
         bars(accuracy, np.full(len(rows), 100), rows, FAINT, 12),
         dots(accuracy, rows, hover, {"color": ACCENT, "size": 10}),
     ]
-    return outline.figure(
-        [trace | {"xaxis": "x2"} for trace in beside],
-        {node: f"<b>{n:,} wrong</b>" for node, n in mistakes.items()},
-        marker_sizes(mistakes),
-        xaxis2=axis("accuracy at the node, %", domain=[0.53, 1], anchor="y"),
-    )
+    captions = {node: f"<b>{n:,} wrong</b>" for node, n in mistakes.items()}
+    x = axis("accuracy at the node, %", domain=[0.53, 1], anchor="y")
+    return outline.figure(beside, captions, marker_sizes(mistakes), xaxis2=x)
 
 
 def tile_figure(images: Array, shape: tuple[int, int], per_row: int, height: int, labels: Sequence[str] = ()) -> Figure:
@@ -76,10 +59,8 @@ def tile_figure(images: Array, shape: tuple[int, int], per_row: int, height: int
         top, left = number // per_row * step, number % per_row * (wide + gap)
         strength = np.kron(image.reshape(shape) / max(np.abs(image).max(), 1e-30), np.ones((zoom, zoom)))[..., None]
         tile = canvas[top : top + tall, left : left + wide]
-        tile[..., :3], tile[..., 3] = (
-            _NEUTRAL + np.abs(strength) * (np.where(strength > 0, _POSITIVE, _NEGATIVE) - _NEUTRAL),
-            255,
-        )
+        tile[..., :3] = _NEUTRAL + np.abs(strength) * (np.where(strength > 0, _POSITIVE, _NEGATIVE) - _NEUTRAL)
+        tile[..., 3] = 255
         if labels:
             where = {"x": left + wide / 2, "y": top + tall, "yanchor": "top", "showarrow": False}
             captions.append(where | {"text": text(labels[number], 10), "font": {"size": 11}})

@@ -9,8 +9,9 @@ from hierviz.analysis.evaluation.metrics import fold
 from hierviz.analysis.evaluation.regions import Plane, boundaries
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.results.figures.common import INK, MUTED, Figure, Trace, axis, dots, figure, node_text, png, polyline, text
-from hierviz.results.figures.palette import Palette, palette_of
+from hierviz.results.figures.axes import axis
+from hierviz.results.figures.common import Figure, Trace, dots, figure, node_text, png, polyline, text
+from hierviz.results.figures.palette import INK, MUTED, Palette, palette_of
 
 MOST_IN_LEGEND = 12
 _FRAME: dict[str, Any] = {"showline": True, "mirror": True, "linecolor": MUTED, "automargin": False}
@@ -48,9 +49,8 @@ def region_figure(
         )
         for title, bounds in zip(plane.titles, plane.bounds, strict=True)
     )
-    return figure(
-        traces, height, xaxis=x, yaxis=y, showlegend=not bare, legend={"font": {"size": 11}, "itemsizing": "constant"}
-    )
+    legend = {"font": {"size": 11}, "itemsizing": "constant"}
+    return figure(traces, height, xaxis=x, yaxis=y, showlegend=not bare, legend=legend)
 
 
 def region_image(probabilities: Array, colours: Array, axes: Array) -> Trace:
@@ -78,20 +78,14 @@ def _points(points: Array, nodes: Array, tree: Hierarchy, level: list[int], pale
     """Draw a trace for each legend entry: a node of the level, or its top-level branch if the level has too many."""
     if not len(nodes):
         return []
-    shown = np.minimum(
-        nodes, np.array(level)[np.searchsorted(tree.spans[level, 0], tree.spans[nodes, 0], side="right") - 1]
-    )
+    in_level = np.array(level)[np.searchsorted(tree.spans[level, 0], tree.spans[nodes, 0], side="right") - 1]
+    shown = np.minimum(nodes, in_level)
+    size = 9 if len(points) <= 120 else 7 if len(points) <= 300 else 5
     entries = shown if len(level) <= MOST_IN_LEGEND else np.array([(tree.path(node) or [0])[0] for node in shown])
     traces = []
     for entry in np.unique(entries):
         own = entries == entry
-        marker = {
-            "color": [palette.colours[node] for node in shown[own]],
-            "symbol": [palette.symbols[node] for node in shown[own]],
-            "size": 9 if len(points) <= 120 else 7 if len(points) <= 300 else 5,
-            "opacity": 1,
-            "line": {"width": 0.7, "color": INK},
-        }
+        marker = palette.marker(shown[own]) | {"size": size, "opacity": 1, "line": {"width": 0.7, "color": INK}}
         hover = [node_text(tree, tree.names[node]) for node in nodes[own]]
         traces.append(dots(points[own, 0], points[own, 1], hover, marker, name=node_text(tree, tree.names[entry], 18)))
     return traces

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from hierviz.analysis.evaluation.shrinkage import Relevance
-from hierviz.results.figures.common import ACCENT, INK, MUTED, Figure, axis, bars, figure, named_axis, packed, text
+from hierviz.results.figures.axes import axis, named_axis
+from hierviz.results.figures.common import Figure, bars, figure, packed, text
+from hierviz.results.figures.palette import ACCENT, INK, MUTED
 
 
 def shares_figure(found: Sequence[Relevance]) -> Figure:

@@ -8,25 +8,9 @@ from hierviz.analysis.evaluation.shrinkage import UNMOVED, FamilyCoefficients, N
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.structure import Structure
-from hierviz.results.figures.common import (
-    ACCENT,
-    CONTRAST,
-    FAINT,
-    INK,
-    MUTED,
-    SERIES,
-    Figure,
-    axis,
-    bars,
-    dots,
-    figure,
-    log_axis,
-    named_axis,
-    node_text,
-    text,
-    top_legend,
-)
-from hierviz.results.figures.palette import palette_of
+from hierviz.results.figures.axes import axis, log_axis, named_axis, top_legend
+from hierviz.results.figures.common import Figure, bars, dots, figure, node_text, text
+from hierviz.results.figures.palette import ACCENT, CONTRAST, FAINT, INK, MUTED, palette_of, series_colour
 from hierviz.results.figures.tree import Outline, marker_sizes
 
 
@@ -45,36 +29,22 @@ def shrinkage_figure(
         f"(95%: {s.posterior[0]:.2g} to {s.posterior[4]:.2g})<br>{s.reading}"
         for s in drawn.values()
     ]
-    marker = {
-        "size": 10,
-        "color": ACCENT,
-        "symbol": ["circle-open" if s.reading == UNMOVED else "circle" for s in drawn.values()],
-    }
+    symbols = ["circle-open" if s.reading == UNMOVED else "circle" for s in drawn.values()]
+    marker = {"size": 10, "color": ACCENT, "symbol": symbols}
+    cross = {"size": 10, "color": CONTRAST, "symbol": "x-thin", "line": {"width": 2.5, "color": CONTRAST}}
     true_rows = {outline.rows[node]: truth[s.name] for node, s in drawn.items() if s.name in truth}
     beside = [
         bars(prior[:, 0], prior[:, 4], rows, FAINT, 16, name="prior, 95%"),
         bars(posterior[:, 0], posterior[:, 4], rows, ACCENT, 2.5, name="posterior, 95%"),
         dots(posterior[:, 2], rows, hover, marker, customdata=[s.name for s in drawn.values()]),
-        dots(
-            list(true_rows.values()),
-            list(true_rows),
-            "true τ",
-            {"size": 10, "color": CONTRAST, "symbol": "x-thin", "line": {"width": 2.5, "color": CONTRAST}},
-            name="true τ",
-        ),
+        dots(list(true_rows.values()), list(true_rows), "true τ", cross, name="true τ"),
     ]
     ends = np.concatenate([prior[:, [0, 4]].ravel(), posterior[:, [0, 4]].ravel(), list(true_rows.values()), [1.0]])
-    span = np.log10([ends.min() / 1.15, ends.max() * 1.15])
-    return outline.figure(
-        [trace | {"xaxis": "x2"} for trace in beside],
-        {node: f"<b>τ {scale.median:.2g}</b>" for node, scale in drawn.items()},
-        marker_sizes({node: scale.median for node, scale in drawn.items()}),
-        index.get(selected),
-        xaxis2=log_axis(
-            "← alike     τ     distinct →", ends.min(), ends.max(), domain=[0.53, 1], anchor="y", range=span.tolist()
-        ),
-        **top_legend(),
-    )
+    span = np.log10([ends.min() / 1.15, ends.max() * 1.15]).tolist()
+    x = log_axis("← alike     τ     distinct →", ends.min(), ends.max(), domain=[0.53, 1], anchor="y", range=span)
+    captions = {node: f"<b>τ {scale.median:.2g}</b>" for node, scale in drawn.items()}
+    sizes = marker_sizes({node: scale.median for node, scale in drawn.items()})
+    return outline.figure(beside, captions, sizes, index.get(selected), xaxis2=x, **top_legend())
 
 
 def family_figure(family: FamilyCoefficients, tree: Hierarchy) -> Figure:
@@ -85,19 +55,12 @@ def family_figure(family: FamilyCoefficients, tree: Hierarchy) -> Figure:
         dots(family.parent, rows, "parent", tick, name="parent"),
     ]
     for number, (child, coefficients) in enumerate(zip(family.children[:40], family.coefficients, strict=False)):
-        marker = {"color": SERIES[number % len(SERIES)], "symbol": "circle-open-dot", "size": 9}
+        marker = {"color": series_colour(number), "symbol": "circle-open-dot", "size": 9}
         if (node := tree.index.get(child)) is not None:
             marker |= {"color": palette.colours[node], "symbol": palette.symbols[node]}
         legend = {"name": node_text(tree, child, 20)} if len(family.children) <= 8 else {}
-        traces.append(
-            dots(
-                coefficients,
-                rows,
-                [f"{node_text(tree, child)}: {value:.3g}" for value in coefficients],
-                marker,
-                **legend,
-            )
-        )
+        hover = [f"{node_text(tree, child)}: {value:.3g}" for value in coefficients]
+        traces.append(dots(coefficients, rows, hover, marker, **legend))
     features = named_axis(family.features, range=[len(rows) - 0.5, -0.5])
     return figure(traces, 400, xaxis=axis("coefficient", zeroline=True), yaxis=features, **top_legend())
 
@@ -109,7 +72,5 @@ def relevance_figure(features: list[str], quantiles: Array) -> Figure:
         bars(quantiles[:, 0], quantiles[:, 4], rows, MUTED, 1.5),
         dots(quantiles[:, 2], rows, hover, {"color": ACCENT, "size": 9}),
     ]
-    sigma = log_axis("σ", quantiles.min(), quantiles.max())
-    return figure(
-        traces, max(70 + 20 * len(rows), 220), xaxis=sigma, yaxis=named_axis(features, range=[len(rows) - 0.5, -0.5])
-    )
+    sigma, names = log_axis("σ", quantiles.min(), quantiles.max()), named_axis(features, range=[len(rows) - 0.5, -0.5])
+    return figure(traces, max(70 + 20 * len(rows), 220), xaxis=sigma, yaxis=names)

@@ -8,19 +8,9 @@ import numpy as np
 
 from hierviz.base.arrays import Array
 from hierviz.models.logit.posterior import Posterior
-from hierviz.results.figures.common import (
-    FAINT,
-    INK,
-    MUTED,
-    SERIES,
-    Figure,
-    axis,
-    figure,
-    line,
-    log_axis,
-    node_text,
-    top_legend,
-)
+from hierviz.results.figures.axes import axis, log_axis, top_legend
+from hierviz.results.figures.common import Figure, figure, line, node_text, shaded_band
+from hierviz.results.figures.palette import FAINT, INK, MUTED, series_colour
 
 MOST_POINTS = 400
 
@@ -62,9 +52,8 @@ def panel_figure(
     panels: Sequence[Panel], x_title: str, height: int, *, warmup: int = 0, shading: str = "", legend: bool = False
 ) -> Figure:
     traces, shapes, titles = [], [], []
-    layout: dict[str, Any] = {
-        "xaxis": axis(x_title, anchor=f"y{len(panels)}" if len(panels) > 1 else "y", showgrid=False, rangemode="tozero")
-    }
+    lowest = f"y{len(panels)}" if len(panels) > 1 else "y"
+    layout = {"xaxis": axis(x_title, anchor=lowest, showgrid=False, rangemode="tozero")}
     share, gap = 1 / len(panels), 20 / height
     for position, panel in enumerate(panels):
         suffix, top = str(position + 1) if position else "", 1 - position * share
@@ -72,7 +61,7 @@ def panel_figure(
         stride = 1 << ((length - 1) // MOST_POINTS).bit_length()  # a power of two keeps old points in place
         for number, (name, values) in enumerate(panel.lines.items()):
             x = np.arange(len(values))[::stride] + 1
-            trace = line(x, values[::stride], SERIES[number % len(SERIES)], 2 if legend else 1, yaxis=f"y{suffix}")
+            trace = line(x, values[::stride], series_colour(number), 2 if legend else 1, yaxis=f"y{suffix}")
             labelled = {"name": name, "showlegend": legend and position == 0, "hoverinfo": "x+y+name"}
             traces.append(trace | labelled | {"opacity": 1 if legend else 0.8})
 
@@ -90,8 +79,7 @@ def panel_figure(
         if panel.truth is not None:
             traces.append(line([0, length], [panel.truth] * 2, INK, 1.5, "dash", yaxis=f"y{suffix}"))
         if warmup:
-            area = {"type": "rect", "x0": 0, "x1": min(warmup, length), "yref": f"y{suffix} domain", "y0": 0, "y1": 1}
-            shapes.append(area | {"fillcolor": FAINT, "line": {"width": 0}, "layer": "below"})
+            shapes.append(shaded_band(FAINT, x0=0, x1=min(warmup, length), yref=f"y{suffix} domain", y0=0, y1=1))
     if warmup:
         note = {"xref": "paper", "yref": "paper", "x": 1, "y": 1 - gap, "xanchor": "right", "yanchor": "bottom"}
         titles.append(note | {"text": shading, "showarrow": False, "font": {"size": 11, "color": MUTED}})

@@ -8,20 +8,9 @@ import numpy as np
 
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.structure import Structure
-from hierviz.results.figures.common import (
-    INK,
-    MUTED,
-    Figure,
-    Trace,
-    dots,
-    figure,
-    hidden_axis,
-    node_text,
-    packed,
-    polyline,
-    text,
-)
-from hierviz.results.figures.palette import palette_of
+from hierviz.results.figures.axes import hidden_axis
+from hierviz.results.figures.common import Figure, Trace, dots, figure, node_text, packed, polyline, shaded_band, text
+from hierviz.results.figures.palette import INK, MUTED, palette_of
 
 MOST_ROWS = 60
 ROWS_WITH_LEAVES = 17
@@ -77,11 +66,10 @@ class Outline:
         """Draw the tree, with `beside` on the axis x2. Nodes with a size are filled, and report clicks by name."""
         has_dots = len(self.rows) < len(self.tree) or bool(self.further)
         height = 70 + len(self.rows) * int(np.clip(330 / len(self.rows), 33 if has_dots else 21, 48))
-        band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
-        row = self.rows.get(-1 if selected is None else selected)
-        highlight = (
-            [] if row is None else [band | {"y0": row - 0.45, "y1": row + 0.55, "fillcolor": "rgba(59,125,216,0.1)"}]
-        )
+        highlight = []
+        if selected is not None and (row := self.rows.get(selected)) is not None:
+            highlight = [shaded_band("rgba(59,125,216,0.1)", xref="paper", x0=0, x1=1, y0=row - 0.45, y1=row + 0.55)]
+        beside = [trace | {"xaxis": "x2"} for trace in beside]
         return figure(
             [*self._traces(captions, sizes), *self._further_traces(captions, sizes), *beside],
             height,
@@ -123,19 +111,10 @@ class Outline:
             )
         ]
         leaves = [leaf for leaf, *_ in hidden]
-        leaf_marker = {
-            "size": 7,
-            "color": [palette.colours[n] for n in leaves],
-            "symbol": [palette.symbols[n] for n in leaves],
-        }
+        leaf_marker, leaf_names = {"size": 7} | palette.marker(leaves), [node_text(tree, tree.names[n]) for n in leaves]
         return [
             polyline(elbows, MUTED, 1),
-            dots(
-                [h[1] for h in hidden],
-                [h[2] for h in hidden],
-                [node_text(tree, tree.names[n]) for n in leaves],
-                leaf_marker,
-            ),
+            dots([h[1] for h in hidden], [h[2] for h in hidden], leaf_names, leaf_marker),
             _words(list(x.values()), list(rows.values()), labels, {"color": INK}),
             dots(list(x.values()), list(rows.values()), [node_text(tree, name) for name in names], marker, **clicks),
         ]
@@ -147,16 +126,11 @@ class Outline:
         x, rows = np.minimum(np.multiply(depths, _INDENT), 0.35), np.array([self.rows[node] for node in self.further])
         marker = {"size": [sizes[node] for node in self.further], "color": MUTED, "opacity": 1, "line": {"width": 0}}
         labels = [f"{text(own.name, 22)}  {captions[node]}" for node, own in self.further.items()]
+        hover = [f"{text(name)}<br>{text(own, 200)}" for name, own in zip(names, members, strict=True)]
         return [
             _words(x, rows, labels, {"color": INK}),
             _words(x, rows + 0.42, [text(own, 34) for own in members], {"color": MUTED, "size": 11}),
-            dots(
-                x,
-                rows,
-                [f"{text(a)}<br>{text(b, 200)}" for a, b in zip(names, members, strict=True)],
-                marker,
-                customdata=list(names),
-            ),
+            dots(x, rows, hover, marker, customdata=list(names)),
         ]
 
 

@@ -10,8 +10,8 @@ from hierviz.analysis.evaluation.regions import Plane, bounds_around, feature_pl
 from hierviz.base.arrays import Array
 from hierviz.data.tables.labels import locate
 from hierviz.models.fitted import AnyFitted
-from hierviz.results.figures.common import INK, Figure, Trace, dots_at, text
-from hierviz.results.figures.palette import Palette, palette_of
+from hierviz.results.figures.common import Figure, Trace, dots_at, text
+from hierviz.results.figures.palette import INK, Palette, palette_of
 from hierviz.results.figures.regions import chance_image, region_figure
 from hierviz.teaching.playground.results import Results
 from hierviz.teaching.playground.scenario import Scenario

@@ -11,7 +11,8 @@ from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import entry_of
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.simulation import draw_truth
-from hierviz.results.figures.common import Figure, figure, hidden_axis
+from hierviz.results.figures.axes import hidden_axis
+from hierviz.results.figures.common import Figure, figure
 from hierviz.results.figures.prior import before_and_after_figure
 from hierviz.results.figures.views import VIEWS
 from hierviz.results.figures.views.base import Marks, Picture
@@ -50,9 +51,8 @@ def strip_figure(whole: Figure) -> Figure:
     """Return the first panel of a progress drawing, without its axes."""
     traces = [trace | {"hoverinfo": "skip"} for trace in whole["data"] if trace["yaxis"] == "y"]
     scale = {name: value for name, value in whole["layout"]["yaxis"].items() if name in ("type", "range")}
-    return figure(
-        traces, STRIP_HEIGHT, xaxis=hidden_axis(), yaxis=hidden_axis(**scale), margin=dict.fromkeys("lrtb", 0)
-    )
+    margin = dict.fromkeys("lrtb", 0)
+    return figure(traces, STRIP_HEIGHT, xaxis=hidden_axis(), yaxis=hidden_axis(**scale), margin=margin)
 
 
 def prior_figure(results: Results, seed: int) -> Figure:
@@ -68,13 +68,7 @@ def prior_figure(results: Results, seed: int) -> Figure:
         log_taus[:, structure.tau_names.index(name)] = np.log(tau)
     learnt = posterior.draws.latest_log_scales.tau
     order = [posterior.hierarchy.leaves.index(leaf) for leaf in scenario.tree.leaves]
-    return before_and_after_figure(
-        [[maps.probabilities(world, plane) for world in worlds] for worlds in (before, after)],
-        [
-            class_correlation(structure, draws)[np.ix_(order, order)]
-            for draws in (log_taus, learnt[:: len(learnt) // 100 + 1])
-        ],
-        scenario.tree,
-        maps.palette,
-        HEIGHT,
-    )
+    worlds = [[maps.probabilities(world, plane) for world in side] for side in (before, after)]
+    thinned = learnt[:: len(learnt) // 100 + 1]
+    correlations = [class_correlation(structure, draws)[np.ix_(order, order)] for draws in (log_taus, thinned)]
+    return before_and_after_figure(worlds, correlations, scenario.tree, maps.palette, HEIGHT)

@@ -5,25 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from hierviz.base.arrays import Array
-from hierviz.results.figures.common import (
-    ACCENT,
-    CONTRAST,
-    INK,
-    MUTED,
-    PAGE,
-    Figure,
-    axis,
-    dots,
-    dots_at,
-    figure,
-    hidden_axis,
-    line,
-    log_axis,
-    png,
-    polyline,
-    top_legend,
-)
-from hierviz.results.figures.palette import palette_of
+from hierviz.results.figures.axes import axis, hidden_axis, log_axis, top_legend
+from hierviz.results.figures.common import Figure, dots, dots_at, figure, line, png, polyline, shaded_band
+from hierviz.results.figures.palette import ACCENT, CONTRAST, INK, MUTED, PAGE, palette_of
 from hierviz.results.figures.pooling import arrow, crosses, mark_sizes
 from hierviz.results.figures.regions import chance_image
 from hierviz.teaching.lessons.toys import colonies, funnel, machine, penguins
@@ -58,19 +42,16 @@ def colonies_figure(state: colonies.Colonies, *, with_pooled: bool = True, with_
 
 
 def imagined_figure(state: colonies.Colonies) -> Figure:
-    means = dots(
-        np.arange(len(state.standard)), state.used_tau * state.standard, "a colony", {"color": ACCENT, "size": 14}
-    )
+    masses = state.used_tau * state.standard
+    means = dots(np.arange(len(masses)), masses, "a colony", {"color": ACCENT, "size": 14})
     return _of_masses([means], axis("imagined colonies", showticklabels=False), 8.5, state.used_tau)
 
 
 def _of_masses(traces: list[Figure], x: Figure, reach: float, tau: float | None) -> Figure:
-    band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
-    bands = [] if tau is None else [band | {"y0": -tau, "y1": tau, "fillcolor": "rgba(59,125,216,0.13)"}]
+    bands = [] if tau is None else [shaded_band("rgba(59,125,216,0.13)", xref="paper", x0=0, x1=1, y0=-tau, y1=tau)]
+    x = x | {"showgrid": False, "range": [-0.8, len(colonies.EGGS) - 0.3]}
     y = axis("grams from the usual mass", range=[-reach, reach], zeroline=True, showgrid=False)
-    return figure(
-        traces, HEIGHT, xaxis=x | {"showgrid": False, "range": [-0.8, len(colonies.EGGS) - 0.3]}, yaxis=y, shapes=bands
-    )
+    return figure(traces, HEIGHT, xaxis=x, yaxis=y, shapes=bands)
 
 
 def belief_figure(state: colonies.Colonies, *, with_posterior: bool = True) -> Figure:
@@ -80,9 +61,8 @@ def belief_figure(state: colonies.Colonies, *, with_posterior: bool = True) -> F
         traces.append(line(taus, state.posterior, ACCENT, 2.5, name="posterior", fill="tozeroy"))
         traces.append(line([state.spread] * 2, [0, top], CONTRAST, 2, "dash", name="truth"))
     x, y = log_axis("τ, in grams", 0.1, 10, showgrid=False), hidden_axis(range=[0, top])
-    return figure(
-        traces, HEIGHT, xaxis=x, yaxis=y, showlegend=True, legend=top_legend()["legend"] | {"font": {"size": 14}}
-    )
+    legend = top_legend()["legend"] | {"font": {"size": 14}}
+    return figure(traces, HEIGHT, xaxis=x, yaxis=y, showlegend=True, legend=legend)
 
 
 def funnel_figure(state: funnel.Funnel) -> Figure:
@@ -109,17 +89,13 @@ def funnel_figure(state: funnel.Funnel) -> Figure:
     traces.append(dots_at(points[-1:], "here", {"color": INK, "size": 15, "line": {"color": PAGE, "width": 2}}))
     ticks = [0.03, 0.1, 0.3, 1, 3, 10]
     x = axis("weight", range=axes[0, [0, -1]].tolist(), showgrid=False)
-    y = axis(
-        "τ, on a log scale",
-        range=axes[1, [0, -1]].tolist(),
-        tickvals=np.log(ticks).tolist(),
-        ticktext=[f"{tick:g}" for tick in ticks],
-    )
+    y = axis("τ, on a log scale", range=axes[1, [0, -1]].tolist(), scaleanchor=False, showgrid=False)
+    y |= {"tickvals": np.log(ticks).tolist(), "ticktext": [f"{tick:g}" for tick in ticks]}
     parts = [
         {"x": 8.5, "y": at, "text": name, "showarrow": False, "xanchor": "right"}
         for name, at in (("the mouth", 2.8), ("the neck", -2.5))
     ]
-    return figure(traces, HEIGHT, xaxis=x, yaxis=y | {"scaleanchor": False, "showgrid": False}, annotations=parts)
+    return figure(traces, HEIGHT, xaxis=x, yaxis=y, annotations=parts)
 
 
 def machine_figure(state: machine.ToyRBM) -> Figure:
@@ -167,8 +143,7 @@ def bills_figure(state: penguins.Penguins, *, with_estimates: bool = True) -> Fi
     classes, birds = list(tree.leaves), state.birds.iloc[:, :2]
 
     def looks(names: Iterable[str]) -> dict[str, list[str]]:
-        nodes = [tree.index[name] for name in names]
-        return {"color": [palette.colours[n] for n in nodes], "symbol": [palette.symbols[n] for n in nodes]}
+        return palette.marker([tree.index[name] for name in names])
 
     traces = [dots_at(birds.to_numpy(), list(birds.index), looks(birds.index) | {"size": 8, "opacity": 0.6})]
     points = (state.estimates if with_estimates else birds.groupby(level=0).mean()).iloc[:, :2]
@@ -181,18 +156,10 @@ def bills_figure(state: penguins.Penguins, *, with_estimates: bool = True) -> Fi
         gap = [(points.loc[penguins.UNSEEN].iloc[0], depth) for depth in (state.depth(), state.true_depth)]
         gap.append(truth.loc[penguins.UNSEEN])
         traces += [polyline(gap, CONTRAST, 2.5, dash="dot"), crosses(truth.to_numpy(), classes, INK)]
-    labels = [
-        {
-            "x": x,
-            "y": y,
-            "text": f"<b>{name}</b>",
-            "showarrow": False,
-            "yshift": -26 if "female" in name or name == penguins.UNSEEN else 24,
-        }
-        for name, (x, y) in zip(named, points.to_numpy().tolist(), strict=True)
-    ]
-    x, y = (
-        axis("bill length, mm", range=[33, 56], showgrid=False),
-        axis("bill depth, mm", range=[13, 21], showgrid=False),
-    )
+    labels = []
+    for name, (length, depth) in zip(named, points.to_numpy().tolist(), strict=True):
+        shift = -26 if "female" in name or name == penguins.UNSEEN else 24
+        labels.append({"x": length, "y": depth, "text": f"<b>{name}</b>", "showarrow": False, "yshift": shift})
+    x = axis("bill length, mm", range=[33, 56], showgrid=False)
+    y = axis("bill depth, mm", range=[13, 21], showgrid=False)
     return figure(traces, HEIGHT, xaxis=x, yaxis=y, annotations=labels)

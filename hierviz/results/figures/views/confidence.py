@@ -7,7 +7,9 @@ from hierviz.analysis.evaluation.confidence import calibration, coverage
 from hierviz.jobs.runs.held_out import HeldOut
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
-from hierviz.results.figures.common import ACCENT, CONTRAST, MUTED, axis, dots, figure, line, top_legend
+from hierviz.results.figures.axes import axis, top_legend
+from hierviz.results.figures.common import dots, figure, line
+from hierviz.results.figures.palette import ACCENT, CONTRAST, MUTED
 from hierviz.results.figures.views.base import HEIGHT, Choices, Picture, View
 
 MOST_CELLS = 12_000_000

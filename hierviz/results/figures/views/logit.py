@@ -122,11 +122,8 @@ def _coefficients(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     posterior, node = _posterior(snapshot), choices["node"]
     steps = run.cached("steps", None, posterior.encoder.steps)
     family = shrinkage.family_coefficients(posterior, steps, posterior.structure.tau_names.index(node))
-    anchor = (
-        "zero (the tick)"
-        if posterior.model.nested or not family.parent.any()
-        else "their parent's coefficient (the tick)"
-    )
+    is_about_zero = posterior.model.nested or not family.parent.any()
+    anchor = "zero (the tick)" if is_about_zero else "their parent's coefficient (the tick)"
     return Picture(
         f"The children of {posterior.hierarchy.mention([node])}",
         f"The prior pulls them toward {anchor}, mostly to within the grey band. Shown: where they differ most.",

@@ -64,9 +64,8 @@ def _regions(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
             return unmarked_plane(model, *pair), np.zeros(0, dtype=int), None
         shown = data.take(split.train[shown_rows(len(split.train))])
         nodes = locate(shown.y, model.hierarchy)
-        plane = (
-            projected_plane(model, shown.X, nodes) if pair[0] == PROJECTION else feature_plane(model, shown.X, *pair)
-        )
+        is_projected = pair[0] == PROJECTION
+        plane = projected_plane(model, shown.X, nodes) if is_projected else feature_plane(model, shown.X, *pair)
         return plane, nodes, true_probabilities(data, model, plane)
 
     plane, nodes, truth = run.cached("plane", pair, lay_plane)
@@ -86,12 +85,8 @@ def _regions(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
         lines += " Faint lines are single draws."
     if truth is not None:
         lines += " Solid lines are the true boundaries."
-    return Picture(
-        "Decision regions",
-        f"Colour is the likeliest class, and fades with doubt.{lines}",
-        figure,
-        plane.note,
-    )
+    how = f"Colour is the likeliest class, and fades with doubt.{lines}"
+    return Picture("Decision regions", how, figure, plane.note)
 
 
 def _confusion(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:

@@ -16,25 +16,16 @@ TILES = (4, 8)
 
 def curve_panels(model: FittedRBM) -> list[Panel]:
     curves = model.curves.dropna(axis=1, how="all")
-    panels = [
-        Panel(
-            title,
-            {
-                side: scale * curves[f"{stem}_{measure}"].to_numpy()
-                for side, stem in _SIDES.items()
-                if f"{stem}_{measure}" in curves
-            },
-        )
-        for title, measure, scale in (("error, %", "error", 100), ("log-probability", "log_probability", 1))
-    ]
+    panels = []
+    for title, measure, scale in (("error, %", "error", 100), ("log-probability", "log_probability", 1)):
+        columns = {"training": f"train_{measure}", "validation": f"validation_{measure}"}
+        lines = {side: scale * curves[name].to_numpy() for side, name in columns.items() if name in curves}
+        panels.append(Panel(title, lines))
     if "reconstruction" in curves:
         panels.append(Panel("reconstruction error", {"training": curves["reconstruction"].to_numpy()}))
     if "penalty" in curves and curves["penalty"].any():
         panels.append(Panel("orthogonality penalty", {"training": curves["penalty"].to_numpy()}))
     return panels
-
-
-_SIDES = {"training": "train", "validation": "validation"}
 
 
 def _model(snapshot: Snapshot) -> FittedRBM:
@@ -48,11 +39,8 @@ def _image_shape(run: Run) -> tuple[int, int] | None:
         return run.data.image_shape
     encoder = run.plan.encoder
     side = round(len(encoder.fill) ** 0.5)
-    return (
-        (side, side)
-        if side >= 8 and side**2 == len(encoder.fill) and encoder.scaling == "unit" and encoder.named
-        else None
-    )
+    is_square = side >= 8 and side**2 == len(encoder.fill)
+    return (side, side) if is_square and encoder.scaling == "unit" and encoder.named else None
 
 
 def _has_images(run: Run, snapshot: Snapshot) -> bool:
@@ -86,9 +74,8 @@ def _branches(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     model = _model(snapshot)
     branches, (norms, cosines) = model.structure, rbm.branch_geometry(model)
     is_flat = bool(np.isnan(cosines).all())
-    further = [f"{name} {norm:.1f}" for name, norm in zip(branches.branch_names, norms, strict=True)][
-        len(branches.nodes) :
-    ]
+    lengths = [f"{name} {norm:.1f}" for name, norm in zip(branches.branch_names, norms, strict=True)]
+    further = lengths[len(branches.nodes) :]
     findings = [] if is_flat else [f"Mean |cosine|: {np.nanmean(cosines):.3f}."]
     findings += [f"The lengths for further groups: {listing(further, 8)}."] if further else []
     return Picture(
@@ -121,11 +108,8 @@ def _shares(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     order = np.argsort(model.structure.nodes)[:21]
     names = [model.structure.tree.names[node] for node in model.structure.nodes[order]]
     how = "The filters, weighted by each branch's vector. A class looks for its own picture plus its group's."
-    return Picture(
-        "Each branch's share",
-        how,
-        tile_figure(rbm.branch_images(model)[order], _image_shape(run) or (1, 1), 7, 300, names),
-    )
+    figure = tile_figure(rbm.branch_images(model)[order], _image_shape(run) or (1, 1), 7, 300, names)
+    return Picture("Each branch's share", how, figure)
 
 
 def _dream_controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
