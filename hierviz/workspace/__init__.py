@@ -1,0 +1,1 @@
+"""The set-up that a person has chosen, and all that follows from it."""

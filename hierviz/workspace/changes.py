@@ -21,7 +21,7 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.workspace import fitting, identities, learning, named_trees
 from hierviz.workspace.inputs import Inputs
-from hierviz.workspace.setup import CompareSettings, Labels, Ready, Setup, Tree, Upload
+from hierviz.workspace.setup import CompareSettings, Ready, Setup, Tree, Upload
 
 Change = Step[Setup]
 
@@ -95,10 +95,8 @@ def read_as(now: Inputs, **options: Any) -> Change:
 def choose_columns(now: Inputs, **roles: Any) -> Change:
     """Set roles. Levels, crossed groupings and paths bring a tree, which replaces the one in use."""
     columns = replace(now.upload.columns, **roles)
-    table, is_about_classes = (
-        replace(now.upload, columns=columns),
-        roles.keys() & {"kind", "label", "levels", "cut", "keep_na"},
-    )
+    table = replace(now.upload, columns=columns)
+    is_about_classes = roles.keys() & {"kind", "label", "levels", "cut", "keep_na"}
     if is_about_classes and (columns.kind == "paths" or (columns.kind in ("levels", "crossed") and columns.levels)):
         setup = replace(_with_tree(now, Tree("data")), upload=table, fit=replace(now.setup.fit, also=None))
         return Step("Took the tree from the table's columns", setup, replaces_work=now.setup.tree.origin != "data")
@@ -163,8 +161,7 @@ def add_classes(now: Inputs, labels: Sequence[str]) -> Change:
 
 
 def _labels(now: Inputs, title: str, **values: Any) -> Change:
-    labels: Labels = replace(now.labels, **values)
-    return Step(title, replace(now.setup, labels=labels))
+    return Step(title, replace(now.setup, labels=replace(now.labels, **values)))
 
 
 # The tree.
@@ -178,16 +175,16 @@ def edit_tree(
     None is an empty editor. The editor gives the identities `of_nodes`. A tree that comes without them is compared
     with the present one, and keeps the details of its nodes.
     """
-    old = now.drawing
+    old, unchanged = now.drawing, Step("", now.setup)
     if edited is None:
         cleared = Step("Cleared the tree", _with_tree(now, Tree("user")), replaces_work=True)
-        return Step("", now.setup) if old.hierarchy is None else cleared
+        return unchanged if old.hierarchy is None else cleared
     is_whole, of_nodes = of_nodes is not None, of_nodes or identities.inferred(now, edited)
     numbers = identities.succession(old, of_nodes)
     if old.hierarchy is not None and not is_whole:
         edited = with_details_of(edited, old.hierarchy, numbers)
     if edited == old.hierarchy and list(of_nodes) == old.node_identities:
-        return Step("", now.setup)
+        return unchanged
     if old.hierarchy is None or not is_only_renamed(old.hierarchy, edited, numbers):
         setup = _regrouped(now, edited, is_scored)
     else:
@@ -307,9 +304,8 @@ def _keep(now: Inputs, name: str, tree: Tree) -> Change:
     limits.check_count(len({*kept, name}), limits.KEPT_TREES, "With this one, the workspace", "kept trees")
     setup = learning.remembering(now.setup, kept[name]) if name in kept else now.setup
     setup = replace(setup, kept={**kept, name: replace(tree, origin="reworked" if tree.is_learnt else "user")})
-    return Step(
-        f"{'Replaced the kept tree' if name in kept else 'Kept the tree as'} {listing([name])}", setup, name in kept
-    )
+    verb = "Replaced the kept tree" if name in kept else "Kept the tree as"
+    return Step(f"{verb} {listing([name])}", setup, replaces_work=name in kept)
 
 
 def use_kept_tree(now: Inputs, name: str) -> Change:

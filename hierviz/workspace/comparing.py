@@ -1,7 +1,5 @@
 """From the Compare page's settings to a study."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -48,7 +46,7 @@ class Rival:
     also: tuple[FurtherTree, ...] = ()
 
     @classmethod
-    def of(cls, title: str, tree: Tree) -> Rival:
+    def of(cls, title: str, tree: Tree) -> "Rival":
         assert tree.hierarchy is not None
         return cls(title, tree.hierarchy, learnt_from=tree.learnt_from if tree.is_learnt else None)
 
@@ -127,11 +125,8 @@ def verdict_contest(now: Inputs) -> Contest:
 
 def verdict_rivals(now: Inputs) -> dict[str, Rival]:
     """Return the user's other trees."""
-    return {
-        key: rival
-        for key, rival in rival_trees(now, {}).items()
-        if key not in ("current", "together", "shuffled", "suggested")
-    }
+    of_present_tree = ("current", "together", "shuffled", "suggested")
+    return {key: rival for key, rival in rival_trees(now, {}).items() if key not in of_present_tree}
 
 
 def what_if_contest(now: Inputs, cards: Mapping[str, Card]) -> Contest:
@@ -156,7 +151,7 @@ def verdict_plan(now: Inputs) -> PlannedStudy:
         thorough=settings.thorough,
         protocol=protocol,
         tree_name=None if current.suggest else _kept_name(now),
-        checked_rows=CheckedRows(held_out.share or is_learnt * TEST_SHARE, held_out.seed, is_learnt),
+        checked_rows=CheckedRows(held_out.share or (TEST_SHARE if is_learnt else 0.0), held_out.seed, is_learnt),
     )
     return contest.plan(study)
 

@@ -82,7 +82,7 @@ class Inputs:
 
     @property
     def some_labels(self) -> tuple[str, ...]:
-        return tuple(self.label_counts)[:20]
+        return tuple(self.label_counts)[:_SAMPLED_LABELS]
 
     @property
     def labels(self) -> Labels:

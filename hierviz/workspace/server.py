@@ -9,6 +9,7 @@ import filelock
 
 from hierviz.base import limits
 from hierviz.base.errors import InputError
+from hierviz.jobs.job import Status
 from hierviz.jobs.runner import Runner
 from hierviz.jobs.storage.store import Store
 from hierviz.workspace.workspace import Workspace
@@ -75,7 +76,7 @@ class Server:
         """Refuse an upload that the memory budget cannot take, after letting go of what is not in use."""
 
         def fits() -> bool:
-            running = sum(job.memory for job in self.runner.jobs() if job.status == "running")
+            running = sum(job.memory for job in self.runner.jobs() if job.status == Status.RUNNING)
             return self.resident_bytes() + running + UPLOAD_GROWTH * upload_bytes <= limits.server_bytes()
 
         if not fits():

@@ -202,9 +202,8 @@ class Shelf(Generic[Kept]):
 
     def _save(self, job: Any) -> None:
         with job.saving:  # so that an older state never lands after a newer one
-            content = self._format.encode(job)
+            form, content = self._format, self._format.encode(job)
             try:
-                form = self._format
                 self._store.write_with_rows(form.prefix + job.id, form.kind, content, form.data(job))
                 job.save_problem = None
             except InputError as error:

@@ -97,9 +97,8 @@ def _fit(settings: Settings) -> FitSettings:
                     values[key] = setting.parse_levels(chosen[key]) if setting.per_level else chosen[key]
     pairs = {key: tuple(pair) for key, pair in priors.items() if key not in ("scope", "units", "nodes")}
     own = _filled(OwnPrior(), {**priors, "pairs": pairs}, scope=("tree", "depth", "node"))
-    return replace(
-        fit, ard=chosen.get(f"ard.{comes_with_ard(fit.prior)}"), own_prior=own, presets=presets, values=values
-    )
+    ard = chosen.get(f"ard.{comes_with_ard(fit.prior)}")
+    return replace(fit, ard=ard, own_prior=own, presets=presets, values=values)
 
 
 def _comparison(chosen: Settings, source_id: str) -> CompareSettings:

@@ -1,7 +1,5 @@
 """What lies under all pages: one owner's set-up with its history, runs and comparisons, saved as they change."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """A student's place in each lesson, their predictions, and the steps that they have finished."""
 
-from __future__ import annotations
-
 import threading
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -11,7 +9,7 @@ from hierviz.jobs.storage.store import Store
 
 NAME, KIND = "lessons", "hierviz lessons"
 
-_IN_USE: WeakValueDictionary[Path, Progress] = WeakValueDictionary()
+_IN_USE: WeakValueDictionary[Path, "Progress"] = WeakValueDictionary()
 _OPENING = threading.Lock()
 
 
@@ -34,7 +32,7 @@ class Progress:
             self.problem = f"{error} Your place is not saved until {store.path(NAME)} is moved away."
 
     @classmethod
-    def of(cls, store: Store) -> Progress:
+    def of(cls, store: Store) -> "Progress":
         """Return the progress that all of an owner's tabs share, so that none overwrites another's answers."""
         with _OPENING:
             return _IN_USE.setdefault(store.path(NAME), cls(store))

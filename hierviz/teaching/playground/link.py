@@ -102,9 +102,8 @@ def to_query(scenario: Scenario) -> dict[str, str]:
         places = {ALL_GROUPS: "all"} | scenario.tree.index
         query["held"] = "~".join(f"{places[group]}_{tau:g}" for group, tau in scenario.held)
     if scenario.points is not None:
-        query["points"] = (
-            "~".join(f"{x:g}_{y:g}_{scenario.tree.leaves.index(name)}" for x, y, name in scenario.points) or "none"
-        )
+        points = (f"{x:g}_{y:g}_{scenario.tree.leaves.index(name)}" for x, y, name in scenario.points)
+        query["points"] = "~".join(points) or "none"
     return query
 
 
@@ -116,9 +115,8 @@ def from_query(query: Mapping[str, str]) -> tuple[Scenario, list[str]]:
     """Return the scenario, and notices of values that were held to the limits."""
     version = query.get("v", "")
     if version not in DEFAULTS:
-        raise InputError(
-            "It comes from a newer hierviz." if version.isdecimal() and version != "0" else "It has no version."
-        )
+        is_newer = version.isdecimal() and version != "0"
+        raise InputError("It comes from a newer hierviz." if is_newer else "It has no version.")
     values = {}
     for name in (name for name in _FIELDS if name in query):
         try:

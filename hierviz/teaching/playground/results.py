@@ -1,7 +1,5 @@
 """A scenario's fits at one moment, and every number that the Playground or a lesson shows of them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -37,7 +35,7 @@ class Score(NamedTuple):
     """How far the model has come, from guessing at 0 to the true model at 1."""
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> Score | None:
+    def of(cls, snapshot: Snapshot) -> "Score | None":
         if not (snapshot.held_out and snapshot.guess and snapshot.best):
             return None
         own, low, high = (scored.mean_log_probability for scored in (snapshot.held_out, snapshot.guess, snapshot.best))
@@ -128,11 +126,8 @@ class Results:
     @property
     def can_sweep(self) -> bool:
         """Whether τ can be swept yet. In a fit's first moments it cannot, so that an edit's pictures come first."""
-        return (
-            self.can_hold
-            and self.has_pooling
-            and (not self.runs[self._key].is_active or self.runs[self._key].seconds > 2)
-        )
+        run = self.runs.get(self._key)
+        return self.can_hold and self.has_pooling and run is not None and (not run.is_active or run.seconds > 2)
 
     def sweep(self, group: str) -> list[Snapshot]:
         """Return the pooling model at each of `TAU_STOPS`, worked out once while the fit runs and once at its end."""

@@ -1,9 +1,8 @@
 """A Playground set-up. Its data and its fits follow from it alone."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -79,7 +78,7 @@ class Scenario:
         taus = dict.fromkeys(groups or [top], held[ALL_GROUPS]) if ALL_GROUPS in held else {}
         return taus | {name: held[name] for name in (top, *groups) if name in held}
 
-    def holding(self, group: str, tau: float | None) -> Scenario:
+    def holding(self, group: str, tau: float | None) -> Self:
         """Hold a group's τ. None leaves it to the data again."""
         others = {} if group == ALL_GROUPS else dict(self.held)
         if tau is None and ALL_GROUPS in others:
@@ -87,7 +86,7 @@ class Scenario:
         others.pop(group, None)
         return replace(self, held=tuple(sorted((others if tau is None else others | {group: tau}).items())))
 
-    def with_tree(self, tree: Hierarchy, earlier: Iterable[Scenario] = ()) -> Scenario:
+    def with_tree(self, tree: Hierarchy, earlier: Iterable[Self] = ()) -> Self:
         """Change the tree. Moving classes about leaves the data alone. Other classes need other data and another truth.
 
         Classes that one of the `earlier` scenarios had, the latest first, get their truth and their points back.
@@ -99,7 +98,7 @@ class Scenario:
         kept = tuple(sorted(item for item in held.items() if item[0] in groups))
         return replace(self._with_classes(tree, earlier), held=kept)
 
-    def _with_classes(self, tree: Hierarchy, earlier: Iterable[Scenario]) -> Scenario:
+    def _with_classes(self, tree: Hierarchy, earlier: Iterable[Self]) -> Self:
         old, new = set(self.tree.leaves), set(tree.leaves)
         if old == new:
             return replace(self, tree=tree)
@@ -153,11 +152,10 @@ class Scenario:
         if self.points is None:
             return replace(self.simulated(), hierarchy=self.tree, name="Playground")
         X = pd.DataFrame([point[:2] for point in self.points], columns=["x1", "x2"], dtype=float)
-        return Dataset(
-            X, as_labels(name for *_, name in self.points), self.tree, is_test=np.zeros(len(X), bool), name="Painted"
-        )
+        y = as_labels(name for *_, name in self.points)
+        return Dataset(X, y, self.tree, is_test=np.zeros(len(X), bool), name="Painted")
 
-    def seen_by(self, key: str) -> Scenario:
+    def seen_by(self, key: str) -> Self:
         """Keep all that one model's fit depends on. One that ignores the tree is not even told the classes' order."""
         tree = self.tree if CATALOGUE[key].estimator.uses_tree else self.true_tree
         return replace(self, tree=tree, models=(key,), held=(), hidden=())

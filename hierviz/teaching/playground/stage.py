@@ -20,6 +20,7 @@ FIRST_BURST = 0.2
 PLAY_SECONDS = 4.0
 """The seconds that the rest of a watched fit takes. Its first share comes at once, and waits while that is drawn."""
 STEP_SHARE = 0.02
+_NO_LIMIT = 1e6  # as a share of a fit
 PATIENCE = 0.35
 """The seconds that a change waits for first results, so that the redraw it causes can already show them."""
 
@@ -179,4 +180,4 @@ def _new_run(seen: Scenario, allowance: Callable[[float], float]) -> Run:
 
 
 def _unwatched_allowance(seconds: float) -> float:
-    return FIRST_BURST if seconds <= PATIENCE else 1e6
+    return FIRST_BURST if seconds <= PATIENCE else _NO_LIMIT

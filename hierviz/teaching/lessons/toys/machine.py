@@ -40,9 +40,8 @@ def update(weights: Array, data: Array, rng: np.random.Generator) -> Update:
     hidden = (rng.random(chances.shape) < chances).astype(float)
     reconstruction = expit(hidden @ weights)
     sample = (rng.random(data.shape) < reconstruction).astype(float)
-    return Update(
-        weights, hidden, reconstruction, (chances.T @ data - expit(sample @ weights.T).T @ sample) / len(data)
-    )
+    change = (chances.T @ data - expit(sample @ weights.T).T @ sample) / len(data)
+    return Update(weights, hidden, reconstruction, change)
 
 
 @lru_cache(maxsize=2)
