@@ -50,10 +50,9 @@ def fit(options: Namespace) -> int:
     for flag in ("ard", "sampler", "boundaries"):
         if getattr(options, flag) and not entry.priors:
             raise InputError(f"--{flag} is for the logit models, not {entry.title}.")
-    settings: dict[str, object] = (
-        {"prior": with_ard(entry.named_prior("default")["prior"], True)} if options.ard else {}
-    )
-    settings |= {name: value for name in ("sampler", "boundaries") if (value := getattr(options, name))}
+    settings = {name: value for name in ("sampler", "boundaries") if (value := getattr(options, name))}
+    if options.ard:
+        settings["prior"] = with_ard(entry.named_prior("default")["prior"], True)
     settings |= entry.with_trees(_further_trees(options, data, notices))
     split = hold_out(data, options.test_share, check_whole("--seed", options.seed, 0))
     run = Run.of(entry.build(data.hierarchy, random_state=options.seed, **settings), data, split, entry.title)
@@ -160,12 +159,10 @@ def _study(study: Study, notices: list[str], options: Namespace) -> int:
     runner.submit(comparison)
     with _progress_bar(comparison) as report:
         runner.wait(comparison, report)
-    if comparison.outcomes:
-        print(
-            json.dumps(summary.comparison_summary(comparison), indent=1)
-            if options.json
-            else summary.comparison_text(comparison)
-        )
+    if comparison.outcomes and options.json:
+        print(json.dumps(summary.comparison_summary(comparison), indent=1))
+    elif comparison.outcomes:
+        print(summary.comparison_text(comparison))
     if comparison.status == Status.FAILED:
         raise InputError(comparison.error)
     return 0 if comparison.status == Status.DONE else 130
@@ -180,9 +177,8 @@ def _tell(lines: Iterable[str]) -> None:
 def _progress_bar(job: Job) -> Iterator[Callable[[], None]]:
     first = "Starting" if is_compiled() else "Starting (a first run compiles for about a minute)"
     layout = "{percentage:3.0f}% |{bar:30}| {desc} [{elapsed}, {remaining} left]"
-    with tqdm(
-        total=1.0, desc=first, bar_format=layout, miniters=0, mininterval=0.2 if sys.stderr.isatty() else 5
-    ) as bar:
+    interval = 0.2 if sys.stderr.isatty() else 5
+    with tqdm(total=1.0, desc=first, bar_format=layout, miniters=0, mininterval=interval) as bar:
 
         def report() -> None:
             bar.set_description_str(job.describe(), refresh=False)

@@ -125,6 +125,7 @@ def tree_editor(
             tab.message = Message(Notice(words, "warning"), "Use my version", partial(on_edit, edited, of_nodes))
 
     answered, palette = tab.held.get(key, _Answered()), palette or (palette_of(tree) if tree else None)
+    stand_ins = [] if tree is None else ["" if own else n for n, own in zip(tree.names, tree.labels, strict=True)]
     _editor(
         key=key,
         data={
@@ -132,9 +133,7 @@ def tree_editor(
             "identities": list(identities or ()),
             "stamp": stamp(tree),
             "answered": {"author": answered.author, "number": answered.number},
-            "names": []
-            if tree is None
-            else [n if not own else "" for n, own in zip(tree.names, tree.labels, strict=True)],
+            "names": stand_ins,
             "colours": palette.colours if palette else [],
             "symbols": palette.symbols if palette else [],
             "picked": tree.index.get(picked) if tree else None,

@@ -15,7 +15,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from hierviz.base import limits
 from hierviz.base.errors import InputError
-from hierviz.ui.tab import Action, Tab, Turn, this_tab
+from hierviz.ui.tab import Action, Tab, Turn, do_nothing, this_tab
 
 OnChange = Callable[[Any], object]
 Options = Mapping[Any, str] | Sequence[str]
@@ -136,7 +136,7 @@ def text(label: str, value: str, on_change: OnChange, name: str = "", **more: An
 
 def text_form(label: str, value: str, submit: str, on_submit: OnChange, name: str, height: int | None = None) -> None:
     """Take text that counts once its button is pressed. What was typed outlasts a refusal, until `value` changes."""
-    key = _bind(name, value, tuple)["key"]
+    key = _bind(name, value, do_nothing)["key"]
     with st.form(name, border=False):
         if height is None:
             st.text_input(label, value, key=key)

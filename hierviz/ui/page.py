@@ -9,7 +9,7 @@ from hierviz.base.errors import InputError
 from hierviz.base.folders import APP_FOLDER
 from hierviz.base.history import History
 from hierviz.ui import controls
-from hierviz.ui.tab import SERVER, Tab, this_tab
+from hierviz.ui.tab import SERVER, Tab, do_nothing, this_tab
 from hierviz.ui.words import notice, plain
 
 POLL_SECONDS = 0.5
@@ -105,4 +105,4 @@ def _message(tab: Tab) -> None:
             notice(message.notice, message.notice.kind)
         if message.button:
             controls.button(message.button, message.act, f"message {id(message)}")
-        controls.button("Close", tuple, "close the message", type="tertiary")
+        controls.button("Close", do_nothing, "close the message", type="tertiary")

@@ -27,6 +27,10 @@ SERVER = Server(data_folder(), gives_way=serving.is_classroom())
 Arguments = ParamSpec("Arguments")
 
 
+def do_nothing(*_: object) -> None:
+    """Stand in where an action is required and none is wanted."""
+
+
 class Turn(IntEnum):
     """The order of actions that arrive together.
 
@@ -52,7 +56,7 @@ class Message:
 
     notice: Notice
     button: str = ""
-    act: Callable[[], object] = tuple
+    act: Callable[[], object] = do_nothing
 
 
 class Tab:
@@ -155,7 +159,7 @@ class Tab:
     def look(self, name: str, value: Any) -> None:
         self.view[name] = self.space.last_view[name] = value
 
-    def tell(self, words: str, button: str = "", act: Callable[[], object] = tuple) -> None:
+    def tell(self, words: str, button: str = "", act: Callable[[], object] = do_nothing) -> None:
         self.message = Message(Notice(words), button, act)
 
     def go_to(self, page: str) -> None:

@@ -65,10 +65,8 @@ def _questions(tab: Tab, table: Table) -> None:
     if columns.roles.split is not None:
         split, value = table.columns[columns.roles.split], columns.roles.test_value
         if value is not None or not names_its_sides(split):
-            values, set_value = (
-                list(split.text().categories[:MOST_VALUES]),
-                tab.setter(changes.choose_columns, "test_value"),
-            )
+            values = list(split.text().categories[:MOST_VALUES])
+            set_value = tab.setter(changes.choose_columns, "test_value")
             meaning = "Rows with this value in the split column are held out. The others train."
             controls.select(
                 "Test value", value, values, set_value, help=meaning, placeholder="Which rows are held out?"

@@ -7,17 +7,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from hierviz.analysis.checking import findings
 from hierviz.analysis.checking.check import Check
-from hierviz.analysis.checking.findings import (
-    CAVEAT,
-    DRAWN_ALONE,
-    Findings,
-    advice,
-    best_first,
-    caveats,
-    grounds,
-    signed,
-)
+from hierviz.analysis.checking.findings import CAVEAT, DRAWN_ALONE, Findings, advice, signed
 from hierviz.analysis.checking.groups import Standing
 from hierviz.analysis.checking.moves import Move, can_come_first, mend
 from hierviz.base.errors import InputError, count, shorten
@@ -151,7 +143,7 @@ def advice_list(tab: Tab, shown: Shown) -> None:
                     f"Apply all {len(check.moves)}", partial(_apply, tab, check, check.moves), name, type="tertiary"
                 )
         if check:
-            for move in best_first(check)[:MOST_ADVICE]:
+            for move in findings.best_first(check)[:MOST_ADVICE]:
                 _advice_row(tab, check, move)
             if len(check.moves) > MOST_ADVICE:
                 hint(f"And {len(check.moves) - MOST_ADVICE:,} more.")
@@ -182,7 +174,7 @@ def _advice_row(tab: Tab, check: Check, move: Move) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(gap=None):
             plain(advice(check, move))
-            hint(f"{grounds(check, move)} Evidence {move.evidence:.1f}{caveats(check, move)}.")
+            hint(f"{findings.grounds(check, move)} Evidence {move.evidence:.1f}{findings.caveats(check, move)}.")
         name = f"apply {stamp(check.tree)} {check.moves.index(move)}"
         controls.button("Apply", partial(_apply, tab, check, [move]), name, disabled=not is_ready)
 

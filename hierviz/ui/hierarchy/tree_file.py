@@ -43,8 +43,7 @@ class _TreeFile:
 def file_reader(tab: Tab) -> None:
     """Take a tree's file. One that cannot be read leaves the tree as it was."""
     formats = "A list of codes, an outline, paths, pairs, levels, Newick, NEXUS, JSON, YAML, OBO or SKOS."
-    accept = partial(_open, tab)
-    controls.uploader("Hierarchy file", accept, limits.HIERARCHY_BYTES, help=formats)
+    controls.uploader("Hierarchy file", partial(_open, tab), limits.HIERARCHY_BYTES, help=formats)
     file: _TreeFile | None = tab.held.get("tree file")
     if file is None or (file.reading and file.reading.hierarchy != tab.now.drawing.hierarchy):
         return

@@ -31,22 +31,12 @@ def lesson_list(tab: Tab) -> None:
                 with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                     if n_done == n_steps:
                         controls.button("Start again", partial(student.start_again, key), f"open {key}")
+                        hint("✓ Done")
                     else:
                         go = partial(student.go, (key, min(progress.places.get(key, 0), n_steps - 1)))
-                        is_begun = key in progress.places
-                        controls.button(
-                            "Go on" if is_begun else "Start",
-                            go,
-                            f"open {key}",
-                            type="primary" if is_begun else "secondary",
-                        )
-                    hint(
-                        "✓ Done"
-                        if n_done == n_steps
-                        else f"{n_done} of {n_steps} done"
-                        if n_done
-                        else count(n_steps, "step")
-                    )
+                        label, looks = ("Go on", "primary") if key in progress.places else ("Start", "secondary")
+                        controls.button(label, go, f"open {key}", type=looks)
+                        hint(f"{n_done} of {n_steps} done" if n_done else count(n_steps, "step"))
 
 
 def lesson_step(tab: Tab) -> None:
@@ -56,10 +46,8 @@ def lesson_step(tab: Tab) -> None:
     with st.container(key="lesson"):
         prose, figures = st.container(key="prose", gap="xsmall"), st.container(gap="xsmall")
     with prose:
-        heading(
-            LESSONS[key].title,
-            f"Lesson {list(LESSONS).index(key) + 1} · step {number + 1} of {len(LESSONS[key].steps)}",
-        )
+        place = f"Lesson {list(LESSONS).index(key) + 1} · step {number + 1} of {len(LESSONS[key].steps)}"
+        heading(LESSONS[key].title, place)
         st.markdown(step.text)
         if step.equation:
             st.latex(step.equation)
@@ -111,12 +99,8 @@ def _turning(tab: Tab, student: Student, key: str, number: int) -> None:
     label = "Next" if not is_last else "Next lesson" if following else "Finish"
     with st.container(key="turning", horizontal=True, vertical_alignment="center", gap="xsmall"):
         controls.button("Back", partial(student.go, (key, number - 1) if number else None), f"back {key} {number}")
-        controls.button(
-            label,
-            partial(student.go, onward),
-            f"next {key} {number}",
-            type="primary" if student.is_done else "secondary",
-        )
+        looks = "primary" if student.is_done else "secondary"
+        controls.button(label, partial(student.go, onward), f"next {key} {number}", type=looks)
         st.space("stretch")
         if isinstance(student.state, Scenario):
             controls.button(

@@ -143,30 +143,22 @@ def control(student: Student, name: str, panels: Panels | None) -> None:
             controls.toggle(
                 "Penalise the overlap",
                 state.orthogonality > 0,
-                lambda on: student.change("Changed the penalty", orthogonality=0.1 * on),
+                lambda on: student.change("Changed the penalty", orthogonality=0.1 if on else 0.0),
             )
         case "sex":
             controls.toggle("Also group by sex", state.has_sex, student.setter("Also group by sex", "has_sex"))
         case "coin":
             controls.toggle("Also group by a coin", state.has_coin, student.setter("Also group by a coin", "has_coin"))
         case "moves":
-            _stepper(
-                student,
-                {"One move": 1, "Ten": 10, "A hundred": 100},
-                funnel.MOST_MOVES,
-                f"{state.moves} of {funnel.MOST_MOVES} moves",
-            )
+            strides = {"One move": 1, "Ten": 10, "A hundred": 100}
+            _stepper(student, strides, funnel.MOST_MOVES, f"{state.moves} of {funnel.MOST_MOVES} moves")
         case "phases":
             goal = student.step.exercise and student.step.exercise.goal(student.step.start)
             _stepper(student, {"Next phase": 1}, goal.moves if goal else 0, "")
         case "updates":
             n = len(machine.PHASES)
-            _stepper(
-                student,
-                {"One update": n, "Ten": 10 * n, "A hundred": 100 * n},
-                machine.LAST_MOVE,
-                f"{state.updates} of {machine.MOST_UPDATES} updates",
-            )
+            strides = {"One update": n, "Ten": 10 * n, "A hundred": 100 * n}
+            _stepper(student, strides, machine.LAST_MOVE, f"{state.updates} of {machine.MOST_UPDATES} updates")
         case _:
             raise KeyError(name)
 

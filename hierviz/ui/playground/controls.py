@@ -132,13 +132,8 @@ def _data_controls(play: Playground) -> None:
     scenario, (left, right) = play.scenario, st.columns(2)
     is_painted = scenario.points is not None
     with left:
-        _select(
-            play,
-            "Generating model",
-            "source",
-            titles(simulating=True),
-            disabled=is_painted or scenario.world == "rings",
-        )
+        has_own_source = is_painted or scenario.world == "rings"
+        _select(play, "Generating model", "source", titles(simulating=True), disabled=has_own_source)
         _number(play, "Features", "features", disabled=is_painted, help="With more than two, the map is a projection.")
         classes = {"": "None"} | {leaf: leaf for leaf in scenario.tree.leaves}
         _select(play, "Class with no training rows", "absent", classes, disabled=is_painted)

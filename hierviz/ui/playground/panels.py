@@ -106,10 +106,8 @@ class Panels:
             return hint("Painted rows come from no world that more samples could be drawn from.")
         if (spread := self.results.spread) is None:
             return _wait("play-spread")
-        (alone, pooled), centre = (
-            spread.widths,
-            "their average" if spread.shown.truth is None else "the truth (crosses)",
-        )
+        alone, pooled = spread.widths
+        centre = "their average" if spread.shown.truth is None else "the truth (crosses)"
         hint(
             f"Estimates from {len(spread.alone)} fresh samples. They scatter about {centre} by {alone:.2f} without "
             f"the tree, and by {pooled:.2f} with it."
@@ -177,9 +175,9 @@ class Panels:
         words = f"The likeliest {'group' if self.by_group else 'class'}. Click a class for its own probability."
         if picked:
             is_unseen = features == 2 and self.scenario.points is None and picked not in set(self.results.train.y)
-            words = f"The probability of {picked}, up to {maps.peak:.0%}." + (
-                " Outlines: held-out rows." if is_unseen else ""
-            )
+            words = f"The probability of {picked}, up to {maps.peak:.0%}."
+            if is_unseen:
+                words += " Outlines: held-out rows."
         return words + (f" A projection of {features} features." if features > 2 else "")
 
     def slider(self) -> None:

@@ -21,11 +21,9 @@ def score_bars(results: Results) -> None:
     scenario = results.scenario
     keys = scenario.fitted_models
     scored = next((snapshot for snapshot in results.shown.values() if snapshot.guess and snapshot.best), None)
-    ends = (
-        "<span>Painted rows have no true model, so nothing is scored. Unpaint brings the scores back.</span>"
-        if scenario.points is not None
-        else ""
-    )
+    ends = ""
+    if scenario.points is not None:
+        ends = "<span>Painted rows have no true model, so nothing is scored. Unpaint brings the scores back.</span>"
     if scored and scored.guess and scored.best:
         ends = f"<span>↑ Guessing{_of(scored.guess)}</span><span>The true model ↑{_of(scored.best)}</span>"
     bars = "".join(_bar(results, key) for key in keys)

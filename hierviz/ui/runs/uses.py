@@ -40,37 +40,21 @@ def downloads(tab: Tab, run: Run) -> None:
         is_included = can_hold_coefficients(model) and tab.view.get("with coefficients", False)
         return arviz_netcdf(model, cautions(run), with_coefficients=is_included)
 
+    def run_file() -> bytes:
+        return run_bytes(run, with_rows=tab.view.get("with rows", False))
+
+    name = partial(run_view.download_name, run)
+    of_file = " ".join(["For this app, load_run and hierviz predict.", *filter(None, [what_it_holds(run)])])
+    of_report = "One page that needs no network. Its map and its list of mistakes show some rows."
+    of_script = "This run has no rows."
+    if has_rows:
+        verb = "repeats" if is_repeatable(run) else "scores"
+        of_script = f"Python that {verb} the fit, with the tree and all the rows."
     offers: list[tuple[str, Callable[[], str | bytes], str, bool, str]] = [
-        (
-            "Run file",
-            lambda: run_bytes(run, with_rows=tab.view.get("with rows", False)),
-            run_view.download_name(run, "run", SUFFIX),
-            True,
-            " ".join(["For this app, load_run and hierviz predict.", *filter(None, [what_it_holds(run)])]),
-        ),
-        (
-            "Report",
-            partial(run_report, run),
-            run_view.download_name(run, "report", ".html"),
-            True,
-            "One page that needs no network. Its map and its list of mistakes show some rows.",
-        ),
-        (
-            "Script",
-            partial(script_bundle, run),
-            run_view.download_name(run, "script", ".zip"),
-            has_rows,
-            f"Python that {'repeats' if is_repeatable(run) else 'scores'} the fit, with the tree and all the rows."
-            if has_rows
-            else "This run has no rows.",
-        ),
-        (
-            "Draws for ArviZ",
-            draws,
-            run_view.download_name(run, "draws", ".nc"),
-            run.fitted.has_draws,
-            "Open it with arviz.from_netcdf.",
-        ),
+        ("Run file", run_file, name("run", SUFFIX), True, of_file),
+        ("Report", partial(run_report, run), name("report", ".html"), True, of_report),
+        ("Script", partial(script_bundle, run), name("script", ".zip"), has_rows, of_script),
+        ("Draws for ArviZ", draws, name("draws", ".nc"), run.fitted.has_draws, "Open it with arviz.from_netcdf."),
     ]
     for cell, (label, make, file, is_possible, meaning) in zip(st.columns(len(offers)), offers, strict=True):
         with cell:

@@ -64,10 +64,8 @@ def standing(job: Job) -> str:
         case Status.WAITING:
             return "Waiting for its turn"
         case Status.RUNNING:
-            left = job.seconds_left
-            return (job.describe() or "Starting") + (
-                "" if left is None or left < 1 else f" · about {duration(left)} left"
-            )
+            left, doing = job.seconds_left, job.describe() or "Starting"
+            return doing if left is None or left < 1 else f"{doing} · about {duration(left)} left"
         case _ if job.is_active:
             return "Scoring"
         case Status.DONE:
