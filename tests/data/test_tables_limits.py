@@ -37,7 +37,7 @@ def test_a_small_file_cannot_take_a_gigabyte(name, tmp_path):
     ids=["a far-off cell", "no references", "a far-down cell", "a shared string"],
 )
 def test_a_sheet_is_measured_however_its_xml_is_written(rows, cause, tmp_path, monkeypatch):
-    monkeypatch.delattr("hierviz.data.cells.workbook.load_workbook")  # the refusal must come first
+    monkeypatch.delattr("python_calamine.load_workbook")  # the refusal must come first
     write_workbook(tmp_path / "book", f"<sheetData>{rows}</sheetData>", [LONG])
     with pytest.raises(InputError, match=cause):
         parse_table((tmp_path / "book").read_bytes())
