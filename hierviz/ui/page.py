@@ -9,11 +9,11 @@ from hierviz.base.errors import InputError
 from hierviz.base.folders import APP_FOLDER
 from hierviz.base.history import History
 from hierviz.ui import controls
-from hierviz.ui.tab import SERVER, Tab, this_tab
+from hierviz.ui.tab import SERVER, Tab, do_nothing, this_tab
 from hierviz.ui.words import notice, plain
 
 POLL_SECONDS = 0.5
-"""Any faster only saturates the browser."""
+"""The time between redraws. Any faster only saturates the browser."""
 HEARTBEAT_SECONDS = 2.0
 
 
@@ -30,7 +30,7 @@ class Undoable(Protocol):
 
 
 def open_page(name: str, subject: Callable[[Tab], Undoable] | None = None) -> Tab:
-    """The first call of every page. Undo acts on the workspace's set-up, or on the page's own `subject`."""
+    """Begin a page, before all else. Undo acts on the workspace's set-up, or on the page's own `subject`."""
     try:
         SERVER.claim_folder()
     except InputError as error:
@@ -105,4 +105,4 @@ def _message(tab: Tab) -> None:
             notice(message.notice, message.notice.kind)
         if message.button:
             controls.button(message.button, message.act, f"message {id(message)}")
-        controls.button("Close", tuple, "close the message", type="tertiary")
+        controls.button("Close", do_nothing, "close the message", type="tertiary")

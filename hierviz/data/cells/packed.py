@@ -14,11 +14,11 @@ from hierviz.base.notices import Notice
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _WORKBOOK_PARTS = ("xl/", "[Content_Types].xml", "content.xml")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".data", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods")
-_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
+UNPACKING_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 
 
 def unpack(raw: bytes) -> tuple[bytes, list[Notice]]:
-    """Any other file comes back as it is, and so does a workbook, though that is a zip too."""
+    """Unpack a gzip file or a zip. Any other file comes back as it is, and so does a workbook, though it is a zip."""
     notices: list[Notice] = []
     try:
         if not _is_packed(raw):
@@ -35,7 +35,7 @@ def unpack(raw: bytes) -> tuple[bytes, list[Notice]]:
             raise InputError("The file is packed twice over. Unpack it first.")
     except InputError:
         raise
-    except _DAMAGE as error:
+    except UNPACKING_ERRORS as error:
         raise InputError(f"The file is damaged, and cannot be unpacked ({error}).") from error
     return table, notices
 
@@ -47,7 +47,7 @@ def _is_packed(raw: bytes) -> bool:
 
 
 def _open_only_table(archive: zipfile.ZipFile) -> tuple[IO[bytes], list[Notice]]:
-    """Hidden files do not count, such as those that macOS adds."""
+    """Open the one table in a zip. Hidden files do not count, such as those that macOS adds."""
     files = [item for item in archive.infolist() if not item.is_dir() and not _is_hidden(item.filename)]
     tables = [item for item in files if item.filename.lower().endswith(_TABLE_SUFFIXES)] or files
     if len(tables) != 1:

@@ -8,7 +8,7 @@ from hierviz.base.errors import listing
 from hierviz.data.trees.tree import Hierarchy
 
 SLIGHT, NOTABLE, GRAVE, FATAL = 0.05, 0.3, 0.5, 1.0
-"""Among readings of one file, that whose gravest doubt weighs least is taken. A fatal one is refused."""
+"""The weights of doubts. The reading whose gravest doubt weighs least is taken, and a fatal one is refused."""
 
 _SYNTAX = re.compile(r"[{}]|->|→|»|::|\s[>|]\s|^<.*>$|[,;]\S|[:;]$")
 _NO_CLASS = re.compile(
@@ -21,8 +21,16 @@ class Doubt(NamedTuple):
     words: str
 
 
+def doubts_about_tree(tree: Hierarchy, *, from_codes: bool) -> list[Doubt]:
+    """Judge a tree that was read from columns: its shape, its names and its links."""
+    doubts = [*doubts_about_shape(tree, from_codes=from_codes), *doubts_about_names(tree)]
+    if tree.links:  # in a table, several parents may also come of one name for two things
+        doubts.append(Doubt(NOTABLE, f"{describe_links(tree)} If one name stands for two things, rename one."))
+    return doubts
+
+
 def doubts_about_shape(tree: Hierarchy, *, from_codes: bool = False) -> list[Doubt]:
-    """Cutting codes leaves many groups with one member, and that means nothing."""
+    """Judge a tree's shape. Cutting codes leaves many groups with one member, and that means nothing."""
     groups = [node for node in tree.inner_nodes if node]
     doubts, by_depth = [], defaultdict(list)
     for node, depth in enumerate(tree.depths):
@@ -53,20 +61,13 @@ def doubts_about_shape(tree: Hierarchy, *, from_codes: bool = False) -> list[Dou
     return doubts
 
 
-def doubts_about_links(tree: Hierarchy) -> list[Doubt]:
-    """In a table, several parents may also come of one name for two things."""
-    if not tree.links:
-        return []
-    return [Doubt(NOTABLE, f"{describe_links(tree)} If one name stands for two things, rename one.")]
-
-
 def describe_links(tree: Hierarchy) -> str:
     linked = listing(dict.fromkeys(tree.all_names[node] for node, _ in tree.links), 3)
     return f"With several parents: {linked}. Such a node is drawn under its first, and linked to the others."
 
 
 def doubts_about_names(tree: Hierarchy) -> list[Doubt]:
-    """For a format in which nothing marks where a name ends."""
+    """Doubt names that hold syntax, in a format in which nothing marks where a name ends."""
     marked = [name for name in tree.labels[1:] if _SYNTAX.search(name) or name.count("(") != name.count(")")]
     words = f"Names such as {listing(marked, 2)} hold what looks like a file's syntax."
     return [Doubt(FATAL if 2 * len(marked) > len(tree.leaves) else SLIGHT, words)] if marked else []

@@ -1,6 +1,7 @@
 """Rows to predict: read as the fit's own table was, and checked against what the model was trained on."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -40,7 +41,7 @@ class MissingColumnsError(InputError):
 
 @dataclass(frozen=True)
 class RowChoices:
-    """None leaves a choice as the fit had it."""
+    """How to read new rows. None leaves a choice as the fit had it."""
 
     options: ReadOptions = field(default_factory=ReadOptions)
     stray_words: str | None = None
@@ -56,7 +57,7 @@ class NewRows:
     labels: Array | None = None
     """Each row's class or None, if the table has the column that held the fit's."""
     groups: Array | None = None
-    """Likewise, for the fit's group column."""
+    """Each row's group, if the table has the fit's group column."""
     training: Dataset | None = None
     """The rows that the model was fitted on, if the run has them."""
 
@@ -107,7 +108,7 @@ def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> N
 
 
 def _as_in_the_fit(name: str, column: Column, values: Any, run: Run, notices: list[str]) -> Any:
-    """Percentages on the scale that the model learnt."""
+    """Put percentages on the scale that the model learnt."""
     if not len(column.percentages):
         return values
     known = (run.provenance.get("reading") or {}).get("percentages", ())
@@ -120,7 +121,7 @@ def _as_in_the_fit(name: str, column: Column, values: Any, run: Run, notices: li
 
 
 def _written_labels(table: Table, roles: Mapping[str, Any], tree: Hierarchy) -> tuple[Array, Hierarchy] | None:
-    """From the columns that held the fit's classes, or from the last of them; and the tree that those imply."""
+    """Read labels from the columns that held the fit's classes, or from the last; and the tree that they imply."""
     levels, path = roles.get("levels") or [], roles.get("paths")
     if not (roles.get("label") or path or levels):
         return None if _missing(table, roles["crossed"]) else (combined(table, roles["crossed"]), tree)
@@ -136,7 +137,7 @@ def _written_labels(table: Table, roles: Mapping[str, Any], tree: Hierarchy) -> 
 
 
 def _labels(table: Table, X: pd.DataFrame, roles: Mapping[str, Any], run: Run, notices: list[str]) -> Array | None:
-    """They are matched as the fit's were."""
+    """Return each row's class or None, matched as the fit's were."""
     found = None if roles.get("label") in X.columns else _written_labels(table, roles, run.fitted.hierarchy)
     if found is None:
         return None
@@ -150,26 +151,22 @@ def _labels(table: Table, X: pd.DataFrame, roles: Mapping[str, Any], run: Run, n
         notices.append(f"Not scored, as they were set aside in the fit: rows labelled {listing(aside)}.")
     if matching.unmatched:
         notices.append(f"Not scored, as the model has no such class: rows labelled {listing(matching.unmatched)}.")
-    classes = {label: tree.names[node] for label, node in matching.matched.items() if not tree.children[node]}
-    return np.array([classes.get(label) for label in written], dtype=object)
+    return np.array(list(map(matching.classes.get, written)), dtype=object)
 
 
 def _table(raw: bytes, own: ReadOptions, fitted: Mapping[str, Any], needed: list[str]) -> tuple[Table, list[str]]:
-    """The fit's choices fill in for the user's, unless this file is plainly laid out in another way."""
-    if own.delimiter is None and _first_line_names_one(
-        unpack(raw)[0], own.encoding or fitted.get("options", {}).get("encoding"), needed
-    ):
+    """Read the table. The fit's choices fill in for the user's, unless this file is plainly laid out otherwise."""
+    options = fitted.get("options", {})
+    if own.delimiter is None and _first_line_names_one(unpack(raw)[0], own.encoding or options.get("encoding"), needed):
         own = replace(own, delimiter=ONE_COLUMN, header_row=own.header_row or 1)
-    inherited = {name: value for name, value in fitted.get("options", {}).items() if value is not None}
+    inherited = {name: value for name, value in options.items() if value is not None}
     inherited = {name: value for name, value in inherited.items() if asdict(own).get(name, value) is None}
     decimal = inherited.pop("decimal", fitted.get("decimal"))
     inherited.pop("date_order", None)  # the model knows each column's
     table, notices = None, list[str]()
     if inherited:
-        try:
+        with suppress(InputError):
             table = parse_table(raw, replace(own, **inherited))
-        except InputError:
-            table = None
         if table is None or len(_missing(table, needed)) == len(needed):
             table, inherited = None, {}
             notices.append("The fit's way of reading its table does not suit this file, so it was read by its content.")
@@ -182,7 +179,7 @@ def _table(raw: bytes, own: ReadOptions, fitted: Mapping[str, Any], needed: list
 
 
 def _first_line_names_one(raw: bytes, encoding: str | None, needed: list[str]) -> bool:
-    """Then the file has that column alone, and whatever looks like a delimiter is part of its text."""
+    """Detect a file of one needed column, in which whatever looks like a delimiter is part of the text."""
     if is_binary(raw):
         return False
     try:
@@ -200,7 +197,7 @@ def _missing(table: Table, needed: list[str]) -> list[str]:
 def _check_ranges(
     features: dict[str, Any], lines: Array, ranges: Mapping[str, list[float]], treatment: str
 ) -> list[Notice]:
-    """Far-off cells are named, and treated as the fit treated its own."""
+    """Name the far-off cells, and treat them as the fit treated its own."""
     far_rows, examples = np.zeros(len(lines), dtype=bool), []
     for name, (low, high) in ranges.items():
         values = features.get(name)

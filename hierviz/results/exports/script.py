@@ -44,13 +44,13 @@ model = hierviz.load_run(here / "run.hierviz").model"""
 
 
 def is_repeatable(run: Run) -> bool:
-    """Whether one call of `fit` gives its model again."""
+    """Return whether one call of `fit` gives its model again."""
     has_ended = run.has_ended or (run.shows_quick_answer and not run.fitted.diagnostics.has_failed)
     return has_ended and run.fitted.is_repeatable(run.plan, run.provenance["train_rows"])
 
 
 def script_bundle(run: Run) -> bytes:
-    """A zip. Parquet keeps every number and name exactly, which a CSV would not."""
+    """Zip the script with its data. Parquet keeps every number and name exactly, which a CSV would not."""
     if run.data is None or run.split is None:
         raise InputError("This run was saved without its rows, so no script can repeat it.")
     data = run.data.take(np.concatenate(run.split))
@@ -78,9 +78,8 @@ def script_text(run: Run) -> str:
     model, is_sparse = run.fitted, run.data is not None and sparse.issparse(run.data.X)
     settings = {name: _literal(value) for name, value in model.settings_without_trees.items()}
     if also := run.estimator.also:
-        settings["also"] = (
-            f"[{', '.join(f'hierviz.read_hierarchy(here / {_tree_file(n)!r})' for n in range(len(also)))}]"
-        )
+        trees = (f"hierviz.read_hierarchy(here / {_tree_file(number)!r})" for number in range(len(also)))
+        settings["also"] = f"[{', '.join(trees)}]"
     score = ['print("error rate", 1 - model.score(X[~train], y[~train]))']
     if model.is_approximate:
         score.insert(0, """print("Approximate: this is a quick fit. For exact draws, set sampler='auto'.")""")

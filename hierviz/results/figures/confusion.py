@@ -4,15 +4,16 @@ import numpy as np
 
 from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.results.figures.common import INK, Figure, Trace, figure, named_axis, node_text, packed
-from hierviz.results.figures.palette import palette_of
+from hierviz.results.figures.axes import named_axis
+from hierviz.results.figures.common import Figure, Trace, figure, node_text, packed
+from hierviz.results.figures.palette import INK, palette_of
 
 MOST_NODES = 150
 _MOST_LABELS = 30
 
 
 def confusion_figure(predictions: Predictions, tree: Hierarchy, depth: int, height: int) -> Figure:
-    """A click on a cell reports its two nodes."""
+    """Draw the confusion at one depth of the tree. A click on a cell reports its two nodes."""
     level, counts = tree.level(depth), predictions.confusion(tree, depth)
     names, palette = [tree.names[node] for node in level], palette_of(tree)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -47,8 +48,7 @@ def confusion_figure(predictions: Predictions, tree: Hierarchy, depth: int, heig
     y = named_axis(names, "true", tree, range=[len(level) - 0.45, -0.55], **ticks)
     if len(level) > _MOST_LABELS:
         x["tickvals"] = y["tickvals"] = edges.mean(axis=1).tolist()
-    x["tickangle"] = (
-        -35 if len(names) * max(len(tree.caption(name)) for name in names) > 60 else 0
-    )  # Plotly's own slant loses the last names
+    is_crowded = len(names) * max(len(tree.caption(name)) for name in names) > 60
+    x["tickangle"] = -35 if is_crowded else 0  # Plotly's own slant loses the last names
     margin = {"l": 8, "r": 8, "t": 30, "b": 8}  # so that the chart's buttons cover no cell
     return figure(traces, height, xaxis=x, yaxis=y, shapes=frames, margin=margin)

@@ -11,7 +11,8 @@ from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import entry_of
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.simulation import draw_truth
-from hierviz.results.figures.common import Figure, figure, hidden_axis
+from hierviz.results.figures.axes import hidden_axis
+from hierviz.results.figures.common import Figure, figure
 from hierviz.results.figures.prior import before_and_after_figure
 from hierviz.results.figures.views import VIEWS
 from hierviz.results.figures.views.base import Marks, Picture
@@ -24,7 +25,7 @@ WORLDS_A_ROW = 2
 
 
 def tree_marks(results: Results) -> Marks:
-    """From the first of the lead model's views that has any, by the nodes of the tree on show."""
+    """Take marks from the first of the lead model's views with any, by the nodes of the tree on show."""
     if (key := results.lead) is None:
         return Marks()
     snapshot, index = results.shown[key], results.scenario.tree.index
@@ -39,7 +40,7 @@ def tree_marks(results: Results) -> Marks:
 
 
 def progress_drawing(run: Run, snapshot: Snapshot) -> Picture | None:
-    """From the first of its views that has a small version."""
+    """Draw the first of a run's views that has a small version."""
     views = (VIEWS[name] for name in entry_of(run.estimator).views)
     return snapshot.cached(
         "progress", None, lambda: next((v.small(run, snapshot, HEIGHT) for v in views if v.small), None)
@@ -47,16 +48,15 @@ def progress_drawing(run: Run, snapshot: Snapshot) -> Picture | None:
 
 
 def strip_figure(whole: Figure) -> Figure:
-    """The first panel of a progress drawing, without its axes."""
+    """Return the first panel of a progress drawing, without its axes."""
     traces = [trace | {"hoverinfo": "skip"} for trace in whole["data"] if trace["yaxis"] == "y"]
     scale = {name: value for name, value in whole["layout"]["yaxis"].items() if name in ("type", "range")}
-    return figure(
-        traces, STRIP_HEIGHT, xaxis=hidden_axis(), yaxis=hidden_axis(**scale), margin=dict.fromkeys("lrtb", 0)
-    )
+    margin = dict.fromkeys("lrtb", 0)
+    return figure(traces, STRIP_HEIGHT, xaxis=hidden_axis(), yaxis=hidden_axis(**scale), margin=margin)
 
 
 def prior_figure(results: Results, seed: int) -> Figure:
-    """Worlds and the classes' correlation under the lead model's prior, and then under its posterior."""
+    """Draw worlds and the classes' correlation under the lead model's prior, and then under its posterior."""
     scenario, key, maps, rng = results.scenario, results.lead or "", Maps(results), np.random.default_rng(seed)
     posterior, plane = results.shown[key].fitted, replace(maps.plane, finest=48)
     assert isinstance(posterior, Posterior)
@@ -68,13 +68,7 @@ def prior_figure(results: Results, seed: int) -> Figure:
         log_taus[:, structure.tau_names.index(name)] = np.log(tau)
     learnt = posterior.draws.latest_log_scales.tau
     order = [posterior.hierarchy.leaves.index(leaf) for leaf in scenario.tree.leaves]
-    return before_and_after_figure(
-        [[maps.probabilities(world, plane) for world in worlds] for worlds in (before, after)],
-        [
-            class_correlation(structure, draws)[np.ix_(order, order)]
-            for draws in (log_taus, learnt[:: len(learnt) // 100 + 1])
-        ],
-        scenario.tree,
-        maps.palette,
-        HEIGHT,
-    )
+    worlds = [[maps.probabilities(world, plane) for world in side] for side in (before, after)]
+    thinned = learnt[:: len(learnt) // 100 + 1]
+    correlations = [class_correlation(structure, draws)[np.ix_(order, order)] for draws in (log_taus, thinned)]
+    return before_and_after_figure(worlds, correlations, scenario.tree, maps.palette, HEIGHT)

@@ -1,7 +1,5 @@
 """A student's place in each lesson, their predictions, and the steps that they have finished."""
 
-from __future__ import annotations
-
 import threading
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -11,12 +9,12 @@ from hierviz.jobs.storage.store import Store
 
 NAME, KIND = "lessons", "hierviz lessons"
 
-_IN_USE: WeakValueDictionary[Path, Progress] = WeakValueDictionary()
+_IN_USE: WeakValueDictionary[Path, "Progress"] = WeakValueDictionary()
 _OPENING = threading.Lock()
 
 
 class Progress:
-    """Steps go by their lesson's key and their number from 0."""
+    """One owner's progress. Steps go by their lesson's key and their number from 0."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._lock = store, threading.Lock()
@@ -34,8 +32,8 @@ class Progress:
             self.problem = f"{error} Your place is not saved until {store.path(NAME)} is moved away."
 
     @classmethod
-    def of(cls, store: Store) -> Progress:
-        """The one that all of an owner's tabs share, so that none overwrites another's answers."""
+    def of(cls, store: Store) -> "Progress":
+        """Return the progress that all of an owner's tabs share, so that none overwrites another's answers."""
         with _OPENING:
             return _IN_USE.setdefault(store.path(NAME), cls(store))
 

@@ -7,17 +7,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from hierviz.analysis.checking import findings
 from hierviz.analysis.checking.check import Check
-from hierviz.analysis.checking.findings import (
-    CAVEAT,
-    DRAWN_ALONE,
-    Findings,
-    advice,
-    best_first,
-    caveats,
-    grounds,
-    signed,
-)
+from hierviz.analysis.checking.findings import CAVEAT, DRAWN_ALONE, Findings, advice, signed
 from hierviz.analysis.checking.groups import Standing
 from hierviz.analysis.checking.moves import Move, can_come_first, mend
 from hierviz.base.errors import InputError, count, shorten
@@ -34,7 +26,7 @@ from hierviz.workspace import changes
 from hierviz.workspace.checker import Checker
 
 PATIENCE = 0.4
-"""Seconds that a page waits for the check, so that the marks of a small tree come with the edit."""
+"""The seconds that a page waits for the check, so that the marks of a small tree come with the edit."""
 MOST_ADVICE = 20
 MOST_SHADED = 40
 SCALE = "Evidence is a natural log of the odds. Above 3 is strong."
@@ -55,7 +47,7 @@ class Shown:
 
 
 def score_line(tab: Tab) -> Shown:
-    """The score is drawn before anything slower is asked for. The height is fixed, so the editor never moves."""
+    """Show the score before anything slower is asked for. The height is fixed, so the editor never moves."""
     with st.container(key="score", height=72, border=False, horizontal=True, vertical_alignment="center", wrap=False):
         number, words = st.container(width=165), st.container()
         switch = tab.changer(changes.show_check)
@@ -84,7 +76,7 @@ def score_line(tab: Tab) -> Shown:
 
 
 def _score(tab: Tab, checker: Checker) -> bool:
-    """Returns whether there is one. It stands beside that of the last other tree that this tab showed."""
+    """Show the score, beside that of the last other tree that this tab showed. Return whether there is one."""
     tree = tab.now.tree
     if (score := checker.score(tree)) is None:
         return False
@@ -97,7 +89,7 @@ def _score(tab: Tab, checker: Checker) -> bool:
 
 
 def _answer(tab: Tab, found: Findings) -> None:
-    """The p-value of a tree that has learnt would be wrong, so it is not shown."""
+    """Show the check's answer. The p-value of a tree that has learnt would be wrong, so it is not shown."""
     if not tab.now.drawing.is_learnt:
         plain(found.answer)
         hint(f"From {count(found.n_rows, 'training row')}. {found.of_groups}")
@@ -108,7 +100,7 @@ def _answer(tab: Tab, found: Findings) -> None:
 
 
 def marks(shown: Shown) -> dict[str, Any] | None:
-    """For the editor: a badge for some nodes, and each node's evidence for moving to each group."""
+    """Return the editor's marks: a badge for some nodes, and each node's evidence for moving to each group."""
     if not (check := shown.check) or not shown.found:
         return None
     tree, badges = check.tree, {}
@@ -139,7 +131,7 @@ def legend(shown: Shown) -> None:
 
 
 def advice_list(tab: Tab, shown: Shown) -> None:
-    """Its height is fixed, so that nothing below it moves when the check arrives."""
+    """List the advice at a fixed height, so that nothing below it moves when the check arrives."""
     if not tab.now.setup.shows_check:
         return
     with st.container(height=235, key="advice", gap="xsmall"):
@@ -151,7 +143,7 @@ def advice_list(tab: Tab, shown: Shown) -> None:
                     f"Apply all {len(check.moves)}", partial(_apply, tab, check, check.moves), name, type="tertiary"
                 )
         if check:
-            for move in best_first(check)[:MOST_ADVICE]:
+            for move in findings.best_first(check)[:MOST_ADVICE]:
                 _advice_row(tab, check, move)
             if len(check.moves) > MOST_ADVICE:
                 hint(f"And {len(check.moves) - MOST_ADVICE:,} more.")
@@ -182,7 +174,7 @@ def _advice_row(tab: Tab, check: Check, move: Move) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(gap=None):
             plain(advice(check, move))
-            hint(f"{grounds(check, move)} Evidence {move.evidence:.1f}{caveats(check, move)}.")
+            hint(f"{findings.grounds(check, move)} Evidence {move.evidence:.1f}{findings.caveats(check, move)}.")
         name = f"apply {stamp(check.tree)} {check.moves.index(move)}"
         controls.button("Apply", partial(_apply, tab, check, [move]), name, disabled=not is_ready)
 

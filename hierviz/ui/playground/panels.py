@@ -53,7 +53,7 @@ class Panels:
 
     @property
     def picked(self) -> str:
-        """The top stands for no choice."""
+        """The picked node's name. The top stands for no choice."""
         return self.bench.picked if self.scenario.tree.index.get(self.bench.picked) else self.focus
 
     @cached_property
@@ -106,10 +106,8 @@ class Panels:
             return hint("Painted rows come from no world that more samples could be drawn from.")
         if (spread := self.results.spread) is None:
             return _wait("play-spread")
-        (alone, pooled), centre = (
-            spread.widths,
-            "their average" if spread.shown.truth is None else "the truth (crosses)",
-        )
+        alone, pooled = spread.widths
+        centre = "their average" if spread.shown.truth is None else "the truth (crosses)"
         hint(
             f"Estimates from {len(spread.alone)} fresh samples. They scatter about {centre} by {alone:.2f} without "
             f"the tree, and by {pooled:.2f} with it."
@@ -146,7 +144,7 @@ class Panels:
         hint(words)
 
     def maps(self, *, with_scores: bool = False, **painting: Any) -> None:
-        """The scores take the fourth quarter beside three maps."""
+        """Draw each model's map. The scores take the fourth quarter beside three maps."""
         maps, scenario, look = Maps(self.results, self.look), self.scenario, self.look
         hint(self._about(maps))
         with st.container(key="quarters" if with_scores else "maps", gap="xsmall"):
@@ -177,13 +175,13 @@ class Panels:
         words = f"The likeliest {'group' if self.by_group else 'class'}. Click a class for its own probability."
         if picked:
             is_unseen = features == 2 and self.scenario.points is None and picked not in set(self.results.train.y)
-            words = f"The probability of {picked}, up to {maps.peak:.0%}." + (
-                " Outlines: held-out rows." if is_unseen else ""
-            )
+            words = f"The probability of {picked}, up to {maps.peak:.0%}."
+            if is_unseen:
+                words += " Outlines: held-out rows."
         return words + (f" A projection of {features} features." if features > 2 else "")
 
     def slider(self) -> None:
-        """After the charts that follow it."""
+        """Show the τ slider. Call this after the charts that follow it."""
         results, key = self.results, self.scenario.pooling_model or ""
         if not results.can_hold:
             return hint("The τ slider needs straight boundaries." if self.scenario.is_curved else TOO_LARGE)
@@ -212,7 +210,7 @@ class Panels:
 
 
 def _wait(key: str) -> None:
-    """Keeps a chart's place, so that nothing jumps when it comes."""
+    """Keep a chart's place, so that nothing jumps when it comes."""
     hint("Fitting…")
     blank = {"data": [], "layout": {"height": HEIGHT, "xaxis": {"visible": False}, "yaxis": {"visible": False}}}
     chart(blank, key, "", fills=True)

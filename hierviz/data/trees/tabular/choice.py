@@ -7,21 +7,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hierviz.base.errors import InputError, LimitError, listing
-from hierviz.data.trees.doubts import (
-    FATAL,
-    GRAVE,
-    NOTABLE,
-    SLIGHT,
-    Doubt,
-    doubts_about_links,
-    doubts_about_names,
-    doubts_about_shape,
-)
+from hierviz.data.trees.doubts import FATAL, GRAVE, NOTABLE, SLIGHT, Doubt, doubts_about_tree
 from hierviz.data.trees.edits import members
 from hierviz.data.trees.formats import paths
 from hierviz.data.trees.formats.builder import NUMBER, Grid
 from hierviz.data.trees.formats.codes import counts_from
-from hierviz.data.trees.headings import meaning_of
 from hierviz.data.trees.tabular import proposals
 from hierviz.data.trees.tabular.extras import with_extras
 from hierviz.data.trees.tabular.layout import LOST_ZEROS, Layout
@@ -63,7 +53,7 @@ class Attempt(NamedTuple):
 
 
 def choose(grids: Iterable[Grid], options: TreeOptions, fit: Fit | None) -> Attempt:
-    """The labels decide first, then the doubts. If the likeliest layout is refused, only a sound one overrules that."""
+    """Choose by the labels, then by the doubts. If the likeliest layout is refused, only a sound one overrules that."""
     best, best_rank, refusal = None, (0.0, False, 0.0), None
     for attempt in _attempts(grids, options, with_spares=fit is not None):
         if isinstance(attempt, LimitError) and best is None:
@@ -103,19 +93,15 @@ def _attempts(grids: Iterable[Grid], options: TreeOptions, *, with_spares: bool)
             except InputError as error:
                 yield error
                 continue
-            doubts = [
-                *doubts_about_shape(tree, from_codes=layout.format == "codes" or bool(tree.titles)),
-                *doubts_about_names(tree),
-                *doubts_about_links(tree),
-                *_doubts_about_layout(sheet, layout, tree, options),
-            ]
+            doubts = doubts_about_tree(tree, from_codes=layout.format == "codes" or bool(tree.titles))
+            doubts += _doubts_about_layout(sheet, layout, tree, options)
             if _is_classification(layout, tree) and (unused := layout.unused(sheet)):
                 builder.notices.append(f"Not used: {listing(map(sheet.title, unused))}.")
             yield Attempt(sheet, layout, tree, doubts, builder.notices)
 
 
 def _is_classification(layout: Layout, tree: Hierarchy) -> bool:
-    """Codes with their titles. Those come with notes, so further columns raise no doubt."""
+    """Detect codes with their titles. Those come with notes, so further columns raise no doubt."""
     return layout.listed is not None and bool(tree.titles)
 
 
@@ -167,7 +153,7 @@ def _doubts_about_layout(sheet: Sheet, layout: Layout, tree: Hierarchy, options:
             yield Doubt(SLIGHT, "The names look like codes. For groups, give the lengths at which to cut them.")
     elif layout.format == "levels":
         yield from _doubts_about_levels(sheet, layout, tree)
-    elif layout.format == "pairs" and "parent" not in map(meaning_of, sheet.headings) and options.format is None:
+    elif layout.format == "pairs" and "parent" not in sheet.meanings and options.format is None:
         joins = [tree.names[node] for node in tree.inner_nodes if tree.depths[node] > 1]
         if tree.labels[0] not in sheet.values[layout.parent or 0] and 0 < len(joins) < len(tree.children[0]):
             yield Doubt(GRAVE, f"The rows were read as pairs, though only {listing(joins)} is a parent and a child.")
@@ -179,7 +165,7 @@ def _doubts_about_layout(sheet: Sheet, layout: Layout, tree: Hierarchy, options:
 
 
 def _are_numbered_apart(sheet: Sheet) -> bool:
-    """Whether both columns count up from the same number."""
+    """Return whether both columns count up from the same number."""
     return any(all(counts_from(own, (start,)) for own in sheet.values) for start in (0, 1))
 
 
@@ -197,7 +183,7 @@ def _doubts_about_levels(sheet: Sheet, layout: Layout, tree: Hierarchy) -> Itera
 
 
 def _first_row_is_alone(sheet: Sheet, tree: Hierarchy) -> bool:
-    """Whether it makes a branch of its own that holds one class, as a header would, beside branches with groups."""
+    """Return whether the first row is a branch of one class, as a header would be, beside branches with groups."""
     first, *others = tree.children[0]
     is_named_there = tree.labels[first] in sheet.rows[0][1]
     return is_named_there and len(members(tree, first)) == 1 and any(len(members(tree, node)) > 1 for node in others)

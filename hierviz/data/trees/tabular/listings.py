@@ -5,25 +5,24 @@ from itertools import pairwise, takewhile
 
 from hierviz.base.errors import InputError
 from hierviz.data.trees.formats import paths
-from hierviz.data.trees.headings import meaning_of
 from hierviz.data.trees.tabular.layout import Layout
 from hierviz.data.trees.tabular.sheet import Sheet
 
 
 def listings(sheet: Sheet, columns: range) -> Iterator[Layout]:
-    """By a column of depths, by codes that begin with one another, or by a staircase of levels."""
+    """Yield layouts by a column of depths, by codes that begin with one another, or by a staircase of levels."""
     coded = [column for column in columns if sheet.code_tree(column)]
     depths = [column for column in columns if _holds_depths(sheet, column, coded)]
     for depth in depths[:1]:
         named = [column for column in columns if column != depth and not _counts_rows(sheet, column)]
-        named.sort(key=lambda c: (c not in coded, meaning_of(sheet.headings[c]) not in ("id", "name")))
+        named.sort(key=lambda c: (c not in coded, sheet.meanings[c] not in ("id", "name")))
         yield from (Layout(listed=column, depth=depth) for column in named[:1])
     yield from (Layout(listed=column) for column in coded[:1])
     yield from _staircase(sheet, _as_first_filled(sheet, columns)) or _staircase(sheet, columns)
 
 
 def is_sure(sheet: Sheet, layout: Layout) -> bool:
-    """Whole numbers that begin with one another may do so by chance, unless their heading calls them codes.
+    """Judge a listing. Whole numbers may begin with one another by chance, unless their heading calls them codes.
 
     They may well be counts or IDs if any recurs, or if a column of words groups the rows.
     """
@@ -37,7 +36,7 @@ def is_sure(sheet: Sheet, layout: Layout) -> bool:
 
 
 def _holds_depths(sheet: Sheet, column: int, coded: list[int]) -> bool:
-    """Small numbers that start at the top, and go down and up again by steps. Codes or a heading must bear it out."""
+    """Detect small numbers that start at the top, and move by steps. Codes or a heading must bear it out."""
     cells = [cell.removesuffix(".0") for cell in sheet.columns[column] if cell]
     if not cells or not all(cell.isdecimal() and len(cell) < 3 for cell in cells):
         return False
@@ -62,7 +61,7 @@ def _counts_rows(sheet: Sheet, column: int) -> bool:
 
 
 def _as_first_filled(sheet: Sheet, columns: range) -> list[int]:
-    """The order of a staircase's steps, wherever the file has them. Titles and remarks come before the top one."""
+    """Order the steps of a staircase, wherever the file has them. Titles and remarks come before the top one."""
 
     def place(column: int) -> tuple[int, bool, bool, int]:
         cells, n_values = sheet.columns[column], len(sheet.values[column])
@@ -72,7 +71,7 @@ def _as_first_filled(sheet: Sheet, columns: range) -> list[int]:
 
 
 def _staircase(sheet: Sheet, columns: Sequence[int]) -> list[Layout]:
-    """Levels in which each group has a row of its own, alone or beside a column with a title on every row.
+    """Find levels in which each group has a row of its own, alone or beside a column with a title on every row.
 
     The steps go down in the order of `columns`.
     """
@@ -84,7 +83,7 @@ def _staircase(sheet: Sheet, columns: Sequence[int]) -> list[Layout]:
     full = [c for c in columns if c not in levels and not sheet.is_numeric[c] and all(sheet.columns[c])]
     if not (full or len(levels) == len(columns)) or not _gives_each_group_a_row(sheet, levels):
         return []
-    full.sort(key=lambda column: (meaning_of(sheet.headings[column]) != "name", -len(sheet.values[column])))
+    full.sort(key=lambda column: (sheet.meanings[column] != "name", -len(sheet.values[column])))
     titles = [c for c in full[:1] if not paths.are_codes(sheet.values[c]) and paths.are_codes(sheet.values[levels[-1]])]
     return [Layout(tuple(levels), extras=tuple((column, "name") for column in titles))]
 

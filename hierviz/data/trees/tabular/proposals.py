@@ -14,14 +14,14 @@ from hierviz.data.trees.tabular.listings import is_sure, listings
 from hierviz.data.trees.tabular.sheet import ID, Sheet
 
 MOST_COMPARED = 24
-"""Columns. A wider sheet is taken in its own order."""
+"""The most columns that are compared. A wider sheet is taken in its own order."""
 _WORDS_OF_A_NOTE = 5
 _COLOUR = re.compile(r"#[\dA-Fa-f]{6,8}")
 
 
 def layouts(sheet: Sheet, form: str | None, cut: paths.Cut | None) -> Iterator[Layout]:
-    """A `form` that the user has named is tried even where nothing speaks for it."""
-    columns, meanings = range(len(sheet.headings)), [meaning_of(heading) for heading in sheet.headings]
+    """Yield the layouts to try. A `form` that the user has named is tried even where nothing speaks for it."""
+    columns, meanings = range(len(sheet.headings)), sheet.meanings
     listed = list(listings(sheet, columns[:MOST_COMPARED]))
     if cut is not None:  # cutting would make classes of ranges and of padded groups
         listed = [own for own in listed if own.listed is not None and not _are_plain_codes(sheet, own.listed)]
@@ -31,9 +31,8 @@ def layouts(sheet: Sheet, form: str | None, cut: paths.Cut | None) -> Iterator[L
         yield from _paths(sheet, cut, insist=True)
     elif form is None and sheet.headings[:2] == table.HEADINGS[:2]:
         roles = dict(zip(table.HEADINGS[2:], ("id", "name", "description", "length"), strict=True))
-        yield Layout(
-            parent=1, ids=(0,), extras=tuple((c, roles[h]) for c, h in enumerate(sheet.headings) if h in roles)
-        )
+        extras = tuple((column, roles[heading]) for column, heading in enumerate(sheet.headings) if heading in roles)
+        yield Layout(parent=1, ids=(0,), extras=extras)
     elif form == "levels":
         yield from [own for own in listed if own.levels] or _levels(sheet)
     elif form == "list":
@@ -51,16 +50,14 @@ def layouts(sheet: Sheet, form: str | None, cut: paths.Cut | None) -> Iterator[L
 
 
 def _by_content(sheet: Sheet, listed: list[Layout], n_levels: int) -> Iterator[Layout]:
-    """A sure list of nodes has no rival, unless other columns spell the tree out too."""
+    """Propose layouts by content. A sure list of nodes has no rival, unless other columns spell the tree out too."""
     cut = list(_paths(sheet, None, insist=False))
     pairs = [*_pairs(sheet, insist=False), *_families(sheet)] if n_levels < 2 else []
     has_arrows = any(layout.cutter.separator in paths.ARROWS for layout in cut)
     for layout in listed:
         has_levels = not layout.levels and n_levels > 1 + (layout.depth is not None)
-        has_parents = any(
-            layout.role_of(own.parent or 0) == "unused" and meaning_of(sheet.headings[own.parent or 0]) != "level"
-            for own in pairs
-        )
+        parents = [own.parent or 0 for own in pairs]
+        has_parents = any(layout.role_of(c) == "unused" and sheet.meanings[c] != "level" for c in parents)
         if is_sure(sheet, layout) and not (has_arrows or has_levels or has_parents):
             yield layout
             return
@@ -73,14 +70,14 @@ def _are_plain_codes(sheet: Sheet, column: int) -> bool:
 
 
 def orders(sheet: Sheet, levels: Sequence[int]) -> list[tuple[int, ...]]:
-    """As the file has them, the other way round, and by their numbers of filled cells and of values."""
+    """Order levels as the file has them, the other way round, and by their numbers of filled cells and of values."""
     by_width = sorted(levels, key=lambda column: (sheet.columns[column].count(""), len(sheet.values[column])))
     return list(dict.fromkeys(map(tuple, (levels, levels[::-1], by_width))))
 
 
 def holds_names(sheet: Sheet, column: int) -> bool:
-    """Rather than numbers, IDs or notes."""
-    meaning, values = meaning_of(sheet.headings[column]), sheet.values[column]
+    """Return whether a column holds names, and not numbers, IDs or notes."""
+    meaning, values = sheet.meanings[column], sheet.values[column]
     if sheet.is_numeric[column] or meaning in ("id", "other") or all(map(_COLOUR.fullmatch, values)):
         return False
     is_prose = sum(value.count(" ") + 1 for value in values) >= _WORDS_OF_A_NOTE * len(values)
@@ -88,21 +85,21 @@ def holds_names(sheet: Sheet, column: int) -> bool:
 
 
 def holds_codes(sheet: Sheet, column: int) -> bool:
-    """Codes differ from row to row, but do not just count the rows."""
+    """Return whether a column holds codes, which differ from row to row, but do not just count the rows."""
     values = sheet.values[column]
-    is_other = meaning_of(sheet.headings[column]) == "other"
+    is_other = sheet.meanings[column] == "other"
     return paths.are_codes(values) and 2 * len(values) > len(sheet.rows) and not counts_from(values) and not is_other
 
 
 def _is_numbering(sheet: Sheet, column: int) -> bool:
-    """As 1, 1.1, 1.2: every dotted value extends another."""
+    """Detect a numbering such as 1, 1.1, 1.2: every dotted value extends another."""
     dotted = [value for value in sheet.values[column] if "." in value]
     return len(dotted) > 1 and all(value.rpartition(".")[0] in sheet.values[column] for value in dotted)
 
 
 def _by_likeness_to_names(sheet: Sheet, columns: Sequence[int]) -> list[int]:
     def likeness(column: int) -> tuple[bool, bool, bool, int]:
-        is_called_name = meaning_of(sheet.headings[column]) == "name"
+        is_called_name = sheet.meanings[column] == "name"
         return holds_names(sheet, column), is_called_name, not sheet.is_numeric[column], len(sheet.values[column])
 
     return sorted(columns, key=likeness, reverse=True)
@@ -112,7 +109,7 @@ def _by_likeness_to_names(sheet: Sheet, columns: Sequence[int]) -> list[int]:
 
 
 def _paths(sheet: Sheet, cut: paths.Cut | None, *, insist: bool) -> Iterator[Layout]:
-    """Slashes and dots also occur in names, so they count only where no other column could be a level."""
+    """Propose paths. Slashes and dots also occur in names, so they count only if no other column could be a level."""
     columns = range(min(len(sheet.headings), MOST_COMPARED))
     if cut is not None:
         coded = [column for column in columns if holds_codes(sheet, column)]
@@ -121,9 +118,7 @@ def _paths(sheet: Sheet, cut: paths.Cut | None, *, insist: bool) -> Iterator[Lay
     named, found = [column for column in columns if holds_names(sheet, column)], []
     for column in columns:
         is_alone = len(columns) == 1 or (named in ([], [column]) and not sheet.is_numeric[column])
-        is_sure = (
-            insist or is_alone or meaning_of(sheet.headings[column]) in ("path", "id") or _is_numbering(sheet, column)
-        )
+        is_sure = insist or is_alone or sheet.meanings[column] in ("path", "id") or _is_numbering(sheet, column)
         if cutter := paths.find_cutter(sheet.columns[column], paths.SEPARATORS if is_sure else (*paths.ARROWS, ";")):
             found.append(Layout(path=column, cutter=cutter))
     yield from sorted(found, key=lambda layout: layout.cutter.separator not in paths.ARROWS)
@@ -137,8 +132,8 @@ def _paths(sheet: Sheet, cut: paths.Cut | None, *, insist: bool) -> Iterator[Lay
 
 
 def _pairs(sheet: Sheet, *, insist: bool) -> Iterator[Layout]:
-    """A column of parents draws its values from a column of ids, which has more of them."""
-    columns, meanings = range(min(len(sheet.headings), MOST_COMPARED)), [meaning_of(h) for h in sheet.headings]
+    """Propose pairs. A column of parents draws its values from a column of ids, which has more of them."""
+    columns, meanings = range(min(len(sheet.headings), MOST_COMPARED)), sheet.meanings
 
     def overlap(pair: tuple[int, ...]) -> float:
         above, below = (sheet.columns[column] for column in pair)
@@ -177,12 +172,12 @@ def _pairs(sheet: Sheet, *, insist: bool) -> Iterator[Layout]:
 
 def _names(sheet: Sheet, column: int, ids: int) -> bool:
     has_enough = len(sheet.values[column]) > 0.7 * len(sheet.values[ids])
-    is_called_name = meaning_of(sheet.headings[column]) == "name"
+    is_called_name = sheet.meanings[column] == "name"
     return is_called_name or (has_enough and holds_names(sheet, column) and not holds_names(sheet, ids))
 
 
 def _families(sheet: Sheet) -> Iterator[Layout]:
-    """Each row has a parent of its own, and half of those are among the children."""
+    """Propose families if each row has a parent of its own, and half of those are among the children."""
     parents, children = sheet.values[0], set[str]().union(*sheet.values[1:])
     is_bare = len(sheet.headings) > 2 and not any(sheet.headings)
     if is_bare and len(parents) == len(sheet.rows) and len(parents & children) >= len(parents) / 2:
@@ -214,9 +209,9 @@ def _levels(sheet: Sheet) -> Iterator[Layout]:
 
 
 def _is_an_aside(sheet: Sheet, column: int, others: list[int]) -> bool:
-    """Whether it cuts across another level, or only says again what one with a more telling heading says."""
+    """Return whether it cuts across another level, or only says again what one with a more telling heading says."""
     rank = {"level": 2, "name": 1}
-    telling = {c: rank.get(meaning_of(sheet.headings[c]) or "", 0) for c in (column, *others)}
+    telling = {c: rank.get(sheet.meanings[c] or "", 0) for c in (column, *others)}
     return any(
         telling[other] > telling[column] if sheet.are_twins(column, other) else not _are_nested(sheet, column, other)
         for other in others
@@ -224,13 +219,13 @@ def _is_an_aside(sheet: Sheet, column: int, others: list[int]) -> bool:
 
 
 def _likely_levels(sheet: Sheet) -> list[int]:
-    """The columns of names, and any other that groups them or tells their rows apart."""
+    """Return the columns of names, and any other that groups them or tells their rows apart."""
     if numbered := _numbered_levels(sheet):
         return numbered
-    columns = [c for c, heading in enumerate(sheet.headings) if meaning_of(heading) != "other"]
+    columns = [column for column, meaning in enumerate(sheet.meanings) if meaning != "other"]
     levels = [column for column in columns if holds_names(sheet, column)]
     if not levels:  # the classes go by codes, or failing that by numbers
-        levels = [column for column in columns if not sheet.is_numeric[column] and not _says_id(sheet, column)]
+        levels = [column for column in columns if not sheet.is_numeric[column] and sheet.meanings[column] != "id"]
     if not levels:
         return columns or list(range(len(sheet.headings)))
     for column in sorted(set(columns) - set(levels), key=lambda column: sheet.is_numeric[column]):
@@ -240,7 +235,7 @@ def _likely_levels(sheet: Sheet) -> list[int]:
 
 
 def _numbered_levels(sheet: Sheet) -> list[int]:
-    """Those under “Level 1”, “Level 2” and so on, if no other column tells more rows apart."""
+    """Return the columns under “Level 1”, “Level 2” and so on, if no other column tells more rows apart."""
     stems = [re.sub(r"\d+", "#", heading) if meaning_of(heading) == "level" else "" for heading in sheet.headings]
     stem, n_uses = next(iter(Counter(stem for stem in stems if "#" in stem).most_common(1)), ("", 0))
     levels = [column for column, own in enumerate(stems) if own == stem]
@@ -257,12 +252,8 @@ def _adds_a_level(sheet: Sheet, column: int, levels: list[int]) -> bool:
         return is_one_a_row or not is_numeric
     is_flag = sheet.values[column] == {"0", "1"}
     stands_like_one = (column < max(levels) and not is_flag) or not is_numeric
-    stands_like_one |= meaning_of(sheet.headings[column]) == "level"
+    stands_like_one |= sheet.meanings[column] == "level"
     return stands_like_one and not is_one_a_row and all(_are_nested(sheet, column, level) for level in levels)
-
-
-def _says_id(sheet: Sheet, column: int) -> bool:
-    return meaning_of(sheet.headings[column]) == "id"
 
 
 def _is_needless(sheet: Sheet, column: int, others: Sequence[int]) -> bool:
@@ -270,6 +261,6 @@ def _is_needless(sheet: Sheet, column: int, others: Sequence[int]) -> bool:
 
 
 def _are_nested(sheet: Sheet, first: int, second: int) -> bool:
-    """One determines the other where both are filled in, but for a few names such as "other"."""
+    """Return whether one determines the other where both are filled in, but for a few names such as "other"."""
     pairs = {pair for pair in zip(sheet.columns[first], sheet.columns[second], strict=True) if all(pair)}
     return max(len({a for a, _ in pairs}), len({b for _, b in pairs})) >= 0.8 * len(pairs)
