@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.common import chosen, even_tree, first_rows, show, table
 from hierviz import CorMNL, check_tree, log_probability
-from hierviz.analysis.checking.check import Check, Classes, check_rows
+from hierviz.analysis.checking.check import Check, ClassSummary, check_rows
 from hierviz.analysis.checking.covariance import FittedTree
 from hierviz.analysis.checking.evidence import FlatFit
 from hierviz.analysis.checking.moves import Move, mend
@@ -55,8 +55,8 @@ class Repeated(NamedTuple):
         branches = rng.normal(size=(len(TREE), self.n_features))
         means = branches[[TREE.parents[leaf] for leaf in TREE.leaf_nodes]] + 0.4 * branches[list(TREE.leaf_nodes)]
         units = np.arange(self.n_units).repeat(self.n_repeats)
-        lasting, passing = (rng.normal(size=(n, self.n_features)) for n in (self.n_units, len(units)))
-        noise = np.sqrt(self.correlation) * lasting[units] + np.sqrt(1 - self.correlation) * passing
+        lasting, is_transient = (rng.normal(size=(n, self.n_features)) for n in (self.n_units, len(units)))
+        noise = np.sqrt(self.correlation) * lasting[units] + np.sqrt(1 - self.correlation) * is_transient
         return means[units % n_classes] + noise, np.array(TREE.leaves, dtype=object)[units % n_classes], units
 
 
@@ -171,7 +171,7 @@ def size() -> None:
             times.append(time.process_time())
             fitted = FittedTree(evidence, wrong)
             times.append(time.process_time())
-            check = Check.of(Classes(evidence), fitted)
+            check = Check.of(ClassSummary(evidence), fitted)
             times.append(time.process_time())
         home = sum(group_of(check.mended, name) == group_of(tree, name) for name in names)
         rows.append(

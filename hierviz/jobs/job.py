@@ -48,7 +48,7 @@ class Job(ABC):
         """Why its last state is not in the store."""
         self.provenance: dict[str, Any] = {}
         """What it was made from, as JSON. `inputs` names the data, tree and split by their content."""
-        self.passing = False
+        self.is_transient = False
         """Whether it is a Playground fit, which never waits for a turn, and is dropped once nobody watches it."""
         self.last_seen = time.monotonic()
         self.save: Callable[[Job], None] = lambda _job: None
@@ -87,7 +87,7 @@ class Job(ABC):
         return self.status in (Status.WAITING, Status.RUNNING) or not self._settled or bool(self.busy)
 
     @property
-    def has_errands(self) -> bool:
+    def has_follow_ups(self) -> bool:
         """Return whether other jobs are at work on its behalf."""
         return False
 
@@ -112,7 +112,7 @@ class Job(ABC):
     def claim(self) -> Task | None:
         """Hand out the next task, if there is one. The runner calls this under its lock."""
         if self.status == Status.RUNNING:
-            checkpoint = None if self.passing else self._periodic("save", 2.0, lambda: self.save(self))
+            checkpoint = None if self.is_transient else self._periodic("save", 2.0, lambda: self.save(self))
             return checkpoint or self._claim()
         if self._settled or self.busy:
             return None

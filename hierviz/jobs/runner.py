@@ -44,8 +44,8 @@ class Runner:
                 f"{limits.server_bytes() // limits.MB:,} MB (HIERVIZ_SERVER_MEMORY_MB)."
             )
         with self._changed:
-            queued = [other for other in self.jobs(owner) if other is not job and not other.passing]
-            if not job.passing and len(queued) >= limits.QUEUED_JOBS:
+            queued = [other for other in self.jobs(owner) if other is not job and not other.is_transient]
+            if not job.is_transient and len(queued) >= limits.QUEUED_JOBS:
                 raise InputError(f"{len(queued)} fits are running or waiting, which is the limit. Stop one, or wait.")
             if job.status not in (Status.WAITING, Status.RUNNING):
                 job.prepare_to_resume()
@@ -132,7 +132,7 @@ class Runner:
         now = time.monotonic()
         elapsed, self._clock = now - self._clock, now
         for job in list(self._owners):
-            if job.passing and job.status == Status.RUNNING and now - job.last_seen > ABANDONED_SECONDS:
+            if job.is_transient and job.status == Status.RUNNING and now - job.last_seen > ABANDONED_SECONDS:
                 job.halt(Status.PAUSED)
             if job.status == Status.RUNNING:
                 job.seconds += elapsed
@@ -147,11 +147,11 @@ class Runner:
         if not waiting:
             return
         running = [job for job in self._owners if job.status == Status.RUNNING]
-        turns = Counter(self._owners[job] for job in running if not job.passing)
+        turns = Counter(self._owners[job] for job in running if not job.is_transient)
         free = limits.server_bytes() - self._resident() - sum(job.memory for job in running)
         for job in waiting:
-            if (job.passing or turns[self._owners[job]] < RUNNING_JOBS) and (job.memory <= free or not running):
+            if (job.is_transient or turns[self._owners[job]] < RUNNING_JOBS) and (job.memory <= free or not running):
                 job.status = Status.RUNNING
                 running.append(job)
-                turns[self._owners[job]] += not job.passing
+                turns[self._owners[job]] += not job.is_transient
                 free -= job.memory

@@ -97,7 +97,7 @@ class Fitted(ABC, Generic[OwnPlan]):
         """Return whether it can go on, or has ended for a reason that more steps would not change."""
         return True
 
-    def lightened(self, budget: int, fewest_draws: int = 8) -> Self:
+    def thinned(self, budget: int, fewest_draws: int = 8) -> Self:
         """Return a model that predicts nearly as this one does, with about `budget` operations a row."""
         return self
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Generator
 from functools import lru_cache, partial
 
-from hierviz.analysis.checking.check import Check, Classes
+from hierviz.analysis.checking.check import Check, ClassSummary
 from hierviz.analysis.checking.covariance import FittedTree
 from hierviz.analysis.checking.evidence import Evidence, FlatFit
 from hierviz.analysis.checking.findings import Findings
@@ -21,11 +21,11 @@ REMEMBERED_TREES = 4
 class Checker(Job):
     def __init__(self, fit: FlatFit, runner: Runner, owner: str) -> None:
         super().__init__("Check", fit.plan.memory)
-        self.passing, self.status = True, Status.PAUSED
+        self.is_transient, self.status = True, Status.PAUSED
         self._runner, self._owner = runner, owner
         self._fit: FlatFit | None = fit
         self._steps: Generator[None, None, Evidence] | None = None
-        self._classes: Classes | None = None
+        self._classes: ClassSummary | None = None
         self._wanted: Hierarchy | None = None
         self._results: dict[Hierarchy, tuple[Check, Findings]] = {}
         self._fitted = lru_cache(REMEMBERED_TREES)(FittedTree)
@@ -73,7 +73,7 @@ class Checker(Job):
         try:
             next(self._steps)
         except StopIteration as finished:
-            self._classes, self._fit = Classes(finished.value), None
+            self._classes, self._fit = ClassSummary(finished.value), None
 
     def _check(self, tree: Hierarchy) -> None:
         assert self._classes is not None

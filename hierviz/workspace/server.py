@@ -16,7 +16,7 @@ from hierviz.workspace.workspace import Workspace
 
 IDLE_SECONDS = 600.0
 """A workspace that nobody has used for this long leaves memory. It comes back from the store."""
-UPLOAD_GROWTH = 12
+READING_GROWTH = 12
 """Reading a table takes about this many times its size, at the peak."""
 RETRY_SHARE = 0.1
 """Trying failed saves again takes no more than this share of the time."""
@@ -77,7 +77,7 @@ class Server:
 
         def fits() -> bool:
             running = sum(job.memory for job in self.runner.jobs() if job.status == Status.RUNNING)
-            return self.resident_bytes() + running + UPLOAD_GROWTH * upload_bytes <= limits.server_bytes()
+            return self.resident_bytes() + running + READING_GROWTH * upload_bytes <= limits.server_bytes()
 
         if not fits():
             with self._lock:

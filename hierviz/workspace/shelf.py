@@ -197,7 +197,7 @@ class Shelf(Generic[Kept]):
         job.save = self._save
         self._open[job.id] = job
         for other in list(self._open.values())[:-KEPT_OPEN]:
-            if not other.is_active and not other.has_errands and other.save_problem is None:
+            if not other.is_active and not other.has_follow_ups and other.save_problem is None:
                 del self._open[other.id]
 
     def _save(self, job: Any) -> None:

@@ -16,7 +16,7 @@ from hierviz.jobs.comparisons.comparison import Comparison
 from hierviz.jobs.job import Job, Status
 from hierviz.jobs.runner import Runner
 from hierviz.jobs.runs import file as run_file
-from hierviz.jobs.runs.errands import Errand
+from hierviz.jobs.runs.follow_ups import FollowUp
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.storage.store import Store
 from hierviz.models.catalogue import CATALOGUE
@@ -148,22 +148,22 @@ class Workspace:
     def fit_baselines(self, key: str) -> None:
         run = self.runs.open(key)
         with self._lock:
-            if not ((last := run.errands.get("baselines")) and last.is_active):
-                self._send(run, Errand.of_baselines(run))
+            if not ((last := run.follow_ups.get("baselines")) and last.is_active):
+                self._send(run, FollowUp.of_baselines(run))
 
     def seek_advice(self, run: Run) -> None:
         """Work out advice for a finished run that is on show. Asking again keeps the work going."""
         is_ready = run.status in (Status.DONE, Status.STOPPED) and not run.is_active and run.snapshot is not None
         if is_ready and run.data is not None and run.plan.may_advise and run.advice is None:
             with self._lock:
-                errand = run.errands.get("advice") or Errand.of_advice(run)
-                errand.last_seen = time.monotonic()
-                if errand.status in (Status.WAITING, Status.PAUSED):
-                    self._send(run, errand)
+                follow_up = run.follow_ups.get("advice") or FollowUp.of_advice(run)
+                follow_up.last_seen = time.monotonic()
+                if follow_up.status in (Status.WAITING, Status.PAUSED):
+                    self._send(run, follow_up)
 
-    def _send(self, run: Run, errand: Job) -> None:
-        self.runner.submit(errand, self.owner)
-        run.errands = run.errands | {errand.name: errand}
+    def _send(self, run: Run, follow_up: Job) -> None:
+        self.runner.submit(follow_up, self.owner)
+        run.follow_ups = run.follow_ups | {follow_up.name: follow_up}
 
     def start_comparison(self, now: Inputs, question: str, make_plan: Callable[[Inputs], PlannedStudy]) -> Comparison:
         def plan() -> Comparison:
@@ -217,7 +217,7 @@ class Workspace:
     def is_needed(self) -> bool:
         """Whether dropping it from memory would stop or lose anything."""
         jobs: list[Job] = [*self.runs.opened(), *self.comparisons.opened()]
-        return self.problem is not None or any(job.is_active or job.has_errands or job.save_problem for job in jobs)
+        return self.problem is not None or any(job.is_active or job.has_follow_ups or job.save_problem for job in jobs)
 
     @property
     def resident_bytes(self) -> int:

@@ -22,9 +22,9 @@ from hierviz.cli.main import main
 from hierviz.data.tables.dataset import as_labels
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.trees.formats import newick
-from hierviz.jobs.runs.errands import Errand
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.jobs.runs.findings import findings
+from hierviz.jobs.runs.follow_ups import FollowUp
 from hierviz.jobs.runs.held_out import HeldOut
 from hierviz.results.exports.draws import arviz_netcdf
 from hierviz.results.exports.method import method_paragraphs
@@ -141,8 +141,8 @@ def test_drivers_of_text_are_words_and_the_report_has_every_table(runner):
     drivers = driver_table(run.fitted)
     for leaf, word in drivers.groupby("child")["feature"].first()[list(HELPDESK.hierarchy.leaves)].items():
         assert HELPDESK.y[HELPDESK.X["request"].str.lower().str.contains(rf"\b{word}\b")].mode()[0] == leaf
-    runner.submit(errand := Errand.of_baselines(run))
-    runner.wait(errand)
+    runner.submit(follow_up := FollowUp.of_baselines(run))
+    runner.wait(follow_up)
     again = read_run(run_bytes(run))
     standing = RESULTS["baselines"].table(again, again.snapshot).set_index("model")
     assert list(standing.index[1:]) == ["Logistic regression (tuned)", "Random forest", "Gradient boosting", "Guessing"]

@@ -51,7 +51,7 @@ def test_a_held_tau_gives_what_the_sampler_gives_under_a_prior_that_pins_it(resu
 def test_holding_one_group_leaves_the_others_to_the_data(results):
     held = type(results)(results.scenario.holding("finches", 0.05), results.runs).pooling
     assert np.ptp(held.pooled[:4], axis=0).max() < 0.05 < np.ptp(held.pooled[4:8], axis=0).min()
-    np.testing.assert_allclose(held.spreads[1:, 0], [0.05, results.taus["seabirds"], results.taus["falcons"]])
+    np.testing.assert_allclose(held.prior_deviations[1:, 0], [0.05, results.taus["seabirds"], results.taus["falcons"]])
 
 
 def test_a_frame_laid_over_the_figure_is_the_figure_at_that_tau(results):

@@ -97,7 +97,7 @@ def test_a_fit_that_does_not_fit_the_budget_waits(runner, monkeypatch):
 def test_a_passing_fit_that_nobody_watches_stops(runner, monkeypatch):
     monkeypatch.setattr(runner_module, "ABANDONED_SECONDS", 0.2)
     run = planned(**ENDLESS)
-    run.passing = True
+    run.is_transient = True
     runner.submit(run)
     runner.wait(run)
     assert run.status == Status.PAUSED

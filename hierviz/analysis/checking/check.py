@@ -21,7 +21,7 @@ from hierviz.base.threads import single_threaded_blas
 from hierviz.data.trees.tree import Hierarchy
 
 
-class Classes:
+class ClassSummary:
     """What the evidence says of the classes, whatever the tree."""
 
     def __init__(self, evidence: Evidence) -> None:
@@ -38,7 +38,7 @@ class Classes:
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    classes: Classes
+    classes: ClassSummary
     fitted: FittedTree
     agreement: Agreement
     supports: dict[int, Support]
@@ -48,7 +48,7 @@ class Check:
     """The advised moves, in the order in which they are made."""
 
     @classmethod
-    def of(cls, classes: Classes, fitted: FittedTree, *, with_advice: bool = True) -> Check:
+    def of(cls, classes: ClassSummary, fitted: FittedTree, *, with_advice: bool = True) -> Check:
         agreed, moves = agreement(classes.pair_gradient, fitted.members), advise(fitted) if with_advice else []
         return cls(classes, fitted, agreed, supports(fitted), move_gains(fitted), moves)
 
@@ -80,4 +80,4 @@ def check_rows(tree: Hierarchy, X: Any, labels: Any, seed: int, units: Array | N
     """Check a tree against some rows, all at once on this thread. `labels` are names of nodes."""
     with single_threaded_blas():
         evidence = FlatFit(X, labels, tree.leaves, seed, units).finish()
-        return Check.of(Classes(evidence), FittedTree(evidence, tree))
+        return Check.of(ClassSummary(evidence), FittedTree(evidence, tree))

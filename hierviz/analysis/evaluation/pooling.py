@@ -52,7 +52,7 @@ class Pooling:
     truth: Array | None
     groups: Sequence[str]
     centres: Array
-    spreads: Array
+    prior_deviations: Array
     """The prior's standard deviation of a group's children about its centre: τ, or τσ with ARD."""
     features: Sequence[str]
 

@@ -52,7 +52,7 @@ class Plane:
     def probabilities(self, model: AnyFitted) -> Array:
         """Return a model's probabilities over the grid, shaped (down, across, leaves)."""
         grid = np.stack(np.meshgrid(*self.axes()), axis=-1).reshape(-1, 2)
-        light = model.lightened(GRID_OPERATIONS // len(grid))
+        light = model.thinned(GRID_OPERATIONS // len(grid))
         return light.probabilities(self.origin + grid @ self.directions).reshape(*[self.resolution] * 2, -1)
 
 

@@ -102,7 +102,7 @@ class FamilyCoefficients:
     parent: Array
     coefficients: Array
     """The children's coefficients, as children × features."""
-    reach: Array
+    half_width: Array
     """Twice the prior standard deviation of a child about its parent."""
 
 

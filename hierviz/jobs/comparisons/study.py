@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hierviz.analysis.checking.check import Check, Classes
+from hierviz.analysis.checking.check import Check, ClassSummary
 from hierviz.analysis.checking.covariance import FittedTree
 from hierviz.analysis.checking.evidence import FlatFit
 from hierviz.analysis.checking.findings import Findings
@@ -168,7 +168,7 @@ class Study:
         if self.arms[cell.arm].calibrate:
             scorer = yield from calibrated(model, plan.training_set(train.X, train.y, None), plan.seed, cancel)
         else:
-            scorer = model.lightened(SCORING_OPERATIONS // max(len(test), 1), FEWEST_SCORING_DRAWS)
+            scorer = model.thinned(SCORING_OPERATIONS // max(len(test), 1), FEWEST_SCORING_DRAWS)
         own = Predictions.of(scorer, test.X, test.y)
         nodes = [self.tree.index[leaf] for leaf in model.hierarchy.leaves]
         position = self.tree.spans[nodes, 0].astype(np.int16)
@@ -188,7 +188,7 @@ class Study:
             evidence = yield from FlatFit.of(rows, seed).steps(cancel)
         except InputError:
             return None
-        return Findings.of(Check.of(Classes(evidence), FittedTree(evidence, tree), with_advice=rows is train))
+        return Findings.of(Check.of(ClassSummary(evidence), FittedTree(evidence, tree), with_advice=rows is train))
 
     def _split(self, cell: Cell) -> tuple[Dataset, Split]:
         level = self.levels[cell.level]

@@ -37,7 +37,13 @@ class Checkpoint(NamedTuple):
 
 
 class Run(Job):
-    """A fit and its results. `model` is the fitted estimator."""
+    """A fit and its results, as `load_run` returns it.
+
+    Attributes
+    ----------
+    model : estimator
+        The fitted estimator, which predicts as the run did.
+    """
 
     def __init__(self, plan: Plan, data: Dataset | None, split: Split | None, name: str) -> None:
         super().__init__(name, plan.memory)
@@ -56,7 +62,7 @@ class Run(Job):
         """The predictions of the baselines that have been fitted on its rows."""
         self.advice: Advice | None = None
         """Advice on its settings. It is not stored, since only looking at a run asks for it."""
-        self.errands: dict[str, Job] = {}
+        self.follow_ups: dict[str, Job] = {}
         self._training: Training | None = None
         self._checkpoint: Checkpoint | None = None
         self._extend = False
@@ -81,14 +87,14 @@ class Run(Job):
         run.rivals = self.rivals
         return run
 
-    def twin(self) -> Run:
+    def fork(self) -> Run:
         """Return a copy at rest, which can go on from where this one stands."""
-        twin = Run(self.plan, self.data, self.split, self.name)
-        twin.status = Status.DONE if self.status == Status.DONE and not self.is_active else Status.PAUSED
-        twin.provenance, twin.passing = self.provenance, self.passing
-        twin.snapshot, twin.seconds = self.snapshot, self.seconds
-        twin.restore(self.checkpoint, self.progress, self.describe())
-        return twin
+        fork = Run(self.plan, self.data, self.split, self.name)
+        fork.status = Status.DONE if self.status == Status.DONE and not self.is_active else Status.PAUSED
+        fork.provenance, fork.is_transient = self.provenance, self.is_transient
+        fork.snapshot, fork.seconds = self.snapshot, self.seconds
+        fork.restore(self.checkpoint, self.progress, self.describe())
+        return fork
 
     def answer_quickly_first(self) -> None:
         """Give it a preview, before it starts. A model with no quicker way is left as it is."""
@@ -107,8 +113,8 @@ class Run(Job):
         return self.status == Status.DONE and not self._is_scoring
 
     @property
-    def has_errands(self) -> bool:
-        return any(errand.is_active for errand in self.errands.values())
+    def has_follow_ups(self) -> bool:
+        return any(follow_up.is_active for follow_up in self.follow_ups.values())
 
     @property
     def estimator(self) -> TreeClassifier:
@@ -267,7 +273,7 @@ class Run(Job):
 
     def _settle(self) -> None:
         training, preview = self._training, self.preview
-        effort = LIVE._replace(rows=None) if self.passing else FULL
+        effort = LIVE._replace(rows=None) if self.is_transient else FULL
         is_kept = preview is not None and preview.is_kept and self.status == Status.STOPPED
         if training is not None and self._is_worth_showing(training) and not is_kept:
             self._show(Fitted.of(self.plan, training.results()), effort)
@@ -286,7 +292,7 @@ class Run(Job):
 
     def _take_snapshot(self) -> None:
         assert self._training is not None
-        self._show(Fitted.of(self.plan, self._training.results()), LIVE, diagnosed=not self.passing)
+        self._show(Fitted.of(self.plan, self._training.results()), LIVE, diagnosed=not self.is_transient)
 
     def _show(self, fitted: AnyFitted, effort: Effort, *, diagnosed: bool = True) -> None:
         assert self.data is not None and self.split is not None

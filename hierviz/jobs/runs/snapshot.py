@@ -63,7 +63,7 @@ def score(
     if not len(rows):
         return None, None
     test = data.take(rows)
-    scorer = fitted if effort.operations is None else fitted.lightened(effort.operations // len(rows))
+    scorer = fitted if effort.operations is None else fitted.thinned(effort.operations // len(rows))
     has_truth = test.truth is not None and set(test.y) <= set(test.truth.hierarchy.index)
     best = Predictions.of(test.truth.fitted_, test.X, test.y) if has_truth else None
     return Predictions.of(scorer, test.X, test.y) or None, best

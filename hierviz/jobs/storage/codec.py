@@ -66,7 +66,7 @@ def encode_fitted(fitted: AnyFitted) -> Json:
 def decode_fitted(content: Json) -> AnyFitted:
     fitted = Fitted.of(decode_plan(content), content["results"])
     fitted.check_shapes()
-    fitted.lightened(0).probabilities(np.zeros((1, fitted.plan.n_features)))  # raises if anything else is amiss
+    fitted.thinned(0).probabilities(np.zeros((1, fitted.plan.n_features)))  # raises if anything else is amiss
     _ = fitted.plan.classes
     return fitted
 

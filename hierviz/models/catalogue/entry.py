@@ -59,7 +59,7 @@ class Entry:
     """Settings for when many fits are wanted, and only their predictions matter."""
     quick: Mapping[str, Any] | None = None
     """Settings for an approximation that a comparison takes in place of `brief`, if there is one."""
-    playful: Callable[[int], Mapping[str, Any]] = lambda n_rows: {}
+    playground_settings: Callable[[int], Mapping[str, Any]] = lambda n_rows: {}
     """Settings for the Playground, where a fit should take a few seconds."""
     simulated_tau: float = 1.0
     """Where the τ sliders of a simulation start."""

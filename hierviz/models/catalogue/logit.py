@@ -35,7 +35,7 @@ _SETTINGS = (
     Setting("standardize", "Standardise features", "To mean 0 and standard deviation 1 on the training rows."),
 )
 # Features are used as they are, so that a fitted τ can be read against the true one.
-_PLAYFUL = {"standardize": False, "chains": 3, "warmup": 100, "draws": 600, "leapfrog_steps": 50}
+_PLAYGROUND_SETTINGS = {"standardize": False, "chains": 3, "warmup": 100, "draws": 600, "leapfrog_steps": 50}
 
 _VIEWS = ("shrinkage", "traces", "coefficients", *EVERY_MODELS_VIEWS, "relevance")
 
@@ -47,7 +47,7 @@ _logit = partial(
     priors=PRESETS,
     brief={"chains": 2, "warmup": 120, "draws": 250},
     quick={"sampler": "quick", "draws": 100},
-    playful=lambda n_rows: _PLAYFUL,
+    playground_settings=lambda n_rows: _PLAYGROUND_SETTINGS,
     more="Draw more",
     paper=Paper(
         "Shahbaba and Neal, 2005",

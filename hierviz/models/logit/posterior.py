@@ -172,14 +172,14 @@ class Posterior(Fitted[LogitPlan]):
         if self.draws.mean_weights.shape != self.model.weights_shape:
             raise ValueError("the mean weights do not fit the tree and the features")
 
-    def lightened(self, budget: int, fewest_draws: int = 8) -> Self:
+    def thinned(self, budget: int, fewest_draws: int = 8) -> Self:
         if self.predicts_by_mean:
             return self
         n_branches, n_columns = self.model.weights_shape
-        return self._thinned(self._spaced(max(budget // (n_branches * (n_columns + 30)), fewest_draws)))
+        return self._with_draws(self._spaced(max(budget // (n_branches * (n_columns + 30)), fewest_draws)))
 
     def single_draws(self, n: int) -> list[Self]:
-        return [self._thinned(draw) for draw in self._spaced(n)[:, None]]
+        return [self._with_draws(draw) for draw in self._spaced(n)[:, None]]
 
     def one_draw(self, rng: np.random.Generator) -> Posterior:
         if not self.has_weight_draws:
@@ -204,7 +204,7 @@ class Posterior(Fitted[LogitPlan]):
         in_use = np.arange(len(self.draws.weights)) if self.chosen is None else self.chosen
         return in_use[np.linspace(0, len(in_use) - 1, min(n, len(in_use))).astype(int)]
 
-    def _thinned(self, chosen: Array) -> Self:
+    def _with_draws(self, chosen: Array) -> Self:
         thinned = replace(self, chosen=chosen)
         vars(thinned)["draws"] = self.draws  # as `cached_property` would have it
         return thinned

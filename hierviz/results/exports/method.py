@@ -3,7 +3,7 @@
 from importlib.metadata import PackageNotFoundError, version
 
 from hierviz.base.errors import count, listing
-from hierviz.jobs.runs.errands import RIVALS
+from hierviz.jobs.runs.follow_ups import RIVALS
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.storage.codec import encode_settings
 from hierviz.models.catalogue import entry_of

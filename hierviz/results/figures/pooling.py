@@ -57,7 +57,7 @@ def pooling_figure(
             for start, end, colour, size, opacity in zip(alone, pooled, colours, sizes, fading, strict=True)
         ]
         shown = range(1, len(pooling.groups)) or range(1)  # the top's circle would only frame the picture
-        radii = np.sqrt(pooling.spreads**2 @ directions**2)
+        radii = np.sqrt(pooling.prior_deviations**2 @ directions**2)
         groups = [pooling.groups[group] for group in shown]
         of_groups = [palette.colours[index[name]] for name in groups]
         discs = [

@@ -51,7 +51,7 @@ def family_figure(family: FamilyCoefficients, tree: Hierarchy) -> Figure:
     rows, palette = np.arange(len(family.features)), palette_of(tree)
     tick = {"symbol": "line-ns", "size": 16, "line": {"width": 2, "color": INK}}
     traces = [
-        bars(family.parent - family.reach, family.parent + family.reach, rows, FAINT, 18, name="prior, 95%"),
+        bars(family.parent - family.half_width, family.parent + family.half_width, rows, FAINT, 18, name="prior, 95%"),
         dots(family.parent, rows, "parent", tick, name="parent"),
     ]
     for number, (child, coefficients) in enumerate(zip(family.children[:40], family.coefficients, strict=False)):

@@ -56,7 +56,7 @@ class Maps:
         """Predict over a plane, with the classes in the order of the scenario's tree."""
         scenario = self.results.scenario
         order = [model.hierarchy.leaves.index(leaf) for leaf in scenario.tree.leaves]
-        return plane.seen_by(model, _truth(scenario)).probabilities(model.lightened(DRAWS_BUDGET))[..., order]
+        return plane.seen_by(model, _truth(scenario)).probabilities(model.thinned(DRAWS_BUDGET))[..., order]
 
     def figure(self, model: AnyFitted | None, finest: int = FINEST) -> Figure:
         """Draw a model's map or, without a model, just the points."""

@@ -10,7 +10,7 @@ from hierviz.base.threads import single_threaded_blas
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.labels import leaf_positions, locate
 from hierviz.models.fitted import AnyFitted
-from hierviz.models.logit.held import MOST_WEIGHTS, Held
+from hierviz.models.logit.fixed_scales import MOST_WEIGHTS, FixedScalePosterior
 from hierviz.models.logit.posterior import Posterior
 
 TOO_LARGE = f"The τ slider takes up to {MOST_WEIGHTS} weights: the tree's branches, times one more than the features."
@@ -24,7 +24,7 @@ class Holding:
     def __init__(self, learnt: AnyFitted, train: Dataset, test: Dataset | None = None) -> None:
         assert isinstance(learnt, Posterior)
         self._learnt = learnt
-        self._solver = Held(learnt.model, *self._encoded(train))
+        self._solver = FixedScalePosterior(learnt.model, *self._encoded(train))
         self._test = self._encoded(test) if test else None
 
     def fit(self, taus: Mapping[str, float]) -> Posterior:

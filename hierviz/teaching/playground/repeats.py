@@ -26,7 +26,7 @@ class Repeats(Job):
     def __init__(self, scenario: Scenario, key: str, memory: int) -> None:
         """Prepare the repeats of the model `key`, which must be one that pools."""
         super().__init__("The repeated fits", memory)
-        self.passing, self.scenario, self._key = True, scenario, key
+        self.is_transient, self.scenario, self._key = True, scenario, key
         self._done: dict[int, Repeat | None] = {}
 
     @property

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hierviz.analysis.checking.check import Check, Classes
+from hierviz.analysis.checking.check import Check, ClassSummary
 from hierviz.analysis.checking.covariance import FittedTree
 from hierviz.analysis.checking.evidence import FlatFit
 from hierviz.analysis.evaluation.pooling import Pooling
@@ -224,6 +224,6 @@ class Results:
 
 
 @lru_cache(maxsize=4)
-def _classes(scenario: Scenario) -> Classes:
+def _classes(scenario: Scenario) -> ClassSummary:
     train = Results(scenario, {}).train
-    return Classes(FlatFit(train.X, train.y, scenario.tree.leaves, scenario.seed).finish())
+    return ClassSummary(FlatFit(train.X, train.y, scenario.tree.leaves, scenario.seed).finish())

@@ -165,7 +165,9 @@ class Scenario:
         boundaries = "curved" if self.is_curved else "straight"
         chosen = entry.taken(sampler=self.sampler, orthogonality=self.orthogonality, boundaries=boundaries)
         chosen |= entry.named_prior(self.prior)
-        return entry.build(self.seen_by(key).tree, random_state=self.seed, **entry.playful(self.rows), **chosen)
+        return entry.build(
+            self.seen_by(key).tree, random_state=self.seed, **entry.playground_settings(self.rows), **chosen
+        )
 
 
 def _renamed_classes(old: Hierarchy, new: Hierarchy) -> dict[str, str]:

@@ -141,7 +141,7 @@ class Stage:
         """Swap each shared fit for a copy that this stage may steer."""
         for key, run in self.runs.items():
             if self._pool.holds(run):
-                self.runs = self.runs | {key: run.twin()}
+                self.runs = self.runs | {key: run.fork()}
                 self.runs[key].allowance = self._allowance
                 self._pool.leave(run, self)
 
@@ -175,7 +175,7 @@ def _new_run(seen: Scenario, allowance: Callable[[float], float]) -> Run:
     if data.y.nunique() < 2:
         raise InputError("It takes rows of two classes to fit. Paint some, or ask for more rows.")
     run = Run.of(seen.estimator(key), data, hold_out(data, 0.0, 0), CATALOGUE[key].title)
-    run.passing, run.allowance = True, allowance
+    run.is_transient, run.allowance = True, allowance
     return run
 
 

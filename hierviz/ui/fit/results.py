@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from hierviz.jobs.job import Status
-from hierviz.jobs.runs.errands import RIVALS
+from hierviz.jobs.runs.follow_ups import RIVALS
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.results.exports.method import method_paragraphs
@@ -85,18 +85,18 @@ def _some(table: pd.DataFrame, column: str) -> pd.DataFrame:
 
 
 def _baselines(tab: Tab, run: Run, snapshot: Snapshot) -> None:
-    errand = run.errands.get("baselines")
+    follow_up = run.follow_ups.get("baselines")
     if run.rivals:
         _table(run, snapshot, "baselines")
     else:
         about = "Tuned logistic regression, a random forest and gradient boosting, on the same rows and features."
         heading(RESULTS["baselines"].title, about)
-    if errand and errand.is_active:
-        st.progress(errand.progress, f"Fitting: {errand.describe()}")
+    if follow_up and follow_up.is_active:
+        st.progress(follow_up.progress, f"Fitting: {follow_up.describe()}")
     elif run.data is None or snapshot.held_out is None:
         hint("" if run.rivals else "This needs the run's training and held-out rows.")
     elif len(run.rivals) < len(RIVALS):
-        notice([errand.error] if errand and errand.status == Status.FAILED else [], "error")
+        notice([follow_up.error] if follow_up and follow_up.status == Status.FAILED else [], "error")
         controls.button(
             "Fit the baselines", partial(tab.space.fit_baselines, run.id), f"rivals {run.id}", type="primary"
         )

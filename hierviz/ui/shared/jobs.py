@@ -37,7 +37,7 @@ def follow_chosen(
 
     def is_active() -> bool:
         key = chosen_key(tab, shelf)
-        return is_compiling() or any(job.id == key and (job.is_active or job.has_errands) for job in shelf.opened())
+        return is_compiling() or any(job.id == key and (job.is_active or job.has_follow_ups) for job in shelf.opened())
 
     live(lambda: draw(tab, chosen(tab, shelf)), is_active, interval=interval)
 

@@ -14,7 +14,7 @@ from hierviz.models.fitted import Fitted
 RIVALS = ("tuned", "forest", "boosting")
 
 
-class Errand(Job):
+class FollowUp(Job):
     """Steps that are taken one at a time. Each leaves its result on the run."""
 
     def __init__(self, name: str, run: Run, steps: Mapping[str, Callable[[Array], None]], memory: int) -> None:
@@ -22,15 +22,15 @@ class Errand(Job):
         self._run, self._steps, self._n_steps = run, dict(steps), len(steps)
 
     @classmethod
-    def of_baselines(cls, run: Run) -> "Errand":
+    def of_baselines(cls, run: Run) -> "FollowUp":
         wanted = {BASELINES[kind].title: partial(_fit_baseline, run, kind) for kind in RIVALS if kind not in run.rivals}
         return cls("baselines", run, wanted, run.memory + WORKING_BYTES)
 
     @classmethod
-    def of_advice(cls, run: Run) -> "Errand":
-        errand = cls("advice", run, {"Trying other settings": partial(_advise, run)}, run.memory)
-        errand.passing = True
-        return errand
+    def of_advice(cls, run: Run) -> "FollowUp":
+        follow_up = cls("advice", run, {"Trying other settings": partial(_advise, run)}, run.memory)
+        follow_up.is_transient = True
+        return follow_up
 
     @property
     def progress(self) -> float:

@@ -20,7 +20,7 @@ TOLERANCE = 1e-4
 MOST_STEPS = 50
 
 
-class Held:
+class FixedScalePosterior:
     def __init__(self, model: Logit, features: Array, classes: Array) -> None:
         """Hold some rows, whose `classes` are positions among the leaves."""
         assert not model.nested
