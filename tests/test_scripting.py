@@ -17,9 +17,9 @@ def test_every_chart_of_the_fit_page_can_be_plotted(key, tmp_path):
     data = blobs(RAGGED)
     run = finished(key, data, **({"prior": SharedPrior(ard=(1, 1))} if CATALOGUE[key].priors else {}))
     (tmp_path / "run").write_bytes(run_bytes(run, with_rows=True))
-    for chart in views_of(run, run.snapshot):
+    for chart, view in views_of(run, run.snapshot).items():
         figures = [plot(run.model, chart, data.X, data.y), plot(load_run(tmp_path / "run"), chart)]
-        if chart not in ("confusion", "calibration", "coverage", "node_accuracy", "pooling"):
+        if "rows" not in view.needs or chart == "regions":
             figures.append(plot(run.model, chart))
         assert all(isinstance(figure, go.Figure) and figure.data and figure.layout.title.text for figure in figures)
 

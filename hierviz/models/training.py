@@ -33,7 +33,7 @@ class Training(ABC):
     """Lanes that each take `n_steps` steps. How steps are cut into chunks, and on which threads, changes nothing."""
 
     version = 1
-    """The version of the states, which is raised when those of an earlier release can no longer be continued."""
+    """One version for all subclasses. Raise it here when states from an earlier release can no longer be continued."""
 
     def __init__(self, n_lanes: int, n_steps: int, seed: int) -> None:
         self.n_steps = n_steps

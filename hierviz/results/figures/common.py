@@ -64,7 +64,7 @@ def polyline(points: Any, colour: str, width: float, **options: Any) -> Trace:
     return line(x, y, colour, width, **options)
 
 
-def bars(low: Any, high: Any, y: Any, colour: str, width: float, **options: Any) -> Trace:
+def interval_bars(low: Any, high: Any, y: Any, colour: str, width: float, **options: Any) -> Trace:
     """Draw horizontal intervals, as one trace."""
     gaps = np.full(len(y), np.nan)
     return polyline(np.column_stack([low, y, high, y, gaps, gaps]), colour, width, **options)

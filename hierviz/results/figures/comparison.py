@@ -7,7 +7,18 @@ import numpy as np
 from hierviz.data.trees.lists import from_lists
 from hierviz.jobs.comparisons.report import Chart
 from hierviz.results.figures.axes import axis, named_axis, top_legend
-from hierviz.results.figures.common import Figure, Trace, bars, dots, figure, line, node_text, packed, shaded_band, text
+from hierviz.results.figures.common import (
+    Figure,
+    Trace,
+    dots,
+    figure,
+    interval_bars,
+    line,
+    node_text,
+    packed,
+    shaded_band,
+    text,
+)
 from hierviz.results.figures.likeness import likeness_figure
 from hierviz.results.figures.palette import ACCENT, CONTRAST, FAINT, MUTED, series_colour
 from hierviz.results.figures.tree import Outline
@@ -26,7 +37,7 @@ def _differences(values: dict[str, Any]) -> Figure:
         hover = [f"{split:+.3f}" for split in splits]
         traces += [
             dots(splits, np.full(len(splits), position + 0.22), hover, {"color": MUTED, "size": 5}),
-            bars([low], [high], [position], ACCENT, 3),
+            interval_bars([low], [high], [position], ACCENT, 3),
             dots([splits.mean()], [position], f"{splits.mean():+.3f} ({ends})", {"color": ACCENT, "size": 12}),
         ]
     band = shaded_band(FAINT, x0=-margin, x1=margin, yref="paper", y0=0, y1=1)
@@ -41,8 +52,8 @@ def _gains(values: dict[str, Any]) -> Figure:
     rows, nodes = np.array(list(outline.rows.values())), [values["nodes"][node] for node in outline.rows]
     seen, unseen = (np.array([node[key] for node in nodes], dtype=float) for key in ("gain", "gain when unseen"))
     beside = [
-        bars(0 * seen, np.maximum(seen, 0), rows, ACCENT, 9),
-        bars(0 * seen, np.minimum(seen, 0), rows, CONTRAST, 9),
+        interval_bars(0 * seen, np.maximum(seen, 0), rows, ACCENT, 9),
+        interval_bars(0 * seen, np.minimum(seen, 0), rows, CONTRAST, 9),
     ]
     for gains, key, symbol in ((seen, "test rows", "line-ns"), (unseen, "unseen rows", "circle-open")):
         hover = [

@@ -7,7 +7,7 @@ import numpy as np
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.results.figures.axes import axis, hidden_axis
-from hierviz.results.figures.common import Figure, bars, dots, figure, node_text, png, text
+from hierviz.results.figures.common import Figure, dots, figure, interval_bars, node_text, png, text
 from hierviz.results.figures.palette import ACCENT, FAINT
 from hierviz.results.figures.tree import Outline, marker_sizes
 
@@ -22,7 +22,10 @@ def branch_figure(tree: Hierarchy, names: Sequence[str], norms: Array, cosines: 
     has_ancestors = not np.isnan(cosines).all()
     values, title = (cosines[chosen], "|cosine| with its ancestors") if has_ancestors else (norms[chosen], "length")
     hover = [f"{text(names[branch])}: {value:.3f}" for branch, value in zip(chosen, values, strict=True)]
-    beside = [bars(0 * values, values, rows, ACCENT, 2), dots(values, rows, hover, {"color": ACCENT, "size": 9})]
+    beside = [
+        interval_bars(0 * values, values, rows, ACCENT, 2),
+        dots(values, rows, hover, {"color": ACCENT, "size": 9}),
+    ]
     lengths = {node: float(norms[branch]) for node, branch in drawn.items()}
     captions = {node: f"· length <b>{length:.1f}</b>" for node, length in lengths.items()}
     extent = {"range": [-0.03, 1]} if has_ancestors else {"rangemode": "tozero"}
@@ -40,7 +43,7 @@ def node_accuracy_figure(tree: Hierarchy, tallies: Mapping[int, tuple[int, int]]
     ]
     mistakes = {node: reached - right for node, (reached, right) in drawn.items()}
     beside = [
-        bars(accuracy, np.full(len(rows), 100), rows, FAINT, 12),
+        interval_bars(accuracy, np.full(len(rows), 100), rows, FAINT, 12),
         dots(accuracy, rows, hover, {"color": ACCENT, "size": 10}),
     ]
     captions = {node: f"<b>{n:,} wrong</b>" for node, n in mistakes.items()}

@@ -9,7 +9,7 @@ from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.structure import Structure
 from hierviz.results.figures.axes import axis, log_axis, named_axis, top_legend
-from hierviz.results.figures.common import Figure, bars, dots, figure, node_text, text
+from hierviz.results.figures.common import Figure, dots, figure, interval_bars, node_text, text
 from hierviz.results.figures.palette import ACCENT, CONTRAST, FAINT, INK, MUTED, palette_of, series_colour
 from hierviz.results.figures.tree import Outline, marker_sizes
 
@@ -34,8 +34,8 @@ def shrinkage_figure(
     cross = {"size": 10, "color": CONTRAST, "symbol": "x-thin", "line": {"width": 2.5, "color": CONTRAST}}
     true_rows = {outline.rows[node]: truth[s.name] for node, s in drawn.items() if s.name in truth}
     beside = [
-        bars(prior[:, 0], prior[:, 4], rows, FAINT, 16, name="prior, 95%"),
-        bars(posterior[:, 0], posterior[:, 4], rows, ACCENT, 2.5, name="posterior, 95%"),
+        interval_bars(prior[:, 0], prior[:, 4], rows, FAINT, 16, name="prior, 95%"),
+        interval_bars(posterior[:, 0], posterior[:, 4], rows, ACCENT, 2.5, name="posterior, 95%"),
         dots(posterior[:, 2], rows, hover, marker, customdata=[s.name for s in drawn.values()]),
         dots(list(true_rows.values()), list(true_rows), "true τ", cross, name="true τ"),
     ]
@@ -51,7 +51,9 @@ def family_figure(family: FamilyCoefficients, tree: Hierarchy) -> Figure:
     rows, palette = np.arange(len(family.features)), palette_of(tree)
     tick = {"symbol": "line-ns", "size": 16, "line": {"width": 2, "color": INK}}
     traces = [
-        bars(family.parent - family.half_width, family.parent + family.half_width, rows, FAINT, 18, name="prior, 95%"),
+        interval_bars(
+            family.parent - family.half_width, family.parent + family.half_width, rows, FAINT, 18, name="prior, 95%"
+        ),
         dots(family.parent, rows, "parent", tick, name="parent"),
     ]
     for number, (child, coefficients) in enumerate(zip(family.children[:40], family.coefficients, strict=False)):
@@ -69,7 +71,7 @@ def relevance_figure(features: list[str], quantiles: Array) -> Figure:
     rows = np.arange(len(features))
     hover = [f"{text(name)}: σ = {median:.3g}" for name, median in zip(features, quantiles[:, 2], strict=True)]
     traces = [
-        bars(quantiles[:, 0], quantiles[:, 4], rows, MUTED, 1.5),
+        interval_bars(quantiles[:, 0], quantiles[:, 4], rows, MUTED, 1.5),
         dots(quantiles[:, 2], rows, hover, {"color": ACCENT, "size": 9}),
     ]
     sigma, names = log_axis("σ", quantiles.min(), quantiles.max()), named_axis(features, range=[len(rows) - 0.5, -0.5])

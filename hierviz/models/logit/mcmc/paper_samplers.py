@@ -70,7 +70,7 @@ def run_paper_sampler(
             for column in range(noncentred.shape[1]):
                 if deviations[branch, column] > 0:
                     noncentred[branch, column] = weights[branch, column] / deviations[branch, column]
-        update_scales(design, prior, noncentred, log_scales, rng, slices)
+        update_scales(design, prior, noncentred, log_scales, rng, slices)  # section 3 pairs slices with Gibbs
 
         copy(log_scales, trace.log_scales[i])
         trace.log_likelihood[i] = log_likelihood(design, weights, gradient, scratch, YES)

@@ -99,7 +99,11 @@ def add_by_scale(design: Design, n_taus: int, values: Array, totals: Array) -> N
 def update_scales(
     design: Design, prior: ScalePrior, noncentred: Array, log_scales: Array, rng: np.random.Generator, gibbs: bool
 ) -> None:
-    """Draw each scale given the weights: directly if `gibbs` and its prior is conjugate, else by slice sampling."""
+    """Draw each scale given the weights: directly if `gibbs` and its prior is conjugate, else by slice sampling.
+
+    A step x in one log scale has the log density −slope·x − rate·e⁻²ˣ − damping·e²ˣ − precision·(x − centre)² / 2. The
+    terms are those of `ScalePrior`, with the weights' count added to the slope and half their squares to the rate.
+    """
     n_taus, flat = prior.n_taus, noncentred.ravel()
     counts = np.zeros(len(log_scales))
     work = np.ones(noncentred.shape, dtype=np.float32)

@@ -1,6 +1,6 @@
 """Two ways to move the weights of one softmax for a few steps, while the scales are held.
 
-Both measure distance by the Gaussian stand-in, in whose units the posterior is nearly round.
+Both measure distance by the Gaussian stand-in of `gaussian.py`, in whose units the posterior is nearly round.
 """
 
 from collections.abc import Iterator

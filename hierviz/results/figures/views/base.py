@@ -60,7 +60,7 @@ class View:
     small: Callable[[Run, Snapshot, int], Picture] | None = None
     """A version of this height, to follow a fit in the Playground."""
     waits_for_rest: bool = False
-    """Whether it is drawn only once a fit has ended, apart from the charts that follow it."""
+    """Whether it is drawn only once a fit has ended. The Fit page then has it under Confidence, not Charts."""
     rows_at: Callable[[Run, Snapshot, str], tuple[str, pd.DataFrame] | None] | None = None
     """The rows behind the point that was clicked, with a title. Without this, a click selects a node."""
 
