@@ -10,7 +10,7 @@ prior covariance between classes then has its evidence in closed form, so no tre
 """
 
 from collections.abc import Collection, Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -80,6 +80,13 @@ class Evidence:
         return ((tree.spans[:, 0] <= leaves) & (leaves < tree.spans[:, 1])).astype(float)
 
 
+class _ParticlePlan(LogitPlan):
+    """The evidence needs the whole curvature between classes, which only the particles measure."""
+
+    def sized_for(self, X: Any) -> Self:
+        return replace(super().sized_for(X), uses_mode=False)
+
+
 class FlatFit:
     """The fit behind an `Evidence`. Bad input is refused when it is made."""
 
@@ -101,7 +108,7 @@ class FlatFit:
         rows = np.flatnonzero(is_class)[chosen]
         self._X, self._codes, self._units = take_rows(X, rows), codes[chosen], None if units is None else units[rows]
         numbered = Hierarchy.flat([str(code) for code in range(len(seen))])
-        self.plan = LogitPlan.draft(MNL(numbered, sampler="quick", random_state=seed), self._X, self._codes)
+        self.plan = _ParticlePlan.draft(MNL(numbered, sampler="quick", random_state=seed), self._X, self._codes)
         self.progress = 0.0
 
     @classmethod

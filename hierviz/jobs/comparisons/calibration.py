@@ -30,6 +30,8 @@ def calibrated(model: AnyFitted, rows: TrainingSet, seed: int, cancel: Array) ->
 
     A posterior predicts by its average, unless the folds clearly favour its mean weights, each at its own temperature.
     """
+    if isinstance(model, Posterior) and model.is_mode:
+        return model  # folds have chosen its temperature already, as they have for every other quick arm
     ways: Sequence[AnyFitted] = [model]
     if isinstance(model, Posterior):
         ways, rows = _average_and_mean(model), mapped_rows(model.plan.basis, rows)

@@ -12,7 +12,10 @@ from hierviz.base.arrays import Array
 from hierviz.data.tables.splits import stratified_sample
 from hierviz.models.folds import enough_folds, out_of_fold
 from hierviz.models.logit.basis import STRAIGHT, Basis, DenseSpan, SparseSpan
+from hierviz.models.logit.mode.method import suits_mode
+from hierviz.models.logit.mode.training import ModeTraining
 from hierviz.models.logit.model import Logit
+from hierviz.models.logit.quick.tempering import row_scores
 from hierviz.models.logit.quick.training import Trial
 from hierviz.models.plan import TrainingSet
 from hierviz.models.training import exhaust
@@ -51,11 +54,21 @@ def trial_scores(
     def score(length: float, fitted: TrainingSet, scored: TrainingSet) -> Generator[None, None, Array]:
         basis = make_basis(fitted.features, length)
         seen = mapped_rows(basis, fitted)
-        trial = Trial(replace(model, prior=plain, n_features=seen.features.shape[1]), seen, seed)
-        return trial.scores(mapped_rows(basis, scored), cancel)
+        trial = replace(model, prior=plain, n_features=seen.features.shape[1], own_centre=None)
+        if suits_mode(len(seen.spans), len(model.structure.leaves), n_features=0):
+            return _scores_at_mode(ModeTraining(trial, seen, seed), trial, mapped_rows(basis, scored), cancel)
+        return Trial(trial, seen, seed).scores(mapped_rows(basis, scored), cancel)
 
     found = [exhaust(out_of_fold(partial(score, length), rows, chosen)) for length in lengths]
     return np.column_stack([ways[:, ways.mean(axis=0).argmax()] for ways in found])
+
+
+def _scores_at_mode(
+    training: ModeTraining, model: Logit, rows: TrainingSet, cancel: Array
+) -> Generator[None, None, Array]:
+    yield from training.steps(cancel)
+    results = training.results()
+    return row_scores(model, rows, [results["sharpness"] * results["mean_weights"][None]])
 
 
 def clear_gain(gains: Array) -> float | None:

@@ -1,7 +1,9 @@
 """What a method of inference is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -34,11 +36,13 @@ class Options:
     seed: int
 
 
-class Draws(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Draws:
     """What every picture of a posterior is made from."""
 
-    weights: Array
-    """Pooled draws of Φ, shaped (draws, branches, 1 + features). A model that was shared as its mean has none."""
+    n_weight_draws: int
+    """The number of draws of Φ. A model that was shared as its mean has none."""
+    make_weights: Callable[[], Array]
     mean_weights: Array
     """The posterior mean of Φ, shaped (branches, 1 + features)."""
     log_scales: Scales
@@ -47,6 +51,11 @@ class Draws(NamedTuple):
     """The log scales with their chains pooled, shaped (draws, …), or else what stands in for them so far."""
     inverse_temperature: float | None = None
     """If there is one, predictions come from the mean weights times this, and not from an average over the draws."""
+
+    @cached_property
+    def weights(self) -> Array:
+        """Return the pooled draws of Φ, shaped (draws, branches, 1 + features)."""
+        return self.make_weights()
 
 
 def stored_inverse_temperature(results: Arrays) -> float | None:
@@ -113,7 +122,7 @@ class Method(ABC):
 
     def draws_with_weights(self, results: Arrays) -> Array:
         """Return which of each chain's draws of the scales go with its draws of the weights."""
-        return np.arange(len(self.draws(results).weights))
+        return np.arange(self.draws(results).n_weight_draws)
 
     def statistics(self, results: Arrays) -> Arrays:
         """Return what ArviZ calls sample stats, each shaped (chains, draws)."""

@@ -28,7 +28,9 @@ A row that is labelled with a group has the summed probability of that group's c
 Arrays of weights are shaped (…, branches, 1 + features). The kernels are tested against `Logit.log_density`.
 """
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -52,6 +54,8 @@ class Logit:
     """Whether each group has its own softmax, as in treeMNL. MNL and corMNL differ only in their structure."""
     prior: Prior
     n_features: int
+    own_centre: Array | None = None
+    """The weights' prior means, in float32, unless they are all 0."""
 
     # The prior.
 
@@ -70,8 +74,14 @@ class Logit:
 
     @property
     def centre(self) -> Array:
-        """Return each weight's prior mean, c."""
-        return np.zeros(self.weights_shape)
+        """Return each weight's prior mean."""
+        return np.broadcast_to(np.float32(0), self.weights_shape) if self.own_centre is None else self.own_centre
+
+    def rotated(self, axes: Array) -> Logit:
+        """Return the same model, which must have no ARD, for features that were multiplied by `axes` transposed."""
+        if self.own_centre is None:
+            return self
+        return replace(self, own_centre=np.column_stack([self.own_centre[:, 0], self.own_centre[:, 1:] @ axes.T]))
 
     def deviations(self, log_scales: Scales) -> Array:
         """Return each weight's prior standard deviation: τ₀ for an intercept (0 where there is none), and else τσ."""

@@ -30,6 +30,7 @@ from hierviz.models.logit.basis import (
 from hierviz.models.logit.boundaries import BOUNDARIES, LENGTHS, USUAL_LENGTH, clear_gain, mapped_rows, trial_scores
 from hierviz.models.logit.inference import Method, Options
 from hierviz.models.logit.methods import METHODS
+from hierviz.models.logit.mode.method import ModeFit, suits_mode
 from hierviz.models.logit.model import Logit
 from hierviz.models.plan import Advice, Plan, TrainingSet
 from hierviz.models.specification import Specification
@@ -47,6 +48,8 @@ class LogitPlan(Plan):
     """What the model sees in place of the encoded features, if anything."""
     planned_width: int = field(default=0, kw_only=True)
     """In a draft, the most features that the model may come to see. It is 0 once nothing is left to learn."""
+    uses_mode: bool = field(default=False, kw_only=True)
+    """Whether its quick fit finds the mode, and does not move particles."""
 
     @classmethod
     def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> TableEncoder:
@@ -63,7 +66,8 @@ class LogitPlan(Plan):
             "curved": curved,
             "auto": max(straight, curved),
         }
-        return replace(self, planned_width=widths[asked])
+        uses_mode = is_sparse or suits_mode(n_rows, len(self.hierarchy.leaves), straight if asked != "curved" else 0)
+        return replace(self, planned_width=widths[asked], uses_mode=uses_mode)
 
     def prepared(self, X: Any, y: Any, row_weights: Array | None, cancel: Array) -> Self:
         if not self.planned_width:
@@ -104,11 +108,20 @@ class LogitPlan(Plan):
 
     @property
     def learnt(self) -> dict[str, Any]:
-        return {"basis": self.basis and self.basis.stored(), "planned_width": self.planned_width}
+        return {
+            "basis": self.basis and self.basis.stored(),
+            "planned_width": self.planned_width,
+            "uses_mode": self.uses_mode,
+        }
 
     def with_learnt(self, learnt: dict[str, Any]) -> Self:
         basis = from_stored(learnt["basis"], self.n_features) if learnt.get("basis") else None
-        return replace(self, basis=basis, planned_width=int(learnt.get("planned_width", 0)))
+        return replace(
+            self,
+            basis=basis,
+            planned_width=int(learnt.get("planned_width", 0)),
+            uses_mode=bool(learnt.get("uses_mode")),
+        )
 
     @property
     def is_curved(self) -> bool:
@@ -148,7 +161,8 @@ class LogitPlan(Plan):
             check_whole("leapfrog_steps", asked.leapfrog_steps, 1),
             self.seed,
         )
-        return METHODS[asked.sampler](self.model, options)
+        kind = ModeFit if asked.sampler == "quick" and self.uses_mode else METHODS[asked.sampler]
+        return kind(self.model, options)
 
     @property
     def settings(self) -> dict[str, Any]:

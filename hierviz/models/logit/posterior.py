@@ -119,8 +119,12 @@ class Posterior(Fitted[LogitPlan]):
         return mean_probabilities(self.model, features if basis is None else basis(features), self._coefficients)
 
     @property
+    def is_mode(self) -> bool:
+        return self.is_approximate and self.plan.uses_mode
+
+    @property
     def has_weight_draws(self) -> bool:
-        return len(self.draws.weights) > 0
+        return self.draws.n_weight_draws > 0
 
     def without_rows(self) -> Posterior:
         basis = self.plan.basis
@@ -153,7 +157,9 @@ class Posterior(Fitted[LogitPlan]):
         plan, remarks = self.plan, []
         if plan.estimator.boundaries == "auto":
             remarks.append(f"Folds of the training rows chose {'curved' if plan.is_curved else 'straight'} boundaries.")
-        if self._predicts_as_shared or not self.has_weight_draws:
+        if self.is_mode:
+            remarks.append("Probabilities come from the likeliest weights, at a temperature that folds chose.")
+        elif self._predicts_as_shared or not self.has_weight_draws:
             remarks.append("On text and counts, probabilities come from the mean weights, and not from an average.")
         elif factor := self.draws.inverse_temperature:
             remarks.append(
@@ -201,7 +207,7 @@ class Posterior(Fitted[LogitPlan]):
 
     def _spaced(self, n: int) -> Array:
         """Return up to n of the draws in use, evenly spread."""
-        in_use = np.arange(len(self.draws.weights)) if self.chosen is None else self.chosen
+        in_use = np.arange(self.draws.n_weight_draws) if self.chosen is None else self.chosen
         return in_use[np.linspace(0, len(in_use) - 1, min(n, len(in_use))).astype(int)]
 
     def _with_draws(self, chosen: Array) -> Self:

@@ -13,7 +13,7 @@ MOST_COEFFICIENTS = 20_000_000
 
 
 def can_hold_coefficients(fitted: Posterior) -> bool:
-    return 0 < len(fitted.draws.weights) * len(fitted.hierarchy.leaves) * fitted.plan.n_features <= MOST_COEFFICIENTS
+    return 0 < fitted.draws.n_weight_draws * len(fitted.hierarchy.leaves) * fitted.plan.n_features <= MOST_COEFFICIENTS
 
 
 def arviz_netcdf(fitted: Posterior, cautions: Sequence[str] = (), *, with_coefficients: bool = False) -> bytes:

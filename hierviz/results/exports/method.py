@@ -89,6 +89,9 @@ def _of_posterior(model: Posterior) -> list[str]:
         sentences.append(f"Predictions used the mean weights times {factor:g}, a factor chosen by cross-validation.")
     elif model.predicts_by_mean:
         sentences.append("Predictions used the mean weights, times one factor that was learnt from the training rows.")
+    if model.is_mode:
+        scales = "The scales maximised a Laplace approximation to the evidence, and cross-validation set their level."
+        return [*sentences, "The weights were taken at their posterior mode.", scales]
     if model.is_approximate:
         return [*sentences, "The posterior was approximated by Langevin particles, and the scales by stochastic EM."]
     chains, draws = model.draws.log_scales.tau0.shape

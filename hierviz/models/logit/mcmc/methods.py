@@ -1,6 +1,7 @@
 """The three samplers as methods of inference. They share the layout of their results, which `chains.py` gives."""
 
 from abc import abstractmethod
+from functools import partial
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class Sampling(Method):
         latest = trace[:, warmup if trace.shape[1] > warmup + 10 else trace.shape[1] // 2 :]
         mean = weights.mean(axis=0) if len(weights) else results["mean_weights"]
         scales = self.model.unpack_scales(trace[:, warmup:]), self.model.unpack_scales(np.concatenate(list(latest)))
-        return Draws(weights, mean, *scales, stored_inverse_temperature(results))
+        return Draws(len(weights), partial(np.asarray, weights), mean, *scales, stored_inverse_temperature(results))
 
     def path(self, results: Arrays) -> Path:
         log_scales, warmup = self.model.unpack_scales(results["log_scales"]), int(results["warmup"])

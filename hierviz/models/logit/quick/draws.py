@@ -42,7 +42,7 @@ def draw_weights(
         deviations = np.outer(model.structure.branch_scales(mode.tau)[own], gaussian.axes.sigma)
         centre, offsets = gaussian.points_of(coefficients), gaussian.points_of(particles - particles.mean(axis=0))
         mean[with_intercepts, 0], mean[own, 1:] = centre[:, 0], gaussian.noncentred_of(centre) * deviations
-        has_sampled = count_batches(len(softmax.rows), len(softmax.membership)) == 1
+        has_sampled = count_batches(len(softmax.rows), softmax.n_logits) == 1
         trust = len(particles) / (len(particles) + HALF_TRUSTED) if has_sampled else 0.0
         for start in range(0, n, at_once):
             some = weights[start : start + at_once]

@@ -4,6 +4,8 @@ A few particles follow Langevin dynamics over the weights, in units in which a G
 nearly round. Between rounds the scales climb the evidence, which is stochastic EM. Nothing is run to convergence.
 """
 
+from functools import partial
+
 import numpy as np
 
 from hierviz.base.arrays import Array, Arrays
@@ -19,10 +21,29 @@ DRAWS = (50, 400)
 _USE_THE_SAMPLER = {Remedy.SETTINGS: "For exact draws, run the sampler."}
 
 
-class QuickFit(Method):
+class Approximation(Method):
+    """What the two ways to make a quick fit share."""
+
     is_exact = False
     ignores = ("chains", "warmup", "step_size", "leapfrog_steps")
 
+    def diagnose(self, results: Arrays) -> Diagnostics:
+        if not results["has_settled"]:
+            words = Notice("Approximate, and not settled: τ was still moving.", "warning", remedies=_USE_THE_SAMPLER)
+            return Diagnostics(verdict=words, flaw="not settled", has_failed=True, predicts_well=False)
+        words = Notice(
+            "Approximate: a quick fit predicts much as the sampler does. With few rows its τ can be half or double "
+            "the sampler's, so its intervals are wider.",
+            remedies=_USE_THE_SAMPLER,
+        )
+        return Diagnostics(verdict=words)
+
+    def one_draw(self, results: Arrays, rng: np.random.Generator) -> tuple[Array, Scales]:
+        """Return one draw of the weights, and the scales' mode, at which it was drawn."""
+        return rng.choice(self.draws(results).weights), self.model.unpack_scales(results["log_scales"].mean(axis=0))
+
+
+class QuickFit(Approximation):
     @property
     def n_draws(self) -> int:
         """Return how many draws to make. It is an even number, as they come in antithetic pairs."""
@@ -46,30 +67,20 @@ class QuickFit(Method):
     def draws(self, results: Arrays) -> Draws:
         pooled = self.model.unpack_scales(results["log_scales"])
         by_chain = pooled.map(lambda draws: draws[None])
-        return Draws(results["weights"], results["mean_weights"], by_chain, pooled, stored_inverse_temperature(results))
+        weights, mean, inverse_temperature = (
+            results["weights"],
+            results["mean_weights"],
+            stored_inverse_temperature(results),
+        )
+        return Draws(len(weights), partial(np.asarray, weights), mean, by_chain, pooled, inverse_temperature)
 
     def path(self, results: Arrays) -> Path:
         objective = results["objective"]
         unused = len(objective) - n_averaged(len(objective))
         return Path(self.model.unpack_scales(results["trace"][None]), objective[None], "log evidence, roughly", unused)
 
-    def diagnose(self, results: Arrays) -> Diagnostics:
-        if not results["has_settled"]:
-            words = Notice("Approximate, and not settled: τ was still moving.", "warning", remedies=_USE_THE_SAMPLER)
-            return Diagnostics(verdict=words, flaw="not settled", has_failed=True, predicts_well=False)
-        words = Notice(
-            "Approximate: a quick fit predicts much as the sampler does. With few rows its τ can be half or double "
-            "the sampler's, so its intervals are wider.",
-            remedies=_USE_THE_SAMPLER,
-        )
-        return Diagnostics(verdict=words)
-
     def check_shapes(self, results: Arrays) -> None:
         weights, scales = self.model.weights_shape, (self.model.n_scales,)
         found = [results[name].shape[1:] for name in ("weights", "log_scales", "trace", "objective")]
         if [*found, results["mean_weights"].shape] != [weights, scales, scales, (), weights]:
             raise ValueError("the draws do not fit the tree and the features")
-
-    def one_draw(self, results: Arrays, rng: np.random.Generator) -> tuple[Array, Scales]:
-        """Return one draw of the weights, and the scales' mode, at which it was drawn."""
-        return rng.choice(results["weights"]), self.model.unpack_scales(results["log_scales"].mean(axis=0))

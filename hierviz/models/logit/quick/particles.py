@@ -52,7 +52,7 @@ class Ensemble(NamedTuple):
     @classmethod
     def first(cls, softmax: Softmax, n_features: int, most_particles: int = MOST_PARTICLES) -> Self:
         """Start at zero weights, where every class is as likely as any other."""
-        n_rows, n_logits = len(softmax.rows), len(softmax.membership)
+        n_rows, n_logits = len(softmax.rows), softmax.n_logits
         zeros = np.zeros((min(count_particles(n_rows), most_particles), n_logits, 1 + n_features))
         curvature = (np.eye(n_logits) - 1 / n_logits) / n_logits * softmax.row_weights.sum()
         return cls(zeros, zeros, np.array(FIRST_STEP), zeros[0], curvature, np.ones(n_rows, dtype=np.float32))
@@ -86,7 +86,7 @@ def take_round(
 ) -> Round:
     """Move one softmax's particles for a round. The rows are in random order, so a batch is a slice of them."""
     n_rows = len(softmax.rows)
-    n_batches = count_batches(n_rows, len(softmax.membership))
+    n_batches = count_batches(n_rows, softmax.n_logits)
     turns = np.arange(number * STEPS, (number + 1) * STEPS) % n_batches
     slices = [slice(turn * n_rows // n_batches, (turn + 1) * n_rows // n_batches) for turn in turns]
     weights = softmax.row_weights * n_batches

@@ -15,14 +15,19 @@ APPROXIMATION_ERROR = 0.8
 
 
 def next_step(log_scales: Scales, last_step: Array, statistics: ScaleStatistics, prior: ScalePrior) -> Array:
-    """Return the next Newton step, packed as `statistics` is. Size plus effective parameters bounds the curvature."""
+    """Return the particles' next step in the packed log scales, which has momentum."""
+    return (MOMENTUM * last_step + newton_step(log_scales, statistics, prior)).clip(-LONGEST_STEP, LONGEST_STEP)
+
+
+def newton_step(log_scales: Scales, statistics: ScaleStatistics, prior: ScalePrior) -> Array:
+    """Return Newton's step, packed as `statistics` is. Size plus effective parameters bounds the curvature."""
     gradient = statistics.size - statistics.effective_parameters + prior.gradient(log_scales).pack()
     curvature = np.maximum(statistics.size, 0) + np.maximum(statistics.effective_parameters, 0)
     curvature += prior.curvature(log_scales).pack()
     rank_one = _rank_one_term(curvature, prior)
     step = gradient / curvature + rank_one * (rank_one @ gradient)
     damping = 0.7 if log_scales.sigma.size else 1.0  # τ and σ both answer the same error
-    return (MOMENTUM * last_step + damping * step).clip(-LONGEST_STEP, LONGEST_STEP)
+    return damping * step
 
 
 def draw_log_scales(mode: Scales, precision: Array, prior: ScalePrior, n: int, rng: np.random.Generator) -> Array:

@@ -3,9 +3,11 @@
 MNL and corMNL have one softmax. treeMNL has one a group, over that group's own rows and branches.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import logsumexp, softmax
 
 from hierviz.base.arrays import Array
@@ -19,7 +21,7 @@ LOWEST_LOGIT = -40.0
 class Softmax(NamedTuple):
     branches: slice
     """The branches that feed the softmax."""
-    membership: Array
+    membership: sparse.csr_array
     """The matrix A, as its logits × its branches."""
     rows: Array
     """Its own rows, as positions among all the rows."""
@@ -27,20 +29,28 @@ class Softmax(NamedTuple):
     """For each of its rows, the start and stop of the label among the logits."""
     row_weights: Array
 
+    @property
+    def n_logits(self) -> int:
+        return int(self.membership.shape[0])
+
 
 def softmaxes_of(model: Logit, rows: TrainingSet) -> list[Softmax]:
     structure = model.structure
     weights = np.ones(len(rows.spans)) if rows.row_weights is None else rows.row_weights
     if not model.nested:
-        membership = structure.membership.toarray()
-        return [Softmax(slice(0, len(structure)), membership, np.arange(len(weights)), rows.spans, weights)]
+        return [Softmax(slice(0, len(structure)), structure.membership, np.arange(len(weights)), rows.spans, weights)]
     found = []
     for family in range(structure.n_taus):
         branches, child = structure.leaving(family), structure.route(family, rows.spans)
         own = np.flatnonzero(child >= 0)
         targets = np.column_stack([child[own], child[own] + 1])
-        found.append(Softmax(branches, np.eye(branches.stop - branches.start), own, targets, weights[own]))
+        found.append(Softmax(branches, _identity(branches.stop - branches.start), own, targets, weights[own]))
     return found
+
+
+@cache
+def _identity(size: int) -> sparse.csr_array:
+    return sparse.eye_array(size, format="csr")
 
 
 class Batch:

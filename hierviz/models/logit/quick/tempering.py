@@ -28,6 +28,11 @@ def may_be_underconfident(model: Logit, rows: TrainingSet, mean_weights: Array, 
 def score_each_way(model: Logit, rows: TrainingSet, mean_weights: Array, weights: Array) -> Array:
     """Return each row's log-probability under the average, and then under the mean at each inverse temperature."""
     ways = [weights, *(factor * mean_weights[None] for factor in INVERSE_TEMPERATURES)]
+    return row_scores(model, rows, ways)
+
+
+def row_scores(model: Logit, rows: TrainingSet, ways: list[Array]) -> Array:
+    """Return each row's weighted log-probability under each of some sets of draws."""
     scores = np.column_stack([_log_probabilities(model, rows, way) for way in ways])
     return scores if rows.row_weights is None else scores * rows.row_weights[:, None]
 

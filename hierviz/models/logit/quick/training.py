@@ -176,7 +176,7 @@ class QuickTraining(Training):
 
     def _gaussian(self, state: Arrays, index: int, log_scales: Scales) -> Gaussian:
         softmax, ensemble, axes = self.softmaxes[index], _read(Ensemble, state, index), _read(FeatureAxes, state, index)
-        loadings = softmax.membership * self.model.structure.branch_scales(log_scales.tau)[softmax.branches]
+        loadings = softmax.membership.toarray() * self.model.structure.branch_scales(log_scales.tau)[softmax.branches]
         return Gaussian(loadings, float(np.exp(log_scales.tau0)), ensemble.class_curvature / axes.total, axes)
 
     def _has_settled(self, trace: Array) -> bool:

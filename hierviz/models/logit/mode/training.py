@@ -1,0 +1,184 @@
+"""Finding the mode as a resumable training, of a fixed number of steps.
+
+1. In each of the first rounds the weights climb to their mode, and the log scales take a step up the evidence.
+2. Where rows can be separated, the Laplace approximation puts every τ far too low. So folds of the rows try those τ
+   and larger ones, each at its best temperature. That is one step for each fold.
+3. The last step finds the mode on all the rows, at the τ that the folds chose.
+"""
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from hierviz.base.arrays import Array, Arrays
+from hierviz.models.folds import Fold, enough_folds
+from hierviz.models.logit.mcmc.adaptation import principal_axes
+from hierviz.models.logit.mode.laplace import Laplace
+from hierviz.models.logit.mode.likelihood import Likelihood
+from hierviz.models.logit.model import Logit
+from hierviz.models.logit.quick.scale_steps import draw_approximation_errors, draw_log_scales, newton_step
+from hierviz.models.plan import TrainingSet
+from hierviz.models.training import Training
+
+ROUNDS = 5
+FIRST_STEPS, LATER_STEPS = 15, 6
+"""The most steps of L-BFGS from the prior's centre, and from the mode at nearby scales."""
+OVERRELAXATION, LONGEST_STEP = 1.5, 0.7
+FIRST_LOGIT_VARIANCE = 4.0
+"""The τ start low enough that one branch adds no more than this to a logit's variance."""
+LARGEST_ROTATION = 1_000
+BOOSTS = (0.0, 0.5, 1.0)
+"""Folds try these shares of the way, in log τ, from the evidence's level to `LARGEST_LEVEL` times the prior's."""
+LARGEST_LEVEL = 1.4
+WIDE_FEATURES = 200
+"""With more features than this, the largest τ stand unless folds show otherwise. With fewer, the evidence's do."""
+CLEAR = 1.0
+"""The gain in total log-probability by which folds show otherwise."""
+LOG_INVERSE_TEMPERATURES = np.linspace(-4, 2, 13)
+MOST_SCORED = 1_000
+SCALE_DRAWS = 200
+
+
+class ModeTraining(Training):
+    def __init__(self, model: Logit, rows: TrainingSet, seed: int) -> None:
+        features = np.asarray(rows.features, dtype=np.float32)
+        is_rotated = not (rows.is_uncorrelated or model.has_ard or model.n_features > LARGEST_ROTATION)
+        self._axes = principal_axes(features) if is_rotated else np.zeros((0, 0), dtype=np.float32)
+        """The rotation to the features' principal axes, in which all the work is done. It is empty if there is none."""
+        self._rows = rows._replace(features=features @ self._axes.T if is_rotated else features)
+        self._model = model.rotated(self._axes) if is_rotated else model
+        self._mean_squares = np.einsum("nj,nj->j", self._rows.features, self._rows.features, dtype=float) / len(
+            features
+        )
+        self._folds = [fold for fold in enough_folds(rows, np.random.default_rng([seed, 2])) if len(fold.fitted)]
+        self._prior_level = np.median(model.draw_log_scales(101, np.random.default_rng(0)).pack(), axis=0).clip(-12, 0)
+        super().__init__(1, ROUNDS + len(self._folds) + 1, seed)
+
+    def start(self, lane: int, rng: np.random.Generator) -> Arrays:
+        log_scales = self._model.unpack_scales(self._prior_level)
+        highest = np.log(FIRST_LOGIT_VARIANCE / max(self._mean_squares.sum(), 1e-12)) / 2
+        return {
+            "weights": np.array(self._model.centre, dtype=np.float32),
+            "log_scales": log_scales._replace(tau=np.minimum(log_scales.tau, highest)).pack(),
+            "fold_scores": np.zeros((len(BOOSTS), len(LOG_INVERSE_TEMPERATURES))),
+            "inverse_temperature": np.array(1.0),
+        }
+
+    def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
+        number = int(state["step"])
+        if number < ROUNDS:
+            state = state | self._round(state, cancel, is_first=number == 0)
+        elif number < self.n_steps - 1:
+            scores = self._score_fold(self._folds[number - ROUNDS], state["log_scales"], cancel)
+            state = state | {"fold_scores": state["fold_scores"] + scores}
+        else:
+            state = state | self._finish(state, cancel)
+        record = {"trace": state["log_scales"][None], "objective": state["objective"][None]}
+        return state | {"step": np.array(number + 1)}, record
+
+    def results(self) -> Arrays:
+        """Return the mode, draws of the log scales, and the curvatures from which the weights can be drawn."""
+        [lane], rng = self.lanes, np.random.default_rng([self.seed, 1])
+        assert lane is not None
+        state, model = lane.state, self._model
+        mode = model.unpack_scales(state["log_scales"])
+        draws = model.unpack_scales(draw_log_scales(mode, state["precision"], model.scale_prior, SCALE_DRAWS, rng))
+        errors = draw_approximation_errors(model.n_features / len(self._rows.spans), SCALE_DRAWS, rng)
+        weights = state["weights"].copy()
+        if self._axes.size:
+            weights[:, 1:] = weights[:, 1:] @ self._axes
+        return lane.records | {
+            "mean_weights": weights,
+            "sharpness": state["inverse_temperature"],
+            "log_scales": draws._replace(tau=draws.tau + errors).pack(),
+            "logit_curvatures": state["logit_curvatures"],
+            "mean_squares": self._mean_squares,
+            "axes": self._axes,
+            "has_settled": np.array(not self.remaining(0)),
+        }
+
+    def describe(self) -> str:
+        return f"Quick fit, round {self.steps_taken(0)} of {self.n_steps}"
+
+    def extend(self) -> None:
+        """Plan nothing, since more steps would not change the mode."""
+
+    def _laplace(self, likelihood: Likelihood, log_scales: Array) -> Laplace:
+        return Laplace(self._model, likelihood, self._mean_squares, self._model.unpack_scales(log_scales))
+
+    def _round(self, state: Arrays, cancel: Array, *, is_first: bool) -> Arrays:
+        """Find the mode, and step the scales. Every round has the same noise, so that they settle."""
+        laplace = self._laplace(Likelihood(self._model, self._rows, cancel), state["log_scales"])
+        mode, density = laplace.find_mode(
+            state["weights"], FIRST_STEPS if is_first else LATER_STEPS, _count(self._rows)
+        )
+        statistics = laplace.scale_statistics(mode, np.random.default_rng([self.seed, 4]))
+        step = OVERRELAXATION * newton_step(laplace.log_scales, statistics, self._model.scale_prior)
+        return {
+            "weights": mode,
+            "log_scales": state["log_scales"] + step.clip(-LONGEST_STEP, LONGEST_STEP),
+            "objective": np.array(density),
+            "precision": statistics.precision,
+            "logit_curvatures": laplace.likelihood.logit_curvatures(mode),
+        }
+
+    def _score_fold(self, fold: Fold, log_scales: Array, cancel: Array) -> Array:
+        """Return the scored rows' total log-probability, for each boost and each temperature."""
+        fitted = self._rows.take(fold.fitted)
+        likelihood = Likelihood(self._model, fitted, cancel)
+        of_scored = Likelihood(self._model, self._scored_rows(fold), cancel)
+        weights, scores = np.array(self._model.centre, dtype=np.float32), []
+        for boost in BOOSTS:
+            laplace = self._laplace(likelihood, self._boosted(log_scales, boost))
+            weights, _ = laplace.find_mode(weights, FIRST_STEPS, _count(fitted))
+            scores.append(of_scored.tempered_values(weights, np.exp(LOG_INVERSE_TEMPERATURES)))
+        return np.array(scores)
+
+    def _scored_rows(self, fold: Fold) -> TrainingSet:
+        """Weigh a fold's scored rows so that they stand for new ones.
+
+        A class's only row is scored as a row of a class that was never seen. That is apt only as far as there are such
+        classes. In a design of one row for every class, it is not apt at all.
+        """
+        rows = np.random.default_rng([self.seed, 5]).permutation(fold.scored)[:MOST_SCORED]
+        scored, classes = self._rows.take(rows), self._rows.spans[:, 0]
+        counts = np.bincount(classes, minlength=len(self._model.structure.leaves))
+        share = min(np.sum(counts == 0) / max(np.sum(counts == 1), 1), 1.0)
+        weights = np.where(counts[classes[rows]] == 1, share, 1.0)
+        return scored._replace(row_weights=weights if scored.row_weights is None else weights * scored.row_weights)
+
+    def _boosted(self, log_scales: Array, boost: float) -> Array:
+        """Raise the τ of classes by one factor, and those of groups by another, so that each keeps its rank."""
+        found, of_prior = self._model.unpack_scales(log_scales), self._model.unpack_scales(self._prior_level)
+        shortfalls, tau = of_prior.tau + np.log(LARGEST_LEVEL) - found.tau, found.tau.copy()
+        has_classes = np.array([family.n_classes >= 2 for family in self._model.structure.families])
+        for kind in (has_classes, ~has_classes):
+            if kind.any():
+                tau[kind] += boost * max(np.median(shortfalls[kind]), 0.0)
+        return found._replace(tau=tau).pack()
+
+    def _finish(self, state: Arrays, cancel: Array) -> Arrays:
+        scores, log_inverse_temperatures = np.transpose([_best_temperature(own) for own in state["fold_scores"]])
+        scores[-1 if self._model.n_features > WIDE_FEATURES else 0] += CLEAR
+        best = int(scores.argmax())
+        log_scales = self._boosted(state["log_scales"], BOOSTS[best])
+        laplace = self._laplace(Likelihood(self._model, self._rows, cancel), log_scales)
+        mode, density = laplace.find_mode(state["weights"], 2 * FIRST_STEPS, _count(self._rows))
+        return {
+            "weights": mode,
+            "log_scales": log_scales,
+            "objective": np.array(density),
+            "logit_curvatures": laplace.likelihood.logit_curvatures(mode),
+            "inverse_temperature": np.exp(log_inverse_temperatures[best]).round(3),
+        }
+
+
+def _best_temperature(scores: Array) -> tuple[float, float]:
+    """Return the best score and its log inverse temperature, which has a standard normal prior."""
+    grid = LOG_INVERSE_TEMPERATURES
+    between = np.linspace(grid[0], grid[-1], 601)
+    curve = CubicSpline(grid, scores)(between) - between**2 / 2
+    return float(curve.max()), float(between[curve.argmax()])
+
+
+def _count(rows: TrainingSet) -> float:
+    return len(rows.spans) if rows.row_weights is None else float(rows.row_weights.sum())
