@@ -6,7 +6,7 @@ A new kind of column is a subclass of `ColumnEncoder` in a module of its own, an
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -34,6 +34,8 @@ class Request(NamedTuple):
     """The most features that may still be added."""
     is_sparse: bool
     """Whether the table will be sparse, so that an offset would fill it in."""
+    titles: Sequence[str] = ()
+    """Texts beside the rows' own, which an encoder of text must be able to read too."""
 
 
 class Affine(NamedTuple):
@@ -67,6 +69,8 @@ class ColumnEncoder(ABC):
 
     needs_sparse: ClassVar[bool] = False
     """Whether its features are too many to hold densely, or to set one by one as a map or a simulation does."""
+    reads_text: ClassVar[bool] = False
+    """Whether it can read a node's title as it reads a row."""
     disclosure: ClassVar[str] = ""
     """What it tells of the training rows in a run that is saved without them."""
 

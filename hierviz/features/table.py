@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.utils.extmath import row_norms
 
 from hierviz.base import limits
 from hierviz.base.arrays import Array
@@ -47,8 +48,16 @@ class TableEncoder:
     """Whether the table holds text or counts. If so, it is always encoded as a sparse matrix."""
 
     @classmethod
-    def learn(cls, X: Any, scaling: Scaling, row_weights: Array | None = None, *, plain: bool = False) -> TableEncoder:
-        request = Request(scaling, row_weights, plain, room=limits.FEATURES, is_sparse=False)
+    def learn(
+        cls,
+        X: Any,
+        scaling: Scaling,
+        row_weights: Array | None = None,
+        *,
+        plain: bool = False,
+        titles: Sequence[str] = (),
+    ) -> TableEncoder:
+        request = Request(scaling, row_weights, plain, room=limits.FEATURES, is_sparse=False, titles=titles)
         if sparse.issparse(X):
             limits.check_count(X.shape[1], limits.FEATURES, "The table", "features")
             if scaling != "standard" or counts.should_share_scale(X, request):
@@ -116,6 +125,10 @@ class TableEncoder:
         return {name: own for part in self.parts for name in part.columns if (own := part.notation(name))}
 
     @property
+    def reads_text(self) -> bool:
+        return any(part.reads_text for part in self.parts)
+
+    @property
     def is_tabular(self) -> bool:
         """Tell whether each feature can be set by itself, as a map or a simulation needs."""
         return not any(part.needs_sparse for part in self.parts)
@@ -172,6 +185,29 @@ class TableEncoder:
             for part, own in self._slices
         ]
         return sparse.hstack(blocks, format="csr", dtype=np.float32)
+
+    def transform_titles(self, titles: Sequence[str]) -> Any:
+        """Encode rows that have a title in every column of text, and 0 for all other features."""
+        blocks = []
+        for part, own in self._slices:
+            if part.reads_text:
+                frame = pd.DataFrame(dict.fromkeys(part.columns, titles), dtype=object)
+                blocks.append(_scaled(sparse.csr_array(part.transform(frame)), self.scale[own]))
+            else:
+                blocks.append(sparse.csr_array((len(titles), own.stop - own.start), dtype=np.float32))
+        matrix = sparse.hstack(blocks, format="csr")
+        return matrix if self.is_sparse else matrix.toarray()
+
+    def without_terms(self, rows: sparse.csr_array, is_unknown: Array) -> sparse.csr_array:
+        """Encode sparse rows again as if some terms were unknown. A text's other terms then make up its length."""
+        blocks = []
+        for part, own in self._slices:
+            block = rows[:, own]
+            if part.reads_text:
+                kept = block @ sparse.diags_array(~is_unknown[own], dtype=np.float32)
+                block = sparse.diags_array(row_norms(block) / np.maximum(row_norms(kept), 1e-12)) @ kept
+            blocks.append(block)
+        return sparse.hstack(blocks, format="csr")
 
     def _dense(self, slices: Sequence[tuple[ColumnEncoder, slice]], frame: pd.DataFrame) -> Array:
         """Encode the columns of neighbouring parts into one array."""

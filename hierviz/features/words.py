@@ -23,7 +23,7 @@ _STORED_KEYS = ("words", "pieces", "rarities")
 
 @dataclass(frozen=True)
 class Words(ColumnEncoder):
-    needs_sparse = True
+    needs_sparse = reads_text = True
     disclosure = (
         "Even without its rows, it holds their words, and which class each points to. For a class with a single "
         "training row, those are that row's."
@@ -49,7 +49,8 @@ class Words(ColumnEncoder):
         limits.check_features(2 * frame.shape[1], request.room)
         room = (min(request.room, PLAIN_WORDS) if request.is_plain else request.room) // frame.shape[1]
         learn = Vocabulary.of_presence if request.is_plain else Vocabulary.learn
-        vocabularies = {str(name): learn(column, room) for name, column in frame.items()}
+        titles = pd.Series(request.titles, dtype=object)
+        vocabularies = {str(name): learn(pd.concat([column, titles]), room) for name, column in frame.items()}
         zeros = np.zeros(sum(map(len, vocabularies.values())))
         if not len(zeros) and request.room == limits.FEATURES:
             raise InputError(f"The training rows have no words in {listing(vocabularies)}.")

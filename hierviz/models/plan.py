@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
@@ -41,11 +42,13 @@ class TrainingSet(NamedTuple):
     """Whether the features lie along their own principal axes, near enough for a method to rely on it."""
     units: Array | None = None
     """Rows that share a number here must stay together in folds."""
+    as_if_new: Callable[[Array], Array] | None = None
+    """Gives some rows' features as a new row's would be, where those differ. A subset of the rows has none."""
 
     def take(self, rows: Array) -> TrainingSet:
         weights = None if self.row_weights is None else self.row_weights[rows]
         units = None if self.units is None else self.units[rows]
-        return self._replace(features=self.features[rows], spans=self.spans[rows], row_weights=weights, units=units)
+        return TrainingSet(self.features[rows], self.spans[rows], weights, self.is_uncorrelated, units)
 
 
 class Advice(NamedTuple):

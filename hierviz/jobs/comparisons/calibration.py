@@ -7,6 +7,7 @@ difference is left to tell what the arms know.
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeGuard
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def calibrated(model: AnyFitted, rows: TrainingSet, seed: int, cancel: Array) ->
     if isinstance(model, Posterior) and model.is_mode:
         return model  # folds have chosen its temperature already, as they have for every other quick arm
     ways: Sequence[AnyFitted] = [model]
-    if isinstance(model, Posterior):
+    if _has_stand_in(model):
         ways, rows = _average_and_mean(model), mapped_rows(model.plan.basis, rows)
     chosen = enough_folds(rows, np.random.default_rng(seed))
     probabilities = yield from out_of_fold(partial(_predict_each_way, model, cancel), rows, chosen)
@@ -41,6 +42,11 @@ def calibrated(model: AnyFitted, rows: TrainingSet, seed: int, cancel: Array) ->
     found = [best_temperature(probabilities[:, way], classes) for way in range(len(ways))]
     best = -1 if found[-1].score > found[0].score + CLEAR else 0
     return Tempered(model.plan, model.arrays, ways[best], found[best].temperature)
+
+
+def _has_stand_in(model: AnyFitted) -> TypeGuard[Posterior]:
+    """Whether particles can stand in for it on folds. They know of no centre but 0."""
+    return isinstance(model, Posterior) and model.plan.centre is None
 
 
 def _average_and_mean(model: Posterior) -> list[Posterior]:
@@ -54,7 +60,7 @@ def _predict_each_way(
     model: AnyFitted, cancel: Array, fitted: TrainingSet, scored: TrainingSet
 ) -> Generator[None, None, Array]:
     """Return rows × ways × classes. A short quick fit at a logit model's own scales stands in for it."""
-    if not isinstance(model, Posterior):
+    if not _has_stand_in(model):
         training = model.plan.training(fitted)
         yield from training.steps(cancel)
         return Fitted.of(model.plan, training.results()).probabilities(scored.features)[:, None]

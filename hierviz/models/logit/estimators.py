@@ -39,13 +39,16 @@ class LogitEstimator(TreeClassifier):
         The number of Markov chains. Convergence can be judged only with two or more.
     draws : int, default=None
         The draws of each chain. None takes 500, and more until the chains converge or pass 6,000. The quick fit gives
-        50 to 400 in all, or `draws` if that is fewer, rounded to an even number.
+        at most 400 draws of the weights in all, and no more than `draws`.
     warmup : int, default=250
         The iterations that each chain discards first, in which "auto" tunes itself.
     step_size : float, default=0.02
         The size of a leapfrog step, for `sampler="hmc"` alone.
     leapfrog_steps : int, default=500
         The steps in a trajectory, for `sampler="hmc"` alone.
+    use_names : bool, default=True
+        Whether, with a column of text, to centre each branch's prior on its node's title and description, or else on
+        its name if that is made of words.
     """
 
     plan_type, fitted_type = LogitPlan, Posterior
@@ -64,6 +67,7 @@ class LogitEstimator(TreeClassifier):
     step_size: float = 0.02
     leapfrog_steps: int = 500
     text: Sequence[str] | None = None
+    use_names: bool = True
     random_state: Any = None
 
     @property

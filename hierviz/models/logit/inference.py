@@ -58,6 +58,12 @@ class Draws:
         return self.make_weights()
 
 
+def stored_mean(results: Arrays) -> Array:
+    """Read the mean weights from results, which may hold them in half precision."""
+    mean = results["mean_weights"]
+    return mean.astype(np.float32) if mean.dtype == np.float16 else mean
+
+
 def stored_inverse_temperature(results: Arrays) -> float | None:
     """Read the inverse temperature from results, which call it their sharpness, and may have none."""
     return float(results.get("sharpness", UNTEMPERED)) or None
@@ -115,6 +121,10 @@ class Method(ABC):
         """Return results that were found on other features, with this mean in place of their draws of the weights."""
         no_draws = np.empty((*results["weights"].shape[:-3], 0, *mean_weights.shape), np.float32)
         return results | {"weights": no_draws, "mean_weights": mean_weights, "sharpness": np.array(inverse_temperature)}
+
+    def gain_from_titles(self, results: Arrays) -> float | None:
+        """Return what the prior's centre adds to the mean log-probability on folds, if that was measured."""
+        return float(results["gain_from_titles"]) if "gain_from_titles" in results else None
 
     def resolved(self, results: Arrays) -> dict[str, int]:
         """Return the estimator's arguments that repeat these results, where they were left automatic."""

@@ -5,7 +5,8 @@ With m the group that the branch leaves,
 
     φ_b0 ~ N(0, τ₀²),    φ_bl ~ N(c_bl, (τ_m σ_l)²),
 
-where the centre c is 0, σ_l is 1 without ARD, and τ₀, τ and σ have a prior of their own. With x = (1, features):
+where the centre c is 0 unless `titles.py` gives it, σ_l is 1 without ARD, and τ₀, τ and σ have a prior of their
+own. With x = (1, features):
 
 corMNL     A class's coefficients are the sum down its path, and one softmax chooses among all the classes:
 

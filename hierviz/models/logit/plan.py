@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -27,11 +27,20 @@ from hierviz.models.logit.basis import (
     from_stored,
     is_wide,
 )
-from hierviz.models.logit.boundaries import BOUNDARIES, LENGTHS, USUAL_LENGTH, clear_gain, mapped_rows, trial_scores
+from hierviz.models.logit.boundaries import (
+    BOUNDARIES,
+    LENGTHS,
+    USUAL_LENGTH,
+    clear_gain,
+    mapped,
+    mapped_rows,
+    trial_scores,
+)
 from hierviz.models.logit.inference import Method, Options
 from hierviz.models.logit.methods import METHODS
 from hierviz.models.logit.mode.method import ModeFit, suits_mode
 from hierviz.models.logit.model import Logit
+from hierviz.models.logit.titles import MOST_ROWS, Wording, learn_centre
 from hierviz.models.plan import Advice, Plan, TrainingSet
 from hierviz.models.specification import Specification
 from hierviz.models.training import Training
@@ -50,23 +59,33 @@ class LogitPlan(Plan):
     """In a draft, the most features that the model may come to see. It is 0 once nothing is left to learn."""
     uses_mode: bool = field(default=False, kw_only=True)
     """Whether its quick fit finds the mode, and does not move particles."""
+    centre: Array | None = field(default=None, kw_only=True)
+    """The weights' prior means, if they come from the nodes' titles."""
 
     @classmethod
     def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> TableEncoder:
-        return TableEncoder.learn(X, "standard" if estimator.standardize else "none", row_weights)
+        titles = [title for title in _wording(estimator).titles if title]
+        return TableEncoder.learn(X, "standard" if estimator.standardize else "none", row_weights, titles=titles)
+
+    @cached_property
+    def titles(self) -> list[str]:
+        """Return the titles on which the prior is to be centred. There are none without a column of text."""
+        return [title for title in _wording(self.estimator).titles if title] if self.encoder.reads_text else []
 
     def sized_for(self, X: Any) -> Self:
         asked, n_rows, is_sparse = self.estimator.boundaries, X.shape[0], self.encoder.stays_sparse(X)
         check_choice("boundaries", asked, BOUNDARIES)
-        is_spanned = self._is_spanned(n_rows, is_sparse=is_sparse)
-        straight = count_straight(n_rows, is_sparse=is_sparse) + 1 if is_spanned else self.n_features
+        n_spanning = n_rows + len(self.titles)
+        is_spanned = self._is_spanned(n_spanning, is_sparse=is_sparse)
+        straight = count_straight(n_spanning, is_sparse=is_sparse) + 1 if is_spanned else self.n_features
         curved = CURVED_LANDMARKS if is_sparse else min(n_rows, CURVED_LANDMARKS)
         widths = {
-            "straight": straight if is_spanned or is_sparse else 0,
+            "straight": straight if is_spanned or is_sparse or self.titles else 0,
             "curved": curved,
             "auto": max(straight, curved),
         }
-        uses_mode = is_sparse or suits_mode(n_rows, len(self.hierarchy.leaves), straight if asked != "curved" else 0)
+        n_features = 0 if asked == "curved" else straight  # curved features are few enough for particles
+        uses_mode = is_sparse or bool(self.titles) or suits_mode(n_rows, len(self.hierarchy.leaves), n_features)
         return replace(self, planned_width=widths[asked], uses_mode=uses_mode)
 
     def prepared(self, X: Any, y: Any, row_weights: Array | None, cancel: Array) -> Self:
@@ -78,7 +97,18 @@ class LogitPlan(Plan):
                 length = STRAIGHT
             if self.estimator.boundaries == "auto":
                 length = LENGTHS[self._trial_scores(rows, LENGTHS, cancel).mean(axis=0).argmax()]
-            return replace(self, basis=self._basis_for(rows.features, length), planned_width=0)
+            plan = replace(self, basis=self._basis_for(rows.features, length), planned_width=0)
+            return replace(plan, centre=plan._learn_centre(rows, cancel)) if self.titles else plan  # noqa: SLF001
+
+    def _learn_centre(self, rows: TrainingSet, cancel: Array) -> Array:
+        def encode(texts: Sequence[str]) -> Array:
+            seen = mapped(self.basis, self.encoder.transform_titles(texts))
+            if isinstance(self.basis, DenseSpan):
+                seen[:, -1] = 0  # what the span misses has a length, and no direction
+            return seen
+
+        some = rows.take(np.random.default_rng([self.seed, 7]).permutation(len(rows.spans))[:MOST_ROWS])
+        return learn_centre(self.model, _wording(self.estimator), encode, mapped_rows(self.basis, some), cancel)
 
     @property
     def may_advise(self) -> bool:
@@ -98,6 +128,9 @@ class LogitPlan(Plan):
         rng = np.random.default_rng([self.seed, 3])
         if length != STRAIGHT:
             return Curved.among(features, length, rng)
+        if self.titles:
+            stack = sparse.vstack if sparse.issparse(features) else np.vstack
+            features = stack([features, self.encoder.transform_titles(self.titles)])
         if not self._is_spanned(features.shape[0], is_sparse=sparse.issparse(features)):
             return None
         return SparseSpan.of(features, rng) if sparse.issparse(features) else DenseSpan.of(features)
@@ -112,6 +145,7 @@ class LogitPlan(Plan):
             "basis": self.basis and self.basis.stored(),
             "planned_width": self.planned_width,
             "uses_mode": self.uses_mode,
+            "centre": self.centre,
         }
 
     def with_learnt(self, learnt: dict[str, Any]) -> Self:
@@ -121,6 +155,7 @@ class LogitPlan(Plan):
             basis=basis,
             planned_width=int(learnt.get("planned_width", 0)),
             uses_mode=bool(learnt.get("uses_mode")),
+            centre=learnt.get("centre"),
         )
 
     @property
@@ -138,7 +173,10 @@ class LogitPlan(Plan):
 
     @cached_property
     def model(self) -> Logit:
-        return self.estimator.model(self.planned_width or (self.basis.width if self.basis else self.n_features))
+        model = self.estimator.model(self.planned_width or (self.basis.width if self.basis else self.n_features))
+        if self.centre is not None and (self.centre.shape != model.weights_shape or self.centre.dtype != np.float32):
+            raise ValueError("the prior's centre does not fit the tree and the features")
+        return replace(model, own_centre=self.centre)
 
     @classmethod
     def for_simulation(cls, estimator: Specification, n_features: int) -> Self:
@@ -190,7 +228,18 @@ class LogitPlan(Plan):
         return self.method.working_bytes(n_rows) + mapping + of_terms
 
     def training(self, rows: TrainingSet) -> Training:
-        return self.method.training(mapped_rows(self.basis, rows))
+        seen = mapped_rows(self.basis, rows)
+        if self.encoder.reads_text and self.encoder.is_sparse:
+            seen = seen._replace(as_if_new=partial(self._as_if_new, rows.features))
+        return self.method.training(seen)
+
+    def _as_if_new(self, features: Any, chosen: Array) -> Array:
+        """Return some training rows as the model would see them, had they not helped to make the vocabulary."""
+        others = [features[np.setdiff1d(np.arange(features.shape[0]), chosen)]]
+        if self.titles:
+            others.append(self.encoder.transform_titles(self.titles))
+        is_known = (sparse.vstack(others) != 0).sum(axis=0) > 0
+        return mapped(self.basis, self.encoder.without_terms(features[chosen], ~is_known))
 
     def preview(self, n_rows: int) -> LogitPlan | None:
         quick = self.with_settings(sampler="quick", draws=None)
@@ -199,3 +248,7 @@ class LogitPlan(Plan):
 
     def with_settings(self, **settings: Any) -> LogitPlan:
         return replace(self, estimator=self.estimator.unfitted().set_params(**settings))
+
+
+def _wording(estimator: Specification) -> Wording:
+    return Wording.of(estimator.structure, estimator.hierarchy) if estimator.use_names else Wording([], [])

@@ -146,7 +146,7 @@ class Posterior(Fitted[LogitPlan]):
 
     @cached_property
     def _as_mean_for_each_term(self) -> Posterior:
-        plan, span = replace(self.plan, basis=None), self.plan.basis
+        plan, span = replace(self.plan, basis=None, centre=None), self.plan.basis
         assert isinstance(span, SparseSpan)
         factor = self.draws.inverse_temperature or factor_like_average(self.model, span, self.draws)
         mean = term_weights(self.model, span, self.draws.mean_weights)
@@ -157,6 +157,10 @@ class Posterior(Fitted[LogitPlan]):
         plan, remarks = self.plan, []
         if plan.estimator.boundaries == "auto":
             remarks.append(f"Folds of the training rows chose {'curved' if plan.is_curved else 'straight'} boundaries.")
+        if (gain := self.plan.method.gain_from_titles(self.arrays)) is not None:
+            remarks.append(f"Centring the prior on the tree's titles changed the score by {gain:+.2f}, on folds.")
+        elif plan.centre is not None:
+            remarks.append("The prior is centred on the tree's titles.")
         if self.is_mode:
             remarks.append("Probabilities come from the likeliest weights, at a temperature that folds chose.")
         elif self._predicts_as_shared or not self.has_weight_draws:

@@ -15,6 +15,8 @@ from hierviz.models.logit.inference import Draws
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.predict import mean_probabilities
 
+MOST_IN_FULL_PRECISION = 5_000_000
+"""More weights than this are rounded to three digits, which halves a file."""
 PROBES, PROBED_DRAWS = 200, 100
 FACTORS = (0.05, 1.0)
 
@@ -22,7 +24,8 @@ FACTORS = (0.05, 1.0)
 def term_weights(model: Logit, span: SparseSpan, mean_weights: Array) -> Array:
     """Return the mean weights as branches × (intercept, terms), with the lone terms pooled."""
     weights = np.hstack([mean_weights[:, :1], span.slopes(mean_weights[:, 1:])], dtype=np.float32)
-    return with_lone_terms_pooled(model, weights, lone_terms(span.landmarks))
+    pooled = with_lone_terms_pooled(model, weights, lone_terms(span.landmarks))
+    return pooled.astype(np.float16) if pooled.size > MOST_IN_FULL_PRECISION else pooled
 
 
 def lone_terms(rows: Any) -> Array:

@@ -85,6 +85,8 @@ def _of_posterior(model: Posterior) -> list[str]:
     kind, is_default = prior.pop("type"), model.model.prior == model.plan.estimator.default_prior
     words = f"default log-normal prior ({kind})" if is_default else f"{kind} with {_spelt(prior)}"
     sentences.append(f"The scales had hierviz's {words}.")
+    if model.plan.centre is not None or model.plan.method.gain_from_titles(model.arrays) is not None:
+        sentences.append("Each branch's prior was centred on its node's title, encoded as the rows' text was.")
     if (factor := model.draws.inverse_temperature) and model.has_weight_draws:
         sentences.append(f"Predictions used the mean weights times {factor:g}, a factor chosen by cross-validation.")
     elif model.predicts_by_mean:

@@ -66,6 +66,7 @@ class Chains(Training):
         if self.axes is not None:
             features = weights.reshape(-1, weights.shape[-1])[:, 1:]
             features[:] = features @ self.axes
+        weights += self.model.centre
         kept = self.options.warmup + lanes[0].records["kept"][:n_kept] if n_kept else np.array([length - 1])
         kept = np.minimum(kept, length - 1)
         return results | {"weights": weights, "kept": kept, "warmup": np.array(self.options.warmup)}

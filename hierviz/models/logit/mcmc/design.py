@@ -45,6 +45,8 @@ class Design(NamedTuple):
     """Whether there are several softmaxes, as in treeMNL."""
     logit_spans: Array
     """The start and stop of the logits that each branch adds to, but for those that it has links to."""
+    centre: Array
+    """The weights' prior means, or no rows if they are 0. Kernels call a weight's distance from this its weight."""
     families: Array
     """The start and stop of the branches at each of the drawn tree's groups. Empty if a node has a second parent."""
 
@@ -96,6 +98,9 @@ def build_design(model: Logit, rows: TrainingSet) -> Design:
         softmaxes=np.array(extents, dtype=np.int64),
         is_nested=len(softmaxes) > 1,
         logit_spans=np.column_stack([outputs, outputs + 1]) if nested else structure.spans,
+        centre=np.ascontiguousarray(
+            np.zeros((0, 0), np.float32) if model.own_centre is None else model.own_centre, np.float32
+        ),
         families=families[:0] if model.hierarchy.links and len(structure.links) else families,
     )
 

@@ -39,10 +39,18 @@ def make_scratch(design: Design) -> Scratch:
 
 
 @kernel
+def add_centre(design: Design, weights: Array) -> None:
+    for branch in range(len(design.centre)):
+        for column in range(weights.shape[1]):
+            weights[branch, column] += design.centre[branch, column]
+
+
+@kernel
 def log_likelihood(design: Design, weights: Array, gradient: Array, scratch: Scratch, with_value: bool) -> float:
     """Write the gradient for `weights` into `gradient`. The value needs logarithms, so it is 0 unless asked for."""
     coefficients, slopes, outputs = scratch.coefficients, scratch.slopes, design.outputs
     copy(weights, gradient)
+    add_centre(design, gradient)
     sum_down(design.above, design.links, gradient)
     for output in range(len(outputs)):
         branch = outputs[output]

@@ -7,7 +7,7 @@ import numpy as np
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.models.diagnostics import Diagnostics
-from hierviz.models.logit.inference import Draws, Method, Path, stored_inverse_temperature
+from hierviz.models.logit.inference import Draws, Method, Path, stored_inverse_temperature, stored_mean
 from hierviz.models.logit.mcmc.adaptation import principal_axes
 from hierviz.models.logit.mcmc.chains import MOST_DRAWS, Chains, measure_chains
 from hierviz.models.logit.mcmc.convergence import judge
@@ -48,7 +48,10 @@ class Sampling(Method):
 
     def training(self, rows: TrainingSet) -> Chains:
         axes = principal_axes(rows.features) if self.rotates_features else None
-        design = build_design(self.model, rows if axes is None else rows._replace(features=rows.features @ axes.T))
+        if axes is None:
+            design = build_design(self.model, rows)
+        else:
+            design = build_design(self.model.rotated(axes), rows._replace(features=rows.features @ axes.T))
         return Chains(self.model, design, self.sampler(design), self.options, self.capacity, axes)
 
     def draws(self, results: Arrays) -> Draws:
@@ -56,7 +59,7 @@ class Sampling(Method):
         weights, trace, warmup = results["weights"], results["log_scales"], int(results["warmup"])
         weights = weights.reshape(-1, *weights.shape[2:])
         latest = trace[:, warmup if trace.shape[1] > warmup + 10 else trace.shape[1] // 2 :]
-        mean = weights.mean(axis=0) if len(weights) else results["mean_weights"]
+        mean = weights.mean(axis=0) if len(weights) else stored_mean(results)
         scales = self.model.unpack_scales(trace[:, warmup:]), self.model.unpack_scales(np.concatenate(list(latest)))
         return Draws(len(weights), partial(np.asarray, weights), mean, *scales, stored_inverse_temperature(results))
 

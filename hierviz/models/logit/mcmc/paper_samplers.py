@@ -13,7 +13,7 @@ from hierviz.base.jit import YES, kernel
 from hierviz.base.loops import copy
 from hierviz.models.logit.mcmc.coordinates import fill_weights
 from hierviz.models.logit.mcmc.design import Design
-from hierviz.models.logit.mcmc.likelihood import Scratch, log_likelihood
+from hierviz.models.logit.mcmc.likelihood import Scratch, add_centre, log_likelihood
 from hierviz.models.logit.mcmc.scale_updates import SLICE_STEPS, fill_deviations, update_scales
 from hierviz.models.logit.mcmc.state import DIVERGENT_ENERGY, ChainState, Output, Target
 from hierviz.models.passes import sum_down
@@ -94,6 +94,7 @@ def _with_blocks(d: Design, blocks: Array) -> Design:
         d.softmaxes,
         d.is_nested,
         d.logit_spans,
+        d.centre,
         d.families,
     )
 
@@ -157,6 +158,7 @@ def _slice_sweep(
     X, targets = design.X[start:stop], design.targets[offset : offset + stop - start]
     row_weights = design.row_weights[offset : offset + stop - start]
     sums = weights.copy()
+    add_centre(design, sums)
     sum_down(design.above, design.links, sums)
     logits = np.zeros((len(X), high - low))
     for row in range(len(X)):

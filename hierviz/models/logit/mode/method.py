@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from hierviz.base.arrays import Array, Arrays
-from hierviz.models.logit.inference import KEPT_VALUES, Draws, Path, stored_inverse_temperature
+from hierviz.models.logit.inference import KEPT_VALUES, Draws, Path, stored_inverse_temperature, stored_mean
 from hierviz.models.logit.mode.curvature import Curvature
 from hierviz.models.logit.mode.likelihood import BLOCK_CELLS, BLOCK_ROWS, logit_map
 from hierviz.models.logit.mode.training import LARGEST_ROTATION, SCALE_DRAWS, ModeTraining
@@ -51,7 +51,7 @@ class ModeFit(Approximation):
         return Draws(
             n_draws,
             partial(_draw_weights, self.model, results, n_draws, self.options.seed),
-            results["mean_weights"],
+            stored_mean(results),
             pooled.map(lambda draws: draws[None]),
             pooled,
             stored_inverse_temperature(results),

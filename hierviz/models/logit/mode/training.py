@@ -6,6 +6,8 @@
 3. The last step finds the mode on all the rows, at the τ that the folds chose.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.interpolate import CubicSpline
 
@@ -15,6 +17,7 @@ from hierviz.models.logit.mcmc.adaptation import principal_axes
 from hierviz.models.logit.mode.laplace import Laplace
 from hierviz.models.logit.mode.likelihood import Likelihood
 from hierviz.models.logit.model import Logit
+from hierviz.models.logit.priors import LevelPrior, SharedPrior
 from hierviz.models.logit.quick.scale_steps import draw_approximation_errors, draw_log_scales, newton_step
 from hierviz.models.plan import TrainingSet
 from hierviz.models.training import Training
@@ -27,14 +30,15 @@ FIRST_LOGIT_VARIANCE = 4.0
 """The τ start low enough that one branch adds no more than this to a logit's variance."""
 LARGEST_ROTATION = 1_000
 BOOSTS = (0.0, 0.5, 1.0)
-"""Folds try these shares of the way, in log τ, from the evidence's level to `LARGEST_LEVEL` times the prior's."""
-LARGEST_LEVEL = 1.4
+"""Folds try these shares of the way, in log τ, from the evidence's level to the largest."""
+LARGEST_DEVIATIONS = (6.0, 3.0)
+"""At the largest level, the branch of a class and that of a group give a row's logit these standard deviations."""
 WIDE_FEATURES = 200
-"""With more features than this, the largest τ stand unless folds show otherwise. With fewer, the evidence's do."""
-CLEAR = 1.0
+"""With more features than this, or than half the rows, the largest τ stand unless folds show otherwise."""
+CLEAR = 3.0
 """The gain in total log-probability by which folds show otherwise."""
 LOG_INVERSE_TEMPERATURES = np.linspace(-4, 2, 13)
-MOST_SCORED = 1_000
+FEWEST_SCORED, MOST_SCORED = 30, 1_000
 SCALE_DRAWS = 200
 
 
@@ -49,17 +53,17 @@ class ModeTraining(Training):
         self._mean_squares = np.einsum("nj,nj->j", self._rows.features, self._rows.features, dtype=float) / len(
             features
         )
-        self._folds = [fold for fold in enough_folds(rows, np.random.default_rng([seed, 2])) if len(fold.fitted)]
-        self._prior_level = np.median(model.draw_log_scales(101, np.random.default_rng(0)).pack(), axis=0).clip(-12, 0)
+        self._folds = enough_folds(rows, np.random.default_rng([seed, 2]))
         super().__init__(1, ROUNDS + len(self._folds) + 1, seed)
 
     def start(self, lane: int, rng: np.random.Generator) -> Arrays:
-        log_scales = self._model.unpack_scales(self._prior_level)
+        log_scales = self._model.draw_log_scales(101, rng).map(lambda draws: np.median(draws, axis=0).clip(-12, 0))
         highest = np.log(FIRST_LOGIT_VARIANCE / max(self._mean_squares.sum(), 1e-12)) / 2
         return {
             "weights": np.array(self._model.centre, dtype=np.float32),
             "log_scales": log_scales._replace(tau=np.minimum(log_scales.tau, highest)).pack(),
-            "fold_scores": np.zeros((len(BOOSTS), len(LOG_INVERSE_TEMPERATURES))),
+            "fold_scores": np.zeros((len(BOOSTS) + 1, len(LOG_INVERSE_TEMPERATURES))),
+            "n_scored": np.array(0.0),
             "inverse_temperature": np.array(1.0),
         }
 
@@ -68,8 +72,8 @@ class ModeTraining(Training):
         if number < ROUNDS:
             state = state | self._round(state, cancel, is_first=number == 0)
         elif number < self.n_steps - 1:
-            scores = self._score_fold(self._folds[number - ROUNDS], state["log_scales"], cancel)
-            state = state | {"fold_scores": state["fold_scores"] + scores}
+            found = self._score_fold(self._folds[number - ROUNDS], state["log_scales"], cancel)
+            state = state | {name: state[name] + own for name, own in found.items()}
         else:
             state = state | self._finish(state, cancel)
         record = {"trace": state["log_scales"][None], "objective": state["objective"][None]}
@@ -86,15 +90,20 @@ class ModeTraining(Training):
         weights = state["weights"].copy()
         if self._axes.size:
             weights[:, 1:] = weights[:, 1:] @ self._axes
-        return lane.records | {
-            "mean_weights": weights,
-            "sharpness": state["inverse_temperature"],
-            "log_scales": draws._replace(tau=draws.tau + errors).pack(),
-            "logit_curvatures": state["logit_curvatures"],
-            "mean_squares": self._mean_squares,
-            "axes": self._axes,
-            "has_settled": np.array(not self.remaining(0)),
-        }
+        measured = {name: np.asarray(state[name]) for name in state.keys() & {"gain_from_titles"}}
+        return (
+            lane.records
+            | measured
+            | {
+                "mean_weights": weights,
+                "sharpness": state["inverse_temperature"],
+                "log_scales": draws._replace(tau=draws.tau + errors).pack(),
+                "logit_curvatures": state["logit_curvatures"],
+                "mean_squares": self._mean_squares,
+                "axes": self._axes,
+                "has_settled": np.array(not self.remaining(0)),
+            }
+        )
 
     def describe(self) -> str:
         return f"Quick fit, round {self.steps_taken(0)} of {self.n_steps}"
@@ -121,17 +130,26 @@ class ModeTraining(Training):
             "logit_curvatures": laplace.likelihood.logit_curvatures(mode),
         }
 
-    def _score_fold(self, fold: Fold, log_scales: Array, cancel: Array) -> Array:
-        """Return the scored rows' total log-probability, for each boost and each temperature."""
-        fitted = self._rows.take(fold.fitted)
-        likelihood = Likelihood(self._model, fitted, cancel)
-        of_scored = Likelihood(self._model, self._scored_rows(fold), cancel)
+    def _score_fold(self, fold: Fold, log_scales: Array, cancel: Array) -> Arrays:
+        """Return the scored rows' total log-probability, for each boost and each temperature.
+
+        The last line is for the largest boost again, with the prior centred on 0.
+        """
+        fitted, scored = self._rows.take(fold.fitted), self._scored_rows(fold)
+        likelihood, of_scored = (Likelihood(self._model, rows, cancel) for rows in (fitted, scored))
+
+        def score(laplace: Laplace, start: Array) -> tuple[Array, Array]:
+            mode, _ = laplace.find_mode(start, FIRST_STEPS, _count(fitted))
+            return mode, of_scored.tempered_values(mode, np.exp(LOG_INVERSE_TEMPERATURES))
+
         weights, scores = np.array(self._model.centre, dtype=np.float32), []
         for boost in BOOSTS:
             laplace = self._laplace(likelihood, self._boosted(log_scales, boost))
-            weights, _ = laplace.find_mode(weights, FIRST_STEPS, _count(fitted))
-            scores.append(of_scored.tempered_values(weights, np.exp(LOG_INVERSE_TEMPERATURES)))
-        return np.array(scores)
+            weights, own = score(laplace, weights)
+            scores.append(own)
+        if self._model.own_centre is not None:
+            _, own = score(replace(laplace, model=replace(self._model, own_centre=None)), weights)
+        return {"fold_scores": np.array([*scores, own]), "n_scored": np.array(_count(scored))}
 
     def _scored_rows(self, fold: Fold) -> TrainingSet:
         """Weigh a fold's scored rows so that they stand for new ones.
@@ -141,29 +159,40 @@ class ModeTraining(Training):
         """
         rows = np.random.default_rng([self.seed, 5]).permutation(fold.scored)[:MOST_SCORED]
         scored, classes = self._rows.take(rows), self._rows.spans[:, 0]
+        if self._rows.as_if_new is not None:
+            features = self._rows.as_if_new(rows)
+            scored = scored._replace(features=features @ self._axes.T if self._axes.size else features)
         counts = np.bincount(classes, minlength=len(self._model.structure.leaves))
         share = min(np.sum(counts == 0) / max(np.sum(counts == 1), 1), 1.0)
         weights = np.where(counts[classes[rows]] == 1, share, 1.0)
         return scored._replace(row_weights=weights if scored.row_weights is None else weights * scored.row_weights)
 
     def _boosted(self, log_scales: Array, boost: float) -> Array:
-        """Raise the τ of classes by one factor, and those of groups by another, so that each keeps its rank."""
-        found, of_prior = self._model.unpack_scales(log_scales), self._model.unpack_scales(self._prior_level)
-        shortfalls, tau = of_prior.tau + np.log(LARGEST_LEVEL) - found.tau, found.tau.copy()
-        has_classes = np.array([family.n_classes >= 2 for family in self._model.structure.families])
-        for kind in (has_classes, ~has_classes):
-            if kind.any():
-                tau[kind] += boost * max(np.median(shortfalls[kind]), 0.0)
+        """Raise the τ of classes by one factor, and those of groups by another. A user's own prior is left alone."""
+        model = self._model
+        if replace(model.prior, ard=None) not in (SharedPrior(), LevelPrior()):
+            return log_scales
+        found, tau = model.unpack_scales(log_scales), model.unpack_scales(log_scales).tau.copy()
+        squares = self._mean_squares * np.exp(2 * found.sigma) if model.has_ard else self._mean_squares
+        has_classes = np.array([family.n_classes >= 2 for family in model.structure.families])
+        for kind, deviation in zip((has_classes, ~has_classes), LARGEST_DEVIATIONS, strict=True):
+            if kind.any() and squares.any():
+                tau[kind] += boost * max(np.log(deviation / np.sqrt(squares.sum())) - np.median(tau[kind]), 0.0)
         return found._replace(tau=tau).pack()
 
     def _finish(self, state: Arrays, cancel: Array) -> Arrays:
         scores, log_inverse_temperatures = np.transpose([_best_temperature(own) for own in state["fold_scores"]])
-        scores[-1 if self._model.n_features > WIDE_FEATURES else 0] += CLEAR
+        scores, without_centre = scores[:-1], scores[-1]
+        measured = {}
+        if self._model.own_centre is not None and state["n_scored"] >= FEWEST_SCORED:
+            measured["gain_from_titles"] = (scores[-1] - without_centre) / state["n_scored"]
+        is_wide = self._model.n_features > min(WIDE_FEATURES, len(self._rows.spans) / 2)
+        scores[-1 if is_wide else 0] += CLEAR
         best = int(scores.argmax())
         log_scales = self._boosted(state["log_scales"], BOOSTS[best])
         laplace = self._laplace(Likelihood(self._model, self._rows, cancel), log_scales)
         mode, density = laplace.find_mode(state["weights"], 2 * FIRST_STEPS, _count(self._rows))
-        return {
+        return measured | {
             "weights": mode,
             "log_scales": log_scales,
             "objective": np.array(density),

@@ -11,7 +11,7 @@ import numpy as np
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.notices import Notice, Remedy
 from hierviz.models.diagnostics import Diagnostics
-from hierviz.models.logit.inference import KEPT_VALUES, Draws, Method, Path, stored_inverse_temperature
+from hierviz.models.logit.inference import KEPT_VALUES, Draws, Method, Path, stored_inverse_temperature, stored_mean
 from hierviz.models.logit.quick.particles import count_batches, count_particles
 from hierviz.models.logit.quick.training import AVERAGED_ROUNDS, QuickTraining, n_averaged
 from hierviz.models.logit.scales import Scales
@@ -67,11 +67,8 @@ class QuickFit(Approximation):
     def draws(self, results: Arrays) -> Draws:
         pooled = self.model.unpack_scales(results["log_scales"])
         by_chain = pooled.map(lambda draws: draws[None])
-        weights, mean, inverse_temperature = (
-            results["weights"],
-            results["mean_weights"],
-            stored_inverse_temperature(results),
-        )
+        weights, mean = results["weights"], stored_mean(results)
+        inverse_temperature = stored_inverse_temperature(results)
         return Draws(len(weights), partial(np.asarray, weights), mean, by_chain, pooled, inverse_temperature)
 
     def path(self, results: Arrays) -> Path:
