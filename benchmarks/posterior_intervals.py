@@ -13,6 +13,7 @@ from hierviz import CorMNL, SharedPrior, TreeMNL, simulate
 from hierviz.analysis.evaluation.drivers import driver_table
 
 DESIGNS = [((2, 2), 40, 3), ((3, 3), 2_000, 5), ((4, 4), 150, 30), ((8, 8), 300, 10), ((3, 3), 60, 200)]
+DESIGNS += [((11, 10), 400, 5), ((11, 10), 1_000, 20), ((3, 3), 300, 250)]  # for these it finds the mode
 """The tree's shape, the rows and the features."""
 
 
@@ -23,11 +24,12 @@ def shares_covered(model, shape, n_rows, n_features, seeds) -> dict[str, float]:
         fitted, truth = model(tree, sampler="quick", random_state=seed).fit(data.X, data.y).fitted_, data.truth.fitted_
         found, true = (driver_table(own).set_index(["child", "feature"]) for own in (fitted, truth))
         deviations = data.X.std(ddof=0)[found.index.get_level_values("feature")].to_numpy()
-        drivers += list((true["effect"][found.index] * deviations).between(found["low"], found["high"]))
+        is_covered = (true["effect"][found.index] * deviations).between(found["low"], found["high"])
+        drivers += list(is_covered[found["low"].notna()])
         for node, draws in fitted.taus.items():
             low, high = np.quantile(draws, [0.025, 0.975])
             taus.append(low <= truth.taus[node].item() <= high)
-    return {"drivers": np.mean(drivers), "τ": np.mean(taus)}
+    return {"drivers": np.mean(drivers or np.nan), "τ": np.mean(taus)}
 
 
 if __name__ == "__main__":

@@ -11,6 +11,10 @@ class LimitError(InputError):
     """The input is too large, however it is read."""
 
 
+class MemoryLimitError(InputError):
+    """A fit would need more memory than it may have."""
+
+
 class StaleError(InputError):
     """An edit was made on a revision that something else has since replaced."""
 

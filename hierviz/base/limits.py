@@ -2,7 +2,7 @@
 
 import os
 
-from hierviz.base.errors import InputError, LimitError
+from hierviz.base.errors import InputError, LimitError, MemoryLimitError
 
 MB = 1_000_000
 
@@ -102,7 +102,7 @@ def check_text(n_bytes: int) -> None:
 
 def check_fit_memory(n_bytes: int) -> None:
     if n_bytes > fit_bytes():
-        raise InputError(
+        raise MemoryLimitError(
             f"This fit would need about {n_bytes // MB:,} MB of memory, and the limit is {fit_bytes() // MB:,} MB. "
             "Use fewer rows, features or classes, or raise HIERVIZ_FIT_MEMORY_MB."
         )

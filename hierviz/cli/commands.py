@@ -22,6 +22,7 @@ from hierviz.data.tables.splits import hold_out
 from hierviz.data.trees import further
 from hierviz.data.trees.formats import newick
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.features.sentences import SentenceModel
 from hierviz.jobs.comparisons import verdict
 from hierviz.jobs.comparisons.comparison import Comparison
 from hierviz.jobs.comparisons.papers import EXPERIMENTS
@@ -50,12 +51,15 @@ def fit(options: Namespace) -> int:
     for flag in ("ard", "sampler", "boundaries"):
         if getattr(options, flag) and not entry.priors:
             raise InputError(f"--{flag} is for the logit models, not {entry.title}.")
+    if data.text_features == "meaning" and not entry.priors:
+        raise InputError(f"--text-features meaning is for the logit models, not {entry.title}.")
     settings = {name: value for name in ("sampler", "boundaries") if (value := getattr(options, name))}
     if options.ard:
         settings["prior"] = with_ard(entry.named_prior("default")["prior"], True)
     settings |= entry.with_trees(_further_trees(options, data, notices))
     split = hold_out(data, options.test_share, check_whole("--seed", options.seed, 0))
-    run = Run.of(entry.build(data.hierarchy, random_state=options.seed, **settings), data, split, entry.title)
+    estimator = entry.build(data.hierarchy, random_state=options.seed, **settings).reading_text(data.text_features)
+    run = Run.within_memory(estimator, data, split, entry.title)
     _tell(notices)
     exit_status = 0
     try:
@@ -98,7 +102,7 @@ def check(options: Namespace) -> int:
     if data.hierarchy.links:
         notices.append(DRAWN_ALONE)
     _tell(notices)
-    result = check_rows(data.hierarchy, train.X, train.y, options.seed, train.units)
+    result = check_rows(data.hierarchy, train.X, train.y, options.seed, train.units, data.text_features)
     found = Findings.of(result)
     if write:
         _tell(filter(None, [write(result.mended)]))
@@ -125,6 +129,13 @@ def compare(options: Namespace) -> int:
         data, options.model, against=rivals, also=also, **{name: getattr(options, name) for name in names}
     )
     return _study(study, [*notices, *of_rivals], options)
+
+
+def fetch_model(options: Namespace) -> int:
+    model = SentenceModel.chosen()
+    model.fetch()
+    print(model.identity)
+    return 0
 
 
 def reproduce(options: Namespace) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hierviz.base import limits
 from hierviz.base.errors import InputError
-from hierviz.base.notices import Notice, Remedy
+from hierviz.base.notices import Notice, Remedy, as_notices
 from hierviz.base.text import read_bytes
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.matching import align, label_fit, match_labels, spelt_as
@@ -16,6 +16,8 @@ from hierviz.data.trees import further
 from hierviz.data.trees.reading import parse_hierarchy
 from hierviz.data.trees.tabular.choice import TreeOptions
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.features.meaning import language_caution
+from hierviz.features.vocabulary import texts_of
 
 _FLAGS = {
     Remedy.LEVELS: "--levels",
@@ -62,7 +64,7 @@ def read_data(options: Namespace) -> tuple[Dataset, list[str]]:
         )
         reading = parse_hierarchy(raw_tree, choices, label_fit(source))
         tree, source = reading.hierarchy, replace(source, notices=(*reading.notices, *source.notices))
-    data = align(source, match_labels(source, tree))
+    data = _reading_text(align(source, match_labels(source, tree)), options.text_features)
     also, of_others = read_trees("--also", getattr(options, "also", None) or [], data)
     for name, other in also.items():
         if problem := further.fault(other, tree):
@@ -70,6 +72,15 @@ def read_data(options: Namespace) -> tuple[Dataset, list[str]]:
         title = Path(name).stem if other.labels[0] == further.UNNAMED else other.labels[0]
         data = replace(data, also=(*data.also, further.named(other, title, tree)))
     return data, [*map(_with_flags, data.notices), *of_others]
+
+
+def _reading_text(data: Dataset, text_features: str) -> Dataset:
+    if text_features == "words":
+        return data
+    if not data.text_columns:
+        raise InputError("--text-features meaning needs a column of text. Name one with --text.")
+    cautions = {language_caution(texts_of(data.X[name])) for name in data.text_columns} - {""}
+    return replace(data, text_features=text_features, notices=(*data.notices, *as_notices(cautions)))
 
 
 def read_trees(flag: str, paths: list[str], data: Dataset) -> tuple[dict[str, Hierarchy], list[str]]:

@@ -22,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from hierviz.cli import commands  # slow to import
 
     try:
-        return int(getattr(commands, options.command)(options))
+        return int(getattr(commands, options.command.replace("-", "_"))(options))
     except InputError as error:
         print(f"hierviz: {error}", file=sys.stderr)
         return 2
@@ -100,6 +100,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     _add_common(compare, cluster=True)
 
+    commands.add_parser("fetch-model", help="download the sentence model, to predict with a run that reads meaning")
+
     reproduce = commands.add_parser("reproduce", help="rerun an experiment from the papers")
     reproduce.add_argument(
         "name",
@@ -141,6 +143,12 @@ def _add_data(parser: argparse.ArgumentParser, *, optional: bool = False) -> Non
     )
     parser.add_argument("--exclude", metavar="A,B", help="columns that are not features")
     parser.add_argument("--text", metavar="A,B", help="columns of free text, whose words become features")
+    parser.add_argument(
+        "--text-features",
+        choices=("words", "meaning"),
+        default="words",
+        help="read text by its words (the default), or by a sentence model that is downloaded once (91 MB)",
+    )
     reading = _add_reading(parser)
     reading.add_argument(
         "--stray-words", choices=("refuse", "empty", "categories"), default="refuse", help="in a numeric column"

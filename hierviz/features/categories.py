@@ -28,7 +28,7 @@ class Categories(ColumnEncoder):
         return [f"{name} = {level}" for name, levels in self.levels.items() for level in levels]
 
     @classmethod
-    def claim(cls, frame: pd.DataFrame) -> list[str]:
+    def claim(cls, frame: pd.DataFrame, request: Request) -> list[str]:
         return [str(name) for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
 
     @classmethod

@@ -19,6 +19,8 @@ from hierviz.data.tables.marks import Notation
 Scaling = Literal["none", "standard", "unit"]
 """`standard` gives mean 0 and, but for indicators, standard deviation 1. `unit` divides by the largest value."""
 
+TEXT_FEATURES = ("words", "meaning")
+
 CELL_BYTES = 28
 """What a fit needs for each encoded cell, over the copies that it holds at once."""
 
@@ -36,6 +38,8 @@ class Request(NamedTuple):
     """Whether the table will be sparse, so that an offset would fill it in."""
     titles: Sequence[str] = ()
     """Texts beside the rows' own, which an encoder of text must be able to read too."""
+    text_features: str = "words"
+    """One of `TEXT_FEATURES`."""
 
 
 class Affine(NamedTuple):
@@ -85,7 +89,7 @@ class ColumnEncoder(ABC):
 
     @classmethod
     @abstractmethod
-    def claim(cls, frame: pd.DataFrame) -> list[str]:
+    def claim(cls, frame: pd.DataFrame, request: Request) -> list[str]:
         """Name the columns of this kind, among those that no later entry of `ENCODERS` has claimed."""
 
     @classmethod

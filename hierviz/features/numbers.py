@@ -30,7 +30,7 @@ class Numbers(ColumnEncoder):
         return self.names
 
     @classmethod
-    def claim(cls, frame: pd.DataFrame) -> list[str]:
+    def claim(cls, frame: pd.DataFrame, request: Request) -> list[str]:
         return list(frame.columns)
 
     @classmethod

@@ -16,17 +16,19 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from hierviz.base import limits
+from hierviz.base.arguments import check_choice
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError, listing
 from hierviz.data.tables.frames import as_frame, is_plain_array, typed
 from hierviz.data.tables.marks import Notation
 from hierviz.features import counts
 from hierviz.features.categories import Categories
-from hierviz.features.encoder import CELL_BYTES, Affine, ColumnEncoder, Request, Scaling, Steps
+from hierviz.features.encoder import CELL_BYTES, TEXT_FEATURES, Affine, ColumnEncoder, Request, Scaling, Steps
+from hierviz.features.meaning import Meaning
 from hierviz.features.numbers import Numbers, largest_sizes
 from hierviz.features.words import Words
 
-ENCODERS: list[type[ColumnEncoder]] = [Numbers, Categories, Words]
+ENCODERS: list[type[ColumnEncoder]] = [Numbers, Categories, Words, Meaning]
 """The encoders' features come in this order. They claim columns from last to first, and the first takes the rest."""
 
 LARGEST_VALUE = 1e15
@@ -56,8 +58,18 @@ class TableEncoder:
         *,
         plain: bool = False,
         titles: Sequence[str] = (),
+        text_features: str = "words",
     ) -> TableEncoder:
-        request = Request(scaling, row_weights, plain, room=limits.FEATURES, is_sparse=False, titles=titles)
+        check_choice("text_features", text_features, TEXT_FEATURES)
+        request = Request(
+            scaling,
+            row_weights,
+            plain,
+            room=limits.FEATURES,
+            is_sparse=False,
+            titles=titles,
+            text_features=text_features,
+        )
         if sparse.issparse(X):
             limits.check_count(X.shape[1], limits.FEATURES, "The table", "features")
             if scaling != "standard" or counts.should_share_scale(X, request):
@@ -66,7 +78,7 @@ class TableEncoder:
             X = X.toarray()
 
         frame = as_frame(X) if is_plain_array(X) else typed(as_frame(X))
-        claims = {ENCODERS[0]: list(frame.columns)} if is_plain_array(X) else _claims(frame)
+        claims = {ENCODERS[0]: list(frame.columns)} if is_plain_array(X) else _claims(frame, request)
         request, learnt = request._replace(is_sparse=any(kind.needs_sparse for kind in claims)), []
         for kind, names in claims.items():
             learnt.append(own := kind.learn(_select(frame, names), request))
@@ -131,7 +143,7 @@ class TableEncoder:
     @property
     def is_tabular(self) -> bool:
         """Tell whether each feature can be set by itself, as a map or a simulation needs."""
-        return not any(part.needs_sparse for part in self.parts)
+        return not any(part.needs_sparse or part.reads_text for part in self.parts)
 
     def describe(self) -> list[str]:
         return [words for part, own in self._slices for words in part.describe(self.scaling, self._is_centred[own])]
@@ -246,11 +258,11 @@ class TableEncoder:
             raise InputError(f"X has {width} features, but hierviz is expecting {n} features as input, as in training.")
 
 
-def _claims(frame: pd.DataFrame) -> dict[type[ColumnEncoder], list[str]]:
+def _claims(frame: pd.DataFrame, request: Request) -> dict[type[ColumnEncoder], list[str]]:
     """Share the columns out among the kinds of encoder, leaving out those that get none."""
     claims: dict[type[ColumnEncoder], list[str]] = {}
     for kind in reversed(ENCODERS):
-        if names := kind.claim(frame):
+        if names := kind.claim(frame, request):
             claims, frame = {kind: names} | claims, frame.drop(columns=names)
     return claims
 

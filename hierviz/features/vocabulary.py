@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -41,14 +42,14 @@ class Vocabulary:
 
     @classmethod
     def learn(cls, column: pd.Series, most_terms: int) -> Self:
-        texts = _sample(_texts(column))
+        texts = _sample(texts_of(column))
         words, of_words = _commonest("words", texts, most_terms // 2)
         character_ngrams, of_ngrams = _commonest("character_ngrams", texts, most_terms - len(words))
         return cls(words, character_ngrams, [*of_words, *of_ngrams])
 
     @classmethod
     def of_presence(cls, column: pd.Series, most_terms: int) -> Self:
-        return cls(_commonest("words", _sample(_texts(column)), most_terms)[0], [], None)
+        return cls(_commonest("words", _sample(texts_of(column)), most_terms)[0], [], None)
 
     def __len__(self) -> int:
         return len(self.words) + len(self.character_ngrams)
@@ -66,7 +67,7 @@ class Vocabulary:
 
     def transform(self, column: pd.Series) -> sparse.csr_array:
         """Encode some texts. With `idf`, a row's known words have length 1, and so have its known n-grams."""
-        texts = _texts(column)
+        texts = texts_of(column)
         blocks = [vectoriser.transform(texts) for vectoriser in self._vectorisers] if texts else []
         return sparse.csr_array(sparse.hstack(blocks) if blocks else (len(texts), len(self)))
 
@@ -82,7 +83,14 @@ class Vocabulary:
         return found
 
 
-def _texts(column: pd.Series) -> list[str]:
+def commonest_words(column: pd.Series, most: int) -> list[str]:
+    """List the single words that most texts hold."""
+    analyse = _vectoriser("words").set_params(ngram_range=(1, 1)).build_analyzer()
+    counts = Counter(word for text in _sample(texts_of(column)) for word in set(analyse(text)))
+    return sorted(counts, key=lambda word: (-counts[word], word))[:most]
+
+
+def texts_of(column: pd.Series) -> list[str]:
     return ["" if text == R_MISSING else text for text in column.astype("string").fillna("")]
 
 

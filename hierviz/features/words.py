@@ -40,7 +40,7 @@ class Words(ColumnEncoder):
         return [f"{name}: {term}" for name, vocabulary in self.vocabularies.items() for term in vocabulary.terms]
 
     @classmethod
-    def claim(cls, frame: pd.DataFrame) -> list[str]:
+    def claim(cls, frame: pd.DataFrame, request: Request) -> list[str]:
         return text_columns(frame)
 
     @classmethod

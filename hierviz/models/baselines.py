@@ -23,6 +23,7 @@ from hierviz.data.tables.frames import as_frame
 from hierviz.data.tables.marks import text_columns
 from hierviz.data.tables.splits import set_aside
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.features.encoder import Scaling
 from hierviz.features.table import TableEncoder
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import Fitted
@@ -52,7 +53,8 @@ class BaselinePlan(Plan):
     @classmethod
     def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> TableEncoder:
         has_text = not sparse.issparse(X) and text_columns(as_frame(X))
-        return TableEncoder.learn(X, "unit" if suits_binary_units(X)[0] and not has_text else "standard", row_weights)
+        scaling: Scaling = "unit" if suits_binary_units(X)[0] and not has_text else "standard"
+        return TableEncoder.learn(X, scaling, row_weights, text_features=estimator.text_features)
 
     def working_bytes(self, n_rows: int) -> int:
         if self.estimator.kind in ("forest", "boosting"):
@@ -182,12 +184,14 @@ class Baseline(TreeClassifier):
         kind: str = "tuned",
         n_hidden: int = 100,
         epochs: int = 100,
+        text_features: str = "words",
         random_state: Any = None,
     ) -> None:
         self.hierarchy = hierarchy
         self.kind = kind
         self.n_hidden = n_hidden
         self.epochs = epochs
+        self.text_features = text_features
         self.random_state = random_state
 
     @property

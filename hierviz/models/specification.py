@@ -62,5 +62,10 @@ class Specification(BaseEstimator):
     def gives_probabilities(self) -> bool:
         return True
 
+    def reading_text(self, text_features: str) -> Self:
+        """Return a copy that reads text in this way, if the model has the choice."""
+        has_choice = "text_features" in self.get_params(deep=False)
+        return self.unfitted().set_params(text_features=text_features) if has_choice else self
+
     def unfitted(self) -> Self:
         return type(self)(**self.get_params(deep=False))

@@ -54,7 +54,9 @@ class TreeCheck:
         return self._text
 
 
-def check_tree(tree: Hierarchy, X: Any, y: Any, *, groups: Any = None, random_state: Any = None) -> TreeCheck:
+def check_tree(
+    tree: Hierarchy, X: Any, y: Any, *, groups: Any = None, text_features: str = "words", random_state: Any = None
+) -> TreeCheck:
     """Find which groups of a tree the rows support, and which classes seem misplaced.
 
     Parameters
@@ -65,6 +67,8 @@ def check_tree(tree: Hierarchy, X: Any, y: Any, *, groups: Any = None, random_st
         The rows and their labels, as an estimator's `fit` takes them. Give training rows only.
     groups : array-like of shape (n_rows,), default=None
         Each row's unit, such as the animal or the site, where units were measured more than once.
+    text_features : {"words", "meaning"}, default="words"
+        How any text is read, as for the logit models.
     random_state : int, Generator or RandomState, default=None
         An integer fixes the result.
 
@@ -77,7 +81,7 @@ def check_tree(tree: Hierarchy, X: Any, y: Any, *, groups: Any = None, random_st
         raise InputError("The first argument must be a hierarchy, as `read_hierarchy` returns it.")
     labels = [tree.names[node] for node in locate_rows(X, y, tree)]
     units = find_units(X, labels, as_groups(groups, len(labels)))
-    check = check_rows(tree, X, labels, resolve_seed(random_state), units)
+    check = check_rows(tree, X, labels, resolve_seed(random_state), units, text_features)
     found = Findings.of(check)
     return TreeCheck(
         found.p_value,

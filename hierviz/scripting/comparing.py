@@ -1,7 +1,7 @@
 """`hierviz compare`, for notebooks and scripts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -56,6 +56,7 @@ def compare(
     also: Sequence[Hierarchy] | None = None,
     mend: bool = False,
     thorough: bool = False,
+    text_features: str = "words",
     random_state: Any = None,
 ) -> Verdict:
     """Find whether a tree helps a model to predict, against no tree and shuffled trees on the same splits.
@@ -80,6 +81,8 @@ def compare(
         Whether to test the tree as each split's training rows would mend it.
     thorough : bool, default=False
         Whether a logit model runs its sampler to convergence, in place of quick fits.
+    text_features : {"words", "meaning"}, default="words"
+        How any text is read, as for the logit models.
     random_state : int, Generator or RandomState, default=None
         An integer fixes the result.
 
@@ -96,6 +99,7 @@ def compare(
     if also is None:
         also = data.also if entry_named(model).estimator.sums_groups else ()
     settings["also"] = also
+    data = replace(data, text_features=text_features)
     study = verdict.plan(data, model, against=against, mend=mend, seed=resolve_seed(random_state), **settings)
     comparison, runner = Comparison.plan(study, study.title), Runner()
     runner.submit(comparison)

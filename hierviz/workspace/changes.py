@@ -245,6 +245,10 @@ def show_check(now: Inputs, is_on: bool) -> Change:
     return Step(f"Turned the check {'on' if is_on else 'off'}", replace(now.setup, shows_check=is_on))
 
 
+def read_text_by(now: Inputs, text_features: str) -> Change:
+    return Step(f"Read text by {text_features}", replace(now.setup, text_features=text_features))
+
+
 def paste_tree(now: Inputs, tree: Hierarchy, is_scored: bool = False) -> Change:
     """Use a pasted tree. Text with any of the present classes counts as an edit of the present tree."""
     old = now.drawing.hierarchy

@@ -103,7 +103,12 @@ class Inputs:
     @property
     def data(self) -> Dataset:
         """The data on the tree, with every label a node's name."""
-        return self.memo.call(_aligned, self.source, self.matching, self.labels, self.labels.set_aside_unmatched)
+        aligned = self.memo.call(_aligned, self.source, self.matching, self.labels, self.labels.set_aside_unmatched)
+        return self.memo.call(_reading_text, aligned, self.text_features)
+
+    @property
+    def text_features(self) -> str:
+        return self.setup.text_features if self.source.text_columns else "words"
 
     @property
     def split(self) -> Split:
@@ -142,7 +147,7 @@ class Inputs:
         data = _aligned(self.source, match_labels(self.source, flat, self.labels.classes), self.labels, True)
         split = hold_out(data, held_out.share, held_out.seed)
         train = data.take(split.train)
-        tree = suggest_from_rows(train.X, train.y, flat.leaves, held_out.seed, train.units)
+        tree = suggest_from_rows(train.X, train.y, flat.leaves, held_out.seed, train.units, self.text_features)
         tree = with_titles_of(tree, self.drawing.hierarchy)
         return Tree("suggested", tree, _training_digest(data, split), learnt_labels=self.some_labels)
 
@@ -155,7 +160,7 @@ class Inputs:
         """All that decides the training rows and their classes. Regrouping the tree leaves it the same."""
         tree = self.tree
         nodes = {label: (tree.names[node], bool(tree.children[node])) for label, node in self.matching.matched.items()}
-        return self.source, nodes, self.labels, self.setup.hold_out
+        return self.source, nodes, self.labels, self.setup.hold_out, self.text_features
 
     @property
     def has_seen_held_out_rows(self) -> bool:
@@ -190,6 +195,10 @@ def _labels_for(labels: Labels, counts: Mapping[str, int]) -> Labels:
 
 def _aligned(source: Dataset, matching: Matching, labels: Labels, set_aside_unmatched: bool) -> Dataset:
     return replace(align(source, matching, drop_unmatched=set_aside_unmatched), first_names=labels.first_names)
+
+
+def _reading_text(data: Dataset, text_features: str) -> Dataset:
+    return data if data.text_features == text_features else replace(data, text_features=text_features)
 
 
 def _fitting_tree(source: Dataset, labels: Labels, earlier: Hierarchy | None) -> Hierarchy:

@@ -180,6 +180,7 @@ class Setup:
     """Recent trees that were learnt from data, without their nodes and by identity, to know one that returns."""
     kept: Mapping[str, Tree] = field(default_factory=dict)
     """Trees that the user has put by, under their names."""
+    text_features: str = "words"
     shows_check: bool = True
     hold_out: HoldOut = HoldOut()
     fit: FitSettings = FitSettings()

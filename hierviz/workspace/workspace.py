@@ -125,7 +125,7 @@ class Workspace:
             name = self.runs.fresh_name(CATALOGUE[now.setup.fit.model].title)
             also = named_trees.for_model(now, now.setup.fit.model)
             estimator = fitting.estimator(now.setup.fit, now.tree, [tree.hierarchy for tree in also])
-            run = Run.of(estimator, now.data, now.split, name)
+            run = Run.within_memory(estimator.reading_text(now.text_features), now.data, now.split, name)
             run.provenance |= {"learnt_tree": now.drawing.is_learnt} | named_trees.provenance_of(also)
             has_seen_more = any(tree.learnt_from not in (None, now.training_digest) for tree in also)
             flattering = [FLATTERING] if now.has_seen_held_out_rows or has_seen_more else []

@@ -23,7 +23,7 @@ class Compass(ColumnEncoder):
         return [f"{name}: {way}" for way in ("northward", "eastward") for name in self.names]
 
     @classmethod
-    def claim(cls, frame):
+    def claim(cls, frame, request):
         return [name for name, column in frame.items() if column.isin(POINTS).all()]
 
     @classmethod

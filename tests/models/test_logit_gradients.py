@@ -1,5 +1,6 @@
 """The model's NumPy density against SciPy and the papers' definitions, and the kernels against that density."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -45,6 +46,12 @@ def with_links(tree, **settings):
     """A diamond under “big”, and a group that is also in a chain."""
     links = [(tree.index[node], tree.index[parent]) for node, parent in (("a", "three"), ("two", "only"))]
     return CorMNL(Hierarchy(tree.labels, tree.parents, links), **settings)
+
+
+def with_centre(model, rng):
+    centre = rng.normal(size=model.weights_shape).astype("f")
+    centre[~model.has_intercept, 0] = 0
+    return replace(model, own_centre=centre)
 
 
 def awkward_rows(rng):
@@ -100,7 +107,7 @@ def test_a_weight_counts_as_that_many_rows(kind):
     assert model.log_likelihood(weights, weighted) == pytest.approx(model.log_likelihood(weights, repeated))
 
 
-@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("is_weighted", [False, True], ids=["plain", "weighted and centred"])
 @pytest.mark.parametrize("prior", PRIORS)
 @pytest.mark.parametrize("kind", [MNL, TreeMNL, CorMNL, partial(CorMNL, also=[SIDES]), with_links])
 def test_the_kernels_give_the_numpy_density_and_its_gradient(kind, prior, is_weighted):
@@ -108,6 +115,7 @@ def test_the_kernels_give_the_numpy_density_and_its_gradient(kind, prior, is_wei
     rows, model = awkward_rows(rng), kind(RAGGED, prior=prior).model(2)
     if is_weighted:
         rows = rows._replace(row_weights=rng.uniform(0.1, 2, 300))
+        model = with_centre(model, rng)
     design, shape = build_design(model, rows), model.weights_shape
     typical, pinning = rng.uniform(0.3, 1, shape), rng.uniform(0, 0.95, shape)
 
@@ -119,7 +127,7 @@ def test_the_kernels_give_the_numpy_density_and_its_gradient(kind, prior, is_wei
         narrowing = (1 - pinning + pinning * (s / typical) ** 2) ** -0.5
         jacobian = np.log(narrowing).sum() + np.log(s[s > 0]).sum()
         unused = ((x * narrowing)[s == 0] ** 2).sum() / 2
-        return model.log_density(s * x * narrowing, log_scales, rows) + jacobian - unused
+        return model.log_density(model.centre + s * x * narrowing, log_scales, rows) + jacobian - unused
 
     def compiled(position):
         point = make_point(shape, model.n_scales)

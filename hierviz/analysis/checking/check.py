@@ -76,8 +76,10 @@ class Check:
         return names
 
 
-def check_rows(tree: Hierarchy, X: Any, labels: Any, seed: int, units: Array | None = None) -> Check:
+def check_rows(
+    tree: Hierarchy, X: Any, labels: Any, seed: int, units: Array | None = None, text_features: str = "words"
+) -> Check:
     """Check a tree against some rows, all at once on this thread. `labels` are names of nodes."""
     with single_threaded_blas():
-        evidence = FlatFit(X, labels, tree.leaves, seed, units).finish()
+        evidence = FlatFit(X, labels, tree.leaves, seed, units, text_features).finish()
         return Check.of(ClassSummary(evidence), FittedTree(evidence, tree))

@@ -90,7 +90,15 @@ class _ParticlePlan(LogitPlan):
 class FlatFit:
     """The fit behind an `Evidence`. Bad input is refused when it is made."""
 
-    def __init__(self, X: Any, labels: Any, classes: Collection[str], seed: int, units: Array | None = None) -> None:
+    def __init__(
+        self,
+        X: Any,
+        labels: Any,
+        classes: Collection[str],
+        seed: int,
+        units: Array | None = None,
+        text_features: str = "words",
+    ) -> None:
         """Plan the fit. `labels` name nodes, `classes` name the leaves, and `units` are as in a `Dataset`."""
         labels = pd.Series(np.asarray(labels, dtype=object))
         is_class = labels.isin(list(classes))
@@ -108,12 +116,13 @@ class FlatFit:
         rows = np.flatnonzero(is_class)[chosen]
         self._X, self._codes, self._units = take_rows(X, rows), codes[chosen], None if units is None else units[rows]
         numbered = Hierarchy.flat([str(code) for code in range(len(seen))])
-        self.plan = _ParticlePlan.draft(MNL(numbered, sampler="quick", random_state=seed), self._X, self._codes)
+        flat = MNL(numbered, sampler="quick", text_features=text_features, use_names=False, random_state=seed)
+        self.plan = _ParticlePlan.draft(flat, self._X, self._codes)
         self.progress = 0.0
 
     @classmethod
     def of(cls, data: Dataset, seed: int) -> Self:
-        return cls(data.X, data.y, data.hierarchy.leaves, seed, data.units)
+        return cls(data.X, data.y, data.hierarchy.leaves, seed, data.units, data.text_features)
 
     def steps(self, cancel: Array) -> Generator[None, None, Evidence]:
         """Fit, yielding between chunks of training, and return the evidence."""

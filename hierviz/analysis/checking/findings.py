@@ -138,7 +138,7 @@ def advice(check: Check, move: Move) -> str:
 def grounds(check: Check, move: Move) -> str:
     """Say why a move is advised, in a few words."""
     if move.kind == "dissolve":
-        return "Its members are no more alike than their neighbours."
+        return "The tree fits the rows better without it."
     if move.kind == "form":
         return "Their rows are more alike than their neighbours'."
     [node] = move.nodes
@@ -148,7 +148,7 @@ def grounds(check: Check, move: Move) -> str:
 
 def caveats(check: Check, move: Move) -> str:
     """Say what a move's evidence leaves unsaid."""
-    words = "" if move.is_first else ", with the other advice followed"
+    words = "" if move.is_first else ", if other advice here is followed first"
     if move.runner_up is None:
         return words
     return f"{words}. {_mention(check, move.runner_up) if move.runner_up else 'The top level'} fits nearly as well"

@@ -72,10 +72,12 @@ def suggest(evidence: Evidence, classes: Sequence[str]) -> Hierarchy:
     return mend(tree, [Move("dissolve", (node,), tree.parents[node], 0.0) for node in lone]).tree
 
 
-def suggest_from_rows(X: Any, labels: Any, classes: Sequence[str], seed: int, units: Array | None = None) -> Hierarchy:
+def suggest_from_rows(
+    X: Any, labels: Any, classes: Sequence[str], seed: int, units: Array | None = None, text_features: str = "words"
+) -> Hierarchy:
     """Suggest a tree for some rows, all at once on this thread."""
     with single_threaded_blas():
-        return suggest(FlatFit(X, labels, classes, seed, units).finish(), classes)
+        return suggest(FlatFit(X, labels, classes, seed, units, text_features).finish(), classes)
 
 
 def _grouped(classes: Sequence[str], cluster_of: dict[str, int]) -> Hierarchy:

@@ -38,9 +38,9 @@ def driver_table(posterior: Posterior, *, has_intervals: bool = True) -> pd.Data
     contrasts, one_sided = _contrasts(posterior, splits)[children], steps.is_one_sided
     most = max(MOST_LINES // len(children), FEWEST_A_CHILD)
     n_draws = int(np.clip(MOST_CELLS // draws.mean_weights.size, 20, MOST_DRAWS))
-    some = draws.weights[:: max(-(-len(draws.weights) // n_draws), 1), :, 1:]
-    if not has_intervals:
-        some = some[:0]
+    some = np.empty((0, *draws.mean_weights[:, 1:].shape))
+    if has_intervals and posterior.plan.method.knows_size_of_weights(posterior.arrays):
+        some = draws.weights[:: max(-(-len(draws.weights) // n_draws), 1), :, 1:]
     multiplier = 1.96 * (QUICK_WIDENING if posterior.is_approximate else 1)
     by_branch = np.moveaxis(some, 1, 0).reshape(some.shape[1], len(some) * some.shape[2])
     by_child = (contrasts @ by_branch).reshape(len(children), len(some), some.shape[2])

@@ -60,6 +60,8 @@ class Dataset:
     """These notices say that scores may flatter, and they travel with every result."""
     ignores_copies: bool = field(default=False, kw_only=True)
     """Whether copies of a row may fall on both sides of a split, as suits rows that will recur among new ones."""
+    text_features: str = field(default="words", kw_only=True)
+    """How the app and the commands have its text read, in fits, checks and comparisons alike."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -76,6 +78,8 @@ class Dataset:
             features = digest(list(self.X.columns), numbers.to_numpy(dtype=float).T, *hashed, *self.text_columns)
         else:
             features = digest(self.X.data, self.X.indices.astype(int), self.X.indptr.astype(int))
+        if self.text_features != "words":
+            features = digest(features, self.text_features)
         groups = None if self.groups is None else hash_array(self.groups)
         return digest(features, hash_array(self.y.to_numpy()), groups)
 

@@ -141,16 +141,17 @@ class Study:
         seed = int(rng.integers(2**31))
         tree = yield from arm.tree_for(train, seed, cancel)
         if not arm.shuffle:
-            return arm.build(tree, seed)
+            return arm.build(tree, seed).reading_text(train.text_features)
         dealt = shuffled(tree, rng)
         names = dict(zip(tree.leaves, dealt.leaves, strict=True))
-        return replace(arm, also=tuple(with_renamed_classes(other, names) for other in arm.also)).build(dealt, seed)
+        arm = replace(arm, also=tuple(with_renamed_classes(other, names) for other in arm.also))
+        return arm.build(dealt, seed).reading_text(train.text_features)
 
     def memory_of(self, cell: Cell) -> int:
         """Return the bytes that a fit needs. Bad input is refused here, before anything is fitted."""
         arm, (train, *_) = self.arms[cell.arm], self.rows_of(cell)
         learning = FlatFit.of(train, 0).plan.memory if arm.learns_its_tree else 0
-        estimator = arm.build(arm.tree)
+        estimator = arm.build(arm.tree).reading_text(train.text_features)
         return max(estimator.plan_type.draft(estimator, train.X, train.y).memory, learning)
 
     def fit(self, cell: Cell, cancel: Array) -> Generator[None, None, Outcome]:

@@ -37,7 +37,7 @@ def findings(run: Run) -> list[Notice]:
         return [Notice(f"Scoring the {result}. The scores will change.")]
     found = snapshot.diagnostics
     notices = list(cautions(run))
-    if found.verdict and found.verdict not in notices:
+    if found.verdict and found.verdict not in notices and not run.provenance.get("lacked_memory"):
         notices.append(found.verdict)
     if run.provenance.get("was_sharpened") and not (snapshot.fitted.is_approximate or snapshot.fitted.predicts_by_mean):
         notices.append(UNDERCONFIDENT)
@@ -98,6 +98,9 @@ def _flaws(run: Run) -> dict[str, Notice]:
     verdict = found.verdict
     if verdict and run.shows_quick_answer:
         verdict = Notice(verdict, verdict.kind, remedies={Remedy.CONTINUE: "Run the sampler for exact draws."})
+    if verdict and run.provenance.get("lacked_memory"):
+        why = "The sampler needs more memory than a fit may have (HIERVIZ_FIT_MEMORY_MB), so this is the quick fit."
+        verdict = Notice(f"{why} {verdict}", verdict.kind)
     if found.flaw and verdict:
         flaws[found.flaw] = verdict
     if not run.has_ended and not run.shows_quick_answer:

@@ -61,7 +61,9 @@ class FollowUp(Job):
 def _fit_baseline(run: Run, kind: str, _cancel: Array) -> None:
     assert run.data is not None and run.split is not None
     train, test = map(run.data.take, run.split)
-    plan = BASELINES[kind].build(run.data.hierarchy, random_state=run.plan.seed).plan(train.X, train.y, train.groups)
+    text_features = run.plan.settings.get("text_features", "words")
+    baseline = BASELINES[kind].build(run.data.hierarchy, text_features=text_features, random_state=run.plan.seed)
+    plan = baseline.plan(train.X, train.y, train.groups)
     fitted = Fitted.of(plan, plan.begin(train.X, train.y).finish())
     run.rivals = run.rivals | {kind: Predictions.of(fitted, test.X, test.y)}
     if run.status != Status.DISCARDED:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hierviz.analysis.evaluation.metrics import Predictions
-from hierviz.base.errors import InputError
+from hierviz.base.errors import InputError, MemoryLimitError
 from hierviz.base.memo import Memo
 from hierviz.base.threads import single_threaded_blas
 from hierviz.data.tables.dataset import Dataset
@@ -21,6 +21,7 @@ from hierviz.jobs.job import Job, Status, Task
 from hierviz.jobs.runs.preview import Preview
 from hierviz.jobs.runs.provenance import provenance_of
 from hierviz.jobs.runs.snapshot import FULL, LIVE, PREVIEW, Effort, Snapshot, score, scored_rows, units_of
+from hierviz.models.catalogue import entry_of
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import AnyFitted, Fitted
@@ -75,6 +76,18 @@ class Run(Job):
         train = data.take(split.train)
         run = cls(estimator.plan_type.draft(estimator, train.X, train.y), data, split, name)
         run.provenance = provenance_of(data, split)
+        return run
+
+    @classmethod
+    def within_memory(cls, estimator: TreeClassifier, data: Dataset, split: Split, name: str) -> Run:
+        """Plan a run as `of` does, but with the model's quick fit if only that is within the limit on memory."""
+        try:
+            return cls.of(estimator, data, split, name)
+        except MemoryLimitError:
+            if (quick := entry_of(estimator).quick) is None:
+                raise
+        run = cls.of(estimator.unfitted().set_params(sampler=quick["sampler"]), data, split, name)
+        run.provenance["lacked_memory"] = True
         return run
 
     def afresh(self, name: str, *, exact: bool = False, **changed: Any) -> Run:

@@ -97,6 +97,7 @@ def encode_dataset(data: Dataset, *, rows_apart: bool = False) -> Json:
         "notices": data.notices,
         "cautions": data.cautions,
         "ignores_copies": data.ignores_copies,
+        "text_features": data.text_features,
         "image_shape": data.image_shape,
         "first_names": list(data.first_names.items()),
     }
@@ -128,6 +129,7 @@ def decode_dataset(content: Json) -> Dataset:
         name=content["name"],
         image_shape=content["image_shape"] and tuple(content["image_shape"]),
         first_names=dict(content.get("first_names", ())),
+        text_features=content.get("text_features", "words"),
         lines=content.get("lines"),
         cautions=tuple(Notice(words, "warning") for words in content.get("cautions", ())),
         ignores_copies=bool(content.get("ignores_copies")),

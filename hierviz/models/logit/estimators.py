@@ -46,6 +46,8 @@ class LogitEstimator(TreeClassifier):
         The size of a leapfrog step, for `sampler="hmc"` alone.
     leapfrog_steps : int, default=500
         The steps in a trajectory, for `sampler="hmc"` alone.
+    text_features : {"words", "meaning"}, default="words"
+        How text is read: as TF-IDF weights of its words, or by a pretrained sentence model, which is downloaded once.
     use_names : bool, default=True
         Whether, with a column of text, to centre each branch's prior on its node's title and description, or else on
         its name if that is made of words.
@@ -67,6 +69,7 @@ class LogitEstimator(TreeClassifier):
     step_size: float = 0.02
     leapfrog_steps: int = 500
     text: Sequence[str] | None = None
+    text_features: str = "words"
     use_names: bool = True
     random_state: Any = None
 

@@ -126,6 +126,10 @@ class Method(ABC):
         """Return what the prior's centre adds to the mean log-probability on folds, if that was measured."""
         return float(results["gain_from_titles"]) if "gain_from_titles" in results else None
 
+    def knows_size_of_weights(self, results: Arrays) -> bool:
+        """Return whether the draws of the weights are good for intervals, and not only for their directions."""
+        return True
+
     def resolved(self, results: Arrays) -> dict[str, int]:
         """Return the estimator's arguments that repeat these results, where they were left automatic."""
         return {}

@@ -14,7 +14,7 @@ from hierviz.base import limits
 from hierviz.base.arguments import check_choice, check_number, check_whole
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
-from hierviz.features.encoder import CELL_BYTES
+from hierviz.features.encoder import CELL_BYTES, Scaling
 from hierviz.features.table import TableEncoder
 from hierviz.models.logit.basis import (
     CURVED_LANDMARKS,
@@ -65,7 +65,8 @@ class LogitPlan(Plan):
     @classmethod
     def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> TableEncoder:
         titles = [title for title in _wording(estimator).titles if title]
-        return TableEncoder.learn(X, "standard" if estimator.standardize else "none", row_weights, titles=titles)
+        scaling: Scaling = "standard" if estimator.standardize else "none"
+        return TableEncoder.learn(X, scaling, row_weights, titles=titles, text_features=estimator.text_features)
 
     @cached_property
     def titles(self) -> list[str]:

@@ -91,7 +91,7 @@ def _going_on(tab: Tab, run: Run) -> None:
         controls.button("Run the sampler", go_on, f"sample {run.id}", icon=":material/play_arrow:")
     elif run.status != Status.DONE:
         controls.button("Resume", go_on, f"resume {run.id}", icon=":material/play_arrow:")
-    elif run.plan.is_approximate:
+    elif run.plan.is_approximate and not run.provenance.get("lacked_memory"):
         sample, meaning = partial(afresh, exact=True), "As a new run."
         controls.button("Run the sampler", sample, f"sample {run.id}", icon=":material/play_arrow:", help=meaning)
     elif run.snapshot and run.fitted.can_train_more:

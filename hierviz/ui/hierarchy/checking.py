@@ -143,11 +143,11 @@ def advice_list(tab: Tab, shown: Shown) -> None:
                     f"Apply all {len(check.moves)}", partial(_apply, tab, check, check.moves), name, type="tertiary"
                 )
         if check:
+            hint(SCALE if check.moves else checked.NO_ADVICE)
             for move in findings.best_first(check)[:MOST_ADVICE]:
                 _advice_row(tab, check, move)
             if len(check.moves) > MOST_ADVICE:
                 hint(f"And {len(check.moves) - MOST_ADVICE:,} more.")
-            hint(SCALE if check.moves else checked.NO_ADVICE)
         else:
             hint("It comes with the check.")
         if shown.found and shown.found.is_beyond_mending and tab.now.drawing.origin != "suggested":

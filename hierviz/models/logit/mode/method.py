@@ -71,6 +71,9 @@ class ModeFit(Approximation):
         if not is_right:
             raise ValueError("the mode does not fit the tree and the features")
 
+    def knows_size_of_weights(self, results: Arrays) -> bool:
+        return not results["is_wide"]
+
     def with_mean_alone(self, results: Arrays, mean_weights: Array, inverse_temperature: float) -> Arrays:
         kept = {name: values for name, values in results.items() if name not in _CURVATURES}
         return kept | {"mean_weights": mean_weights, "sharpness": np.array(inverse_temperature)}

@@ -18,7 +18,7 @@ from hierviz.models.logit.mode.laplace import Laplace
 from hierviz.models.logit.mode.likelihood import Likelihood
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.priors import LevelPrior, SharedPrior
-from hierviz.models.logit.quick.scale_steps import draw_approximation_errors, draw_log_scales, newton_step
+from hierviz.models.logit.quick.scale_steps import draw_log_scales, draw_shared_errors, newton_step
 from hierviz.models.plan import TrainingSet
 from hierviz.models.training import Training
 
@@ -32,7 +32,10 @@ LARGEST_ROTATION = 1_000
 BOOSTS = (0.0, 0.5, 1.0)
 """Folds try these shares of the way, in log τ, from the evidence's level to the largest."""
 LARGEST_DEVIATIONS = (6.0, 3.0)
-"""At the largest level, the branch of a class and that of a group give a row's logit these standard deviations."""
+"""At the largest level, the branch of a class and that of a group give a row's logit these standard deviations.
+
+In treeMNL every branch has a logit of its own, and counts as a class's.
+"""
 WIDE_FEATURES = 200
 """With more features than this, or than half the rows, the largest τ stand unless folds show otherwise."""
 CLEAR = 3.0
@@ -40,6 +43,8 @@ CLEAR = 3.0
 LOG_INVERSE_TEMPERATURES = np.linspace(-4, 2, 13)
 FEWEST_SCORED, MOST_SCORED = 30, 1_000
 SCALE_DRAWS = 200
+LEAST_ERROR = 0.4
+"""The standard deviation of the method's own error in log τ. With as many features as rows it is 1 more."""
 
 
 class ModeTraining(Training):
@@ -54,6 +59,7 @@ class ModeTraining(Training):
             features
         )
         self._folds = enough_folds(rows, np.random.default_rng([seed, 2]))
+        self._is_wide = model.n_features > min(WIDE_FEATURES, len(features) / 2)
         super().__init__(1, ROUNDS + len(self._folds) + 1, seed)
 
     def start(self, lane: int, rng: np.random.Generator) -> Arrays:
@@ -86,7 +92,8 @@ class ModeTraining(Training):
         state, model = lane.state, self._model
         mode = model.unpack_scales(state["log_scales"])
         draws = model.unpack_scales(draw_log_scales(mode, state["precision"], model.scale_prior, SCALE_DRAWS, rng))
-        errors = draw_approximation_errors(model.n_features / len(self._rows.spans), SCALE_DRAWS, rng)
+        deviation = LEAST_ERROR + np.sqrt(min(model.n_features / len(self._rows.spans), 1))
+        errors = draw_shared_errors(deviation, SCALE_DRAWS, rng)
         weights = state["weights"].copy()
         if self._axes.size:
             weights[:, 1:] = weights[:, 1:] @ self._axes
@@ -101,6 +108,7 @@ class ModeTraining(Training):
                 "logit_curvatures": state["logit_curvatures"],
                 "mean_squares": self._mean_squares,
                 "axes": self._axes,
+                "is_wide": np.array(self._is_wide),
                 "has_settled": np.array(not self.remaining(0)),
             }
         )
@@ -174,7 +182,7 @@ class ModeTraining(Training):
             return log_scales
         found, tau = model.unpack_scales(log_scales), model.unpack_scales(log_scales).tau.copy()
         squares = self._mean_squares * np.exp(2 * found.sigma) if model.has_ard else self._mean_squares
-        has_classes = np.array([family.n_classes >= 2 for family in model.structure.families])
+        has_classes = np.array([model.nested or family.n_classes >= 2 for family in model.structure.families])
         for kind, deviation in zip((has_classes, ~has_classes), LARGEST_DEVIATIONS, strict=True):
             if kind.any() and squares.any():
                 tau[kind] += boost * max(np.log(deviation / np.sqrt(squares.sum())) - np.median(tau[kind]), 0.0)
@@ -186,8 +194,7 @@ class ModeTraining(Training):
         measured = {}
         if self._model.own_centre is not None and state["n_scored"] >= FEWEST_SCORED:
             measured["gain_from_titles"] = (scores[-1] - without_centre) / state["n_scored"]
-        is_wide = self._model.n_features > min(WIDE_FEATURES, len(self._rows.spans) / 2)
-        scores[-1 if is_wide else 0] += CLEAR
+        scores[-1 if self._is_wide else 0] += CLEAR
         best = int(scores.argmax())
         log_scales = self._boosted(state["log_scales"], BOOSTS[best])
         laplace = self._laplace(Likelihood(self._model, self._rows, cancel), log_scales)

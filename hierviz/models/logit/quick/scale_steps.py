@@ -10,8 +10,6 @@ MOMENTUM = 0.8
 """Where classes are nearly separable the weights grow with the scales, and the evidence is flatter than it seems."""
 LONGEST_STEP = 0.3
 WIDEST_DEVIATION = 3.0
-APPROXIMATION_ERROR = 0.8
-"""The standard deviation of the method's own error in log τ, with as many features as rows or more."""
 
 
 def next_step(log_scales: Scales, last_step: Array, statistics: ScaleStatistics, prior: ScalePrior) -> Array:
@@ -38,9 +36,9 @@ def draw_log_scales(mode: Scales, precision: Array, prior: ScalePrior, n: int, r
     return mode.pack() + np.concatenate([noise, -noise])
 
 
-def draw_approximation_errors(features_a_row: float, n: int, rng: np.random.Generator) -> Array:
-    """Draw errors that every log τ shares, in antithetic pairs. The method misjudges scales on separable rows."""
-    errors = APPROXIMATION_ERROR * np.sqrt(min(features_a_row, 1)) * rng.standard_normal((n // 2, 1))
+def draw_shared_errors(deviation: float, n: int, rng: np.random.Generator) -> Array:
+    """Draw errors that every log τ shares, in antithetic pairs. Quick fits misjudge scales on separable rows."""
+    errors = deviation * rng.standard_normal((n // 2, 1))
     return np.concatenate([errors, -errors])
 
 

@@ -15,7 +15,7 @@ from hierviz.models.logit.quick import tempering
 from hierviz.models.logit.quick.draws import Part, draw_weights
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, ScaleStatistics
 from hierviz.models.logit.quick.particles import MOST_PARTICLES, Ensemble, take_round
-from hierviz.models.logit.quick.scale_steps import draw_approximation_errors, draw_log_scales, next_step
+from hierviz.models.logit.quick.scale_steps import draw_log_scales, draw_shared_errors, next_step
 from hierviz.models.logit.quick.softmaxes import softmaxes_of
 from hierviz.models.logit.scales import Scales
 from hierviz.models.logit.term_weights import lone_terms, with_lone_terms_pooled
@@ -30,6 +30,8 @@ AVERAGED_ROUNDS = 10
 """The answer is made from the last rounds."""
 MOST_DRIFT = 0.15
 """The most that log τ drifts, as a root mean square between the halves of the last rounds, in a settled fit."""
+APPROXIMATION_ERROR = 0.8
+"""The standard deviation of the method's own error in log τ, with as many features as rows or more."""
 EARLY_DRAWS = TRIAL_DRAWS = 20
 
 Value = TypeVar("Value", Ensemble, FeatureAxes)
@@ -96,7 +98,8 @@ class QuickTraining(Training):
         precision, model = self._latest("precision").mean(axis=0), self.model
         draws = self.model.unpack_scales(draw_log_scales(mode, precision, model.scale_prior, self.n_draws, rng))
         features_a_row = model.n_features / float(np.median([len(softmax.rows) for softmax in self.softmaxes]))
-        return draws._replace(tau=draws.tau + draw_approximation_errors(features_a_row, self.n_draws, rng)).pack()
+        errors = draw_shared_errors(APPROXIMATION_ERROR * np.sqrt(min(features_a_row, 1)), self.n_draws, rng)
+        return draws._replace(tau=draws.tau + errors).pack()
 
     def _inverse_temperature(self) -> float:
         """Choose an inverse temperature on folds. Trials get as many draws as this fit, as fewer would score worse."""
