@@ -138,7 +138,9 @@ def test_drivers_of_grouped_rows_have_no_intervals_and_say_why(size, has_interva
 
 def test_drivers_of_text_are_words_and_the_report_has_every_table(runner):
     run = finished(data=HELPDESK, sampler="quick")
-    drivers = driver_table(run.fitted)
+    titled = driver_table(run.fitted).groupby("child")["feature"].first()
+    assert all(titled[leaf] in leaf.split() for leaf in HELPDESK.hierarchy.leaves)
+    drivers = driver_table(finished(data=HELPDESK, sampler="quick", use_names=False).fitted)
     for leaf, word in drivers.groupby("child")["feature"].first()[list(HELPDESK.hierarchy.leaves)].items():
         assert HELPDESK.y[HELPDESK.X["request"].str.lower().str.contains(rf"\b{word}\b")].mode()[0] == leaf
     runner.submit(follow_up := FollowUp.of_baselines(run))
@@ -151,7 +153,7 @@ def test_drivers_of_text_are_words_and_the_report_has_every_table(runner):
     assert standing.loc["Guessing", "verdict"] == "this run is better" and standing["error rate"][1:4].max() < 0.7
     report, (method, reference) = run_report(run), method_paragraphs(run)
     assert all(result.title in report for result in RESULTS.values()) and "Calibration" in report
-    assert "122 training rows" in method and "TF-IDF" in method and "approximated" in method and "Neal" in reference
+    assert "122 training rows" in method and "TF-IDF" in method and "posterior mode" in method and "Neal" in reference
 
 
 def test_a_wrong_label_is_the_most_confident_mistake_and_its_cell_opens_it():

@@ -108,9 +108,9 @@ def test_a_fit_on_counts_costs_what_its_rows_call_for_and_matches_logistic_regre
 def test_a_quick_fit_of_separable_rows_is_sharpened_and_it_says_so():
     train, test = HELPDESK.take(np.arange(108)), HELPDESK.take(np.arange(108, 162))
     model = CorMNL(train.hierarchy, sampler="quick", random_state=0).fit(train.X, train.y)
-    averaged = Fitted.of(model.fitted_.plan, model.fitted_.arrays | {"sharpness": np.array(0.0)}).as_estimator()
+    averaged = replace(model.fitted_, chosen=np.arange(model.fitted_.draws.n_weight_draws)).as_estimator()
     assert log_probability(model, test.X, test.y) > log_probability(averaged, test.X, test.y)
-    assert "from the mean weights" in model.fitted_.remarks[0]
+    assert "at a temperature that folds chose" in model.fitted_.remarks[-1]
     assert "chose the sharpness" in finished(data=separable(), standardize=False, sampler="quick").fitted.remarks[0]
     assert not finished(data=separable(), standardize=False).fitted.predicts_by_mean
     assert finished(data=rings(), sampler="quick").fitted.draws.inverse_temperature is None
@@ -137,7 +137,7 @@ def test_on_text_the_sampler_predicts_more_like_its_average_than_its_plain_mean_
 def test_a_few_wrong_labels_do_not_hide_timidity():
     X, y = counts(400)
     X, y = X[np.arange(440) % 400], np.append(y, np.roll(y[:40], 1))  # a tenth of the rows again, under another label
-    training = begun(MNL(FIGURE_2, sampler="quick", random_state=0), X, y)
+    training = replace(MNL(FIGURE_2, sampler="quick", random_state=0).plan(X, y), uses_mode=False).begin(X, y)
     mean = training.finish()["mean_weights"]
     wide = mean + np.random.default_rng(0).normal(size=(20, *mean.shape))
     assert may_be_underconfident(training.model, training.rows, mean, wide)

@@ -38,6 +38,7 @@ KINDS = {
     "text, curved": ("mnl", HELPDESK, {"boundaries": "curved", **QUICK}),
     "counts": ("cormnl", COUNTS, QUICK),
     "counts, ARD": ("mnl", COUNTS, {"prior": SharedPrior(ard=(1, 0.5)), **QUICK}),
+    "counts, few terms": ("mnl", replace(COUNTS, X=COUNTS.X[:, :190]), QUICK),
     "text, RBM": ("hdrbm", HELPDESK, {}),
     **{key: (key, replace(GIANT, is_test=np.arange(120) >= 90), {}) for key in CATALOGUE},
 }

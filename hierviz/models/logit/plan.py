@@ -85,9 +85,12 @@ class LogitPlan(Plan):
             "curved": curved,
             "auto": max(straight, curved),
         }
-        n_features = 0 if asked == "curved" else straight  # curved features are few enough for particles
-        uses_mode = is_sparse or bool(self.titles) or suits_mode(n_rows, len(self.hierarchy.leaves), n_features)
-        return replace(self, planned_width=widths[asked], uses_mode=uses_mode)
+        return replace(self, planned_width=widths[asked], uses_mode=self.suits_mode(n_rows, is_sparse=is_sparse))
+
+    def suits_mode(self, n_rows: int, *, is_sparse: bool) -> bool:
+        """Return whether a quick fit should find the mode. Curved features are few enough for particles."""
+        n_features = 0 if self.estimator.boundaries == "curved" else self.n_features
+        return is_sparse or bool(self.titles) or suits_mode(n_rows, len(self.hierarchy.leaves), n_features)
 
     def prepared(self, X: Any, y: Any, row_weights: Array | None, cancel: Array) -> Self:
         if not self.planned_width:
@@ -99,17 +102,20 @@ class LogitPlan(Plan):
             if self.estimator.boundaries == "auto":
                 length = LENGTHS[self._trial_scores(rows, LENGTHS, cancel).mean(axis=0).argmax()]
             plan = replace(self, basis=self._basis_for(rows.features, length), planned_width=0)
-            return replace(plan, centre=plan._learn_centre(rows, cancel)) if self.titles else plan  # noqa: SLF001
+            if self.titles and self.uses_mode:
+                return replace(plan, centre=self._learn_centre(plan, rows, cancel))
+            return plan
 
-    def _learn_centre(self, rows: TrainingSet, cancel: Array) -> Array:
+    @staticmethod
+    def _learn_centre(plan: LogitPlan, rows: TrainingSet, cancel: Array) -> Array:
         def encode(texts: Sequence[str]) -> Array:
-            seen = mapped(self.basis, self.encoder.transform_titles(texts))
-            if isinstance(self.basis, DenseSpan):
+            seen = mapped(plan.basis, plan.encoder.transform_titles(texts))
+            if isinstance(plan.basis, DenseSpan):
                 seen[:, -1] = 0  # what the span misses has a length, and no direction
             return seen
 
-        some = rows.take(np.random.default_rng([self.seed, 7]).permutation(len(rows.spans))[:MOST_ROWS])
-        return learn_centre(self.model, _wording(self.estimator), encode, mapped_rows(self.basis, some), cancel)
+        some = rows.take(np.random.default_rng([plan.seed, 7]).permutation(len(rows.spans))[:MOST_ROWS])
+        return learn_centre(plan.model, _wording(plan.estimator), encode, mapped_rows(plan.basis, some), cancel)
 
     @property
     def may_advise(self) -> bool:
@@ -230,6 +236,8 @@ class LogitPlan(Plan):
 
     def training(self, rows: TrainingSet) -> Training:
         seen = mapped_rows(self.basis, rows)
+        if self.is_approximate and self.uses_mode and self.basis is None and sparse.issparse(rows.features):
+            seen = seen._replace(is_uncorrelated=True)  # the mode would keep their axes, from which rows can be read
         if self.encoder.reads_text and self.encoder.is_sparse:
             seen = seen._replace(as_if_new=partial(self._as_if_new, rows.features))
         return self.method.training(seen)
@@ -246,6 +254,11 @@ class LogitPlan(Plan):
         quick = self.with_settings(sampler="quick", draws=None)
         memory = self.memory - self.working_bytes(n_rows) + quick.working_bytes(n_rows)
         return replace(quick, memory=memory) if self.method.is_exact and memory <= limits.fit_bytes() else None
+
+    def flattened(self, estimator: Specification) -> LogitPlan:
+        """Return the plan of a flat model on the same features, in which each class keeps its own title."""
+        centre = None if self.centre is None else self.centre[self.model.structure.leaves]
+        return replace(self, estimator=estimator, centre=centre)
 
     def with_settings(self, **settings: Any) -> LogitPlan:
         return replace(self, estimator=self.estimator.unfitted().set_params(**settings))

@@ -89,6 +89,10 @@ class Posterior(Fitted[LogitPlan]):
         used = {name: value for name, value in self.plan.settings.items() if name not in method.ignores}
         return used | method.resolved(self.arrays)
 
+    def is_repeatable(self, as_asked: LogitPlan, n_rows: int) -> bool:
+        """A run from an earlier release had particles and no titles where a new fit would not."""
+        return as_asked.uses_mode or not as_asked.suits_mode(n_rows, is_sparse=as_asked.encoder.is_sparse)
+
     @property
     def can_train_more(self) -> bool:
         return not self.is_approximate

@@ -54,7 +54,9 @@ def _missing_intervals(run: Run, snapshot: Snapshot, table: pd.DataFrame) -> str
 def _of_drivers(run: Run, snapshot: Snapshot, table: pd.DataFrame) -> str:
     if _has_dependent_rows(run, snapshot):
         return "There are no intervals, because the model takes rows to be independent, and these come in groups."
-    if not snapshot.fitted.plan.method.knows_size_of_weights(snapshot.fitted.arrays):
+    fitted = snapshot.fitted
+    assert isinstance(fitted, Posterior)
+    if fitted.has_weight_draws and not fitted.plan.method.knows_size_of_weights(fitted.arrays):
         return "There are no intervals: with so many features, a quick fit finds the effects' order but not their size."
     if table["low"].isna().all():
         return "There are no intervals, because a run on text or counts is shared without its draws of the weights."

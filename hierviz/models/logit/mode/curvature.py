@@ -19,6 +19,10 @@ NEGLIGIBLE = 0.05
 """Features to which the rows add less precision than this, in every branch, are taken to add this much."""
 
 
+def rounded_to_octaves(values: Array) -> Array:
+    return 2 ** np.round(np.log2(np.maximum(values, 1e-30)))
+
+
 class Curvature:
     def __init__(self, model: Logit, log_scales: Scales, logit_curvatures: Array, mean_squares: Array) -> None:
         structure, to_logits = model.structure, logit_map(model)
@@ -30,7 +34,7 @@ class Curvature:
 
         squares = mean_squares * np.exp(2 * log_scales.sigma) if model.has_ard else mean_squares
         least = NEGLIGIBLE / max(information.diagonal().max(), NEGLIGIBLE)
-        self._squares = 2 ** np.round(np.log2(np.maximum(squares, least)))
+        self._squares = rounded_to_octaves(np.maximum(squares, least))
         n_drawn = len(structure.nodes)
         self._order = np.r_[n_drawn - 1 : -1 : -1, len(structure) - 1 : n_drawn - 1 : -1]
         """Each branch comes before those above it, and further trees come last."""

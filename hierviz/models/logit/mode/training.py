@@ -14,11 +14,13 @@ from scipy.interpolate import CubicSpline
 from hierviz.base.arrays import Array, Arrays
 from hierviz.models.folds import Fold, enough_folds
 from hierviz.models.logit.mcmc.adaptation import principal_axes
+from hierviz.models.logit.mode.curvature import rounded_to_octaves
 from hierviz.models.logit.mode.laplace import Laplace
 from hierviz.models.logit.mode.likelihood import Likelihood
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.priors import LevelPrior, SharedPrior
 from hierviz.models.logit.quick.scale_steps import draw_log_scales, draw_shared_errors, newton_step
+from hierviz.models.logit.term_weights import lone_terms, with_lone_terms_pooled
 from hierviz.models.plan import TrainingSet
 from hierviz.models.training import Training
 
@@ -97,6 +99,8 @@ class ModeTraining(Training):
         weights = state["weights"].copy()
         if self._axes.size:
             weights[:, 1:] = weights[:, 1:] @ self._axes
+        else:  # it may see each term of a text by itself
+            weights = with_lone_terms_pooled(model, weights, lone_terms(self._rows.features))
         measured = {name: np.asarray(state[name]) for name in state.keys() & {"gain_from_titles"}}
         return (
             lane.records
@@ -106,7 +110,7 @@ class ModeTraining(Training):
                 "sharpness": state["inverse_temperature"],
                 "log_scales": draws._replace(tau=draws.tau + errors).pack(),
                 "logit_curvatures": state["logit_curvatures"],
-                "mean_squares": self._mean_squares,
+                "mean_squares": rounded_to_octaves(self._mean_squares),  # exact ones would tell which terms share a row
                 "axes": self._axes,
                 "is_wide": np.array(self._is_wide),
                 "has_settled": np.array(not self.remaining(0)),

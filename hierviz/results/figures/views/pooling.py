@@ -1,13 +1,12 @@
 """The picture of pooling for a run, beside a quick fit of the same rows without the tree."""
 
-from dataclasses import replace
-
 from hierviz.analysis.evaluation.pooling import Pooling
 from hierviz.base.threads import single_threaded_blas
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import CATALOGUE, entry_of
 from hierviz.models.fitted import AnyFitted, Fitted
+from hierviz.models.logit.plan import LogitPlan
 from hierviz.models.logit.posterior import Posterior
 from hierviz.results.figures.palette import palette_of
 from hierviz.results.figures.pooling import HOW_TO_READ, OF_TRUTH, pooling_figure
@@ -30,7 +29,8 @@ def _flat_fit(run: Run) -> AnyFitted:
     assert run.data is not None and run.split is not None
     entry, train = CATALOGUE[entry_of(run.estimator).flat or ""], run.data.take(run.split.train)
     settings = entry.taken(sampler="quick", standardize=run.plan.settings["standardize"])
-    plan = replace(run.plan, estimator=entry.build(run.estimator.hierarchy, random_state=0, **settings))
+    assert isinstance(run.plan, LogitPlan)
+    plan = run.plan.flattened(entry.build(run.estimator.hierarchy, random_state=0, **settings))
     with single_threaded_blas():
         return Fitted.of(plan, plan.begin(train.X, train.y).finish())
 
