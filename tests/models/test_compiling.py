@@ -35,7 +35,7 @@ assert not compilations.buffer, compilations.buffer[0][1].data
 @pytest.mark.slow
 def test_the_process_that_compiles_gets_the_draws_of_the_next(tmp_path):
     script = """
-from hierviz.digests import digest
+from hierviz.base.digests import digest
 from tests.helpers import RAGGED, blobs, finished
 for key, settings in (("cormnl", {}), ("hierarchical-rbm", {"n_hidden": 45}), ("hdrbm", {"n_hidden": 100})):
     run = finished(key, blobs(RAGGED, 300, 37), **settings)

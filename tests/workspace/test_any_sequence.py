@@ -238,6 +238,7 @@ class Session:
                 self.do(changes.drop_kept_tree, name, note={"kept": {other: chosen.kept[other] for other in others}})
             case "switch":
                 self.do(changes.show_check, not now.setup.shows_check, note={})
+                self.do(changes.read_text_by, "words", note={})
             case "edit" if chosen.tree != "suggested" or not same_groups(tree, now.tree):
                 self.do(changes.edit_tree, tree, note={"tree": tree})
             case "clear" if now.drawing.hierarchy:
