@@ -30,10 +30,14 @@ def test_uploaded_text_is_fitted_as_words_and_its_mistakes_open(visitor, tmp_pat
     run = quick_fit(visitor.switch("Hierarchy").upload(tmp_path / "tree.nwk").sees("9 classes").switch("Fit"))
     assert columns_of(run.fitted.encoder, Words) == ["request"] and run.data.hierarchy == data.hierarchy
 
-    cell = visitor.chart("fit-confusion").locator(".textpoint").first
-    visitor.page.mouse.move(*visitor.centre(cell))
-    visitor.page.mouse.click(*visitor.centre(cell), delay=100)
-    visitor.sees("Rows of “refund” that were taken for")
+    def opens_a_cell():
+        """The charts above may still be taking their places, and a click then misses."""
+        cell = visitor.settle().chart("fit-confusion").locator(".textpoint").first
+        visitor.page.mouse.move(*visitor.centre(cell))
+        visitor.page.mouse.click(*visitor.centre(cell), delay=100)
+        return visitor.settle().page.get_by_text("Rows of “refund” that were taken for").count()
+
+    until(opens_a_cell, 60)
     mistakes = pd.read_csv(visitor.tab("Mistakes").download("as CSV"))
     assert list(mistakes["request"]) == list(data.X["request"][mistakes["line in the file"] - 4])
     assert len(mistakes) == round(run.snapshot.held_out.error_rate * 40)

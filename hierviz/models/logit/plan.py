@@ -232,6 +232,8 @@ class LogitPlan(Plan):
         width = self.model.n_features if self.planned_width or self.basis or self.encoder.is_sparse else 0
         mapping = CELL_BYTES * (n_rows + min(n_rows, width)) * width
         of_terms = TERM_WEIGHT_BYTES * len(self.model.structure) * self.n_features if self.encoder.is_sparse else 0
+        if isinstance(self.method, ModeFit):  # it holds little between its steps, when the term weights are made
+            return max(self.method.working_bytes(n_rows), of_terms) + mapping
         return self.method.working_bytes(n_rows) + mapping + of_terms
 
     def training(self, rows: TrainingSet) -> Training:

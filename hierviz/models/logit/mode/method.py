@@ -33,9 +33,11 @@ class ModeFit(Approximation):
     def working_bytes(self, n_rows: int) -> int:
         model, (n_branches, n_columns) = self.model, self.model.weights_shape
         structure = model.structure
-        block = min(n_rows, BLOCK_ROWS[1]) * 12 * n_columns + 40 * max(BLOCK_CELLS, BLOCK_ROWS[0] * n_branches)
+        n_logits = min(n_rows * n_branches, max(BLOCK_CELLS, BLOCK_ROWS[0] * n_branches))
+        block = 12 * min(n_rows, BLOCK_ROWS[1]) * n_columns + 40 * n_logits
         by_row = n_rows * (8 * n_columns + 100 * (structure.tree.height if model.nested else 1))
-        rotation = 40 * min(n_columns, LARGEST_ROTATION) ** 2
+        is_rotated = model.n_features <= min(max(n_rows, MANY_FEATURES), LARGEST_ROTATION)  # a span needs no rotation
+        rotation = 40 * n_columns**2 if is_rotated else 0
         factors = 1_000 * structure.membership.nnz
         of_scales = 8_000 * model.n_scales + 40 * SCALE_DRAWS * model.n_scales
         return WEIGHT_BYTES * n_branches * n_columns + block + by_row + rotation + factors + of_scales
