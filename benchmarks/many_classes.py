@@ -4,6 +4,7 @@ Every figure is a mean over five seeds, but for the times of `peer` and `whole`.
 same features, with each class's title as one more row, and its penalty chosen on one fold.
 """
 
+import os
 import resource
 import time
 from dataclasses import replace
@@ -88,6 +89,7 @@ def whole() -> None:
 
 
 def growth() -> None:
+    os.environ["HIERVIZ_FIT_MEMORY_MB"] = "6000"  # to simulate 10,000 classes
     rows = []
     for shape, seeds in (((40, 25), SEEDS), ((400, 25), [0])):
         for seed in seeds:

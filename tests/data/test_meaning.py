@@ -71,6 +71,7 @@ def test_a_folder_serves_and_a_fit_refuses_another_model(model, tmp_path, monkey
         fitted()
 
 
+@pytest.mark.slow
 def test_the_commands_fit_predict_and_check_by_meaning(model, tmp_path, capsys):
     data = EXAMPLES["helpdesk"].load()
     (tmp_path / "rows.csv").write_bytes(csv_of(data))

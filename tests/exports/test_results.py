@@ -123,6 +123,7 @@ def test_drivers_are_contrasts_of_the_coefficients_with_their_spread_over_draws(
         assert list(table.loc[(child, "f1"), ["effect", "low", "high"]]) == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_quick_fit_of_nearly_separable_rows_has_intervals_that_cover():
     assert min(shares_covered(CorMNL, (4, 4), 150, 30, range(20)).values()) >= 0.92
 

@@ -103,6 +103,7 @@ def test_the_curvature_solves_and_draws_as_its_dense_precision_does(kind):
         np.testing.assert_allclose(np.cov(draws[..., column].T), covariance, atol=0.1)
 
 
+@pytest.mark.slow
 def test_it_finds_each_groups_tau_and_scores_as_particles_do():
     tree, rng = even_tree(12, 20), np.random.default_rng(0)
     taus = {tree.names[node]: 0.4 * np.exp(0.6 * rng.normal()) for node in tree.inner_nodes}
@@ -125,6 +126,7 @@ def test_features_that_say_nothing_score_no_worse_than_guessing(kind):
     assert model.fitted_.is_mode and log_probability(model, X[300:], y[300:]) > guessing - 0.05
 
 
+@pytest.mark.slow
 def test_its_intervals_cover():
     assert min(shares_covered(CorMNL, (11, 10), 400, 5, range(8)).values()) >= 0.92
 

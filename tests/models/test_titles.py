@@ -60,6 +60,7 @@ def test_a_class_with_no_rows_is_predicted_from_its_title(kind, settings):
     assert kind is TreeMNL or list(with_names.predict(new)) == ["12", "12"]
 
 
+@pytest.mark.slow
 def test_titles_that_mislead_cost_next_to_nothing():
     wrong = dict(zip(TRADES, np.roll(list(TRADES.values()), 3), strict=True))
     costs = []

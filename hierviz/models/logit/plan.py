@@ -88,8 +88,8 @@ class LogitPlan(Plan):
         return replace(self, planned_width=widths[asked], uses_mode=self.suits_mode(n_rows, is_sparse=is_sparse))
 
     def suits_mode(self, n_rows: int, *, is_sparse: bool) -> bool:
-        """Return whether a quick fit should find the mode. Curved features are few enough for particles."""
-        n_features = 0 if self.estimator.boundaries == "curved" else self.n_features
+        """Return whether a quick fit should find the mode. Particles can take curved features, or a small span."""
+        n_features = 0 if self.estimator.boundaries == "curved" else min(self.n_features, n_rows + 1)
         return is_sparse or bool(self.titles) or suits_mode(n_rows, len(self.hierarchy.leaves), n_features)
 
     def prepared(self, X: Any, y: Any, row_weights: Array | None, cancel: Array) -> Self:

@@ -45,7 +45,7 @@ CLEAR = 3.0
 LOG_INVERSE_TEMPERATURES = np.linspace(-4, 2, 13)
 FEWEST_SCORED, MOST_SCORED = 30, 1_000
 SCALE_DRAWS = 200
-LEAST_ERROR = 0.4
+LEAST_ERROR = 0.6
 """The standard deviation of the method's own error in log τ. With as many features as rows it is 1 more."""
 
 
