@@ -55,7 +55,7 @@ def test_a_killed_server_resumes_to_the_draws_of_an_unbroken_run(arrive, tmp_pat
             urllib.request.urlopen(urllib.request.Request(app.url, headers={"Host": "elsewhere.example"}))
         visitor = arrive(app).open("fit").set(Chains=1, Draws_a_chain=30_000).press("Fit")
         [path] = until(lambda: list(tmp_path.glob("workspaces/local/run-*.hierviz")))
-        until(lambda: read_run(path, own=True).steps_taken > 500)
+        until(lambda: (saved := read_run(path, own=True)).steps_taken > 500 and not saved.shows_quick_answer)
         app.kill()
         assert load_run(path).progress < 1
         app.start()
