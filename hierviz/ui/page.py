@@ -62,7 +62,16 @@ def page_file(name: str) -> str:
 
 def live(draw: Callable[[], None], is_active: Callable[[], bool], *, interval: float = POLL_SECONDS) -> None:
     """Redraw a part of the page for as long as it is active, and the whole page when that ends or someone acts."""
-    tab, was_active, crowding = this_tab(), is_active(), SERVER.runner.crowding
+    _follow(draw, is_active, interval, was_active=is_active())
+
+
+def placeholder(draw: Callable[[], None], is_missing: Callable[[], bool]) -> None:
+    """Stand in for a result that the page found missing, and redraw the page once it is there, as it may already be."""
+    _follow(draw, is_missing, POLL_SECONDS, was_active=True)
+
+
+def _follow(draw: Callable[[], None], is_active: Callable[[], bool], interval: float, *, was_active: bool) -> None:
+    tab, crowding = this_tab(), SERVER.runner.crowding
 
     @st.fragment(run_every=interval * crowding if was_active else None)
     def part() -> None:

@@ -19,7 +19,7 @@ from hierviz.results.exports.names import file_name
 from hierviz.results.figures.comparison import chart_figure
 from hierviz.ui import controls
 from hierviz.ui.components import chart
-from hierviz.ui.page import live, page_file
+from hierviz.ui.page import page_file, placeholder
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import figure, heading, hint, plain, table
 from hierviz.workspace import changes
@@ -71,7 +71,7 @@ def score_line(tab: Tab) -> Shown:
         elif checker.error:
             hint(f"No check. {checker.error}")
         else:
-            live(lambda: hint(f"{checker.describe()}…"), lambda: not checker.error and not checker.result(tree))
+            placeholder(lambda: hint(f"{checker.describe()}…"), lambda: not checker.error and not checker.result(tree))
     return Shown(has_score, *result or ())
 
 
