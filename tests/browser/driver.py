@@ -23,6 +23,8 @@ BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-c
 CHROMIUM = next(filter(None, map(shutil.which, BROWSERS)), None)
 PATIENCE = int(os.environ.get("HIERVIZ_TEST_PATIENCE", 120_000))
 """Milliseconds. It allows for a first compilation on a busy machine, and measures nothing."""
+A_WHILE = 5_000
+"""Milliseconds after which a click is taken to have missed."""
 CLOSED_TAB = "starlette.websockets.WebSocketDisconnected"
 """Streamlit logs this if a tab closes while it is being sent a message."""
 PAGES = ("", "playground", "hierarchy", "data", "fit", "compare", "runs", "learn")
@@ -34,6 +36,9 @@ IDLE_FOR_A_MOMENT = """async () => {
     }
     return true;
 }"""
+
+
+expect.set_options()
 
 
 def free_port():
@@ -191,7 +196,7 @@ class Visitor:
         link = self.page.locator("[data-testid=stTopNavLink]", has_text=title).locator("visible=true")
         link.click()
         if not self._hurries:
-            expect(link).to_have_attribute("aria-current", "page", timeout=PATIENCE)
+            expect(link).to_have_attribute("aria-current", "page")
         return self.settle()
 
     def press(self, name):
@@ -205,9 +210,7 @@ class Visitor:
         return self.settle()
 
     def choose(self, label, option):
-        box = self.page.get_by_role("combobox", name=label).first
-        until(partial(self._take_option, box, option), PATIENCE / 1000)
-        return self.settle()
+        return self._choose_in(self.page.get_by_role("combobox", name=label).first, option)
 
     def use_of(self, column):
         """Its list in the table of columns. A wide table is searched first."""
@@ -221,19 +224,27 @@ class Visitor:
 
     def take(self, *columns, to_be):
         for column in columns:
-            until(partial(self._take_option, self.use_of(column), to_be), PATIENCE / 1000)
-            self.settle()
+            self._choose_in(self.use_of(column), to_be)
         return self
 
-    def _take_option(self, box, option):
-        """An open list closes if an earlier choice changes its options. A person would open it again."""
+    def _choose_in(self, box, option):
+        if box.input_value() != option:
+            until(partial(self._take_option, box, option, self._exchange.n_asked), PATIENCE / 1000)
+        return self.settle()
+
+    def _take_option(self, box, option, n_asked):
+        """Whether the page sent the choice. A list can close, or shift under the pointer, and a person tries again."""
         box.click()
         box.fill(option)
         try:
-            self.page.get_by_role("option", name=option, exact=True).click(timeout=5_000)
+            self.page.get_by_role("option", name=option, exact=True).click(timeout=A_WHILE)
         except TimeoutError:
             return False
-        return True
+        for _ in range(A_WHILE // 30):
+            if self._exchange.n_asked > n_asked:
+                return True
+            self.page.wait_for_timeout(30)
+        return False
 
     def set(self, **settings):
         """Number fields of the Settings panel, by label."""
@@ -255,8 +266,7 @@ class Visitor:
         """Add to a list of several choices."""
         box = self.page.get_by_role("combobox", name=label).first
         for option in options:
-            until(partial(self._take_option, box, option), PATIENCE / 1000)
-            self.settle()
+            self._choose_in(box, option)
         self.page.keyboard.press("Escape")
         return self
 
@@ -288,11 +298,11 @@ class Visitor:
         return download.value.path()
 
     def sees(self, text):
-        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible(timeout=PATIENCE)
+        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
         return self
 
     def does_not_see(self, text):
-        expect(self.page.get_by_text(text).locator("visible=true")).to_have_count(0, timeout=PATIENCE)
+        expect(self.page.get_by_text(text).locator("visible=true")).to_have_count(0)
         return self
 
     def scrolls(self):
@@ -309,7 +319,7 @@ class Visitor:
         return self.chart(name).get_attribute("data-stamp")
 
     def sees_change(self, name, stamp):
-        expect(self.chart(name)).not_to_have_attribute("data-stamp", stamp, timeout=PATIENCE)
+        expect(self.chart(name)).not_to_have_attribute("data-stamp", stamp)
 
     def node(self, name):
         return self.page.get_by_role("treeitem", name=name, exact=True)

@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from hierviz.data.trees.edits import same_groups
 from hierviz.data.trees.formats import newick
 from hierviz.jobs.comparisons.file import read_comparison
-from tests.browser.driver import PATIENCE
 from tests.helpers import csv_of, grouped_rows, tree_of, until
 
 SMALL = tree_of("((a,b,c,d,e)g0,(f,g,h,i,j)g1,(k,l,m,n,o)g2)root;")
@@ -27,7 +26,7 @@ def score(visitor):
 
 
 def has_badge(visitor, name, words):
-    expect(visitor.node(name).locator(".badge")).to_have_text(re.compile(words), timeout=PATIENCE)
+    expect(visitor.node(name).locator(".badge")).to_have_text(re.compile(words))
 
 
 def tree_in_use(visitor):

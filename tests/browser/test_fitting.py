@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 
 from hierviz.data.trees.formats import newick
 from hierviz.data.trees.tree import Hierarchy
-from tests.browser.driver import PATIENCE
 from tests.helpers import AWKWARD, RAGGED, blobs, csv_of, until
 
 
@@ -82,7 +81,7 @@ def awkward(tmp_path):
 
 def assert_literal(locator):
     for name in AWKWARD:
-        expect(locator).to_contain_text(name, timeout=PATIENCE)
+        expect(locator).to_contain_text(name)
 
 
 def test_from_an_upload_to_a_verdict_a_report_and_predictions_with_awkward_names(visitor, awkward):

@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 from hierviz import read_hierarchy
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.jobs.runs.file import run_bytes
-from tests.browser.driver import PATIENCE
 from tests.helpers import FAULTS, finished
 
 
@@ -56,7 +55,7 @@ def test_each_tab_deletes_the_run_that_it_shows(visitor):
     visitor.choose("Model", "MNL").fit()
     other = visitor.switch("Runs").choose("Run", "corMNL · Penguins").second_tab().open("runs")
     other.choose("Run", "MNL · Penguins")
-    visitor.press("Delete").page.get_by_role("button", name="Delete it").click()
+    visitor.press("Delete").sees("Delete “corMNL · Penguins”?").press("Delete it").sees("Deleted “corMNL · Penguins”")
     assert other.settle().open("runs").press("Reopen").sees("Finished in").page.get_by_text("Shrinkage").count()
     expect(other.page.get_by_role("combobox", name="Run")).to_have_value("MNL · Penguins")
     other.page.get_by_role("combobox", name="Run").click()
@@ -77,7 +76,7 @@ def test_an_edit_in_a_second_tab_never_erases_the_first_tabs(visitor):
     visitor.node("Chinstrap").click()
     visitor.tool("Rename").page.keyboard.type("thi")
     rename(other, "Gentoo", "second")
-    expect(visitor.node("second")).to_be_visible(timeout=PATIENCE)
+    expect(visitor.node("second")).to_be_visible()
     visitor.page.keyboard.type("rd\n")
     assert {"first", "second", "third"} <= set(names(visitor.settle().open("hierarchy")))
 
@@ -110,7 +109,7 @@ def test_downloads_work_after_a_restart(arrive, own_app):
     old_session = drawn.get_attribute("class")
     own_app.kill()
     own_app.start()
-    expect(drawn).not_to_have_attribute("class", old_session, timeout=PATIENCE)  # the page redraws by itself
+    expect(drawn).not_to_have_attribute("class", old_session)  # the page redraws by itself
     assert len(read_hierarchy(visitor.settle().download("Newick")).leaves) == 6
 
 

@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from tests.browser.driver import PATIENCE
 from tests.helpers import until
 
 FINISHED = "Draw 600 of 600 · R-hat"
@@ -41,7 +40,7 @@ def test_the_pictures_follow_a_drag_of_tau_with_no_server(arrive, own_app):
     visitor.page.mouse.down()
     visitor.page.mouse.move(box["x"], box["y"] + 60, steps=4)
     for name in ("play-pooling", "play-map-0"):
-        expect(visitor.chart(name)).to_have_attribute("data-frame", "stop 0", timeout=PATIENCE)
+        expect(visitor.chart(name)).to_have_attribute("data-frame", "stop 0")
     widths = "plot => plot.layout.shapes.map(disc => disc.x1 - disc.x0)"
     assert visitor.chart("play-pooling").evaluate(widths) == pytest.approx([0.1] * 3, abs=0.002)
     assert visitor.chart("play-map-0").evaluate("plot => plot.data[0].source") != before
@@ -95,7 +94,7 @@ def test_painting_changes_the_regions(visitor):
         "plot => plot._fullData.slice(1).reduce((n, t) => n + t.x.length, 0)",
     )
     plot = visitor.open().sees(FINISHED).tab("Paint").chart("play-map-0")
-    expect(plot).to_have_class(re.compile("painting"), timeout=PATIENCE)
+    expect(plot).to_have_class(re.compile("painting"))
     before, box = until(lambda: plot.evaluate(regions)), plot.bounding_box()
     visitor.drag((box["x"] + 40, box["y"] + 40), (box["x"] + 200, box["y"] + 60))
     visitor.sees("nothing is scored").sees(FINISHED).settle()
@@ -109,7 +108,7 @@ def test_after_quick_slider_moves_only_the_last_result_shows(visitor, arrive, cl
     slider = visitor.open().page.get_by_role("slider", name="Training rows")
     for key in ["ArrowLeft"] * 4 + ["ArrowRight"] * 7 + ["ArrowLeft"] * 5:
         slider.press(key, delay=30)
-    expect(visitor.chart("play-map-0")).to_have_attribute("data-stamp", wanted, timeout=PATIENCE)
+    expect(visitor.chart("play-map-0")).to_have_attribute("data-stamp", wanted)
     assert address(visitor.sees(FINISHED))["rows"] == "30" and visitor.stamp("play-map-0") == wanted
 
 
