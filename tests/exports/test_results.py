@@ -12,7 +12,7 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from benchmarks.common import even_tree
 from benchmarks.posterior_intervals import shares_covered
-from hierviz import CorMNL, load_run, read_dataset
+from hierviz import CorMNL, SharedPrior, load_run, read_dataset
 from hierviz.analysis.evaluation.by_class import class_table, headline_table
 from hierviz.analysis.evaluation.confidence import calibration, coverage
 from hierviz.analysis.evaluation.drivers import driver_table
@@ -30,7 +30,9 @@ from hierviz.results.exports.draws import arviz_netcdf
 from hierviz.results.exports.method import method_paragraphs
 from hierviz.results.exports.report import run_report
 from hierviz.results.exports.results import RESULTS
-from tests.helpers import FAULTS, FIGURE_2, RAGGED, blobs, finished
+from hierviz.results.exports.summary import run_summary, run_text
+from hierviz.results.figures.views import views_of
+from tests.helpers import FAULTS, FIGURE_2, RAGGED, SIDES, blobs, finished
 
 HELPDESK = EXAMPLES["helpdesk"].load()
 
@@ -135,6 +137,20 @@ def test_drivers_of_grouped_rows_have_no_intervals_and_say_why(size, has_interva
         table = RESULTS["drivers"].table(own, own.snapshot)
         assert table["effect"].notna().all() and set(table["low"].notna()) == {has_intervals}
         assert ("come in groups" in RESULTS["drivers"].note(own, own.snapshot, table)) != has_intervals
+
+
+@pytest.mark.parametrize(("size", "has_intervals"), [(1, True), (4, False)])
+def test_scales_of_grouped_rows_have_no_intervals_and_say_why(size, has_intervals):
+    data = replace(blobs(RAGGED), groups=np.arange(120) // size)
+    run = finished(data=data, also=[SIDES], prior=SharedPrior(ard=(1, 1)))
+    summary = run_summary(run)
+    assert {own["low"] is not None for own in [*summary["tau"].values(), *summary["relevance"]]} == {has_intervals}
+    assert all(own["median"] > 0 for own in summary["tau"].values())
+    assert ("95%" in run_text(run), "come in groups" in run_text(run)) == (has_intervals, not has_intervals)
+    for name in ("shrinkage", "relevance", "trees"):
+        picture = views_of(run, run.snapshot)[name].drawing(run, run.snapshot, {"node": "root"})
+        assert ("come in groups" in picture.finding) != has_intervals
+        assert name == "relevance" or ("(95%" in str(picture.figure)) == has_intervals
 
 
 def test_drivers_of_text_are_words_and_the_report_has_every_table(runner):

@@ -36,12 +36,23 @@ class NodeScale:
         return float(self.posterior[2])
 
 
+def summarise(draws: Array, *, has_intervals: bool = True) -> Array:
+    """Return the `QUANTILES` of each column of draws, as rows. Without intervals, all but the median are NaN."""
+    quantiles = np.quantile(draws, QUANTILES, axis=0).T
+    return quantiles if has_intervals else np.where(np.equal(QUANTILES, 0.5), quantiles, np.nan)
+
+
+def bracketed(low: float, high: float, form: str) -> str:
+    """Write a 95% interval to follow a figure, if there is one."""
+    return "" if np.isnan(low) else f" (95%: {low:{form}} to {high:{form}})"
+
+
 def prior_log_taus(model: Logit) -> Array:
     n_draws = int(np.clip(1_000_000 // (model.structure.n_taus + 1), 200, PRIOR_DRAWS))
     return replace(model, n_features=0).draw_log_scales(n_draws, np.random.default_rng(0)).tau
 
 
-def node_scales(posterior: Posterior, prior: Array) -> list[NodeScale]:
+def node_scales(posterior: Posterior, prior: Array, *, has_intervals: bool = True) -> list[NodeScale]:
     """Summarise each node's τ before and after the data. `prior` holds draws of every log τ.
 
     A node is unmoved if its τ is where the prior and the other nodes alone would put it. Otherwise it is compared
@@ -54,7 +65,7 @@ def node_scales(posterior: Posterior, prior: Array) -> list[NodeScale]:
     unmoved = (deviations > 0.75 * allowed) & (np.abs(centres - expected) < allowed)
     typical = (centres.max() + centres.min()) / 2
     readings = np.select([unmoved, centres < typical - 0.25, centres > typical + 0.25], [UNMOVED, POOLED, DISTINCT], "")
-    before, after = (np.exp(np.quantile(values, QUANTILES, axis=0)).T for values in (prior, draws))
+    before, after = np.exp(summarise(prior)), np.exp(summarise(draws, has_intervals=has_intervals))
     return [NodeScale(*fields) for fields in zip(names, before, after, readings.tolist(), strict=True)]
 
 
@@ -78,18 +89,20 @@ class Relevance(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        return f"{listing([self.tree])}: {self.mean:.0%} (95%: {self.low:.0%} to {self.high:.0%})"
+        return f"{listing([self.tree])}: {self.mean:.0%}{bracketed(self.low, self.high, '.0%')}"
 
 
-def relevances(model: AnyFitted) -> list[Relevance]:
+def relevances(model: AnyFitted, *, has_intervals: bool = True) -> list[Relevance]:
     """Return each tree's share of the variance, and last the classes' own, for a posterior with several trees."""
     names = model.structure.tree_names
-    return summarise_shares(names, model.relevance) if len(names) > 1 and isinstance(model, Posterior) else []
+    if len(names) < 2 or not isinstance(model, Posterior):
+        return []
+    return summarise_shares(names, model.relevance, has_intervals=has_intervals)
 
 
-def summarise_shares(trees: Sequence[str], draws: Array) -> list[Relevance]:
+def summarise_shares(trees: Sequence[str], draws: Array, *, has_intervals: bool = True) -> list[Relevance]:
     names = [*trees, "each class's own"]
-    figures = np.vstack([draws.mean(axis=0), np.quantile(draws, [0.025, 0.975], axis=0)]).T.tolist()
+    figures = np.column_stack([draws.mean(axis=0), summarise(draws, has_intervals=has_intervals)[:, [0, -1]]]).tolist()
     return [Relevance(name, *own) for name, own in zip(names, figures, strict=True)]
 
 
@@ -123,9 +136,11 @@ def family_coefficients(posterior: Posterior, steps: Steps, family: int, n_featu
     )
 
 
-def ranked_features(posterior: Posterior, n_features: int = 15) -> tuple[list[str], Array]:
+def ranked_features(
+    posterior: Posterior, n_features: int = 15, *, has_intervals: bool = True
+) -> tuple[list[str], Array]:
     """Return the features with the largest ARD scales, and those scales at `QUANTILES`."""
     draws = posterior.draws.latest_log_scales.sigma
-    quantiles = np.exp(np.quantile(draws[:: max(len(draws) // 500, 1)], QUANTILES, axis=0)).T
+    quantiles = np.exp(summarise(draws[:: max(len(draws) // 500, 1)], has_intervals=has_intervals))
     order, features = np.argsort(-quantiles[:, 2])[:n_features], posterior.plan.model_features
     return [features[feature] for feature in order], quantiles[order]

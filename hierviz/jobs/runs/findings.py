@@ -10,6 +10,7 @@ from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import entry_of, key_of
 
+NO_INTERVALS = "There are no intervals, because the model takes rows to be independent, and these come in groups."
 UNDERCONFIDENT = Notice(
     "The training rows are nearly separable, and the exact posterior's probabilities are then timid.",
     remedies={Remedy.SETTINGS: "The quick fit, under Settings, is bolder. That often scores better, but not always."},

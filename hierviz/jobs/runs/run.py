@@ -29,6 +29,8 @@ from hierviz.models.plan import Advice, Plan
 from hierviz.models.training import Lane, Training
 
 SNAPSHOT_SECONDS = 0.4
+MOST_DESIGN_EFFECT = 1.1
+"""Groups multiply a variance by at most their mean size over the rows. Up to this, a 95% interval still covers 93%."""
 
 
 class Checkpoint(NamedTuple):
@@ -124,6 +126,15 @@ class Run(Job):
     def has_ended(self) -> bool:
         """Return whether its training has come to an end, and its snapshot is of that end."""
         return self.status == Status.DONE and not self._is_scoring
+
+    @property
+    def has_dependent_rows(self) -> bool:
+        """Return whether its rows come in groups or copies, which makes the posterior's intervals too narrow."""
+        units = self.data.units if self.data else self.snapshot and self.snapshot.units
+        if units is None:
+            return bool(self.provenance.get("has_lost_groups"))
+        sizes = np.unique(units, return_counts=True)[1]
+        return bool(np.average(sizes, weights=sizes) > MOST_DESIGN_EFFECT)
 
     @property
     def has_follow_ups(self) -> bool:

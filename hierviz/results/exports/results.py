@@ -11,15 +11,13 @@ from hierviz.analysis.evaluation.drivers import driver_table
 from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
+from hierviz.jobs.runs.findings import NO_INTERVALS
 from hierviz.jobs.runs.held_out import HeldOut
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import BASELINES, entry_of
 from hierviz.models.logit.posterior import Posterior
 from hierviz.results.figures.views.confidence import coverage_note, coverage_table
-
-MOST_DESIGN_EFFECT = 1.1
-"""Groups multiply a variance by at most their mean size over the rows. Up to this, a 95% interval still covers 93%."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +50,8 @@ def _missing_intervals(run: Run, snapshot: Snapshot, table: pd.DataFrame) -> str
 
 
 def _of_drivers(run: Run, snapshot: Snapshot, table: pd.DataFrame) -> str:
-    if _has_dependent_rows(run, snapshot):
-        return "There are no intervals, because the model takes rows to be independent, and these come in groups."
+    if run.has_dependent_rows:
+        return NO_INTERVALS
     fitted = snapshot.fitted
     assert isinstance(fitted, Posterior)
     if fitted.has_weight_draws and not fitted.plan.method.knows_size_of_weights(fitted.arrays):
@@ -61,14 +59,6 @@ def _of_drivers(run: Run, snapshot: Snapshot, table: pd.DataFrame) -> str:
     if table["low"].isna().all():
         return "There are no intervals, because a run on text or counts is shared without its draws of the weights."
     return "These intervals allow for a quick fit's own error." if snapshot.fitted.is_approximate else ""
-
-
-def _has_dependent_rows(run: Run, snapshot: Snapshot) -> bool:
-    units = snapshot.units if run.data is None else run.data.units
-    if units is None:
-        return bool(run.provenance.get("has_lost_groups"))
-    sizes = np.unique(units, return_counts=True)[1]
-    return bool(np.average(sizes, weights=sizes) > MOST_DESIGN_EFFECT)
 
 
 def _classes(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
@@ -83,7 +73,7 @@ def _mistakes(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
 def _drivers(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
     if not isinstance(snapshot.fitted, Posterior):
         return None
-    return driver_table(snapshot.fitted, has_intervals=not _has_dependent_rows(run, snapshot))
+    return driver_table(snapshot.fitted, has_intervals=not run.has_dependent_rows)
 
 
 def _standing(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:

@@ -4,16 +4,14 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from hierviz.analysis.checking.findings import CAVEAT, Findings, signed
-from hierviz.analysis.evaluation.shrinkage import relevances
+from hierviz.analysis.evaluation.shrinkage import bracketed, relevances, summarise
 from hierviz.base.errors import count
 from hierviz.jobs.comparisons import checked
 from hierviz.jobs.comparisons.comparison import Comparison
 from hierviz.jobs.comparisons.report import ScoreTable
 from hierviz.jobs.comparisons.verdict import check_of
-from hierviz.jobs.runs.findings import cautions, description, findings
+from hierviz.jobs.runs.findings import NO_INTERVALS, cautions, description, findings
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.storage.codec import encode_settings
 from hierviz.models.catalogue import key_of
@@ -39,17 +37,22 @@ def run_summary(run: Run) -> dict[str, Any]:
     if (found := snapshot.diagnostics).verdict:
         summary |= {"converged": found.converged, "convergence": found.verdict, "max_rhat": found.max_rhat}
         summary |= {"min_ess": found.min_ess, "divergent_share": found.divergent_share}
-    taus = {name: draws for name, draws in getattr(run.model, "tau_", {}).items() if draws.size}
-    if taus:
-        summary["tau"] = {
-            name: dict(zip(("low", "median", "high"), np.quantile(draws, [0.025, 0.5, 0.975]).tolist(), strict=True))
-            for name, draws in taus.items()
-        }
-    if shares := relevances(model):
+    if taus := _taus(run):
+        summary["tau"] = taus
+    if shares := relevances(model, has_intervals=not run.has_dependent_rows):
         summary["relevance"] = [share._asdict() for share in shares[:-1]]
     remarks = filter(None, [run.estimator.unused_links, *model.remarks])
     summary["notices"] = list(dict.fromkeys([*(run.data.notices if run.data else ()), *remarks, *cautions(run)]))
     return _without_nan(summary)
+
+
+def _taus(run: Run) -> dict[str, dict[str, float]]:
+    taus = {}
+    for name, draws in getattr(run.model, "tau_", {}).items():
+        if draws.size:
+            low, _, median, _, high = summarise(draws.ravel(), has_intervals=not run.has_dependent_rows).tolist()
+            taus[name] = {"low": low, "median": median, "high": high}
+    return taus
 
 
 def run_headlines(run: Run) -> list[str]:
@@ -70,10 +73,14 @@ def run_headlines(run: Run) -> list[str]:
 def run_text(run: Run) -> str:
     tree = run.fitted.hierarchy
     taus = [
-        f"τ at {tree.caption(name, 200)}: {tau['median']:.3g} (95%: {tau['low']:.3g} to {tau['high']:.3g})"
-        for name, tau in run_summary(run).get("tau", {}).items()
+        f"τ at {tree.caption(name, 200)}: {tau['median']:.3g}{bracketed(tau['low'], tau['high'], '.3g')}"
+        for name, tau in _taus(run).items()
     ]
-    shares = [f"Relevance of {share}" for share in relevances(run.fitted)[:-1]]
+    if taus and run.has_dependent_rows:
+        taus.append(NO_INTERVALS)
+    shares = [
+        f"Relevance of {share}" for share in relevances(run.fitted, has_intervals=not run.has_dependent_rows)[:-1]
+    ]
     return "\n".join([*run_headlines(run), *shares, *taus])
 
 

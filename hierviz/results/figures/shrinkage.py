@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hierviz.analysis.evaluation.shrinkage import UNMOVED, FamilyCoefficients, NodeScale
+from hierviz.analysis.evaluation.shrinkage import UNMOVED, FamilyCoefficients, NodeScale, bracketed
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.structure import Structure
@@ -25,21 +25,24 @@ def shrinkage_figure(
         np.reshape([getattr(s, side) for s in drawn.values()], (-1, 5)) for side in ("prior", "posterior")
     )
     hover = [
-        f"{node_text(tree, s.name)}<br>τ = {s.median:.3g} "
-        f"(95%: {s.posterior[0]:.2g} to {s.posterior[4]:.2g})<br>{s.reading}"
+        f"{node_text(tree, s.name)}<br>τ = {s.median:.3g}{bracketed(s.posterior[0], s.posterior[4], '.2g')}"
+        f"<br>{s.reading}"
         for s in drawn.values()
     ]
     symbols = ["circle-open" if s.reading == UNMOVED else "circle" for s in drawn.values()]
     marker = {"size": 10, "color": ACCENT, "symbol": symbols}
     cross = {"size": 10, "color": CONTRAST, "symbol": "x-thin", "line": {"width": 2.5, "color": CONTRAST}}
     true_rows = {outline.rows[node]: truth[s.name] for node, s in drawn.items() if s.name in truth}
+    legend = {} if np.isnan(posterior).any() else {"name": "posterior, 95%"}
     beside = [
         interval_bars(prior[:, 0], prior[:, 4], rows, FAINT, 16, name="prior, 95%"),
-        interval_bars(posterior[:, 0], posterior[:, 4], rows, ACCENT, 2.5, name="posterior, 95%"),
+        interval_bars(posterior[:, 0], posterior[:, 4], rows, ACCENT, 2.5, **legend),
         dots(posterior[:, 2], rows, hover, marker, customdata=[s.name for s in drawn.values()]),
         dots(list(true_rows.values()), list(true_rows), "true τ", cross, name="true τ"),
     ]
-    ends = np.concatenate([prior[:, [0, 4]].ravel(), posterior[:, [0, 4]].ravel(), list(true_rows.values()), [1.0]])
+    ends = np.concatenate(
+        [prior[:, [0, 4]].ravel(), posterior[np.isfinite(posterior)], list(true_rows.values()), [1.0]]
+    )
     span = np.log10([ends.min() / 1.15, ends.max() * 1.15]).tolist()
     x = log_axis("← alike     τ     distinct →", ends.min(), ends.max(), domain=[0.53, 1], anchor="y", range=span)
     captions = {node: f"<b>τ {scale.median:.2g}</b>" for node, scale in drawn.items()}
@@ -74,5 +77,8 @@ def relevance_figure(features: list[str], quantiles: Array) -> Figure:
         interval_bars(quantiles[:, 0], quantiles[:, 4], rows, MUTED, 1.5),
         dots(quantiles[:, 2], rows, hover, {"color": ACCENT, "size": 9}),
     ]
-    sigma, names = log_axis("σ", quantiles.min(), quantiles.max()), named_axis(features, range=[len(rows) - 0.5, -0.5])
+    sigma, names = (
+        log_axis("σ", np.nanmin(quantiles), np.nanmax(quantiles)),
+        named_axis(features, range=[len(rows) - 0.5, -0.5]),
+    )
     return figure(traces, max(70 + 20 * len(rows), 220), xaxis=sigma, yaxis=names)

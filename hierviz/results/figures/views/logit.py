@@ -1,11 +1,13 @@
 """Views of the Bayesian logit models."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from hierviz.analysis.evaluation import shrinkage
 from hierviz.data.trees.edits import members, same_groups
+from hierviz.jobs.runs.findings import NO_INTERVALS
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.logit.posterior import Posterior
@@ -21,7 +23,8 @@ MOST_TRACES = 4
 def node_scales(run: Run, snapshot: Snapshot) -> list[shrinkage.NodeScale]:
     posterior = _posterior(snapshot)
     prior = run.cached("prior", None, lambda: shrinkage.prior_log_taus(posterior.model))
-    return snapshot.cached("scales", None, lambda: shrinkage.node_scales(posterior, prior))
+    scales = partial(shrinkage.node_scales, posterior, prior, has_intervals=not run.has_dependent_rows)
+    return snapshot.cached("scales", None, scales)
 
 
 def true_taus(run: Run, posterior: Posterior) -> dict[str, float]:
@@ -76,6 +79,8 @@ def _shrinkage(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     ]
     if len(tree.inner_nodes) > MOST_ROWS:
         findings.append(f"Only the top {MOST_ROWS} groups are drawn.")
+    if run.has_dependent_rows:
+        findings.append(NO_INTERVALS)
     return Picture(
         "Shrinkage at each node",
         "A small τ pulls a group's children together; a large one lets them differ. Click a node to select it.",
@@ -136,17 +141,19 @@ def _relevance(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     return Picture(
         "Features by relevance",
         "A large σ lets a feature's coefficients grow. Medians and 95% intervals, largest first.",
-        relevance_figure(*shrinkage.ranked_features(_posterior(snapshot))),
+        relevance_figure(*shrinkage.ranked_features(_posterior(snapshot), has_intervals=not run.has_dependent_rows)),
+        NO_INTERVALS if run.has_dependent_rows else "",
     )
 
 
 def _trees(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
-    found = shrinkage.relevances(snapshot.fitted)
+    found = shrinkage.relevances(snapshot.fitted, has_intervals=not run.has_dependent_rows)
+    finding = f"{'; '.join(map(str, found[:-1]))}. The Compare page tests whether each one improves predictions."
     return Picture(
         "Relevance of each tree",
         "How much of the difference between classes each tree explains, with 95% intervals. A useless one is near 0.",
         shares_figure(found),
-        f"{'; '.join(map(str, found[:-1]))}. The Compare page tests whether each one improves predictions.",
+        f"{finding} {NO_INTERVALS}" if run.has_dependent_rows else finding,
     )
 
 
