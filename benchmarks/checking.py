@@ -10,7 +10,7 @@ from benchmarks.common import chosen, even_tree, first_rows, show, table
 from hierviz import CorMNL, check_tree, log_probability
 from hierviz.analysis.checking.check import Check, ClassSummary, check_rows
 from hierviz.analysis.checking.covariance import FittedTree
-from hierviz.analysis.checking.evidence import FlatFit
+from hierviz.analysis.checking.flat_fit import FlatFit
 from hierviz.analysis.checking.moves import Move, mend
 from hierviz.base.threads import single_threaded_blas
 

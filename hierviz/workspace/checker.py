@@ -6,12 +6,15 @@ from functools import lru_cache, partial
 
 from hierviz.analysis.checking.check import Check, ClassSummary
 from hierviz.analysis.checking.covariance import FittedTree
-from hierviz.analysis.checking.evidence import Evidence, FlatFit
+from hierviz.analysis.checking.evidence import Evidence
 from hierviz.analysis.checking.findings import Findings
+from hierviz.analysis.checking.flat_fit import FlatFit
 from hierviz.base.threads import single_threaded_blas
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.jobs.job import Job, Status, Task
 from hierviz.jobs.runner import Runner
+from hierviz.jobs.storage.store import Store
+from hierviz.workspace.check_file import read_evidence, write_evidence
 
 MOST_SCORED_AT_ONCE = 300
 """With more classes than this, even the score is left to the background."""
@@ -19,10 +22,11 @@ REMEMBERED_TREES = 4
 
 
 class Checker(Job):
-    def __init__(self, fit: FlatFit, runner: Runner, owner: str) -> None:
+    def __init__(self, fit: FlatFit, basis: str, store: Store, runner: Runner, owner: str) -> None:
+        """Plan a check. `basis` is a digest of the fit's inputs, by which `store` may have its evidence already."""
         super().__init__("Check", fit.plan.memory)
         self.is_transient, self.status = True, Status.PAUSED
-        self._runner, self._owner = runner, owner
+        self._basis, self._store, self._runner, self._owner = basis, store, runner, owner
         self._fit: FlatFit | None = fit
         self._steps: Generator[None, None, Evidence] | None = None
         self._classes: ClassSummary | None = None
@@ -69,11 +73,17 @@ class Checker(Job):
         return Task("check", partial(self._check, self._wanted))
 
     def _advance(self, fit: FlatFit) -> None:
-        self._steps = self._steps or fit.steps(self.cancel)
+        self._steps = self._steps or self._evidence_steps(fit)
         try:
             next(self._steps)
         except StopIteration as finished:
             self._classes, self._fit = ClassSummary(finished.value), None
+
+    def _evidence_steps(self, fit: FlatFit) -> Generator[None, None, Evidence]:
+        if (evidence := read_evidence(self._store, self._basis)) is None:
+            evidence = yield from fit.steps(self.cancel)
+            write_evidence(self._store, self._basis, evidence)
+        return evidence
 
     def _check(self, tree: Hierarchy) -> None:
         assert self._classes is not None

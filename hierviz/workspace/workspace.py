@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from hierviz.analysis.checking.evidence import FlatFit
+from hierviz.analysis.checking.flat_fit import FlatFit
+from hierviz.base.digests import digest
 from hierviz.base.errors import InputError, StaleError
 from hierviz.base.history import History, Step
 from hierviz.base.memo import Memo
@@ -193,7 +194,9 @@ class Workspace:
                 fit = FlatFit.of(now.data.take(now.split.train), now.setup.hold_out.seed)
                 if checker is not None:
                     checker.discard()
-                self._checker = (now.basis_of_check, checker := Checker(fit, self.runner, self.owner))
+                stored_as = digest(now.data.digest, now.split.train, fit.digest)
+                checker = Checker(fit, stored_as, self.store, self.runner, self.owner)
+                self._checker = (now.basis_of_check, checker)
             return checker
 
     # For the server.

@@ -8,7 +8,7 @@ import pytest
 from hierviz import MNL
 from hierviz.analysis.checking.agreement import agreement
 from hierviz.analysis.checking.covariance import Covariance, FittedTree
-from hierviz.analysis.checking.evidence import FlatFit
+from hierviz.analysis.checking.flat_fit import FlatFit
 from hierviz.analysis.checking.groups import supports
 from hierviz.analysis.checking.moves import Move, mend
 from hierviz.analysis.checking.places import move_gains

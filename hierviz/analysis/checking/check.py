@@ -10,7 +10,8 @@ import numpy as np
 
 from hierviz.analysis.checking.agreement import Agreement, agreement
 from hierviz.analysis.checking.covariance import Covariance, FittedTree
-from hierviz.analysis.checking.evidence import Evidence, FlatFit
+from hierviz.analysis.checking.evidence import Evidence
+from hierviz.analysis.checking.flat_fit import FlatFit
 from hierviz.analysis.checking.groups import Support, supports
 from hierviz.analysis.checking.moves import Move, mend
 from hierviz.analysis.checking.places import move_gains

@@ -30,6 +30,9 @@ RATIOS = (1 / 16, 64.0)
 """The bounds on τ_g² / τ_c². Groups always count for something, so a wrong tree scores below no tree."""
 SCALES = (1e-3, 30.0)
 """The bounds on τ_c², as multiples of the flat fit's τ²."""
+MANY_CLASSES = 100
+"""With more classes than this, a few moves hardly change the best ratio of the variances."""
+BATCH_CELLS = 1_000_000
 
 
 class Covariance:
@@ -66,12 +69,13 @@ class Neighbourhood:
 
     def gain(self, change: Array) -> float:
         """Return the gain in log evidence when D is `change`."""
-        total = 0.0
-        for axes, precisions in zip(self._evidence.levels, self._precisions, strict=True):
-            growth = np.eye(len(change)) + change @ (self._along * precisions) @ self._along.T
-            slopes = self._slopes[:, axes]
-            total += np.vdot(slopes, np.linalg.solve(growth, change @ slopes))
-            total -= slopes.shape[1] * np.linalg.slogdet(growth)[1]
+        evidence, along, slopes, total = self._evidence, self._along, self._slopes, 0.0
+        n_levels = len(evidence.scatters)
+        for levels in np.array_split(np.arange(n_levels), min(1 + n_levels * along.size // BATCH_CELLS, n_levels)):
+            growth = np.eye(len(change)) + change @ (along * self._precisions[levels, None]) @ along.T
+            squares = np.array([(own := slopes[:, evidence.levels[level]]) @ own.T for level in levels])
+            total += np.trace(np.linalg.solve(growth, change @ squares), axis1=1, axis2=2).sum()
+            total -= evidence.axes_a_level[levels] @ np.linalg.slogdet(growth)[1]
         return float(total) / 2
 
     @cached_property
@@ -95,7 +99,8 @@ class Neighbourhood:
 class FittedTree:
     """A tree with the two variances that suit it best."""
 
-    def __init__(self, evidence: Evidence, tree: Hierarchy) -> None:
+    def __init__(self, evidence: Evidence, tree: Hierarchy, ratio: float | None = None) -> None:
+        """Fit the variances. Their `ratio`, τ_g² / τ_c², may be given, which saves most of the time."""
         self.evidence, self.tree = evidence, tree
         self.members = evidence.members(tree)
         self.sizes = self.members.sum(axis=0).astype(int)
@@ -110,7 +115,12 @@ class FittedTree:
             return found[ratio][1]
 
         has_groups = any(0 < self.sizes[node] < len(evidence.classes) for node in tree.inner_nodes)
-        ratio = _maximise(at_ratio, RATIOS, 0.05)[0] if has_groups else 0.0
+        if not has_groups:
+            ratio = 0.0
+        elif ratio is None:
+            ratio = _maximise(at_ratio, RATIOS, 0.05)[0]
+        else:
+            at_ratio(ratio)
         self.class_variance, self.group_variance = found[ratio][0], ratio * found[ratio][0]
         self.score = found[ratio][1] - found[0.0][1]
         """The log of the evidence for this tree over that for no tree."""
@@ -118,6 +128,11 @@ class FittedTree:
     @cached_property
     def covariance(self) -> Covariance:
         return Covariance(self.evidence, self._groups, self.group_variance, self.class_variance)
+
+    def changed_to(self, tree: Hierarchy) -> FittedTree:
+        """Fit a tree that is a few moves from this one."""
+        keeps_ratio = len(self.evidence.classes) > MANY_CLASSES and self.group_variance > 0
+        return FittedTree(self.evidence, tree, self.group_variance / self.class_variance if keeps_ratio else None)
 
     def has_wide_branch(self, node: int) -> bool:
         """Return whether the branch into a node has the variance τ_g²."""

@@ -46,14 +46,14 @@ def supports(fitted: FittedTree) -> dict[int, Support]:
     tested = [n for n in fitted.tree.inner_nodes if len(fitted.seen_children(n)) > 1 and fitted.sizes[n] < n_classes]
     found = dict.fromkeys(fitted.tree.inner_nodes, Support(math.nan, Standing.UNTESTED))
     for node in tested:
-        evidence = _evidence_for(fitted, node)
+        evidence = evidence_for(fitted, node)
         standing = Standing.SUPPORTED if evidence > 0 else Standing.CONTRADICTED
         is_decisive = abs(evidence) > math.log(ODDS * len(tested))
         found[node] = Support(evidence, standing if is_decisive else Standing.UNDECIDED)
     return found
 
 
-def _evidence_for(fitted: FittedTree, group: int) -> float:
+def evidence_for(fitted: FittedTree, group: int) -> float:
     """Return the log Bayes factor of a branch that its children share, against one for each alone, or none.
 
     A softmax has no origin. So among a few other groups, one without a branch would still stand apart from them, and

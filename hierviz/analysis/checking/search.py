@@ -10,8 +10,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from hierviz.analysis.checking.covariance import Covariance, FittedTree
-from hierviz.analysis.checking.evidence import Evidence, FlatFit
-from hierviz.analysis.checking.groups import ODDS, Standing, missing_groups, supports
+from hierviz.analysis.checking.evidence import Evidence
+from hierviz.analysis.checking.flat_fit import FlatFit
+from hierviz.analysis.checking.groups import ODDS, Standing, evidence_for, missing_groups, supports
 from hierviz.analysis.checking.moves import Move, mend
 from hierviz.analysis.checking.places import move_gains
 from hierviz.base.arrays import Array
@@ -39,7 +40,7 @@ def advise(fitted: FittedTree) -> list[Move]:
             break
         moves += [_renumbered(move, numbers, is_first=not moves) for move in found]
         mended, numbers = mend(tree, moves)
-        fitted = FittedTree(fitted.evidence, mended)
+        fitted = fitted.changed_to(mended)
     return moves
 
 
@@ -135,7 +136,7 @@ def _rescues(fitted: FittedTree, gains: Array, free: set[int], dissolvings: list
         columns = [column for column in np.argsort(-gains[node])[:PLACES_TRIED] if gains[node, column] > 0]
         moves = [Move("move", (node,), tree.inner_nodes[column], 0.0) for column in columns]
         best, *others = _nearly_best(fitted, moves)
-        is_needless = supports(best.fitted)[best.numbers.index(dissolving.nodes[0])].evidence > -CLOSE
+        is_needless = evidence_for(best.fitted, best.numbers.index(dissolving.nodes[0])) > -CLOSE
         if is_needless and best.move.evidence > max(_tried(fitted, dissolving).move.evidence, CLOSE):
             return [replace(best.move, runner_up=others[0].move.to if others else None)]
     return []
@@ -158,7 +159,7 @@ def _nearly_best(fitted: FittedTree, moves: list[Move]) -> list[_TriedMove]:
 
 def _tried(fitted: FittedTree, move: Move) -> _TriedMove:
     tree, numbers = mend(fitted.tree, [move])
-    after = FittedTree(fitted.evidence, tree)
+    after = fitted.changed_to(tree)
     return _TriedMove(replace(move, evidence=after.score - fitted.score), after, numbers)
 
 

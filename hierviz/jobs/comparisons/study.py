@@ -9,8 +9,8 @@ import numpy as np
 
 from hierviz.analysis.checking.check import Check, ClassSummary
 from hierviz.analysis.checking.covariance import FittedTree
-from hierviz.analysis.checking.evidence import FlatFit
 from hierviz.analysis.checking.findings import Findings
+from hierviz.analysis.checking.flat_fit import FlatFit
 from hierviz.analysis.checking.moves import mend
 from hierviz.analysis.checking.search import advise, suggest
 from hierviz.analysis.evaluation.metrics import Predictions

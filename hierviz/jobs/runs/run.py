@@ -130,7 +130,9 @@ class Run(Job):
     @property
     def has_dependent_rows(self) -> bool:
         """Return whether its rows come in groups or copies, which makes the posterior's intervals too narrow."""
-        units = self.data.units if self.data else self.snapshot and self.snapshot.units
+        units = self.snapshot.units if self.snapshot else None
+        if self.data is not None:
+            units = self.data.units
         if units is None:
             return bool(self.provenance.get("has_lost_groups"))
         sizes = np.unique(units, return_counts=True)[1]

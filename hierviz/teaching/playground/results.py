@@ -9,7 +9,7 @@ import numpy as np
 
 from hierviz.analysis.checking.check import Check, ClassSummary
 from hierviz.analysis.checking.covariance import FittedTree
-from hierviz.analysis.checking.evidence import FlatFit
+from hierviz.analysis.checking.flat_fit import FlatFit
 from hierviz.analysis.evaluation.pooling import Pooling
 from hierviz.analysis.evaluation.rbm import branch_geometry
 from hierviz.base.arrays import Array

@@ -66,6 +66,15 @@ class Likelihood:
             curvatures[block.logits] += (probabilities * (1 - probabilities)) @ block.row_weights.astype(np.float32)
         return curvatures
 
+    def kronecker_curvatures(self, weights: Array) -> tuple[Array, Array]:
+        """Return the sum of diag(p) − ppᵀ over the rows of a single softmax, and each row's term's trace."""
+        of_classes, of_rows = np.zeros((self._to_logits.shape[0],) * 2), np.zeros(len(self._features))
+        for block, _, logits in self._logits(weights):
+            batch = _batch(block, logits)
+            of_classes += batch.class_curvature()
+            of_rows[block.rows] = batch.row_curvatures() * block.row_weights
+        return of_classes, of_rows
+
     def hessian_product(self, weights: Array, direction: Array) -> Array:
         """Return H times a direction. A row that is labelled with a group counts in full, which keeps H positive."""
         product, change = self._zeros(weights), self._to_logits @ direction

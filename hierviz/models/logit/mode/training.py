@@ -19,6 +19,7 @@ from hierviz.models.logit.mode.laplace import Laplace
 from hierviz.models.logit.mode.likelihood import Likelihood
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.priors import LevelPrior, SharedPrior
+from hierviz.models.logit.quick.gaussian import FeatureAxes, StandIn
 from hierviz.models.logit.quick.scale_steps import draw_log_scales, draw_shared_errors, newton_step
 from hierviz.models.logit.term_weights import lone_terms, with_lone_terms_pooled
 from hierviz.models.plan import TrainingSet
@@ -116,6 +117,19 @@ class ModeTraining(Training):
                 "has_settled": np.array(not self.remaining(0)),
             }
         )
+
+    def stand_in(self, cancel: Array) -> StandIn:
+        """Return the Gaussian of a flat model, at the mode that the latest round found."""
+        [lane], features = self.lanes, self._rows.features
+        assert lane is not None
+        mode, [log_tau] = lane.state["weights"], self._model.unpack_scales(lane.records["trace"][-2]).tau
+        of_classes, of_rows = Likelihood(self._model, self._rows, cancel).kronecker_curvatures(mode)
+        of_rows += 0.01 * of_rows.mean() + 1e-6  # so that the axes span every row
+        if self._rows.is_uncorrelated:
+            axes = FeatureAxes.unrotated(features, of_rows)
+        else:
+            axes = FeatureAxes.of(features, of_rows, np.ones(features.shape[1]))
+        return StandIn(of_classes / axes.total, axes, mode[:, 1:].astype(float), float(np.exp(2 * log_tau)))
 
     def describe(self) -> str:
         return f"Quick fit, round {self.steps_taken(0)} of {self.n_steps}"

@@ -70,6 +70,18 @@ class FeatureAxes(NamedTuple):
         return of_axes @ self.directions.T if self.directions.size else of_axes
 
 
+class StandIn(NamedTuple):
+    """A flat model's Gaussian, as the check of a tree needs it."""
+
+    class_curvature: Array
+    """The matrix S."""
+    axes: FeatureAxes
+    slopes: Array
+    """Its centre, as classes × features."""
+    variance: float
+    """The prior's τ²."""
+
+
 class ScaleStatistics(NamedTuple):
     """What the rows say of a log scale. The log evidence's slope along it is `size` − `effective_parameters`."""
 

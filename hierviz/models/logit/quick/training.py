@@ -13,7 +13,7 @@ from hierviz.models.logit.inference import UNTEMPERED
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.quick import tempering
 from hierviz.models.logit.quick.draws import Part, draw_weights
-from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, ScaleStatistics
+from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, ScaleStatistics, StandIn
 from hierviz.models.logit.quick.particles import MOST_PARTICLES, Ensemble, take_round
 from hierviz.models.logit.quick.scale_steps import draw_log_scales, draw_shared_errors, next_step
 from hierviz.models.logit.quick.softmaxes import softmaxes_of
@@ -126,8 +126,24 @@ class QuickTraining(Training):
             for index, softmax in enumerate(self.softmaxes)
         ]
 
+    def stand_in(self, cancel: Array) -> StandIn:
+        """Return the Gaussian of a flat model."""
+        [part], [log_tau] = self.parts(), self.mode().tau
+        return StandIn(part.gaussian.class_curvature, part.gaussian.axes, part.mean[:, 1:], float(np.exp(2 * log_tau)))
+
     def describe(self) -> str:
-        return f"Quick fit, round {self.steps_taken(0)} of {self.n_steps}"
+        """Promise no round as the last, since only the last shows whether τ has settled."""
+        taken = self.steps_taken(0)
+        if self.remaining(0) or self.wants_more():
+            return f"Quick fit, round {taken} of at most {max(MOST_ROUNDS, self.n_steps)}"
+        return f"Quick fit, round {taken} of {taken}"
+
+    @property
+    def progress(self) -> float:
+        """Count on the next extension for as long as τ is moving."""
+        taken = self.steps_taken(0)
+        will_extend = taken < AVERAGED_ROUNDS or not self._has_settled(self._lane.records["trace"])
+        return taken / (self.n_steps + MORE_ROUNDS if will_extend and self.n_steps < MOST_ROUNDS else self.n_steps)
 
     def extend(self) -> None:
         self.n_steps += MORE_ROUNDS
