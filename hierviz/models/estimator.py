@@ -6,6 +6,7 @@ import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, DataConversionWarning
 from sklearn.utils.validation import check_is_fitted
@@ -13,8 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
 from hierviz.base.notices import Remedy
-from hierviz.data.tables.frames import as_table
+from hierviz.data.tables.frames import as_table, with_types
 from hierviz.data.tables.labels import leaf_positions, locate_rows
+from hierviz.data.tables.marks import text_columns
 from hierviz.data.tables.weights import weighted_rows
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.fitted import Fitted
@@ -50,7 +52,8 @@ class TreeClassifier(ClassifierMixin, Specification):
         X : data frame, array or sparse matrix of shape (n_rows, n_columns)
             The raw columns, from pandas, Polars or Arrow. Imputing, encoding and scaling are learnt here.
         y : array-like of shape (n_rows,)
-            Each row's class, by its exact name in the tree. A logit model also learns from a group's name.
+            Each row's class, by its exact name in the tree. A logit model also learns from a group's name. With
+            None and a column of text, it predicts from the tree's titles alone, which is untested.
         sample_weight : array-like of shape (n_rows,), default=None
             How many rows each one counts as. A row of weight 0 is left out.
         groups : array-like of shape (n_rows,), default=None
@@ -59,7 +62,10 @@ class TreeClassifier(ClassifierMixin, Specification):
         if getattr(y, "shape", ())[1:] == (1,):
             words = "A column-vector y was passed when a 1d array was expected. Its one column is taken as the labels."
             warnings.warn(words, DataConversionWarning, stacklevel=2)
-        X, y, row_weights, groups = weighted_rows(as_table(X), y, sample_weight, groups)
+        X = as_table(X)
+        if y is None and isinstance(X, pd.DataFrame) and text_columns(with_types(X, self.text)):
+            y = [self.hierarchy.names[0]] * len(X)
+        X, y, row_weights, groups = weighted_rows(X, y, sample_weight, groups)
         plan = self.plan_type.learn(self, X, y, row_weights, groups)
         if self.unused_links:
             warnings.warn(self.unused_links, stacklevel=2)

@@ -79,6 +79,11 @@ class Fitted(ABC, Generic[OwnPlan]):
         """Return whether its probabilities come from its mean weights, which is bolder than its posterior's average."""
         return False
 
+    @property
+    def found_average_underconfident(self) -> bool:
+        """Return whether it tried its posterior's average on folds, and did better without."""
+        return False
+
     def without_rows(self) -> Fitted[Any]:
         """Return the model to share: one from which no training row can be read."""
         return self

@@ -29,6 +29,10 @@ PREDICTION_CELLS = 2_000_000
 """Rows are encoded and predicted in chunks of about this many numbers."""
 SPARSE_ROW = 1_000
 """A row of text or counts is budgeted as this many numbers."""
+NO_LABELS = (
+    "No row has a class. Only a logit model can do without: it needs a column of text, and a tree whose classes have "
+    "titles, or names made of words."
+)
 
 
 class TrainingSet(NamedTuple):
@@ -91,11 +95,13 @@ class Plan(ABC):
         if X.shape[0] == 0:
             raise InputError("The table has no rows to fit on.")
         nodes = locate_rows(X, y, tree)
-        if len(np.unique(nodes)) < 2:
+        if len(np.unique(nodes)) < 2 and nodes[0] != 0:
             only = listing([tree.names[nodes[0]]])
             raise InputError(f"The training rows have a single class, {only}. A fit needs more than one class.")
         own = estimator.unfitted().set_params(random_state=resolve_seed(estimator.random_state))
         plan = cls(own, cls.learn_encoder(own, X, row_weights), label_type(y)).sized_for(X)
+        if not nodes.any() and not plan.titles:
+            raise InputError(NO_LABELS)
         memory = plan.working_bytes(X.shape[0]) + CELL_BYTES * plan.encoder.count_cells(X)
         limits.check_fit_memory(memory)
         return replace(plan, memory=memory, groups=groups)
@@ -103,6 +109,11 @@ class Plan(ABC):
     @classmethod
     def learn_encoder(cls, estimator: Specification, X: Any, row_weights: Array | None) -> TableEncoder:
         return TableEncoder.learn(X, "standard", row_weights)
+
+    @cached_property
+    def titles(self) -> list[str]:
+        """Return the titles on which the prior is to be centred."""
+        return []
 
     def sized_for(self, X: Any) -> Self:
         """Set memory aside for whatever `prepared` will learn."""

@@ -86,7 +86,7 @@ def test_the_effective_parameters_are_those_of_dense_algebra():
     mode, _ = approximation.find_mode(model.centre, 30, 300)
     hessian = dense_hessian(likelihood, mode) * np.outer(deviations, deviations)
     by_weight = np.diag(np.linalg.solve(np.eye(len(hessian)) + hessian, hessian)).reshape(mode.shape)
-    found = np.mean([approximation.scale_statistics(mode, rng).effective_parameters.sum() for _ in range(200)])
+    found = np.mean([approximation.scale_statistics(mode, 1, rng).effective_parameters.sum() for _ in range(200)])
     assert found == pytest.approx(by_weight.sum(), rel=0.25)  # each estimate is clipped, and here governs few weights
 
 

@@ -262,7 +262,7 @@ class Run(Job):
         def advance() -> None:
             preview.advance(partial(self._begin, as_preview=True), self.cancel)
             if preview.answer:
-                self.provenance = self.provenance | {"was_sharpened": preview.answer.predicts_by_mean}
+                self.provenance = self.provenance | {"was_sharpened": preview.answer.found_average_underconfident}
                 self._show(preview.answer, PREVIEW)
 
         def show() -> None:

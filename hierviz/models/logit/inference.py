@@ -34,6 +34,8 @@ class Options:
     step_size: float
     leapfrog_steps: int
     seed: int
+    may_temper: bool = False
+    """Whether a sampler asks folds if its average is underconfident."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +127,12 @@ class Method(ABC):
     def gain_from_titles(self, results: Arrays) -> float | None:
         """Return what the prior's centre adds to the mean log-probability on folds, if that was measured."""
         return float(results["gain_from_titles"]) if "gain_from_titles" in results else None
+
+    def was_tempered_on_folds(self, results: Arrays) -> bool:
+        return "is_adaptive" in results
+
+    def has_adaptive_temperature(self, results: Arrays) -> bool:
+        return bool(results.get("is_adaptive", False))
 
     def knows_size_of_weights(self, results: Arrays) -> bool:
         """Return whether the draws of the weights are good for intervals, and not only for their directions."""

@@ -40,6 +40,7 @@ from hierviz.models.logit.inference import Method, Options
 from hierviz.models.logit.methods import METHODS
 from hierviz.models.logit.mode.method import ModeFit, suits_mode
 from hierviz.models.logit.model import Logit
+from hierviz.models.logit.priors import SharedPrior
 from hierviz.models.logit.titles import MOST_ROWS, Wording, learn_centre
 from hierviz.models.plan import Advice, Plan, TrainingSet
 from hierviz.models.specification import Specification
@@ -205,6 +206,7 @@ class LogitPlan(Plan):
             check_number("step_size", asked.step_size),
             check_whole("leapfrog_steps", asked.leapfrog_steps, 1),
             self.seed,
+            may_temper=self.uses_mode and isinstance(self.model.prior, SharedPrior),
         )
         kind = ModeFit if asked.sampler == "quick" and self.uses_mode else METHODS[asked.sampler]
         return kind(self.model, options)

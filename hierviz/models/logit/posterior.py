@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 from scipy.stats import entropy
 
 from hierviz.base.arrays import Array
@@ -17,7 +18,7 @@ from hierviz.models.logit.inference import Draws, Path
 from hierviz.models.logit.mcmc.methods import Sampling, as_chain
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.plan import LogitPlan
-from hierviz.models.logit.predict import mean_probabilities
+from hierviz.models.logit.predict import adapted, mean_probabilities
 from hierviz.models.logit.priors import SharedPrior
 from hierviz.models.logit.scales import Scales
 from hierviz.models.logit.term_weights import factor_like_average, term_weights
@@ -120,7 +121,14 @@ class Posterior(Fitted[LogitPlan]):
         if self._predicts_as_shared:
             return self._as_mean_for_each_term.probabilities(features)
         basis = self.plan.basis
-        return mean_probabilities(self.model, features if basis is None else basis(features), self._coefficients)
+        found = mean_probabilities(self.model, features if basis is None else basis(features), self._coefficients)
+        if self.chosen is None and self.has_adaptive_temperature:
+            return softmax(adapted(np.log(np.maximum(found.T, 1e-300))), axis=0).T
+        return found
+
+    @property
+    def has_adaptive_temperature(self) -> bool:
+        return self.plan.method.has_adaptive_temperature(self.arrays)
 
     @property
     def is_mode(self) -> bool:
@@ -167,6 +175,11 @@ class Posterior(Fitted[LogitPlan]):
             remarks.append("The prior is centred on the tree's titles.")
         if self.is_mode:
             remarks.append("Probabilities come from the likeliest weights, at a temperature that folds chose.")
+        elif self.plan.method.was_tempered_on_folds(self.arrays):
+            remarks.append(
+                "On folds, the posterior's average was clearly too timid. So probabilities come from the mean weights, "
+                "at a temperature that folds chose. The draws are exact."
+            )
         elif self._predicts_as_shared or not self.has_weight_draws:
             remarks.append("On text and counts, probabilities come from the mean weights, and not from an average.")
         elif factor := self.draws.inverse_temperature:
@@ -180,6 +193,10 @@ class Posterior(Fitted[LogitPlan]):
     @property
     def predicts_by_mean(self) -> bool:
         return bool(self.draws.inverse_temperature) or self._predicts_as_shared
+
+    @property
+    def found_average_underconfident(self) -> bool:
+        return self.predicts_by_mean and not self.is_mode
 
     def check_shapes(self) -> None:
         self.plan.method.check_shapes(self.arrays)

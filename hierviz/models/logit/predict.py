@@ -1,5 +1,6 @@
 """Class probabilities averaged over draws of the weights, in float64, a block at a time."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,16 @@ def mean_probabilities(model: Logit, features: Any, coefficients: Array) -> Arra
             logits = (some @ block).reshape(n_logits, -1, block.shape[1])
             total[:, start : start + n_rows] += model.probabilities(logits).sum(axis=1)
     return (total / n_draws).T
+
+
+def adapted(logits: Array) -> Array:
+    """Divide each row's logits by the root of its likeliest class's lead. They are shaped (classes, rows).
+
+    A text that shares many words with a class gets too sure, and one that shares few not sure enough. No constant
+    temperature mends both. This keeps every row's order of classes, and leaves a lead of 1 + log(classes) as it is.
+    """
+    leads = logits.max(axis=0) - logits.mean(axis=0)
+    return logits * np.sqrt((1 + math.log(len(logits))) / np.maximum(leads, 1e-6))
 
 
 def _of_sparse_rows(model: Logit, features: Any, coefficients: Array) -> Array:

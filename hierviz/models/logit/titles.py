@@ -82,7 +82,8 @@ def learn_centre(
         return float(distances @ distances) / 2 - value, distances / GAMMA_DEVIATION - slopes
 
     found = minimize(loss, USUAL_GAMMAS, jac=True, bounds=[(0, None)] * len(kinds), options={"ftol": 1e-4})
-    return centre(DISCOUNT * found.x)
+    has_labels = (np.ptp(rows.spans, axis=1) < len(model.structure.leaves)).any()
+    return centre(DISCOUNT * found.x if has_labels else found.x)
 
 
 def _centred_vectors(texts: list[str], is_class: Array, encode: Callable[[Sequence[str]], Array], width: int) -> Array:

@@ -91,6 +91,8 @@ def _of_posterior(model: Posterior) -> list[str]:
         sentences.append(f"Predictions used the mean weights times {factor:g}, a factor chosen by cross-validation.")
     elif model.predicts_by_mean:
         sentences.append("Predictions used the mean weights, times one factor that was learnt from the training rows.")
+    if model.has_adaptive_temperature:
+        sentences.append("Each row's logits were then divided by the square root of their largest one's lead, scaled.")
     if model.is_mode:
         scales = "The scales maximised a Laplace approximation to the evidence, and cross-validation set their level."
         return [*sentences, "The weights were taken at their posterior mode.", scales]

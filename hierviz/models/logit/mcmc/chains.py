@@ -1,5 +1,7 @@
 """Chains of a logit model: what they record, which whole draws they keep, and when they have drawn enough."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from hierviz.base.arrays import Array, Arrays
@@ -28,6 +30,8 @@ class Chains(Training):
         self.capacity, self.axes = capacity, axes
         self.origin = np.median(model.draw_log_scales(101, np.random.default_rng(0)).pack(), axis=0).clip(-12, 1)
         """The log scales that chains start near."""
+        self.tempering: Callable[[], Arrays] | None = None
+        """Gives any temperature that the finished chains are to predict at."""
 
     def start(self, lane: int, rng: np.random.Generator) -> Arrays:
         return self.sampler.start(self.origin + rng.uniform(-0.7, 0.7, len(self.origin)), rng)
@@ -69,6 +73,8 @@ class Chains(Training):
         weights += self.model.centre
         kept = self.options.warmup + lanes[0].records["kept"][:n_kept] if n_kept else np.array([length - 1])
         kept = np.minimum(kept, length - 1)
+        if self.tempering and self._least_steps == self.n_steps and not self.wants_more():
+            results |= self.tempering()
         return results | {"weights": weights, "kept": kept, "warmup": np.array(self.options.warmup)}
 
     @property

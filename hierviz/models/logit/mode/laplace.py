@@ -39,21 +39,23 @@ class Laplace:
         mode, loss = lbfgs(objective, self._noncentred(weights), solve, n_steps, TOLERANCE * n_rows)
         return self._weights(mode), -loss
 
-    def scale_statistics(self, mode: Array, rng: np.random.Generator) -> ScaleStatistics:
+    def scale_statistics(self, mode: Array, n_probes: int, rng: np.random.Generator) -> ScaleStatistics:
         """Return the evidence's slopes for the packed log scales, as in MacKay (1992).
 
         The effective number of parameters is the diagonal of (I + H)⁻¹H. For noise r with covariance H, that is the
-        mean of r ∘ (I + H)⁻¹r. Each scale governs so many weights that one draw of r will do.
+        mean of r ∘ (I + H)⁻¹r. One such probe adds about as much error as the rows themselves leave.
         """
-        deviations = self._deviations
+        deviations, solve = self._deviations, self._curvature(mode).solve
 
         def precision_times(direction: Array) -> Array:
             return direction + deviations * self.likelihood.hessian_product(mode, deviations * direction)
 
-        noise = deviations * self.likelihood.noise(mode, rng)
-        solved = conjugate_gradients(precision_times, noise, self._curvature(mode).solve, CONJUGATE_STEPS)
+        def probe() -> Array:
+            noise = deviations * self.likelihood.noise(mode, rng)
+            return self._by_scale(noise * conjugate_gradients(precision_times, noise, solve, CONJUGATE_STEPS))
+
         counts = np.maximum(self._by_scale(deviations > 0), 1)
-        effective = np.clip(self._by_scale(noise * solved), 0, counts)
+        effective = np.clip(np.mean([probe() for _ in range(n_probes)], axis=0), 0, counts)
         return ScaleStatistics(self._by_scale(np.square(self._noncentred(mode))), effective, 2 * effective**2 / counts)
 
     @cached_property

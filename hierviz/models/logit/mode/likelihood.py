@@ -9,6 +9,7 @@ from scipy import sparse
 from hierviz.base.arrays import Array
 from hierviz.base.errors import CancelledError
 from hierviz.models.logit.model import Logit
+from hierviz.models.logit.predict import adapted
 from hierviz.models.logit.quick.softmaxes import Batch, softmaxes_of
 from hierviz.models.plan import TrainingSet
 
@@ -40,8 +41,9 @@ class Likelihood:
         for softmax in softmaxes_of(model, rows):
             logits = softmax.branches if model.nested else slice(None)
             size = int(np.clip(BLOCK_CELLS // softmax.n_logits, *BLOCK_ROWS))
-            for start in range(0, len(softmax.rows), size):
-                own = slice(start, start + size)
+            telling = np.flatnonzero(np.ptp(softmax.targets, axis=1) < softmax.n_logits)  # the root is no label
+            for start in range(0, len(telling), size):
+                own = telling[start : start + size]
                 self._blocks.append(Block(logits, softmax.rows[own], softmax.targets[own], softmax.row_weights[own]))
 
     def value_and_gradient(self, weights: Array) -> tuple[float, Array]:
@@ -52,11 +54,13 @@ class Likelihood:
             gradient[block.logits] += batch.residuals()[0] @ x
         return value, self._to_logits.T @ gradient
 
-    def tempered_values(self, weights: Array, inverse_temperatures: Array) -> Array:
+    def tempered_values(self, weights: Array, inverse_temperatures: Array, *, is_adaptive: bool = False) -> Array:
         """Return the log-likelihood of the weights times each inverse temperature."""
         values = np.zeros(len(inverse_temperatures))
         for block, _, logits in self._logits(weights):
-            values += [_batch(block, np.float32(own) * logits).log_likelihoods()[0] for own in inverse_temperatures]
+            for number, factor in enumerate(inverse_temperatures.astype(np.float32)):
+                tempered = adapted(factor * logits) if is_adaptive else factor * logits
+                values[number] += _batch(block, tempered).log_likelihoods()[0]
         return values
 
     def logit_curvatures(self, weights: Array) -> Array:

@@ -9,7 +9,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.models.folds import Fold, enough_folds
@@ -17,6 +16,14 @@ from hierviz.models.logit.mcmc.adaptation import principal_axes
 from hierviz.models.logit.mode.curvature import rounded_to_octaves
 from hierviz.models.logit.mode.laplace import Laplace
 from hierviz.models.logit.mode.likelihood import Likelihood
+from hierviz.models.logit.mode.temperature import (
+    CLEAR,
+    LOG_INVERSE_TEMPERATURES,
+    Temperature,
+    best_temperature,
+    scored_rows,
+    temperature_scores,
+)
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.priors import LevelPrior, SharedPrior
 from hierviz.models.logit.quick.gaussian import FeatureAxes, StandIn
@@ -28,6 +35,8 @@ from hierviz.models.training import Training
 ROUNDS = 5
 FIRST_STEPS, LATER_STEPS = 15, 6
 """The most steps of L-BFGS from the prior's centre, and from the mode at nearby scales."""
+LAST_PROBES = 6
+"""The last two rounds take so many probes of the curvature. With many features, each τ has enough weights for one."""
 OVERRELAXATION, LONGEST_STEP = 1.5, 0.7
 FIRST_LOGIT_VARIANCE = 4.0
 """The τ start low enough that one branch adds no more than this to a logit's variance."""
@@ -41,10 +50,7 @@ In treeMNL every branch has a logit of its own, and counts as a class's.
 """
 WIDE_FEATURES = 200
 """With more features than this, or than half the rows, the largest τ stand unless folds show otherwise."""
-CLEAR = 3.0
-"""The gain in total log-probability by which folds show otherwise."""
-LOG_INVERSE_TEMPERATURES = np.linspace(-4, 2, 13)
-FEWEST_SCORED, MOST_SCORED = 30, 1_000
+FEWEST_SCORED = 30
 SCALE_DRAWS = 200
 LEAST_ERROR = 0.6
 """The standard deviation of the method's own error in log τ. With as many features as rows it is 1 more."""
@@ -57,6 +63,8 @@ class ModeTraining(Training):
         self._axes = principal_axes(features) if is_rotated else np.zeros((0, 0), dtype=np.float32)
         """The rotation to the features' principal axes, in which all the work is done. It is empty if there is none."""
         self._rows = rows._replace(features=features @ self._axes.T if is_rotated else features)
+        if is_rotated and (as_if_new := rows.as_if_new):
+            self._rows = self._rows._replace(as_if_new=lambda chosen: as_if_new(chosen) @ self._axes.T)
         self._model = model.rotated(self._axes) if is_rotated else model
         self._mean_squares = np.einsum("nj,nj->j", self._rows.features, self._rows.features, dtype=float) / len(
             features
@@ -71,15 +79,14 @@ class ModeTraining(Training):
         return {
             "weights": np.array(self._model.centre, dtype=np.float32),
             "log_scales": log_scales._replace(tau=np.minimum(log_scales.tau, highest)).pack(),
-            "fold_scores": np.zeros((len(BOOSTS) + 1, len(LOG_INVERSE_TEMPERATURES))),
+            "fold_scores": np.zeros((len(BOOSTS) + 1, 2, len(LOG_INVERSE_TEMPERATURES))),
             "n_scored": np.array(0.0),
-            "inverse_temperature": np.array(1.0),
-        }
+        } | Temperature(0.0, 1.0, is_adaptive=False).stored()
 
     def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
         number = int(state["step"])
         if number < ROUNDS:
-            state = state | self._round(state, cancel, is_first=number == 0)
+            state = state | self._round(state, number, cancel)
         elif number < self.n_steps - 1:
             found = self._score_fold(self._folds[number - ROUNDS], state["log_scales"], cancel)
             state = state | {name: state[name] + own for name, own in found.items()}
@@ -102,13 +109,14 @@ class ModeTraining(Training):
             weights[:, 1:] = weights[:, 1:] @ self._axes
         else:  # it may see each term of a text by itself
             weights = with_lone_terms_pooled(model, weights, lone_terms(self._rows.features))
-        measured = {name: np.asarray(state[name]) for name in state.keys() & {"gain_from_titles"}}
+        measured = {
+            name: np.asarray(state[name]) for name in state.keys() & {"gain_from_titles", "sharpness", "is_adaptive"}
+        }
         return (
             lane.records
             | measured
             | {
                 "mean_weights": weights,
-                "sharpness": state["inverse_temperature"],
                 "log_scales": draws._replace(tau=draws.tau + errors).pack(),
                 "logit_curvatures": state["logit_curvatures"],
                 "mean_squares": rounded_to_octaves(self._mean_squares),  # exact ones would tell which terms share a row
@@ -140,13 +148,12 @@ class ModeTraining(Training):
     def _laplace(self, likelihood: Likelihood, log_scales: Array) -> Laplace:
         return Laplace(self._model, likelihood, self._mean_squares, self._model.unpack_scales(log_scales))
 
-    def _round(self, state: Arrays, cancel: Array, *, is_first: bool) -> Arrays:
+    def _round(self, state: Arrays, number: int, cancel: Array) -> Arrays:
         """Find the mode, and step the scales. Every round has the same noise, so that they settle."""
         laplace = self._laplace(Likelihood(self._model, self._rows, cancel), state["log_scales"])
-        mode, density = laplace.find_mode(
-            state["weights"], FIRST_STEPS if is_first else LATER_STEPS, _count(self._rows)
-        )
-        statistics = laplace.scale_statistics(mode, np.random.default_rng([self.seed, 4]))
+        mode, density = laplace.find_mode(state["weights"], LATER_STEPS if number else FIRST_STEPS, _count(self._rows))
+        n_probes = LAST_PROBES if number >= ROUNDS - 2 and not self._is_wide else 1
+        statistics = laplace.scale_statistics(mode, n_probes, np.random.default_rng([self.seed, 4]))
         step = OVERRELAXATION * newton_step(laplace.log_scales, statistics, self._model.scale_prior)
         return {
             "weights": mode,
@@ -161,12 +168,15 @@ class ModeTraining(Training):
 
         The last line is for the largest boost again, with the prior centred on 0.
         """
-        fitted, scored = self._rows.take(fold.fitted), self._scored_rows(fold)
+        fitted, scored = (
+            self._rows.take(fold.fitted),
+            scored_rows(self._rows, fold, len(self._model.structure.leaves), self.seed),
+        )
         likelihood, of_scored = (Likelihood(self._model, rows, cancel) for rows in (fitted, scored))
 
         def score(laplace: Laplace, start: Array) -> tuple[Array, Array]:
             mode, _ = laplace.find_mode(start, FIRST_STEPS, _count(fitted))
-            return mode, of_scored.tempered_values(mode, np.exp(LOG_INVERSE_TEMPERATURES))
+            return mode, temperature_scores(of_scored, mode, may_adapt=self._is_wide and not self._model.nested)
 
         weights, scores = np.array(self._model.centre, dtype=np.float32), []
         for boost in BOOSTS:
@@ -176,22 +186,6 @@ class ModeTraining(Training):
         if self._model.own_centre is not None:
             _, own = score(replace(laplace, model=replace(self._model, own_centre=None)), weights)
         return {"fold_scores": np.array([*scores, own]), "n_scored": np.array(_count(scored))}
-
-    def _scored_rows(self, fold: Fold) -> TrainingSet:
-        """Weigh a fold's scored rows so that they stand for new ones.
-
-        A class's only row is scored as a row of a class that was never seen. That is apt only as far as there are such
-        classes. In a design of one row for every class, it is not apt at all.
-        """
-        rows = np.random.default_rng([self.seed, 5]).permutation(fold.scored)[:MOST_SCORED]
-        scored, classes = self._rows.take(rows), self._rows.spans[:, 0]
-        if self._rows.as_if_new is not None:
-            features = self._rows.as_if_new(rows)
-            scored = scored._replace(features=features @ self._axes.T if self._axes.size else features)
-        counts = np.bincount(classes, minlength=len(self._model.structure.leaves))
-        share = min(np.sum(counts == 0) / max(np.sum(counts == 1), 1), 1.0)
-        weights = np.where(counts[classes[rows]] == 1, share, 1.0)
-        return scored._replace(row_weights=weights if scored.row_weights is None else weights * scored.row_weights)
 
     def _boosted(self, log_scales: Array, boost: float) -> Array:
         """Raise the τ of classes by one factor, and those of groups by another. A user's own prior is left alone."""
@@ -207,31 +201,26 @@ class ModeTraining(Training):
         return found._replace(tau=tau).pack()
 
     def _finish(self, state: Arrays, cancel: Array) -> Arrays:
-        scores, log_inverse_temperatures = np.transpose([_best_temperature(own) for own in state["fold_scores"]])
-        scores, without_centre = scores[:-1], scores[-1]
+        *temperatures, without_centre = map(best_temperature, state["fold_scores"])
+        scores = np.array([own.score for own in temperatures])
         measured = {}
         if self._model.own_centre is not None and state["n_scored"] >= FEWEST_SCORED:
-            measured["gain_from_titles"] = (scores[-1] - without_centre) / state["n_scored"]
+            measured["gain_from_titles"] = (scores[-1] - without_centre.score) / state["n_scored"]
         scores[-1 if self._is_wide else 0] += CLEAR
         best = int(scores.argmax())
         log_scales = self._boosted(state["log_scales"], BOOSTS[best])
         laplace = self._laplace(Likelihood(self._model, self._rows, cancel), log_scales)
         mode, density = laplace.find_mode(state["weights"], 2 * FIRST_STEPS, _count(self._rows))
-        return measured | {
-            "weights": mode,
-            "log_scales": log_scales,
-            "objective": np.array(density),
-            "logit_curvatures": laplace.likelihood.logit_curvatures(mode),
-            "inverse_temperature": np.exp(log_inverse_temperatures[best]).round(3),
-        }
-
-
-def _best_temperature(scores: Array) -> tuple[float, float]:
-    """Return the best score and its log inverse temperature, which has a standard normal prior."""
-    grid = LOG_INVERSE_TEMPERATURES
-    between = np.linspace(grid[0], grid[-1], 601)
-    curve = CubicSpline(grid, scores)(between) - between**2 / 2
-    return float(curve.max()), float(between[curve.argmax()])
+        return (
+            measured
+            | temperatures[best].stored()
+            | {
+                "weights": mode,
+                "log_scales": log_scales,
+                "objective": np.array(density),
+                "logit_curvatures": laplace.likelihood.logit_curvatures(mode),
+            }
+        )
 
 
 def _count(rows: TrainingSet) -> float:
