@@ -1,39 +1,92 @@
-"""Hundreds of classes with a few rows each. Parts: words, meaning, peer, whole, growth.
+"""Hundreds of classes with a few rows each. The parts are named at the end of this file.
 
-Every figure is a mean over five seeds, but for the times of `peer` and `whole`. The peer is logistic regression on the
-same features, with each class's title as one more row, and its penalty chosen on one fold.
+Scores are means over five seeds. The peer is logistic regression on the same features, with each class's title as one
+more row, and one of three penalties chosen on a fifth of the rows. No time includes the sentence vectors.
 """
 
 import os
 import resource
 import time
+import warnings
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.common import chosen, data_folder, even_tree, show
+from benchmarks.common import chosen, complete, data_folder, even_tree, show
 from benchmarks.quick import cpu_seconds
-from hierviz import CorMNL, read_hierarchy, simulate
+from hierviz import CorMNL, check_tree, read_hierarchy, simulate
 from hierviz.base.threads import single_threaded_blas
-from hierviz.models.baselines import Baseline
+from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.tables.frames import with_types
+from hierviz.features.meaning import TYPICAL_WORDS
+from hierviz.features.sentences import SentenceModel
+from hierviz.features.table import TableEncoder
+from hierviz.features.vocabulary import commonest_words
+from hierviz.jobs.comparisons import verdict
+from hierviz.models.logit.titles import Wording
+from hierviz.models.structure import Structure
+from hierviz.workspace.estimates import of_quick_fit
 
 SEEDS = range(5)
+SETS = {
+    "isco08": ("words", "meaning"),
+    "naics2012": ("meaning",),
+    "hwu64": ("words", "meaning"),
+    "clinc150": ("words", "meaning"),
+}
+ROWS, ROWS_AN_INTENT = {"isco08": 2_000, "naics2012": 4_000}, 5
+PENALTIES = (0.3, 3.0, 30.0)
+"""The peer's C, for features of hierviz's scale."""
 
 
 def sample(name: str, n_rows: int | None, seed: int):
-    """The tree, so many training rows, and 2,000 others."""
+    """A classification's tree, so many training rows, and 2,000 others."""
     folder = data_folder(name)
     rows = pd.read_csv(folder / "data.csv", dtype=str).sample(frac=1, random_state=seed)
-    return read_hierarchy(folder / "codes.csv"), rows[2_000:][:n_rows], rows[:2_000]
+    with warnings.catch_warnings(action="ignore"):
+        return read_hierarchy(folder / "codes.csv"), rows[2_000:][:n_rows], rows[:2_000]
+
+
+def usual_sample(name: str, seed: int):
+    """Intents get five training rows a class, and are scored on their published test rows."""
+    if name in ROWS:
+        return sample(name, ROWS[name], seed)
+    rows = pd.read_csv(data_folder(name) / "data.csv", dtype=str)
+    train = rows[rows["split"] == "train"].groupby("label").sample(ROWS_AN_INTENT, random_state=seed)
+    return read_hierarchy(next(data_folder(name).glob("tree.*"))), train, rows[rows["split"] == "test"]
+
+
+class Peer:
+    def __init__(self, tree, text_features: str):
+        self.tree, self.text_features, self.classes_ = tree, text_features, np.array(tree.leaves)
+
+    def fit(self, X, y):
+        titles = Wording.of(Structure.of(self.tree), self.tree).titles
+        titles = [titles[branch] for branch in Structure.of(self.tree).leaves]
+        texts = with_types(pd.DataFrame({"text": [*X["text"], *titles]}), ["text"])
+        self.encoder = TableEncoder.learn(texts, "standard", text_features=self.text_features)
+        features, codes = self.encoder.transform(texts), pd.Index(self.classes_).get_indexer([*y, *self.classes_])
+        scored = np.arange(0, len(y), 5)
+        fitted = np.setdiff1d(np.arange(len(codes)), scored)
+
+        def on_fold(C):
+            model = LogisticRegression(C=C, max_iter=300).fit(features[fitted], codes[fitted])
+            return model.predict_log_proba(features[scored])[np.arange(len(scored)), codes[scored]].mean()
+
+        self.model = LogisticRegression(C=max(PENALTIES, key=on_fold), max_iter=300).fit(features, codes)
+
+    def predict_proba(self, X):
+        return self.model.predict_proba(self.encoder.transform(X))
 
 
 def measured(model, train, test) -> dict[str, float]:
     with single_threaded_blas():
         began = time.process_time()
-        model.fit(train[["text"]], train["label"])
+        model.fit(train[["text"]], train.get("label"))
         seconds = time.process_time() - began
     probabilities = model.predict_proba(test[["text"]])
     truth, confidence = pd.Index(model.classes_).get_indexer(test["label"]), probabilities.max(axis=1)
@@ -47,6 +100,14 @@ def measured(model, train, test) -> dict[str, float]:
     }
 
 
+def read_ahead(tree, train) -> None:
+    """Work out the sentence vectors that a fit will ask for."""
+    wording, model = Wording.of(Structure.of(tree), tree), SentenceModel.chosen()
+    model.fetch()
+    words = commonest_words(train["text"], TYPICAL_WORDS)
+    model.vectors([*train["text"], *wording.titles, *wording.descriptions, *words])
+
+
 def quick(tree, text_features: str, seed: int, **settings) -> CorMNL:
     return CorMNL(tree, sampler="quick", text=["text"], text_features=text_features, random_state=seed, **settings)
 
@@ -55,37 +116,61 @@ def with_shuffled_titles(tree, seed: int):
     return replace(tree, details=tuple(tree.details[n] for n in np.random.default_rng(seed).permutation(len(tree))))
 
 
-def text(text_features: str) -> None:
+def of_set(name: str, seeds=SEEDS) -> None:
     rows = []
-    for seed in SEEDS:
-        tree, train, test = sample("isco08", 2_000, seed)
-        models = {"titles": quick(tree, text_features, seed)}
-        if text_features == "meaning":
-            models["no titles"] = quick(tree, text_features, seed, use_names=False)
-            models["shuffled titles"] = quick(with_shuffled_titles(tree, seed), text_features, seed)
-        rows += [{"with": name} | measured(model, train, test) for name, model in models.items()]
-    means = pd.DataFrame(rows).groupby("with", sort=False).mean().reset_index()
-    show(means, f"2,000 rows of isco08, by {text_features}")
+    for way, seed in product(SETS[name], seeds):
+        tree, train, test = usual_sample(name, seed)
+        models = {"corMNL": quick(tree, way, seed)}
+        if way == "meaning":
+            read_ahead(tree, train)
+        if name == "isco08" and way == "meaning":
+            models["no titles"] = quick(tree, way, seed, use_names=False)
+            models["shuffled titles"] = quick(with_shuffled_titles(tree, seed), way, seed)
+        models["logistic"] = Peer(tree, way)
+        rows += [{"by": way, "model": key} | measured(model, train, test) for key, model in models.items()]
+    show(pd.DataFrame(rows).groupby(["by", "model"], sort=False).mean().reset_index(), name)
 
 
-def peer() -> None:
-    """The times leave out the sentence vectors, which a first fit has worked out."""
-    tree, train, test = sample("isco08", 2_000, 0)
-    titles = pd.DataFrame({"text": [tree.titles[leaf] for leaf in tree.leaves], "label": tree.leaves})
-    measured(quick(tree, "meaning", 0), train, test)
-    theirs = Baseline(tree, text_features="meaning", random_state=0)
-    rows = [
-        {"model": "corMNL"} | measured(quick(tree, "meaning", 0), train, test),
-        {"model": "logistic"} | measured(theirs, pd.concat([train, titles]), test),
-    ]
-    show(rows, "2,000 rows of isco08, by meaning")
+def without_labels() -> None:
+    rows = []
+    for name, way in product(SETS, ("words", "meaning")):
+        tree, _, test = usual_sample(name, 0)
+        rows.append({"data": name, "by": way} | measured(quick(tree, way, 0), test[["text"]][:2_000], test))
+    show(rows, "From the titles alone")
 
 
-def whole() -> None:
+def analysis() -> None:
+    tree, train, test = sample("isco08", None, 0)
+    read_ahead(tree, everything := pd.concat([train, test]))
+    X = with_types(everything[["text"]].reset_index(drop=True), ["text"])
+    data, times = Dataset(X, as_labels(everything["label"]), tree, text_features="meaning"), [time.process_time()]
+    Peer(tree, "meaning").fit(train[["text"]][:2_000], train["label"][:2_000])
+    times.append(time.process_time())
+    check_tree(tree, X[:2_000], data.y[:2_000], text_features="meaning", random_state=0)
+    times.append(time.process_time())
+    print(complete(verdict.plan(data)).report.headline)
+    seconds = np.diff([*times, time.process_time()])
+    titles = ("logistic, 2,000 rows", "check, 2,000 rows", "default verdict")
+    show(pd.DataFrame({"job": titles, "CPU s": seconds, "ratio": seconds / seconds[0]}), "isco08, by meaning")
+
+
+def estimates() -> None:
+    rows = []
+    for name, way, n_rows in product(ROWS, ("words", "meaning"), (500, 4_000)):
+        tree, train, test = sample(name, n_rows, 0)
+        read_ahead(tree, train)
+        data = Dataset(with_types(train[["text"]], ["text"]), as_labels(train["label"]), tree, text_features=way)
+        seconds = measured(quick(tree, way, 0), train, test[:200])["CPU s"]
+        rows.append({"data": name, "by": way, "rows": n_rows, "CPU s": seconds, "said": of_quick_fit(data, n_rows)})
+    show(rows, "What the Fit page says beforehand")
+
+
+def whole(way: str) -> None:
+    """Run each way in a process of its own, since the peak is the process's."""
     tree, train, test = sample("naics2012", None, 0)
-    row = measured(model := quick(tree, "words", 0), train, test)
+    row = measured(model := quick(tree, way, 0), train, test)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1_000
-    show([row | {"process MB": peak, "estimate MB": model.fitted_.plan.memory // 10**6}], "naics2012, by words")
+    show([row | {"process MB": peak, "estimate MB": model.fitted_.plan.memory // 10**6}], f"naics2012, by {way}")
 
 
 def growth() -> None:
@@ -105,5 +190,6 @@ def growth() -> None:
 
 
 if __name__ == "__main__":
-    texts = {way: partial(text, way) for way in ("words", "meaning")}
-    chosen(texts | {"peer": peer, "whole": whole, "growth": growth})
+    parts = {f"whole-{way}": partial(whole, way) for way in ("meaning", "words")}
+    parts |= {name: partial(of_set, name) for name in SETS} | {"no-labels": without_labels}
+    chosen(parts | {"growth": growth, "analysis": analysis, "estimates": estimates})

@@ -15,7 +15,7 @@ from hierviz.base.arguments import check_choice, check_whole
 from hierviz.base.errors import InputError, listing
 from hierviz.base.text import read_bytes
 from hierviz.cli import targets
-from hierviz.cli.inputs import read_data, read_options, read_trees
+from hierviz.cli.inputs import read_data, read_options, read_trees, read_unlabelled
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.splits import hold_out
@@ -47,13 +47,15 @@ def fit(options: Namespace) -> int:
     """Fit and score a model. On Ctrl-C, what has been learnt so far is still reported and written."""
     target = targets.for_run(options.out) if options.out else None
     check_choice("--model", options.model, tuple(CATALOGUE))
-    entry, (data, notices) = CATALOGUE[options.model], read_data(options)
-    for flag in ("ard", "sampler", "boundaries"):
+    entry, (data, notices) = CATALOGUE[options.model], (read_unlabelled if options.no_labels else read_data)(options)
+    for flag in ("ard", "sampler", "boundaries", "no_labels"):
         if getattr(options, flag) and not entry.priors:
-            raise InputError(f"--{flag} is for the logit models, not {entry.title}.")
+            raise InputError(f"--{flag.replace('_', '-')} is for the logit models, not {entry.title}.")
     if data.text_features == "meaning" and not entry.priors:
         raise InputError(f"--text-features meaning is for the logit models, not {entry.title}.")
     settings = {name: value for name in ("sampler", "boundaries") if (value := getattr(options, name))}
+    if options.no_labels:
+        settings["sampler"] = "quick"
     if options.ard:
         settings["prior"] = with_ard(entry.named_prior("default")["prior"], True)
     settings |= entry.with_trees(_further_trees(options, data, notices))

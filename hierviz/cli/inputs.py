@@ -11,7 +11,8 @@ from hierviz.base.text import read_bytes
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.matching import align, label_fit, match_labels, spelt_as
 from hierviz.data.tables.reading import Roles, load_source
-from hierviz.data.tables.table import ReadOptions
+from hierviz.data.tables.table import ReadOptions, parse_table
+from hierviz.data.tables.unlabelled import unlabelled_dataset
 from hierviz.data.trees import further
 from hierviz.data.trees.reading import parse_hierarchy
 from hierviz.data.trees.tabular.choice import TreeOptions
@@ -58,11 +59,7 @@ def read_data(options: Namespace) -> tuple[Dataset, list[str]]:
     source = load_source(options.data, roles, read_options(options))
     tree = source.hierarchy
     if options.tree:
-        cut, tree_roles = None if options.paths else options.cut, _names(options.tree_roles) or None
-        choices = TreeOptions(
-            options.tree_format, options.tree_header, tree_roles, cut, options.keep_na, options.tree_encoding
-        )
-        reading = parse_hierarchy(raw_tree, choices, label_fit(source))
+        reading = parse_hierarchy(raw_tree, _tree_options(options), label_fit(source))
         tree, source = reading.hierarchy, replace(source, notices=(*reading.notices, *source.notices))
     data = _reading_text(align(source, match_labels(source, tree)), options.text_features)
     also, of_others = read_trees("--also", getattr(options, "also", None) or [], data)
@@ -72,6 +69,25 @@ def read_data(options: Namespace) -> tuple[Dataset, list[str]]:
         title = Path(name).stem if other.labels[0] == further.UNNAMED else other.labels[0]
         data = replace(data, also=(*data.also, further.named(other, title, tree)))
     return data, [*map(_with_flags, data.notices), *of_others]
+
+
+def read_unlabelled(options: Namespace) -> tuple[Dataset, list[str]]:
+    """Return a table without labels on its tree, with the notices of both files."""
+    if not options.tree or options.label or options.levels or options.crossed or options.paths:
+        raise InputError("--no-labels needs --tree, and no column of classes.")
+    reading = parse_hierarchy(
+        read_bytes(options.tree, limits.HIERARCHY_BYTES, "The hierarchy file"), _tree_options(options)
+    )
+    table = parse_table(read_bytes(options.data, limits.TABLE_BYTES, "The table"), read_options(options))
+    roles = Roles(text=_names(options.text) or None, exclude=_names(options.exclude))
+    data = unlabelled_dataset(table, roles, reading.hierarchy, Path(options.data).name, read_options(options))
+    data = _reading_text(data, options.text_features)
+    return data, [*reading.notices, *table.notices, *data.notices]
+
+
+def _tree_options(options: Namespace) -> TreeOptions:
+    cut, roles = None if options.paths else options.cut, _names(options.tree_roles) or None
+    return TreeOptions(options.tree_format, options.tree_header, roles, cut, options.keep_na, options.tree_encoding)
 
 
 def _reading_text(data: Dataset, text_features: str) -> Dataset:

@@ -47,6 +47,7 @@ def _parser() -> argparse.ArgumentParser:
 
     fit = commands.add_parser("fit", help="fit a model and score it on held-out rows")
     _add_data(fit)
+    fit.add_argument("--no-labels", action="store_true", help="classify text from the tree's titles alone, untested")
     fit.add_argument(
         "--model",
         default="cormnl",

@@ -6,7 +6,7 @@ A new kind of column is a subclass of `ColumnEncoder` in a module of its own, an
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -124,6 +124,10 @@ class ColumnEncoder(ABC):
     def notation(self, column: str) -> Notation | None:
         """Say how a file writes a column's numbers, or None if its cells should arrive as text."""
         return None
+
+    def read_ahead(self, frame: pd.DataFrame) -> Iterator[float]:
+        """Do and remember the slow part of `transform`, a little at a time, yielding the share that is done."""
+        yield from ()
 
     def notices(self, frame: pd.DataFrame) -> list[str]:
         """Say what it cannot make use of in new rows."""

@@ -1,7 +1,7 @@
 """Columns of free text, each as the vector that a sentence model gives it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -74,6 +74,9 @@ class Meaning(ColumnEncoder):
                 f"“{model.identity}”. Set {SETTING} to the first."
             )
         return np.hstack([model.vectors(texts_of(frame[name])) for name in self.words], dtype=float)
+
+    def read_ahead(self, frame: pd.DataFrame) -> Iterator[float]:
+        return SentenceModel.chosen().read_ahead([text for name in self.words for text in texts_of(frame[name])])
 
     def stored(self) -> dict[str, Any]:
         return {"meaning": vars(self) if self.words else None}

@@ -65,17 +65,19 @@ class SentenceModel:
         except InputError:
             return False
 
-    def fetch(self) -> None:
-        """Download it, unless it is at hand."""
+    def fetch(self, progress_bar: Any = None) -> None:
+        """Download it, unless it is at hand. `progress_bar` makes a `tqdm` for each file."""
         _check_installed()
-        if self.is_at_hand() or Path(self.source).is_dir():
+        if self.is_at_hand() or (
+            Path(self.source).is_dir() and self._folder()
+        ):  # a folder that lacks a file is refused
             return
         from huggingface_hub import hf_hub_download
 
         repository, revision = self._on_hub
         try:
             for name in FILES:
-                hf_hub_download(repository, name, revision=revision)
+                hf_hub_download(repository, name, revision=revision, tqdm_class=progress_bar)
         except Exception as error:  # each library under the hub's client raises its own kinds
             raise InputError(
                 f"The sentence model {listing([repository])} could not be downloaded: "
@@ -84,14 +86,22 @@ class SentenceModel:
 
     def vectors(self, texts: Sequence[str]) -> Array:
         """Return a vector of length 1 for each text, or of zeros for an empty one."""
-        found = {text: vector for batch in self.batches(texts) for text, vector in batch.items()}
+        found = {text: vector for batch in self._batches(texts) for text, vector in batch.items()}
         vectors = np.zeros((len(texts), self.width), dtype=np.float32)
         for row, text in enumerate(texts):
             if text:
                 vectors[row] = found[text]
         return vectors
 
-    def batches(self, texts: Sequence[str]) -> Iterator[dict[str, Array]]:
+    def read_ahead(self, texts: Sequence[str]) -> Iterator[float]:
+        """Work out and remember vectors, if there is room for them all. Yield the share done, until it is all."""
+        distinct, n_done = set(texts) - {""}, 0
+        if len(distinct) <= MOST_REMEMBERED:
+            for batch in self._batches(list(distinct)):
+                if (n_done := n_done + len(batch)) < len(distinct):
+                    yield n_done / len(distinct)
+
+    def _batches(self, texts: Sequence[str]) -> Iterator[dict[str, Array]]:
         """Yield the vectors of the different texts, first all that are remembered, and then a few at a time."""
         folder, distinct = self._folder(), sorted(set(texts) - {""}, key=lambda text: (len(text), text))
         with _LOCK:

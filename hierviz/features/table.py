@@ -5,7 +5,7 @@ Everything is learnt from the training rows, and can be stored as JSON.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -165,6 +165,13 @@ class TableEncoder:
         return [words for part in self.parts for words in part.notices(_select(frame, part.columns))]
 
     # Encoding.
+
+    def read_ahead(self, X: Any) -> Iterator[float]:
+        """Do the slow part of encoding some rows, in steps between which a job can pause. Yield the share done."""
+        if self.reads_text:
+            frame = self._aligned(X)
+            for part in self.parts:
+                yield from part.read_ahead(_select(frame, part.columns))
 
     def stays_sparse(self, X: Any) -> bool:
         return self.is_sparse or (sparse.issparse(X) and self.scaling != "standard")

@@ -55,6 +55,8 @@ class Job(ABC):
         self.saving = threading.Lock()
         self.seconds = 0.0
         """Time spent running."""
+        self.expected_seconds: float | None = None
+        """How long it was expected to run, before it began."""
         self.busy: set[Hashable] = set()
         self.cancel = new_cancel_flag()
         self._settled = True
@@ -102,12 +104,21 @@ class Job(ABC):
 
     @property
     def seconds_left(self) -> float | None:
-        """Estimate the time left from the pace of the last few seconds, once there have been a few."""
+        """Estimate the time left. As the job goes on, its pace counts for more, and what was expected for less."""
+        if self.status != Status.RUNNING:
+            return None
+        by_pace = self._seconds_left_at_this_pace()
+        if self.expected_seconds is None or (expected := self.expected_seconds - self.seconds) <= 0:
+            return by_pace
+        return expected if by_pace is None else expected + self.progress * (by_pace - expected)
+
+    def _seconds_left_at_this_pace(self) -> float | None:
+        """Go by the last few seconds, once there have been a few."""
         now, progress = time.monotonic(), self.progress
         self._pace = [*((t, p) for t, p in self._pace if now - t < 15 and p <= progress), (now, progress)]
         then, before = self._pace[0]
         left = (1 - progress) * (now - then) / (progress - before) if progress > before else math.inf
-        return left if self.status == Status.RUNNING and left < math.inf and now - then > 4 else None
+        return left if left < math.inf and now - then > 4 else None
 
     def claim(self) -> Task | None:
         """Hand out the next task, if there is one. The runner calls this under its lock."""

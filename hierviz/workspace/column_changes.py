@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from hierviz.base.errors import InputError, listing
+from hierviz.data.tables.reading import guess_label
 from hierviz.data.tables.table import Table
 from hierviz.workspace.changes import Change, choose_columns
 from hierviz.workspace.columns import FOR_SEVERAL, Columns, Use
@@ -38,6 +39,14 @@ def place_level(now: Inputs, name: str, depth: int) -> Change:
     levels = [other for other in now.columns.roles.levels if other != name]
     levels.insert(depth, name)
     return _step(now, replace(now.upload.columns, levels=tuple(levels)), f"Made {listing([name])} level {depth + 1}")
+
+
+def do_without_labels(now: Inputs, has_none: bool) -> Change:
+    if has_none:
+        return _step(
+            now, replace(now.upload.columns, kind="none", label=None, levels=()), "Took no column as the label"
+        )
+    return take_as(now, [guess_label(now.table, now.columns.roles.text or ())], "label")
 
 
 def _step(now: Inputs, columns: Columns, title: str) -> Change:

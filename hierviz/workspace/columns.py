@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from hierviz.data.tables.reading import Roles, choose_features, guess_label, usual_text
 from hierviz.data.tables.table import Table
+from hierviz.data.tables.unlabelled import cannot_be_labels
 
 Use = Literal["number", "category", "text", "date", "label", "level", "path", "crossed", "group", "split", "unused"]
 USES: tuple[Use, ...] = get_args(Use)
@@ -17,7 +18,7 @@ FOR_SEVERAL: tuple[Use, ...] = ("number", "category", "text", "date", "unused")
 class Columns:
     """What an upload's columns are for. A name that the table lacks, as it is now read, counts for nothing."""
 
-    kind: Literal["label", "levels", "crossed", "paths"] = "label"
+    kind: Literal["label", "levels", "crossed", "paths", "none"] = "label"
     label: str | None = None
     """The column of labels or of paths. None leaves it to a guess."""
     levels: tuple[str, ...] = ()
@@ -50,6 +51,7 @@ class ColumnRoles:
     """The roles, with the features spelt out, if any was kept against advice."""
     uses: dict[str, Use]
     """What each column is taken for, in the table's order."""
+    has_no_labels: bool = False
 
     @property
     def groupings(self) -> list[str]:
@@ -60,12 +62,17 @@ def column_roles(table: Table, columns: Columns) -> ColumnRoles:
     spoken_for = {*columns.left_out, *columns.categories, *columns.numbers, *columns.dates, *(columns.text or ())}
     spoken_for |= {name for name in (columns.group, columns.split) if name is not None}
     label = columns.label if columns.label in table.columns else guess_label(table, spoken_for)
+    if columns.kind == "label" and label != columns.label and cannot_be_labels(table.columns[label]):
+        without = column_roles(table, replace(columns, kind="none"))
+        if without.roles.text:
+            return without
     levels = [name for name in columns.levels if name in table.columns]
     roles = {
         "label": Roles(label=label),
         "paths": Roles(paths=label, cut=columns.cut or None),
         "levels": Roles(levels=levels),
         "crossed": Roles(crossed=levels),
+        "none": Roles(),
     }[columns.kind]
     if columns.group in table.columns and columns.group not in roles.taken:
         roles = replace(roles, group=columns.group)
@@ -93,7 +100,7 @@ def column_roles(table: Table, columns: Columns) -> ColumnRoles:
         roles = replace(roles, exclude=[name for name in others if name in left_out])
     else:
         roles = replace(roles, features=[name for name in others if name not in unwanted])
-    return ColumnRoles(roles, _uses(table, columns, roles, unwanted))
+    return ColumnRoles(roles, _uses(table, columns, roles, unwanted), has_no_labels=columns.kind == "none")
 
 
 def _uses(table: Table, columns: Columns, roles: Roles, unwanted: set[str]) -> dict[str, Use]:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from hierviz.analysis.checking.search import suggest_from_rows
 from hierviz.base.digests import digest
@@ -20,6 +21,7 @@ from hierviz.data.tables.matching import Matching, align, count_labels, match_la
 from hierviz.data.tables.reading import build_dataset
 from hierviz.data.tables.splits import Split, hold_out
 from hierviz.data.tables.table import Table, parse_table
+from hierviz.data.tables.unlabelled import read_texts, unlabelled_dataset
 from hierviz.data.trees.edits import with_titles_of
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.jobs.job import Job
@@ -67,6 +69,26 @@ class Inputs:
     def columns(self) -> ColumnRoles:
         return self.memo.call(column_roles, self.table, self.upload.columns)
 
+    @property
+    def has_no_labels(self) -> bool:
+        try:
+            return self.setup.ready is None and self.columns.has_no_labels
+        except InputError:
+            return False
+
+    @property
+    def unlabelled_texts(self) -> pd.DataFrame:
+        return self.memo.call(read_texts, self.table, self.columns.roles)
+
+    @property
+    def unlabelled(self) -> Dataset:
+        """What a fit receives of a table that `has_no_labels`."""
+        upload = self.upload
+        data = self.memo.call(
+            unlabelled_dataset, self.table, self.columns.roles, self.tree, upload.name, upload.options
+        )
+        return self.memo.call(_reading_text, data, self.setup.text_features)
+
     # The data.
 
     @property
@@ -74,6 +96,8 @@ class Inputs:
         """The data with the labels as written, on the tree that came with them."""
         if self.setup.ready is not None:
             return self.sources.dataset(self.setup.ready)
+        if self.has_no_labels:
+            raise InputError("The table has no labels. On the Data page, the tree's titles can classify its text.")
         return self.memo.call(build_dataset, self.table, self.columns.roles, self.upload.name, self.upload.options)
 
     @property
@@ -174,7 +198,8 @@ class Inputs:
         """Return which of "data", "tree" and "split" differ from those that the job was given."""
         theirs = job.provenance.get("inputs", {})
         try:
-            ours = inputs_of(self.data, self.split)
+            data = self.unlabelled if self.has_no_labels else self.data
+            ours = inputs_of(data, hold_out(data, 0, 0) if self.has_no_labels else self.split)
         except InputError:
             return ["set-up"] if theirs else []
         changed = [name for name in theirs if theirs[name] != ours[name]]

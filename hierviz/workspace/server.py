@@ -9,9 +9,11 @@ import filelock
 
 from hierviz.base import limits
 from hierviz.base.errors import InputError
+from hierviz.features.sentences import SentenceModel
 from hierviz.jobs.job import Status
 from hierviz.jobs.runner import Runner
 from hierviz.jobs.storage.store import Store
+from hierviz.workspace.download import ModelDownload
 from hierviz.workspace.workspace import Workspace
 
 IDLE_SECONDS = 600.0
@@ -31,6 +33,14 @@ class Server:
         self._folder_lock = filelock.FileLock(folder / "server.lock", timeout=0, thread_local=False)
         self._retrying, self._next_retry = threading.Lock(), 0.0
         self.runner = Runner(resident=self.resident_bytes, gives_way=gives_way)
+        self.download: ModelDownload | None = None
+
+    def fetch_model(self) -> None:
+        """Begin to download the sentence model, unless it is at hand or on its way."""
+        with self._lock:
+            if not SentenceModel.chosen().is_at_hand() and not (self.download and self.download.is_active):
+                self.download = ModelDownload()
+                self.runner.submit(self.download)
 
     def claim_folder(self) -> None:
         """Lock the folder, unless it is read-only. Two servers on one would overwrite each other's work."""

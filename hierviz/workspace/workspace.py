@@ -12,6 +12,7 @@ from hierviz.base.digests import digest
 from hierviz.base.errors import InputError, StaleError
 from hierviz.base.history import History, Step
 from hierviz.base.memo import Memo
+from hierviz.data.tables.splits import hold_out
 from hierviz.jobs.comparisons import file as comparison_file
 from hierviz.jobs.comparisons.comparison import Comparison
 from hierviz.jobs.job import Job, Status
@@ -21,8 +22,9 @@ from hierviz.jobs.runs.follow_ups import FollowUp
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.storage.store import Store
 from hierviz.models.catalogue import CATALOGUE
+from hierviz.models.logit.estimators import CorMNL
+from hierviz.workspace import estimates, fitting, named_trees
 from hierviz.workspace import file as workspace_file
-from hierviz.workspace import fitting, named_trees
 from hierviz.workspace.checker import Checker
 from hierviz.workspace.comparing import PlannedStudy
 from hierviz.workspace.inputs import FLATTERING, Inputs
@@ -132,10 +134,23 @@ class Workspace:
             flattering = [FLATTERING] if now.has_seen_held_out_rows or has_seen_more else []
             run.provenance["cautions"] = [*run.provenance.get("cautions", ()), *flattering]
             run.answer_quickly_first()
+            run.expected_seconds = estimates.of_fit(now)
             self.runs.start(run)
             return run
 
         return self._once(("run", now.revision), plan)
+
+    def start_from_titles(self, now: Inputs) -> Run:
+        """Fit a table that has no labels. That leaves the prior as it is, so its mode is all that is needed."""
+
+        def plan() -> Run:
+            data = now.unlabelled
+            estimator = CorMNL(data.hierarchy, sampler="quick", text_features=data.text_features, random_state=0)
+            run = Run.of(estimator, data, hold_out(data, 0, 0), self.runs.fresh_name("From the titles"))
+            self.runs.start(run)
+            return run
+
+        return self._once(("titles", now.revision), plan)
 
     def start_afresh(self, run: Run, *, exact: bool = False, **changed: Any) -> Run:
         def plan() -> Run:
@@ -172,6 +187,7 @@ class Workspace:
             comparison = Comparison.plan(planned.study, self.comparisons.fresh_name(planned.study.title))
             cautions = [*comparison.provenance["cautions"], *planned.provenance.get("cautions", ())]
             comparison.provenance |= {**planned.provenance, "cautions": cautions}
+            comparison.expected_seconds = estimates.of_study(planned.study)
             self.comparisons.start(comparison)
             return comparison
 

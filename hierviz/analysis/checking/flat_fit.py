@@ -76,6 +76,8 @@ class FlatFit:
     def steps(self, cancel: Array) -> Generator[None, None, Evidence]:
         """Fit, yielding between chunks of training, and return the evidence."""
         X, codes, units = self._X, self._codes, self._units
+        for _ in self.plan.encoder.read_ahead(X):
+            yield
         weights = None if units is None else row_weights(self.plan.encode(X), codes, units)
         training = self.plan.prepared(X, codes, weights, cancel).begin(X, codes, weights)
         assert isinstance(training, QuickTraining | ModeTraining)

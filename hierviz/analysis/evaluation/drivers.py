@@ -31,11 +31,8 @@ def seen_changes(posterior: Posterior, steps: Steps, chosen: Array) -> Array:
 
 def driver_table(posterior: Posterior, *, has_intervals: bool = True) -> pd.DataFrame:
     """Return each child's strongest features, with 95% intervals from the standard deviations of the draws."""
-    steps, draws, splits = posterior.encoder.steps(), posterior.draws, posterior.structure
-    if not posterior.plan.estimator.uses_tree:
-        splits = Structure.of(posterior.hierarchy)
-    children = np.flatnonzero(np.bincount(splits.tau_index)[splits.tau_index] > 1)
-    contrasts, one_sided = _contrasts(posterior, splits)[children], steps.is_one_sided
+    steps, draws, (splits, children, contrasts) = posterior.encoder.steps(), posterior.draws, child_contrasts(posterior)
+    one_sided = steps.is_one_sided
     most = max(MOST_LINES // len(children), FEWEST_A_CHILD)
     n_draws = int(np.clip(MOST_CELLS // draws.mean_weights.size, 20, MOST_DRAWS))
     some = np.empty((0, *draws.mean_weights[:, 1:].shape))
@@ -57,6 +54,13 @@ def driver_table(posterior: Posterior, *, has_intervals: bool = True) -> pd.Data
     whole = pd.concat(tables)
     whole = whole.iloc[np.lexsort((whole["rank"], pd.factorize(whole["node"])[0]))].reset_index(drop=True)
     return with_titles(whole, posterior.hierarchy, {"node": "node's title", "child": "child's title"})
+
+
+def child_contrasts(posterior: Posterior) -> tuple[Structure, Array, Any]:
+    """Return the tree's splits, those of their branches that have siblings, and each one's contrast with its family."""
+    splits = posterior.structure if posterior.plan.estimator.uses_tree else Structure.of(posterior.hierarchy)
+    children = np.flatnonzero(np.bincount(splits.tau_index)[splits.tau_index] > 1)
+    return splits, children, _contrasts(posterior, splits)[children]
 
 
 def _contrasts(posterior: Posterior, splits: Structure) -> Any:

@@ -237,7 +237,7 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
         rows, is_test, of_sides = read_sides(table, roles.split, rows, roles.validation, roles.test_value)
         notices += of_sides
 
-    X, y = _read_features(table, roles, rows, notices), as_labels(labels[rows])
+    X, y = read_features(table, roles, rows, notices), as_labels(labels[rows])
     giveaways = _giveaway_notices(X, y, None if roles.crossed else roles.label)
     notices += giveaways
     groups = None if roles.group is None else _groups(table, roles.group, rows)
@@ -253,7 +253,7 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
         is_test,
         also=tuple(also),
         name=name,
-        reading=_as_record(table, roles, options),
+        reading=reading_record(table, roles, options),
         lines=table.lines[rows],
         cautions=tuple(notice for notice in giveaways if notice.kind == "warning"),
         ignores_copies=roles.copies == "apart",
@@ -262,7 +262,7 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
     return replace(data, notices=as_notices(notices))
 
 
-def _read_features(table: Table, roles: Roles, rows: Array, notices: list[str]) -> pd.DataFrame:
+def read_features(table: Table, roles: Roles, rows: Array, notices: list[str]) -> pd.DataFrame:
     names, left_out = choose_features(table, roles)
     texts = usual_text(table, roles, names, left_out) if roles.text is None else _text_columns(table, roles)
     names += [name for name in texts if name not in names]
@@ -293,7 +293,7 @@ def _read_features(table: Table, roles: Roles, rows: Array, notices: list[str]) 
     mark_notations(X, measured)
     if texts := [name for name in names if name in texts]:
         X = as_marked_text(X, texts)
-        notices.append(f"{listing(texts)} is read as text: its words are features, and an empty cell has none.")
+        notices.append(f"{listing(texts)} is read as text, in which an empty cell says nothing.")
     notices += _category_notices(X, worded)
     if (empty := X.isna().sum().drop(texts)).any():
         where = listing(empty.index[empty > 0], 3)
@@ -350,7 +350,7 @@ def _copy_notices(data: Dataset) -> list[Notice]:
     return [Notice(f"{found} They stay on one side of every split, so that no score is flattered.", remedies=advice)]
 
 
-def _as_record(table: Table, roles: Roles, options: ReadOptions) -> dict[str, Any]:
+def reading_record(table: Table, roles: Roles, options: ReadOptions) -> dict[str, Any]:
     """Record how the table was read, as JSON."""
     of_classes = ("label", "levels", "crossed", "paths", "cut", "keep_na")
     return {

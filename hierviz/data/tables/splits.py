@@ -61,6 +61,8 @@ def how_split(data: Dataset) -> str:
 
 def describe_split(data: Dataset, split: Split) -> str:
     """Say what a fit receives, in a sentence."""
+    if (data.y == data.hierarchy.names[0]).all():
+        return f"{data.name}: {count(len(data), 'row')} without labels."
     words = (
         f"{data.name}: {count(data.X.shape[1], 'feature')}, {count(len(split.train), 'training row')} and "
         f"{len(split.test):,} held out, {how_split(data)}."

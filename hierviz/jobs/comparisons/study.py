@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -162,6 +162,8 @@ class Study:
         test = test.take(scored)
         estimator = yield from self.estimator_of(cell, train, cancel)
         draft = estimator.plan_type.draft(estimator, train.X, train.y, groups=train.groups)
+        for _ in chain(draft.encoder.read_ahead(train.X), draft.encoder.read_ahead(test.X)):
+            yield
         plan = draft.prepared(train.X, train.y, None, cancel)
         training = plan.begin(train.X, train.y)
         yield from training.steps(cancel)

@@ -37,6 +37,8 @@ from hierviz.jobs.comparisons.report import (
 from hierviz.jobs.comparisons.study import CHECKED, Arm, CheckedRows, Outcome, Study
 from hierviz.jobs.comparisons.what_if import INTERVALS, check_arms, score_table
 from hierviz.models.catalogue import entry_named
+from hierviz.models.logit.titles import Wording
+from hierviz.models.structure import Structure
 
 MARGIN = 0.02
 SPLITS = 12
@@ -44,6 +46,10 @@ MOST_TRAINING_ROWS = 1_000
 """The cap on the default training size. A tree matters most with few rows, and an answer should take under a minute."""
 _WITH = "with − without {}"
 _ALL_OVER_FLAT, _ALL_OVER_SHUFFLED = "all trees − flat", "all trees − all shuffled"
+_OF_TITLES = (
+    "The flat model and the shuffled trees start from the classes' titles too, so the tree gets no credit for those. "
+    "The Fit page says what the titles gain."
+)
 
 
 def default_train_size(data: Dataset) -> int:
@@ -147,6 +153,8 @@ def _prediction_report(study: Study, outcomes: Outcomes) -> Report:
         describe_splits(study, flat),
         "The answer holds for that size: a tree usually matters less with more rows.",
     ]
+    if _is_centred_on_titles(study):
+        notes.append(_OF_TITLES)
     charts = [
         _difference_chart("Gain in log-probability", "Right of zero is better.", found["log_probability"], 1.0, margin),
         _difference_chart("Change in error, in points", "Left of zero is better.", found["error"], 100.0, 0.0),
@@ -165,6 +173,12 @@ def _prediction_report(study: Study, outcomes: Outcomes) -> Report:
     ]
     warnings = [*interval_warnings([over_flat]), *convergence_warnings(study, outcomes)]
     return Report(headline, decide(over_flat, over_shuffled, margin), notes, warnings, charts, tables)
+
+
+def _is_centred_on_titles(study: Study) -> bool:
+    if study.data is None or not study.data.text_columns or not entry_named(study.arms[1].model).priors:
+        return False
+    return any(Wording.of(Structure.of(study.tree), study.tree).titles)
 
 
 def _rivals(study: Study, by_arm: Sequence[Sequence[Outcome]]) -> dict[str, Sequence[Outcome]]:

@@ -123,7 +123,7 @@ def _flaws(run: Run) -> dict[str, Notice]:
 
 def _so_far(run: Run, snapshot: Snapshot) -> Notice:
     found = snapshot.diagnostics
-    if run.shows_quick_answer:
+    if run.has_whole_quick_answer:
         return Notice("This is a quick, approximate answer. The sampler's replaces it once the chains have warmed up.")
     if snapshot.fitted.is_approximate:
         return Notice("Still fitting, approximately. The scores will change.")

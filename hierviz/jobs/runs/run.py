@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hierviz.analysis.evaluation.metrics import Predictions
-from hierviz.base.errors import InputError, MemoryLimitError
+from hierviz.base.errors import CancelledError, InputError, MemoryLimitError
 from hierviz.base.memo import Memo
 from hierviz.base.threads import single_threaded_blas
 from hierviz.data.tables.dataset import Dataset
@@ -121,6 +121,11 @@ class Run(Job):
     def shows_quick_answer(self) -> bool:
         """Return whether its results were not made in the way that was asked for, but by the preview."""
         return self.snapshot is not None and self.snapshot.fitted.is_approximate and not self.plan.is_approximate
+
+    @property
+    def has_whole_quick_answer(self) -> bool:
+        """Return whether it shows a quick answer that has come to its end."""
+        return self.shows_quick_answer and (self.preview is None or self.preview.answer is not None)
 
     @property
     def has_ended(self) -> bool:
@@ -264,6 +269,7 @@ class Run(Job):
             if preview.answer:
                 self.provenance = self.provenance | {"was_sharpened": preview.answer.found_average_underconfident}
                 self._show(preview.answer, PREVIEW)
+                self.expected_seconds = None
 
         def show() -> None:
             if fitted := preview.so_far():
@@ -280,9 +286,20 @@ class Run(Job):
         """Begin a training. The preview and the run itself share what the plan has yet to learn."""
         assert self.data is not None and self.split is not None
         train = self.data.take(self.split.train)
+        self._read_ahead(self.data)
         self.plan = self.plan.prepared(train.X, train.y, None, self.cancel)
         plan = (as_preview and self.plan.preview(len(train))) or self.plan
         return plan, plan.begin(train.X, train.y)
+
+    def _read_ahead(self, data: Dataset) -> None:
+        standing = self._standing
+        try:
+            for share in self.plan.encoder.read_ahead(data.X):
+                self._standing = (standing[0], f"Reading the text: {share:.0%}")
+                if self.cancel[0]:
+                    raise CancelledError
+        finally:
+            self._standing = standing
 
     def _set_up(self) -> None:
         _, training = self._begin()

@@ -122,11 +122,16 @@ class Method(ABC):
     def with_mean_alone(self, results: Arrays, mean_weights: Array, inverse_temperature: float) -> Arrays:
         """Return results that were found on other features, with this mean in place of their draws of the weights."""
         no_draws = np.empty((*results["weights"].shape[:-3], 0, *mean_weights.shape), np.float32)
-        return results | {"weights": no_draws, "mean_weights": mean_weights, "sharpness": np.array(inverse_temperature)}
+        kept = {name: values for name, values in results.items() if name != "emphasis"}
+        return kept | {"weights": no_draws, "mean_weights": mean_weights, "sharpness": np.array(inverse_temperature)}
 
     def gain_from_titles(self, results: Arrays) -> float | None:
         """Return what the prior's centre adds to the mean log-probability on folds, if that was measured."""
         return float(results["gain_from_titles"]) if "gain_from_titles" in results else None
+
+    def emphasis(self, results: Arrays) -> float:
+        """Return the factor by which predictions multiply the mean weights' distance from the prior's centre."""
+        return float(results.get("emphasis", 1.0))
 
     def was_tempered_on_folds(self, results: Arrays) -> bool:
         return "is_adaptive" in results

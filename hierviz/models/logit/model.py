@@ -78,6 +78,10 @@ class Logit:
         """Return each weight's prior mean."""
         return np.broadcast_to(np.float32(0), self.weights_shape) if self.own_centre is None else self.own_centre
 
+    def emphasised(self, weights: Array, emphasis: float) -> Array:
+        """Multiply some weights' distance from the prior's centre."""
+        return weights if emphasis == 1 else self.centre + emphasis * (weights - self.centre)
+
     def rotated(self, axes: Array) -> Logit:
         """Return the same model, which must have no ARD, for features that were multiplied by `axes` transposed."""
         if self.own_centre is None:

@@ -161,7 +161,7 @@ class Posterior(Fitted[LogitPlan]):
         plan, span = replace(self.plan, basis=None, centre=None), self.plan.basis
         assert isinstance(span, SparseSpan)
         factor = self.draws.inverse_temperature or factor_like_average(self.model, span, self.draws)
-        mean = term_weights(self.model, span, self.draws.mean_weights)
+        mean = term_weights(self.model, span, self._predicting_weights)
         return Posterior(plan, plan.method.with_mean_alone(self.arrays, mean, factor))
 
     @property
@@ -228,7 +228,11 @@ class Posterior(Fitted[LogitPlan]):
     @cached_property
     def _mean_coefficients(self) -> Array:
         assert self.draws.inverse_temperature is not None
-        return self.model.coefficients(self.draws.inverse_temperature * self.draws.mean_weights[None])
+        return self.model.coefficients(self.draws.inverse_temperature * self._predicting_weights[None])
+
+    @property
+    def _predicting_weights(self) -> Array:
+        return self.model.emphasised(self.draws.mean_weights, self.plan.method.emphasis(self.arrays))
 
     def _spaced(self, n: int) -> Array:
         """Return up to n of the draws in use, evenly spread."""

@@ -91,6 +91,10 @@ def _of_posterior(model: Posterior) -> list[str]:
         sentences.append(f"Predictions used the mean weights times {factor:g}, a factor chosen by cross-validation.")
     elif model.predicts_by_mean:
         sentences.append("Predictions used the mean weights, times one factor that was learnt from the training rows.")
+    if (emphasis := model.plan.method.emphasis(model.arrays)) != 1:
+        sentences.append(
+            f"Their distance from the prior's centre was first multiplied by {emphasis:g}, chosen likewise."
+        )
     if model.has_adaptive_temperature:
         sentences.append("Each row's logits were then divided by the square root of their largest one's lead, scaled.")
     if model.is_mode:

@@ -63,7 +63,7 @@ def _settings(run: Run) -> _Table:
 
 def _shortened(result: Result, table: pd.DataFrame, note: str) -> _Table:
     """Shorten a table for the report. A table by child keeps the first lines of each."""
-    shown = table.groupby("child", sort=False).head(LINES_A_CHILD) if result is RESULTS["drivers"] else table
+    shown = table.groupby("child", sort=False).head(LINES_A_CHILD) if "child" in table else table
     shown = shown.head(MOST_MISTAKES if result is RESULTS["mistakes"] else MOST_LINES)
     more = ""
     if len(shown) < len(table):

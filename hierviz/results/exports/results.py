@@ -9,6 +9,7 @@ import pandas as pd
 from hierviz.analysis.evaluation import by_class
 from hierviz.analysis.evaluation.drivers import driver_table
 from hierviz.analysis.evaluation.metrics import Predictions
+from hierviz.analysis.evaluation.typical import typical_rows
 from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
 from hierviz.jobs.runs.findings import NO_INTERVALS
@@ -76,6 +77,12 @@ def _drivers(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
     return driver_table(snapshot.fitted, has_intervals=not run.has_dependent_rows)
 
 
+def _typical(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
+    if run.data is None or run.split is None or not run.data.text_columns or not isinstance(snapshot.fitted, Posterior):
+        return None
+    return typical_rows(snapshot.fitted, run.data.take(run.split.train))
+
+
 def _standing(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
     own = snapshot.held_out
     rivals = {BASELINES[kind].title: theirs for kind, theirs in run.rivals.items() if own and len(theirs) == len(own)}
@@ -118,6 +125,12 @@ RESULTS = {
         _drivers,
         needs="a logit model",
         note=_of_drivers,
+    ),
+    "typical": Result(
+        "The most typical rows",
+        "For each child of a group, the training rows that most set it apart from its siblings.",
+        _typical,
+        needs="a logit model, and the training rows' text",
     ),
     "mistakes": Result(
         "The most confident mistakes",

@@ -1,6 +1,7 @@
 """Starting a comparison of each kind."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -13,8 +14,8 @@ from hierviz.ui import controls
 from hierviz.ui.shared.fit_inputs import data_are_ready, further_trees, one_tree_hint
 from hierviz.ui.shared.settings import departures
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import hint, notice
-from hierviz.workspace import changes, comparing
+from hierviz.ui.words import duration, hint, notice
+from hierviz.workspace import changes, comparing, estimates
 from hierviz.workspace.inputs import FLATTERING, Inputs
 
 _DESIGNS = {"side": "Side by side", "curve": "Learning curves", "rare": "Rare classes"}
@@ -40,6 +41,9 @@ def verdict_launcher(tab: Tab) -> None:
         _start_button(tab, "Does my tree help?", comparing.verdict_plan)
     splits = f"{settings.splits} splits of {now.data.name}"
     words = f"The verdict fits the flat model, your tree and shuffled trees to the same {splits}."
+    with suppress(InputError):  # which the button will give
+        if seconds := estimates.of_study(comparing.verdict_plan(now).study):
+            words += f" That takes about {duration(seconds)}."
     if contest.also:
         words += " It also tries all the trees together, and asks what each adds to the others."
     if contest.scores_held_out_only:

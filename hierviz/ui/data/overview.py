@@ -14,7 +14,7 @@ from hierviz.data.tables.splits import describe_split
 from hierviz.results.exports.names import file_name
 from hierviz.results.exports.tables import dataset_csv, unused_name
 from hierviz.ui import controls
-from hierviz.ui.data import text
+from hierviz.ui.data import text, unlabelled
 from hierviz.ui.data.labels import label_matching
 from hierviz.ui.page import page_file
 from hierviz.ui.tab import Tab
@@ -46,6 +46,9 @@ def example_source(tab: Tab) -> None:
 def result(tab: Tab) -> None:
     """Show what a fit would receive, or what stands in its way."""
     now = tab.now
+    if now.has_no_labels:
+        unlabelled.offer(tab)
+        return
     try:
         source = now.source
     except InputError as error:
@@ -68,14 +71,16 @@ def result(tab: Tab) -> None:
             trees = listing(map(named_trees.title_of, (source.hierarchy, *source.also)), 12)
             hint(f"The classes are grouped in {len(source.also) + 1} ways, each a tree of its own: {trees}.")
     with st.container(gap="xsmall"):
-        text.text_choice(tab, source)
+        if source.text_columns:
+            text.text_choice(tab, source.X)
         bar = st.empty()
     with st.container():
         label_matching(tab)
     with st.container():
         _held_out_share(tab)
     _preview(tab)
-    text.read_ahead(tab, source, bar)
+    if source.text_columns:
+        text.read_ahead(tab, source.X, bar)
 
 
 def _remedies(tab: Tab, found: Sequence[Notice]) -> None:

@@ -16,6 +16,7 @@ from hierviz.ui.shared.table_reading import date_order_control, reading_controls
 from hierviz.ui.tab import SERVER, Tab
 from hierviz.ui.words import plain
 from hierviz.workspace import changes
+from hierviz.workspace.column_changes import do_without_labels
 
 MOST_VALUES = 100
 _STRAYS = {"refuse": "Refuse them", "empty": "Read as empty cells", "categories": "Make the column categories"}
@@ -77,6 +78,8 @@ def _remedy_controls(tab: Tab, table: Table) -> None:
     """Show each remedy's control only where it has something to act on."""
     uses, chosen = tab.now.columns.uses, tab.now.upload.columns
     setter = partial(tab.setter, changes.choose_columns)
+    if tab.now.has_no_labels or (chosen.kind == "label" and "text" in uses.values()):
+        controls.toggle("This table has no labels", tab.now.has_no_labels, tab.changer(do_without_labels))
     if chosen.kind == "paths":
         cut_control(chosen.cut, setter("cut"))
     declared = {*chosen.numbers, *chosen.dates}

@@ -67,13 +67,16 @@ def _advice(tab: Tab, run: Run) -> None:
 
 
 def _keep_quick_answer(tab: Tab, run: Run) -> None:
+    """Offer to stop at the quick answer, once its score has stopped moving."""
+
     def keep() -> None:
         current = tab.space.runs.open(run.id)
         if current.preview:
             current.preview.is_kept = True
         tab.space.runs.halt(current, Status.STOPPED)
 
-    controls.button("Keep this answer", keep, f"keep {run.id}", icon=":material/stop:", help="Skip the sampler.")
+    if run.has_whole_quick_answer:
+        controls.button("Keep this answer", keep, f"keep {run.id}", icon=":material/stop:", help="Skip the sampler.")
 
 
 def _going_on(tab: Tab, run: Run) -> None:
@@ -87,7 +90,7 @@ def _going_on(tab: Tab, run: Run) -> None:
         if run.data is not None:
             meaning = "This run came without the state of its training. It stays as it is, and a new one starts."
             controls.button("Fit it again", afresh, f"again {run.id}", icon=":material/replay:", help=meaning)
-    elif run.shows_quick_answer:
+    elif run.has_whole_quick_answer:
         controls.button("Run the sampler", go_on, f"sample {run.id}", icon=":material/play_arrow:")
     elif run.status != Status.DONE:
         controls.button("Resume", go_on, f"resume {run.id}", icon=":material/play_arrow:")

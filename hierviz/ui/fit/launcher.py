@@ -12,8 +12,8 @@ from hierviz.ui.shared import jobs
 from hierviz.ui.shared.fit_inputs import data_are_ready, further_trees, one_tree_hint
 from hierviz.ui.shared.settings import departures, model_settings
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import hint, refusals
-from hierviz.workspace import changes, fitting
+from hierviz.ui.words import duration, hint, refusals
+from hierviz.workspace import changes, estimates, fitting
 
 
 def launcher(tab: Tab) -> None:
@@ -38,7 +38,9 @@ def launcher(tab: Tab) -> None:
     with below, refusals():
         with st.container(gap=None):
             if is_ready:
-                hint(f"{entry.summary} The next fit gets {describe_split(now.data, now.split)}")
+                seconds = estimates.of_fit(now)
+                wait = f" Its quick answer takes about {duration(seconds)}." if seconds else ""
+                hint(f"{entry.summary} The next fit gets {describe_split(now.data, now.split)}{wait}")
                 one_tree_hint(tab, fit.model)
             departures(fitting.departures(fit), partial(tab.change, changes.reset_fit))
         if is_ready and entry.priors:

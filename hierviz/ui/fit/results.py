@@ -51,7 +51,10 @@ def _at_rest(tab: Tab, run: Run, snapshot: Snapshot, part: str) -> None:
                 with cell:
                     _table(run, snapshot, name)
         case "drivers":
-            _table(run, snapshot, "drivers", by="node")
+            node = _node_choice(snapshot, RESULTS["drivers"].table(run, snapshot))
+            _table(run, snapshot, "drivers", node)
+            if snapshot.fitted.encoder.reads_text:
+                _table(run, snapshot, "typical", node)
         case "mistakes":
             _table(run, snapshot, "mistakes")
         case "confidence":
@@ -64,24 +67,26 @@ def _at_rest(tab: Tab, run: Run, snapshot: Snapshot, part: str) -> None:
             st.code("\n\n".join(method_paragraphs(run)), language=None, wrap_lines=True)
 
 
-def _table(run: Run, snapshot: Snapshot, name: str, by: str | None = None) -> None:
-    """Show a result. `by` is a column whose values are shown one at a time. The download is always whole."""
+def _table(run: Run, snapshot: Snapshot, name: str, node: str | None = None) -> None:
+    """Show a result. With a `node`, only its lines show. The download is always whole."""
     result = RESULTS[name]
     heading(result.title, result.how_to_read)
     if (table := result.table(run, snapshot)) is None:
         return hint(f"This needs {result.needs}.")
-    grid(table if by is None else _some(table, by))
+    grid(table if node is None else table[table["node"] == node])
     if note := result.note(run, snapshot, table):
         hint(note)
     file = run_view.download_name(run, name, ".csv")
     return controls.download(f"{result.title}, as CSV", partial(csv_bytes, table), file, type="tertiary")
 
 
-def _some(table: pd.DataFrame, column: str) -> pd.DataFrame:
-    options = {None: "All"} | {value: value for value in table[column].unique()}
-    value, look = controls.view_choice(f"results {column}", options)
-    controls.select(column.title(), value, options, look, f"results {column}", width=260)
-    return table if value is None else table[table[column] == value]
+def _node_choice(snapshot: Snapshot, table: pd.DataFrame | None) -> str | None:
+    if table is None:
+        return None
+    options = {None: "All"} | {name: snapshot.fitted.hierarchy.caption(name, 200) for name in table["node"].unique()}
+    value, look = controls.view_choice("results node", options)
+    controls.select("Node", value, options, look, "results node", width=360)
+    return value
 
 
 def _baselines(tab: Tab, run: Run, snapshot: Snapshot) -> None:

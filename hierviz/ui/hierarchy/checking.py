@@ -27,7 +27,7 @@ from hierviz.workspace.checker import Checker
 
 PATIENCE = 0.4
 """The seconds that a page waits for the check, so that the marks of a small tree come with the edit."""
-MOST_ADVICE = 20
+MOST_ADVICE, FEW_CLASSES = 20, 40
 MOST_SHADED = 40
 SCALE = "Evidence is a natural log of the odds. Above 3 is strong."
 _SIGNS = {Standing.SUPPORTED: "✓", Standing.CONTRADICTED: "✕", Standing.UNDECIDED: "?"}
@@ -134,7 +134,9 @@ def advice_list(tab: Tab, shown: Shown) -> None:
     """List the advice at a fixed height, so that nothing below it moves when the check arrives."""
     if not tab.now.setup.shows_check:
         return
-    with st.container(height=235, key="advice", gap="xsmall"):
+    tree = tab.now.drawing.hierarchy
+    has_much_to_say = tree is not None and (bool(tree.titles) or len(tree.leaves) > FEW_CLASSES)
+    with st.container(height=470 if has_much_to_say else 235, key="advice", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             heading("Advice")
             if (check := shown.check) and len(check.moves) > 1:
@@ -143,11 +145,11 @@ def advice_list(tab: Tab, shown: Shown) -> None:
                     f"Apply all {len(check.moves)}", partial(_apply, tab, check, check.moves), name, type="tertiary"
                 )
         if check:
-            hint(SCALE if check.moves else checked.NO_ADVICE)
             for move in findings.best_first(check)[:MOST_ADVICE]:
                 _advice_row(tab, check, move)
             if len(check.moves) > MOST_ADVICE:
                 hint(f"And {len(check.moves) - MOST_ADVICE:,} more.")
+            hint(SCALE if check.moves else checked.NO_ADVICE)
         else:
             hint("It comes with the check.")
         if shown.found and shown.found.is_beyond_mending and tab.now.drawing.origin != "suggested":

@@ -11,7 +11,7 @@ from hierviz.base.errors import InputError, count
 from hierviz.base.memo import Memo
 from hierviz.base.notices import Notice
 from hierviz.data.cells import sheet_names
-from hierviz.data.tables.table import holds_text
+from hierviz.data.tables.table import ReadOptions, holds_text
 from hierviz.jobs.runs.findings import cautions
 from hierviz.jobs.runs.run import Run
 from hierviz.results.exports.names import file_name
@@ -41,18 +41,21 @@ class _RowsFile:
         return lambda value: self.choose(options=replace(self.choices.options, **{option: value}))
 
 
-def predictor(tab: Tab, run: Run) -> None:
-    def keep(name: str, raw: bytes) -> None:
-        SERVER.check_room(len(raw))
-        tab.held["new rows"] = file = _RowsFile(name, raw)
-        SERVER.count_as_held(file, UPLOAD_GROWTH * len(raw))
+def hold_rows(tab: Tab, name: str, raw: bytes, options: ReadOptions = ReadOptions()) -> None:
+    """Keep a file for this tab to predict."""
+    SERVER.check_room(len(raw))
+    tab.held["new rows"] = file = _RowsFile(name, raw, RowChoices(options))
+    SERVER.count_as_held(file, UPLOAD_GROWTH * len(raw))
 
+
+def predictor(tab: Tab, run: Run) -> None:
     confidence = tab.view.get("confidence", CONFIDENCE)
     warnings = cautions(run)  # before the model is taken, so that they are never of a later state than it
     with st.container():
         notices(warnings)
     left, right = st.columns(2, gap="large")
     with left:
+        keep = partial(hold_rows, tab)
         controls.uploader("Rows to predict", keep, limits.TABLE_BYTES, help="Columns are matched by name.")
     with right:
         meaning = "A row that is not this sure of a class gets the deepest group that it is this sure of. "

@@ -9,10 +9,10 @@ import streamlit as st
 from hierviz.base.errors import listing
 from hierviz.jobs.job import Job, Status
 from hierviz.ui import controls
-from hierviz.ui.page import POLL_SECONDS, live
+from hierviz.ui.page import POLL_SECONDS, live, placeholder
 from hierviz.ui.shared.compiling import is_compiling
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import duration, heading, notice, plain, refusals
+from hierviz.ui.words import duration, heading, hint, notice, plain, refusals
 from hierviz.workspace import comparing, named_trees
 from hierviz.workspace.shelf import Kept, Shelf
 
@@ -71,6 +71,11 @@ def standing(job: Job) -> str:
         case Status.DONE:
             return f"Finished in {duration(job.seconds)} · {job.describe()}"
     return f"{job.status.title()} · {job.describe()}"
+
+
+def wait_for(job: Job) -> None:
+    """Show where a job stands, until it comes to rest."""
+    placeholder(lambda: hint(f"{standing(job)}…"), lambda: job.is_active)
 
 
 def job_controls(

@@ -14,6 +14,7 @@ from hierviz.models.logit.mcmc.coordinates import Centring, carry_gradient, make
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.hmc import Tuning
 from hierviz.models.logit.mcmc.scale_updates import fill_deviations
+from hierviz.models.logit.rotation import principal_axes
 from hierviz.models.logit.scales import ScalePrior, Scales
 
 WINDOWS = ((0.06, 0.12), (0.16, 0.26), (0.28, 0.46), (0.46, 0.82))
@@ -128,12 +129,6 @@ def _in_coordinates(
         carry_gradient(design, prior, centring, point)
         x[draw], x_gradient[draw], scale_gradient[draw] = point.x, point.x_gradient, point.scale_gradient
     return x, x_gradient, scale_gradient
-
-
-def principal_axes(samples: Array) -> Array:
-    """Return a rotation whose rows are the eigenvectors of the samples' second moments."""
-    samples = samples / max(np.abs(samples).max(), 1e-30)
-    return np.ascontiguousarray(np.linalg.eigh((samples.T @ samples).astype(float))[1].T, dtype=np.float32)
 
 
 def _centring(design: Design, typical: Array, information: Array) -> tuple[Array, Array]:

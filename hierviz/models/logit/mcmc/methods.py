@@ -7,20 +7,16 @@ from functools import cache, partial
 import numpy as np
 
 from hierviz.base.arrays import Array, Arrays
-from hierviz.base.threads import new_cancel_flag
 from hierviz.models.diagnostics import Diagnostics
-from hierviz.models.folds import enough_folds
 from hierviz.models.logit.inference import Draws, Method, Path, stored_inverse_temperature, stored_mean
-from hierviz.models.logit.mcmc.adaptation import principal_axes
 from hierviz.models.logit.mcmc.chains import MOST_DRAWS, Chains, measure_chains
 from hierviz.models.logit.mcmc.convergence import judge
 from hierviz.models.logit.mcmc.design import Design, build_design
 from hierviz.models.logit.mcmc.paper_samplers import PaperTuning
 from hierviz.models.logit.mcmc.samplers import WINDOW_VALUES, AdaptiveHMC, PaperSampler, Sampler
-from hierviz.models.logit.mode.likelihood import Likelihood
-from hierviz.models.logit.mode.temperature import CLEAR, best_temperature, scored_rows, temperature_scores
+from hierviz.models.logit.mcmc.tempering import choose_tempering
 from hierviz.models.logit.priors import SharedPrior
-from hierviz.models.logit.quick.tempering import row_scores
+from hierviz.models.logit.rotation import principal_axes
 from hierviz.models.logit.scales import Scales
 from hierviz.models.plan import TrainingSet
 
@@ -65,19 +61,9 @@ class Sampling(Method):
         return chains
 
     def _tempering(self, rows: TrainingSet) -> Arrays:
-        """Return a temperature for the mean weights if, with a short chain on each fold, it clearly beats the average."""
-        model, options = self.model, self.options
-        warmup, n_draws = min(options.warmup, TRIAL_ITERATIONS), TRIAL_ITERATIONS
-        brief = replace(self, options=replace(options, chains=1, warmup=warmup, draws=n_draws, may_temper=False))
-        of_average, of_mean = [], []
-        for fold in enough_folds(rows, np.random.default_rng([options.seed, 2])):
-            draws = brief.draws(brief.training(rows.take(fold.fitted)).finish())
-            scored = scored_rows(rows, fold, len(model.structure.leaves), options.seed)
-            of_average.append(row_scores(model, scored, [draws.weights]).sum())
-            likelihood = Likelihood(model, scored, new_cancel_flag())
-            of_mean.append(temperature_scores(likelihood, draws.mean_weights, may_adapt=not model.nested))
-        best = best_temperature(np.sum(of_mean, axis=0))
-        return best.stored() if best.score > sum(of_average) + CLEAR else {}
+        warmup = min(self.options.warmup, TRIAL_ITERATIONS)
+        options = replace(self.options, chains=1, warmup=warmup, draws=TRIAL_ITERATIONS, may_temper=False)
+        return choose_tempering(replace(self, options=options), rows)
 
     def draws(self, results: Arrays) -> Draws:
         """Name the draws in some results. During warm-up, the latest half of it stands in for the scales."""

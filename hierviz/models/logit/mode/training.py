@@ -12,7 +12,6 @@ import numpy as np
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.models.folds import Fold, enough_folds
-from hierviz.models.logit.mcmc.adaptation import principal_axes
 from hierviz.models.logit.mode.curvature import rounded_to_octaves
 from hierviz.models.logit.mode.laplace import Laplace
 from hierviz.models.logit.mode.likelihood import Likelihood
@@ -28,6 +27,7 @@ from hierviz.models.logit.model import Logit
 from hierviz.models.logit.priors import LevelPrior, SharedPrior
 from hierviz.models.logit.quick.gaussian import FeatureAxes, StandIn
 from hierviz.models.logit.quick.scale_steps import draw_log_scales, draw_shared_errors, newton_step
+from hierviz.models.logit.rotation import principal_axes
 from hierviz.models.logit.term_weights import lone_terms, with_lone_terms_pooled
 from hierviz.models.plan import TrainingSet
 from hierviz.models.training import Training
