@@ -1,4 +1,4 @@
-"""How often the check of a tree is right, and what it costs. Parts: agreement, mending, repeats, real, size."""
+"""How often the check of a tree is right, and what it costs. Parts: agreement, many, mending, repeats, real, size."""
 
 import time
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from hierviz.base.threads import single_threaded_blas
 
 FIRST_SEED = 0
 """The thresholds were chosen on seeds from 10,000."""
-TREE = even_tree(4, 5)
+TREE, MANY_CLASSES = even_tree(4, 5), even_tree(12, 10)
 
 
 class World(NamedTuple):
@@ -108,6 +108,31 @@ def agreement(n_sets: int = 200) -> None:
     show(rows, f"Per cent of {n_sets} data sets")
 
 
+def of_many_classes(world: World, seeds) -> dict[str, float]:
+    """With 120 classes, the check is made from the mode."""
+    found = []
+    for seed in seeds:
+        check = check_tree(MANY_CLASSES, *world.rows(seed, MANY_CLASSES), random_state=seed)
+        is_supported = (check.groups.standing == "supported").any()
+        found.append(
+            {"agree": check.p_value <= 0.05, "any supported": is_supported, "any advice": not check.moves.empty}
+        )
+    return (100 * pd.DataFrame(found).mean()).to_dict()
+
+
+def many(n_sets: int = 100) -> None:
+    worlds = [
+        World(0, 1, 400),
+        World(0, 0.3, 400, n_features=250),
+        World(1, 0.4, 400),
+        World(1, 0.4, 1_500, n_features=20),
+    ]
+    show(
+        [{"world": repr(world)} | of_many_classes(world, range(n_sets)) for world in worlds],
+        f"Per cent of {n_sets} data sets",
+    )
+
+
 def mending(n_sets: int = 100) -> None:
     rows = []
     for world in (World(1, 0.4, 300), World(1, 0.4, 100)):
@@ -184,4 +209,4 @@ def size() -> None:
 
 
 if __name__ == "__main__":
-    chosen({"agreement": agreement, "mending": mending, "repeats": repeats, "real": real, "size": size})
+    chosen({"agreement": agreement, "many": many, "mending": mending, "repeats": repeats, "real": real, "size": size})

@@ -39,7 +39,7 @@ SETS = {
     "clinc150": ("words", "meaning"),
 }
 ROWS, ROWS_AN_INTENT = {"isco08": 2_000, "naics2012": 4_000}, 5
-PENALTIES = (0.3, 3.0, 30.0)
+PENALTIES = (3.0, 30.0, 300.0)
 """The peer's C, for features of hierviz's scale."""
 
 

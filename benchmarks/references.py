@@ -1,10 +1,11 @@
-"""Make the reference posteriors in `tests/reference/` for two trees and for a diamond, with NumPyro.
+"""Make the reference posteriors in `tests/reference/` for two trees, a diamond and a centred prior, with NumPyro.
 
 Nothing here comes from hierviz. Each group's classes and each prior are written out, as corMNL's default should have
 them. NUTS runs in float64, with 4 chains of 8,000 draws.
 """
 
 import json
+import sys
 from pathlib import Path
 
 import jax
@@ -46,6 +47,12 @@ PROBLEMS = {
             "right": (OWN, "de"),
         },
     },
+    "centred": {
+        "tree": "((a,b)one,(c,d,e)two)root;",
+        "also": [],
+        "families": {"root": ((1.0, 1.0), ["ab", "cde"]), "one": (OWN, "ab"), "two": (OWN, "cde")},
+        "has_centre": True,
+    },
 }
 
 
@@ -57,7 +64,8 @@ def reference(problem: dict) -> dict:
     family = np.array([number for number, _ in branches])
     median, spread = np.array([prior for prior, _ in families.values()]).T
     X, X_new = rng.normal(size=(80, 3)).round(3), rng.normal(size=(12, 3)).round(3)
-    y = rng.gumbel(X @ (paths @ rng.normal(0, 0.7, (len(branches), 3))).T).argmax(axis=1)
+    centre = np.random.default_rng(1).normal(size=(len(branches), 3)).round(3) * problem.get("has_centre", False)
+    y = rng.gumbel(X @ (paths @ rng.normal(centre, 0.7)).T).argmax(axis=1)
 
     def model():
         def normal(name, shape=()):
@@ -66,7 +74,7 @@ def reference(problem: dict) -> dict:
         log_tau = jnp.log(median) + SHARED * normal("offset") + spread * normal("deviations", (len(families),))
         log_tau0 = jnp.log(INTERCEPT[0]) + INTERCEPT[1] * normal("deviation0")
         numpyro.factor("damping", -jnp.exp(2 * log_tau).sum() / (2 * CEILING**2))
-        slopes = paths @ (jnp.exp(log_tau)[family, None] * normal("units", (len(branches), 3)))
+        slopes = paths @ (centre + jnp.exp(log_tau)[family, None] * normal("units", (len(branches), 3)))
         intercepts = jnp.exp(log_tau0) * normal("intercepts", (len(classes),))
         numpyro.sample("y", dist.Categorical(logits=intercepts + X @ slopes.T), obs=y)
         numpyro.deterministic("logs", jnp.append(log_tau0, log_tau))
@@ -84,12 +92,13 @@ def reference(problem: dict) -> dict:
     found |= {"proba_new": draws["new"].mean(axis=(0, 1)).round(4).tolist()}
     found |= {"divergences": int(mcmc.get_extra_fields()["diverging"].sum())}
     rows = {"X": X.tolist(), "y": [classes[k] for k in y], "X_new": X_new.tolist()}
+    rows |= {"centre": centre.tolist()} if centre.any() else {}
     return {"tree": problem["tree"], "also": problem["also"], "classes": classes, **rows, "models": {"cormnl": found}}
 
 
 if __name__ == "__main__":
     numpyro.enable_x64()
-    for name, problem in PROBLEMS.items():
-        made = reference(problem)
+    for name in sys.argv[1:] or PROBLEMS:
+        made = reference(PROBLEMS[name])
         (FOLDER / f"{name}.json").write_text(json.dumps(made) + "\n")
         print(name, "with", made["models"]["cormnl"]["divergences"], "divergences")

@@ -1,4 +1,7 @@
-"""How often the verdict is right, how often its intervals cover, and what it costs. Parts: real, brief, simulated."""
+"""How often the verdict is right, how often its intervals cover, and what it costs.
+
+Parts: real, brief, simulated, many.
+"""
 
 import itertools
 import time
@@ -8,7 +11,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchmarks.checking import TREE, World
+from benchmarks.checking import MANY_CLASSES, TREE, World
 from benchmarks.common import chosen, complete, show, table
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.jobs.comparisons import verdict
@@ -45,6 +48,17 @@ def simulated(n_truths: int = 2, n_sets: int = 20) -> None:
     print(f"Coverage: {sum(row['covered'] for row in rows) / (len(rows) * n_truths * n_sets):.1%}")
 
 
+def many(n_sets: int = 20) -> None:
+    """With 120 classes, every arm is a mode."""
+    rows = []
+    for name, taus in WORLDS.items():
+        sets = (World(*taus, 800).rows(seed, MANY_CLASSES) for seed in range(n_sets))
+        plans = (verdict.plan(Dataset(pd.DataFrame(X), as_labels(y), MANY_CLASSES), train_size=400) for X, y in sets)
+        found = Counter(complete(plan).report.verdict for plan in plans)
+        rows.append({"world": name} | {key: found[key] for key in VERDICTS})
+    show(rows, f"{n_sets} data sets each: 120 classes, with 400 of 800 rows training")
+
+
 def real() -> None:
     for name in ("glass", "anuran", "iras_lrs", "imclef07d"):
         data, began = table(name), time.process_time()
@@ -56,4 +70,4 @@ def real() -> None:
 
 
 if __name__ == "__main__":
-    chosen({"real": real, "brief": partial(simulated, 1, 10), "simulated": simulated})
+    chosen({"real": real, "brief": partial(simulated, 1, 10), "simulated": simulated, "many": many})

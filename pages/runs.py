@@ -25,7 +25,7 @@ if key := jobs.chosen_key(tab, tab.space.runs):
         st.space("stretch")
         task = view_tabs("Task", {"predict": "Predict new rows", "export": "Take it away", "beside": "Side by side"})
     run = jobs.chosen(tab, tab.space.runs)
-    if run is not None and run.is_active and run.snapshot is None:
+    if run is not None and run.is_active and (run.snapshot is None or run.plan.is_approximate):
         jobs.wait_for(run)
     elif run is None or run.snapshot is None:
         hint("This run has no results.")

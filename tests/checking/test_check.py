@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.checking import TREE, World, group_of, misplaced
+from benchmarks.checking import MANY_CLASSES, TREE, World, group_of, misplaced, of_many_classes
 from hierviz import Hierarchy, InputError, check_tree, read_dataset, read_hierarchy
 from hierviz.analysis.checking.moves import Move, can_come_first, mend
 from hierviz.analysis.checking.search import suggest_from_rows
@@ -213,3 +213,15 @@ def test_the_command_sets_trees_against_each_other(command, tmp_path, capsys):
     assert prediction.startswith("The tree helps") and printed["verdict"] == "helps"
     assert ranking.startswith("“Your tree” predicts best") and "than “across.nwk”" in ranking
     assert main([*compare, "short.nwk"]) == 2 and "“short.nwk” differs in" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_with_many_classes_structure_is_seldom_claimed_and_a_right_tree_seldom_gets_advice():
+    without, right = (of_many_classes(world, range(30)) for world in (World(0, 1, 400), World(1, 0.4, 400)))
+    assert without["agree"] <= 15 and without["any supported"] <= 10
+    assert right["agree"] == 100 and right["any advice"] <= 10
+
+
+def test_the_mode_finds_the_groups_of_a_wide_table_of_many_classes():
+    world = World(0.3, 0.12, 400, n_features=250)
+    assert check_tree(MANY_CLASSES, *world.rows(0, MANY_CLASSES), random_state=0).score > 10

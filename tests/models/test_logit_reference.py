@@ -1,6 +1,7 @@
 """Every sampler against posteriors that NumPyro sampled, with 4 chains of 8,000 draws in float64."""
 
 import json
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -10,11 +11,12 @@ from arviz_stats.base import array_stats
 
 from hierviz import GammaPrior
 from hierviz.models.catalogue import CATALOGUE
+from hierviz.models.fitted import Fitted
 from tests.helpers import blobs, tree_of
 
 PROBLEMS = ["four_classes", "ragged_ard"]
 MODELS = ["mnl", "treemnl", "cormnl"]
-SEVERAL = [("two_trees", "cormnl"), ("diamond", "cormnl")]
+SEVERAL = [("two_trees", "cormnl"), ("diamond", "cormnl"), ("centred", "cormnl")]
 """`benchmarks/references.py` makes these."""
 
 
@@ -24,7 +26,14 @@ def fit_reference(problem, key, **settings):
     prior = reference["prior"] and GammaPrior(**reference["prior"])
     settings |= {"prior": prior, "standardize": False, "random_state": 0}
     settings |= CATALOGUE[key].with_trees([tree_of(text) for text in content.get("also", [])])
-    model = CATALOGUE[key].build(tree_of(content["tree"]), **settings).fit(content["X"], content["y"])
+    model = CATALOGUE[key].build(tree_of(content["tree"]), **settings)
+    X, y = content["X"], content["y"]
+    if "centre" in content:  # as titles would give it, with no intercepts
+        centre = np.pad(np.float32(content["centre"]), ((0, 0), (1, 0)))
+        plan = replace(model.plan(X, y), centre=centre)
+        model = Fitted.of(plan, plan.begin(X, y).finish()).as_estimator()
+    else:
+        model.fit(X, y)
     assert model.tau_.keys() == reference["tau"].keys()
     pairs = [(model.tau0_, reference["tau0"]), *((model.tau_[name], known) for name, known in reference["tau"].items())]
     pairs += [(model.sigma_[..., feature], known) for feature, known in enumerate(reference["sigma"] or [])]
@@ -50,7 +59,7 @@ def test_the_default_sampler(problem, key):
     [
         *product(["four_classes"], MODELS),
         SEVERAL[1],
-        *(pytest.param(*case, marks=pytest.mark.slow) for case in (*product(["ragged_ard"], MODELS), SEVERAL[0])),
+        *(pytest.param(*case, marks=pytest.mark.slow) for case in (*product(["ragged_ard"], MODELS), *SEVERAL[::2])),
     ],
 )
 def test_the_papers_samplers(problem, key, sampler, length):
@@ -62,7 +71,7 @@ def test_the_papers_samplers(problem, key, sampler, length):
     assert np.abs(gaps).max() < 0.015
 
 
-@pytest.mark.parametrize(("problem", "key"), SEVERAL)
+@pytest.mark.parametrize(("problem", "key"), SEVERAL[:2])
 def test_the_quick_fit_comes_close_with_several_groupings(problem, key):
     _, scales, gaps = fit_reference(problem, key, sampler="quick")
     assert all(abs(draws.mean() - known["mean_log"]) < known["sd_log"] for draws, known in scales)

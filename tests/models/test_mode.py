@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime, minimize
+from scipy.special import softmax
 
 from benchmarks.common import even_tree
 from benchmarks.posterior_intervals import shares_covered
@@ -19,6 +20,7 @@ from hierviz.jobs.runs.run import Run
 from hierviz.models.logit.mode import laplace
 from hierviz.models.logit.mode.curvature import Curvature
 from hierviz.models.logit.mode.likelihood import Likelihood, logit_map
+from hierviz.models.logit.predict import adapted
 from hierviz.results.exports.draws import arviz_netcdf
 from hierviz.results.exports.report import run_report
 from tests.helpers import RAGGED, SIDES, assert_same_arrays, begun, blobs, finished
@@ -160,3 +162,11 @@ def test_a_sampler_that_lacks_memory_gives_way_to_the_quick_fit_and_says_why(mon
     run = Run.within_memory(model, data, hold_out(data, 0.25, 0), "")
     run.complete()
     assert run.fitted.is_approximate and sum("The sampler needs more memory" in own for own in findings(run)) == 1
+
+
+def test_an_adaptive_temperature_keeps_the_order_of_classes_and_draws_the_leads_together():
+    logits = np.array([[9.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 0.0], [2.0, 5.0, -1.0]]).T
+    found = adapted(logits)
+    np.testing.assert_array_equal(found.argsort(axis=0), logits.argsort(axis=0))
+    assert found[0, 0] / found[0, 1] == pytest.approx(3)
+    np.testing.assert_allclose(softmax(adapted(logits + 7), axis=0), softmax(found, axis=0))

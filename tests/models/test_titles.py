@@ -1,14 +1,23 @@
 """The tree's titles as the prior's centre."""
 
+import io
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from hierviz import MNL, CorMNL, TreeMNL, log_probability
+from benchmarks.many_classes import usual_sample
+from hierviz import MNL, CorMNL, InputError, TreeMNL, log_probability
+from hierviz.cli.main import main
 from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.tables.marks import as_marked_text
+from hierviz.data.trees.formats import nodes
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.jobs.runs.findings import findings
+from hierviz.models.logit.mcmc import tempering
 from hierviz.models.logit.titles import Wording
+from hierviz.results.exports.results import RESULTS
 from tests.helpers import finished, tree_of
 
 TRADES = {
@@ -92,3 +101,58 @@ def test_a_run_says_what_the_titles_gained_and_keeps_them_when_saved(with_rows):
     saved = read_run(run_bytes(run, with_rows=with_rows))
     np.testing.assert_array_equal(saved.model.predict_proba(X), run.model.predict_proba(X))
     assert any("titles changed the score by +" in notice for notice in findings(saved))
+
+
+def test_rows_with_no_labels_are_classified_from_the_titles_and_rows_without_text_are_refused():
+    X, y = rows(60, list(TRADES), 0)
+    assert fit(CorMNL, titled(TRADES), (X, None)).score(X, y) == 1
+    with pytest.raises(InputError, match="classes have titles"):
+        fit(CorMNL, tree_of("((11,12),(21,22));"), (X, None))
+    with pytest.raises(InputError, match="it is None"):
+        CorMNL(titled(TRADES)).fit(pd.DataFrame({"x": [1.0, 2.0]}), None)
+
+
+def test_the_command_classifies_a_table_with_no_labels_and_says_that_it_is_untested(tmp_path, capsys):
+    X, y = rows(60, list(TRADES), 0)
+    table, tree, run = (str(tmp_path / name) for name in ("rows.csv", "tree.json", "run.hierviz"))
+    X.to_csv(table, index=False)
+    Path(tree).write_text(nodes.write(titled(TRADES)))
+    assert main(["fit", table, "--tree", tree, "--no-labels", "--out", run]) == 0
+    assert "Untested" in capsys.readouterr().out
+    assert main(["predict", run, table]) == 0
+    printed = capsys.readouterr()
+    assert "Untested" in printed.err and list(pd.read_csv(io.StringIO(printed.out), dtype=str).iloc[:, 1]) == list(y)
+
+
+def test_the_typical_rows_of_a_class_are_its_own():
+    X, y = rows(80, list(TRADES), 0)
+    run = finished(data=Dataset(as_marked_text(X, ["job"]), as_labels(y), titled(TRADES)), sampler="quick")
+    table = RESULTS["typical"].table(run, run.snapshot)
+    assert set(table["child"]) == {*TRADES, "1", "2", "3"}
+    for child, text in zip(table["child"], table["text"], strict=True):
+        assert y[list(X["job"]).index(text)].startswith(child)
+
+
+@pytest.mark.slow
+def test_on_text_the_sampler_predicts_nearly_as_well_as_the_quick_fit(public):
+    tree, train, test = usual_sample("hwu64", 0)
+    train, test = ((own[["text"]], own["label"]) for own in (train, test))
+    settings = {"text": ["text"], "chains": 1, "warmup": 80, "draws": 100, "random_state": 0}
+    sampled, quick = (CorMNL(tree, sampler=name, **settings).fit(*train) for name in ("auto", "quick"))
+    assert log_probability(sampled, *test) > log_probability(quick, *test) - 0.1
+    assert any("clearly too timid" in remark for remark in sampled.fitted_.remarks)
+    assert quick.fitted_.has_adaptive_temperature
+
+
+def test_folds_leave_the_samplers_draws_alone_and_a_tempered_run_predicts_the_same_when_shared(monkeypatch):
+    X, y = rows(40, list(TRADES), 0)
+    data = Dataset(as_marked_text(X, ["job"]), as_labels(y), titled(TRADES))
+    monkeypatch.setattr(tempering, "CLEAR", -np.inf)
+    monkeypatch.setattr(tempering, "EMPHASES", (3.0,))
+    tempered = finished(data=data, chains=1, warmup=20, draws=20)
+    monkeypatch.setattr(tempering, "CLEAR", np.inf)
+    plain = finished(data=data, chains=1, warmup=20, draws=20)
+    np.testing.assert_array_equal(tempered.fitted.draws.weights, plain.fitted.draws.weights)
+    assert not np.allclose(tempered.model.predict_proba(X), plain.model.predict_proba(X))
+    np.testing.assert_array_equal(read_run(run_bytes(tempered)).model.predict_proba(X), tempered.model.predict_proba(X))
+    assert ["too timid" in " ".join(findings(run)) for run in (tempered, plain)] == [True, False]

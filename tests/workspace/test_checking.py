@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from hierviz import Hierarchy, InputError
+from hierviz.analysis.checking.flat_fit import FlatFit
 from hierviz.base.history import Step
 from hierviz.data.trees.edits import stamp, with_label
 from hierviz.jobs.comparisons.file import read_comparison
@@ -61,6 +62,17 @@ def test_only_other_rows_need_another_fit(space):
     for change, options in [(changes.hold_out, {"seed": 3}), (changes.choose_columns, {"left_out": ("x0",)})]:
         earlier, now = space.checker(space.inputs), apply(space, change, **options)
         assert space.checker(now) is not earlier
+
+
+def test_the_check_outlasts_a_restart_but_not_a_change_of_rows_or_a_damaged_file(space, restart, monkeypatch):
+    before, fits, fit = checked(space)[1], [], FlatFit.steps
+    monkeypatch.setattr(FlatFit, "steps", lambda own, cancel: fits.append(own) or fit(own, cancel))
+    after = checked(restart())[1]
+    assert (after.score, after.moves, fits) == (before.score, before.moves, [])
+    space.store.path("check").write_bytes(b"damaged")
+    assert (checked(restart())[1].score, len(fits)) == (before.score, 1)
+    apply(space, changes.choose_columns, left_out=("x0",))
+    assert checked(restart())[1].score != before.score and len(fits) == 2
 
 
 def test_a_tree_that_has_learnt_is_judged_on_rows_that_it_never_saw(space, restart):

@@ -42,4 +42,5 @@ def unlabelled_dataset(table: Table, roles: Roles, tree: Hierarchy, name: str, o
     X = read_texts(table, roles)
     data = Dataset(X, as_labels([tree.names[0]] * len(X)), tree, name=name, cautions=(UNTESTED,))
     some = data.take(np.linspace(0, len(X) - 1, min(len(X), MOST_ROWS)).astype(int))
-    return replace(some, is_test=np.zeros(len(some), dtype=bool), reading=reading_record(table, Roles(), options))
+    reading = reading_record(table, Roles(), options) | {"classes": None}
+    return replace(some, is_test=np.zeros(len(some), dtype=bool), reading=reading)
