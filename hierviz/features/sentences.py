@@ -93,6 +93,11 @@ class SentenceModel:
                 vectors[row] = found[text]
         return vectors
 
+    def count_unread(self, texts: Sequence[str]) -> int:
+        """Count the characters of those texts whose vectors are not remembered."""
+        folder = self._folder() if self.is_at_hand() else None
+        return sum(min(len(text), LONGEST_TEXT) for text in set(texts) if (folder, text) not in _REMEMBERED)
+
     def read_ahead(self, texts: Sequence[str]) -> Iterator[float]:
         """Work out and remember vectors, if there is room for them all. Yield the share done, until it is all."""
         distinct, n_done = set(texts) - {""}, 0

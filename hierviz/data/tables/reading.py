@@ -293,7 +293,7 @@ def read_features(table: Table, roles: Roles, rows: Array, notices: list[str]) -
     mark_notations(X, measured)
     if texts := [name for name in names if name in texts]:
         X = as_marked_text(X, texts)
-        notices.append(f"{listing(texts)} is read as text, in which an empty cell says nothing.")
+        notices.append(f"{listing(texts)} is read as text. An empty cell counts as an empty text.")
     notices += _category_notices(X, worded)
     if (empty := X.isna().sum().drop(texts)).any():
         where = listing(empty.index[empty > 0], 3)

@@ -49,11 +49,11 @@ class Curvature:
 
     def solve(self, gradient: Array) -> Array:
         """Multiply a gradient by the covariance, which gives Newton's step."""
-        step = np.empty_like(gradient)
-        step[:, 0] = gradient[:, 0] / self._intercept_precisions
+        by_column, step = gradient[self._order].T.copy(), np.empty_like(gradient)  # as SuperLU lays them out
         for columns, factor in self._factors:
-            cells = np.ix_(self._order, columns)
-            step[cells] = factor.solve(gradient[cells].astype(float))
+            by_column[columns] = factor.solve(by_column[columns].T).T
+        step[self._order] = by_column.T
+        step[:, 0] = gradient[:, 0] / self._intercept_precisions
         return step
 
     def draw(self, rng: np.random.Generator) -> Array:
