@@ -20,7 +20,7 @@ from hierviz.data.trees.formats import newick
 from hierviz.features import sentences
 from hierviz.features.meaning import language_caution
 from hierviz.features.sentences import SETTING, SentenceModel
-from tests.helpers import csv_of, tree_of
+from tests.helpers import STORED, csv_of, tree_of
 
 TREE = tree_of("((dog,cat)pets,(car,bicycle)vehicles)root;")
 X = pd.DataFrame({"said": ["my puppy barks", "the kitten purrs", "a sedan with a diesel engine", "pedals and a bell"]})
@@ -56,6 +56,12 @@ def test_a_vector_does_not_depend_on_its_neighbours_and_is_worked_out_once(model
     np.testing.assert_allclose(np.linalg.norm(together, axis=1), [1, 1, 0], atol=1e-5)
     monkeypatch.delattr(sentences, "_loaded")
     np.testing.assert_allclose(model.vectors(texts[::-1]), together[::-1], atol=1e-6)
+
+
+def test_a_stored_run_of_version_3_predicts_as_it_did(model):
+    expected = json.loads((STORED / "v3" / "expected.json").read_text(encoding="utf-8"))["meaning"]
+    found = load_run(STORED / "v3" / "meaning.hierviz").model.predict_proba(pd.DataFrame(expected["X"]))
+    np.testing.assert_allclose(found, expected["probabilities"], atol=1e-3)
 
 
 def test_a_folder_serves_and_a_fit_refuses_another_model(model, tmp_path, monkeypatch):

@@ -126,7 +126,8 @@ def test_rows_from_the_model_itself_keep_the_average_which_is_then_the_best_answ
     assert results["sharpness"] == 0
 
 
-def test_on_text_the_sampler_predicts_more_like_its_average_than_its_plain_mean_does():
+def test_on_text_an_untempered_sampler_predicts_more_like_its_average_than_its_plain_mean_does(monkeypatch):
+    monkeypatch.setattr("hierviz.models.logit.mcmc.methods.choose_tempering", lambda brief, rows: {})
     run = finished(data=HELPDESK, draws=100)
     posterior, test = run.fitted, HELPDESK.take(run.split.test)
     average = replace(posterior, chosen=np.arange(len(posterior.draws.weights))).predict(test.X)
