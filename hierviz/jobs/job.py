@@ -1,6 +1,5 @@
 """What the runner runs: anything that can hand out short tasks, and be paused between them."""
 
-import math
 import secrets
 import threading
 import time
@@ -12,6 +11,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from hierviz.base.threads import new_cancel_flag
+
+PACING_SECONDS, FEWEST_RISES = 90.0, 4
 
 
 class Status(StrEnum):
@@ -113,12 +114,16 @@ class Job(ABC):
         return expected if by_pace is None else expected + self.progress * (by_pace - expected)
 
     def _seconds_left_at_this_pace(self) -> float | None:
-        """Go by the last few seconds, once there have been a few."""
+        """Go by the times at which progress was lately seen to rise, once there have been a few."""
         now, progress = time.monotonic(), self.progress
-        self._pace = [*((t, p) for t, p in self._pace if now - t < 15 and p <= progress), (now, progress)]
-        then, before = self._pace[0]
-        left = (1 - progress) * (now - then) / (progress - before) if progress > before else math.inf
-        return left if left < math.inf and now - then > 4 else None
+        self._pace = [(t, p) for t, p in self._pace if now - t < PACING_SECONDS and p <= progress]
+        if not self._pace or self._pace[-1][1] < progress:
+            self._pace.append((now, progress))
+        rises = self._pace[1:]  # the first time is only when someone began to look
+        if len(rises) < FEWEST_RISES or rises[-1][0] - rises[0][0] < 3:
+            return None
+        (then, before), (last, _) = rises[0], rises[-1]
+        return (1 - progress) * (last - then) / (progress - before)
 
     def claim(self) -> Task | None:
         """Hand out the next task, if there is one. The runner calls this under its lock."""

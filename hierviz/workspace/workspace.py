@@ -170,7 +170,13 @@ class Workspace:
     def seek_advice(self, run: Run) -> None:
         """Work out advice for a finished run that is on show. Asking again keeps the work going."""
         is_ready = run.status in (Status.DONE, Status.STOPPED) and not run.is_active and run.snapshot is not None
-        if is_ready and run.data is not None and run.plan.may_advise and run.advice is None:
+        if (
+            is_ready
+            and run.data is not None
+            and not run.data.has_no_labels
+            and run.plan.may_advise
+            and run.advice is None
+        ):
             with self._lock:
                 follow_up = run.follow_ups.get("advice") or FollowUp.of_advice(run)
                 follow_up.last_seen = time.monotonic()

@@ -38,7 +38,7 @@ def test_a_table_with_no_labels_is_classified_from_the_titles(visitor, tmp_path)
     visitor.open("data").tab("Upload").upload(tmp_path / "jobs.csv").sees("jobs.csv has no labels")
     visitor.switch("Hierarchy").upload(tmp_path / "codes.json").switch("Data").sees("8 classes")
     visitor.press("Classify the rows").sees("Untested").sees("Download predictions")
-    predictions = pd.read_csv(visitor.download("Download predictions"), dtype=str)
+    predictions = pd.read_csv(visitor.open("runs").download("Download predictions"), dtype=str)
     assert list(predictions.iloc[:, 1]) == list(y)
 
 

@@ -138,6 +138,13 @@ def test_suggestions(tree, label, expected):
     assert Suggester(tree).suggest(label) == expected
 
 
+def test_a_label_that_lost_its_zero_is_suggested(restart):
+    apply(space := restart(), changes.upload, "labels.csv", (FAULTS / "lost_zeros_labels.csv").read_bytes())
+    tree = tree_of((FAULTS / "lost_zeros_tree.txt").read_bytes(), cut=[1, 2, 3])
+    now = apply(space, changes.use_tree_file, tree, "tree.txt", "digest")
+    assert {Suggester(tree).suggest(label).name for label in now.matching.unmatched} == {"0110"}
+
+
 def test_classes_without_rows_go_in_one_step_and_titles_stay(restart):
     before = load(space := restart(), "level_code_title_data.csv", "level_code_title.csv")
     now = apply(space, changes.drop_classes_without_rows)

@@ -3,7 +3,9 @@
 import pytest
 
 from hierviz import InputError
-from hierviz.jobs.runs.findings import cautions
+from hierviz.data.tables.unlabelled import UNTESTED
+from hierviz.jobs.runs.findings import cautions, findings
+from hierviz.results.exports.report import run_report
 from hierviz.workspace import changes
 from hierviz.workspace.column_changes import do_without_labels, take_as
 from tests.helpers import apply
@@ -25,7 +27,8 @@ def test_its_text_is_classified_from_the_titles_also_after_a_restart(restart, fr
         _ = now.data
     space.runner.wait(run := space.start_from_titles(now))
     assert run.model.score(X, Y) == 1 and run.snapshot.held_out is None
-    assert any("Untested" in words for words in cautions(run)) and now.changed_since(run) == []
+    assert findings(run) == cautions(run) == [UNTESTED] and now.changed_since(run) == []
+    assert "too few labels for folds" in run_report(run)
 
 
 def test_the_user_can_say_that_there_are_no_labels_or_that_there_are(restart):

@@ -88,6 +88,11 @@ class Dataset:
         return text_columns(self.X) if isinstance(self.X, pd.DataFrame) else []
 
     @cached_property
+    def has_no_labels(self) -> bool:
+        """Tell whether every row is labelled with the root, which says nothing."""
+        return bool(len(self)) and self.y.iloc[0] == self.hierarchy.names[0] and self.y.nunique() == 1
+
+    @cached_property
     def copies(self) -> Array | None:
         """Number the rows so that copies share a number. Give None if no row has a copy."""
         return find_copies(self.X, self.y)

@@ -61,7 +61,7 @@ def how_split(data: Dataset) -> str:
 
 def describe_split(data: Dataset, split: Split) -> str:
     """Say what a fit receives, in a sentence."""
-    if (data.y == data.hierarchy.names[0]).all():
+    if data.has_no_labels:
         return f"{data.name}: {count(len(data), 'row')} without labels."
     words = (
         f"{data.name}: {count(data.X.shape[1], 'feature')}, {count(len(split.train), 'training row')} and "

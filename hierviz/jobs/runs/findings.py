@@ -36,8 +36,9 @@ def findings(run: Run) -> list[Notice]:
     if run.is_active:
         result = "approximate result" if snapshot.fitted.is_approximate else "result"
         return [Notice(f"Scoring the {result}. The scores will change.")]
-    found = snapshot.diagnostics
-    notices = list(cautions(run))
+    found, notices = snapshot.diagnostics, cautions(run)
+    if run.provenance.get("has_no_labels"):
+        return notices
     if found.verdict and found.verdict not in notices and not run.provenance.get("lacked_memory"):
         notices.append(found.verdict)
     if run.provenance.get("was_sharpened") and not (snapshot.fitted.is_approximate or snapshot.fitted.predicts_by_mean):
@@ -93,7 +94,7 @@ def differences(first: Run, second: Run) -> list[Notice]:
 
 def _flaws(run: Run) -> dict[str, Notice]:
     snapshot, flaws = run.snapshot, {}
-    if snapshot is None:
+    if snapshot is None or run.provenance.get("has_no_labels"):  # then it is the prior's centre, and has a caution
         return {}
     found = snapshot.diagnostics
     verdict = found.verdict

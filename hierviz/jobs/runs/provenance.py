@@ -22,6 +22,7 @@ def provenance_of(data: Dataset, split: Split) -> dict[str, Any]:
         "split": how_split(data),
         "inputs": inputs_of(data, split),
         "reading": data.reading,
+        "has_no_labels": data.has_no_labels,
         "ranges": widened(_ranges(data, split)),
         "cautions": [*data.cautions, *split_cautions(data, split)],
     }

@@ -127,6 +127,10 @@ class Posterior(Fitted[LogitPlan]):
         return found
 
     @property
+    def was_tempered_on_folds(self) -> bool:
+        return self.plan.method.was_tempered_on_folds(self.arrays)
+
+    @property
     def has_adaptive_temperature(self) -> bool:
         return self.plan.method.has_adaptive_temperature(self.arrays)
 
@@ -174,8 +178,9 @@ class Posterior(Fitted[LogitPlan]):
         elif plan.centre is not None:
             remarks.append("The prior is centred on the tree's titles.")
         if self.is_mode:
-            remarks.append("Probabilities come from the likeliest weights, at a temperature that folds chose.")
-        elif self.plan.method.was_tempered_on_folds(self.arrays):
+            tempered = ", at a temperature that folds chose" if self.was_tempered_on_folds else ""
+            remarks.append(f"Probabilities come from the likeliest weights{tempered}.")
+        elif self.was_tempered_on_folds:
             remarks.append(
                 "On folds, the posterior's average was clearly too timid. So probabilities come from the mean weights, "
                 "at a temperature that folds chose. The draws are exact."

@@ -87,6 +87,8 @@ def _of_posterior(model: Posterior) -> list[str]:
     sentences.append(f"The scales had hierviz's {words}.")
     if model.plan.centre is not None or model.plan.method.gain_from_titles(model.arrays) is not None:
         sentences.append("Each branch's prior was centred on its node's title, encoded as the rows' text was.")
+    if model.is_mode and not model.was_tempered_on_folds:
+        return [*sentences, "The weights were taken at their posterior mode. There were too few labels for folds."]
     if (factor := model.draws.inverse_temperature) and model.has_weight_draws:
         sentences.append(f"Predictions used the mean weights times {factor:g}, a factor chosen by cross-validation.")
     elif model.predicts_by_mean:

@@ -145,7 +145,8 @@ def advice_list(tab: Tab, shown: Shown) -> None:
                     f"Apply all {len(check.moves)}", partial(_apply, tab, check, check.moves), name, type="tertiary"
                 )
         if check:
-            for move in findings.best_first(check)[:MOST_ADVICE]:
+            ready_first = sorted(findings.best_first(check), key=lambda move: not move.is_first)
+            for move in ready_first[:MOST_ADVICE]:
                 _advice_row(tab, check, move)
             if len(check.moves) > MOST_ADVICE:
                 hint(f"And {len(check.moves) - MOST_ADVICE:,} more.")

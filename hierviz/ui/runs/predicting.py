@@ -62,6 +62,9 @@ def predictor(tab: Tab, run: Run) -> None:
         meaning += "On the Fit page, Confidence shows what each value costs."
         scale = {"min_value": 0.5, "max_value": 0.99, "step": 0.01}
         controls.slider("Confidence", confidence, partial(tab.look, "confidence"), help=meaning, **scale)
+    if "new rows" not in tab.held and tab.now.has_no_labels:  # they are what was to be classified, as after a reload
+        with refusals():
+            hold_rows(tab, tab.now.upload.name, tab.now.raw, tab.now.upload.options)
     if (file := tab.held.get("new rows")) is None:
         return
     with st.container():

@@ -18,7 +18,6 @@ from hierviz.models.logit.mode.likelihood import Likelihood
 from hierviz.models.logit.mode.temperature import (
     CLEAR,
     LOG_INVERSE_TEMPERATURES,
-    Temperature,
     best_temperature,
     scored_rows,
     temperature_scores,
@@ -81,7 +80,8 @@ class ModeTraining(Training):
             "log_scales": log_scales._replace(tau=np.minimum(log_scales.tau, highest)).pack(),
             "fold_scores": np.zeros((len(BOOSTS) + 1, 2, len(LOG_INVERSE_TEMPERATURES))),
             "n_scored": np.array(0.0),
-        } | Temperature(0.0, 1.0, is_adaptive=False).stored()
+            "sharpness": np.array(1.0),
+        }
 
     def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
         number = int(state["step"])
@@ -203,24 +203,22 @@ class ModeTraining(Training):
     def _finish(self, state: Arrays, cancel: Array) -> Arrays:
         *temperatures, without_centre = map(best_temperature, state["fold_scores"])
         scores = np.array([own.score for own in temperatures])
-        measured = {}
+        measured: Arrays = {}
         if self._model.own_centre is not None and state["n_scored"] >= FEWEST_SCORED:
             measured["gain_from_titles"] = (scores[-1] - without_centre.score) / state["n_scored"]
         scores[-1 if self._is_wide else 0] += CLEAR
         best = int(scores.argmax())
+        if state["n_scored"]:
+            measured |= temperatures[best].stored()
         log_scales = self._boosted(state["log_scales"], BOOSTS[best])
         laplace = self._laplace(Likelihood(self._model, self._rows, cancel), log_scales)
         mode, density = laplace.find_mode(state["weights"], 2 * FIRST_STEPS, _count(self._rows))
-        return (
-            measured
-            | temperatures[best].stored()
-            | {
-                "weights": mode,
-                "log_scales": log_scales,
-                "objective": np.array(density),
-                "logit_curvatures": laplace.likelihood.logit_curvatures(mode),
-            }
-        )
+        return measured | {
+            "weights": mode,
+            "log_scales": log_scales,
+            "objective": np.array(density),
+            "logit_curvatures": laplace.likelihood.logit_curvatures(mode),
+        }
 
 
 def _count(rows: TrainingSet) -> float:
