@@ -38,7 +38,7 @@ IDLE_FOR_A_MOMENT = """async () => {
 }"""
 
 
-expect.set_options()
+expect.set_options(timeout=PATIENCE)
 
 
 def free_port():
