@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from hierviz.data.trees.reading import read_hierarchy
     from hierviz.data.trees.tree import Hierarchy
     from hierviz.jobs.runs.file import load_run
+    from hierviz.models.blend.estimator import Blend
+    from hierviz.models.lda.estimators import LDA, CorLDA
     from hierviz.models.logit.estimators import MNL, CorMNL, TreeMNL
     from hierviz.models.logit.priors import GammaPrior, LevelPrior, SharedPrior
     from hierviz.models.rbm.estimators import ClassRBM, HierarchicalRBM, TopDownRBM
@@ -20,8 +22,11 @@ if TYPE_CHECKING:
     from hierviz.scripting.plotting import plot
 
 __all__ = [
+    "LDA",
     "MNL",
+    "Blend",
     "ClassRBM",
+    "CorLDA",
     "CorMNL",
     "GammaPrior",
     "HierarchicalRBM",
@@ -47,6 +52,8 @@ _HOMES = {
     "analysis.evaluation.metrics": ("log_probability",),
     "data.trees.reading": ("read_hierarchy",),
     "data.trees.tree": ("Hierarchy",),
+    "models.blend.estimator": ("Blend",),
+    "models.lda.estimators": ("LDA", "CorLDA"),
     "models.logit.estimators": ("MNL", "CorMNL", "TreeMNL"),
     "models.logit.priors": ("GammaPrior", "LevelPrior", "SharedPrior"),
     "models.rbm.estimators": ("ClassRBM", "HierarchicalRBM", "TopDownRBM"),

@@ -51,8 +51,8 @@ def fit(options: Namespace) -> int:
     for flag in ("ard", "sampler", "boundaries", "no_labels"):
         if getattr(options, flag) and not entry.priors:
             raise InputError(f"--{flag.replace('_', '-')} is for the logit models, not {entry.title}.")
-    if data.text_features == "meaning" and not entry.priors:
-        raise InputError(f"--text-features meaning is for the logit models, not {entry.title}.")
+    if data.text_features == "meaning" and "text_features" not in entry.defaults:
+        raise InputError(f"{entry.title} reads text only as words, so it cannot take --text-features meaning.")
     settings = {name: value for name in ("sampler", "boundaries") if (value := getattr(options, name))}
     if options.no_labels:
         settings["sampler"] = "quick"
@@ -62,6 +62,8 @@ def fit(options: Namespace) -> int:
     split = hold_out(data, options.test_share, check_whole("--seed", options.seed, 0))
     estimator = entry.build(data.hierarchy, random_state=options.seed, **settings).reading_text(data.text_features)
     run = Run.within_memory(estimator, data, split, entry.title)
+    if target and run.plan.exposure and not options.with_rows:
+        raise InputError(f"This run can be saved only with its rows, by --with-rows. {run.plan.exposure}")
     _tell(notices)
     exit_status = 0
     try:
@@ -91,7 +93,14 @@ def predict(options: Namespace) -> int:
         raise InputError(f"{error} To go on without it, pass --allow-missing.") from error
     predictions = predict_table(rows, options.confidence, cautions(run))
     scores = score_rows(rows)
-    _tell([*cautions(run), *rows.notices, *([] if scores is None else [describe_scores(scores)])])
+    _tell(
+        [
+            *cautions(run),
+            *rows.notices,
+            *filter(None, [rows.of_novelty]),
+            *([] if scores is None else [describe_scores(scores)]),
+        ]
+    )
     sys.stdout.write(csv_text(predictions))
     return 0
 

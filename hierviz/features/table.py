@@ -205,6 +205,19 @@ class TableEncoder:
         ]
         return sparse.hstack(blocks, format="csr", dtype=np.float32)
 
+    @property
+    def can_have_empty_cells(self) -> bool:
+        return not self.is_sparse and not all(part.reads_text for part in self.parts)
+
+    def empty_cells(self, X: Any) -> Array:
+        """Mark the features that `transform` fills in, for a table that `can_have_empty_cells`."""
+        frame = self._aligned(X.toarray() if sparse.issparse(X) else X)
+        is_empty = np.zeros((len(frame), len(self.fill)), dtype=bool)
+        for part, own in self._slices:
+            if not part.reads_text and not sparse.issparse(values := part.transform(_select(frame, part.columns))):
+                is_empty[:, own] = np.isnan(values)
+        return is_empty
+
     def transform_titles(self, titles: Sequence[str]) -> Any:
         """Encode rows that have a title in every column of text, and 0 for all other features."""
         blocks = []

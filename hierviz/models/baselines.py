@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
@@ -33,20 +34,22 @@ from hierviz.models.rbm.estimators import ClassRBM
 from hierviz.models.rbm.fitted import FittedRBM
 from hierviz.models.rbm.plan import RBMPlan, suits_binary_units
 from hierviz.models.specification import Specification
-from hierviz.models.training import OneStep, Training
+from hierviz.models.training import InPieces, Training
 
 WORKING_BYTES = 800_000_000
-"""The memory that is allowed for a forest or for boosting."""
+"""The memory that is allowed for a forest, for boosting or for LDA."""
 LBFGS_BYTES = 240
 """The memory that each weight of a logistic regression needs."""
 MOST_CELLS_FOR_FOLDS = 1_000_000
 """The most rows × classes for which logistic regression is tuned on all five folds, and not on one."""
 BOOSTED_TREES, BOOSTED_DIRECTIONS = 4_000, 100
+LDA_DIRECTIONS = 400
 
 
 def ignore_their_warnings() -> None:
-    """Silence the baselines' ConvergenceWarnings, in hierviz's own processes: a filter cannot be set for one thread."""
+    """Silence the baselines' usual warnings, in hierviz's own processes: a filter cannot be set for one thread."""
     warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.(linear_model|neural_network|svm)")
+    warnings.filterwarnings("ignore", "Only one sample available", module=r"sklearn\.covariance")
 
 
 class BaselinePlan(Plan):
@@ -57,7 +60,7 @@ class BaselinePlan(Plan):
         return TableEncoder.learn(X, scaling, row_weights, text_features=estimator.text_features)
 
     def working_bytes(self, n_rows: int) -> int:
-        if self.estimator.kind in ("forest", "boosting"):
+        if self.estimator.kind in ("forest", "boosting", "shrunk-lda"):
             return WORKING_BYTES
         return self.n_features * (LBFGS_BYTES * len(self.hierarchy.leaves) + 64 * self.estimator.n_hidden)
 
@@ -69,12 +72,12 @@ class BaselinePlan(Plan):
         if len(np.unique(classes)) < 2:
             raise InputError("A baseline needs training rows of two classes.")
 
-        def train() -> Arrays:
+        def train(_cancel: Array) -> Arrays:
             inner = np.empty((), dtype=object)  # `np.array` would take a forest apart into its trees
             inner[()] = self._fit_inner(features, classes, rows.units)
             return {"inner": inner, "n_rows": np.array(len(classes))}
 
-        return OneStep(train)
+        return InPieces([train])
 
     def _fit_inner(self, features: Any, classes: Array, units: Array | None) -> Any:
         if sparse.issparse(features):
@@ -84,6 +87,8 @@ class BaselinePlan(Plan):
         if self.estimator.kind == "boosting":
             with threadpool_limits(1, "openmp"):
                 return self._boosted(features, classes, units)
+        if self.estimator.kind == "shrunk-lda":
+            return self._shrunk_lda(features, classes)
         if self.estimator.kind == "tuned":
             sides = folds(classes, units, 5, np.random.default_rng(self.seed))
             sides = sides[:1] if len(classes) * len(self.hierarchy.leaves) > MOST_CELLS_FOR_FOLDS else sides
@@ -110,6 +115,14 @@ class BaselinePlan(Plan):
             "network": network,
         }
         return others[self.estimator.kind].fit(features, classes)
+
+    def _shrunk_lda(self, features: Any, classes: Array) -> Any:
+        """Fit LDA with Ledoit and Wolf's shrinkage. Wide features are first made few."""
+        if len(np.unique(classes)) == len(classes):
+            raise InputError("scikit-learn's LDA needs a class with two training rows.")
+        is_wide = features.shape[1] > LDA_DIRECTIONS
+        narrowing = TruncatedSVD(LDA_DIRECTIONS, random_state=self.seed) if is_wide else FunctionTransformer(_dense)
+        return make_pipeline(narrowing, LinearDiscriminantAnalysis("lsqr", "auto")).fit(features, classes)
 
     def _boosted(self, features: Any, classes: Array, units: Array | None) -> Any:
         """Fit boosted trees, choosing the rounds on a quarter of the rows. Wide sparse features are first made few."""

@@ -16,6 +16,7 @@ from hierviz.base.jit import CACHE_FOLDER, cache_key
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import Fitted
+from hierviz.models.lda.estimators import CorLDA
 from hierviz.models.logit.estimators import CorMNL
 from hierviz.models.rbm.estimators import HierarchicalRBM
 
@@ -33,6 +34,7 @@ def compile_kernels(on_ready: Callable[[], object] = lambda: None) -> None:
     """Compile or load every kernel. `on_ready` is called as soon as the default sampler can run."""
     _exercise(_DEFAULT)
     on_ready()
+    _exercise(CorLDA(_TREE))
     _exercise(HierarchicalRBM(_TREE, n_hidden=2, epochs=1, visible="binary"))
     _exercise(CorMNL(_TREE, sampler="slice", chains=1, warmup=0, draws=1))
     with suppress(OSError):

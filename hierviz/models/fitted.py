@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.threads import single_threaded_blas
@@ -22,6 +23,7 @@ from hierviz.models.random_rows import draw_classes
 from hierviz.models.structure import Structure
 
 OwnPlan = TypeVar("OwnPlan", bound=Plan)
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +82,39 @@ class Fitted(ABC, Generic[OwnPlan]):
         return False
 
     @property
+    def is_calibrated(self) -> bool:
+        """Return whether folds have chosen its temperature, as they do in every fit of its kind."""
+        return False
+
+    @property
+    def log_taus(self) -> Array:
+        """Return draws × nodes of log τ, in a family whose charts include "shrinkage"."""
+        raise NotImplementedError
+
+    def draw_prior_log_taus(self, n: int, rng: np.random.Generator) -> Array:
+        raise NotImplementedError
+
+    @property
+    def members(self) -> dict[str, Fitted[Any]]:
+        """Return the models that it combines, by title."""
+        return {}
+
+    @property
+    def can_tell_novelty(self) -> bool:
+        return False
+
+    def novelty(self, features: Any) -> pd.DataFrame:
+        """Say of each encoded row whether it is unlike every class, if the model `can_tell_novelty`."""
+        raise NotImplementedError
+
+    @property
     def found_average_underconfident(self) -> bool:
         """Return whether it tried its posterior's average on folds, and did better without."""
         return False
 
     def without_rows(self) -> Fitted[Any]:
-        """Return the model to share: one from which no training row can be read."""
+        """Return the model to share: one from which no training row can be read. Refuse if there is none."""
+        self.plan.check_shareable()
         return self
 
     @property
@@ -146,13 +175,19 @@ class Fitted(ABC, Generic[OwnPlan]):
         return np.concatenate([probabilities for _, probabilities in self.predict_in_chunks(X)])
 
     def predict_in_chunks(self, X: Any) -> Iterator[tuple[slice, Array]]:
+        return self._in_chunks(self.probabilities, X)
+
+    def predict_novelty(self, X: Any) -> pd.DataFrame:
+        return pd.concat([part for _, part in self._in_chunks(self.novelty, X)], ignore_index=True)
+
+    def _in_chunks(self, function: Callable[[Any], Result], X: Any) -> Iterator[tuple[slice, Result]]:
         X = as_table(X)
         size = max(PREDICTION_CELLS // self.plan.numbers_a_row, 1)
         for start in range(0, max(X.shape[0], 1), size):
             rows = slice(start, start + size)
             with single_threaded_blas():
-                probabilities = self.probabilities(self.plan.encode(take_rows(X, rows)))
-            yield rows, probabilities
+                result = function(self.plan.encode(take_rows(X, rows)))
+            yield rows, result
 
 
 AnyFitted = Fitted[Any]

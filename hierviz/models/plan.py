@@ -60,6 +60,10 @@ class Advice(NamedTuple):
     button: str
     settings: dict[str, Any]
     """Following the advice changes these arguments of the estimator, if any."""
+    gain: float = 0.0
+    """The gain in score on folds. It is 0 if nothing is advised."""
+    model: str | None = None
+    """The key in the catalogue of another model to fit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +80,8 @@ class Plan(ABC):
     """Training needs this many bytes."""
     groups: Array | None = field(default=None, kw_only=True)
     """Folds keep each of these groups of training rows together. They are stored with the rows, not the plan."""
+    exposure: str = field(default="", kw_only=True)
+    """How the fitted model would give training rows away, if it would."""
 
     @classmethod
     def learn(
@@ -114,6 +120,10 @@ class Plan(ABC):
     def titles(self) -> list[str]:
         """Return the titles on which the prior is to be centred."""
         return []
+
+    def check_shareable(self) -> None:
+        if self.exposure:
+            raise InputError(f"This run can be saved only with its rows. {self.exposure}")
 
     def sized_for(self, X: Any) -> Self:
         """Set memory aside for whatever `prepared` will learn."""

@@ -45,7 +45,7 @@ def simulate(
     tau : dict of str to float, default=None
         Scales to fix for inner nodes of an unfitted model, by name.
     distribution : {"normal", "uniform", "wide", "unit", "correlated", "heavy"}, default="normal"
-        The features' distribution, except that a single RBM draws them itself and binary units take random bits.
+        The features' distribution, except that LDA and a single RBM draw their own, and binary units take bits.
         "uniform" has variance 1, "wide" is uniform on (−5, 5) and "unit" on (0, 1).
     rare : dict of str to float, default=None
         The share of its rows that a class keeps, which may be 0.
@@ -58,7 +58,7 @@ def simulate(
         Its `truth` is a fitted estimator that holds the true parameters.
     """
     if not isinstance(model, TreeClassifier) or not model.plan_type.simulates:
-        raise InputError("Only the logit and RBM models can simulate data.")
+        raise InputError("Only the logit, LDA and RBM models can simulate data.")
     check_choice("distribution", distribution, DISTRIBUTIONS)
     n_all = check_whole("n_rows", n_rows, 1) + check_whole("n_test", n_test, 0)
     limits.check_count(n_all, limits.TABLE_ROWS, "The simulation", "rows")

@@ -4,9 +4,10 @@ import sys
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -166,28 +167,34 @@ class Training(ABC):
                 cancel[0] = 1  # so that Ctrl-C or one lane's failure does not wait for the others
 
 
-class OneStep(Training):
-    """The training of a model that is fitted by one call, which cannot be interrupted."""
+class InPieces(Training):
+    """A training whose lanes are each one call, which takes the cancel flag. One that is cancelled starts again."""
 
-    def __init__(self, train: Callable[[], Arrays]) -> None:
-        super().__init__(n_lanes=1, n_steps=1, seed=0)
-        self._train = train
+    def __init__(
+        self, pieces: Sequence[Callable[[Array], Arrays]], combine: Callable[[list[Arrays]], Arrays] = itemgetter(0)
+    ) -> None:
+        super().__init__(n_lanes=len(pieces), n_steps=1, seed=0)
+        self._pieces, self._combine = pieces, combine
 
     def start(self, lane: int, rng: np.random.Generator) -> Arrays:
-        return {}
+        return {"piece": np.array(lane)}
 
     def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
-        return {"step": np.array(1)}, {name: array[None] for name, array in self._train().items()}
+        made = self._pieces[int(state["piece"])](cancel)
+        return {"step": np.array(1)}, {name: np.asarray(array)[None] for name, array in made.items()}
 
     def results(self) -> Arrays:
-        [lane] = self.lanes
-        return {name: array[0, ...] for name, array in lane.records.items()} if lane else {}
+        made = [{name: array[0, ...] for name, array in lane.records.items()} for lane in self.lanes if lane]
+        return self._combine(made) if self.has_results else {}
 
     def describe(self) -> str:
-        return "Fitted" if self.has_results else "Fitting"
+        if self.has_results:
+            return "Fitted"
+        n_done = sum(lane is not None for lane in self.lanes)
+        return f"Fitting: {n_done} of {len(self.lanes)} parts done" if len(self.lanes) > 1 else "Fitting"
 
     def extend(self) -> None:
-        """Do nothing, since one call has done all the training."""
+        """Do nothing, since the pieces are all the training."""
 
 
 def run_through(work: Callable[[Array], Generator[None, None, Result]]) -> Result:

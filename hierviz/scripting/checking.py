@@ -28,7 +28,7 @@ class TreeCheck:
         The evidence for this tree over no tree.
     groups : DataFrame
         A row for each inner node: `group`, `classes`, `evidence`, and a `standing` of "supported", "contradicted",
-        "undecided" or "untested".
+        "undecided" or "untested". `finding` is the same in words, with the reason where there is one.
     places : DataFrame
         A row for each class and subtree: `node`, `parent`, the `best` group for it, and the `evidence` for that.
     moves : DataFrame

@@ -65,7 +65,7 @@ def compare(
     ----------
     data : Dataset
         The rows and their tree, from `read_dataset` or `simulate`.
-    model : {"cormnl", "treemnl", "hierarchical-rbm", "hrbms", "hhrbm"}, default="cormnl"
+    model : {"cormnl", "treemnl", "corlda", "blend", "hierarchical-rbm", "hrbms", "hhrbm"}, default="cormnl"
         The model that uses the tree.
     train_size : int, default=None
         The training rows in each split. None takes three quarters of all, up to 1,000.

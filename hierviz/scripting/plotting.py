@@ -38,11 +38,12 @@ def plot(model: TreeClassifier | Run, chart: str, X: Any = None, y: Any = None, 
         A fitted model, or a run from `load_run`.
     chart : str
         Every model has "regions", "confusion", "calibration" and "coverage". The logit models have "shrinkage",
-        "traces", "coefficients" and, with ARD, "relevance". corMNL has "pooling", and with `also` "trees". The RBMs
-        have "curves", "branches" or "node_accuracy", and on images "filters", "shares" and "dreams".
+        "traces", "coefficients" and, with ARD, "relevance". corMNL has "pooling", and with `also` "trees". corLDA
+        has "means", "lambda" and "shrinkage". A blend's `members_` have their own. The RBMs have "curves", "branches"
+        or "node_accuracy", and on images "filters", "shares" and "dreams".
     X, y : array-like, default=None
         The rows to mark on "regions", to score in "confusion", "calibration", "coverage" and "node_accuracy", or that
-        the model was trained on for "pooling". None takes what a run has saved.
+        the model was trained on for "pooling" and "means". None takes what a run has saved.
     **choices : dict
         The chart's controls, such as `node="birds"`, or `across="length", up="mass"`.
     """

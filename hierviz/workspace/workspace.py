@@ -152,9 +152,10 @@ class Workspace:
 
         return self._once(("titles", now.revision), plan)
 
-    def start_afresh(self, run: Run, *, exact: bool = False, **changed: Any) -> Run:
+    def start_afresh(self, run: Run, *, exact: bool = False, model: str | None = None, **changed: Any) -> Run:
         def plan() -> Run:
-            again = run.afresh(self.runs.fresh_name(run.name), exact=exact, **changed)
+            name = self.runs.fresh_name(CATALOGUE[model].title if model else run.name)
+            again = run.afresh(name, exact=exact, model=model, **changed)
             again.answer_quickly_first()
             self.runs.start(again)
             return again
@@ -170,13 +171,7 @@ class Workspace:
     def seek_advice(self, run: Run) -> None:
         """Work out advice for a finished run that is on show. Asking again keeps the work going."""
         is_ready = run.status in (Status.DONE, Status.STOPPED) and not run.is_active and run.snapshot is not None
-        if (
-            is_ready
-            and run.data is not None
-            and not run.data.has_no_labels
-            and run.plan.may_advise
-            and run.advice is None
-        ):
+        if is_ready and run.data is not None and not run.data.has_no_labels and run.advice is None:
             with self._lock:
                 follow_up = run.follow_ups.get("advice") or FollowUp.of_advice(run)
                 follow_up.last_seen = time.monotonic()

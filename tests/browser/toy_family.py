@@ -8,7 +8,7 @@ from hierviz.models.catalogue.entry import Entry, Setting
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import Fitted
 from hierviz.models.plan import Plan
-from hierviz.models.training import OneStep
+from hierviz.models.training import InPieces
 
 
 class Means(Fitted):
@@ -23,7 +23,7 @@ class MeansPlan(Plan):
 
     def training(self, rows):
         is_in = rows.spans[:, 0] == np.arange(len(self.hierarchy.leaves))[:, None]
-        return OneStep(lambda: {"means": is_in @ rows.features / np.maximum(is_in.sum(axis=1), 1)[:, None]})
+        return InPieces([lambda cancel: {"means": is_in @ rows.features / np.maximum(is_in.sum(axis=1), 1)[:, None]}])
 
 
 class NearestMean(TreeClassifier):

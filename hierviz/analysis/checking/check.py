@@ -32,9 +32,6 @@ class ClassSummary:
         self.similarity = flat.near(each).similarity
         self.pair_gradient = Covariance.flat(evidence, 0.5).near(each).pair_gradient
         """The log evidence's slope for each pair, at half the flat τ²: under a tree, a class owns only a part."""
-        contractions = evidence.variance * flat.precisions * np.square(flat.basis).sum(axis=0)
-        self.contraction = float(np.average(contractions.mean(axis=1), weights=evidence.axes_a_level))
-        """The posterior contraction: the share of the coefficients' prior variance that the rows have removed."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 
 from hierviz.analysis.checking.agreement import Agreement
 from hierviz.analysis.checking.check import Check
-from hierviz.analysis.checking.groups import Standing
+from hierviz.analysis.checking.groups import Reason, Standing
 from hierviz.analysis.checking.moves import Move
 from hierviz.base.arrays import Array
 from hierviz.base.errors import count
@@ -23,7 +23,6 @@ MOST_CELLS = 150
 """The most cells along a side of the heat map. Beyond it, neighbouring classes share a cell."""
 MOST_TWINS = 5
 MOST_NAMED = 12
-HIGH_CONTRACTION = 0.9
 Rows = list[dict[str, Any]]
 
 
@@ -34,8 +33,6 @@ class Findings:
     p_value: float
     least_p_value: float
     has_groups: bool
-    lacking: str
-    """What leaves a group undecided: too few "rows", or too few "features"."""
     groups: Rows
     moves: Rows
     """The advised moves, the best first."""
@@ -52,15 +49,15 @@ class Findings:
                 "classes": int(fitted.sizes[node]),
                 "evidence": evidence,
                 "standing": str(standing),
+                "finding": str(reason or standing),
             }
-            for node, (evidence, standing) in check.supports.items()
+            for node, (evidence, standing, reason) in check.supports.items()
         ]
         return cls(
             int(fitted.evidence.counts.sum()),
             fitted.score,
             *check.agreement,
             any(group["standing"] != Standing.UNTESTED for group in groups),
-            "features" if check.classes.contraction > HIGH_CONTRACTION else "rows",
             groups,
             [_row(check, move) for move in best_first(check)],
             [list(pair) for pair in check.classes.twins],
@@ -99,13 +96,21 @@ class Findings:
 
     @property
     def of_groups(self) -> str:
-        tally = Counter(group["standing"] for group in self.groups)
-        tested = [standing for standing in Standing if standing != Standing.UNTESTED and tally[standing]]
-        parts = [f"{tally[s]:,} {'with ' if s == Standing.UNDECIDED else ''}{self.words_for(s)}" for s in tested]
+        tally = Counter(group["finding"] for group in self.groups)
+        decided = (Standing.SUPPORTED, Reason.AS_A_WHOLE, Standing.CONTRADICTED)
+        parts = [f"{tally[words]:,} {words}" for words in decided if tally[words]]
+        parts += [f"{tally[words]:,} with {words}" for words in Reason if tally[words] and words not in decided]
         return f"Groups: {', '.join(parts)}." if parts else ""
 
-    def words_for(self, standing: str) -> str:
-        return f"too few {self.lacking} to say" if standing == Standing.UNDECIDED else str(standing)
+    @property
+    def decided_groups(self) -> Rows:
+        """Return the contradicted groups and then the supported ones, each with the strongest evidence first."""
+        decided = [group for group in self.groups if group["standing"] in (Standing.SUPPORTED, Standing.CONTRADICTED)]
+        return sorted(decided, key=lambda group: (group["evidence"] > 0, -abs(group["evidence"])))
+
+    @property
+    def undecided_groups(self) -> Rows:
+        return [group for group in self.groups if group["standing"] == Standing.UNDECIDED]
 
     @property
     def of_twins(self) -> str:

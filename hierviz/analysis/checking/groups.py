@@ -10,6 +10,7 @@ from scipy.linalg import block_diag
 from scipy.spatial.distance import squareform
 
 from hierviz.analysis.checking.covariance import FittedTree
+from hierviz.analysis.checking.mixing import Mixing
 from hierviz.base.arrays import Array
 
 ODDS = 10
@@ -18,6 +19,8 @@ WEAKEST_GROUP = 0.5
 """A group is tested as if its branch had at least this share of a class's own variance."""
 SHARED_IN_NEW_GROUP = 0.6
 """A new group is tried with this share of its members' own variance made common to them."""
+SLIGHT = 0.5
+"""Evidence that leans neither way."""
 MOST_CANDIDATES = 30
 FEW_SIBLINGS = 8
 
@@ -30,9 +33,22 @@ class Standing(StrEnum):
     """The root, a group that holds all that its child does, or one with fewer than two classes that have rows."""
 
 
+class Reason(StrEnum):
+    """Words that take the place of a group's standing, to say why it has it."""
+
+    AS_A_WHOLE = "supported as a whole"
+    """Its classes stand apart from its parent's others, but its subgroups were not shown to belong together."""
+    ROWS = "too few rows to say"
+    FEATURES = "too few features to say"
+    MEMBERS = "too few members to say"
+    MIXED = "mixed evidence"
+    """The rows are enough, but the group lies between a typical one and none."""
+
+
 class Support(NamedTuple):
     evidence: float
     standing: Standing
+    reason: Reason | None = None
 
 
 class MissingGroup(NamedTuple):
@@ -41,16 +57,60 @@ class MissingGroup(NamedTuple):
 
 
 def supports(fitted: FittedTree) -> dict[int, Support]:
-    """Weigh, for every inner node, whether its members are more alike than the rest of its parent's."""
-    n_classes = len(fitted.evidence.classes)
-    tested = [n for n in fitted.tree.inner_nodes if len(fitted.seen_children(n)) > 1 and fitted.sizes[n] < n_classes]
+    """Weigh, for every inner node, whether its members are more alike than the rest of its parent's.
+
+    A group of subgroups is also weighed against the mixing of its classes with its parent's others. That alone would
+    credit a false union of real subgroups, so it counts only where `evidence_for` does not lean the other way.
+    """
+    (tested, needed), mixing = _tested(fitted), Mixing(fitted)
     found = dict.fromkeys(fitted.tree.inner_nodes, Support(math.nan, Standing.UNTESTED))
     for node in tested:
-        evidence = evidence_for(fitted, node)
-        standing = Standing.SUPPORTED if evidence > 0 else Standing.CONTRADICTED
-        is_decisive = abs(evidence) > math.log(ODDS * len(tested))
-        found[node] = Support(evidence, standing if is_decisive else Standing.UNDECIDED)
+        evidence, has_subgroups = evidence_for(fitted, node), any(map(fitted.seen_children, fitted.seen_children(node)))
+        over_mixing = mixing.evidence_against(node) if has_subgroups else -math.inf
+        if abs(evidence) > needed:
+            found[node] = Support(evidence, Standing.SUPPORTED if evidence > 0 else Standing.CONTRADICTED)
+        elif over_mixing <= needed:
+            found[node] = Support(evidence, Standing.UNDECIDED, _reason(fitted, node, needed))
+        elif evidence > -SLIGHT:
+            found[node] = Support(over_mixing, Standing.SUPPORTED, Reason.AS_A_WHOLE)
+        else:
+            found[node] = Support(evidence, Standing.UNDECIDED, Reason.MIXED)
     return found
+
+
+def contradicted(fitted: FittedTree) -> dict[int, float]:
+    """Return the evidence for each group that `supports` would call contradicted."""
+    tested, needed = _tested(fitted)
+    return {node: evidence for node in tested if (evidence := evidence_for(fitted, node)) < -needed}
+
+
+def _tested(fitted: FittedTree) -> tuple[list[int], float]:
+    """Return the groups that can be tested, and the evidence that a finding about one needs."""
+    n_classes = len(fitted.evidence.classes)
+    tested = [n for n in fitted.tree.inner_nodes if len(fitted.seen_children(n)) > 1 and fitted.sizes[n] < n_classes]
+    return tested, math.log(ODDS * max(len(tested), 1))
+
+
+def _reason(fitted: FittedTree, group: int, needed: float) -> Reason:
+    """Ask what a typical group of this shape would get on average, from these rows and from endless ones."""
+    evidence, children = fitted.evidence, fitted.seen_children(group)
+    n, n_around = len(children), len(fitted.seen_children(fitted.tree.parents[fitted.chain_above(group)[-1]]))
+    shared = max(fitted.group_variance, WEAKEST_GROUP * fitted.class_variance)
+    own = np.where(list(map(fitted.has_wide_branch, children)), fitted.group_variance, fitted.class_variance).mean()
+    curvatures = np.square(fitted.members[:, children].T @ evidence.root).sum(axis=1)
+
+    def expected(noise: Array) -> float:
+        """Return the divergence of a shared branch from separate ones: in the children's mean, and about it."""
+        about_mean = own + noise
+        of_mean = about_mean + n * shared / n_around  # the parent's place is known only from its children
+        ratios = np.array([(of_mean + n * shared) / (of_mean + shared), about_mean / (about_mean + shared)])
+        return float([1, n - 1] @ (ratios - 1 - np.log(ratios)) @ evidence.axes_a_level) / 2
+
+    if expected(np.mean(1 / curvatures) / evidence.scatters) > needed:
+        return Reason.MIXED
+    if expected(np.zeros(len(evidence.scatters))) > needed:
+        return Reason.ROWS
+    return Reason.FEATURES if n > 2 else Reason.MEMBERS
 
 
 def evidence_for(fitted: FittedTree, group: int) -> float:

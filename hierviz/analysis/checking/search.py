@@ -12,7 +12,7 @@ from scipy.spatial.distance import squareform
 from hierviz.analysis.checking.covariance import Covariance, FittedTree
 from hierviz.analysis.checking.evidence import Evidence
 from hierviz.analysis.checking.flat_fit import FlatFit
-from hierviz.analysis.checking.groups import ODDS, Standing, evidence_for, missing_groups, supports
+from hierviz.analysis.checking.groups import ODDS, contradicted, evidence_for, missing_groups
 from hierviz.analysis.checking.moves import Move, mend
 from hierviz.analysis.checking.places import move_gains
 from hierviz.base.arrays import Array
@@ -166,12 +166,11 @@ def _tried(fitted: FittedTree, move: Move) -> _TriedMove:
 def _dissolvings(fitted: FittedTree, free: set[int]) -> Iterator[Move]:
     """Yield moves that dissolve contradicted groups, the worst first. One whose parent or child goes must wait."""
     tree, gone = fitted.tree, set[int]()
-    contradicted = {n: s.evidence for n, s in supports(fitted).items() if s.standing == Standing.CONTRADICTED}
-    for node in sorted(contradicted, key=contradicted.__getitem__):
+    for node, evidence in sorted(contradicted(fitted).items(), key=lambda item: item[1]):
         parent = tree.parents[node]
         if node in free and gone.isdisjoint([parent, *tree.children[node]]) and not _is_labelled(fitted, [node]):
             gone.add(node)
-            yield Move("dissolve", (node,), parent, -contradicted[node])
+            yield Move("dissolve", (node,), parent, -evidence)
 
 
 def _formings(fitted: FittedTree) -> Iterator[Move]:

@@ -1,7 +1,7 @@
 """What the data said about each node's τ, and how that shrinks its children's coefficients together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -47,19 +47,18 @@ def bracketed(low: float, high: float, form: str) -> str:
     return "" if np.isnan(low) else f" (95%: {low:{form}} to {high:{form}})"
 
 
-def prior_log_taus(model: Logit) -> Array:
+def prior_log_taus(model: Logit | AnyFitted) -> Array:
     n_draws = int(np.clip(1_000_000 // (model.structure.n_taus + 1), 200, PRIOR_DRAWS))
-    return replace(model, n_features=0).draw_log_scales(n_draws, np.random.default_rng(0)).tau
+    return model.draw_prior_log_taus(n_draws, np.random.default_rng(0))
 
 
-def node_scales(posterior: Posterior, prior: Array, *, has_intervals: bool = True) -> list[NodeScale]:
+def node_scales(model: AnyFitted, prior: Array, *, has_intervals: bool = True) -> list[NodeScale]:
     """Summarise each node's τ before and after the data. `prior` holds draws of every log τ.
 
     A node is unmoved if its τ is where the prior and the other nodes alone would put it. Otherwise it is compared
     with the other nodes, because a τ has meaning only beside the scale of the features and of any σ.
     """
-    names = posterior.structure.tau_names
-    draws = posterior.draws.latest_log_scales.tau
+    names, draws = model.structure.tau_names, model.log_taus
     centres, deviations = draws.mean(axis=0), draws.std(axis=0)
     expected, allowed = _without_own_data(prior, draws)
     unmoved = (deviations > 0.75 * allowed) & (np.abs(centres - expected) < allowed)

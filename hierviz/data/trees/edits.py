@@ -23,6 +23,13 @@ def shuffled(tree: Hierarchy, rng: np.random.Generator) -> Hierarchy:
     return replace(tree, labels=tuple(labels), details=tuple(details))
 
 
+def flattened(tree: Hierarchy) -> Hierarchy:
+    """Return the classes directly under the root, each with its title but without a length."""
+    nodes = (0, *tree.leaf_nodes)
+    details = tuple(tree.details[node]._replace(length=None) for node in nodes) if tree.details else ()
+    return Hierarchy(tuple(tree.names[node] for node in nodes), (-1, *[0] * len(tree.leaves)), details=details)
+
+
 def with_classes(tree: Hierarchy, labels: Sequence[str], parents: Sequence[int] | None = None) -> Hierarchy:
     """Add classes, under the root unless they have `parents`."""
     old = tree.drawing

@@ -31,8 +31,8 @@ def calibrated(model: AnyFitted, rows: TrainingSet, seed: int, cancel: Array) ->
 
     A posterior predicts by its average, unless the folds clearly favour its mean weights, each at its own temperature.
     """
-    if isinstance(model, Posterior) and model.is_mode:
-        return model  # folds have chosen its temperature already, as they have for every other quick arm
+    if model.is_calibrated:
+        return model
     ways: Sequence[AnyFitted] = [model]
     if _has_stand_in(model):
         ways, rows = _average_and_mean(model), mapped_rows(model.plan.basis, rows)

@@ -1,10 +1,10 @@
 """A check of the tree as the tables and the chart of a report."""
 
-from hierviz.analysis.checking.findings import Findings, signed
-from hierviz.analysis.checking.groups import Standing
+from hierviz.analysis.checking.findings import Findings, Rows, signed
 from hierviz.jobs.comparisons.report import Chart, ScoreTable
 
 NO_ADVICE = "No change has strong evidence."
+FEW_UNDECIDED = 8
 
 
 def tables(found: Findings) -> list[ScoreTable]:
@@ -16,17 +16,24 @@ def tables(found: Findings) -> list[ScoreTable]:
 
 
 def support(found: Findings) -> ScoreTable | None:
+    """List the findings first. The undecided groups follow only if they are few."""
+    groups = found.decided_groups + ([] if folded(found) else found.undecided_groups)
+    return _group_table("Support for each group", found, groups)
+
+
+def folded(found: Findings) -> ScoreTable | None:
+    """List the undecided groups that `support` leaves out."""
+    undecided = found.undecided_groups
+    return _group_table("Undecided groups", found, undecided if len(undecided) > FEW_UNDECIDED else [])
+
+
+def _group_table(title: str, found: Findings, groups: Rows) -> ScoreTable | None:
     tree = found.tree
     rows = [
-        {
-            "group": tree.caption(row["group"], 200),
-            "evidence": signed(row["evidence"]),
-            "standing": found.words_for(row["standing"]),
-        }
-        for row in found.groups
-        if row["standing"] != Standing.UNTESTED
+        {"group": tree.caption(row["group"], 200), "evidence": signed(row["evidence"]), "standing": row["finding"]}
+        for row in groups
     ]
-    return ScoreTable("Support for each group", rows) if rows else None
+    return ScoreTable(title, rows) if rows else None
 
 
 def chart(found: Findings) -> Chart:

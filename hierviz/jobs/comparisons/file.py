@@ -53,12 +53,20 @@ def read_comparison(path: Path) -> Comparison:
         for index, (*cell, n_rows, converged) in enumerate(content["fits"]):
             own, start = slice(start, start + n_rows), start + n_rows
             predictions = Predictions(*(content[name][own] for name in _BY_ROW))
-            check = Findings(**content["check"]) if "check" in content and Cell(*cell) == CHECKED else None
+            check = _decode_check(content["check"]) if "check" in content and Cell(*cell) == CHECKED else None
             comparison.outcomes[Cell(*cell)] = Outcome(
                 predictions, content["rows"][own], content["train_counts"][index], converged, check
             )
         comparison.update_report()
         return comparison
+
+
+def _decode_check(check: Json) -> Findings:
+    """Decode a check. Version 2 gave one reason, `lacking`, for all the undecided groups."""
+    values, words = dict(check), {"undecided": f"too few {check.get('lacking')} to say"}
+    values.pop("lacking", None)
+    values["groups"] = [{"finding": words.get(row["standing"], row["standing"])} | row for row in check["groups"]]
+    return Findings(**values)
 
 
 def _encode_arm(arm: Arm) -> Json:

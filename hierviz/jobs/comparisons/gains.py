@@ -80,3 +80,15 @@ def _fewer_errors(lead: Difference, than: str) -> str:
         words = f"as many errors as {than}"
     ends = f"{-100 * lead.high:+.1f} to {-100 * lead.low:+.1f}".replace("-", "−")
     return words if lead.obstacle else f"{words} (95%: {ends})"
+
+
+def explain_addition(subject: str, gain: Difference, margin: float, pronoun: str = "it") -> str:
+    """Say whether one part of a model, which `subject` names, earns its place."""
+    gives = f"with {pronoun}, the right class gets {more_probability(gain, f'without {pronoun}')}"
+    if is_negligible(gain, margin):
+        return f"{subject} adds nothing that matters, within ±{per_cent(margin)}: {gives}."
+    if gain.low > 0:
+        return f"{subject} adds something: {gives}."
+    if gain.high < 0:
+        return f"{subject} hurts: {gives}."
+    return f"{subject} is not shown to add anything: {gives}."

@@ -6,8 +6,6 @@ from dataclasses import replace
 from hierviz.base.errors import InputError, listing
 from hierviz.data.trees import further
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.jobs.comparisons.gains import is_negligible, more_probability, per_cent
-from hierviz.jobs.comparisons.intervals import Difference
 from hierviz.jobs.comparisons.study import Arm, Outcome, Study
 from hierviz.models.catalogue import entry_named
 
@@ -48,15 +46,3 @@ def contrasts(
     together, *without = arms
     names = map(further.title_of, (study.arms[together].tree, *study.arms[together].also))
     return {name: (by_arm[together], by_arm[arm]) for name, arm in zip(names, [*without, OWN], strict=False)}
-
-
-def explain(name: str, gain: Difference, margin: float) -> str:
-    tree = f"Beside the others, {listing([name])}"
-    gives = f"the right class gets {more_probability(gain, 'without it')}"
-    if is_negligible(gain, margin):
-        return f"{tree} adds nothing that matters, within ±{per_cent(margin)}: with it, {gives}."
-    if gain.low > 0:
-        return f"{tree} adds something: with it, {gives}."
-    if gain.high < 0:
-        return f"{tree} hurts: with it, {gives}."
-    return f"{tree} is not shown to add anything: with it, {gives}."

@@ -13,11 +13,12 @@ from hierviz.base.errors import InputError, listing
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import TEST_SHARE
 from hierviz.data.trees import further as further_trees
+from hierviz.data.trees.edits import flattened
 from hierviz.data.trees.lists import to_outline_lists
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.jobs.comparisons import checked, together
 from hierviz.jobs.comparisons.decision import decide, explain
-from hierviz.jobs.comparisons.gains import ranking
+from hierviz.jobs.comparisons.gains import explain_addition, ranking
 from hierviz.jobs.comparisons.intervals import Difference
 from hierviz.jobs.comparisons.report import (
     MEASURES,
@@ -37,6 +38,7 @@ from hierviz.jobs.comparisons.report import (
 from hierviz.jobs.comparisons.study import CHECKED, Arm, CheckedRows, Outcome, Study
 from hierviz.jobs.comparisons.what_if import INTERVALS, check_arms, score_table
 from hierviz.models.catalogue import entry_named
+from hierviz.models.lda.model import branch_lengths
 from hierviz.models.logit.titles import Wording
 from hierviz.models.structure import Structure
 
@@ -45,6 +47,7 @@ SPLITS = 12
 MOST_TRAINING_ROWS = 1_000
 """The cap on the default training size. A tree matters most with few rows, and an answer should take under a minute."""
 _WITH = "with − without {}"
+_NO_LENGTHS, _OF_LENGTHS = "Without branch lengths", "with − without branch lengths"
 _ALL_OVER_FLAT, _ALL_OVER_SHUFFLED = "all trees − flat", "all trees − all shuffled"
 _OF_TITLES = (
     "The flat model and the shuffled trees start from the classes' titles too, so the tree gets no credit for those. "
@@ -86,12 +89,19 @@ def plan(
     settings = entry.for_comparing(thorough=thorough)
     name = "Suggested tree" if suggest else "Mended tree" if mend else tree_name or "Your tree"
     with_tree = Arm(name, model, tree, settings, suggest=suggest, mend=mend)
-    arms = [Arm("Flat", entry.flat, tree, settings), with_tree, replace(with_tree, name="Shuffled tree", shuffle=True)]
+    flat = Arm("Flat", entry.flat, flattened(tree) if entry.flat == model else tree, settings)
+    arms = [flat, with_tree, replace(with_tree, name="Shuffled tree", shuffle=True)]
     if mend:
         arms.append(Arm("Your tree", model, tree, settings))
     for name, rival in (against or {}).items():
         is_taken = any(arm.name == name for arm in arms)
         arms.append(Arm(f"{name} (rival)" if is_taken else name, model, rival, settings))
+    if (
+        entry.taken(use_lengths=False)
+        and not with_tree.learns_its_tree
+        and branch_lengths(Structure.of(tree)) is not None
+    ):
+        arms.append(replace(with_tree, name=_NO_LENGTHS, settings={**settings, "use_lengths": False}))
     arms += together.arms_for(with_tree, also)
     arms = [replace(arm, calibrate=True) for arm in arms]
     check_arms(data, arms)
@@ -176,13 +186,21 @@ def _prediction_report(study: Study, outcomes: Outcomes) -> Report:
 
 
 def _is_centred_on_titles(study: Study) -> bool:
-    if study.data is None or not study.data.text_columns or not entry_named(study.arms[1].model).priors:
+    if study.data is None or not study.data.text_columns or not entry_named(study.arms[1].model).taken(use_names=True):
         return False
     return any(Wording.of(Structure.of(study.tree), study.tree).titles)
 
 
+def _lacks_lengths(arm: Arm) -> bool:
+    return arm.settings.get("use_lengths") is False
+
+
 def _rivals(study: Study, by_arm: Sequence[Sequence[Outcome]]) -> dict[str, Sequence[Outcome]]:
-    return {arm.name: own for arm, own in zip(study.arms[3:], by_arm[3:], strict=True) if not arm.also}
+    return {
+        arm.name: own
+        for arm, own in zip(study.arms[3:], by_arm[3:], strict=True)
+        if not arm.also and not _lacks_lengths(arm)
+    }
 
 
 def _differences(study: Study, by_arm: Sequence[Sequence[Outcome]], measure: str) -> dict[str, Difference]:
@@ -193,6 +211,9 @@ def _differences(study: Study, by_arm: Sequence[Sequence[Outcome]], measure: str
     found["shuffled − flat"] = between(shuffle, flat, most_of_training=over_flat.of_training)
     for name, own in _rivals(study, by_arm).items():
         found |= {f"{listing([name])} − flat": between(own, flat), f"tree − {listing([name])}": between(tree, own)}
+    for arm, own in zip(study.arms, by_arm, strict=True):
+        if _lacks_lengths(arm):
+            found[_OF_LENGTHS] = between(tree, own)
     if joint := together.joint(study, by_arm):
         found[_ALL_OVER_FLAT] = between(joint[0], flat)
         found[_ALL_OVER_SHUFFLED] = between(*joint, most_of_training=found[_ALL_OVER_FLAT].of_training)
@@ -205,12 +226,16 @@ def _answers(study: Study, by_arm: Sequence[Sequence[Outcome]], gains: Mapping[s
     (over_flat, over_shuffled, *_), margin = gains.values(), study.options["margin"]
     further = together.contrasts(study, by_arm)
     answers = [explain(over_flat, over_shuffled, margin, f"{_subject(study)} alone" if further else _subject(study))]
+    if _OF_LENGTHS in gains:
+        answers.append(explain_addition("Using the branch lengths", gains[_OF_LENGTHS], margin, "them"))
     if rivals := _rivals(study, by_arm):
         names = [study.arms[0].name, study.arms[1].name, *rivals]
         answers.append(ranking(study, names, [*by_arm[:2], *rivals.values()]))
     if _ALL_OVER_FLAT in gains:
         answers.append(explain(gains[_ALL_OVER_FLAT], gains[_ALL_OVER_SHUFFLED], margin, "the whole set of trees"))
-    return [*answers, *(together.explain(name, gains[_WITH.format(listing([name]))], margin) for name in further)]
+    for name in (listing([name]) for name in further):
+        answers.append(explain_addition(f"Beside the others, {name}", gains[_WITH.format(name)], margin))
+    return answers
 
 
 def _difference_chart(

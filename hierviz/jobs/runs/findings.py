@@ -1,20 +1,45 @@
 """How far a run can be trusted. The pages, the list of runs and every export say it from here."""
 
 import math
+from typing import NamedTuple
 
 from hierviz.analysis.evaluation.by_class import never_predicted
+from hierviz.analysis.evaluation.shrinkage import bracketed
 from hierviz.base.errors import count
 from hierviz.base.notices import Notice, Remedy, as_notices
 from hierviz.jobs.job import Status
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import entry_of, key_of
+from hierviz.models.lda.fitted import FittedLDA
 
 NO_INTERVALS = "There are no intervals, because the model takes rows to be independent, and these come in groups."
 UNDERCONFIDENT = Notice(
     "The training rows are nearly separable, and the exact posterior's probabilities are then timid.",
     remedies={Remedy.SETTINGS: "The quick fit, under Settings, is bolder. That often scores better, but not always."},
 )
+
+
+class Pagel(NamedTuple):
+    """corLDA's λ. The ends of its 95% interval are NaN if it has none."""
+
+    name: str
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.name} = {self.value:.2f}{bracketed(self.low, self.high, '.2f')}"
+
+
+def pagel_of(run: Run, snapshot: Snapshot) -> Pagel | None:
+    model = snapshot.fitted
+    if not isinstance(model, FittedLDA) or not model.has_pagel:
+        return None
+    scales = model.solution.scales
+    return Pagel(
+        model.pagel_name, scales.pagel, *((math.nan,) * 2 if run.has_dependent_rows else scales.pagel_interval)
+    )
 
 
 def description(run: Run) -> str:

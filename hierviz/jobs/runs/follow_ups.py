@@ -6,12 +6,14 @@ from functools import partial
 from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
 from hierviz.jobs.job import Job, Status, Task
+from hierviz.jobs.runs.advice import advise, blend_to_try
 from hierviz.jobs.runs.run import Run
 from hierviz.models.baselines import WORKING_BYTES
+from hierviz.models.blend.plan import BlendPlan
 from hierviz.models.catalogue import BASELINES
 from hierviz.models.fitted import Fitted
 
-RIVALS = ("tuned", "forest", "boosting")
+RIVALS = ("tuned", "forest", "boosting", "shrunk-lda")
 
 
 class FollowUp(Job):
@@ -28,7 +30,9 @@ class FollowUp(Job):
 
     @classmethod
     def of_advice(cls, run: Run) -> "FollowUp":
-        follow_up = cls("advice", run, {"Trying other settings": partial(_advise, run)}, run.memory)
+        blend = blend_to_try(run)
+        memory = max(run.memory, blend.memory if blend else 0)
+        follow_up = cls("advice", run, {"Trying other settings": partial(_advise, run, blend)}, memory)
         follow_up.is_transient = True
         return follow_up
 
@@ -70,7 +74,5 @@ def _fit_baseline(run: Run, kind: str, _cancel: Array) -> None:
         run.save(run)
 
 
-def _advise(run: Run, cancel: Array) -> None:
-    assert run.data is not None and run.split is not None
-    train = run.data.take(run.split.train)
-    run.advice = run.plan.advice(train.X, train.y, cancel)
+def _advise(run: Run, blend: BlendPlan | None, cancel: Array) -> None:
+    run.advice = advise(run, blend, cancel)

@@ -12,8 +12,11 @@ from hierviz.base.arrays import Array
 from hierviz.data.tables.dataset import Dataset
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import FULL, Snapshot, scored_rows
+from hierviz.models.fitted import AnyFitted
+from hierviz.models.lda.fitted import GROUP, UNLIKE
 
 MOST_ROWS, MOST_COLUMNS = 200, 30
+GROUP_TITLE = {GROUP: "that group's title"}
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,12 @@ class HeldOut:
         )
         return self._surest(is_true & is_predicted)
 
-    def _surest(self, is_wanted: Array) -> pd.DataFrame:
+    def unlike_every_class(self, model: AnyFitted) -> pd.DataFrame:
+        found = model.predict_novelty(self.data.take(self.rows).X)
+        return self._surest(found.pop(UNLIKE).to_numpy(), found)
+
+    def _surest(self, is_wanted: Array, beside: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Tabulate some rows, with any further columns from `beside`, which has a line for every held-out row."""
         own, data, leaves = self.predictions, self.data, np.array(self.data.hierarchy.leaves, dtype=object)
         chosen = np.flatnonzero(is_wanted)
         chosen = chosen[np.argsort(-own.confidence[chosen], kind="stable")[:MOST_ROWS]]
@@ -58,7 +66,10 @@ class HeldOut:
                 "label's probability": np.exp(own.log_probability[chosen]),
             }
         )
-        table = with_titles(table, data.hierarchy, {"label": "label's title", "predicted": "predicted title"})
+        titles = {"label": "label's title", "predicted": "predicted title"}
+        if beside is not None:
+            table, titles = table.join(beside.iloc[chosen].reset_index(drop=True)), titles | GROUP_TITLE
+        table = with_titles(table, data.hierarchy, titles)
         if not isinstance(data.X, pd.DataFrame):
             return table
         names = list(dict.fromkeys([*data.text_columns, *data.X.columns]))[:MOST_COLUMNS]

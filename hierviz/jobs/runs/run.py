@@ -21,7 +21,7 @@ from hierviz.jobs.job import Job, Status, Task
 from hierviz.jobs.runs.preview import Preview
 from hierviz.jobs.runs.provenance import provenance_of
 from hierviz.jobs.runs.snapshot import FULL, LIVE, PREVIEW, Effort, Snapshot, score, scored_rows, units_of
-from hierviz.models.catalogue import entry_of
+from hierviz.models.catalogue import CATALOGUE, entry_of
 from hierviz.models.diagnostics import Diagnostics
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.fitted import AnyFitted, Fitted
@@ -31,6 +31,7 @@ from hierviz.models.training import Lane, Training
 SNAPSHOT_SECONDS = 0.4
 MOST_DESIGN_EFFECT = 1.1
 """Groups multiply a variance by at most their mean size over the rows. Up to this, a 95% interval still covers 93%."""
+_OF_ONE_FIT = ("was_sharpened", "lacked_memory")
 
 
 class Checkpoint(NamedTuple):
@@ -92,15 +93,22 @@ class Run(Job):
         run.provenance["lacked_memory"] = True
         return run
 
-    def afresh(self, name: str, *, exact: bool = False, **changed: Any) -> Run:
-        """Return a new run on these rows, with the same settings or the nearest `exact` ones, but for any `changed`."""
+    def afresh(self, name: str, *, exact: bool = False, model: str | None = None, **changed: Any) -> Run:
+        """Return a new run on these rows: with the same settings, the nearest `exact` ones, or another `model`."""
         if self.data is None or self.split is None:
             raise InputError("This run was saved without its training rows, so it cannot be fitted again.")
-        estimator = (self.plan.exact_estimator if exact else self.estimator).unfitted().set_params(**changed)
+        estimator = self.as_another_model(model) if model else self.plan.exact_estimator if exact else self.estimator
+        estimator = estimator.unfitted().set_params(**changed)
         run = Run.of(estimator, self.data, self.split, name)
-        run.provenance |= {key: value for key, value in self.provenance.items() if key != "was_sharpened"}
+        run.provenance |= {key: value for key, value in self.provenance.items() if key not in _OF_ONE_FIT}
         run.rivals = self.rivals
         return run
+
+    def as_another_model(self, key: str) -> TreeClassifier:
+        """Return another model at its defaults, with this run's trees and seed, and its way of reading text."""
+        entry, own = CATALOGUE[key], self.estimator
+        other = entry.build(own.hierarchy, text=own.text, random_state=own.random_state, **entry.with_trees(own.also))
+        return other.reading_text(self.plan.settings.get("text_features", "words"))
 
     def fork(self) -> Run:
         """Return a copy at rest, which can go on from where this one stands."""

@@ -2,11 +2,11 @@
 
 from hierviz.base.errors import InputError, listing
 from hierviz.models.baselines import Baseline
-from hierviz.models.catalogue import logit, rbm
+from hierviz.models.catalogue import lda, logit, rbm
 from hierviz.models.catalogue.entry import Entry
 from hierviz.models.estimator import TreeClassifier
 
-CATALOGUE: dict[str, Entry] = logit.ENTRIES | rbm.ENTRIES
+CATALOGUE: dict[str, Entry] = logit.ENTRIES | lda.ENTRIES | rbm.ENTRIES
 
 BASELINES: dict[str, Entry] = {
     kind: Entry(title, "", Baseline, "Baseline", fixed={"kind": kind})
@@ -16,6 +16,7 @@ BASELINES: dict[str, Entry] = {
         "tuned": "Logistic regression (tuned)",
         "forest": "Random forest",
         "boosting": "Gradient boosting",
+        "shrunk-lda": "Shrunk LDA",
         "svm": "Linear SVM",
         "network": "Neural network",
         "rbm-network": "RBM + neural network",

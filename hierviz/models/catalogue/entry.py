@@ -39,6 +39,9 @@ class Paper(NamedTuple):
 
 
 EVERY_MODELS_VIEWS = ("regions", "confusion", "calibration", "coverage")
+USE_NAMES = Setting(
+    "use_names", "Use the tree's titles", "With a column of text, each class starts from what it is called."
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class Entry:
     playground_tau: float = 1.0
     """The unit in which the Playground's worlds give their τ."""
     flat: str | None = None
-    """The model that does without the tree, for one that uses it."""
+    """The model that does without the tree, for one that uses it. A model that names itself is given a flat tree."""
     more: str = "Train more"
     paper: Paper | None = None
 

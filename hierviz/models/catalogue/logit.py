@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from hierviz.models.catalogue.entry import EVERY_MODELS_VIEWS, Entry, Paper, Setting
+from hierviz.models.catalogue.entry import EVERY_MODELS_VIEWS, USE_NAMES, Entry, Paper, Setting
 from hierviz.models.logit.estimators import MNL, CorMNL, TreeMNL
 
 PRESETS = {
@@ -32,7 +32,7 @@ _SETTINGS = (
     _of_chains("warmup", "Warm-up", "Iterations that each chain spends tuning, and then discards.", range=(0, 10_000)),
     _of_fixed_steps("step_size", "Step size", range=(0.0001, 1.0)),
     _of_fixed_steps("leapfrog_steps", "Leapfrog steps", range=(1, 5_000)),
-    Setting("use_names", "Use the tree's titles", "With a column of text, each class starts from what it is called."),
+    USE_NAMES,
     Setting("standardize", "Standardise features", "To mean 0 and standard deviation 1 on the training rows."),
 )
 # Features are used as they are, so that a fitted τ can be read against the true one.

@@ -101,6 +101,9 @@ class Logit:
     def draw_log_scales(self, n: int, rng: np.random.Generator) -> Scales:
         return self.prior.draw(self.pairs, n, rng)
 
+    def draw_prior_log_taus(self, n: int, rng: np.random.Generator) -> Array:
+        return replace(self, n_features=0).draw_log_scales(n, rng).tau
+
     def draw_weights(self, log_scales: Scales, rng: np.random.Generator) -> Array:
         deviations = self.deviations(log_scales)
         return self.centre + deviations * rng.standard_normal(deviations.shape)

@@ -127,7 +127,7 @@ class LogitPlan(Plan):
         if (gain := clear_gain(scores[:, 1] - scores[:, 0])) is None:
             return Advice("Folds of the training rows show no clear gain from curved boundaries.", "", {})
         words = f"Curved boundaries would score better, by about {gain:.2f} on folds of the training rows."
-        return Advice(words, "Fit with curved boundaries", {"boundaries": "curved"})
+        return Advice(words, "Fit with curved boundaries", {"boundaries": "curved"}, gain)
 
     def _trial_scores(self, rows: TrainingSet, lengths: Sequence[float], cancel: Array) -> Array:
         return trial_scores(self.model, rows, self._basis_for, lengths, self.seed, cancel)

@@ -76,6 +76,13 @@ class Posterior(Fitted[LogitPlan]):
         return dict(zip(self.structure.tau_names, draws, strict=True))
 
     @property
+    def log_taus(self) -> Array:
+        return self.draws.latest_log_scales.tau
+
+    def draw_prior_log_taus(self, n: int, rng: np.random.Generator) -> Array:
+        return self.model.draw_prior_log_taus(n, rng)
+
+    @property
     def relevance(self) -> Array:
         """Return draws of each tree's share of the variance between classes, and last of the classes' own."""
         return self.structure.variance_shares(self.draws.latest_log_scales.tau)
@@ -137,6 +144,10 @@ class Posterior(Fitted[LogitPlan]):
     @property
     def is_mode(self) -> bool:
         return self.is_approximate and self.plan.uses_mode
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.is_mode
 
     @property
     def has_weight_draws(self) -> bool:

@@ -6,8 +6,10 @@ from hierviz.base.errors import count, listing
 from hierviz.jobs.runs.follow_ups import RIVALS
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.storage.codec import encode_settings
+from hierviz.models.blend.fitted import FittedBlend
 from hierviz.models.catalogue import entry_of
 from hierviz.models.fitted import AnyFitted
+from hierviz.models.lda.fitted import FittedLDA
 from hierviz.models.logit.basis import Curved
 from hierviz.models.logit.posterior import Posterior
 
@@ -20,6 +22,7 @@ _RIVALS = {
     "tuned": "logistic regression (with its penalty chosen by validation)",
     "forest": "random forest",
     "boosting": "gradient boosting (with its number of rounds chosen by validation)",
+    "shrunk-lda": "linear discriminant analysis (with Ledoit and Wolf's shrinkage)",
 }
 
 
@@ -41,6 +44,10 @@ def method_paragraphs(run: Run) -> list[str]:
     ]
     if isinstance(model, Posterior):
         sentences += _of_posterior(model)
+    elif isinstance(model, FittedLDA):
+        sentences += _of_lda(model)
+    elif isinstance(model, FittedBlend):
+        sentences += _of_blend(model)
     else:
         sentences.append(f"Its settings were {_spelt(model.settings_without_trees)}.")
     if run.snapshot and run.snapshot.held_out:
@@ -109,6 +116,33 @@ def _of_posterior(model: Posterior) -> list[str]:
     checks = f" (largest R-hat {found.max_rhat:.3f}, least effective sample size {found.min_ess:,.0f})"
     doubt = "" if found.converged else " The chains were not shown to have converged."
     return [*sentences, f"{sampled} of {count(draws, 'draw')}{checks if found.max_rhat > 0 else ''}.{doubt}"]
+
+
+def _of_lda(model: FittedLDA) -> list[str]:
+    sentences = [
+        f"The covariance within classes was shrunk toward its diagonal by {model.solution.shrinkage:.2g}, and the "
+        "logits were given a heavy tail, both by cross-validation on the training rows."
+    ]
+    if model.plan.imputer is not None:
+        sentences.append("An empty cell took its conditional mean given the rest of its row, under a factor model.")
+    if model.plan.prior.lengths is not None:
+        sentences.append("The classes' means followed Brownian motion along the tree's branch lengths.")
+    if model.has_pagel:
+        sentences.append(
+            f"{model.pagel_name} ({model.solution.scales.pagel:.2f}) and a scale for each node maximised a composite "
+            "likelihood over the whitened features. The interval for λ is its profile's, with a design effect."
+        )
+    return sentences
+
+
+def _of_blend(model: FittedBlend) -> list[str]:
+    weights = " and ".join(f"{weight:.2f} for {name}" for name, weight in model.weights.items())
+    pooling = f"The members' log-probabilities were added with weights of {weights}, chosen by cross-validation."
+    sentences = model.remarks or [pooling]
+    for name, member in model.members.items():
+        assert isinstance(member, Posterior | FittedLDA)
+        sentences += [f"In {name}:", *(_of_posterior(member) if isinstance(member, Posterior) else _of_lda(member))]
+    return sentences
 
 
 def _spelt(settings: dict[str, object]) -> str:

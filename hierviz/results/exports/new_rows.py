@@ -29,6 +29,7 @@ from hierviz.data.tables.table import Column, ReadOptions, Table, parse_table
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.jobs.runs.run import Run
 from hierviz.models.fitted import AnyFitted
+from hierviz.models.lda.fitted import GROUP, UNLIKE
 
 MOST_NAMED = 3
 LARGEST_SHARE = 2
@@ -66,6 +67,18 @@ class NewRows:
         trees = (self.model.hierarchy, *self.model.plan.estimator.also)
         limits.check_fit_memory(40 * len(self.table.lines) * sum(map(len, trees)))
         return self.model.predict(self.features)
+
+    @cached_property
+    def novelty(self) -> pd.DataFrame:
+        return self.model.predict_novelty(self.features)
+
+    @property
+    def of_novelty(self) -> str:
+        """Say how many rows are unlike every class, if the model can tell and any are."""
+        if not self.model.can_tell_novelty or not (n := int(self.novelty[UNLIKE].sum())):
+            return ""
+        which = f"{count(n, 'row is', 'rows are')} unlike every class ({n / len(self.novelty):.0%}; 2% is usual)."
+        return f"{which} The columns “{UNLIKE}” and “{GROUP}” say which, and where a new class would belong."
 
 
 def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> NewRows:

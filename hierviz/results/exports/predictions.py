@@ -15,6 +15,7 @@ from hierviz.base.text import fresh
 from hierviz.data.tables.copies import find_copies, find_units
 from hierviz.data.trees import further
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.jobs.runs.held_out import GROUP_TITLE
 from hierviz.results.exports.new_rows import NewRows
 from hierviz.results.exports.tables import unused_name
 
@@ -39,6 +40,8 @@ def predict_table(rows: NewRows, confidence: float = CONFIDENCE, cautions: Seque
             "sure node": np.array(tree.names, dtype=object)[sure],
             "sure node's probability": nodes[np.arange(len(sure)), sure].round(6),
         }
+        if model.can_tell_novelty:
+            added |= {name: column.to_numpy() for name, column in rows.novelty.round(6).items()}
         by_level = sorted(range(1, len(tree)), key=lambda node: tree.depths[node])
         added |= {f"p({tree.names[node]})": nodes[:, node].round(6) for node in by_level}
         if groups := _further_groups(tree, model.plan.estimator.also):
@@ -46,7 +49,7 @@ def predict_table(rows: NewRows, confidence: float = CONFIDENCE, cautions: Seque
             added |= {f"p({name})": column for name, column in zip(groups, chances.T, strict=True)}
     if warnings := [*cautions, *(notice for notice in rows.notices if notice.kind == "warning")]:
         added["warning"] = np.full(len(leaves), " ".join(warnings), dtype=object)
-    titles = {"predicted class": "predicted title", "sure node": "sure node's title"}
+    titles = {"predicted class": "predicted title", "sure node": "sure node's title"} | GROUP_TITLE
     titled = with_titles(pd.DataFrame(added), tree, titles)
     own = {name: column.cells.to_pandas() for name, column in table.columns.items()}
     return pd.DataFrame(own | {unused_name(str(name), table.columns): values for name, values in titled.items()})

@@ -14,6 +14,7 @@ from hierviz.base.arrays import Array
 from hierviz.base.threads import single_threaded_blas
 from hierviz.jobs.runs.findings import NO_INTERVALS
 from hierviz.jobs.runs.held_out import HeldOut
+from hierviz.jobs.runs.members import member_table
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import BASELINES, entry_of
@@ -106,7 +107,18 @@ def _lead(own: Predictions, other: Predictions, units: Array | None) -> dict[str
     return {"this run's lead": gain, "low": low, "high": high, "verdict": verdict}
 
 
+def _novel(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
+    rows = HeldOut.of(run, snapshot)
+    return rows.unlike_every_class(snapshot.fitted) if rows and snapshot.fitted.can_tell_novelty else None
+
+
 RESULTS = {
+    "members": Result(
+        "The blend's members",
+        "The blend adds their log-probabilities, by weights that folds of the training rows chose.",
+        member_table,
+        needs="a blend",
+    ),
     "scores": Result(
         "Scores",
         "On the held-out rows, with 95% intervals. Hierarchical F1 also gives credit for the right groups.",
@@ -137,6 +149,12 @@ RESULTS = {
         "Among the held-out rows, surest first. Where the model is very sure, check the label: it may be wrong.",
         _mistakes,
         needs="the held-out rows themselves",
+    ),
+    "novel": Result(
+        "Rows unlike every class",
+        "Held-out rows that may be faulty, or of a class that the tree lacks. Up to 2% of usual rows are listed too.",
+        _novel,
+        needs="corLDA, and the held-out rows themselves",
     ),
     "coverage": Result(
         "Answers at each confidence",

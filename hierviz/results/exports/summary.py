@@ -11,7 +11,8 @@ from hierviz.jobs.comparisons import checked
 from hierviz.jobs.comparisons.comparison import Comparison
 from hierviz.jobs.comparisons.report import ScoreTable
 from hierviz.jobs.comparisons.verdict import check_of
-from hierviz.jobs.runs.findings import NO_INTERVALS, cautions, description, findings
+from hierviz.jobs.runs.findings import NO_INTERVALS, cautions, description, findings, pagel_of
+from hierviz.jobs.runs.members import member_table
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.storage.codec import encode_settings
 from hierviz.models.catalogue import key_of
@@ -39,6 +40,10 @@ def run_summary(run: Run) -> dict[str, Any]:
         summary |= {"min_ess": found.min_ess, "divergent_share": found.divergent_share}
     if taus := _taus(run):
         summary["tau"] = taus
+    if pagel := pagel_of(run, snapshot):
+        summary["lambda"] = pagel._asdict()
+    if (members := member_table(run, snapshot)) is not None:
+        summary["members"] = members.iloc[:-1].to_dict("records")
     if shares := relevances(model, has_intervals=not run.has_dependent_rows):
         summary["relevance"] = [share._asdict() for share in shares[:-1]]
     remarks = filter(None, [run.estimator.unused_links, *model.remarks])
@@ -67,6 +72,8 @@ def run_headlines(run: Run) -> list[str]:
         ):
             if not math.isnan(own):
                 lines.append(f"{title}: {own:{form}} (guessing: {guessed:{form}})")
+    if snapshot and (pagel := pagel_of(run, snapshot)):
+        lines.append(str(pagel))
     return lines
 
 
@@ -81,7 +88,9 @@ def run_text(run: Run) -> str:
     shares = [
         f"Relevance of {share}" for share in relevances(run.fitted, has_intervals=not run.has_dependent_rows)[:-1]
     ]
-    return "\n".join([*run_headlines(run), *shares, *taus])
+    members = member_table(run, run.snapshot) if run.snapshot else None
+    weights = [] if members is None else [members.to_string(index=False, na_rep="", float_format="{:.3f}".format)]
+    return "\n".join([*run_headlines(run), *shares, *taus, *weights])
 
 
 def comparison_summary(comparison: Comparison) -> dict[str, Any]:

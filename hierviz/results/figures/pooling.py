@@ -76,7 +76,7 @@ def pooling_figure(
         traces.append(_rarest_on_top(pooled, pooling.rows, hover, marks | filled, list(pooling.classes)))
     if with_truth and pooling.truth is not None:
         traces.append(crosses(pooling.truth @ directions, [f"{name}: the truth" for name in names], colours, fading))
-    traces.append(_labels(labels) | {"textfont": {"color": inks}})
+    traces.append(label_trace(labels) | {"textfont": {"color": inks}})
     x, y = _axes(frame, bounds)
     return figure(traces, height, xaxis=x, yaxis=y, shapes=discs, margin=MARGIN)
 
@@ -137,7 +137,7 @@ def _disc(centre: Array, radii: Array, colour: str, *, is_picked: bool) -> dict[
     return {"type": "circle", "layer": "below", "x0": x0, "y0": y0, "x1": x1, "y1": y1} | looks
 
 
-def _labels(labels: list[tuple[Any, ...]]) -> Trace:
+def label_trace(labels: list[tuple[Any, ...]]) -> Trace:
     """Draw labels, each a text, a point and its mark's size. In a browser, `labels.js` moves them apart."""
     texts, points, sizes = zip(*labels, strict=True)
     x, y = np.transpose(points)

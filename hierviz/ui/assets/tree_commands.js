@@ -48,6 +48,7 @@ export const COMMANDS = [
   { help: "Root", keys: ["Home"], viewing: true, run: (e) => e.select(e.model.root) },
   { help: "Fold or unfold", keys: ["Space"], viewing: true, run: (e) => e.toggle(e.cursor) },
   { help: "Search", keys: ["/"], viewing: true, run: (e) => e.search.focus() },
+  { label: "To scale", keys: ["s"], viewing: true, run: (e) => e.toggleScale() },
   { label: "Zoom out", symbol: "−", keys: ["-"], viewing: true, run: zoom(0.8) },
   { label: "Zoom in", symbol: "+", keys: ["+", "="], viewing: true, run: zoom(1.25) },
   { label: "Fit to view", symbol: "⤢", keys: ["0"], viewing: true, run: (e) => (e.moved = false) },

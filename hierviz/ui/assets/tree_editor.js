@@ -140,6 +140,15 @@ class Editor {
     this.select(node);
   }
 
+  toggleScale() {
+    this.isToScale = this.hasLengths && !this.isToScale;
+    this.moved = false;
+  }
+
+  get hasLengths() {
+    return this.model.nodes().some((node) => node.parent && node.length > 0);
+  }
+
   leave() {
     this.cut.clear();
     this.frame.querySelector(".canvas > .exit").focus(); // Tab goes on from here, and no longer adds a child
@@ -358,7 +367,10 @@ class Editor {
     };
     const shown = this.model.nodes((node) => !this.folded.has(node.id));
     view.links = [...hosts].flatMap(([guest, own]) => own.map((host) => [guest, host]));
+    const isToScale = Boolean(this.isToScale) && this.hasLengths;
+    Object.assign(this.frame.querySelector("[aria-label='To scale']"), { hidden: !this.hasLengths, ariaPressed: isToScale });
     if (data.compact) view.layoutLargest(shown, describe, 20);
+    else if (isToScale) view.layoutToScale(shown, describe);
     else if (hosts.size) view.layout(shown, describe, { gap: LINKED_GAP });
     else view.layout(shown, describe, { isOutline: Boolean(data.tree?.titles) }); // titles are too long for columns
     if (!this.moved) view.fit(...(data.compact ? [0.65, 1.4] : [0.85, 1.15]));

@@ -8,6 +8,7 @@ const PILL = 22;
 const GAP = 26;
 const INDENT = 24;
 const MOST_LETTERS = { columns: 30, outline: 64 };
+const LEAST_SCALED_WIDTH = 240;
 const MARGIN = 48; // pixels of empty canvas that panning may show past an end of the tree
 
 const ruler = document.createElement("canvas").getContext("2d");
@@ -40,7 +41,7 @@ export class TreeView {
   // `describe` gives a node's text, code, note, colour, symbol, its size, badge, fit and further parents, and whether it is folded.
   // An outline gives each group a row too, so it is taller and narrower.
   layout(nodes, describe, { gap = GAP, isOutline = false } = {}) {
-    Object.assign(this, { boxes: new Map(), isOutline });
+    Object.assign(this, { boxes: new Map(), isOutline, ruler: null });
     const columns = [];
     let row = 0;
     for (const node of nodes) {
@@ -69,6 +70,19 @@ export class TreeView {
       box.x = parent ? parent.x + (isOutline ? INDENT : columns[parent.level] + gap) : 0;
       this.size.width = Math.max(this.size.width, box.x + box.width + 16);
     }
+  }
+
+  // Each node starts at its distance from the root, on a row of its own. A branch without a length counts as none.
+  layoutToScale(nodes, describe) {
+    this.layout(nodes, describe, { isOutline: true });
+    const boxes = [...this.boxes.values()];
+    for (const box of boxes) box.distance = box.node.parent ? this.boxes.get(box.node.parent).distance + Math.max(box.node.length ?? 0, 0) : 0;
+    const furthest = Math.max(...boxes.map((box) => box.distance)) || 1;
+    const room = Math.max(this.svg.clientWidth - Math.max(...boxes.map((box) => box.width)) - 60, LEAST_SCALED_WIDTH);
+    for (const box of boxes) box.x = (box.distance / furthest) * room;
+    this.size.width = Math.max(...boxes.map((box) => box.x + box.width + 16));
+    const length = 10 ** Math.floor(Math.log10(furthest / 3));
+    this.ruler = { text: String(Number(length.toPrecision(1))), width: (length / furthest) * room };
   }
 
   // The scale at which the whole tree is in view.
@@ -150,12 +164,19 @@ export class TreeView {
     for (const box of this.boxes.values()) {
       const parent = this.boxes.get(box.node.parent);
       if (parent && Math.max(box.y, parent.y) > top && Math.min(box.y, parent.y) < bottom) {
-        const start = this.isOutline ? `M${parent.x + 12} ${parent.y}` : `M${parent.x + parent.width} ${parent.y}H${box.x - 8}`;
+        const start = this.isOutline ? `M${parent.x + (this.ruler ? 0 : 12)} ${parent.y}` : `M${parent.x + parent.width} ${parent.y}H${box.x - 8}`;
         path += `${start}V${box.y}H${box.x}`;
       }
       if (box.y > top && box.y < bottom) this.drawNode(box, classesOf(box.node));
     }
     branches.setAttribute("d", path);
+    if (this.ruler) this.drawRuler((8 - x) / scale, bottom - 1.6 * ROW);
+  }
+
+  drawRuler(x, y) {
+    const { text, width } = this.ruler;
+    element(this.scene, "path", { class: "link ruler", d: `M${x} ${y - 4}v8m0 -4h${width}m0 -4v8` });
+    element(this.scene, "text", { class: "note", x: x + width + 6, y }, text);
   }
 
   // An end that is folded away is stood in for by the group that hides it. The selection's links stand out.

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -12,6 +11,7 @@ from hierviz.jobs.job import Status
 from hierviz.jobs.runs.findings import description
 from hierviz.jobs.runs.run import Run
 from hierviz.models.catalogue import entry_of
+from hierviz.models.plan import Advice
 from hierviz.ui import controls
 from hierviz.ui.fit.results import results
 from hierviz.ui.shared import jobs
@@ -54,16 +54,16 @@ def follow(tab: Tab, run: Run | None) -> None:
 
 
 def _advice(tab: Tab, run: Run) -> None:
-    def take(settings: dict[str, Any]) -> None:
-        tab.look("run", tab.space.start_afresh(run, **settings).id)
+    def take(advice: Advice) -> None:
+        tab.look("run", tab.space.start_afresh(run, model=advice.model, **advice.settings).id)
 
-    if (advice := run.advice) is None:
+    if (advice := run.advice) is None or not advice.words:
         return None
-    if not advice.settings:
+    if not advice.button:
         return hint(advice.words)
     with st.container(horizontal=True, vertical_alignment="center"):
         notice(advice.words)
-        return controls.button(advice.button, partial(take, advice.settings), f"advice {run.id}", help="As a new run.")
+        return controls.button(advice.button, partial(take, advice), f"advice {run.id}", help="As a new run.")
 
 
 def _keep_quick_answer(tab: Tab, run: Run) -> None:

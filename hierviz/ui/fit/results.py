@@ -7,6 +7,7 @@ import streamlit as st
 
 from hierviz.jobs.job import Status
 from hierviz.jobs.runs.follow_ups import RIVALS
+from hierviz.jobs.runs.members import member_run
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.results.exports.method import method_paragraphs
@@ -16,7 +17,7 @@ from hierviz.ui import controls
 from hierviz.ui.page import page_file
 from hierviz.ui.shared import run as run_view
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import grid, heading, hint, notice
+from hierviz.ui.words import grid, heading, hint, notice, plain
 
 PARTS = {
     "charts": "Charts",
@@ -27,21 +28,40 @@ PARTS = {
     "baselines": "Baselines",
     "method": "Method",
 }
+_OF_WHOLE_RUN = ("baselines", "method")
 
 
 def results(tab: Tab, run: Run, snapshot: Snapshot) -> None:
     """Show the chosen part of the results. The charts follow a fit as it goes, but the rest would slow it down."""
+    shown = _member_choice(run, snapshot)
     with st.container(horizontal=True, vertical_alignment="center"):
         part = controls.view_tabs("Results", PARTS)
         st.page_link(page_file("runs"), label="Predict new rows, or get the report", icon=":material/arrow_forward:")
     with st.container(key=f"results-{part}"):
         if part == "charts":
-            run_view.charts(tab, run, snapshot)
+            run_view.charts(tab, *shown)
             run_view.diagnostics(snapshot)
         elif run.is_active:
             hint("This comes once the fit has ended, or has been paused or stopped.")
         else:
-            _at_rest(tab, run, snapshot, part)
+            _at_rest(tab, *((run, snapshot) if part in _OF_WHOLE_RUN else shown), part)
+
+
+def _member_choice(run: Run, snapshot: Snapshot) -> tuple[Run, Snapshot]:
+    """Show a blend's members. Return the run whose results are wanted: the blend's own, or a member's."""
+    with st.container():
+        if not snapshot.fitted.members or run.is_active:
+            return run, snapshot
+        if (table := RESULTS["members"].table(run, snapshot)) is not None:
+            grid(table)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(width="content"):
+                plain("Show the results of")
+            options = {"blend": "The blend"} | {name: name for name in snapshot.fitted.members}
+            name, look = controls.view_choice("member", options)
+            controls.segments("Member", name, options, look)
+    member = run if name == "blend" else member_run(run, snapshot, name)
+    return member, member.snapshot or snapshot
 
 
 def _at_rest(tab: Tab, run: Run, snapshot: Snapshot, part: str) -> None:
@@ -57,6 +77,8 @@ def _at_rest(tab: Tab, run: Run, snapshot: Snapshot, part: str) -> None:
                 _table(run, snapshot, "typical", node)
         case "mistakes":
             _table(run, snapshot, "mistakes")
+            if snapshot.fitted.can_tell_novelty:
+                _table(run, snapshot, "novel")
         case "confidence":
             run_view.charts(tab, run, snapshot, at_rest=True)
             _table(run, snapshot, "coverage")
@@ -94,7 +116,7 @@ def _baselines(tab: Tab, run: Run, snapshot: Snapshot) -> None:
     if run.rivals:
         _table(run, snapshot, "baselines")
     else:
-        about = "Tuned logistic regression, a random forest and gradient boosting, on the same rows and features."
+        about = "Tuned logistic regression, a forest, boosting and shrunk LDA, on the same rows and features."
         heading(RESULTS["baselines"].title, about)
     if follow_up and follow_up.is_active:
         st.progress(follow_up.progress, f"Fitting: {follow_up.describe()}")

@@ -10,7 +10,7 @@ import streamlit as st
 from hierviz.analysis.checking import findings
 from hierviz.analysis.checking.check import Check
 from hierviz.analysis.checking.findings import CAVEAT, DRAWN_ALONE, Findings, advice, signed
-from hierviz.analysis.checking.groups import Standing
+from hierviz.analysis.checking.groups import Reason, Standing
 from hierviz.analysis.checking.moves import Move, can_come_first, mend
 from hierviz.base.errors import InputError, count, shorten
 from hierviz.data.trees.edits import stamp
@@ -21,7 +21,7 @@ from hierviz.ui import controls
 from hierviz.ui.components import chart
 from hierviz.ui.page import page_file, placeholder
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import figure, heading, hint, plain, table
+from hierviz.ui.words import figure, grid, heading, hint, plain, table
 from hierviz.workspace import changes
 from hierviz.workspace.checker import Checker
 
@@ -104,9 +104,9 @@ def marks(shown: Shown) -> dict[str, Any] | None:
     if not (check := shown.check) or not shown.found:
         return None
     tree, badges = check.tree, {}
-    for node, (evidence, standing) in check.supports.items():
+    for node, (evidence, standing, reason) in check.supports.items():
         if standing != Standing.UNTESTED:
-            text, title = f"{_SIGNS[standing]} {signed(evidence)}", shown.found.words_for(standing)
+            text, title = f"{_SIGNS[standing]} {signed(evidence)}", str(reason or standing)
             badges[node] = {"kind": str(standing), "text": text, "title": title}
     moves = [move for move in check.moves if move.kind == "move" and move.nodes[0] < len(tree)]
     for move in moves:
@@ -123,7 +123,7 @@ def marks(shown: Shown) -> dict[str, Any] | None:
 def legend(shown: Shown) -> None:
     if shown.found:
         hint(
-            f"✓ supported, ✕ contradicted, ? too few {shown.found.lacking} to say, → seems misplaced. Select a class "
+            "✓ supported, ✕ contradicted, ? undecided (point at it for why), → seems misplaced. Select a class "
             f"to see how much better or worse it would fit each group. {CAVEAT}"
         )
     if shown.check and shown.check.tree.links:
@@ -196,7 +196,16 @@ def reasons(tab: Tab, shown: Shown) -> None:
         likeness = checked.chart(found)
         heading(likeness.title, likeness.how_to_read)
         chart(chart_figure(likeness), "likeness", file_name("likeness", tab.now.source.name))
-    if groups := checked.support(found):
-        with numbers, st.container(height=560 if len(groups.rows) > 14 else "content", border=False):
-            heading(groups.title, "Are its members more alike than the rest of its parent's?")
-            table(groups.as_text())
+    groups, folded = checked.support(found), checked.folded(found)
+    is_long = len(groups.rows if groups else ()) > 12
+    with numbers:
+        if groups or folded:
+            heading("Support for each group", "Are its members more alike than the rest of its parent's?")
+        if groups:
+            with st.container(height=440 if is_long else "content", border=False):
+                table(groups.as_text())
+        if any(group["finding"] == Reason.AS_A_WHOLE for group in found.groups):
+            hint("“As a whole”: its classes stand apart, but its subgroups were not shown to belong together.")
+        if folded:
+            with st.expander(f"{len(folded.rows):,} undecided groups"):
+                grid(folded.as_text())

@@ -108,6 +108,7 @@ def _predictions(file: _RowsFile, rows: NewRows, run: Run, confidence: float, wa
     with st.container():
         if (scores := file.memo.call(score_rows, rows)) is not None:
             notice(describe_scores(scores), "warning" if scores["seen"][0] else "good")
+        notice([rows.of_novelty] if rows.of_novelty else [])
     n_own = len(rows.table.columns)
     added, own = range(n_own, predictions.shape[1]), range(n_own)
     n_first = 4 if rows.model.hierarchy.titles else 3

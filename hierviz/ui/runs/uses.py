@@ -45,13 +45,16 @@ def downloads(tab: Tab, run: Run) -> None:
 
     name = partial(run_view.download_name, run)
     of_file = " ".join(["For this app, load_run and hierviz predict.", *filter(None, [what_it_holds(run)])])
+    can_save = with_rows or not run.plan.exposure
+    if not can_save:
+        of_file = f"It can be saved only with its rows. {run.plan.exposure}"
     of_report = "One page that needs no network. Its map and its list of mistakes show some rows."
     of_script = "This run has no rows."
     if has_rows:
         verb = "repeats" if is_repeatable(run) else "scores"
         of_script = f"Python that {verb} the fit, with the tree and all the rows."
     offers: list[tuple[str, Callable[[], str | bytes], str, bool, str]] = [
-        ("Run file", run_file, name("run", SUFFIX), True, of_file),
+        ("Run file", run_file, name("run", SUFFIX), can_save, of_file),
         ("Report", partial(run_report, run), name("report", ".html"), True, of_report),
         ("Script", partial(script_bundle, run), name("script", ".zip"), has_rows, of_script),
         ("Draws for ArviZ", draws, name("draws", ".nc"), run.fitted.has_draws, "Open it with arviz.from_netcdf."),

@@ -3,10 +3,14 @@
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import entry_of
-from hierviz.results.figures.views import confidence, logit, pooling, predictions, rbm
+from hierviz.results.figures.views import confidence, lda, logit, pooling, predictions, rbm, shrinkage
 from hierviz.results.figures.views.base import View
 
-VIEWS: dict[str, View] = predictions.VIEWS | confidence.VIEWS | logit.VIEWS | pooling.VIEWS | rbm.VIEWS
+VIEWS: dict[str, View] = {
+    name: view
+    for module in (predictions, confidence, shrinkage, logit, pooling, lda, rbm)
+    for name, view in module.VIEWS.items()
+}
 
 
 def views_of(run: Run, snapshot: Snapshot) -> dict[str, View]:

@@ -11,7 +11,7 @@ from hierviz.models.logit.posterior import Posterior
 from hierviz.results.figures.palette import palette_of
 from hierviz.results.figures.pooling import HOW_TO_READ, OF_TRUTH, pooling_figure
 from hierviz.results.figures.views.base import HEIGHT, Choices, Picture, View
-from hierviz.results.figures.views.logit import node_control
+from hierviz.results.figures.views.shrinkage import node_control
 
 MOST_CLASSES, MOST_FEATURES, MOST_CELLS, MOST_WEIGHTS = 150, 1_000, 5_000_000, 20_000
 """The limits of this view. A page waits for the quick fit, so that must take no more than a second or two."""

@@ -1,0 +1,91 @@
+"""Pooling in the plane of the data: a group's rows, each class's own mean, and the mean that corLDA gives it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from hierviz.analysis.evaluation.regions import shown_rows
+from hierviz.base.arrays import Array
+from hierviz.data.tables.frames import take_rows
+from hierviz.data.trees.tree import Hierarchy
+from hierviz.models.lda.fitted import FittedLDA
+from hierviz.models.lda.training import dense
+
+FEW_CLASSES = 14
+"""So many classes can each have a label, and lines to their rows."""
+APART, PULLED = "apart", "pulled"
+"""The planes in which the classes differ most, and in which pooling moves them most."""
+
+
+@dataclass(frozen=True, eq=False)
+class PooledMeans:
+    """Points in one plane. Nodes are numbered as in `tree`, which is the model's own."""
+
+    tree: Hierarchy
+    top: int
+    positions: dict[int, Array]
+    """The posterior mean of each node from `top` down."""
+    own_means: dict[int, Array]
+    """The mean of the rows, for each class that has any."""
+    counts: dict[int, int]
+    rows: Array
+    nodes_of_rows: Array
+    features: list[str]
+    """The features along the axes, or none for a projection."""
+
+    @classmethod
+    def of(cls, model: FittedLDA, X: Any, labels: Any, top: int, plane: str) -> Self:
+        """Gather the classes under the node `top`, from the model's training rows."""
+        tree, discriminant = model.structure.tree, model.solution.discriminant
+        inside = [node for node in range(top, len(tree)) if top in (0, *tree.path(node))]
+        classes = {tree.names[node]: node for node in inside if not tree.children[node]}
+        wanted = np.flatnonzero(labels.isin(list(classes)))
+        nodes = labels.iloc[wanted].map(classes).to_numpy(dtype=int)
+        rows = discriminant.whitened(dense(model.plan.encode(take_rows(X, wanted))))
+        seen, place, counts = np.unique(nodes, return_inverse=True, return_counts=True)
+        own = np.zeros((len(seen), rows.shape[1]))
+        np.add.at(own, place, rows / counts[place, None])
+        by_node = np.argsort(np.append(model.structure.nodes, 0))
+        pooled = discriminant.means[by_node[inside]] @ discriminant.axes.T
+        shown = shown_rows(len(rows))
+
+        if rows.shape[1] <= 2:
+            rows, own, pooled = (_in_features(model, points) for points in (rows[shown], own, pooled))
+        else:
+            arrows = pooled[np.searchsorted(inside, seen)] - own
+            spread = np.vstack([own, pooled]) - pooled.mean(axis=0)
+            directions = _leading_pair(arrows if plane == PULLED and len(arrows) else spread)
+            rows, own, pooled = ((points - pooled[0]) @ directions for points in (rows[shown], own, pooled))
+        return cls(
+            tree,
+            top,
+            dict(zip(inside, pooled, strict=True)),
+            dict(zip(seen.tolist(), own, strict=True)),
+            dict.fromkeys(classes.values(), 0) | dict(zip(seen.tolist(), counts.tolist(), strict=True)),
+            rows,
+            nodes[shown],
+            model.encoder.features if model.plan.n_features <= 2 else [],
+        )
+
+
+def most_pooled_group(model: FittedLDA) -> int:
+    """Return the node, among those of few classes, whose classes owe most to the tree. If none has few, the root."""
+    tree, solution = model.structure.tree, model.solution
+    own_shares = solution.counts * solution.discriminant.variances[model.structure.leaves].mean(axis=1)
+    owed = np.append(0, np.cumsum(np.where(solution.counts > 0, 1 - own_shares, 0) + 1e-6))
+    small = [node for node in tree.inner_nodes if np.ptp(tree.spans[node]) <= FEW_CLASSES]
+    return max(small, key=lambda node: np.ptp(owed[tree.spans[node]]), default=0)
+
+
+def _in_features(model: FittedLDA, whitened: Array) -> Array:
+    """Return points in the units of one or two features. With one, they lie along a line."""
+    discriminant, encoder = model.solution.discriminant, model.encoder
+    values = (discriminant.centre + discriminant.whitening.inverse(whitened)) * encoder.scale + encoder.offset
+    return np.pad(values, ((0, 0), (0, 2 - values.shape[1])))
+
+
+def _leading_pair(points: Array) -> Array:
+    """Return two orthonormal columns, along which some points lie furthest from 0."""
+    at_least_two = np.vstack([points, np.zeros((2, points.shape[1]))])
+    return np.linalg.svd(at_least_two, full_matrices=False)[2][:2].T

@@ -1,0 +1,97 @@
+"""corLDA's pictures: the pull on each class's mean in the plane of the data, and the evidence for λ."""
+
+from typing import Any
+
+import numpy as np
+
+from hierviz.analysis.evaluation.pooled_means import FEW_CLASSES, PooledMeans
+from hierviz.base.arrays import Array
+from hierviz.base.errors import count
+from hierviz.data.trees.tree import Hierarchy
+from hierviz.results.figures.axes import axis
+from hierviz.results.figures.common import (
+    Figure,
+    Trace,
+    dots,
+    dots_at,
+    figure,
+    line,
+    node_text,
+    polyline,
+    shaded_band,
+    text,
+)
+from hierviz.results.figures.palette import ACCENT, FAINT, MUTED, PAGE, palette_of
+from hierviz.results.figures.pooling import MARGIN, SHORTEST_HEAD, arrow, label_trace
+
+_GAP = (np.nan, np.nan)
+
+
+def pooled_means_figure(found: PooledMeans, drawn: Hierarchy, height: int) -> Figure:
+    """Draw the rows, the means and the tree, in the colours of the tree as it is `drawn`."""
+    tree, palette, classes, seen = found.tree, palette_of(drawn), list(found.counts), list(found.own_means)
+    is_few = len(classes) <= FEW_CLASSES
+    size = 14 if is_few else 8
+    in_drawn = {node: drawn.index[tree.names[node]] for node in classes}
+    hover = {node: f"{node_text(drawn, tree.names[node])}: {count(n, 'row')}" for node, n in found.counts.items()}
+
+    def marks(points: Any, nodes: Any, words: str, **looks: Any) -> Trace:
+        marker = palette.marker([in_drawn[node] for node in nodes]) | looks
+        return dots_at(np.reshape(points, (-1, 2)), [hover[node] + words for node in nodes], marker)
+
+    pooled, own = [found.positions[node] for node in classes], list(found.own_means.values())
+    bounds = _bounds(np.vstack([found.rows, *found.positions.values(), *own]))
+    traces = _branches(found, drawn)
+    traces.append(marks(found.rows, found.nodes_of_rows, "", size=6 if is_few else 4, opacity=0.45, line={"width": 0}))
+    if is_few:
+        shortest = SHORTEST_HEAD * np.ptp(bounds, axis=1).min()
+        traces += [
+            arrow(found.own_means[node], found.positions[node], palette.colours[in_drawn[node]], size, shortest)
+            for node in seen
+        ]
+    else:
+        traces.append(polyline([end for n in seen for end in (found.own_means[n], found.positions[n], _GAP)], MUTED, 1))
+    rim = {"color": [palette.colours[in_drawn[node]] for node in seen], "width": 1.6}
+    traces.append(marks(own, seen, ", their own mean", size=0.75 * size, color=PAGE, line=rim))
+    traces.append(marks(pooled, classes, ", pooled", size=size, opacity=1, line={"color": PAGE, "width": 1}))
+    if is_few:
+        names = [text(drawn.titles.get(tree.names[node], tree.names[node]), 24) for node in classes]
+        labels = [
+            (f"{name} ({found.counts[n]:,})", found.positions[n], size) for name, n in zip(names, classes, strict=True)
+        ]
+        traces.append(label_trace(labels) | {"textfont": {"color": [palette.colours[in_drawn[n]] for n in classes]}})
+
+    titles = [text(name, 40) for name in found.features] or ["standard deviations within a class"]
+    x, y = (
+        axis(title, range=ends.tolist(), automargin=False, showgrid=False, nticks=7)
+        for title, ends in zip([*titles, ""], bounds, strict=False)
+    )
+    return figure(traces, height, xaxis=x, yaxis=y if found.features else y | {"scaleanchor": "x"}, margin=MARGIN)
+
+
+def _branches(found: PooledMeans, drawn: Hierarchy) -> list[Trace]:
+    tree, positions = found.tree, found.positions
+    ends = [end for n in positions if n != found.top for end in (positions[tree.parents[n]], positions[n], _GAP)]
+    groups = [node for node in positions if tree.children[node]]
+    names = [tree.names[node] for node in groups]
+    points, hover = np.array([positions[node] for node in groups]), [node_text(drawn, name) for name in names]
+    return [
+        polyline(ends, MUTED, 1, opacity=0.4),
+        dots_at(points, hover, {"color": MUTED, "size": 6}, customdata=names),
+    ]
+
+
+def _bounds(points: Array) -> Array:
+    low, high = points.min(axis=0), points.max(axis=0)
+    margin = np.where(high > low, 0.07 * (high - low), 1.0)
+    return np.column_stack([low - margin, high + margin])
+
+
+def pagel_figure(pagels: Array, profile: Array, interval: tuple[float, float] | None, name: str, height: int) -> Figure:
+    """Draw how well each λ explains the classes' means, beside the best."""
+    best, heights = pagels[profile.argmax()], np.exp(profile)
+    curve = line(pagels, heights, ACCENT, 2.5, fill="tozeroy", fillcolor="rgba(59,125,216,0.15)")
+    peak = dots([best], [1], f"{name} = {best:.2f}", {"color": ACCENT, "size": 10})
+    band = [shaded_band(FAINT, x0=interval[0], x1=interval[1], yref="paper", y0=0, y1=1)] if interval else []
+    x = axis(f"← relatives are no more alike     {name}     the tree explains it all →", range=[-0.02, 1.02], dtick=0.2)
+    return figure([curve, peak], height, xaxis=x, yaxis=axis("relative likelihood", range=[0, 1.06]), shapes=band)
