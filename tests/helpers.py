@@ -50,7 +50,7 @@ def blobs(tree=FIGURE_2, n=120, n_features=3, seed=0):
 
 def quick(key, tree=FIGURE_2, **settings):
     entry = CATALOGUE[key]
-    small = {"chains": 2, "warmup": 60, "draws": 60} if entry.priors else {"n_hidden": 8, "epochs": 8}
+    small = entry.taken(chains=2, warmup=60, draws=60, n_hidden=8, epochs=8)
     return entry.build(tree, **{"random_state": 0, **small, **settings})
 
 

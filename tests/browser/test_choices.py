@@ -35,7 +35,8 @@ def command_line(*arguments):
 
 
 def stored(visitor):
-    return {path.name: path.read_bytes() for path in visitor.folder.glob("*.hierviz")}
+    """All but the check's evidence, which is only a cache."""
+    return {path.name: path.read_bytes() for path in visitor.folder.glob("*.hierviz") if path.stem != "check"}
 
 
 def test_the_choice_of_columns_and_a_new_file_reach_the_fit(visitor, tmp_path):
@@ -98,6 +99,7 @@ def look_at_everything(visitor):
             visitor.settle()
 
 
+@pytest.mark.slow
 def test_looking_at_everything_changes_nothing_even_if_widgets_mount_late(visitor):
     with_six_classes(visitor, "leak.csv").take("set", to_be="split").tab("Simulate").press("Simulate")
     visitor.switch("Compare").set(Splits=3).press("Does my tree help?").sees("Finished in")

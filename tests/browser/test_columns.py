@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from hierviz.features.numbers import Numbers
@@ -20,6 +21,7 @@ def test_words_units_dates_and_a_split_of_digits_are_mended(visitor, tmp_path):
     assert list(run.split.test) == list(range(120, 180))
 
 
+@pytest.mark.slow
 def test_five_thousand_columns_are_searched_and_changed_together(visitor, tmp_path):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 5_000)).round(2)).add_prefix("gene")
     table.assign(**dict.fromkeys(AWKWARD, "<i>"), label=[*"ab"] * 6).to_csv(tmp_path / "wide.csv", index=False)

@@ -27,9 +27,9 @@ def test_the_exported_script_gives_the_same_result(key, tmp_path):
     tree = Hierarchy(("r", '"""\\', *AWKWARD), (-1, 0, 1, 1, 0, 0))
     data = blobs(tree)
     data = Dataset(data.X.assign(kind=pd.Categorical(["u", None, "NA"] * 40)), data.y, tree)
-    settings = (
-        {"prior": SharedPrior(nodes={'"""\\': (1, 1)}), "draws": None} if CATALOGUE[key].priors else {"epochs": None}
-    )
+    settings = CATALOGUE[key].taken(draws=None, epochs=None)
+    if CATALOGUE[key].priors:
+        settings["prior"] = SharedPrior(nodes={'"""\\': (1, 1)})
     run = finished(key, data, random_state=None, **settings)
     np.testing.assert_array_equal(script_model(run, tmp_path).predict_proba(data.X), run.model.predict_proba(data.X))
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 from sklearn.utils.estimator_checks import check_classifiers_classes, check_classifiers_train, check_estimator
 
-from hierviz import MNL, ClassRBM, CorMNL, HierarchicalRBM, Hierarchy, InputError, TopDownRBM, TreeMNL
+from hierviz import MNL, ClassRBM, CorLDA, CorMNL, HierarchicalRBM, Hierarchy, InputError, TopDownRBM, TreeMNL
 from tests.helpers import blobs, quick, tree_of
 
 CHAIN, QUICK, RBM = {"chains": 1, "warmup": 15, "draws": 10}, {"sampler": "quick"}, {"n_hidden": 16, "epochs": 20}
@@ -16,7 +16,7 @@ ESTIMATORS = [
     (HierarchicalRBM, RBM),
     *(
         pytest.param(*case, marks=pytest.mark.slow)
-        for case in [(CorMNL, QUICK), (MNL, CHAIN), (TreeMNL, CHAIN), (ClassRBM, RBM), (TopDownRBM, RBM)]
+        for case in [(CorMNL, QUICK), (MNL, CHAIN), (TreeMNL, CHAIN), (ClassRBM, RBM), (TopDownRBM, RBM), (CorLDA, {})]
     ),
 ]
 

@@ -16,7 +16,7 @@ from hierviz import CorMNL, GammaPrior, InputError, log_probability, simulate
 from hierviz.base.errors import CancelledError
 from hierviz.base.folders import APP_FOLDER
 from hierviz.base.threads import new_cancel_flag
-from hierviz.models.catalogue import BASELINES, CATALOGUE
+from hierviz.models.catalogue import BASELINES, CATALOGUE, titles
 from hierviz.models.logit.mcmc.convergence import judge, measure
 from hierviz.models.logit.mcmc.methods import Sampling
 from hierviz.models.logit.presets import gamma_from_plain, gamma_quantiles
@@ -160,7 +160,7 @@ def test_plain_units_give_the_papers_percentiles():
     assert gamma_from_plain(*gamma_quantiles((0.5, 20))[1:]) == pytest.approx((0.5, 20))
 
 
-@pytest.mark.parametrize("key", CATALOGUE)
+@pytest.mark.parametrize("key", titles(simulating=True))
 @pytest.mark.slow
 def test_a_simulation_is_predictable_and_its_own_model_learns_it(key):
     """Gaps are in log-probability, or in accuracy for the model that gives labels alone."""

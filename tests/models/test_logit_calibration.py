@@ -51,10 +51,10 @@ def is_uniform(ranks):
 @pytest.mark.parametrize(
     ("kind", "prior", "tree"),
     [
-        (MNL, SharedPrior(), TREE),
-        (TreeMNL, GAMMA, TREE),
+        pytest.param(MNL, SharedPrior(), TREE, marks=pytest.mark.slow),
+        pytest.param(TreeMNL, GAMMA, TREE, marks=pytest.mark.slow),
         (CorMNL, SharedPrior(), TREE),
-        (CorMNL, SharedPrior(ard=(1, 0.7)), TREE),
+        pytest.param(CorMNL, SharedPrior(ard=(1, 0.7)), TREE, marks=pytest.mark.slow),
         pytest.param(partial(CorMNL, also=[ACROSS]), LevelPrior(), TREE, marks=pytest.mark.slow),
         pytest.param(CorMNL, LevelPrior(), DIAMOND, marks=pytest.mark.slow),
     ],

@@ -59,6 +59,16 @@ def test_an_rbm_stays_within_its_estimate(peak, key, n_hidden):
     assert peak() < run.memory
 
 
+@pytest.mark.parametrize(("n_groups", "n_rows", "n_features"), [(2, 20_000, 50), (30, 900, 100), (2, 100, 3_000)])
+def test_corlda_stays_within_its_estimate(peak, n_groups, n_rows, n_features):
+    finished("corlda")  # loads the kernels
+    data = blobs(grouped_tree(n_groups, 10), n_rows, n_features)
+    tracemalloc.clear_traces()
+    run = planned("corlda", data)
+    run.complete()
+    assert peak() < run.memory
+
+
 @pytest.mark.slow
 def test_a_quick_fit_of_many_classes_on_counts_stays_within_its_estimate(peak):
     tree, rng = grouped_tree(20, 10), np.random.default_rng(0)

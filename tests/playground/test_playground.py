@@ -186,15 +186,19 @@ def test_an_rbm_waits_for_its_kernels_while_the_other_models_go_ahead(runner):
 
 @pytest.mark.parametrize("key", CATALOGUE)
 def test_every_model_generates_fits_and_draws(runner, key):
-    stage, scenario = Stage(runner, "visitor"), Scenario(source=key, models=(key,), features=2 + len(key) % 2)
+    source = key if CATALOGUE[key].simulates else "cormnl"
+    stage, scenario = Stage(runner, "visitor"), Scenario(source=source, models=(key,), features=2 + len(key) % 2)
     stage.show(scenario)
     run = stage.runs[key]
     until(lambda: key in stage.results().learnt or run.error)
     stage.pause()
     for look in (Look(with_truth=True), Look(by_group=True), Look(picked="tern")):
         assert Maps(stage.results(), look).figure(run.fitted)["data"][0]["type"] == "image"
-    assert progress_drawing(run, run.snapshot).figure["data"]
-    assert bool(tree_marks(stage.results()).notes) == (bool(CATALOGUE[key].priors) or key == "hierarchical-rbm")
+    if CATALOGUE[key].family in ("Bayesian logit", "RBM"):  # the others have no steps to follow
+        assert progress_drawing(run, run.snapshot).figure["data"]
+    assert bool(tree_marks(stage.results()).notes) == (
+        bool(CATALOGUE[key].priors) or key in ("hierarchical-rbm", "corlda")
+    )
 
 
 def test_the_truth_follows_the_classes_and_a_wrong_tree_stays_wrong():

@@ -57,7 +57,7 @@ def test_a_version_2_file_opens_with_its_rows():
     np.testing.assert_allclose(run.model.predict_proba(data.X[:3]), expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["text", "curved", "wide", "titles", "tempered"])
+@pytest.mark.parametrize("name", ["text", "curved", "wide", "titles", "tempered", "corlda", "blend"])
 def test_version_3_files_without_their_rows_open(name):
     expected = json.loads((STORED / "v3" / "expected.json").read_text(encoding="utf-8"))[name]
     model = load_run(STORED / "v3" / f"{name}.hierviz").model

@@ -1,6 +1,6 @@
 """Would other settings, or another model, clearly score better than a run's? Folds of its training rows say."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,13 +8,13 @@ from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
 from hierviz.data.tables.dataset import Dataset
 from hierviz.jobs.runs.run import Run
-from hierviz.models.blend.plan import LDA, BlendPlan, predict_fold
+from hierviz.models.blend.plan import LDA, LOGIT, BlendPlan, predict_fold
 from hierviz.models.blend.pool import best_weights, logs_of, pooled
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.folds import scoring_weights
 from hierviz.models.logit.boundaries import LEAST_GAIN, clear_gain
 from hierviz.models.logit.plan import LogitPlan
-from hierviz.models.plan import Advice
+from hierviz.models.plan import Advice, Plan
 
 MOST_ROWS = 5_000
 """Other models are not tried on more rows. That would be slow, and a sample would favour those that need few."""
@@ -47,24 +47,32 @@ def advise(run: Run, blend: BlendPlan | None, cancel: Array) -> Advice:
     return next((advice for advice in offers if advice.gain > most - LEAST_GAIN), Advice(NO_BETTER, "", {}))
 
 
-def _other_models(run: Run, draft: BlendPlan, train: Dataset, cancel: Array) -> list[Advice]:
-    blend = draft.prepared(train.X, train.y, None, cancel)
-    rows = blend.training_set(train.X, train.y, None)
+def _other_models(run: Run, blend: BlendPlan, train: Dataset, cancel: Array) -> list[Advice]:
+    """Try corLDA and the blend. To save time, a run of a logit model stands in for the blend's own corMNL."""
+    own_plan = run.fitted.plan.preview(len(train)) or run.fitted.plan
+    rows = own_plan.training_set(train.X, train.y, None)
     if not (folds := blend.folds(rows)):
         return []
     truth, weights = scoring_weights(rows, folds, len(blend.hierarchy.leaves))
     if not weights.any():
         return []
-    own_plan = run.fitted.plan.preview(len(train)) or run.fitted.plan
-    own_rows = own_plan.training_set(train.X, train.y, None)
-    own = logs_of([np.concatenate([predict_fold(own_plan, own_rows, fold, cancel) for fold in folds])])[..., 0]
-    logs = np.concatenate([blend.trial(rows, fold, cancel)["logs"] for fold in folds])
-    rivals: dict[str, Any] = {"blend": logs[..., 0]}
+
+    def on_folds(draft: Plan) -> Array:
+        plan = (
+            draft if draft is own_plan else replace(draft, groups=blend.groups).prepared(train.X, train.y, None, cancel)
+        )
+        its_rows = rows if plan is own_plan else plan.training_set(train.X, train.y, None)
+        return np.concatenate([predict_fold(plan, its_rows, fold, cancel) for fold in folds])
+
+    own = on_folds(own_plan)
+    is_logit = isinstance(own_plan, LogitPlan)
+    logs = logs_of([own if is_logit and name == LOGIT else on_folds(plan) for name, plan in blend.members.items()])
+    rivals = {"blend": logs[..., 0]}
     if LDA in blend.members:
         rivals = {"corlda": logs[..., 1], "blend": pooled(logs, best_weights(logs, truth, weights))}
     offers = []
     for key, theirs in rivals.items():
-        gains = (theirs - own)[np.arange(len(truth)), truth] * weights / weights[weights > 0].mean()
+        gains = (theirs - logs_of([own])[..., 0])[np.arange(len(truth)), truth] * weights / weights[weights > 0].mean()
         if gain := clear_gain(gains[weights > 0]):
             title = CATALOGUE[key].title
             words = f"{title} would score better, by about {gain:.2f} on folds of the training rows."

@@ -77,13 +77,13 @@ class BlendPlan(Plan):
     def training(self, rows: TrainingSet) -> Training:
         folds = self.folds(rows) if len(self.members) > 1 else []
         fits = [partial(_fit, plan, rows) for plan in self.members.values()]
-        trials = [partial(self.trial, rows, fold) for fold in folds]
+        trials = [partial(self._trial, rows, fold) for fold in folds]
         return InPieces([*fits, *trials], partial(self._combined, rows, folds))
 
     def folds(self, rows: TrainingSet) -> list[Fold]:
         return scoring_folds(rows, len(self.hierarchy.leaves), N_FOLDS, ENOUGH_ROWS, np.random.default_rng(self.seed))
 
-    def trial(self, rows: TrainingSet, fold: Fold, cancel: Array) -> Arrays:
+    def _trial(self, rows: TrainingSet, fold: Fold, cancel: Array) -> Arrays:
         """Return the members' log-probabilities for a fold's scored rows."""
         return {"logs": logs_of([predict_fold(plan, rows, fold, cancel) for plan in self.members.values()])}
 

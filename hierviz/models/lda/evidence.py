@@ -29,10 +29,11 @@ LEVEL_DEVIATION = 0.5
 INTERVAL_DROP = 1.92
 """Half the 95th percentile of χ² with one degree of freedom."""
 
-_ENDS = (0.01, 0.998)
+_ENDS = (0.01, 0.999)
 _TRIED, _TRACED = (np.linspace(logit(_ENDS[0]), logit(_ENDS[1]), n) for n in (15, 401))
-PAGELS = np.clip((expit(_TRACED) - _ENDS[0]) / np.ptp(_ENDS), 0, 1).round(6)
-"""The values of λ at which a profile is given, from 0 to 1. They lie closest near the ends, where it bends most."""
+_NEARLY = np.maximum(expit(_TRACED) - _ENDS[0], 0) / (1 - _ENDS[0])
+PAGELS = np.append(_NEARLY[:-1], 1).round(6)
+"""The values of λ at which a profile is given, closest near the ends. That for 1 is taken just short of it."""
 
 
 class Scales(NamedTuple):
@@ -115,7 +116,7 @@ class Evidence:
     def _profile(self, weights: Array) -> Array:
         if not self.prior.has_groups:
             return np.zeros(len(PAGELS))
-        tried = [self.prior.variances(pagel, weights) for pagel in np.interp(_TRIED, _TRACED, PAGELS)]
+        tried = [self.prior.variances(pagel, weights) for pagel in np.interp(_TRIED, _TRACED, _NEARLY)]
         self._at(tried[0], SPREAD_STEPS)
         heights = [self._at(variances, SPREAD_STEPS).found.log_evidence.sum() for variances in tried]
         return CubicSpline(_TRIED, heights)(_TRACED)
