@@ -53,7 +53,7 @@ def test_the_command_refuses_such_a_file_before_it_fits(tmp_path, capsys):
 def test_pagels_lambda_is_named_wherever_lengths_are_used():
     run, plain = finished("corlda", dated()), finished("corlda", dated(), use_lengths=False)
     (low, high), value = run.model.lambda_interval_, run.model.lambda_
-    assert f"Pagel&#x27;s λ = {value:.2f} (95%: {low:.2f} to {high:.2f})" in run_report(run)
+    assert f"Pagel&#x27;s λ = {value:.2f} (95%: {low:.2f} to {high:.2f})" in run_report(run) and high - low > 0.05
     assert run_summary(run)["lambda"] == {"name": "Pagel's λ", "value": value, "low": low, "high": high}
     assert "Pagel" not in run_report(plain) and run_summary(plain)["lambda"]["name"] == "λ"
 

@@ -13,7 +13,9 @@ from hierviz.models.lda.fitted import FittedLDA
 from hierviz.models.lda.training import dense
 
 FEW_CLASSES = 14
-"""So many classes can each have a label, and lines to their rows."""
+"""So many classes can each have a label and an arrow."""
+FIRST_CLASSES = 8
+"""The group that is shown first has no more classes than this."""
 APART, PULLED = "apart", "pulled"
 """The planes in which the classes differ most, and in which pooling moves them most."""
 
@@ -70,11 +72,13 @@ class PooledMeans:
 
 
 def most_pooled_group(model: FittedLDA) -> int:
-    """Return the node, among those of few classes, whose classes owe most to the tree. If none has few, the root."""
+    """Return the small group whose classes owe most to the tree. A small tree, or one with none, gives its root."""
     tree, solution = model.structure.tree, model.solution
     own_shares = solution.counts * solution.discriminant.variances[model.structure.leaves].mean(axis=1)
     owed = np.append(0, np.cumsum(np.where(solution.counts > 0, 1 - own_shares, 0) + 1e-6))
-    small = [node for node in tree.inner_nodes if np.ptp(tree.spans[node]) <= FEW_CLASSES]
+    if len(tree.leaves) <= FEW_CLASSES:
+        return 0
+    small = [node for node in tree.inner_nodes if np.ptp(tree.spans[node]) <= FIRST_CLASSES]
     return max(small, key=lambda node: np.ptp(owed[tree.spans[node]]), default=0)
 
 

@@ -29,7 +29,8 @@ class Pagel(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        return f"{self.name} = {self.value:.2f}{bracketed(self.low, self.high, '.2f')}"
+        form = ".3f" if self.high - self.low < 0.05 else ".2f"
+        return f"{self.name} = {self.value:{form}}{bracketed(self.low, self.high, form)}"
 
 
 def pagel_of(run: Run, snapshot: Snapshot) -> Pagel | None:

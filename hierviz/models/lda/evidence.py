@@ -24,8 +24,8 @@ SPREAD_STEPS, NODE_STEPS, TREE_STEPS = 3, 6, 8
 LARGEST_STEP = 0.4
 MOST_PAGEL = 0.99
 """Predictions use no larger λ, so that a class can always differ from its siblings."""
-LEVEL_DEVIATION = 0.5
-"""The doubt about a node's log τ that comes from λ and the spreads, before its own children are seen."""
+PRIOR_DEVIATION = float(np.hypot(NODE_DEVIATION, 0.5))
+"""The doubt about a node's log τ before its own children are seen: that of δ, and more for λ and the spreads."""
 INTERVAL_DROP = 1.92
 """Half the 95th percentile of χ² with one degree of freedom."""
 
@@ -98,7 +98,7 @@ class Evidence:
             weights,
             self.prior.scaled(plain.variances, deviations),
             prior_log_taus + deviations,
-            (information + 1 / (NODE_DEVIATION**2 + LEVEL_DEVIATION**2)) ** -0.5,
+            (information + PRIOR_DEVIATION**-2) ** -0.5,
             prior_log_taus,
         )
 

@@ -14,7 +14,8 @@ from hierviz.base.arrays import Array
 from hierviz.base.errors import listing
 from hierviz.models.fitted import Fitted
 from hierviz.models.lda import truths
-from hierviz.models.lda.model import NODE_DEVIATION, log_shares
+from hierviz.models.lda.evidence import PRIOR_DEVIATION
+from hierviz.models.lda.model import log_shares
 from hierviz.models.lda.novelty import likeliest_groups
 from hierviz.models.lda.plan import LDAPlan
 from hierviz.models.lda.training import Solution, dense
@@ -58,7 +59,7 @@ class FittedLDA(Fitted[LDAPlan]):
         )
 
     def draw_prior_log_taus(self, n: int, rng: np.random.Generator) -> Array:
-        return rng.normal(self.solution.scales.prior_log_taus, NODE_DEVIATION, (n, self.structure.n_taus))
+        return rng.normal(self.solution.scales.prior_log_taus, PRIOR_DEVIATION, (n, self.structure.n_taus))
 
     @property
     def tree_shares(self) -> Array:

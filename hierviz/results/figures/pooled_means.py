@@ -21,9 +21,11 @@ from hierviz.results.figures.common import (
     shaded_band,
     text,
 )
-from hierviz.results.figures.palette import ACCENT, FAINT, MUTED, PAGE, palette_of
+from hierviz.results.figures.palette import ACCENT, FAINT, MUTED, PAGE, palette_of, series_colour
 from hierviz.results.figures.pooling import MARGIN, SHORTEST_HEAD, arrow, label_trace
 
+LEAST_CONTRAST = 60
+"""Close relatives in a large tree have nearly one colour. Below this range in RGB, they keep only their shapes."""
 _GAP = (np.nan, np.nan)
 
 
@@ -33,25 +35,25 @@ def pooled_means_figure(found: PooledMeans, drawn: Hierarchy, height: int) -> Fi
     is_few = len(classes) <= FEW_CLASSES
     size = 14 if is_few else 8
     in_drawn = {node: drawn.index[tree.names[node]] for node in classes}
+    colours = {node: palette.colours[in_drawn[node]] for node in classes}
+    if is_few and np.ptp(palette.rgb[list(in_drawn.values())], axis=0).max() < LEAST_CONTRAST:
+        colours = {node: series_colour(number) for number, node in enumerate(classes)}
     hover = {node: f"{node_text(drawn, tree.names[node])}: {count(n, 'row')}" for node, n in found.counts.items()}
 
     def marks(points: Any, nodes: Any, words: str, **looks: Any) -> Trace:
-        marker = palette.marker([in_drawn[node] for node in nodes]) | looks
+        marker = palette.marker([in_drawn[n] for n in nodes]) | {"color": [colours[n] for n in nodes]} | looks
         return dots_at(np.reshape(points, (-1, 2)), [hover[node] + words for node in nodes], marker)
 
     pooled, own = [found.positions[node] for node in classes], list(found.own_means.values())
     bounds = _bounds(np.vstack([found.rows, *found.positions.values(), *own]))
     traces = _branches(found, drawn)
-    traces.append(marks(found.rows, found.nodes_of_rows, "", size=6 if is_few else 4, opacity=0.45, line={"width": 0}))
+    traces.append(marks(found.rows, found.nodes_of_rows, "", size=7 if is_few else 4, opacity=0.4, line={"width": 0}))
     if is_few:
         shortest = SHORTEST_HEAD * np.ptp(bounds, axis=1).min()
-        traces += [
-            arrow(found.own_means[node], found.positions[node], palette.colours[in_drawn[node]], size, shortest)
-            for node in seen
-        ]
+        traces += [arrow(found.own_means[node], found.positions[node], colours[node], size, shortest) for node in seen]
     else:
         traces.append(polyline([end for n in seen for end in (found.own_means[n], found.positions[n], _GAP)], MUTED, 1))
-    rim = {"color": [palette.colours[in_drawn[node]] for node in seen], "width": 1.6}
+    rim = {"color": [colours[node] for node in seen], "width": 1.6}
     traces.append(marks(own, seen, ", their own mean", size=0.75 * size, color=PAGE, line=rim))
     traces.append(marks(pooled, classes, ", pooled", size=size, opacity=1, line={"color": PAGE, "width": 1}))
     if is_few:
@@ -59,7 +61,7 @@ def pooled_means_figure(found: PooledMeans, drawn: Hierarchy, height: int) -> Fi
         labels = [
             (f"{name} ({found.counts[n]:,})", found.positions[n], size) for name, n in zip(names, classes, strict=True)
         ]
-        traces.append(label_trace(labels) | {"textfont": {"color": [palette.colours[in_drawn[n]] for n in classes]}})
+        traces.append(label_trace(labels) | {"textfont": {"color": list(colours.values())}})
 
     titles = [text(name, 40) for name in found.features] or ["standard deviations within a class"]
     x, y = (
