@@ -7,5 +7,4 @@ from hierviz.ui.shared import jobs
 
 tab = open_page("fit")
 launcher(tab)
-following.seek_advice(tab)
-jobs.follow_chosen(tab, tab.space.runs, following.follow)
+jobs.follow_chosen(tab, tab.space.runs, following.follow, follow_up=tab.space.seek_advice)

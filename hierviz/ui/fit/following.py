@@ -1,11 +1,9 @@
 """Following the chosen run: its buttons, its scores, its advice and its results."""
 
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
-from hierviz.base.errors import InputError
 from hierviz.base.notices import Remedy
 from hierviz.jobs.job import Status
 from hierviz.jobs.runs.findings import description
@@ -21,13 +19,6 @@ from hierviz.ui.tab import Tab
 from hierviz.ui.words import duration, hint, notice
 
 
-def seek_advice(tab: Tab) -> None:
-    """Ask for the chosen run's advice, before the page decides whether anything on it is still under way."""
-    if key := jobs.chosen_key(tab, tab.space.runs):
-        with suppress(InputError):  # `follow` says why a run cannot be opened
-            tab.space.seek_advice(tab.space.runs.open(key))
-
-
 def follow(tab: Tab, run: Run | None) -> None:
     with st.container():
         if is_compiling():
@@ -36,7 +27,6 @@ def follow(tab: Tab, run: Run | None) -> None:
             notice("Press Fit to start. The charts appear here, and update while it runs.")
     if run is None:
         return
-    tab.space.seek_advice(run)  # only this part is drawn while the advice is under way, and asking keeps it going
     with st.container():
         stopping = partial(_keep_quick_answer, tab, run) if run.shows_quick_answer else None
         jobs.job_controls(tab, run, tab.space.runs, description(run), partial(_going_on, tab, run), stopping)

@@ -1,12 +1,13 @@
 """What runs and comparisons share on a page: choosing one, its progress, its buttons, and whether it is stale."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from hierviz.base.errors import listing
+from hierviz.base.errors import InputError, listing
 from hierviz.jobs.job import Job, Status
 from hierviz.ui import controls
 from hierviz.ui.page import POLL_SECONDS, live, placeholder
@@ -31,13 +32,25 @@ def chosen(tab: Tab, shelf: Shelf[Kept]) -> Kept | None:
 
 
 def follow_chosen(
-    tab: Tab, shelf: Shelf[Kept], draw: Callable[[Tab, Kept | None], None], interval: float = POLL_SECONDS
+    tab: Tab,
+    shelf: Shelf[Kept],
+    draw: Callable[[Tab, Kept | None], None],
+    interval: float = POLL_SECONDS,
+    follow_up: Callable[[Kept], None] = lambda job: None,
 ) -> None:
-    """Draw the chosen job live. Each redraw looks it up again, as Streamlit can run a timer from an earlier draw."""
+    """Draw the chosen job live. Each redraw looks it up again, as Streamlit can run a timer from an earlier draw.
+
+    A job at rest is given to `follow_up`, in the same breath as it is found so, lest the page stop following it.
+    """
 
     def is_active() -> bool:
-        key = chosen_key(tab, shelf)
-        return is_compiling() or any(job.id == key and (job.is_active or job.has_follow_ups) for job in shelf.opened())
+        with suppress(InputError):  # `chosen` says why a job cannot be opened
+            if key := chosen_key(tab, shelf):
+                if (job := shelf.open(key)).is_active:
+                    return True
+                follow_up(job)
+                return job.has_follow_ups or is_compiling()
+        return is_compiling()
 
     live(lambda: draw(tab, chosen(tab, shelf)), is_active, interval=interval)
 

@@ -46,7 +46,6 @@ function evenOut({ xaxis, yaxis }, room) {
     const middle = (axis.range[0] + axis.range[1]) / 2;
     axis.range = [middle - (unit * length) / 2, middle + (unit * length) / 2];
   }
-  return unit;
 }
 
 // A colour with some ink in it, so that it can be read on the page. A canvas turns either into hexadecimal.
@@ -61,8 +60,10 @@ export function placeLabels(data, layout, width, last) {
   if (!trace) return;
   const { l, r, t, b } = layout.margin;
   const room = { width: width - l - r, height: layout.height - t - b };
-  const [unit, left, bottom] = [evenOut(layout, room), layout.xaxis.range[0], layout.yaxis.range[0]];
-  const pixels = ({ x, y }, ys = numbers(y)) => numbers(x).map((value, i) => ({ x: (value - left) / unit, y: (ys[i] - bottom) / unit }));
+  if (layout.yaxis.scaleanchor) evenOut(layout, room);
+  const [[left, right], [bottom, top]] = [layout.xaxis.range, layout.yaxis.range];
+  const unit = { x: (right - left) / room.width, y: (top - bottom) / room.height };
+  const pixels = ({ x, y }, ys = numbers(y)) => numbers(x).map((value, i) => ({ x: (value - left) / unit.x, y: (ys[i] - bottom) / unit.y }));
   const radius = ({ marker }, i) => 0.6 * entry(marker.size, i);
 
   const marks = data.filter(({ mode }) => mode === "markers").flatMap((own) => pixels(own).map((at, i) => square(at, radius(own, i))));
@@ -74,7 +75,7 @@ export function placeLabels(data, layout, width, last) {
   });
 
   const places = arrange(labels, marks, lines, room, last);
-  const inUnits = (points) => ({ x: points.map((at) => at && left + at.x * unit), y: points.map((at) => at && bottom + at.y * unit) });
+  const inUnits = (points) => ({ x: points.map((at) => at && left + at.x * unit.x), y: points.map((at) => at && bottom + at.y * unit.y) });
   const nearest = (value, middle, half) => Math.min(Math.max(value, middle - half), middle + half);
   const leaders = places.flatMap((box, i) =>
     box?.reach >= LEADER_FROM ? [labels[i], { x: nearest(labels[i].x, box.x, box.across), y: nearest(labels[i].y, box.y, box.up) }, null] : [],
