@@ -94,10 +94,8 @@ def random_binary_tree(names: list[str], rng: np.random.Generator) -> Hierarchy:
 
 def pagel_world(tree: Hierarchy, pagel: float, n_features: int, rows_a_class: int, rng: np.random.Generator):
     """Rows from Pagel's model, drawn through dense matrices, with correlations both between and within classes."""
-    nodes = range(1, len(tree))
-    under = np.array(
-        [[tree.spans[node, 0] <= k < tree.spans[node, 1] for node in nodes] for k in range(len(tree.leaves))]
-    )
+    nodes, positions = range(1, len(tree)), np.arange(len(tree.leaves))[:, None]
+    under = (tree.spans[1:, 0] <= positions) & (positions < tree.spans[1:, 1])
     lengths = np.array([tree.lengths.get(tree.names[node], float(bool(tree.children[node]))) for node in nodes])
     shared = (under * lengths) @ under.T
     shared /= np.diag(shared).mean() or 1
@@ -193,6 +191,14 @@ def clades() -> None:
             found.append("supported" in set(check_tree(random_binary_tree(names, rng), X, y).groups["standing"]))
         rows.append({"classes": n_classes, "features": n_features, "any supported": np.mean(found)})
     show(rows, "Random binary trees, on data with no structure")
+    real, found = even_tree(8, 5), []
+    labels, parents = [*real.labels, *(f"union {n}" for n in range(4))], [*real.parents, 0, 0, 0, 0]
+    for number, group in enumerate(real.children[0]):
+        parents[group] = len(real) + number // 2
+    for _ in range(25):
+        groups = check_tree(Hierarchy.from_parents(labels, parents), *pagel_world(real, 0.7, 20, 10, rng)).groups
+        found += list(groups["finding"][groups["group"].str.startswith("union")])
+    show([pd.Series(found).value_counts(normalize=True)], "False unions of two real groups")
 
 
 if __name__ == "__main__":

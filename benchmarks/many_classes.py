@@ -168,7 +168,8 @@ def estimates() -> None:
 def whole(way: str) -> None:
     """Run each way in a process of its own, since the peak is the process's."""
     tree, train, test = sample("naics2012", None, 0)
-    row = measured(model := quick(tree, way, 0), train, test)
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1_000
+    row = measured(model := quick(tree, way, 0), train, test) | {"MB before": before}
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1_000
     show([row | {"process MB": peak, "estimate MB": model.fitted_.plan.memory // 10**6}], f"naics2012, by {way}")
 
