@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.common import chosen, data_folder, even_tree, first_rows, show, table
 from benchmarks.quick import SMALL_SETS
-from hierviz import LDA, Blend, CorLDA, CorMNL, Hierarchy, check_tree, log_probability, read_hierarchy, simulate
+from hierviz import LDA, Blend, CorLDA, CorMNL, Hierarchy, check_tree, log_probability, simulate
 from hierviz.data.trees.details import Details
 from hierviz.data.trees.edits import members
 from hierviz.models.baselines import Baseline
@@ -174,8 +174,8 @@ def growth() -> None:
 
 def clades() -> None:
     data, rows = table("cichlids"), []
-    tree, taxonomy = data.hierarchy, read_hierarchy(data_folder("cichlids") / "taxonomy.csv")
-    tribes = {members(taxonomy, tribe) & set(tree.leaves) for tribe in taxonomy.children[0]}
+    tree, taxonomy = data.hierarchy, pd.read_csv(data_folder("cichlids") / "taxonomy.csv")
+    tribes = {frozenset(species) & set(tree.leaves) for _, species in taxonomy.groupby("Tribe")["SpeciesID"]}
     are_tribes = [tree.names[node] for node in tree.inner_nodes if members(tree, node) in tribes]
     for name, train in (("all rows", data), ("3 a species", by_class(data, 3, 3, 0)[0])):
         groups = check_tree(tree, train.X, train.y, random_state=0).groups.set_index("group")["standing"]

@@ -103,8 +103,8 @@ class Fitted(ABC, Generic[OwnPlan]):
     def can_tell_novelty(self) -> bool:
         return False
 
-    def novelty(self, features: Any) -> pd.DataFrame:
-        """Say of each encoded row whether it is unlike every class, if the model `can_tell_novelty`."""
+    def novelty(self, X: Any) -> pd.DataFrame:
+        """Say of each raw row whether it is unlike every class, if the model `can_tell_novelty`."""
         raise NotImplementedError
 
     @property
@@ -175,7 +175,10 @@ class Fitted(ABC, Generic[OwnPlan]):
         return np.concatenate([probabilities for _, probabilities in self.predict_in_chunks(X)])
 
     def predict_in_chunks(self, X: Any) -> Iterator[tuple[slice, Array]]:
-        return self._in_chunks(self.probabilities, X)
+        return self._in_chunks(self.predict_chunk, X)
+
+    def predict_chunk(self, X: Any) -> Array:
+        return self.probabilities(self.plan.encode(X))
 
     def predict_novelty(self, X: Any) -> pd.DataFrame:
         return pd.concat([part for _, part in self._in_chunks(self.novelty, X)], ignore_index=True)
@@ -186,7 +189,7 @@ class Fitted(ABC, Generic[OwnPlan]):
         for start in range(0, max(X.shape[0], 1), size):
             rows = slice(start, start + size)
             with single_threaded_blas():
-                result = function(self.plan.encode(take_rows(X, rows)))
+                result = function(take_rows(X, rows))
             yield rows, result
 
 

@@ -206,6 +206,20 @@ def test_a_new_class_is_unlike_every_class_and_is_placed_in_its_group():
     assert (found["group if new"] == "g" + data.y.str[1])[is_new].mean() > 0.95
 
 
+def test_rounding_and_empty_cells_make_no_strangers_and_a_faulty_row_is_placed_nowhere():
+    """The features add up to 0, as aligned landmarks do."""
+    data, rng = blobs(RAGGED, 1_600, 10), np.random.default_rng(0)
+    X = data.X.sub(data.X.mean(axis=1), axis=0)
+    model, new = CorLDA(RAGGED, random_state=0).fit(X[:800], data.y[:800]), X[800:]
+    for rows in (new, new.round(1), new.mask(rng.random(new.shape) < 0.2)):
+        assert model.novelty(rows)["unlike every class"].mean() < 0.04
+    faulty = model.novelty(100 * new)
+    assert (
+        faulty["unlike every class"].all()
+        and faulty["probability of that group"][faulty["group if new"] != "root"].max() < 0.7
+    )
+
+
 def test_a_simulation_from_a_fit_has_the_rows_means_and_covariance():
     X, y = pagel_world(FIGURE_2, 0.5, 3, 2_000, np.random.default_rng(0))
     again = simulate(CorLDA(FIGURE_2, random_state=0).fit(100 + X * [1, 10, 0.1], y), 8_000, random_state=0)

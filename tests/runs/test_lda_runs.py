@@ -84,13 +84,26 @@ def test_predictions_say_which_rows_are_unlike_every_class(key):
     rows = pd.concat([blobs(n=200).X[:4], pd.DataFrame({"f0": [4.0], "f1": [-9.0], "f2": [9.0]})])
     new = read_new_rows(rows.to_csv(index=False).encode(), read_run(run_bytes(run)))
     assert list(predict_table(new)["unlike every class"]) == [False] * 4 + [True]
+    assert list(predict_table(new, 0.25)["sure node"] == "root") == [False] * 4 + [True]
     assert new.of_novelty.startswith("1 row is unlike every class")
+
+
+@pytest.mark.parametrize("key", ["corlda", "blend"])
+def test_an_empty_row_gets_the_class_frequencies(key):
+    model, X = finished(key).model, blobs().X[:2]
+    chances = model.predict_proba(X.mask(np.array([[True] * 3, [False] * 3])))
+    np.testing.assert_allclose(chances, [[0.25] * 4, model.predict_proba(X)[1]], atol=0.01)
+
+
+def test_a_blends_report_has_its_members_own_charts():
+    report = run_report(finished("blend", dated(10, 4)))
+    assert "corLDA: Pooling" in report and "corLDA: Pagel" in report and "corMNL: Shrinkage" in report
 
 
 def test_the_verdict_says_whether_the_lengths_help():
     data = dated()
     found = str(compare(data, model="corlda", splits=3, train_size=45, random_state=0))
-    assert "Using the branch lengths" in found and "with − without branch lengths" in found
+    assert "Using the branch lengths" in found and "with − without lengths" in found
 
 
 def test_a_blend_gets_a_verdict_against_itself_on_a_flat_tree():

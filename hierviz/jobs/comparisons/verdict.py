@@ -47,7 +47,7 @@ SPLITS = 12
 MOST_TRAINING_ROWS = 1_000
 """The cap on the default training size. A tree matters most with few rows, and an answer should take under a minute."""
 _WITH = "with − without {}"
-_NO_LENGTHS, _OF_LENGTHS = "Without branch lengths", "with − without branch lengths"
+_NO_LENGTHS, _OF_LENGTHS = "Without branch lengths", "with − without lengths"
 _ALL_OVER_FLAT, _ALL_OVER_SHUFFLED = "all trees − flat", "all trees − all shuffled"
 _OF_TITLES = (
     "The flat model and the shuffled trees start from the classes' titles too, so the tree gets no credit for those. "

@@ -10,6 +10,7 @@ from hierviz.base.notices import Notice, Remedy, as_notices
 from hierviz.jobs.job import Status
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
+from hierviz.models.blend.plan import LDA
 from hierviz.models.catalogue import entry_of, key_of
 from hierviz.models.lda.fitted import FittedLDA
 
@@ -34,7 +35,8 @@ class Pagel(NamedTuple):
 
 
 def pagel_of(run: Run, snapshot: Snapshot) -> Pagel | None:
-    model = snapshot.fitted
+    """Return the λ of a corLDA, or of the one in a blend."""
+    model = snapshot.fitted.members.get(LDA, snapshot.fitted)
     if not isinstance(model, FittedLDA) or not model.has_pagel:
         return None
     scales = model.solution.scales

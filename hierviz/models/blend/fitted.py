@@ -12,6 +12,7 @@ from hierviz.base.arrays import Array
 from hierviz.models.blend.plan import LDA, BlendPlan, packed, unpacked
 from hierviz.models.blend.pool import logs_of, pooled
 from hierviz.models.fitted import AnyFitted, Fitted
+from hierviz.models.lda.fitted import FittedLDA
 
 
 class FittedBlend(Fitted[BlendPlan]):
@@ -32,6 +33,10 @@ class FittedBlend(Fitted[BlendPlan]):
         logs = logs_of([member.probabilities(features) for member in self.members.values()])
         return np.exp(pooled(logs, self.arrays["weights"]))
 
+    def predict_chunk(self, X: Any) -> Array:
+        probabilities, lda = super().predict_chunk(X), self.members.get(LDA)
+        return lda.allowing_for_empty_cells(probabilities, X) if isinstance(lda, FittedLDA) else probabilities
+
     @property
     def is_calibrated(self) -> bool:
         return True
@@ -40,8 +45,8 @@ class FittedBlend(Fitted[BlendPlan]):
     def can_tell_novelty(self) -> bool:
         return LDA in self.members and self.members[LDA].can_tell_novelty
 
-    def novelty(self, features: Any) -> pd.DataFrame:
-        return self.members[LDA].novelty(features)
+    def novelty(self, X: Any) -> pd.DataFrame:
+        return self.members[LDA].novelty(X)
 
     @property
     def remarks(self) -> list[str]:

@@ -23,7 +23,7 @@ ENTRIES = {
     "lda": _lda("LDA", "Discriminant analysis that ignores the tree.", LDA, views=("means", *EVERY_MODELS_VIEWS)),
     "blend": Entry(
         "Blend",
-        "Both corMNL and corLDA, weighted by folds, for the best predictions.",
+        "Both corMNL and corLDA, weighted by how well each predicts.",
         Blend,
         family="Blend",
         settings=(USE_NAMES, _USE_LENGTHS),

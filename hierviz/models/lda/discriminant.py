@@ -40,10 +40,7 @@ class Discriminant(NamedTuple):
 
     def log_densities(self, features: Array, branches: Array) -> Array:
         """Return the log density of each row in the class below each of some branches, up to a constant."""
-        whitened = self.whitened(features)
-        points = whitened @ self.axes
-        beside = np.square(whitened).sum(axis=1) - np.square(points).sum(axis=1)
-        return log_densities(points, self.means[branches], self.variances[branches]) - beside[:, None] / 2
+        return log_densities(self.whitened(features) @ self.axes, self.means[branches], self.variances[branches])
 
 
 def principal_axes(points: Array) -> tuple[Array, Array]:

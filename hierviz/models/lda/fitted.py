@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtri, softmax
 
 from hierviz.base.arrays import Array
 from hierviz.base.errors import listing
@@ -16,11 +16,13 @@ from hierviz.models.fitted import Fitted
 from hierviz.models.lda import truths
 from hierviz.models.lda.evidence import PRIOR_DEVIATION
 from hierviz.models.lda.model import log_shares
-from hierviz.models.lda.novelty import likeliest_groups
+from hierviz.models.lda.placement import likeliest_groups
 from hierviz.models.lda.plan import LDAPlan
 from hierviz.models.lda.training import Solution, dense
 
 N_QUANTILES = 399
+FAR = 3.0
+"""Beyond this many times the greatest usual distance, a row is more likely faulty than of a new class."""
 UNLIKE, GROUP, GROUP_PROBABILITY = "unlike every class", "group if new", "probability of that group"
 
 
@@ -35,7 +37,18 @@ class FittedLDA(Fitted[LDAPlan]):
 
     def probabilities(self, features: Any) -> Array:
         solution = self.solution
-        return np.exp(solution.tail.log_probabilities(self._log_densities(features), log_shares(solution.counts)))
+        densities = solution.discriminant.log_densities(dense(features), self.structure.leaves)
+        return np.exp(solution.tail.log_probabilities(densities, log_shares(solution.counts)))
+
+    def predict_chunk(self, X: Any) -> Array:
+        return self.allowing_for_empty_cells(super().predict_chunk(X), X)
+
+    def allowing_for_empty_cells(self, probabilities: Array, X: Any) -> Array:
+        """Discount each row's evidence by its share of empty cells, so that an empty row gets the class frequencies."""
+        if (is_empty := self.plan.empty_cells(X)) is None or not is_empty.any():
+            return probabilities
+        shares, prior = is_empty.mean(axis=1, keepdims=True), log_shares(self.solution.counts)
+        return softmax((1 - shares) * np.log(np.maximum(probabilities, 1e-300)) + shares * prior, axis=1)
 
     @property
     def is_calibrated(self) -> bool:
@@ -68,13 +81,17 @@ class FittedLDA(Fitted[LDAPlan]):
 
     @property
     def can_tell_novelty(self) -> bool:
-        return math.isfinite(self.solution.least_log_density)
+        return math.isfinite(self.solution.novelty.most_distance)
 
-    def novelty(self, features: Any) -> pd.DataFrame:
+    def novelty(self, X: Any) -> pd.DataFrame:
         """Say of each row whether it is unlike every class, and to which group a new class like it would belong."""
-        groups, probabilities = likeliest_groups(self.solution, self.structure, dense(features))
-        is_unlike = self._log_densities(features).max(axis=1) < self.solution.least_log_density
-        return pd.DataFrame({UNLIKE: is_unlike, GROUP: groups, GROUP_PROBABILITY: probabilities})
+        solution, features, is_empty = self.solution, dense(self.plan.encode(X)), self.plan.empty_cells(X)
+        seen = self.structure.leaves[solution.counts > 0]
+        excess = solution.novelty.distances(solution.discriminant, seen, features, is_empty)
+        excess /= max(solution.novelty.most_distance, 1e-300)
+        doubts = np.square(np.maximum(excess / FAR, 1)) / np.maximum(_filled_shares(is_empty), 1e-300)
+        groups, probabilities = likeliest_groups(solution, self.structure, features, doubts)
+        return pd.DataFrame({UNLIKE: excess > 1, GROUP: groups, GROUP_PROBABILITY: probabilities})
 
     @property
     def remarks(self) -> list[str]:
@@ -102,6 +119,7 @@ class FittedLDA(Fitted[LDAPlan]):
             (discriminant.axes, (n_features, of_nodes[1])),
             (discriminant.means, of_nodes),
             (discriminant.variances, of_nodes),
+            (solution.novelty.tolerant_stretches, discriminant.whitening.stretches.shape),
             (scales.profile, truths.NO_PROFILE.shape),
             (scales.tree_weights, (len(structure.tree_names),)),
             (scales.branch_variances, (len(structure),)),
@@ -121,5 +139,6 @@ class FittedLDA(Fitted[LDAPlan]):
         whitened += discriminant.means[self.structure.leaves[classes]] @ discriminant.axes.T
         return discriminant.centre + discriminant.whitening.inverse(whitened), classes
 
-    def _log_densities(self, features: Any) -> Array:
-        return self.solution.discriminant.log_densities(dense(features), self.structure.leaves)
+
+def _filled_shares(is_empty: Array | None) -> Array | float:
+    return 1.0 if is_empty is None else 1 - is_empty.mean(axis=1)

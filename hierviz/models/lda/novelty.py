@@ -1,30 +1,50 @@
-"""Where in the tree a new class would belong, given one row of it.
+"""How far a row lies from the nearest class that has rows.
 
-A new class hangs from a node as often as known ones do, by a step like theirs. So each such node gives the row a normal
-density, which is wider than a known class's.
+This distance shrinks W more than predictions may. Otherwise a direction in which the training rows hardly vary, as
+aligned landmarks and shares of a whole have, would make a stranger of every row that was rounded.
 """
 
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
 import numpy as np
+from sklearn.metrics import pairwise_distances_argmin
 
 from hierviz.base.arrays import Array
-from hierviz.models.lda.model import log_densities
-from hierviz.models.lda.training import Solution
-from hierviz.models.structure import Structure
+from hierviz.models.lda.discriminant import Discriminant
+from hierviz.models.lda.imputation import Imputer
+from hierviz.models.lda.summary import Summary
+
+LEAST_SHRINKAGE = 0.1
+UNLIKE_SHARE = 0.02
+"""At most this share of the rows of known classes is called unlike every class."""
 
 
-def likeliest_groups(solution: Solution, structure: Structure, features: Array) -> tuple[Array, Array]:
-    """Return the name of the smallest group that more likely than not holds each row's class, and that probability."""
-    discriminant, tree = solution.discriminant, structure.tree
-    parents, place, n_classes = np.unique(structure.above[structure.leaves], return_inverse=True, return_counts=True)
-    steps = np.bincount(place, solution.scales.branch_variances[structure.leaves]) / n_classes
-    variances = discriminant.variances[parents] + np.outer(steps, discriminant.spreads)
-    points = discriminant.whitened(features) @ discriminant.axes
-    densities = log_densities(points, discriminant.means[parents], variances)
+class Novelty(NamedTuple):
+    tolerant_stretches: Array
+    """Those of the whitening at the larger shrinkage."""
+    most_distance: float = math.inf
+    """A row that lies further than this is unlike every class."""
 
-    nodes = np.append(structure.nodes, 0)
-    held = np.zeros((len(tree), len(points)))
-    held[nodes[parents]] = np.exp(solution.tail.log_probabilities(densities, np.log(n_classes))).T
-    for node in reversed(tree.inner_nodes[1:]):
-        held[tree.parents[node]] += held[node]
-    smallest = len(tree) - 1 - (held[::-1] > 0.5).argmax(axis=0)  # such nodes lie on one path, and the last is lowest
-    return np.array(tree.names, dtype=object)[smallest], np.minimum(held[smallest, np.arange(len(points))], 1)
+    @classmethod
+    def of(cls, summary: Summary, shrinkage: float, most_distance: float = math.inf) -> Novelty:
+        return cls(summary.scatter.whitening(max(shrinkage, LEAST_SHRINKAGE)).stretches, most_distance)
+
+    def distances(self, discriminant: Discriminant, branches: Array, features: Array, is_empty: Array | None) -> Array:
+        """Return squared Mahalanobis distances to the classes below some branches, over the cells that are filled."""
+        whitening = discriminant.whitening._replace(stretches=self.tolerant_stretches)
+        means = discriminant.centre + discriminant.whitening.inverse(discriminant.means[branches] @ discriminant.axes.T)
+        residuals = features - means[pairwise_distances_argmin(whitening(features), whitening(means))]
+        if is_empty is not None:
+            excess = np.square(whitening.stretches[-1] / whitening.stretches[:-1]) - 1
+            within = Imputer(np.zeros(means.shape[1]), whitening.deviations, whitening.vectors * np.sqrt(excess))
+            residuals = within(residuals, is_empty)
+        return np.square(whitening(residuals)).sum(axis=1)
+
+
+def conformal_ceiling(distances: Array) -> float:
+    """Return a distance that a new one exceeds at most `UNLIKE_SHARE` of the time. Too few distances give none."""
+    rank = math.floor(UNLIKE_SHARE * (len(distances) + 1))
+    return float(np.sort(distances)[-rank]) if rank else math.inf

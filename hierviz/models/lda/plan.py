@@ -67,6 +67,9 @@ class LDAPlan(Plan):
         features = self.encoder.transform(X)
         return features if self.imputer is None else self.imputer(features, self.encoder.empty_cells(X))
 
+    def empty_cells(self, X: Any) -> Array | None:
+        return None if self.imputer is None else self.encoder.empty_cells(X)
+
     @cached_property
     def prior(self) -> MeanPrior:
         structure = self.estimator.structure

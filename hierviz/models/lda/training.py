@@ -17,6 +17,7 @@ from hierviz.models.lda.conditioning import Conditioner
 from hierviz.models.lda.discriminant import Discriminant
 from hierviz.models.lda.evidence import Evidence, Scales
 from hierviz.models.lda.model import MeanPrior, log_shares
+from hierviz.models.lda.novelty import Novelty, conformal_ceiling
 from hierviz.models.lda.summary import Summary
 from hierviz.models.lda.tail import Tail, fit_tail
 from hierviz.models.lda.whitening import Whitening
@@ -28,8 +29,6 @@ SHRINKAGES = (0.02, 0.1, 0.3, 0.7)
 """Folds try those of these that are well above the likeliest α. Telling classes apart often wants more than it."""
 STEP_COST = 1.0
 """The log odds against each step away from the likeliest α."""
-UNLIKE_SHARE = 0.02
-"""At most this share of the rows of known classes is called unlike every class."""
 
 
 class Solution(NamedTuple):
@@ -40,13 +39,12 @@ class Solution(NamedTuple):
     scales: Scales
     tail: Tail
     shrinkage: float
-    least_log_density: float
-    """A row is unlike every class if none gives it this much."""
+    novelty: Novelty
 
     def arrays(self) -> Arrays:
         discriminant = self.discriminant._asdict()
         parts = discriminant.pop("whitening")._asdict() | discriminant | self.scales._asdict() | self.tail._asdict()
-        parts |= {"counts": self.counts, "shrinkage": self.shrinkage, "least_log_density": self.least_log_density}
+        parts |= self.novelty._asdict() | {"counts": self.counts, "shrinkage": self.shrinkage}
         return {name: np.asarray(value) for name, value in parts.items()}
 
     @classmethod
@@ -58,7 +56,7 @@ class Solution(NamedTuple):
             Scales(*(arrays[name] for name in Scales._fields)),
             Tail(*(float(arrays[name]) for name in Tail._fields)),
             float(arrays["shrinkage"]),
-            float(arrays["least_log_density"]),
+            Novelty(arrays["tolerant_stretches"], float(arrays["most_distance"])),
         )
 
 
@@ -77,9 +75,13 @@ def solve(prior: MeanPrior, rows: TrainingSet, seed: int, cancel: Array) -> Solu
     scales = Evidence(prior, summary.counts, own_means, cancel).scales()
 
     shrinkages = [likeliest, *(shrinkage for shrinkage in SHRINKAGES if shrinkage > 1.5 * likeliest)]
-    shrinkage, tail, least = _choose(prior, scales, rows, shrinkages, seed, cancel)
+    shrinkage, tail, most_distance = _choose(prior, scales, rows, shrinkages, seed, cancel)
     conditioner = Conditioner.of(prior.structure, scales.branch_variances, summary.counts)
-    return Solution(summary.counts, Discriminant.of(summary, shrinkage, conditioner), scales, tail, shrinkage, least)
+    discriminant, novelty = (
+        Discriminant.of(summary, shrinkage, conditioner),
+        Novelty.of(summary, shrinkage, most_distance),
+    )
+    return Solution(summary.counts, discriminant, scales, tail, shrinkage, novelty)
 
 
 def _choose(
@@ -90,16 +92,17 @@ def _choose(
     seed: int,
     cancel: Array,
 ) -> tuple[float, Tail, float]:
-    """Return the shrinkage and the tail that score best on folds, and the least log density of a usual row."""
+    """Return the shrinkage and the tail that score best on folds, and the greatest distance of a usual row."""
     n_classes = len(prior.structure.leaves)
     folds = scoring_folds(rows, n_classes, N_FOLDS, ENOUGH_ROWS, np.random.default_rng(seed))
     if not folds:
-        return shrinkages[0], Tail(), -math.inf
+        return shrinkages[0], Tail(), math.inf
     found = exhaust(out_of_fold(partial(_predict, prior, scales, shrinkages, cancel), rows, folds))
+    densities, distances, shares = found[:, :-1, :-1], found[:, :-1, -1], found[:, -1, :-1]
     truth, weights = scoring_weights(rows, folds, n_classes)
-    tails = [fit_tail(found[:, way], found[:, -1], truth, weights) for way in range(len(shrinkages))]
+    tails = [fit_tail(densities[:, way], shares, truth, weights) for way in range(len(shrinkages))]
     best = int(np.argmax([score - STEP_COST * way for way, (_, score) in enumerate(tails)]))
-    return shrinkages[best], tails[best][0], _conformal_floor(found[has_known_class(rows, folds), best].max(axis=1))
+    return shrinkages[best], tails[best][0], conformal_ceiling(distances[has_known_class(rows, folds), best])
 
 
 def _predict(
@@ -110,19 +113,15 @@ def _predict(
     fitted: TrainingSet,
     scored: TrainingSet,
 ) -> Generator[None, None, Array]:
-    """Return rows × ways × classes: the log densities at each shrinkage, and last the classes' log shares."""
+    """Return rows × ways × (classes, the row's distance): log densities at each shrinkage, and last the log shares."""
     structure, ways = prior.structure, []
     summary = Summary.of(fitted, len(structure.leaves))
     conditioner = Conditioner.of(structure, scales.branch_variances, summary.counts)
     for shrinkage in shrinkages:
         if cancel[0]:
             raise CancelledError
-        ways.append(Discriminant.of(summary, shrinkage, conditioner).log_densities(scored.features, structure.leaves))
+        own, seen = Discriminant.of(summary, shrinkage, conditioner), structure.leaves[summary.counts > 0]
+        distances = Novelty.of(summary, shrinkage).distances(own, seen, scored.features, None)
+        ways.append(np.column_stack([own.log_densities(scored.features, structure.leaves), distances]))
         yield
-    return np.stack([*ways, np.broadcast_to(log_shares(summary.counts), ways[0].shape)], axis=1)
-
-
-def _conformal_floor(values: Array) -> float:
-    """Return a value that a new one falls below at most `UNLIKE_SHARE` of the time. Too few values give none."""
-    rank = math.floor(UNLIKE_SHARE * (len(values) + 1))
-    return float(np.sort(values)[rank - 1]) if rank else -math.inf
+    return np.stack([*ways, np.broadcast_to(np.append(log_shares(summary.counts), 0), ways[0].shape)], axis=1)

@@ -1,7 +1,5 @@
 """A corLDA whose means are known, to simulate from: drawn from the prior, or from a fit's posterior."""
 
-import math
-
 import numpy as np
 
 from hierviz.base.arrays import Array
@@ -9,6 +7,7 @@ from hierviz.models.lda.conditioning import Conditioner
 from hierviz.models.lda.discriminant import Discriminant, principal_axes
 from hierviz.models.lda.evidence import PAGELS, Scales
 from hierviz.models.lda.model import NODE_DEVIATION, MeanPrior
+from hierviz.models.lda.novelty import Novelty
 from hierviz.models.lda.tail import Tail
 from hierviz.models.lda.training import Solution
 from hierviz.models.lda.whitening import Whitening
@@ -35,7 +34,7 @@ def from_prior(prior: MeanPrior, n_features: int, fixed_taus: Array, rng: np.ran
     known = Discriminant(np.zeros(n_features), identity, axes, np.ones(axes.shape[1]), *_known(structure, means @ axes))
     weights = np.ones(len(structure.tree_names))
     scales = Scales(NO_PROFILE, weights, variances, log_taus, np.zeros(len(log_taus)), typical)
-    return Solution(np.ones(len(means)), known, scales, Tail(), 1.0, -math.inf)
+    return Solution(np.ones(len(means)), known, scales, Tail(), 1.0, Novelty(identity.stretches))
 
 
 def from_posterior(solution: Solution, structure: Structure, rng: np.random.Generator) -> Solution:

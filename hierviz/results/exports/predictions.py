@@ -16,6 +16,7 @@ from hierviz.data.tables.copies import find_copies, find_units
 from hierviz.data.trees import further
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.jobs.runs.held_out import GROUP_TITLE
+from hierviz.models.lda.fitted import UNLIKE
 from hierviz.results.exports.new_rows import NewRows
 from hierviz.results.exports.tables import unused_name
 
@@ -35,6 +36,8 @@ def predict_table(rows: NewRows, confidence: float = CONFIDENCE, cautions: Seque
     added = {"predicted class": np.array(tree.leaves, dtype=object)[leaves.argmax(axis=1)]}
     if model.gives_probabilities:
         sure = deepest_sure_node(nodes, tree, confidence)
+        if model.can_tell_novelty:
+            sure = np.where(rows.novelty[UNLIKE], 0, sure)  # its probabilities assume that it is of some class
         added |= {
             "probability": leaves.max(axis=1).round(6),
             "sure node": np.array(tree.names, dtype=object)[sure],

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from string import Template
@@ -13,6 +14,7 @@ import pandas as pd
 from hierviz.data.trees.formats import outline
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.jobs.comparisons.comparison import Comparison
+from hierviz.jobs.runs.members import member_run
 from hierviz.jobs.runs.run import Run
 from hierviz.models.catalogue import entry_of
 from hierviz.results.exports.method import method_paragraphs
@@ -36,10 +38,10 @@ class _Table(NamedTuple):
 def run_report(run: Run) -> str:
     model, snapshot = run.fitted, run.snapshot
     assert snapshot is not None
-    drawings = [
-        view.drawing(run, snapshot, {control.name: control.default for control in view.controls(run, snapshot, {})})
-        for view in views_of(run, snapshot).values()
-    ]
+    drawings = _drawings(run)
+    for name in model.members:
+        own = _drawings(member_run(run, snapshot, name), leaving_out=entry_of(run.estimator).views)
+        drawings += [replace(drawing, title=f"{name}: {drawing.title}") for drawing in own]
     method = method_paragraphs(run)
     if run.data:
         method += [f"On reading the table: {words}" for words in run.data.notices]
@@ -51,6 +53,16 @@ def run_report(run: Run) -> str:
     ]
     title, trees = f"{run.name} on {run.provenance['data']}", [model.hierarchy, *run.estimator.also]
     return _page(title, run_headlines(run), drawings, [*tables, _settings(run)], method, trees)
+
+
+def _drawings(run: Run, leaving_out: Sequence[str] = ()) -> list[Picture]:
+    snapshot = run.snapshot
+    assert snapshot is not None
+    return [
+        view.drawing(run, snapshot, {control.name: control.default for control in view.controls(run, snapshot, {})})
+        for name, view in views_of(run, snapshot).items()
+        if name not in leaving_out
+    ]
 
 
 def _settings(run: Run) -> _Table:

@@ -115,7 +115,7 @@ def _novel(run: Run, snapshot: Snapshot) -> pd.DataFrame | None:
 RESULTS = {
     "members": Result(
         "The blend's members",
-        "The blend adds their log-probabilities, by weights that folds of the training rows chose.",
+        "The blend adds their log-probabilities, by weights from folds of the training rows, which need not sum to 1.",
         member_table,
         needs="a blend",
     ),
@@ -135,7 +135,7 @@ RESULTS = {
         "How much one step in a feature raises a child's log-odds against the mean of its family, with 95% intervals. "
         "A word's step is a text of that word alone. With curved boundaries, it is the average effect.",
         _drivers,
-        needs="a logit model",
+        needs="a logit model, such as a blend's corMNL",
         note=_of_drivers,
     ),
     "typical": Result(

@@ -26,6 +26,8 @@ from hierviz.results.figures.pooling import MARGIN, SHORTEST_HEAD, arrow, label_
 
 LEAST_CONTRAST = 60
 """Close relatives in a large tree have nearly one colour. Below this range in RGB, they keep only their shapes."""
+VISIBLE_DROP, NARROW = 6.0, 0.04
+"""A profile that falls by this much within so narrow a half-width is shown close up."""
 _GAP = (np.nan, np.nan)
 
 
@@ -95,5 +97,8 @@ def pagel_figure(pagels: Array, profile: Array, interval: tuple[float, float] | 
     curve = line(pagels, heights, ACCENT, 2.5, fill="tozeroy", fillcolor="rgba(59,125,216,0.15)")
     peak = dots([best], [1], f"{name} = {best:.2f}", {"color": ACCENT, "size": 10})
     band = [shaded_band(FAINT, x0=interval[0], x1=interval[1], yref="paper", y0=0, y1=1)] if interval else []
-    x = axis(f"← relatives are no more alike     {name}     the tree explains it all →", range=[-0.02, 1.02], dtick=0.2)
+    low, high = pagels[profile > -VISIBLE_DROP][[0, -1]]
+    half = (high - low) / 2 + 0.002
+    ends = [max(low - half, 0) - half / 20, min(high + half, 1) + half / 20] if half < NARROW else [-0.02, 1.02]
+    x = axis(f"← relatives are no more alike     {name}     they are alike as the tree says →", range=ends)
     return figure([curve, peak], height, xaxis=x, yaxis=axis("relative likelihood", range=[0, 1.06]), shapes=band)

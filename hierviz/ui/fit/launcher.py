@@ -15,18 +15,21 @@ from hierviz.ui.tab import Tab
 from hierviz.ui.words import duration, hint, refusals
 from hierviz.workspace import changes, estimates, fitting
 
+_MODELS = "For the best predictions, choose Blend. For measurements with few rows a class, or λ, choose corLDA.\n\n"
+_MODELS += "\n".join(f"- **{entry.title}**: {entry.summary}" for entry in CATALOGUE.values())
+
 
 def launcher(tab: Tab) -> None:
     def start() -> None:
         tab.look("run", tab.space.start_run(tab.shown_inputs()).id)
 
-    now = tab.now
+    now, choose_model = tab.now, tab.setter(changes.choose_fit, "model")
     fit, entry = now.setup.fit, CATALOGUE[now.setup.fit.model]
     bar, below = st.container(horizontal=True, vertical_alignment="bottom"), st.container(gap="xsmall")
     with below:
         is_ready = data_are_ready(tab)
     with bar:
-        controls.select("Model", fit.model, titles(), tab.setter(changes.choose_fit, "model"), width=175)
+        controls.select("Model", fit.model, titles(), choose_model, width=175, help=_MODELS)
         further_trees(tab, fit.model)
         if entry.priors:
             prior_view.preset_controls(tab)

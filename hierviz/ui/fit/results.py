@@ -53,6 +53,7 @@ def _member_choice(run: Run, snapshot: Snapshot) -> tuple[Run, Snapshot]:
         if not snapshot.fitted.members or run.is_active:
             return run, snapshot
         if (table := RESULTS["members"].table(run, snapshot)) is not None:
+            hint(RESULTS["members"].how_to_read)
             grid(table)
         with st.container(horizontal=True, vertical_alignment="center"):
             with st.container(width="content"):

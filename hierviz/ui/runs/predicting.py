@@ -14,6 +14,7 @@ from hierviz.data.cells import sheet_names
 from hierviz.data.tables.table import ReadOptions, holds_text
 from hierviz.jobs.runs.findings import cautions
 from hierviz.jobs.runs.run import Run
+from hierviz.models.lda.fitted import GROUP, UNLIKE
 from hierviz.results.exports.names import file_name
 from hierviz.results.exports.new_rows import MissingColumnsError, NewRows, RowChoices, read_new_rows
 from hierviz.results.exports.predictions import CONFIDENCE, describe_scores, predict_table, score_rows
@@ -112,7 +113,8 @@ def _predictions(file: _RowsFile, rows: NewRows, run: Run, confidence: float, wa
     n_own = len(rows.table.columns)
     added, own = range(n_own, predictions.shape[1]), range(n_own)
     n_first = 4 if rows.model.hierarchy.titles else 3
-    shown = [*added[:n_first], *own[:10], *added[n_first:], *own[10:]][:100]
+    first = [*added[:n_first], *(n for n in added if predictions.columns[n] in (UNLIKE, GROUP))]
+    shown = list(dict.fromkeys([*first, *own[:10], *added, *own[10:]]))[:100]
     st.dataframe(predictions.iloc[:200, shown], hide_index=True, height=260)
     name = file_name(file.name, run.name, "predictions", suffix=".csv")
     controls.download("Download predictions", partial(csv_bytes, predictions), name, type="primary")

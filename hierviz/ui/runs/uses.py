@@ -47,7 +47,8 @@ def downloads(tab: Tab, run: Run) -> None:
     of_file = " ".join(["For this app, load_run and hierviz predict.", *filter(None, [what_it_holds(run)])])
     can_save = with_rows or not run.plan.exposure
     if not can_save:
-        of_file = f"It can be saved only with its rows. {run.plan.exposure}"
+        of_file = f"It can be saved only with its rows, by the switch above. {run.plan.exposure}"
+    of_draws = "Open it with arviz.from_netcdf." if model.has_draws else "This model makes no draws."
     of_report = "One page that needs no network. Its map and its list of mistakes show some rows."
     of_script = "This run has no rows."
     if has_rows:
@@ -57,7 +58,7 @@ def downloads(tab: Tab, run: Run) -> None:
         ("Run file", run_file, name("run", SUFFIX), can_save, of_file),
         ("Report", partial(run_report, run), name("report", ".html"), True, of_report),
         ("Script", partial(script_bundle, run), name("script", ".zip"), has_rows, of_script),
-        ("Draws for ArviZ", draws, name("draws", ".nc"), run.fitted.has_draws, "Open it with arviz.from_netcdf."),
+        ("Draws for ArviZ", draws, name("draws", ".nc"), model.has_draws, of_draws),
     ]
     for cell, (label, make, file, is_possible, meaning) in zip(st.columns(len(offers)), offers, strict=True):
         with cell:

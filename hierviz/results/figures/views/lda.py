@@ -12,6 +12,10 @@ from hierviz.results.figures.views.base import HEIGHT, Choices, Control, Picture
 from hierviz.results.figures.views.shrinkage import node_control
 
 _PLANES = {APART: "Where they differ most", PULLED: "Where they move most"}
+_OF_PAGEL = (
+    "One λ serves all the features, net of the variation within classes, and before each node gets its own τ. It "
+    "describes the classes' means. Whether the tree or its lengths improve predictions is a question for Compare."
+)
 
 
 def _lda(snapshot: Snapshot) -> FittedLDA:
@@ -30,7 +34,9 @@ def _means(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
     top = model.structure.tree.index.get(choices["node"], 0)
     with single_threaded_blas():
         found = PooledMeans.of(model, train.X, train.y, top, choices["plane"])
-    findings = ["A class with no rows lies where its relatives put it."] if 0 in found.counts.values() else []
+    findings = ["Grey dots and lines are the tree. A class's label counts its rows."]
+    if 0 in found.counts.values():
+        findings.append("One with none lies where its relatives put it.")
     if not found.features:
         findings.append(f"This is a projection of {model.plan.n_features:,} features.")
     if len(found.counts) > FEW_CLASSES and run.estimator.uses_tree:
@@ -53,7 +59,7 @@ def _pagel(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
         str(found),
         f"{meaning}{'' if model.plan.prior.lengths is None else ', as Brownian motion along its branches'}.",
         pagel_figure(PAGELS, model.solution.scales.profile, interval, found.name, HEIGHT + 40),
-        "The grey band is the 95% interval. One λ serves all the features." if interval else NO_INTERVALS,
+        f"{'The grey band is the 95% interval.' if interval else NO_INTERVALS} {_OF_PAGEL}",
     )
 
 
