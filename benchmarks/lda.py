@@ -9,6 +9,7 @@ import pandas as pd
 from benchmarks.common import chosen, data_folder, even_tree, first_rows, show, table
 from benchmarks.quick import SMALL_SETS
 from hierviz import LDA, Blend, CorLDA, CorMNL, Hierarchy, check_tree, log_probability, simulate
+from hierviz.base.threads import single_threaded_blas
 from hierviz.data.trees.details import Details
 from hierviz.data.trees.edits import members
 from hierviz.models.baselines import Baseline
@@ -203,4 +204,5 @@ def clades() -> None:
 
 if __name__ == "__main__":
     parts = (scores, rare, blend, coverage, novelty, growth, clades)
-    chosen({part.__name__: part for part in parts})
+    with single_threaded_blas():  # a second thread's waiting would count as CPU time
+        chosen({part.__name__: part for part in parts})

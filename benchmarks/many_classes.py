@@ -144,7 +144,8 @@ def analysis() -> None:
     read_ahead(tree, everything := pd.concat([train, test]))
     X = with_types(everything[["text"]].reset_index(drop=True), ["text"])
     data, times = Dataset(X, as_labels(everything["label"]), tree, text_features="meaning"), [time.process_time()]
-    Peer(tree, "meaning").fit(train[["text"]][:2_000], train["label"][:2_000])
+    with single_threaded_blas():  # a second thread's waiting would count against it
+        Peer(tree, "meaning").fit(train[["text"]][:2_000], train["label"][:2_000])
     times.append(time.process_time())
     check_tree(tree, X[:2_000], data.y[:2_000], text_features="meaning", random_state=0)
     times.append(time.process_time())

@@ -11,6 +11,7 @@ from hierviz.base.threads import new_cancel_flag
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.frames import as_frame
+from hierviz.features.sentences import SentenceModel
 from hierviz.jobs.runs.advice import NO_BETTER, advise, blend_to_try
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.jobs.runs.members import member_run, member_table
@@ -64,6 +65,13 @@ def test_on_words_it_is_cormnl_and_says_so():
     run = finished("blend", data)
     assert run.model.weights_ == {"corMNL": 1.0} and "corMNL alone" in run.fitted.remarks[0]
     np.testing.assert_array_equal(read_run(run_bytes(run)).model.predict_proba(data.X), run.model.predict_proba(data.X))
+
+
+def test_advice_never_downloads_the_sentence_model(monkeypatch):
+    run = finished("corlda", EXAMPLES["helpdesk"].load(), text_features="meaning")
+    assert run.snapshot.held_out.error_rate < run.snapshot.guess.error_rate / 2 and blend_to_try(run)
+    monkeypatch.setattr(SentenceModel, "is_at_hand", lambda model: False)
+    assert blend_to_try(run) is None
 
 
 def advice_for(run):

@@ -7,6 +7,7 @@ import numpy as np
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
 from hierviz.data.tables.dataset import Dataset
+from hierviz.features.sentences import SentenceModel
 from hierviz.jobs.runs.run import Run
 from hierviz.models.blend.plan import LDA, LOGIT, BlendPlan, predict_fold
 from hierviz.models.blend.pool import best_weights, logs_of, pooled
@@ -27,6 +28,8 @@ def blend_to_try(run: Run) -> BlendPlan | None:
     assert run.data is not None and run.split is not None
     if len(run.split.train) > MOST_ROWS or run.fitted.members or not run.fitted.gives_probabilities:
         return None
+    if run.plan.settings.get("text_features") == "meaning" and not SentenceModel.chosen().is_at_hand():
+        return None  # looking at a run is not asking for a download
     train = run.data.take(run.split.train)
     try:
         plan = BlendPlan.draft(run.as_another_model("blend"), train.X, train.y, groups=train.groups)

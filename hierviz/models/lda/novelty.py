@@ -10,7 +10,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import pairwise_distances_argmin
 
 from hierviz.base.arrays import Array
 from hierviz.models.lda.discriminant import Discriminant
@@ -36,7 +35,9 @@ class Novelty(NamedTuple):
         """Return squared Mahalanobis distances to the classes below some branches, over the cells that are filled."""
         whitening = discriminant.whitening._replace(stretches=self.tolerant_stretches)
         means = discriminant.centre + discriminant.whitening.inverse(discriminant.means[branches] @ discriminant.axes.T)
-        residuals = features - means[pairwise_distances_argmin(whitening(features), whitening(means))]
+        targets = whitening(means)
+        nearest = (whitening(features) @ targets.T - np.square(targets).sum(axis=1) / 2).argmax(axis=1)
+        residuals = features - means[nearest]
         if is_empty is not None:
             excess = np.square(whitening.stretches[-1] / whitening.stretches[:-1]) - 1
             within = Imputer(np.zeros(means.shape[1]), whitening.deviations, whitening.vectors * np.sqrt(excess))
