@@ -144,7 +144,8 @@ def analysis() -> None:
     read_ahead(tree, everything := pd.concat([train, test]))
     X = with_types(everything[["text"]].reset_index(drop=True), ["text"])
     data, times = Dataset(X, as_labels(everything["label"]), tree, text_features="meaning"), [time.process_time()]
-    Peer(tree, "meaning").fit(train[["text"]][:2_000], train["label"][:2_000])
+    with single_threaded_blas():  # a second thread's waiting would count against it
+        Peer(tree, "meaning").fit(train[["text"]][:2_000], train["label"][:2_000])
     times.append(time.process_time())
     check_tree(tree, X[:2_000], data.y[:2_000], text_features="meaning", random_state=0)
     times.append(time.process_time())
@@ -168,7 +169,8 @@ def estimates() -> None:
 def whole(way: str) -> None:
     """Run each way in a process of its own, since the peak is the process's."""
     tree, train, test = sample("naics2012", None, 0)
-    row = measured(model := quick(tree, way, 0), train, test)
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1_000
+    row = measured(model := quick(tree, way, 0), train, test) | {"MB before": before}
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1_000
     show([row | {"process MB": peak, "estimate MB": model.fitted_.plan.memory // 10**6}], f"naics2012, by {way}")
 

@@ -1,17 +1,15 @@
 """Following the chosen run: its buttons, its scores, its advice and its results."""
 
-from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
-from hierviz.base.errors import InputError
 from hierviz.base.notices import Remedy
 from hierviz.jobs.job import Status
 from hierviz.jobs.runs.findings import description
 from hierviz.jobs.runs.run import Run
 from hierviz.models.catalogue import entry_of
+from hierviz.models.plan import Advice
 from hierviz.ui import controls
 from hierviz.ui.fit.results import results
 from hierviz.ui.shared import jobs
@@ -19,13 +17,6 @@ from hierviz.ui.shared import run as run_view
 from hierviz.ui.shared.compiling import COMPILING, is_compiling
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import duration, hint, notice
-
-
-def seek_advice(tab: Tab) -> None:
-    """Ask for the chosen run's advice, before the page decides whether anything on it is still under way."""
-    if key := jobs.chosen_key(tab, tab.space.runs):
-        with suppress(InputError):  # `follow` says why a run cannot be opened
-            tab.space.seek_advice(tab.space.runs.open(key))
 
 
 def follow(tab: Tab, run: Run | None) -> None:
@@ -36,7 +27,6 @@ def follow(tab: Tab, run: Run | None) -> None:
             notice("Press Fit to start. The charts appear here, and update while it runs.")
     if run is None:
         return
-    tab.space.seek_advice(run)  # only this part is drawn while the advice is under way, and asking keeps it going
     with st.container():
         stopping = partial(_keep_quick_answer, tab, run) if run.shows_quick_answer else None
         jobs.job_controls(tab, run, tab.space.runs, description(run), partial(_going_on, tab, run), stopping)
@@ -54,16 +44,16 @@ def follow(tab: Tab, run: Run | None) -> None:
 
 
 def _advice(tab: Tab, run: Run) -> None:
-    def take(settings: dict[str, Any]) -> None:
-        tab.look("run", tab.space.start_afresh(run, **settings).id)
+    def take(advice: Advice) -> None:
+        tab.look("run", tab.space.start_afresh(run, model=advice.model, **advice.settings).id)
 
-    if (advice := run.advice) is None:
+    if (advice := run.advice) is None or not advice.words:
         return None
-    if not advice.settings:
+    if not advice.button:
         return hint(advice.words)
     with st.container(horizontal=True, vertical_alignment="center"):
         notice(advice.words)
-        return controls.button(advice.button, partial(take, advice.settings), f"advice {run.id}", help="As a new run.")
+        return controls.button(advice.button, partial(take, advice), f"advice {run.id}", help="As a new run.")
 
 
 def _keep_quick_answer(tab: Tab, run: Run) -> None:
