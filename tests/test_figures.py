@@ -41,6 +41,7 @@ def test_every_view_of_a_run():
         ("treemnl", {"sampler": "quick"}),
         ("hierarchical-rbm", {"also": [SIDES]}),
         ("hrbms", {}),
+        ("corlda", {}),
     ]:
         run = finished(key, data, **settings)
         for name, view in views_of(run, run.snapshot).items():

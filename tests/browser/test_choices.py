@@ -122,6 +122,7 @@ def test_looking_at_everything_changes_nothing_even_if_widgets_mount_late(visito
     visitor.open("data").sees("In use: Simulation")
 
 
+@pytest.mark.slow
 def test_settings_that_nobody_touched_stay_at_their_defaults_and_others_can_be_reset(visitor):
     visitor.open("fit").choose("Model", "MNL").press("Settings")
     expect(visitor.field("Chains")).to_have_value("4")
@@ -186,6 +187,7 @@ def test_a_renamed_suggestion_is_still_a_suggestion(visitor):
     assert read_comparison(path).study.arms[1].suggest
 
 
+@pytest.mark.slow
 def test_labels_are_mended_one_by_one(visitor):
     def row(label):
         return visitor.page.get_by_test_id("stHorizontalBlock").filter(has_text=f"“{label}”,").last
@@ -209,6 +211,7 @@ def test_labels_are_mended_one_by_one(visitor):
     assert counts == {"owl": 20, "gull": 20, "cod": 20, "eel": 20, "pike": 20, "crow": 15, "cow": 5}
 
 
+@pytest.mark.slow
 def test_a_reopened_run_stands_under_its_own_description(visitor, tmp_path):
     data = blobs()
     data.X.assign(label=data.y).to_csv(tmp_path / "blobs.csv", index=False)

@@ -84,6 +84,7 @@ def assert_literal(locator):
         expect(locator).to_contain_text(name)
 
 
+@pytest.mark.slow
 def test_from_an_upload_to_a_verdict_a_report_and_predictions_with_awkward_names(visitor, awkward):
     visitor.open("data").upload(awkward / "data.csv").sees("120 rows")
     visitor.switch("Hierarchy").choose("Sample tree", "Animals").switch("Data")

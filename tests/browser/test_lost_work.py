@@ -64,6 +64,7 @@ def test_each_tab_deletes_the_run_that_it_shows(visitor):
     expect(visitor.page.get_by_role("combobox", name="Run")).to_have_value("corMNL · Penguins")
 
 
+@pytest.mark.slow
 def test_an_edit_in_a_second_tab_never_erases_the_first_tabs(visitor):
     other = sleeping_tab(visitor.open("hierarchy")).open("hierarchy")
     other.drawn()
@@ -102,6 +103,7 @@ def test_an_edit_made_while_the_server_is_down_says_so_and_arrives_later(arrive,
     assert "offline" in names(visitor.second_tab().open("hierarchy"))
 
 
+@pytest.mark.slow
 def test_downloads_work_after_a_restart(arrive, own_app):
     visitor = arrive(own_app).open("hierarchy")
     visitor.download("Newick")  # so that the button's own script has loaded before the server goes

@@ -35,6 +35,7 @@ def proxied(classroom, tmp_path):
         app.process.kill()
 
 
+@pytest.mark.slow
 def test_two_browsers_behind_a_proxy_see_nothing_of_each_other(arrive, proxied, tmp_path):
     data = blobs()
     data.X.assign(label=data.y).to_csv(tmp_path / "private.csv", index=False)

@@ -15,6 +15,7 @@ def link(visitor, node, group):
     visitor.page.keyboard.up("Alt")
 
 
+@pytest.mark.slow
 def test_drawing_second_parents_then_fitting_two_trees_and_reading_their_relevance(visitor):
     page = visitor.open("hierarchy").sees("✓ supported").page
     link(visitor, "Adelie", "Chinstrap")

@@ -123,6 +123,7 @@ def frames(table):
     ]
 
 
+@pytest.mark.slow
 @settings(max_examples=3)
 @given(st.integers(0, 10_000))
 def test_a_model_fitted_on_any_form_of_a_table_predicts_the_same_from_each(seed):

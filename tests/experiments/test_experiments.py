@@ -126,6 +126,7 @@ def test_rare_classes_report_the_rows_that_they_had(runner):
         assert outcome.train_counts[rare] == comparison.study.levels[cell.level]
 
 
+@pytest.mark.slow
 def test_mending_is_repeated_in_each_split_and_set_against_the_tree_as_it_was(runner):
     data = replace(grouped_rows(), hierarchy=B_IS_MISPLACED)
     comparison = complete(runner, study := verdict.plan(data, train_size=300, splits=4, mend=True))

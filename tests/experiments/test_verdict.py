@@ -10,7 +10,8 @@ from scipy.special import softmax
 from hierviz import compare, read_dataset, read_hierarchy
 from hierviz.base.notices import Notice
 from hierviz.data.tables.dataset import Dataset, as_labels
-from hierviz.jobs.comparisons import together, verdict, what_if
+from hierviz.jobs.comparisons import verdict, what_if
+from hierviz.jobs.comparisons.gains import explain_addition
 from hierviz.jobs.comparisons.intervals import Difference, paired_difference
 from hierviz.jobs.comparisons.study import Arm, Cell
 from hierviz.models.temperature import best_temperature
@@ -49,7 +50,7 @@ def test_the_rule(over_flat, over_shuffled, expected, words):
 
 
 def test_a_further_tree_that_surely_adds_next_to_nothing_adds_nothing_that_matters():
-    assert "nothing that matters" in together.explain("sex", interval(0.001, 0.002), 0.02)
+    assert "nothing that matters" in explain_addition("Beside the others, “sex”", interval(0.001, 0.002), 0.02)
 
 
 @pytest.mark.slow

@@ -164,7 +164,13 @@ def test_drivers_of_text_are_words_and_the_report_has_every_table(runner):
     runner.wait(follow_up)
     again = read_run(run_bytes(run))
     standing = RESULTS["baselines"].table(again, again.snapshot).set_index("model")
-    assert list(standing.index[1:]) == ["Logistic regression (tuned)", "Random forest", "Gradient boosting", "Guessing"]
+    assert list(standing.index[1:]) == [
+        "Logistic regression (tuned)",
+        "Random forest",
+        "Gradient boosting",
+        "Shrunk LDA",
+        "Guessing",
+    ]
     lead = standing["log-probability"].iloc[0] - standing["log-probability"]
     np.testing.assert_allclose(standing["this run's lead"][1:], lead[1:])
     assert standing.loc["Guessing", "verdict"] == "this run is better" and standing["error rate"][1:4].max() < 0.7

@@ -54,7 +54,8 @@ def test_chunks_threads_and_cancelled_steps_change_nothing(key, settings):
     while ready := [lane for lane in range(len(chunked.lanes)) if chunked.is_ready(lane)]:
         with pytest.raises(CancelledError):
             chunked.step(ready[-1], stop)
-        chunked.step(ready[-1], go, most=7)
+        with chunked.blas_threads():  # as every driver does
+            chunked.step(ready[-1], go, most=7)
     assert_same_arrays(whole.results(), chunked.results())
 
 

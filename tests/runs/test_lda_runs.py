@@ -106,6 +106,7 @@ def test_the_verdict_says_whether_the_lengths_help():
     assert "Using the branch lengths" in found and "with − without lengths" in found
 
 
+@pytest.mark.slow
 def test_a_blend_gets_a_verdict_against_itself_on_a_flat_tree():
     data = blobs(RAGGED, 80)
     assert "tree − flat" in str(compare(data, model="blend", splits=2, random_state=0))

@@ -352,6 +352,7 @@ class Session:
             assert model.epochs == chosen.values.get("RBM.Defaults.epochs")
 
 
+@pytest.mark.slow
 def test_a_fit_gets_what_was_chosen(tmp_path):
     used, fits = Counter(), []
     for seed in range(8):
