@@ -57,11 +57,13 @@ def test_the_quick_answer_comes_first_and_can_be_kept(visitor, tmp_path):
 @pytest.mark.slow
 def test_an_rbm_trains_on_digits_pauses_and_resumes(visitor):
     visitor.open("data").tab("Examples").choose("Example", "Digits").press("Use this example and its tree")
-    visitor.switch("Fit").choose("Model", "Hierarchical RBM").set(Epochs=5000).press("Fit").sees("Learnt filters")
-    visitor.press("Pause").sees("Paused · Epoch").sees("Dreamt samples")
-    paused = visitor.settle().stamp("fit-curves")
-    visitor.press("Resume").sees_change("fit-curves", paused)
-    visitor.press("Stop and keep").sees("Stopped · Epoch")
+    visitor.switch("Fit").choose("Model", "Hierarchical RBM").set(Epochs=20_000)
+    with visitor.hurrying():  # on a busy machine, a page that follows this fit is never idle
+        visitor.press("Fit").sees("Learnt filters").press("Pause").sees("Paused · Epoch").sees("Dreamt samples")
+    paused = visitor.stamp("fit-curves")
+    with visitor.hurrying():
+        visitor.press("Resume").sees_change("fit-curves", paused)
+        visitor.press("Stop and keep").sees("Stopped · Epoch")
 
 
 def test_simulated_data_bring_their_truth_and_the_prior_can_be_seen(visitor):

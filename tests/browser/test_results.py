@@ -51,12 +51,12 @@ def test_fit_says_when_curved_would_score_better_and_how_the_baselines_do(visito
     visitor.sees("Curved boundaries would score better").press("Fit with curved boundaries")
     visitor.sees("with curved boundaries on").sees("Finished in").does_not_see("would score better")
     visitor.tab("Baselines").press("Fit the baselines").open("fit").tab("Baselines")
-    curved = until(lambda: next((run for run in visitor.runs() if len(run.rivals) == 3), None))
+    curved = until(lambda: next((run for run in visitor.runs() if len(run.rivals) == 4), None))
     assert (
         curved.fitted.plan.is_curved and curved.snapshot.held_out.error_rate < straight.snapshot.held_out.error_rate / 2
     )
-    visitor.does_not_see("Gradient boosting").settle()  # the progress bar names it, and the table is a canvas
-    assert len(pd.read_csv(visitor.download("as CSV"))) == 5
+    visitor.does_not_see("Fitting: ").settle()  # the progress bar has gone
+    assert len(pd.read_csv(visitor.download("as CSV"))) == 6
 
 
 @pytest.mark.slow

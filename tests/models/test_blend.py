@@ -12,6 +12,7 @@ from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.frames import as_frame
 from hierviz.features.sentences import SentenceModel
+from hierviz.jobs.job import Status
 from hierviz.jobs.runs.advice import NO_BETTER, advise, blend_to_try
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.jobs.runs.members import member_run, member_table
@@ -71,6 +72,13 @@ def test_advice_never_downloads_the_sentence_model(monkeypatch):
     run = finished("corlda", EXAMPLES["helpdesk"].load(), text_features="meaning")
     assert run.snapshot.held_out.error_rate < run.snapshot.guess.error_rate / 2 and blend_to_try(run)
     monkeypatch.setattr(SentenceModel, "is_at_hand", lambda model: False)
+    assert blend_to_try(run) is None
+
+
+def test_an_rbm_that_was_stopped_is_not_trained_again_for_advice():
+    run = finished("drbm")
+    assert blend_to_try(run)
+    run.status = Status.STOPPED
     assert blend_to_try(run) is None
 
 
