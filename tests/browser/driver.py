@@ -281,15 +281,17 @@ class Visitor:
 
     def upload(self, path, label=None):
         area = self.page.locator("[data-testid=stFileUploader]", has_text=label)
-        n_asked = self._exchange.n_asked
-        area.locator("visible=true").locator("input[type=file]").set_input_files(path)
-
-        def is_sent_or_refused():
-            self.page.wait_for_timeout(30)
-            return self._exchange.n_asked > n_asked or area.get_by_role("alert").count()
-
-        until(is_sent_or_refused, PATIENCE / 1000)
+        until(partial(self._give_file, area, path, self._exchange.n_asked), PATIENCE / 1000)
         return self.settle()
+
+    def _give_file(self, area, path, n_asked):
+        """Whether the page sent the file, or refused it. A field that is being redrawn can drop it."""
+        area.locator("visible=true").locator("input[type=file]").set_input_files(path)
+        for _ in range(4 * A_WHILE // 30):
+            self.page.wait_for_timeout(30)
+            if self._exchange.n_asked > n_asked or area.get_by_role("alert").count():
+                return True
+        return False
 
     def download(self, name):
         with self.page.expect_download() as download:
