@@ -294,10 +294,18 @@ class Visitor:
         return False
 
     def download(self, name):
-        with self.page.expect_download() as download:
-            self.page.get_by_role("button", name=name).last.click()
-        self.last_download = download.value.suggested_filename
-        return download.value.path()
+        download = until(partial(self._ask_for_download, name), PATIENCE / 1000)
+        self.last_download = download.suggested_filename
+        return download.path()
+
+    def _ask_for_download(self, name):
+        """A click can be lost on a page that is being redrawn, and a person clicks again."""
+        try:
+            with self.page.expect_download(timeout=8 * A_WHILE) as download:
+                self.page.get_by_role("button", name=name).last.click()
+        except TimeoutError:
+            return None
+        return download.value
 
     def sees(self, text):
         expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
