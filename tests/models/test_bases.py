@@ -21,7 +21,7 @@ from hierviz.jobs.runs.findings import UNDERCONFIDENT, findings, what_it_holds
 from hierviz.models.fitted import Fitted
 from hierviz.models.logit import basis as bases
 from hierviz.models.logit.basis import Curved, DenseSpan
-from hierviz.models.logit.quick.tempering import may_be_underconfident
+from hierviz.models.logit.tempering import may_be_underconfident
 from tests.helpers import FIGURE_2, RAGGED, STORED, begun, blobs, finished, planned, quick, rings, tree_of
 
 HELPDESK = EXAMPLES["helpdesk"].load()
@@ -111,7 +111,7 @@ def test_a_quick_fit_of_separable_rows_is_sharpened_and_it_says_so():
     averaged = replace(model.fitted_, chosen=np.arange(model.fitted_.draws.n_weight_draws)).as_estimator()
     assert log_probability(model, test.X, test.y) > log_probability(averaged, test.X, test.y)
     assert "at a temperature that folds chose" in model.fitted_.remarks[-1]
-    assert "chose the sharpness" in finished(data=separable(), standardize=False, sampler="quick").fitted.remarks[0]
+    assert "at a temperature that folds chose" in finished(data=separable(), standardize=False, sampler="quick").fitted.remarks[0]
     assert not finished(data=separable(), standardize=False).fitted.predicts_by_mean
     assert finished(data=rings(), sampler="quick").fitted.draws.inverse_temperature is None
 
@@ -123,11 +123,11 @@ def test_rows_from_the_model_itself_keep_the_average_which_is_then_the_best_answ
     training = begun(MNL(tree, sampler="quick", random_state=seed), data.X, data.y)
     results = training.finish()
     assert may_be_underconfident(training.model, training.rows, results["mean_weights"], results["weights"])
-    assert results["sharpness"] == 0
+    assert "sharpness" not in results
 
 
 def test_on_text_an_untempered_sampler_predicts_more_like_its_average_than_its_plain_mean_does(monkeypatch):
-    monkeypatch.setattr("hierviz.models.logit.mcmc.methods.choose_tempering", lambda brief, rows: {})
+    monkeypatch.setattr("hierviz.models.logit.mcmc.methods.choose_tempering", lambda *_, **__: {})
     run = finished(data=HELPDESK, draws=100)
     posterior, test = run.fitted, HELPDESK.take(run.split.test)
     average = replace(posterior, chosen=np.arange(len(posterior.draws.weights))).predict(test.X)

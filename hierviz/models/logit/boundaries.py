@@ -15,8 +15,8 @@ from hierviz.models.logit.basis import STRAIGHT, Basis, DenseSpan, SparseSpan
 from hierviz.models.logit.mode.method import suits_mode
 from hierviz.models.logit.mode.training import ModeTraining
 from hierviz.models.logit.model import Logit
-from hierviz.models.logit.quick.tempering import row_scores
 from hierviz.models.logit.quick.training import Trial
+from hierviz.models.logit.tempering import row_scores
 from hierviz.models.plan import TrainingSet
 from hierviz.models.training import exhaust
 
@@ -24,6 +24,7 @@ BOUNDARIES = ("straight", "curved", "auto")
 USUAL_LENGTH = 1.0
 LENGTHS = (STRAIGHT, 2.5, USUAL_LENGTH, 0.4)
 """The length scales that "auto" tries, relative to the median distance between rows."""
+INVERSE_TEMPERATURES = (0.6, 0.7, 0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
 MOST_ROWS = 2_000
 LEAST_GAIN = 0.05
 
@@ -57,10 +58,16 @@ def trial_scores(
         trial = replace(model, prior=plain, n_features=seen.features.shape[1], own_centre=None)
         if suits_mode(len(seen.spans), len(model.structure.leaves), n_features=0):
             return _scores_at_mode(ModeTraining(trial, seen, seed), trial, mapped_rows(basis, scored), cancel)
-        return Trial(trial, seen, seed).scores(mapped_rows(basis, scored), cancel)
+        return _scores_each_way(Trial(trial, seen, seed), mapped_rows(basis, scored), cancel)
 
     found = [exhaust(out_of_fold(partial(score, length), rows, chosen)) for length in lengths]
     return np.column_stack([ways[:, ways.mean(axis=0).argmax()] for ways in found])
+
+
+def _scores_each_way(trial: Trial, rows: TrainingSet, cancel: Array) -> Generator[None, None, Array]:
+    """Score rows under the posterior's average, and then under its mean at each inverse temperature."""
+    mean, draws = yield from trial.mean_and_draws(cancel)
+    return row_scores(trial.model, rows, [draws, *(factor * mean[None] for factor in INVERSE_TEMPERATURES)])
 
 
 def _scores_at_mode(

@@ -19,8 +19,6 @@ from hierviz.models.training import Training
 KEPT_DRAWS = (400, 4_000)
 KEPT_VALUES = 4_000_000
 """Predictions average over whole draws of the weights. A fit keeps this many numbers, within `KEPT_DRAWS`."""
-UNTEMPERED = 0.0
-"""What results hold in place of an inverse temperature, where predictions average over the draws."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +65,8 @@ def stored_mean(results: Arrays) -> Array:
 
 
 def stored_inverse_temperature(results: Arrays) -> float | None:
-    """Read the inverse temperature from results, which call it their sharpness, and may have none."""
-    return float(results.get("sharpness", UNTEMPERED)) or None
+    """Read the inverse temperature from results, which call it their sharpness. An average has none, or 0."""
+    return float(results.get("sharpness", 0)) or None
 
 
 class Path(NamedTuple):

@@ -191,19 +191,13 @@ class Posterior(Fitted[LogitPlan]):
         if self.is_mode:
             tempered = ", at a temperature that folds chose" if self.was_tempered_on_folds else ""
             remarks.append(f"Probabilities come from the likeliest weights{tempered}.")
-        elif self.was_tempered_on_folds:
+        elif self.was_tempered_on_folds or (self.draws.inverse_temperature and self.has_weight_draws):
             remarks.append(
                 "On folds, the posterior's average was clearly too timid. So probabilities come from the mean weights, "
-                "at a temperature that folds chose. The draws are exact."
+                f"at a temperature that folds chose.{'' if self.is_approximate else ' The draws are exact.'}"
             )
         elif self._predicts_as_shared or not self.has_weight_draws:
             remarks.append("On text and counts, probabilities come from the mean weights, and not from an average.")
-        elif factor := self.draws.inverse_temperature:
-            remarks.append(
-                "The training rows are nearly separable, so folds of them chose the sharpness: probabilities come "
-                f"from the mean weights, scaled by {factor:g}, and not from the posterior's average. That is "
-                "usually better, but a rare mistake can be far too confident."
-            )
         return remarks
 
     @property

@@ -14,10 +14,10 @@ from hierviz.models.logit.mcmc.convergence import judge
 from hierviz.models.logit.mcmc.design import Design, build_design
 from hierviz.models.logit.mcmc.paper_samplers import PaperTuning
 from hierviz.models.logit.mcmc.samplers import WINDOW_VALUES, AdaptiveHMC, PaperSampler, Sampler
-from hierviz.models.logit.mcmc.tempering import choose_tempering
 from hierviz.models.logit.priors import SharedPrior
 from hierviz.models.logit.rotation import principal_axes
 from hierviz.models.logit.scales import Scales
+from hierviz.models.logit.tempering import choose_tempering
 from hierviz.models.plan import TrainingSet
 
 MOST_FEATURES_TO_ROTATE = 1_000
@@ -63,7 +63,13 @@ class Sampling(Method):
     def _tempering(self, rows: TrainingSet) -> Arrays:
         warmup = min(self.options.warmup, TRIAL_ITERATIONS)
         options = replace(self.options, chains=1, warmup=warmup, draws=TRIAL_ITERATIONS, may_temper=False)
-        return choose_tempering(replace(self, options=options), rows)
+        brief = replace(self, options=options)
+
+        def fit(some: TrainingSet) -> tuple[Array, Array]:
+            draws = brief.draws(brief.training(some).finish())
+            return draws.mean_weights, draws.weights
+
+        return choose_tempering(self.model, rows, fit, options.seed, may_adapt=not self.model.nested)
 
     def draws(self, results: Arrays) -> Draws:
         """Name the draws in some results. During warm-up, the latest half of it stands in for the scales."""

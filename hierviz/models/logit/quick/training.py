@@ -8,16 +8,14 @@ import numpy as np
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.memo import Memo
 from hierviz.base.threads import new_cancel_flag
-from hierviz.models.folds import enough_folds, out_of_fold
-from hierviz.models.logit.inference import UNTEMPERED
 from hierviz.models.logit.model import Logit
-from hierviz.models.logit.quick import tempering
 from hierviz.models.logit.quick.draws import Part, draw_weights
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, ScaleStatistics, StandIn
 from hierviz.models.logit.quick.particles import MOST_PARTICLES, Ensemble, take_round
 from hierviz.models.logit.quick.scale_steps import draw_log_scales, draw_shared_errors, next_step
 from hierviz.models.logit.quick.softmaxes import softmaxes_of
 from hierviz.models.logit.scales import Scales
+from hierviz.models.logit.tempering import choose_tempering, may_be_underconfident
 from hierviz.models.logit.term_weights import lone_terms, with_lone_terms_pooled
 from hierviz.models.plan import TrainingSet
 from hierviz.models.training import Lane, Training, exhaust
@@ -81,11 +79,10 @@ class QuickTraining(Training):
             shift = with_lone_terms_pooled(self.model, mean_weights, lone_terms(self.rows.features)) - mean_weights
             mean_weights += shift
             weights += shift
-        inverse_temperature = UNTEMPERED
-        if is_done and tempering.may_be_underconfident(self.model, self.rows, mean_weights, weights[:TRIAL_DRAWS]):
-            inverse_temperature = self._cached("inverse temperature", self.n_steps, self._inverse_temperature)
-        return {
-            "sharpness": np.array(inverse_temperature),
+        tempering: Arrays = {}
+        if is_done and may_be_underconfident(self.model, self.rows, mean_weights, weights[:TRIAL_DRAWS]):
+            tempering = self._cached("tempering", self.n_steps, self._tempering)
+        return tempering | {
             "trace": records["trace"],
             "objective": records["objective"],
             "mean_weights": mean_weights,
@@ -101,14 +98,14 @@ class QuickTraining(Training):
         errors = draw_shared_errors(APPROXIMATION_ERROR * np.sqrt(min(features_a_row, 1)), self.n_draws, rng)
         return draws._replace(tau=draws.tau + errors).pack()
 
-    def _inverse_temperature(self) -> float:
-        """Choose an inverse temperature on folds. Trials get as many draws as this fit, as fewer would score worse."""
+    def _tempering(self) -> Arrays:
+        """Ask folds for a temperature. Trials get as many draws as this fit, as fewer would score worse."""
 
-        def score(fitted: TrainingSet, scored: TrainingSet) -> Generator[None, None, Array]:
-            return Trial(self.model, fitted, self.seed, self.mode(), self.n_draws).scores(scored, new_cancel_flag())
+        def fit(some: TrainingSet) -> tuple[Array, Array]:
+            trial = Trial(self.model, some, self.seed, self.mode(), self.n_draws)
+            return exhaust(trial.mean_and_draws(new_cancel_flag()))
 
-        chosen = enough_folds(self.rows, np.random.default_rng([self.seed, 2]))
-        return tempering.best_inverse_temperature(exhaust(out_of_fold(score, self.rows, chosen)))
+        return choose_tempering(self.model, self.rows, fit, self.seed, may_adapt=False)
 
     def mode(self) -> Scales:
         """Return the mode of the log scales."""
@@ -225,11 +222,6 @@ class Trial(QuickTraining):
             self.step(0, cancel)
             yield
         return draw_weights(self.model, self.parts(), self.mode(), self.n_draws, np.random.default_rng([self.seed, 1]))
-
-    def scores(self, rows: TrainingSet, cancel: Array) -> Generator[None, None, Array]:
-        """Fit, and then score other rows in each way that `tempering` knows."""
-        mean, draws = yield from self.mean_and_draws(cancel)
-        return tempering.score_each_way(self.model, rows, mean, draws)
 
 
 def n_averaged(n_rounds: int) -> int:
