@@ -13,6 +13,7 @@ from hierviz.data.trees.tabular.choice import TreeOptions
 from hierviz.jobs.runs.run import Run
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.training import run_through
+from hierviz.results.exports.tally import Tally
 
 FAULTS = Path(__file__).with_name("faults")
 STORED = Path(__file__).with_name("stored")
@@ -124,3 +125,10 @@ def rings(n=240, seed=0):
 
 def columns_of(encoder, kind):
     return [name for part in encoder.parts if isinstance(part, kind) for name in part.columns]
+
+
+def tally_of(rows):
+    tally = Tally(rows)
+    for chunk in rows.chunks():
+        tally.add(chunk)
+    return tally

@@ -22,6 +22,8 @@ RECORD_CHARACTERS = 5_000_000
 """The most characters of one JSON record, which is parsed whole. So is a file that wraps its records in an object."""
 SPARE = 100
 """Room past the limits for titles, labels and other rows and columns that are not data."""
+DOWNLOAD_BYTES = 400 * MB
+"""The largest table of predictions from the app, which holds a download in memory. The command line streams."""
 
 HIERARCHY_BYTES = 10 * MB
 YAML_BYTES = 1 * MB

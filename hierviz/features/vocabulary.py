@@ -71,6 +71,12 @@ class Vocabulary:
         blocks = [vectoriser.transform(texts) for vectoriser in self._vectorisers] if texts else []
         return sparse.csr_array(sparse.hstack(blocks) if blocks else (len(texts), len(self)))
 
+    def count_unknown(self, column: pd.Series) -> int:
+        """Count the texts that have no known term."""
+        kinds = [(own.build_analyzer(), own.vocabulary_.keys()) for own in self._vectorisers]
+        counts = Counter(texts_of(column))
+        return sum(n for text, n in counts.items() if all(known.isdisjoint(split(text)) for split, known in kinds))
+
     @cached_property
     def _vectorisers(self) -> list[Any]:
         if self.idf is None:

@@ -92,7 +92,7 @@ class Words(ColumnEncoder):
         return [
             f"In {listing([name])}, the model knows no word of {count(n_blank, 'row')}."
             for name, vocabulary in self.vocabularies.items()
-            if (n_blank := int((np.diff(vocabulary.transform(frame[name]).indptr) == 0).sum()))
+            if (n_blank := vocabulary.count_unknown(frame[name]))
         ]
 
     def count_filled(self, frame: pd.DataFrame) -> int:

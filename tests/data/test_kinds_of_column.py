@@ -93,7 +93,7 @@ def test_new_dates_are_read_in_the_order_of_training():
     rows = read_new_rows(table_of(["02/01/2023"]), run)
     assert list(rows.features["v"]) == close_to(years("2023-02-01")) and "month first, as in the fit" in said(rows)
     frame = pd.DataFrame({"v": ["02/01/2023"], "x": [0]})
-    np.testing.assert_allclose(run.model.predict_proba(frame), rows.probabilities)
+    np.testing.assert_allclose(run.model.predict_proba(frame), next(rows.chunks()).probabilities)
 
     day_first = table_of(["02/01/2023", "13/01/2023"])
     with pytest.raises(InputError, match="had the month first in training, but here it has “13/01/2023”"):

@@ -8,6 +8,7 @@ import pytest
 
 from hierviz import InputError, read_dataset
 from hierviz.base import limits
+from hierviz.data.tables.table import parse_table
 from tests.helpers import tree_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -144,7 +145,7 @@ def test_poor_features_are_left_out_and_giveaways_flagged(read):
         "“patient_id”: it looks like an ID",
         "“same”: it is constant",
         "“note”: it holds free text",
-        "no label: 1 row",
+        "left to be classified: 1 row",
     ):
         assert any(words in notice for notice in data.notices)
 
@@ -210,3 +211,11 @@ def test_the_mice_as_found_give_the_clean_numbers(public):
     notices = " ".join(found.notices)
     assert "“MouseID”: it looks like an ID" in notices
     assert "“Genotype”, “Treatment”, “Behavior” may give the label away" in notices
+
+
+@pytest.mark.parametrize(("header", "n_unlabelled"), [("text,label", 3), ("text,label", 40), ("text,group,label", 40)])
+def test_texts_without_labels_at_the_end_are_rows_and_no_footer(header, n_unlabelled):
+    commas = header.count(",")
+    labelled = [f"job number {n}" + f",kind {n % 2}" * commas for n in range(60)]
+    lines = [header, *labelled, *(f"other job {n}" + "," * commas for n in range(n_unlabelled))]
+    assert len(parse_table("\n".join(lines).encode()).lines) == 60 + n_unlabelled

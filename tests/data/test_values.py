@@ -151,7 +151,7 @@ def fitted_on(name, label, **roles):
 
 
 def predictions(run, name):
-    return read_new_rows((FAULTS / name).read_bytes(), run).probabilities
+    return next(read_new_rows((FAULTS / name).read_bytes(), run).chunks()).probabilities
 
 
 def test_a_percentage_is_the_same_in_a_csv_and_a_workbook():
@@ -188,7 +188,7 @@ def test_a_category_of_whole_numbers_is_found_among_floats():
     run, frame = fitted_on("sites.csv", "label", categories=["site"]), pd.read_csv(FAULTS / "sites_as_floats.csv")
     rows = read_new_rows((FAULTS / "sites_as_floats.csv").read_bytes(), run)
     spelt_out = frame.assign(site=frame["site"].map("{:.0f}".format, na_action="ignore"))
-    np.testing.assert_allclose(rows.probabilities, run.fitted.predict(spelt_out))
+    np.testing.assert_allclose(next(rows.chunks()).probabilities, run.fitted.predict(spelt_out))
     assert not any("unseen" in notice for notice in rows.notices)
 
 

@@ -111,7 +111,10 @@ def test_a_quick_fit_of_separable_rows_is_sharpened_and_it_says_so():
     averaged = replace(model.fitted_, chosen=np.arange(model.fitted_.draws.n_weight_draws)).as_estimator()
     assert log_probability(model, test.X, test.y) > log_probability(averaged, test.X, test.y)
     assert "at a temperature that folds chose" in model.fitted_.remarks[-1]
-    assert "at a temperature that folds chose" in finished(data=separable(), standardize=False, sampler="quick").fitted.remarks[0]
+    assert (
+        "at a temperature that folds chose"
+        in finished(data=separable(), standardize=False, sampler="quick").fitted.remarks[0]
+    )
     assert not finished(data=separable(), standardize=False).fitted.predicts_by_mean
     assert finished(data=rings(), sampler="quick").fitted.draws.inverse_temperature is None
 

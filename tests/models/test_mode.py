@@ -17,9 +17,9 @@ from hierviz.data.tables.splits import hold_out
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.jobs.runs.findings import findings
 from hierviz.jobs.runs.run import Run
+from hierviz.models.logit.likelihood import Likelihood, logit_map
 from hierviz.models.logit.mode import laplace
 from hierviz.models.logit.mode.curvature import Curvature
-from hierviz.models.logit.mode.likelihood import Likelihood, logit_map
 from hierviz.models.logit.predict import adapted
 from hierviz.results.exports.draws import arviz_netcdf
 from hierviz.results.exports.report import run_report

@@ -13,7 +13,7 @@ from hierviz.models.logit.quick import particles as swarm
 from hierviz.models.logit.quick import training
 from hierviz.models.logit.quick.dynamics import Evaluation, RotatedRows
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian
-from hierviz.models.logit.quick.softmaxes import Batch, softmaxes_of
+from hierviz.models.logit.softmaxes import Batch, softmaxes_of
 from hierviz.models.plan import TrainingSet
 from hierviz.models.structure import Structure
 from tests.helpers import FIGURE_2, RAGGED, assert_same_arrays, begun, blobs

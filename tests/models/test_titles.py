@@ -15,7 +15,7 @@ from hierviz.data.tables.marks import as_marked_text
 from hierviz.data.trees.formats import nodes
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.jobs.runs.findings import findings
-from hierviz.models.logit.mcmc import tempering
+from hierviz.models.logit import tempering
 from hierviz.models.logit.titles import Wording
 from hierviz.results.exports.results import RESULTS
 from tests.helpers import finished, tree_of

@@ -15,10 +15,10 @@ from hierviz.data.tables.frames import as_frame
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.jobs.runs.findings import pagel_of
 from hierviz.results.exports.new_rows import read_new_rows
-from hierviz.results.exports.predictions import predict_table
+from hierviz.results.exports.predictions import Layout, predict_table
 from hierviz.results.exports.report import run_report
 from hierviz.results.exports.summary import run_summary
-from tests.helpers import RAGGED, blobs, finished
+from tests.helpers import RAGGED, blobs, finished, tally_of
 
 
 def dated(n_classes=30, rows_a_class=8):
@@ -84,8 +84,8 @@ def test_predictions_say_which_rows_are_unlike_every_class(key):
     rows = pd.concat([blobs(n=200).X[:4], pd.DataFrame({"f0": [4.0], "f1": [-9.0], "f2": [9.0]})])
     new = read_new_rows(rows.to_csv(index=False).encode(), read_run(run_bytes(run)))
     assert list(predict_table(new)["unlike every class"]) == [False] * 4 + [True]
-    assert list(predict_table(new, 0.25)["sure node"] == "root") == [False] * 4 + [True]
-    assert new.of_novelty.startswith("1 row is unlike every class")
+    assert list(predict_table(new, Layout(0.25))["sure node"] == "root") == [False] * 4 + [True]
+    assert tally_of(new).of_novelty.startswith("1 row is unlike every class")
 
 
 @pytest.mark.parametrize("key", ["corlda", "blend"])

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,32 +31,48 @@ class Predictions:
     """The log-probability of the true class is NaN for a model that gives labels alone."""
     confidence: Array
     """The confidence is the probability of the predicted class."""
+    rank: Array | None = None
+    """How many classes come before the true one, where that is known."""
 
     @classmethod
     def of(cls, model: AnyFitted, X: Any, y: Any) -> Predictions:
         truth = leaf_positions(locate_rows(X, y, model.hierarchy), model.hierarchy)
-        parts = []
-        for rows, probabilities in model.predict_in_chunks(X):
-            own = probabilities[np.arange(len(probabilities)), truth[rows]]
-            parts.append((probabilities.argmax(axis=1), own, probabilities.max(axis=1)))
-        predicted, own, confidence = (np.concatenate(part)[truth >= 0] for part in zip(*parts, strict=True))
-        scored = cls(truth[truth >= 0], predicted, np.log(np.maximum(own, SMALLEST_PROBABILITY)), confidence)
+        chunks = ((truth[rows], probabilities) for rows, probabilities in model.predict_in_chunks(X))
+        scored = cls.joined([cls.from_probabilities(chances[own >= 0], own[own >= 0]) for own, chances in chunks])
         return scored if model.gives_probabilities else scored.as_labels_alone()
 
     @classmethod
     def from_probabilities(cls, probabilities: Array, truth: Array) -> Predictions:
-        own = np.maximum(probabilities[np.arange(len(truth)), truth], SMALLEST_PROBABILITY)
-        return cls(truth, probabilities.argmax(axis=1), np.log(own), probabilities.max(axis=1))
+        chances = probabilities[np.arange(len(truth)), truth]
+        own = np.maximum(chances, SMALLEST_PROBABILITY)
+        is_earlier = np.arange(probabilities.shape[1]) < truth[:, None]
+        is_before = np.where(is_earlier, probabilities >= chances[:, None], probabilities > chances[:, None])
+        rank = is_before.sum(axis=1, dtype=np.int32)
+        return cls(truth, probabilities.argmax(axis=1), np.log(own), probabilities.max(axis=1), rank)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Predictions]) -> Predictions:
+        fields = {name: [vars(part)[name] for part in parts] for name in vars(parts[0])}
+        return cls(**{name: np.concatenate(own) for name, own in fields.items() if own[0] is not None})
 
     @classmethod
     def by_guessing(cls, train_counts: Array, truth: Array) -> Predictions:
         """Predict from how common each class was in training alone, and so always name the commonest."""
         prior = (train_counts + 1 / len(train_counts)) / (train_counts.sum() + 1)
         ones = np.ones(len(truth), dtype=int)
-        return cls(truth, ones * prior.argmax(), np.log(prior[truth]), ones * prior.max())
+        ranks = np.argsort(np.argsort(-prior, kind="stable")).astype(np.int32)
+        return cls(truth, ones * prior.argmax(), np.log(prior[truth]), ones * prior.max(), ranks[truth])
 
     def __len__(self) -> int:
         return len(self.truth)
+
+    def take(self, rows: Array) -> Predictions:
+        return Predictions(**{name: own[rows] for name, own in vars(self).items() if own is not None})
+
+    def renumbered(self, own: Hierarchy, other: Hierarchy) -> Predictions:
+        """Give the classes their positions in another tree of them."""
+        position = other.spans[[other.index[leaf] for leaf in own.leaves], 0]
+        return replace(self, truth=position[self.truth], predicted=position[self.predicted])
 
     def as_labels_alone(self) -> Predictions:
         return Predictions(self.truth, self.predicted, *np.full((2, len(self)), np.nan))
@@ -76,6 +93,11 @@ class Predictions:
     @property
     def error_rate(self) -> float:
         return float((self.truth != self.predicted).mean())
+
+    def is_right_at(self, tree: Hierarchy, depth: int) -> Array:
+        """Mark the rows whose likeliest class lies in the right node of `tree.level(depth)`."""
+        starts = tree.spans[tree.level(depth), 0]
+        return np.searchsorted(starts, self.truth, "right") == np.searchsorted(starts, self.predicted, "right")
 
     def mistake_distance(self, tree: Hierarchy) -> float:
         """Average the branches between the true and the predicted class, over mistakes. Siblings are 2 apart."""

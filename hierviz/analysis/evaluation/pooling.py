@@ -1,16 +1,19 @@
 """Pooling: each class's coefficients without the tree and with it, as points in a plane."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from hierviz.analysis.evaluation.focus import below, finest_cut
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.posterior import Posterior
+
+MOST_MARKS = 26
 
 
 def has_one_softmax(model: AnyFitted) -> bool:
@@ -57,13 +60,11 @@ class Pooling:
     features: Sequence[str]
 
     @classmethod
-    def of(cls, model: AnyFitted, flat: AnyFitted, labels: pd.Series, truth: AnyFitted | None, top: int = 0) -> Self:
-        """Gather the classes under the node `top` of the model's collapsed tree. `labels` are the training rows'."""
+    def of(cls, model: AnyFitted, flat: AnyFitted, labels: pd.Series, truth: AnyFitted | None) -> Self:
+        """Gather all the classes and groups. `labels` are the training rows'."""
         assert isinstance(model, Posterior)
         tree, log_scales = model.structure.tree, model.median_log_scales
-        classes = tree.leaves[slice(*tree.spans[top])]
-        inside = [family for family, node in enumerate(tree.inner_nodes) if top in (0, *tree.path(node))]
-        groups = [model.structure.tau_names[family] for family in inside]
+        classes, groups = tree.leaves, model.structure.tau_names[: len(tree.inner_nodes)]
         is_alike = isinstance(truth, Posterior) and has_one_softmax(truth) and truth.plan.basis is model.plan.basis
         is_known = truth is not None and is_alike and set(truth.hierarchy.leaves) == set(tree.leaves)
         return cls(
@@ -75,8 +76,39 @@ class Pooling:
             coefficients(truth, classes, model) if truth and is_known else None,
             groups,
             coefficients(model, groups),
-            model.model.deviations(log_scales)[model.structure.starts[inside], 1:],
+            model.model.deviations(log_scales)[model.structure.starts[:-1], 1:],
             model.plan.model_features,
+        )
+
+    def compact(self) -> "Pooling":
+        """Keep only the pooled side, in single precision, so that many can be remembered."""
+        own = {name: getattr(self, name).astype(np.float32) for name in ("pooled", "centres", "prior_deviations")}
+        return replace(self, alone=own["pooled"], **own)
+
+    def within(self, group: str) -> "Pooling":
+        """Keep what lies under a group. If that is too many classes to tell apart, groups stand for theirs."""
+        tree = self.tree.collapsed
+        top = tree.index.get(group, 0)
+        nodes = finest_cut(tree, top, MOST_MARKS)
+        rows = np.array([self.rows[slice(*tree.spans[node])].sum() for node in nodes])
+        largest = np.sort(np.argsort(-rows, kind="stable")[:MOST_MARKS])
+        nodes = [nodes[position] for position in largest]
+
+        def means(of_classes: Array) -> Array:
+            return np.array([of_classes[slice(*tree.spans[node])].mean(axis=0) for node in nodes])
+
+        above = {tree.names[own] for node in nodes for own in (0, *tree.path(node)[:-1]) if own in below(tree, top)}
+        inside = [family for family, name in enumerate(self.groups) if name in above]
+        return replace(
+            self,
+            classes=[tree.names[node] for node in nodes],
+            rows=rows[largest],
+            alone=means(self.alone),
+            pooled=means(self.pooled),
+            truth=None if self.truth is None else means(self.truth),
+            groups=[self.groups[family] for family in inside],
+            centres=self.centres[inside],
+            prior_deviations=self.prior_deviations[inside],
         )
 
     @property

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -62,6 +62,8 @@ class Dataset:
     """Whether copies of a row may fall on both sides of a split, as suits rows that will recur among new ones."""
     text_features: str = field(default="words", kw_only=True)
     """How the app and the commands have its text read, in fits, checks and comparisons alike."""
+    given: Array | None = field(default=None, kw_only=True)
+    """If rows have been reviewed, each row's label as it was before, which is the root's name where it had none."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -93,6 +95,15 @@ class Dataset:
         return bool(len(self)) and self.y.iloc[0] == self.hierarchy.names[0] and self.y.nunique() == 1
 
     @cached_property
+    def given_labels(self) -> pd.Series:
+        return self.y if self.given is None else as_labels(self.given)
+
+    @cached_property
+    def is_reviewed(self) -> Array:
+        """Mark the rows whose label a review has added or changed."""
+        return (self.y != self.given_labels).to_numpy()
+
+    @cached_property
     def copies(self) -> Array | None:
         """Number the rows so that copies share a number. Give None if no row has a copy."""
         return find_copies(self.X, self.y)
@@ -119,7 +130,11 @@ class Dataset:
             groups=None if self.groups is None else self.groups[rows],
             is_test=None if self.is_test is None else self.is_test[rows],
             lines=None if self.lines is None else self.lines[rows],
+            given=None if self.given is None else self.given[rows],
         )
+
+    def without_columns(self, names: Sequence[str]) -> Dataset:
+        return replace(self, X=self.X.drop(columns=list(names))) if names else self
 
 
 def as_labels(values: Any) -> pd.Series:

@@ -169,18 +169,22 @@ def _footer_row(cells: Cells, usual: _UsualRow, first: int) -> int:
     """Return where the notes below the data begin.
 
     A note has an odd shape and holds nothing like data. One such as `Rows, 120` counts if a blank line sets it apart.
+    Texts that await their labels look much the same, but they lack only one cell, or there are very many of them.
     """
     start = max(first + 1, len(cells.lines) - _MOST_FOOTER_ROWS)
     gaps = np.flatnonzero(np.diff(cells.lines[first:]) > 1) + first + 1
     apart_from = gaps[0] if len(gaps) and gaps[0] >= start else len(cells.lines)  # earlier gaps make it a habit
     stop = len(cells.lines)
     for number, row in reversed(list(enumerate(cells.rows(start=start), start=start))):
-        is_apart, is_sparse = number >= apart_from, 2 * sum(map(bool, row)) <= usual.n_filled
-        is_odd = is_sparse or cells.widths[number] != usual.width or (is_apart and usual.has_words_for_numbers(row))
+        n_filled, has_words_for_numbers = sum(map(bool, row)), usual.has_words_for_numbers(row)
+        is_apart, is_sparse = number >= apart_from, 2 * n_filled <= usual.n_filled
+        lacks_one_cell = n_filled + 1 >= usual.n_filled and not has_words_for_numbers
+        is_odd = (is_sparse and not lacks_one_cell) or cells.widths[number] != usual.width
+        is_odd = is_odd or (is_apart and has_words_for_numbers)
         if not ((is_apart and is_sparse) or (is_odd and not usual.resembles(row))):
             break
         stop = number
-    return stop
+    return len(cells.lines) if len(cells.lines) - stop == _MOST_FOOTER_ROWS else stop
 
 
 def _skipped(cells: Cells, start: int, stop: int, role: str) -> Notice:

@@ -227,7 +227,7 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
     notices: list[str] = [*table.notices, *of_several, *remarks, *lookalike_notices(hierarchy.labels)]
     rows = np.flatnonzero(pd.notna(labels))
     if n_unlabelled := len(labels) - len(rows) - int(has_several.sum()):
-        notices.append(f"Set aside, with no label: {count(n_unlabelled, 'row')}.")
+        notices.append(f"With no label, so left to be classified: {count(n_unlabelled, 'row')}.")
 
     if marks := [label for label in dict.fromkeys(hierarchy.labels) if label.lower() in MISSING_MARKS]:
         notices.append(f"{listing(marks)} was read as a class. If it means “unknown”, empty those cells.")
@@ -240,7 +240,7 @@ def build_dataset(table: Table, roles: Roles, name: str, options: ReadOptions = 
     X, y = read_features(table, roles, rows, notices), as_labels(labels[rows])
     giveaways = _giveaway_notices(X, y, None if roles.crossed else roles.label)
     notices += giveaways
-    groups = None if roles.group is None else _groups(table, roles.group, rows)
+    groups = None if roles.group is None else read_groups(table, roles.group, rows)
     if groups is not None and pd.Series(groups).groupby(y).nunique().max() == 1:
         text = f"Each class lies within one group of {listing([roles.group])}, so no held-out class has training rows."
         advice = {Remedy.LEVELS: "If that column groups the classes, take it as a level, not as the group column."}
@@ -494,7 +494,7 @@ def feature_values(
     return values
 
 
-def _groups(table: Table, name: str, rows: Array) -> Array:
+def read_groups(table: Table, name: str, rows: Array) -> Array:
     groups = table.column(name).text()[rows]
     if groups.isna().any():
         raise InputError(

@@ -38,6 +38,15 @@ def names_its_sides(column: Column) -> bool:
     return {_word(value) for value in column.text().categories} <= _usual_meanings(column.name).keys()
 
 
+def is_marked_as_test(table: Table, name: str, test_value: str | None) -> Array:
+    """Mark the test rows, whatever the column has in the others."""
+    meanings, cells = (
+        _usual_meanings(name) if test_value is None else {_word(test_value): TEST},
+        table.column(name).text(),
+    )
+    return np.asarray(cells.isin([value for value in cells.categories if meanings.get(_word(value)) == TEST]))
+
+
 def _sides(table: Table, name: str, rows: Array, test_value: str | None) -> Array:
     cells = table.column(name).cells.take(rows).dictionary_encode()
     values, codes = cells.dictionary.to_pylist(), cells.indices.to_numpy()

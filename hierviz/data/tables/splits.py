@@ -9,6 +9,7 @@ from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError, count, listing
 from hierviz.base.notices import Notice
 from hierviz.data.tables.dataset import Dataset
+from hierviz.data.tables.versions import KEPT_HELD_OUT
 
 TEST_SHARE = 0.25
 HARMLESS_COPIES = 0.005
@@ -52,6 +53,8 @@ def random_split(data: Dataset, n_train: int, rng: np.random.Generator, *, whole
 
 
 def how_split(data: Dataset) -> str:
+    if (data.reading or {}).get(KEPT_HELD_OUT):
+        return "as in the table's earlier version"
     if data.is_test is not None:
         return "as the data mark them"
     if data.groups is not None:

@@ -16,7 +16,7 @@ from hierviz.data.trees.tree import Hierarchy
 MOST_ROWS = 2_000
 """Such rows only give a fit its vocabulary and its average text, so a sample of them serves."""
 UNTESTED = Notice(
-    "Untested: no row had a label, so these classes come from the tree's titles alone, and nothing shows how often "
+    "Untested: the table has no labels, so these classes rest on the tree's titles, and nothing shows how often "
     "they are right. Label a few hundred rows to find out, and to do better.",
     "warning",
 )
@@ -40,7 +40,7 @@ def read_texts(table: Table, roles: Roles) -> pd.DataFrame:
 def unlabelled_dataset(table: Table, roles: Roles, tree: Hierarchy, name: str, options: ReadOptions) -> Dataset:
     """Label every row with the root, which says nothing of its class."""
     X = read_texts(table, roles)
-    data = Dataset(X, as_labels([tree.names[0]] * len(X)), tree, name=name, cautions=(UNTESTED,))
+    data = Dataset(X, as_labels([tree.names[0]] * len(X)), tree, name=name, lines=table.lines, cautions=(UNTESTED,))
     some = data.take(np.linspace(0, len(X) - 1, min(len(X), MOST_ROWS)).astype(int))
     reading = reading_record(table, Roles(), options) | {"classes": None}
     return replace(some, is_test=np.zeros(len(some), dtype=bool), reading=reading)

@@ -1,6 +1,5 @@
 """A comparison as one file: its study, and the fits that have finished. The store keeps its rows apart."""
 
-from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from hierviz.jobs.storage.codec import Json, decode_dataset, decode_settings, en
 from hierviz.jobs.storage.rows import shared_rows
 
 KIND = "hierviz comparison"
-_BY_ROW = [field.name for field in fields(Predictions)]
+_BY_ROW = ("truth", "predicted", "log_probability", "confidence")
 
 
 def encode_comparison(comparison: Comparison) -> Json:
@@ -76,5 +75,7 @@ def _encode_arm(arm: Arm) -> Json:
 
 def _decode_arm(arm: Json) -> Arm:
     trees: Json = {"tree": from_lists(arm["tree"]), "also": tuple(map(from_lists, arm.get("also", ())))}
-    values: Json = arm | trees | {"settings": decode_settings(arm["settings"])}
+    values: Json = (
+        arm | trees | {"settings": decode_settings(arm["settings"]), "without": tuple(arm.get("without", ()))}
+    )
     return Arm(**values)

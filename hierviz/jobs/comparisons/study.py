@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain, product
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,11 +20,11 @@ from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import Split, hold_out
 from hierviz.data.trees.edits import shuffled, with_renamed_classes
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.jobs import fitting
 from hierviz.jobs.comparisons import protocols
 from hierviz.jobs.comparisons.calibration import calibrated
 from hierviz.models.catalogue import entry_named
 from hierviz.models.estimator import TreeClassifier
-from hierviz.models.fitted import Fitted
 from hierviz.models.simulation import simulate
 
 SCORING_OPERATIONS = 500_000_000
@@ -49,6 +49,8 @@ class Arm:
     also: tuple[Hierarchy, ...] = ()
     calibrate: bool = False
     """Give each fit a temperature, from folds of its training rows."""
+    without: tuple[str, ...] = ()
+    """The columns that it leaves out."""
 
     def build(self, tree: Hierarchy, seed: int | None = None) -> TreeClassifier:
         entry = entry_named(self.model)
@@ -133,6 +135,7 @@ class Study:
         if arm.most_features:
             common = np.sort(np.argsort(-np.ravel((train.X != 0).sum(axis=0)), kind="stable")[: arm.most_features])
             train, test = (replace(side, X=side.X[:, common]) for side in (train, test))
+        train, test = train.without_columns(arm.without), test.without_columns(arm.without)
         # Every arm sees the same rows. A label on a group would mean something else in another tree.
         return train.take(np.flatnonzero(train.y.isin(self.tree.leaves))), test, split.test
 
@@ -161,22 +164,18 @@ class Study:
         scored = np.flatnonzero(test.y.isin(self.tree.leaves))
         test = test.take(scored)
         estimator = yield from self.estimator_of(cell, train, cancel)
-        draft = estimator.plan_type.draft(estimator, train.X, train.y, groups=train.groups)
-        for _ in chain(draft.encoder.read_ahead(train.X), draft.encoder.read_ahead(test.X)):
-            yield
-        plan = draft.prepared(train.X, train.y, None, cancel)
-        training = plan.begin(train.X, train.y)
-        yield from training.steps(cancel)
-        model = Fitted.of(plan, training.results())
+        plan = yield from fitting.prepare(estimator, train, cancel)
+        yield from fitting.read_ahead(plan, test)
+        model = yield from fitting.fit(plan, train, cancel)
         if self.arms[cell.arm].calibrate:
             scorer = yield from calibrated(model, plan.training_set(train.X, train.y, None), plan.seed, cancel)
         else:
             scorer = model.thinned(SCORING_OPERATIONS // max(len(test), 1), FEWEST_SCORING_DRAWS)
-        own = Predictions.of(scorer, test.X, test.y)
-        nodes = [self.tree.index[leaf] for leaf in model.hierarchy.leaves]
-        position = self.tree.spans[nodes, 0].astype(np.int16)
+        own = Predictions.of(scorer, test.X, test.y).renumbered(model.hierarchy, self.tree)
         log_probability, confidence = own.log_probability.astype(np.float32), own.confidence.astype(np.float32)
-        predictions = Predictions(position[own.truth], position[own.predicted], log_probability, confidence)
+        predictions = Predictions(
+            own.truth.astype(np.int16), own.predicted.astype(np.int16), log_probability, confidence
+        )
         counts = train.y.value_counts().reindex(self.tree.leaves, fill_value=0).to_numpy()
         return Outcome(predictions, rows[scored].astype(np.int32), counts, model.diagnostics.predicts_well, check)
 

@@ -7,7 +7,7 @@ import numpy as np
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
 from hierviz.data.tables.dataset import Dataset
-from hierviz.features.sentences import SentenceModel
+from hierviz.jobs.runs.refits import can_refit
 from hierviz.jobs.runs.run import Run
 from hierviz.models.blend.plan import LDA, LOGIT, BlendPlan, predict_fold
 from hierviz.models.blend.pool import best_weights, logs_of, pooled
@@ -19,21 +19,15 @@ from hierviz.models.plan import Advice, Plan
 
 MOST_ROWS = 5_000
 """Other models are not tried on more rows. That would be slow, and a sample would favour those that need few."""
-MOST_SECONDS = 60.0
-"""A model with no quick fit is trained whole on each fold, so it must have run to its end within this time."""
 NO_ADVICE = Advice("", "", {})
-NO_BETTER = "On folds of the training rows, no other model or boundary is clearly better."
+NO_BETTER = "On folds of the training rows, no other model or boundary that was tried is clearly better."
 
 
 def blend_to_try(run: Run) -> BlendPlan | None:
     """Draft a blend on a run's rows, if it could tell the run's user anything."""
     assert run.data is not None and run.split is not None
-    if len(run.split.train) > MOST_ROWS or run.fitted.members or not run.fitted.gives_probabilities:
+    if len(run.split.train) > MOST_ROWS or run.fitted.members or not can_refit(run):
         return None
-    if not isinstance(run.plan, LogitPlan) and (not run.has_ended or run.seconds > MOST_SECONDS):
-        return None
-    if run.plan.settings.get("text_features") == "meaning" and not SentenceModel.chosen().is_at_hand():
-        return None  # looking at a run is not asking for a download
     train = run.data.take(run.split.train)
     try:
         plan = BlendPlan.draft(run.as_another_model("blend"), train.X, train.y, groups=train.groups)

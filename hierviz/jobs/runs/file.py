@@ -8,12 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
+from hierviz.analysis.evaluation.acceptance import Scored
 from hierviz.analysis.evaluation.metrics import Predictions
+from hierviz.analysis.evaluation.shortlist import Shortlist
+from hierviz.analysis.evaluation.suspects import Suspects
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import Split
 from hierviz.jobs.job import Job, Status
+from hierviz.jobs.runs.derived import OutOfFold, Twins
 from hierviz.jobs.runs.findings import flaw
 from hierviz.jobs.runs.provenance import provenance_of, widened
 from hierviz.jobs.runs.run import Checkpoint, Run
@@ -78,6 +82,8 @@ def encode_run(run: Run, *, with_rows: bool, own: bool = False) -> Json:
         "best": asdict(best) if best else None,
         "guess": asdict(guess) if guess else None,
         "rivals": {kind: asdict(theirs) for kind, theirs in run.rivals.items()},
+        "twins": run.twins and [asdict(own) for own in run.twins],
+        "out_of_fold": run.out_of_fold and _encode_folds(run.out_of_fold, with_rows=with_rows),
         "scores": [held_out.mean_log_probability, held_out.error_rate] if held_out else None,
         "guess_scores": [guess.mean_log_probability, guess.error_rate] if guess else None,
         "flaw": flaw(run),
@@ -87,6 +93,28 @@ def encode_run(run: Run, *, with_rows: bool, own: bool = False) -> Json:
     if checkpoint:
         content["checkpoint"] = checkpoint._asdict()
     return content
+
+
+def _encode_folds(found: OutOfFold, *, with_rows: bool) -> Json:
+    suspects = asdict(found.suspects) if with_rows and found.suspects else None
+    return {"predictions": asdict(found.scored.predictions), "units": found.scored.units, "suspects": suspects}
+
+
+def _decode_folds(content: Json, run: Run) -> OutOfFold:
+    scored, suspects = Scored(_checked(content["predictions"], run), content["units"]), None
+    if scored.units is not None and scored.units.shape != (len(scored.predictions),):
+        raise ValueError("the units do not fit the scored rows")
+    if content["suspects"] and run.data is not None:
+        own = Suspects(**content["suspects"] | {"shortlist": Shortlist(**content["suspects"]["shortlist"])})
+        suspects = Suspects.joined([own])  # raises if its arrays differ in length
+        run.data.take(own.rows), own.shortlist.table(run.plan.hierarchy)  # and these, if it names what is not there
+    return OutOfFold(scored, suspects)
+
+
+def _checked(content: Json, run: Run) -> Predictions:
+    predictions = Predictions(**content)
+    predictions.take(np.arange(len(predictions))).renumbered(run.plan.hierarchy, run.plan.hierarchy)  # or it raises
+    return predictions
 
 
 def read_run(source: Path | bytes, *, own: bool = False) -> Run:
@@ -113,6 +141,10 @@ def read_run(source: Path | bytes, *, own: bool = False) -> Run:
                 guess = guess or run.guess(held_out)
             units = _read_units(content, run, len(held_out)) if held_out else None
             run.snapshot = Snapshot(fitted, fitted.diagnostics, held_out, best, guess, units)
+            if content.get("twins"):
+                run.twins = Twins(*(_checked(twin, run) for twin in content["twins"]))
+            if content.get("out_of_fold"):
+                run.out_of_fold = _decode_folds(content["out_of_fold"], run)
         elif not own:
             raise InputError("The run was saved before it had any results.")
         saved = content.get("checkpoint") if own else None

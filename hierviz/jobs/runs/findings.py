@@ -51,7 +51,8 @@ def description(run: Run) -> str:
     rows = known.get("rows") or (
         f"{known['data']}: {known['train_rows']:,} training rows and {known['test_rows']:,} held out."
     )
-    return f"{entry_of(run.estimator).title}{run.plan.variant} on {rows}"
+    changed = f" What-if: {known['what_if']}." if known.get("what_if") else ""
+    return f"{entry_of(run.estimator).title}{run.plan.variant} on {rows}{changed}"
 
 
 def findings(run: Run) -> list[Notice]:

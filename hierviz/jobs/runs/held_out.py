@@ -35,21 +35,25 @@ class HeldOut:
         rows = scored_rows(run.data, run.split.test, FULL)
         return cls(run.data, rows, snapshot.held_out) if len(rows) == len(snapshot.held_out) else None
 
-    def mistakes(self) -> pd.DataFrame:
-        return self._surest(self.predictions.truth != self.predictions.predicted)
+    def mistakes(self, node: int = 0) -> pd.DataFrame:
+        own = self.predictions
+        return self._surest((own.truth != own.predicted) & self._lie_under(node, own.truth))
+
+    def under(self, node: int) -> pd.DataFrame:
+        return self._surest(self._lie_under(node, self.predictions.truth))
 
     def between(self, true_node: int, predicted_node: int) -> pd.DataFrame:
         """Return the rows under one node that were predicted under another."""
-        spans, own = self.data.hierarchy.spans, self.predictions
-        is_true, is_predicted = (
-            (spans[node, 0] <= classes) & (classes < spans[node, 1])
-            for node, classes in ((true_node, own.truth), (predicted_node, own.predicted))
-        )
-        return self._surest(is_true & is_predicted)
+        own = self.predictions
+        return self._surest(self._lie_under(true_node, own.truth) & self._lie_under(predicted_node, own.predicted))
 
     def unlike_every_class(self, model: AnyFitted) -> pd.DataFrame:
         found = model.predict_novelty(self.data.take(self.rows).X)
         return self._surest(found.pop(UNLIKE).to_numpy(), found)
+
+    def _lie_under(self, node: int, classes: Array) -> Array:
+        first, last = self.data.hierarchy.spans[node]
+        return (first <= classes) & (classes < last)
 
     def _surest(self, is_wanted: Array, beside: pd.DataFrame | None = None) -> pd.DataFrame:
         """Tabulate some rows, with any further columns from `beside`, which has a line for every held-out row."""

@@ -23,6 +23,7 @@ def provenance_of(data: Dataset, split: Split) -> dict[str, Any]:
         "inputs": inputs_of(data, split),
         "reading": data.reading,
         "has_no_labels": data.has_no_labels,
+        "reviewed_rows": int(data.is_reviewed[split.train].sum()),
         "ranges": widened(_ranges(data, split)),
         "cautions": [*data.cautions, *split_cautions(data, split)],
     }

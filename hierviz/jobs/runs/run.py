@@ -6,18 +6,20 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hierviz.analysis.evaluation.metrics import Predictions
+from hierviz.base.arrays import Array
 from hierviz.base.errors import CancelledError, InputError, MemoryLimitError
 from hierviz.base.memo import Memo
 from hierviz.base.threads import single_threaded_blas
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.splits import Split
 from hierviz.jobs.job import Job, Status, Task
+from hierviz.jobs.runs.derived import OutOfFold, Twins
 from hierviz.jobs.runs.preview import Preview
 from hierviz.jobs.runs.provenance import provenance_of
 from hierviz.jobs.runs.snapshot import FULL, LIVE, PREVIEW, Effort, Snapshot, score, scored_rows, units_of
@@ -66,6 +68,10 @@ class Run(Job):
         """The predictions of the baselines that have been fitted on its rows."""
         self.advice: Advice | None = None
         """Advice on its settings. It is not stored, since only looking at a run asks for it."""
+        self.twins: Twins | None = None
+        self.flat: AnyFitted | None = None
+        """A quick fit without the tree, on the same features. Like advice, it is not stored."""
+        self.out_of_fold: OutOfFold | None = None
         self.follow_ups: dict[str, Job] = {}
         self._training: Training | None = None
         self._checkpoint: Checkpoint | None = None
@@ -152,6 +158,12 @@ class Run(Job):
         return bool(np.average(sizes, weights=sizes) > MOST_DESIGN_EFFECT)
 
     @property
+    def quick_memory(self) -> int:
+        """Return the bytes that a further fit of its rows needs."""
+        quick = self.split and self.plan.memory and self.plan.preview(len(self.split.train))
+        return quick.memory if quick else self.memory
+
+    @property
     def has_follow_ups(self) -> bool:
         return any(follow_up.is_active for follow_up in self.follow_ups.values())
 
@@ -214,6 +226,10 @@ class Run(Job):
         if not self.can_continue:
             raise InputError("This run was saved without the state of its training, so it cannot be continued.")
         self._extend = self.status == Status.DONE
+        if entry_of(self.estimator).quick is None:  # its own state was one of the twins, and not a quick fit
+            if under_way := self.follow_ups.pop("twins", None):
+                under_way.halt(Status.DISCARDED)
+            self.twins = None
         if self.preview:
             self.preview.go_on()
         super().prepare_to_resume()
@@ -357,6 +373,11 @@ class Run(Job):
         tree = self.estimator.hierarchy
         if self.data is None or self.split is None:
             return Predictions.by_guessing(np.bincount(held_out.truth, minlength=len(tree.leaves)), held_out.truth)
-        labels = self.data.y.iloc[self.split.train]
-        counts = self.cached("counts", None, lambda: labels.value_counts().reindex(tree.leaves, fill_value=0))
-        return Predictions.by_guessing(counts.to_numpy(), held_out.truth)
+        return Predictions.by_guessing(self.train_counts, held_out.truth)
+
+    @cached_property
+    def train_counts(self) -> Array:
+        """Count each class's training rows, in a run that has them."""
+        assert self.data is not None and self.split is not None
+        counts = self.data.y.iloc[self.split.train].value_counts()
+        return counts.reindex(self.estimator.hierarchy.leaves, fill_value=0).to_numpy()

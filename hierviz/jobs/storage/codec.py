@@ -99,6 +99,7 @@ def encode_dataset(data: Dataset, *, rows_apart: bool = False) -> Json:
         "ignores_copies": data.ignores_copies,
         "text_features": data.text_features,
         "image_shape": data.image_shape,
+        "given": None if data.given is None else _encode_text(data.given),
         "first_names": list(data.first_names.items()),
     }
 
@@ -131,6 +132,7 @@ def decode_dataset(content: Json) -> Dataset:
         first_names=dict(content.get("first_names", ())),
         text_features=content.get("text_features", "words"),
         lines=content.get("lines"),
+        given=_decode_objects(content["given"]) if content.get("given") else None,
         cautions=tuple(Notice(words, "warning") for words in content.get("cautions", ())),
         ignores_copies=bool(content.get("ignores_copies")),
     )

@@ -101,6 +101,11 @@ class Logit:
     def draw_log_scales(self, n: int, rng: np.random.Generator) -> Scales:
         return self.prior.draw(self.pairs, n, rng)
 
+    @property
+    def held_log_scales(self) -> Array | None:
+        """Return the packed log scales, if the prior leaves nothing of them to learn."""
+        return self.scale_prior.centre if self.prior.holds_scales else None
+
     def draw_prior_log_taus(self, n: int, rng: np.random.Generator) -> Array:
         return replace(self, n_features=0).draw_log_scales(n, rng).tau
 

@@ -21,6 +21,8 @@ from hierviz.models.structure import Family, Structure
 Pair = tuple[float, float]
 Pairs = Scales
 """These hold each scale's pair, along a first axis of length 2."""
+HELD = 0.01
+"""A scale whose logarithm has a standard deviation this small is as good as fixed."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class Prior(ABC):
     @abstractmethod
     def draw(self, pairs: Pairs, n: int, rng: np.random.Generator) -> Scales:
         """Draw the log scales n times, independently."""
+
+    @property
+    def holds_scales(self) -> bool:
+        """Return whether τ₀ and every τ are as good as fixed, and there is no σ to learn."""
+        return False
 
     def pairs(self, hierarchy: Hierarchy, structure: Structure, n_features: int) -> Pairs:
         """Give each scale its pair, in a model that sees `hierarchy` as `structure`."""
@@ -167,6 +174,11 @@ class SharedPrior(Prior):
                 deviations = np.interp(rng.random((len(rows), len(columns))), mass.cumsum() - mass / 2, normal)
                 draws.tau[np.ix_(rows, columns)] = log_tau(kind, offset, deviations)
         return draws
+
+    @property
+    def holds_scales(self) -> bool:
+        is_narrow = all(deviation <= HELD for _, deviation in (self.intercept, *self.tau, *self.nodes.values()))
+        return type(self) is SharedPrior and is_narrow and not (self.shared or self.ceiling or self.ard)
 
     @property
     def _damping(self) -> float:

@@ -15,16 +15,17 @@ import numpy as np
 from hierviz.base.arrays import Array, Arrays
 from hierviz.base.threads import new_cancel_flag
 from hierviz.models.folds import enough_folds
-from hierviz.models.logit.mode.likelihood import Likelihood
-from hierviz.models.logit.mode.temperature import CLEAR, best_temperature, scored_rows, temperature_scores
+from hierviz.models.logit.likelihood import Likelihood
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.predict import mean_probabilities
+from hierviz.models.logit.temperature import CLEAR, best_temperature, scored_rows, temperature_scores
 from hierviz.models.plan import TrainingSet
 
 EMPHASES = (1.0, 2.0, 3.0, 5.0)
 UNDERCONFIDENCE = (0.03, 0.25)
 """Tempering is worth a try if averaging adds the mean's own loss on training rows again, held within these bounds."""
 PROBED_ROWS = 300
+CLEAR_ERRORS = 2.0
 
 BriefFit = Callable[[TrainingSet], tuple[Array, Array]]
 """A function that fits some rows roughly, and returns the mean of the weights and their draws."""
@@ -39,16 +40,31 @@ def may_be_underconfident(model: Logit, rows: TrainingSet, mean_weights: Array, 
 def choose_tempering(model: Logit, rows: TrainingSet, fit: BriefFit, seed: int, *, may_adapt: bool) -> Arrays:
     """Fit on folds, and return what to add to the results. That is nothing if the average holds."""
     emphases = EMPHASES[:1] if model.own_centre is None else EMPHASES
-    of_average, of_means = 0.0, list[list[Array]]()
+    of_average, of_means, claims = 0.0, list[list[Array]](), list[Array]()
     for fold in enough_folds(rows, np.random.default_rng([seed, 2])):
         mean_weights, weights = fit(rows.take(fold.fitted))
         scored = scored_rows(rows, fold, len(model.structure.leaves), seed)
         of_average += row_scores(model, scored, [weights]).sum()
+        claims.append(_claims(model, scored, weights))
         likelihood = Likelihood(model, scored, new_cancel_flag())
         means = (model.emphasised(mean_weights, emphasis).astype(np.float32) for emphasis in emphases)
         of_means.append([temperature_scores(likelihood, mean, may_adapt=may_adapt) for mean in means])
     best, emphasis = max(zip(map(best_temperature, np.sum(of_means, axis=0)), emphases, strict=True))
-    return best.stored() | {"emphasis": np.array(emphasis)} if best.score > of_average + CLEAR else {}
+    is_better = best.score > of_average + CLEAR and _are_too_modest(*np.hstack(claims))
+    return best.stored() | {"emphasis": np.array(emphasis)} if is_better else {}
+
+
+def _claims(model: Logit, rows: TrainingSet, weights: Array) -> Array:
+    """Return the likeliest class's probability, whether it is right, and the weight, of each row with a class."""
+    probabilities = mean_probabilities(model, rows.features, model.coefficients(weights))
+    row_weights = np.ones(len(probabilities)) if rows.row_weights is None else rows.row_weights
+    found = np.array([probabilities.max(axis=1), probabilities.argmax(axis=1) == rows.spans[:, 0], row_weights])
+    return found[:, np.ptp(rows.spans, axis=1) == 1]
+
+
+def _are_too_modest(claimed: Array, is_right: Array, row_weights: Array) -> bool:
+    """Return whether rows are right clearly more often than claimed. A rough average can lose for other reasons."""
+    return bool(row_weights @ (is_right - claimed) > CLEAR_ERRORS * np.sqrt(row_weights @ (claimed * (1 - claimed))))
 
 
 def row_scores(model: Logit, rows: TrainingSet, ways: list[Array]) -> Array:

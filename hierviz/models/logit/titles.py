@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.models.logit.mode.likelihood import Likelihood
+from hierviz.models.logit.likelihood import Likelihood
 from hierviz.models.logit.model import Logit
 from hierviz.models.plan import TrainingSet
 from hierviz.models.structure import Structure

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from hierviz.base.arrays import Array
-from hierviz.models.logit.mode.likelihood import logit_map
+from hierviz.models.logit.likelihood import logit_map
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.scales import Scales
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from hierviz.base.arrays import Array
+from hierviz.models.logit.likelihood import Likelihood
 from hierviz.models.logit.mode.curvature import Curvature
-from hierviz.models.logit.mode.likelihood import Likelihood
 from hierviz.models.logit.mode.solvers import conjugate_gradients, lbfgs
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.quick.gaussian import ScaleStatistics

@@ -6,8 +6,8 @@ import numpy as np
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.models.logit.inference import KEPT_VALUES, Draws, Path, stored_inverse_temperature, stored_mean
+from hierviz.models.logit.likelihood import BLOCK_CELLS, BLOCK_ROWS, logit_map
 from hierviz.models.logit.mode.curvature import Curvature
-from hierviz.models.logit.mode.likelihood import BLOCK_CELLS, BLOCK_ROWS, logit_map
 from hierviz.models.logit.mode.training import LARGEST_ROTATION, SCALE_DRAWS, ModeTraining
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.quick.method import Approximation

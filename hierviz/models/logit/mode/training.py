@@ -12,21 +12,21 @@ import numpy as np
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.models.folds import Fold, enough_folds
+from hierviz.models.logit.likelihood import Likelihood
 from hierviz.models.logit.mode.curvature import rounded_to_octaves
 from hierviz.models.logit.mode.laplace import Laplace
-from hierviz.models.logit.mode.likelihood import Likelihood
-from hierviz.models.logit.mode.temperature import (
+from hierviz.models.logit.model import Logit
+from hierviz.models.logit.priors import LevelPrior, SharedPrior
+from hierviz.models.logit.quick.gaussian import FeatureAxes, StandIn
+from hierviz.models.logit.quick.scale_steps import draw_log_scales, draw_shared_errors, newton_step
+from hierviz.models.logit.rotation import principal_axes
+from hierviz.models.logit.temperature import (
     CLEAR,
     LOG_INVERSE_TEMPERATURES,
     best_temperature,
     scored_rows,
     temperature_scores,
 )
-from hierviz.models.logit.model import Logit
-from hierviz.models.logit.priors import LevelPrior, SharedPrior
-from hierviz.models.logit.quick.gaussian import FeatureAxes, StandIn
-from hierviz.models.logit.quick.scale_steps import draw_log_scales, draw_shared_errors, newton_step
-from hierviz.models.logit.rotation import principal_axes
 from hierviz.models.logit.term_weights import lone_terms, with_lone_terms_pooled
 from hierviz.models.plan import TrainingSet
 from hierviz.models.training import Training
@@ -70,25 +70,34 @@ class ModeTraining(Training):
         )
         self._folds = enough_folds(rows, np.random.default_rng([seed, 2]))
         self._is_wide = model.n_features > min(WIDE_FEATURES, len(features) / 2)
-        super().__init__(1, ROUNDS + len(self._folds) + 1, seed)
+        self._is_held = model.prior.holds_scales
+        self._n_rounds = 1 if self._is_held else ROUNDS
+        self._boosts = BOOSTS[:1] if self._is_held else BOOSTS
+        self._tries_no_centre = model.own_centre is not None and not self._is_held
+        super().__init__(1, self._n_rounds + len(self._folds) + 1, seed)
 
     def start(self, lane: int, rng: np.random.Generator) -> Arrays:
-        log_scales = self._model.draw_log_scales(101, rng).map(lambda draws: np.median(draws, axis=0).clip(-12, 0))
-        highest = np.log(FIRST_LOGIT_VARIANCE / max(self._mean_squares.sum(), 1e-12)) / 2
         return {
             "weights": np.array(self._model.centre, dtype=np.float32),
-            "log_scales": log_scales._replace(tau=np.minimum(log_scales.tau, highest)).pack(),
-            "fold_scores": np.zeros((len(BOOSTS) + 1, 2, len(LOG_INVERSE_TEMPERATURES))),
+            "log_scales": self._first_log_scales(rng),
+            "fold_scores": np.zeros((len(self._boosts) + 1, 2, len(LOG_INVERSE_TEMPERATURES))),
             "n_scored": np.array(0.0),
             "sharpness": np.array(1.0),
         }
 
+    def _first_log_scales(self, rng: np.random.Generator) -> Array:
+        if (held := self._model.held_log_scales) is not None:
+            return held
+        log_scales = self._model.draw_log_scales(101, rng).map(lambda draws: np.median(draws, axis=0).clip(-12, 0))
+        highest = np.log(FIRST_LOGIT_VARIANCE / max(self._mean_squares.sum(), 1e-12)) / 2
+        return log_scales._replace(tau=np.minimum(log_scales.tau, highest)).pack()
+
     def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
         number = int(state["step"])
-        if number < ROUNDS:
+        if number < self._n_rounds:
             state = state | self._round(state, number, cancel)
         elif number < self.n_steps - 1:
-            found = self._score_fold(self._folds[number - ROUNDS], state["log_scales"], cancel)
+            found = self._score_fold(self._folds[number - self._n_rounds], state["log_scales"], cancel)
             state = state | {name: state[name] + own for name, own in found.items()}
         else:
             state = state | self._finish(state, cancel)
@@ -103,7 +112,7 @@ class ModeTraining(Training):
         mode = model.unpack_scales(state["log_scales"])
         draws = model.unpack_scales(draw_log_scales(mode, state["precision"], model.scale_prior, SCALE_DRAWS, rng))
         deviation = LEAST_ERROR + np.sqrt(min(model.n_features / len(self._rows.spans), 1))
-        errors = draw_shared_errors(deviation, SCALE_DRAWS, rng)
+        errors = draw_shared_errors(0.0 if self._is_held else deviation, SCALE_DRAWS, rng)
         weights = state["weights"].copy()
         if self._axes.size:
             weights[:, 1:] = weights[:, 1:] @ self._axes
@@ -155,9 +164,10 @@ class ModeTraining(Training):
         n_probes = LAST_PROBES if number >= ROUNDS - 2 and not self._is_wide else 1
         statistics = laplace.scale_statistics(mode, n_probes, np.random.default_rng([self.seed, 4]))
         step = OVERRELAXATION * newton_step(laplace.log_scales, statistics, self._model.scale_prior)
+        longest = 0.0 if self._is_held else LONGEST_STEP
         return {
             "weights": mode,
-            "log_scales": state["log_scales"] + step.clip(-LONGEST_STEP, LONGEST_STEP),
+            "log_scales": state["log_scales"] + step.clip(-longest, longest),
             "objective": np.array(density),
             "precision": statistics.precision,
             "logit_curvatures": laplace.likelihood.logit_curvatures(mode),
@@ -179,11 +189,11 @@ class ModeTraining(Training):
             return mode, temperature_scores(of_scored, mode, may_adapt=self._is_wide and not self._model.nested)
 
         weights, scores = np.array(self._model.centre, dtype=np.float32), []
-        for boost in BOOSTS:
+        for boost in self._boosts:
             laplace = self._laplace(likelihood, self._boosted(log_scales, boost))
             weights, own = score(laplace, weights)
             scores.append(own)
-        if self._model.own_centre is not None:
+        if self._tries_no_centre:
             _, own = score(replace(laplace, model=replace(self._model, own_centre=None)), weights)
         return {"fold_scores": np.array([*scores, own]), "n_scored": np.array(_count(scored))}
 
@@ -204,13 +214,13 @@ class ModeTraining(Training):
         *temperatures, without_centre = map(best_temperature, state["fold_scores"])
         scores = np.array([own.score for own in temperatures])
         measured: Arrays = {}
-        if self._model.own_centre is not None and state["n_scored"] >= FEWEST_SCORED:
+        if self._tries_no_centre and state["n_scored"] >= FEWEST_SCORED:
             measured["gain_from_titles"] = (scores[-1] - without_centre.score) / state["n_scored"]
         scores[-1 if self._is_wide else 0] += CLEAR
         best = int(scores.argmax())
         if state["n_scored"]:
             measured |= temperatures[best].stored()
-        log_scales = self._boosted(state["log_scales"], BOOSTS[best])
+        log_scales = self._boosted(state["log_scales"], self._boosts[best])
         laplace = self._laplace(Likelihood(self._model, self._rows, cancel), log_scales)
         mode, density = laplace.find_mode(state["weights"], 2 * FIRST_STEPS, _count(self._rows))
         return measured | {

@@ -8,8 +8,8 @@ from hierviz.base.arrays import Array
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.quick.gaussian import Gaussian
 from hierviz.models.logit.quick.particles import count_batches
-from hierviz.models.logit.quick.softmaxes import Softmax
 from hierviz.models.logit.scales import Scales
+from hierviz.models.logit.softmaxes import Softmax
 
 DRAWN_AT_ONCE = 1_000_000
 HALF_TRUSTED = 100

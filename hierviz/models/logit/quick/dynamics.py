@@ -11,7 +11,7 @@ import numpy as np
 from hierviz.base.arrays import Array
 from hierviz.base.errors import CancelledError
 from hierviz.models.logit.quick.gaussian import Gaussian
-from hierviz.models.logit.quick.softmaxes import Batch
+from hierviz.models.logit.softmaxes import Batch
 
 STEPS = 6
 MOMENTUM, BATCH_MOMENTUM = 0.9, 0.8

@@ -16,7 +16,7 @@ from hierviz.models.logit.quick.dynamics import (
     langevin_steps,
 )
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, ScaleStatistics
-from hierviz.models.logit.quick.softmaxes import Softmax
+from hierviz.models.logit.softmaxes import Softmax
 
 ROWS_VISITED = 1_900
 """The rows that all the particles together visit in one step, if the rows are few."""

@@ -13,8 +13,8 @@ from hierviz.models.logit.quick.draws import Part, draw_weights
 from hierviz.models.logit.quick.gaussian import FeatureAxes, Gaussian, ScaleStatistics, StandIn
 from hierviz.models.logit.quick.particles import MOST_PARTICLES, Ensemble, take_round
 from hierviz.models.logit.quick.scale_steps import draw_log_scales, draw_shared_errors, next_step
-from hierviz.models.logit.quick.softmaxes import softmaxes_of
 from hierviz.models.logit.scales import Scales
+from hierviz.models.logit.softmaxes import softmaxes_of
 from hierviz.models.logit.tempering import choose_tempering, may_be_underconfident
 from hierviz.models.logit.term_weights import lone_terms, with_lone_terms_pooled
 from hierviz.models.plan import TrainingSet
@@ -54,10 +54,12 @@ class QuickTraining(Training):
         return state
 
     def _origin(self) -> Array:
+        if (held := self.model.held_log_scales) is not None:
+            return held
         return np.median(self.model.draw_log_scales(101, np.random.default_rng(0)).pack(), axis=0).clip(-12, 0)
 
     def _moves_scales(self, number: int) -> bool:
-        return number >= HELD_ROUNDS
+        return number >= HELD_ROUNDS and not self.model.prior.holds_scales
 
     def advance(self, state: Arrays, n: int, rng: np.random.Generator, cancel: Array) -> tuple[Arrays, Arrays]:
         records = []
@@ -94,6 +96,8 @@ class QuickTraining(Training):
     def _draw_log_scales(self, mode: Scales, rng: np.random.Generator) -> Array:
         precision, model = self._latest("precision").mean(axis=0), self.model
         draws = self.model.unpack_scales(draw_log_scales(mode, precision, model.scale_prior, self.n_draws, rng))
+        if model.prior.holds_scales:
+            return draws.pack()
         features_a_row = model.n_features / float(np.median([len(softmax.rows) for softmax in self.softmaxes]))
         errors = draw_shared_errors(APPROXIMATION_ERROR * np.sqrt(min(features_a_row, 1)), self.n_draws, rng)
         return draws._replace(tau=draws.tau + errors).pack()

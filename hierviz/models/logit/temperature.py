@@ -10,7 +10,7 @@ from scipy.interpolate import CubicSpline
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.models.folds import Fold
-from hierviz.models.logit.mode.likelihood import Likelihood
+from hierviz.models.logit.likelihood import Likelihood
 from hierviz.models.plan import TrainingSet
 
 LOG_INVERSE_TEMPERATURES = np.linspace(-4, 2, 13)

@@ -10,7 +10,7 @@ from hierviz.base.arrays import Array
 from hierviz.base.errors import CancelledError
 from hierviz.models.logit.model import Logit
 from hierviz.models.logit.predict import adapted
-from hierviz.models.logit.quick.softmaxes import Batch, softmaxes_of
+from hierviz.models.logit.softmaxes import Batch, softmaxes_of
 from hierviz.models.plan import TrainingSet
 
 BLOCK_CELLS, BLOCK_ROWS = 250_000, (256, 4_096)
