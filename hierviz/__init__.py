@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from hierviz.models.simulation import simulate
     from hierviz.scripting.checking import check_tree
     from hierviz.scripting.comparing import compare
+    from hierviz.scripting.exploring import what_if
     from hierviz.scripting.plotting import plot
 
 __all__ = [
@@ -44,6 +45,7 @@ __all__ = [
     "read_dataset",
     "read_hierarchy",
     "simulate",
+    "what_if",
 ]
 
 # Each name is imported when it is first used, so that the app can paint before scikit-learn and Numba have loaded.
@@ -61,6 +63,7 @@ _HOMES = {
     "jobs.runs.file": ("load_run",),
     "scripting.checking": ("check_tree",),
     "scripting.comparing": ("compare",),
+    "scripting.exploring": ("what_if",),
     "scripting.plotting": ("plot",),
 }
 

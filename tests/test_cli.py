@@ -1,5 +1,6 @@
 import io
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -82,3 +83,35 @@ def test_a_tree_files_notices_reach_the_json_and_its_roles_can_be_given(files, t
         assert "Not used: “n”." in json.loads(capsys.readouterr().out)["notices"]
     assert main(["compare", *files, "--tree-roles", "unused,level,unused"]) == 2
     assert "flat" in capsys.readouterr().err
+
+
+def test_predict_lists_the_top_classes_and_accepts_to_an_accuracy_in_any_chunks(files, tmp_path, capsys, monkeypatch):
+    out = str(tmp_path / "run.hierviz")
+    main(["fit", *files, "--sampler", "quick", "--out", out])
+    capsys.readouterr()
+    command = ["predict", out, files[0], "--top", "2", "--accuracy", "0.8"]
+    assert main(command) == 0
+    printed, model = capsys.readouterr(), load_run(out).model
+    found = pd.read_csv(io.StringIO(printed.out))
+    chances = model.predict_proba(found)
+    assert list(found)[-5:-1] == ["class 1", "probability 1", "class 2", "probability 2"] and "p(a)" not in found
+    assert list(found["class 2"]) == list(model.classes_[chances.argsort(axis=1)[:, -2]])
+    assert found["accepted"].dtype == bool and f"{found['accepted'].sum()} of 120 rows" in printed.err
+    assert "90 out-of-fold predictions" in printed.err
+    monkeypatch.setattr("hierviz.models.fitted.PREDICTION_CELLS", 28)
+    main(command)
+    assert capsys.readouterr().out == printed.out
+
+    assert main(["predict", out, files[0], "--accuracy", "0.999"]) == 0
+    printed = capsys.readouterr()
+    assert "cannot be had" in printed.err and not pd.read_csv(io.StringIO(printed.out))["accepted"].any()
+    assert [main(["predict", out, files[0], *bad]) for bad in (["--top", "0"], ["--accuracy", "95"])] == [2, 2]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it takes a device that is always full")
+def test_a_full_disk_gets_a_message(files, tmp_path, capsys, monkeypatch):
+    main(["fit", *files, "--sampler", "quick", "--no-folds", "--out", out := str(tmp_path / "run.hierviz")])
+    with Path("/dev/full").open("w") as full:
+        monkeypatch.setattr("sys.stdout", full)
+        assert main(["predict", out, files[0]]) == 2
+    assert "could not be written: No space left on device" in capsys.readouterr().err

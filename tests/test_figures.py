@@ -44,7 +44,7 @@ def test_every_view_of_a_run():
         ("corlda", {}),
     ]:
         run = finished(key, data, **settings)
-        for name, view in views_of(run, run.snapshot).items():
+        for name, view in (views_of(run, run.snapshot) | {"map": VIEWS["map"]}).items():
             choices = {control.name: control.default for control in view.controls(run, run.snapshot, {})}
             drawing = view.drawing(run, run.snapshot, choices)
             check(drawing.figure)

@@ -5,11 +5,13 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from tqdm import tqdm
 
 from hierviz.analysis.checking.check import check_rows
 from hierviz.analysis.checking.findings import DRAWN_ALONE, Findings
+from hierviz.analysis.evaluation.acceptance import check_target
 from hierviz.base import limits
 from hierviz.base.arguments import check_choice, check_whole
 from hierviz.base.errors import InputError, listing
@@ -31,6 +33,8 @@ from hierviz.jobs.job import Job, Status
 from hierviz.jobs.runner import Runner
 from hierviz.jobs.runs import file as run_file
 from hierviz.jobs.runs.findings import cautions, what_it_holds
+from hierviz.jobs.runs.follow_ups import FollowUp
+from hierviz.jobs.runs.refits import acceptance_of, can_refit
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.storage.archive import write_atomically
 from hierviz.models.baselines import ignore_their_warnings
@@ -39,8 +43,8 @@ from hierviz.models.compiling import is_compiled
 from hierviz.models.logit.presets import with_ard
 from hierviz.results.exports import summary
 from hierviz.results.exports.new_rows import MissingColumnsError, RowChoices, read_new_rows
-from hierviz.results.exports.predictions import describe_scores, predict_table, score_rows
-from hierviz.results.exports.tables import csv_text
+from hierviz.results.exports.predictions import Layout, predictions_csv
+from hierviz.results.exports.tally import Tally, describe_scores
 
 
 def fit(options: Namespace) -> int:
@@ -69,6 +73,8 @@ def fit(options: Namespace) -> int:
     try:
         with _progress_bar(run) as report:
             run.complete(report)
+        if target and not options.no_folds:
+            _fit_folds(run)
     except KeyboardInterrupt:
         exit_status = 130
     if run.snapshot is None:
@@ -85,24 +91,42 @@ def fit(options: Namespace) -> int:
 
 def predict(options: Namespace) -> int:
     run = run_file.load_run(options.run)
-    raw = read_bytes(options.data, limits.TABLE_BYTES, "The table")
-    choices = RowChoices(read_options(options), options.stray_words, options.allow_missing)
+    layout = Layout(options.confidence, options.top, cautions=cautions(run))
+    if options.accuracy is not None:
+        check_target(options.accuracy)
     try:
-        rows = read_new_rows(raw, run, choices)
+        choices = RowChoices(read_options(options), options.stray_words, options.allow_missing)
+        rows = read_new_rows(read_bytes(options.data, limits.TABLE_BYTES, "The table"), run, choices)
     except MissingColumnsError as error:
         raise InputError(f"{error} To go on without it, pass --allow-missing.") from error
-    predictions = predict_table(rows, options.confidence, cautions(run))
-    scores = score_rows(rows)
-    _tell(
-        [
-            *cautions(run),
-            *rows.notices,
-            *filter(None, [rows.of_novelty]),
-            *([] if scores is None else [describe_scores(scores)]),
-        ]
-    )
-    sys.stdout.write(csv_text(predictions))
+    _tell([*layout.cautions, *rows.notices])
+    if options.accuracy is not None:
+        if run.out_of_fold is None:
+            _fit_folds(run)
+        layout = replace(layout, acceptance=acceptance_of(run, options.accuracy))
+    tally = Tally(rows)
+    with tqdm(total=len(rows), unit=" rows", delay=1, mininterval=_bar_interval()) as bar:
+        for chunk, lines in predictions_csv(rows, layout):
+            sys.stdout.write(lines)
+            tally.add(chunk)
+            bar.update(len(chunk.probabilities))
+    remarks = [tally.of_novelty, "" if (scores := tally.scores()) is None else describe_scores(scores)]
+    if layout.acceptance is not None:
+        remarks += [tally.of_acceptance(layout.acceptance), layout.acceptance.grounds]
+    _tell(filter(None, remarks))
     return 0
+
+
+def _fit_folds(run: Run) -> None:
+    """Give a run its out-of-fold predictions, where it can have them. Ctrl-C leaves it without."""
+    if can_refit(run):
+        folds, runner = FollowUp.of_folds(run), Runner()
+        runner.submit(folds)
+        with _progress_bar(folds) as report:
+            runner.wait(folds, report)
+        if folds.status == Status.STOPPED:
+            raise KeyboardInterrupt
+        _tell([f"No folds could be fitted, to choose a threshold on. {folds.error}"] if folds.error else [])
 
 
 def check(options: Namespace) -> int:
@@ -195,12 +219,15 @@ def _tell(lines: Iterable[str]) -> None:
         print(line, file=sys.stderr)
 
 
+def _bar_interval() -> float:
+    return 0.2 if sys.stderr.isatty() else 5
+
+
 @contextmanager
 def _progress_bar(job: Job) -> Iterator[Callable[[], None]]:
     first = "Starting" if is_compiled() else "Starting (a first run compiles for about a minute)"
     layout = "{percentage:3.0f}% |{bar:30}| {desc} [{elapsed}, {remaining} left]"
-    interval = 0.2 if sys.stderr.isatty() else 5
-    with tqdm(total=1.0, desc=first, bar_format=layout, miniters=0, mininterval=interval) as bar:
+    with tqdm(total=1.0, desc=first, bar_format=layout, miniters=0, mininterval=_bar_interval()) as bar:
 
         def report() -> None:
             bar.set_description_str(job.describe(), refresh=False)

@@ -1,6 +1,7 @@
 """The command line. With no command, it starts the app."""
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -22,15 +23,28 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from hierviz.cli import commands  # slow to import
 
     try:
-        return int(getattr(commands, options.command.replace("-", "_"))(options))
+        exit_status = int(getattr(commands, options.command.replace("-", "_"))(options))
+        sys.stdout.flush()
+        return exit_status
     except InputError as error:
         print(f"hierviz: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 141
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        _drop_output()
+        print(f"hierviz: The output is incomplete, because it could not be written: {error.strerror}.", file=sys.stderr)
+        return 2
+
+
+def _drop_output() -> None:
+    """Let go of what is buffered, which Python would try to write again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _serve(flags: list[str]) -> int:
@@ -51,7 +65,8 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument(
         "--model",
         default="cormnl",
-        help="cormnl (the default), treemnl, mnl, hierarchical-rbm, rbm, drbm, hdrbm, hrbms, hrbmh or hhrbm",
+        help="cormnl (the default), treemnl, mnl, corlda, lda, blend, hierarchical-rbm, rbm, drbm, hdrbm, hrbms, "
+        "hrbmh or hhrbm",
     )
     fit.add_argument("--ard", action="store_true", help="give each feature a scale of its own, in a logit model")
     fit.add_argument("--sampler", help="of a logit model: auto (the default), quick (approximate), slice or hmc")
@@ -60,12 +75,17 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--test-share", type=float, default=0.25, metavar="SHARE", help="of the rows, to hold out (0.25)")
     fit.add_argument("--out", metavar="RUN", help="write the run to this file")
     fit.add_argument("--with-rows", action="store_true", help="include the data in that file")
+    fit.add_argument("--no-folds", action="store_true", help="skip the five further fits that predict --accuracy uses")
     _add_common(fit)
 
     predict = commands.add_parser("predict", help="predict new rows with a saved run, as CSV on standard output")
     predict.add_argument("run", metavar="RUN")
     predict.add_argument("data", metavar="DATA")
     predict.add_argument("--confidence", type=float, default=0.8, help="that the sure node must reach (0.8)")
+    predict.add_argument("--top", type=int, metavar="N", help="list the N likeliest classes, in place of every node")
+    predict.add_argument(
+        "--accuracy", type=float, metavar="SHARE", help="mark the rows to accept, so that this share of them is right"
+    )
     predict.add_argument("--allow-missing", action="store_true", help="take a column that the table lacks as empty")
     _add_reading(predict).add_argument("--stray-words", choices=("refuse", "empty"), help="in a numeric column")
 

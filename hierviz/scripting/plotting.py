@@ -37,10 +37,10 @@ def plot(model: TreeClassifier | Run, chart: str, X: Any = None, y: Any = None, 
     model : estimator or Run
         A fitted model, or a run from `load_run`.
     chart : str
-        Every model has "regions", "confusion", "calibration" and "coverage". The logit models have "shrinkage",
-        "traces", "coefficients" and, with ARD, "relevance". corMNL has "pooling", and with `also` "trees". corLDA
-        has "means", "lambda" and "shrinkage". A blend's `members_` have their own. The RBMs have "curves", "branches"
-        or "node_accuracy", and on images "filters", "shares" and "dreams".
+        Every model has "map", "regions", "confusion", "calibration" and "coverage". The logit models have
+        "shrinkage", "traces", "coefficients" and, with ARD, "relevance". corMNL has "pooling",
+        and with `also` "trees". corLDA has "means", "lambda" and "shrinkage". A blend's `members_` have their own.
+        The RBMs have "curves", "branches" or "node_accuracy", and on images "filters", "shares" and "dreams".
     X, y : array-like, default=None
         The rows to mark on "regions", to score in "confusion", "calibration", "coverage" and "node_accuracy", or that
         the model was trained on for "pooling" and "means". None takes what a run has saved.
@@ -48,7 +48,7 @@ def plot(model: TreeClassifier | Run, chart: str, X: Any = None, y: Any = None, 
         The chart's controls, such as `node="birds"`, or `across="length", up="mass"`.
     """
     run = model if isinstance(model, Run) and X is None else _as_run(model, X, y)
-    check_choice("chart", chart, entry_of(run.estimator).views)
+    check_choice("chart", chart, ("map", *entry_of(run.estimator).views))
     view, snapshot = VIEWS[chart], run.snapshot
     if snapshot is None or not view.applies(run, snapshot):
         raise InputError(f"The chart {listing([chart])} needs {view.needs}.")

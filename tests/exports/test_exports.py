@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from hierviz import SharedPrior
+from hierviz.analysis.evaluation.confidence import deepest_sure_node
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.jobs.job import Status
@@ -15,7 +16,7 @@ from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.results.exports.draws import arviz_netcdf
 from hierviz.results.exports.new_rows import read_new_rows
-from hierviz.results.exports.predictions import deepest_sure_node, predict_table
+from hierviz.results.exports.predictions import predict_table
 from hierviz.results.exports.report import run_report
 from hierviz.results.exports.script import script_bundle
 from hierviz.results.exports.tables import csv_text

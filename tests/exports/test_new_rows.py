@@ -11,8 +11,8 @@ from hierviz.data.tables.reading import Roles, build_dataset
 from hierviz.data.tables.table import ReadOptions, parse_table
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.results.exports.new_rows import RowChoices, read_new_rows
-from hierviz.results.exports.predictions import describe_scores, score_rows
-from tests.helpers import FIGURE_2, blobs, csv_of, finished
+from hierviz.results.exports.tally import describe_scores
+from tests.helpers import FIGURE_2, blobs, csv_of, finished, tally_of
 
 GERMAN = "old;names;here\nmass;length;label\n" + "".join(f"{10 + n},5;{n % 7},25;{'ab'[n % 2]}\n" for n in range(30))
 
@@ -22,6 +22,10 @@ def fitted(**roles):
     options = ReadOptions(header_row=2)
     data = build_dataset(parse_table(GERMAN.encode(), options), Roles("label", **roles), "t.csv", options)
     return read_run(run_bytes(finished(data=data)))
+
+
+def score_rows(rows):
+    return tally_of(rows).scores()
 
 
 def test_rows_are_read_with_the_fits_choices_where_those_suit():

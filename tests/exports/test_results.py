@@ -63,7 +63,7 @@ def test_intervals_cover_and_know_that_a_group_of_rows_counts_once():
     tables = [headline_table(calibrated(200, seed, FIGURE_2), FIGURE_2) for seed in range(1, 201)]
     assert np.mean([(table["low"] <= truth) & (truth <= table["high"]) for table in tables]) > 0.92
     once = calibrated(100, 0)
-    copies = Predictions(*(np.tile(values, 9) for values in vars(once).values()))
+    copies = Predictions(*(np.tile(values, 9) for values in vars(once).values() if values is not None))
     widths = [
         headline_table(own, RAGGED, groups).eval("high - low")[0]
         for own, groups in ((once, None), (copies, np.tile(np.arange(100), 9)), (copies, None))

@@ -39,6 +39,9 @@ def method_paragraphs(run: Run) -> list[str]:
         f"It consists of {entry.summary[0].lower()}{entry.summary[1:]}",
         *_of_groups(model),
         "The tree was itself learnt or adjusted on training rows." if known.get("learnt_tree") else "",
+        f"It followed the check's advice: {'; '.join(known['advice'])}." if known.get("advice") else "",
+        f"It differs from an earlier fit in this: {known['what_if']}." if known.get("what_if") else "",
+        _of_reviews(run),
         *model.encoder.describe(),
         "All of this was learnt from the training rows alone.",
     ]
@@ -60,6 +63,12 @@ def method_paragraphs(run: Run) -> list[str]:
     if rivals := ", ".join(_RIVALS[kind] for kind in RIVALS if kind in run.rivals):
         sentences.append(f"As baselines on the same rows we fitted scikit-learn's {rivals}.")
     return [" ".join(filter(None, sentences)), *([entry.paper.reference] if entry.paper else [])]
+
+
+def _of_reviews(run: Run) -> str:
+    if not (n := run.provenance.get("reviewed_rows")):
+        return ""
+    return f"The labels of {count(n, 'training row')} were given or changed on review of a model's suggestions."
 
 
 def _of_groups(model: AnyFitted) -> list[str]:
@@ -91,7 +100,8 @@ def _of_posterior(model: Posterior) -> list[str]:
     prior = encode_settings({"prior": model.model.prior})["prior"]
     kind, is_default = prior.pop("type"), model.model.prior == model.plan.estimator.default_prior
     words = f"default log-normal prior ({kind})" if is_default else f"{kind} with {_spelt(prior)}"
-    sentences.append(f"The scales had hierviz's {words}.")
+    is_held = model.model.prior.holds_scales
+    sentences.append("The scales were held at given values." if is_held else f"The scales had hierviz's {words}.")
     if model.plan.centre is not None or model.plan.method.gain_from_titles(model.arrays) is not None:
         sentences.append("Each branch's prior was centred on its node's title, encoded as the rows' text was.")
     if model.is_mode and not model.was_tempered_on_folds:
@@ -108,9 +118,10 @@ def _of_posterior(model: Posterior) -> list[str]:
         sentences.append("Each row's logits were then divided by the square root of their largest one's lead, scaled.")
     if model.is_mode:
         scales = "The scales maximised a Laplace approximation to the evidence, and cross-validation set their level."
-        return [*sentences, "The weights were taken at their posterior mode.", scales]
+        return [*sentences, "The weights were taken at their posterior mode.", "" if is_held else scales]
     if model.is_approximate:
-        return [*sentences, "The posterior was approximated by Langevin particles, and the scales by stochastic EM."]
+        scales = "" if is_held else ", and the scales by stochastic EM"
+        return [*sentences, f"The posterior was approximated by Langevin particles{scales}."]
     chains, draws = model.draws.log_scales.tau0.shape
     sampled = f"The posterior was sampled by {_SAMPLERS[model.plan.estimator.sampler]}, in {count(chains, 'chain')}"
     checks = f" (largest R-hat {found.max_rhat:.3f}, least effective sample size {found.min_ess:,.0f})"

@@ -1,15 +1,13 @@
 """Rows to predict: read as the fit's own table was, and checked against what the model was trained on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hierviz.base import limits
 from hierviz.base.arrays import Array
 from hierviz.base.errors import InputError, count, listing
 from hierviz.base.notices import Notice, as_notices
@@ -25,11 +23,11 @@ from hierviz.data.tables.declared import as_in_training
 from hierviz.data.tables.matching import match_labels, recall_choices
 from hierviz.data.tables.outliers import is_far, treated
 from hierviz.data.tables.reading import feature_values
-from hierviz.data.tables.table import Column, ReadOptions, Table, parse_table
+from hierviz.data.tables.table import ReadOptions, Table, parse_table
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.jobs.runs.run import Run
 from hierviz.models.fitted import AnyFitted
-from hierviz.models.lda.fitted import GROUP, UNLIKE
+from hierviz.models.lda.fitted import UNLIKE
 
 MOST_NAMED = 3
 LARGEST_SHARE = 2
@@ -49,6 +47,20 @@ class RowChoices:
     allow_missing: bool = False
 
 
+class Chunk(NamedTuple):
+    """The predictions for some neighbouring rows."""
+
+    rows: slice
+    probabilities: Array
+    novelty: pd.DataFrame | None
+
+    @property
+    def confidence(self) -> Array:
+        """Return the likeliest class's probability, or 0 for a row that is unlike every class."""
+        likeliest = self.probabilities.max(axis=1)
+        return likeliest if self.novelty is None else np.where(self.novelty[UNLIKE], 0.0, likeliest)
+
+
 @dataclass(frozen=True, eq=False)
 class NewRows:
     model: AnyFitted
@@ -62,71 +74,74 @@ class NewRows:
     training: Dataset | None = None
     """The rows that the model was fitted on, if the run has them."""
 
-    @cached_property
-    def probabilities(self) -> Array:
-        trees = (self.model.hierarchy, *self.model.plan.estimator.also)
-        limits.check_fit_memory(40 * len(self.table.lines) * sum(map(len, trees)))
-        return self.model.predict(self.features)
+    def __len__(self) -> int:
+        return len(self.features)
 
-    @cached_property
-    def novelty(self) -> pd.DataFrame:
-        return self.model.predict_novelty(self.features)
+    def head(self, n_rows: int) -> "NewRows":
+        return NewRows(self.model, self.table, self.features[:n_rows], self.notices)
 
-    @property
-    def of_novelty(self) -> str:
-        """Say how many rows are unlike every class, if the model can tell and any are."""
-        if not self.model.can_tell_novelty or not (n := int(self.novelty[UNLIKE].sum())):
-            return ""
-        which = f"{count(n, 'row is', 'rows are')} unlike every class ({n / len(self.novelty):.0%}; 2% is usual)."
-        return f"{which} The columns “{UNLIKE}” and “{GROUP}” say which, and where a new class would belong."
+    def chunks(self) -> Iterator[Chunk]:
+        for rows, probabilities in self.model.predict_in_chunks(self.features):
+            novelty = self.model.predict_novelty(self.features[rows]) if self.model.can_tell_novelty else None
+            yield Chunk(slice(rows.start, rows.start + len(probabilities)), probabilities, novelty)
 
 
 def read_new_rows(raw: bytes, run: Run, choices: RowChoices = RowChoices()) -> NewRows:
-    model = run.fitted
-    encoder, fitted = model.encoder, run.provenance.get("reading") or {}
-    table, notices = _table(raw, choices.options, fitted, encoder.columns)
+    table, notices = _table(raw, choices.options, run.provenance.get("reading") or {}, run.fitted.encoder.columns)
+    rows = rows_to_predict(table, np.arange(len(table.lines)), run, choices)
+    return _with_labels(replace(rows, notices=as_notices([*table.notices, *notices, *rows.notices])), run)
+
+
+def rows_to_predict(table: Table, rows: Array, run: Run, choices: RowChoices = RowChoices()) -> NewRows:
+    """Read the features of some rows of a table."""
+    encoder, fitted, notices = run.fitted.encoder, run.provenance.get("reading") or {}, list[str]()
     missing = _missing(table, encoder.columns)
     if len(missing) == len(encoder.columns):
         raise InputError(f"The table has none of the model's columns, such as {listing(missing, 3)}.")
     if missing and not choices.allow_missing:
         raise MissingColumnsError(f"The table lacks the column {listing(missing)}, which the model needs.")
 
-    rows, features = np.arange(len(table.lines)), dict[str, Any]()
+    features = dict[str, Any]()
     stray_words = choices.stray_words or ("empty" if fitted.get("stray_words") == "empty" else "refuse")
     known = replace(table.conventions, usual_decimal=table.conventions.usual_decimal or fitted.get("decimal"))
     for name in encoder.columns:
         if name in missing:
             features[name] = np.full(len(rows), np.nan)
         elif name not in encoder.notations:
-            features[name] = table.column(name).text()
+            features[name] = table.column(name).text()[rows]
         else:
             words = "empty" if name in fitted.get("words_as_empty", ()) and not choices.stray_words else stray_words
             column = as_in_training(table.column(name), known, *encoder.notations[name], lenient=words == "empty")
             if column.date_order in ORDERS and table.column(name).doubt is not None:
                 notices.append(f"{listing([name])} was read with the {ORDERS[column.date_order]}, as in the fit.")
             values = feature_values(table, column, rows, words, notices)
-            features[name] = _as_in_the_fit(name, column, values, run, notices)
+            features[name] = _as_in_the_fit(name, np.isin(rows, column.percentages), values, run, notices)
 
     if empty := [name for name, values in features.items() if pd.isna(values).all()]:
         words = f"{listing(empty)} is missing or wholly empty, so every row gets a typical value in its place."
         notices.append(Notice(words, "warning", empty))
-    notices += _check_ranges(features, table.lines, run.provenance.get("ranges", {}), fitted.get("outliers", "keep"))
-    frame = pd.DataFrame(features)
-    notices += encoder.notices(frame)
-    labels = _labels(table, frame, fitted.get("classes") or {"label": "label"}, run, notices)
+    ranges = run.provenance.get("ranges", {})
+    notices += _check_ranges(features, table.lines[rows], ranges, fitted.get("outliers", "keep"))
+    frame = pd.DataFrame(features, copy=False)
+    return NewRows(run.fitted, table, frame, as_notices([*notices, *encoder.notices(frame)]))
+
+
+def _with_labels(rows: NewRows, run: Run) -> NewRows:
+    table, fitted, notices = rows.table, run.provenance.get("reading") or {}, list[str](rows.notices)
+    labels = _labels(table, rows.features, fitted.get("classes") or {"label": "label"}, run, notices)
     has_groups = fitted.get("group") and not _missing(table, [fitted["group"]])
     groups = table.column(fitted["group"]).text().codes if has_groups else None
     training = None if labels is None or run.data is None or run.split is None else run.data.take(run.split.train)
-    return NewRows(model, table, frame, as_notices([*table.notices, *notices]), labels, groups, training)
+    return replace(rows, notices=as_notices(notices), labels=labels, groups=groups, training=training)
 
 
-def _as_in_the_fit(name: str, column: Column, values: Any, run: Run, notices: list[str]) -> Any:
+def _as_in_the_fit(name: str, is_percentage: Array, values: Any, run: Run, notices: list[str]) -> Any:
     """Put percentages on the scale that the model learnt."""
-    if not len(column.percentages):
+    if not is_percentage.any():
         return values
     known = (run.provenance.get("reading") or {}).get("percentages", ())
     if run.provenance.get("has_whole_percentages"):
-        values[column.percentages] *= 100
+        values[is_percentage] *= 100
     elif name not in known and run.provenance.get("ranges", {}).get(name, [0, 0])[1] > LARGEST_SHARE:
         words = f"{listing([name])} has percentages, so 35% was read as 0.35. In the fit's table it had larger numbers."
         notices.append(Notice(f"{words} If those were in per cent, remove the signs here.", "warning", [name]))

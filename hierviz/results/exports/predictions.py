@@ -1,61 +1,97 @@
-"""A fitted model's predictions for the rows of a table, beside those rows."""
+"""A fitted model's predictions for the rows of a table, beside those rows. They are made a chunk at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from hierviz.analysis.evaluation.by_class import about_intervals, headline_table
+from hierviz.analysis.evaluation.acceptance import Acceptance
 from hierviz.analysis.evaluation.confidence import deepest_sure_node, group_probabilities, node_probabilities
-from hierviz.analysis.evaluation.metrics import Predictions
+from hierviz.analysis.evaluation.shortlist import Shortlist
 from hierviz.analysis.evaluation.titles import with_titles
+from hierviz.base.arguments import check_whole
 from hierviz.base.arrays import Array
-from hierviz.base.errors import InputError, count
+from hierviz.base.errors import InputError
 from hierviz.base.text import fresh
-from hierviz.data.tables.copies import find_copies, find_units
 from hierviz.data.trees import further
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.jobs.runs.held_out import GROUP_TITLE
 from hierviz.models.lda.fitted import UNLIKE
-from hierviz.results.exports.new_rows import NewRows
-from hierviz.results.exports.tables import unused_name
+from hierviz.results.exports.new_rows import Chunk, NewRows
+from hierviz.results.exports.tables import beside_own_columns, csv_text
 
 CONFIDENCE = 0.8
+_TITLES = {"predicted class": "predicted title", "sure node": "sure node's title"} | GROUP_TITLE
 
 
-def predict_table(rows: NewRows, confidence: float = CONFIDENCE, cautions: Sequence[str] = ()) -> pd.DataFrame:
-    """Return the user's columns then the class, the deepest sure node and the probability of every node of every tree.
+@dataclass(frozen=True)
+class Layout:
+    """What a table of predictions holds."""
 
-    The run's `cautions` and the rows' warnings fill a last column, the only place that stays with a table.
-    """
-    if not 0 < confidence <= 1:
-        raise InputError(f"The confidence must be above 0 and at most 1, not {confidence:g}.")
-    model, tree, table, leaves = rows.model, rows.model.hierarchy, rows.table, rows.probabilities
-    nodes = node_probabilities(leaves, tree)
+    confidence: float = CONFIDENCE
+    """The probability that the sure node must reach."""
+    top: int | None = None
+    """How many of the likeliest classes to list. None gives the probability of every node of every tree."""
+    acceptance: Acceptance | None = None
+    cautions: Sequence[str] = ()
+    """The run's warnings. With the rows' own they fill a last column, the only place that stays with a table."""
 
-    added = {"predicted class": np.array(tree.leaves, dtype=object)[leaves.argmax(axis=1)]}
+    def __post_init__(self) -> None:
+        if not 0 < self.confidence <= 1:
+            raise InputError(f"The confidence must be above 0 and at most 1, not {self.confidence:g}.")
+        if self.top is not None:
+            check_whole("--top", self.top, 1)
+
+
+def predict_table(rows: NewRows, layout: Layout = Layout()) -> pd.DataFrame:
+    return pd.concat([chunk_table(rows, chunk, layout) for chunk in rows.chunks()], ignore_index=True)
+
+
+def predictions_csv(rows: NewRows, layout: Layout) -> Iterator[tuple[Chunk, str]]:
+    """Yield each chunk with its lines of CSV. The first has the header too."""
+    for chunk in rows.chunks():
+        yield chunk, csv_text(chunk_table(rows, chunk, layout), with_header=chunk.rows.start == 0)
+
+
+def chunk_table(rows: NewRows, chunk: Chunk, layout: Layout) -> pd.DataFrame:
+    """Return the user's columns, then the class, the deepest sure node and the probabilities."""
+    model, tree = rows.model, rows.model.hierarchy
+    added = {"predicted class": np.array(tree.leaves, dtype=object)[chunk.probabilities.argmax(axis=1)]}
+    parts = []
     if model.gives_probabilities:
-        sure = deepest_sure_node(nodes, tree, confidence)
-        if model.can_tell_novelty:
-            sure = np.where(rows.novelty[UNLIKE], 0, sure)  # its probabilities assume that it is of some class
-        added |= {
-            "probability": leaves.max(axis=1).round(6),
-            "sure node": np.array(tree.names, dtype=object)[sure],
-            "sure node's probability": nodes[np.arange(len(sure)), sure].round(6),
-        }
-        if model.can_tell_novelty:
-            added |= {name: column.to_numpy() for name, column in rows.novelty.round(6).items()}
-        by_level = sorted(range(1, len(tree)), key=lambda node: tree.depths[node])
-        added |= {f"p({tree.names[node]})": nodes[:, node].round(6) for node in by_level}
-        if groups := _further_groups(tree, model.plan.estimator.also):
-            chances = group_probabilities(leaves, list(groups.values())).round(6)
-            added |= {f"p({name})": column for name, column in zip(groups, chances.T, strict=True)}
-    if warnings := [*cautions, *(notice for notice in rows.notices if notice.kind == "warning")]:
-        added["warning"] = np.full(len(leaves), " ".join(warnings), dtype=object)
-    titles = {"predicted class": "predicted title", "sure node": "sure node's title"} | GROUP_TITLE
-    titled = with_titles(pd.DataFrame(added), tree, titles)
-    own = {name: column.cells.to_pandas() for name, column in table.columns.items()}
-    return pd.DataFrame(own | {unused_name(str(name), table.columns): values for name, values in titled.items()})
+        nodes = node_probabilities(chunk.probabilities, tree)
+        added |= _how_sure(chunk, nodes, tree, layout)
+        if layout.top is None:
+            parts.append(_every_node(chunk.probabilities, nodes, tree, model.plan.estimator.also))
+        else:
+            parts.append(Shortlist.from_probabilities(chunk.probabilities, layout.top).table(tree))
+    if warnings := [*layout.cautions, *(notice for notice in rows.notices if notice.kind == "warning")]:
+        parts.append(pd.DataFrame({"warning": np.full(len(chunk.probabilities), " ".join(warnings), dtype=object)}))
+    predicted = pd.concat([with_titles(pd.DataFrame(added), tree, _TITLES), *parts], axis=1)
+    return beside_own_columns(rows.table, chunk.rows, predicted)
+
+
+def _how_sure(chunk: Chunk, nodes: Array, tree: Hierarchy, layout: Layout) -> dict[str, Array]:
+    sure = deepest_sure_node(nodes, tree, layout.confidence)
+    columns = {"probability": chunk.probabilities.max(axis=1).round(6)}
+    if layout.acceptance is not None:
+        columns["accepted"] = layout.acceptance.accepts(chunk.confidence)
+    if chunk.novelty is not None:
+        sure = np.where(chunk.novelty[UNLIKE], 0, sure)  # its probabilities assume that it is of some class
+    columns["sure node"] = np.array(tree.names, dtype=object)[sure]
+    columns["sure node's probability"] = nodes[np.arange(len(sure)), sure].round(6)
+    if chunk.novelty is not None:
+        columns |= {str(name): column.to_numpy() for name, column in chunk.novelty.round(6).items()}
+    return columns
+
+
+def _every_node(leaves: Array, nodes: Array, tree: Hierarchy, also: Sequence[Hierarchy]) -> pd.DataFrame:
+    by_level = sorted(range(1, len(tree)), key=lambda node: tree.depths[node])
+    names, chances = [tree.names[node] for node in by_level], nodes[:, by_level]
+    if groups := _further_groups(tree, also):
+        names, chances = [*names, *groups], np.hstack([chances, group_probabilities(leaves, list(groups.values()))])
+    return pd.DataFrame(chances.round(6), columns=[f"p({name})" for name in names])
 
 
 def _further_groups(main: Hierarchy, also: Sequence[Hierarchy]) -> dict[str, Array]:
@@ -70,42 +106,3 @@ def _further_groups(main: Hierarchy, also: Sequence[Hierarchy]) -> dict[str, Arr
         if len(classes) < len(main.leaves):
             groups[fresh(f"{title}: left out", groups)] = np.setdiff1d(np.arange(len(main.leaves)), classes)
     return groups
-
-
-def score_rows(rows: NewRows) -> pd.DataFrame | None:
-    """Return the headline scores of the rows that have labels, if any do."""
-    if rows.labels is None or not (is_labelled := pd.notna(rows.labels)).any():
-        return None
-    tree = rows.model.hierarchy
-    truth = pd.Index(tree.leaves).get_indexer(rows.labels[is_labelled])
-    scored = Predictions.from_probabilities(rows.probabilities[is_labelled], truth)
-    if not rows.model.gives_probabilities:
-        scored = scored.as_labels_alone()
-    groups = None if rows.groups is None else rows.groups[is_labelled]
-    units = find_units(rows.features[is_labelled], truth, groups)
-    scores = headline_table(scored, tree, units)
-    caveats = about_intervals(len(scored), units, lacks_macro_f1=bool(scores["low"].isna().any()))
-    if n_seen := _count_training_rows(rows, is_labelled):
-        caveats = f"{n_seen:,} of these rows trained the model, so the scores flatter it. {caveats}"
-    return scores.assign(rows=len(scored), seen=n_seen, caveats=caveats)
-
-
-def _count_training_rows(rows: NewRows, chosen: Array) -> int:
-    """Count the rows that are copies of a training row, beyond what chance explains."""
-    training = rows.training
-    if training is None or rows.labels is None or not isinstance(training.X, pd.DataFrame):
-        return 0
-    X = pd.concat([training.X.set_axis(rows.features.columns, axis=1), rows.features[chosen]], ignore_index=True)
-    copies = find_copies(X, np.concatenate([training.y, rows.labels[chosen]]))
-    return 0 if copies is None else int(np.isin(copies[len(training) :], copies[: len(training)]).sum())
-
-
-def describe_scores(scores: pd.DataFrame) -> str:
-    main = scores[~scores["score"].str.contains("level")]
-    figures = [
-        f"{line.score} {line.value:.3f}" + ("" if pd.isna(line.low) else f" ({line.low:.3f} to {line.high:.3f})")
-        for line in main.itertuples()
-    ]
-    intervals = ", with 95% intervals" if main["low"].notna().any() else ""
-    scored = f"Scored on {count(scores['rows'][0], 'labelled row')}{intervals}"
-    return f"{scored}. {'. '.join(figures)}. {scores['caveats'][0]}".strip()

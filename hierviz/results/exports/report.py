@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from html import escape
 from pathlib import Path
@@ -12,18 +12,22 @@ from typing import NamedTuple
 import pandas as pd
 
 from hierviz.data.trees.formats import outline
+from hierviz.data.trees.further import title_of
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.jobs.comparisons.comparison import Comparison
+from hierviz.jobs.job import Job
+from hierviz.jobs.runs.findings import description, findings
 from hierviz.jobs.runs.members import member_run
 from hierviz.jobs.runs.run import Run
 from hierviz.models.catalogue import entry_of
+from hierviz.results.exports import answer, markup
 from hierviz.results.exports.method import method_paragraphs
 from hierviz.results.exports.results import RESULTS, Result
-from hierviz.results.exports.summary import run_headlines
 from hierviz.results.figures.comparison import chart_figure
 from hierviz.results.figures.library import LABELS_JS, PLOTLY_JS, THEME_JS
-from hierviz.results.figures.views import views_of
+from hierviz.results.figures.views import VIEWS, views_of
 from hierviz.results.figures.views.base import Picture
+from hierviz.results.figures.views.tree_map import measures_of
 
 _TEMPLATE = Path(__file__).with_name("report.html")
 MOST_LINES, LINES_A_CHILD, MOST_MISTAKES = 1_000, 3, 20
@@ -38,7 +42,7 @@ class _Table(NamedTuple):
 def run_report(run: Run) -> str:
     model, snapshot = run.fitted, run.snapshot
     assert snapshot is not None
-    drawings = _drawings(run)
+    drawings = [*_maps(run), *_drawings(run)]
     for name in model.members:
         own = _drawings(member_run(run, snapshot, name), leaving_out=entry_of(run.estimator).views)
         drawings += [replace(drawing, title=f"{name}: {drawing.title}") for drawing in own]
@@ -51,8 +55,25 @@ def run_report(run: Run) -> str:
         for result, table in found
         if table is not None and len(table)
     ]
-    title, trees = f"{run.name} on {run.provenance['data']}", [model.hierarchy, *run.estimator.also]
-    return _page(title, run_headlines(run), drawings, [*tables, _settings(run)], method, trees)
+    title = f"{run.name} on {run.provenance['data']}"
+    trees = {"": model.hierarchy} | dict(zip(model.structure.tree_names[1:], run.estimator.also, strict=False))
+    opening = markup.opening(answer.sentence(run, snapshot), answer.headlines(run, snapshot))
+    opening += markup.lists(answer.standouts(run, snapshot) | _advice(run))
+    notes = [description(run), *(found for found in findings(run) if found not in model.remarks)]
+    return _page(title, opening, notes, drawings, [*tables, _settings(run)], [*method, *model.remarks], trees)
+
+
+def _advice(job: Job) -> dict[str, list[str]]:
+    return {"Advice that the tree had followed": pieces} if (pieces := job.provenance.get("advice")) else {}
+
+
+def _maps(run: Run) -> list[Picture]:
+    snapshot, root = run.snapshot, run.fitted.hierarchy.collapsed.names[0]
+    assert snapshot is not None
+    return [
+        replace(VIEWS["map"].draw(run, snapshot, {"colour": colour, "node": root}), title=f"The tree: {title}")
+        for colour, title in measures_of(run, snapshot).items()
+    ]
 
 
 def _drawings(run: Run, leaving_out: Sequence[str] = ()) -> list[Picture]:
@@ -86,10 +107,14 @@ def _shortened(result: Result, table: pd.DataFrame, note: str) -> _Table:
 def comparison_report(comparison: Comparison) -> str:
     report = comparison.report
     drawings = [Picture(chart.title, chart.how_to_read, chart_figure(chart)) for chart in report.charts]
-    findings = [*(report.headline or comparison.describe()).split("\n"), *report.warnings]
+    lines = [*(report.headline or comparison.describe()).split("\n"), *report.warnings]
     tables = [_Table(table.title, table.as_text()) for table in report.tables]
-    also = dict.fromkeys(tree for arm in comparison.study.arms for tree in arm.also)
-    return _page(comparison.study.title, findings, drawings, tables, report.notes, [comparison.study.tree, *also])
+    study = comparison.study
+    trees = {"": study.tree} | {title_of(tree): tree for arm in study.arms for tree in arm.also}
+    for arm in study.arms:
+        if arm.tree not in trees.values() and arm.tree.height > 1:
+            trees[arm.name] = arm.tree
+    return _page(study.title, markup.lists(_advice(comparison)), lines, drawings, tables, report.notes, trees)
 
 
 def _without_clicks(words: str) -> str:
@@ -103,12 +128,14 @@ def _written(tree: Hierarchy) -> str:
 
 def _page(
     title: str,
-    findings: Sequence[str],
+    opening: str,
+    notes: Sequence[str],
     drawings: Sequence[Picture],
     tables: Sequence[_Table],
     method: Sequence[str],
-    trees: Sequence[Hierarchy],
+    trees: Mapping[str, Hierarchy],
 ) -> str:
+    """Fill the template. `opening` is HTML. The main one of the `trees` has no name."""
     sections = [
         f'<section><h2>{escape(d.title)}</h2><p class="hint">{escape(_without_clicks(d.how_to_read))}</p>'
         f'<div class="chart"></div><p class="hint">{escape(d.finding)}</p></section>'
@@ -116,7 +143,8 @@ def _page(
     ]
     return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(
         title=escape(title),
-        findings="".join(f"<p>{escape(line)}</p>" for line in findings),
+        findings="".join(f"<p>{escape(line)}</p>" for line in notes),
+        answer=opening,
         charts="".join(sections),
         tables="".join(
             f'<h2>{escape(table.title)}</h2><p class="hint">{escape(table.how_to_read)}</p>'
@@ -124,7 +152,10 @@ def _page(
             for table in tables
         ),
         method="".join(f"<p>{escape(line)}</p>" for line in method),
-        tree=escape("\n".join(map(_written, trees))),
+        trees="".join(
+            f"<h2>{escape(f'Tree: {name}' if name else 'Hierarchy')}</h2><pre>{escape(_written(tree))}</pre>"
+            for name, tree in trees.items()
+        ),
         figures=json.dumps([json.dumps(drawing.figure) for drawing in drawings]).replace("<", "\\u003c"),
         plotly=PLOTLY_JS.read_text(encoding="utf-8"),
         helpers="".join(path.read_text(encoding="utf-8") for path in (THEME_JS, LABELS_JS)),

@@ -75,13 +75,17 @@ def _image(pixels: Array, axes: Array) -> Trace:
 
 
 def _points(points: Array, nodes: Array, tree: Hierarchy, level: list[int], palette: Palette) -> list[Trace]:
-    """Draw a trace for each legend entry: a node of the level, or its top-level branch if the level has too many."""
+    """Draw a trace for each legend entry: a node of the level, or its widest branch if the level has too many."""
     if not len(nodes):
         return []
     in_level = np.array(level)[np.searchsorted(tree.spans[level, 0], tree.spans[nodes, 0], side="right") - 1]
     shown = np.minimum(nodes, in_level)
     size = 9 if len(points) <= 120 else 7 if len(points) <= 300 else 5
-    entries = shown if len(level) <= MOST_IN_LEGEND else np.array([(tree.path(node) or [0])[0] for node in shown])
+    entries = shown
+    if len(np.unique(shown)) > MOST_IN_LEGEND:
+        paths = {node: tree.path(node) or [0] for node in np.unique(shown)}
+        n_shared = sum(len(set(steps)) == 1 for steps in zip(*paths.values(), strict=False))
+        entries = np.array([paths[node][min(n_shared, len(paths[node]) - 1)] for node in shown])
     traces = []
     for entry in np.unique(entries):
         own = entries == entry

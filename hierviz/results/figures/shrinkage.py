@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from hierviz.analysis.evaluation.focus import below
 from hierviz.analysis.evaluation.shrinkage import UNMOVED, FamilyCoefficients, NodeScale, bracketed
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
@@ -13,11 +14,13 @@ from hierviz.results.figures.common import Figure, dots, figure, interval_bars, 
 from hierviz.results.figures.palette import ACCENT, CONTRAST, FAINT, INK, MUTED, palette_of, series_colour
 from hierviz.results.figures.tree import Outline, marker_sizes
 
+MOST_GROUPS = 12
+
 
 def shrinkage_figure(
     tree: Hierarchy, structure: Structure, scales: list[NodeScale], truth: Mapping[str, float], selected: str
 ) -> Figure:
-    outline = Outline.of(tree).with_families(structure)
+    outline = outline_around(tree, selected).with_families(structure)
     index = {name: node for node, name in outline.names.items()}
     drawn = {index[scale.name]: scale for scale in scales if scale.name in index}
     rows = np.array([outline.rows[node] for node in drawn])
@@ -48,6 +51,19 @@ def shrinkage_figure(
     captions = {node: f"<b>τ {scale.median:.2g}</b>" for node, scale in drawn.items()}
     sizes = marker_sizes({node: scale.median for node, scale in drawn.items()})
     return outline.figure(beside, captions, sizes, index.get(selected), xaxis2=x, **top_legend())
+
+
+def outline_around(tree: Hierarchy, selected: str) -> Outline:
+    """Lay out a small tree whole. Of a larger one, take the selected group or, if it holds no other, its parent."""
+    if len(tree.inner_nodes) <= MOST_GROUPS:
+        return Outline.of(tree)
+    node = tree.index.get(selected, 0)
+    has_groups = any(len(tree.children[own]) > 1 for own in below(tree, node)[1:])
+    top = node if has_groups else max(tree.parents[node], 0)
+    depths = [tree.depths[own] - tree.depths[top] for own in below(tree, top) if tree.children[own]]
+    down_to = np.bincount(depths).cumsum()
+    whole_levels = max(down_to[down_to <= MOST_GROUPS].max(), down_to[:2].max())
+    return Outline.of(tree, top=top, most=min(whole_levels, 2 * MOST_GROUPS))
 
 
 def family_figure(family: FamilyCoefficients, tree: Hierarchy) -> Figure:

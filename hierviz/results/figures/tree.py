@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hierviz.analysis.evaluation.focus import below
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.structure import Structure
 from hierviz.results.figures.axes import hidden_axis
@@ -34,10 +35,11 @@ class Outline:
     """The families that the tree itself lacks, by numbers past its own. They follow it, each tree from the margin."""
 
     @classmethod
-    def of(cls, tree: Hierarchy, *, leaves: bool = False) -> "Outline":
-        """Lay out a tree. A larger one shows its leaves as dots, and a huge one only its upper groups."""
-        nodes = range(len(tree)) if leaves or len(tree) <= ROWS_WITH_LEAVES else tree.inner_nodes
-        upper = sorted(sorted(nodes, key=lambda node: tree.depths[node])[:MOST_ROWS])
+    def of(cls, tree: Hierarchy, *, leaves: bool = False, top: int = 0, most: int = MOST_ROWS) -> "Outline":
+        """Lay out a tree from `top`. A larger one shows its leaves as dots, and a huge one only its upper groups."""
+        has_leaves = leaves or len(tree) <= ROWS_WITH_LEAVES
+        nodes = [node for node in below(tree, top) if has_leaves or tree.children[node]]
+        upper = sorted(sorted(nodes, key=lambda node: tree.depths[node])[:most])
         return cls(tree, {node: row for row, node in enumerate(upper)})
 
     def with_families(self, structure: Structure) -> "Outline":
@@ -82,12 +84,13 @@ class Outline:
     def _traces(self, captions: Mapping[int, str], sizes: Mapping[int, float]) -> list[Trace]:
         tree, palette = self.tree, palette_of(self.tree)
         rows = {node: row for node, row in self.rows.items() if node not in self.further}
-        indent = min(_INDENT, 0.35 / max(max(tree.depths[node] for node in rows), 1))
-        x = {node: tree.depths[node] * indent for node in rows}
+        depths = {node: tree.depths[node] - tree.depths[min(rows)] for node in rows}
+        indent = min(_INDENT, 0.35 / max(*depths.values(), 1))
+        x = {node: depth * indent for node, depth in depths.items()}
         elbows = [
             corner
             for node in rows
-            if (parent := tree.parents[node]) >= 0
+            if (parent := tree.parents[node]) in rows
             for corner in ((x[parent], rows[parent]), (x[parent], rows[node]), (x[node], rows[node]), (np.nan, np.nan))
         ]
         names = [tree.names[node] for node in rows]

@@ -6,8 +6,10 @@ const TURNS = 16;
 const LEADER_FROM = 8;
 const CROSSING = 22; // what it costs to lie on a line, in pixels of reach
 const JUMP = 9; // and to leave the last place, so that labels keep still while their marks move
+const CELL_LINE = 15.5; // pixels
+const NARROWEST_CELL = 45;
 
-const numbers = (values) => (values?.bdata ? [...new Float32Array(Uint8Array.from(atob(values.bdata), (c) => c.charCodeAt(0)).buffer)] : values);
+const numbers = (values) => (values?.bdata !== undefined ? [...new Float32Array(Uint8Array.from(atob(values.bdata), (c) => c.charCodeAt(0)).buffer)] : values);
 const entry = (value, i) => (Array.isArray(value) ? value[i] : value);
 const overlap = (a, b) => Math.abs(a.x - b.x) < a.across + b.across && Math.abs(a.y - b.y) < a.up + b.up;
 const square = ({ x, y }, half) => ({ x, y, across: half, up: half });
@@ -83,4 +85,38 @@ export function placeLabels(data, layout, width, last) {
   trace.textfont.color = trace.textfont.color.map((colour) => toward(layout.font.color, colour, ruler));
   Object.assign(trace, inUnits(places), { textposition: "middle center" });
   data.unshift({ ...inUnits(leaders), mode: "lines", line: { color: "#8a8f98", width: 1 }, hoverinfo: "skip", showlegend: false });
+}
+
+// Shortens the labels of the traces whose `meta` is "cells" to their bars' lengths, and drops those with too little height.
+export function fitCells(data, layout, width) {
+  const traces = data.filter(({ meta }) => meta === "cells");
+  if (!traces.length) return;
+  const { t, b } = layout.margin;
+  const pixelsUp = (layout.height - t - b) / Math.abs(layout.yaxis.range[1] - layout.yaxis.range[0]);
+  const ruler = document.createElement("canvas").getContext("2d");
+  delete layout.uniformtext;
+  for (const trace of traces) {
+    ruler.font = `${trace.textfont.size}px ${layout.font.family}`;
+    const [lengths, heights] = [numbers(trace.x), numbers(trace.width)];
+    trace.constraintext = "none";
+    trace.text = trace.text.map((label, i) => wrapped(label, width * lengths[i] - 10, Math.floor((pixelsUp * heights[i] + 3) / CELL_LINE), ruler));
+  }
+}
+
+// A label in up to so many lines of so many pixels. Its entities count as one character, and are never cut.
+function wrapped(label, room, nLines, ruler) {
+  if (nLines < 1 || room < NARROWEST_CELL) return "";
+  const fits = (characters) => ruler.measureText(characters.map((own) => (own.length > 2 ? "&" : own)).join("")).width <= room;
+  const [rest, lines] = [label.match(/&\w+;|./gu) ?? [], []];
+  while (rest.length && lines.length < nLines) {
+    let n = rest.length;
+    if (!fits(rest)) {
+      const isLast = lines.length === nLines - 1;
+      while (n > 1 && !fits([...rest.slice(0, n), ...(isLast ? "…" : "")])) n--;
+      if (isLast) rest.splice(n++, Infinity, "…");
+      else if (rest.lastIndexOf(" ", n) > 0) n = rest.lastIndexOf(" ", n) + 1;
+    }
+    lines.push(rest.splice(0, n).join(""));
+  }
+  return lines.join("<br>");
 }

@@ -25,7 +25,7 @@ def _lda(snapshot: Snapshot) -> FittedLDA:
 
 def _means_controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
     plane = Control("plane", "Plane" if snapshot.fitted.plan.n_features > 2 else "", _PLANES, APART)
-    return [*node_control("Group")(run, snapshot, choices), plane]
+    return [*node_control(run, snapshot, choices), plane]
 
 
 def _means(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:

@@ -78,8 +78,8 @@ def _trees(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
 
 VIEWS = {
     "trees": View(_trees, applies=lambda run, snapshot: bool(run.estimator.also), needs="further trees"),
-    "traces": View(_traces, node_control(""), small=_small_traces),
-    "coefficients": View(_coefficients, node_control("")),
+    "traces": View(_traces, node_control, small=_small_traces),
+    "coefficients": View(_coefficients, node_control),
     "relevance": View(
         _relevance, applies=lambda run, snapshot: _posterior(snapshot).model.has_ard, needs="a prior with ARD"
     ),

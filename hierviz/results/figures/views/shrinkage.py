@@ -1,6 +1,5 @@
 """The view of each node's τ, for every family that learns one."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -14,8 +13,7 @@ from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.lda.fitted import FittedLDA
 from hierviz.models.logit.posterior import Posterior
-from hierviz.results.figures.shrinkage import shrinkage_figure
-from hierviz.results.figures.tree import MOST_ROWS
+from hierviz.results.figures.shrinkage import MOST_GROUPS, shrinkage_figure
 from hierviz.results.figures.views.base import Choices, Control, Marks, Picture, View
 
 
@@ -43,14 +41,10 @@ def true_taus(run: Run, model: AnyFitted) -> dict[str, float]:
     return {tree.names[node]: taus[members(tree, node)] for node in tree.inner_nodes}
 
 
-def node_control(label: str) -> Callable[[Run, Snapshot, Choices], list[Control]]:
-    def controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
-        model, names = snapshot.fitted, snapshot.fitted.structure.tau_names
-        captions = {name: model.hierarchy.caption(name, 200) for name in names}
-        first = model.structure.tree.names[most_pooled_group(model)] if isinstance(model, FittedLDA) else names[0]
-        return [Control("node", label if len(names) > 1 else "", captions, first)]
-
-    return controls
+def node_control(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
+    model, names = snapshot.fitted, snapshot.fitted.structure.tau_names
+    first = model.structure.tree.names[most_pooled_group(model)] if isinstance(model, FittedLDA) else names[0]
+    return [Control("node", "", dict(zip(names, names, strict=True)), first)]
 
 
 def _shrinkage(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
@@ -71,8 +65,8 @@ def _shrinkage(run: Run, snapshot: Snapshot, choices: Choices) -> Picture:
         for reading, names in named.items()
         if names
     ]
-    if len(tree.inner_nodes) > MOST_ROWS:
-        findings.append(f"Only the top {MOST_ROWS} groups are drawn.")
+    if len(tree.inner_nodes) > MOST_GROUPS:
+        findings.append("Only the groups near the selected node are drawn. The map has every τ.")
     if run.has_dependent_rows:
         findings.append(NO_INTERVALS)
     return Picture(
@@ -94,11 +88,4 @@ def _tau_marks(snapshot: Snapshot) -> Marks:
     )
 
 
-def _controls(run: Run, snapshot: Snapshot, choices: Choices) -> list[Control]:
-    """corLDA's picture of pooling comes first, and has the list of nodes."""
-    return node_control("" if isinstance(snapshot.fitted, FittedLDA) and run.data else "Selected node")(
-        run, snapshot, choices
-    )
-
-
-VIEWS = {"shrinkage": View(_shrinkage, _controls, marks=_tau_marks)}
+VIEWS = {"shrinkage": View(_shrinkage, node_control, marks=_tau_marks)}
