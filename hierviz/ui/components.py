@@ -1,4 +1,4 @@
-"""The browser components: a Plotly chart that updates in place, the tree editor, and the slider for τ.
+"""The browser components: a Plotly chart that updates in place, the tree editor, a slider and the review table.
 
 `st.plotly_chart` remounts whenever its figure changes, so it flickers and loses the zoom.
 """
@@ -19,7 +19,6 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.results.figures.common import Figure
 from hierviz.results.figures.frames import Frames
 from hierviz.results.figures.palette import Palette, palette_of
-from hierviz.teaching.playground.scenario import TAU_STOPS
 from hierviz.ui.serving import ASSETS
 from hierviz.ui.tab import Action, Message, this_tab
 
@@ -34,6 +33,7 @@ def _component(name: str, **options: Any) -> Callable[..., Any]:
 _chart = _component("chart", isolate_styles=False)
 _editor = _component("tree_editor", css=(ASSETS / "tree_editor.css").read_text(encoding="utf-8"))
 _slider = _component("tau_slider", css=(ASSETS / "tau_slider.css").read_text(encoding="utf-8"))
+_review = _component("review", css=(ASSETS / "review.css").read_text(encoding="utf-8"))
 
 
 def chart(
@@ -169,8 +169,9 @@ def _edited(lists: Mapping[str, Any] | None, descriptions: Mapping[str, str]) ->
 def tau_slider(
     title: str,
     held: float | None,
-    on_hold: Callable[[str, float | None], None],
+    on_hold: Callable[[str, int | None], None],
     *,
+    stops: Sequence[float],
     group: str = "",
     learnt: float | None = None,
     can_learn: bool = True,
@@ -178,22 +179,55 @@ def tau_slider(
     scores: Sequence[float] | None = None,
     flat: float | None = None,
     frames: Mapping[str, Frames] | None = None,
+    curve: str = "The curve is the held-out score",
 ) -> None:
-    """Show the slider. `scores`, and the `frames` of charts by their keys, have an entry for each of `TAU_STOPS`.
+    """Show the slider. `scores`, and the `frames` of charts by their keys, have an entry for each of the `stops`.
 
-    `flat` is the score without the tree. `on_hold` gets the group that was on show, and None for the data's τ.
-    `is_mixed` says that the groups are not all held alike.
+    `flat` is the score without the tree. `on_hold` gets the group that was on show, and a stop's number or None for the
+    data's τ. `is_mixed` says that the groups are not all held alike.
     """
     tab, key = this_tab(), "tau-slider"
 
     def receive(state: Mapping[str, Any]) -> None:
         tab.held[key] = state["token"]
-        on_hold(str(state["group"]), None if state["stop"] is None else TAU_STOPS[int(state["stop"])])
+        on_hold(str(state["group"]), None if state["stop"] is None else int(state["stop"]))
 
-    data: dict[str, Any] = {"title": title, "group": group, "stops": TAU_STOPS, "held": held}
+    data: dict[str, Any] = {"title": title, "group": group, "stops": list(stops), "held": held, "curve": curve}
     data |= {"learnt": learnt, "can_learn": can_learn, "is_mixed": is_mixed}
     data |= {"scores": scores, "flat": flat, "frames": frames, "answered": tab.held.get(key)}
     _slider(key=key, data=data, height=122, on_held_change=_queue(key, "held", receive))
+
+
+def review_table(
+    entries: Sequence[Mapping[str, Any]],
+    tree: Hierarchy,
+    file: str,
+    view: object,
+    on_choose: Callable[[str, int, str | None], None],
+) -> None:
+    """Show rows to review. `on_choose` gets the `file` that was on show, a row's line, and a node of `tree` or None.
+
+    The cursor keeps its place for as long as `view` stays the same.
+    """
+    tab, key = this_tab(), "review"
+
+    def receive(state: Mapping[str, Any]) -> None:
+        for choice in state["choices"]:
+            last, this = tab.held.get(key, _Answered()), _Answered(str(state["author"]), int(choice["number"]))
+            if this.author != last.author or this.number > last.number:
+                tab.held[key] = this
+                on_choose(str(choice["file"]), int(choice["line"]), choice["name"] and str(choice["name"]))
+
+    own, answered = tree.collapsed, tab.held.get(key, _Answered())
+    nodes = [[name, own.caption(name, 120), bool(below)] for name, below in zip(own.names, own.children, strict=True)]
+    data = {
+        "entries": list(entries),
+        "nodes": nodes[1:],
+        "file": file,
+        "view": str(view),
+        "answered": answered._asdict(),
+    }
+    _review(key=key, data=data, on_choices_change=_queue(key, "choices", receive))
 
 
 def _queue(key: str, field: str, act: Callable[[Any], None] | None) -> Callable[[], None]:

@@ -33,6 +33,18 @@ def hint(words: str) -> None:
     st.html(f'<p class="hint">{escape(words)}</p>')
 
 
+def lead_sentence(words: str) -> None:
+    st.html(f'<p class="answer">{escape(words)}</p>')
+
+
+def quiet_line(lines: Sequence[str]) -> None:
+    """Show as much as fits on one line, and the rest on a click."""
+    if lines:
+        first, rest = escape(lines[0]), "".join(f"<p>{escape(line)}</p>" for line in lines[1:])
+        more = f"<u>{len(lines) - 1} more</u>" if rest else ""
+        st.html(f'<details class="hint quiet"><summary><span>{first}</span>{more}</summary>{rest}</details>')
+
+
 def heading(title: str, how_to_read: str = "") -> None:
     st.html(f'<h3 class="heading">{escape(title)}</h3><p class="hint">{escape(how_to_read)}</p>')
 

@@ -19,7 +19,7 @@ from hierviz.data.trees.first_words import by_first_word
 from hierviz.data.trees.samples import SAMPLES, sample_tree
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.catalogue import CATALOGUE
-from hierviz.workspace import fitting, identities, learning, named_trees
+from hierviz.workspace import fitting, identities, learning, named_trees, reviewing
 from hierviz.workspace.inputs import Inputs
 from hierviz.workspace.setup import CompareSettings, Ready, Setup, Tree, Upload
 
@@ -40,6 +40,8 @@ def upload(now: Inputs, name: str, raw: bytes) -> Change:
         last.file == table.file or _headings(now, last) == _headings(now, replace(last, file=table.file)) != []
     ):
         table = replace(last, name=name, file=table.file)
+        if table.file != last.file:
+            table = reviewing.carried_over(now, table)
     setup = _with_source(now, upload=table, ready=None)
     if did_suit and _suits_tree(replace(now, setup=setup)) is False:
         may_return = None if setup.tree.is_learnt else setup.tree.hierarchy  # as if another label column is chosen
@@ -235,10 +237,27 @@ def _reworked(now: Inputs, edited: Hierarchy, scored_on: str | None) -> Tree:
     return replace(old, origin="reworked", hierarchy=edited, learnt_from="" if has_seen_two_splits else old.learnt_from)
 
 
-def follow_advice(now: Inputs, checked: Hierarchy, mended: Hierarchy, title: str) -> Change:
+def follow_advice(now: Inputs, checked: Hierarchy, mended: Hierarchy, title: str, pieces: Sequence[str] = ()) -> Change:
+    """Take a mended tree. The `pieces` of advice are remembered, for the reports."""
     if now.tree not in (checked, mended):
         raise StaleError("The tree has changed since that advice was given, so it was not followed.")
-    return Step(title, edit_tree(now, mended, is_scored=True).value)
+    setup = edit_tree(now, mended, is_scored=True).value
+    if now.tree != mended and setup.tree.is_learnt:
+        setup = replace(setup, tree=replace(setup.tree, advice=(*setup.tree.advice, *pieces)))
+    return Step(title, setup)
+
+
+def use_moved_tree(now: Inputs, fitted: Hierarchy, moved: Hierarchy) -> Change:
+    if now.tree != fitted:
+        raise StaleError("The tree in use is no longer this run's, so the moves were not applied to it.")
+    return Step("Applied the moves to the tree", edit_tree(now, moved, is_scored=True).value, replaces_work=True)
+
+
+def note_scored_tree(now: Inputs, moved: Hierarchy, title: str) -> Change:
+    """Remember that a regrouping was tried against a score, so that it has learnt, however it comes into use."""
+    if now.drawing.hierarchy is None or learning.identity(now.setup, moved) == learning.identity(now.setup, now.tree):
+        return Step("", now.setup)
+    return Step(title, learning.remembering(now.setup, _reworked(now, moved, _scored_rows(now))))
 
 
 def show_check(now: Inputs, is_on: bool) -> Change:

@@ -11,11 +11,13 @@ from hierviz.data.tables.examples import EXAMPLES
 from hierviz.data.tables.splits import TEST_SHARE
 from hierviz.data.trees.edits import fingerprint
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.jobs.comparisons import verdict, what_if
+from hierviz.jobs.comparisons import of_what_if, verdict, what_if
 from hierviz.jobs.comparisons.papers import EXPERIMENTS
 from hierviz.jobs.comparisons.study import Arm, CheckedRows, Study
 from hierviz.jobs.job import Job
 from hierviz.jobs.runs.provenance import inputs_of
+from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.what_if import WhatIf, inherited
 from hierviz.models.catalogue import entry_named
 from hierviz.workspace import learning, named_trees
 from hierviz.workspace.inputs import FLATTERING, Inputs
@@ -176,6 +178,11 @@ def what_if_plan(now: Inputs, cards: Mapping[str, Card]) -> PlannedStudy:
     return contest.plan(what_if.side_by_side(data, arms, sizes, settings.splits, settings.seed, protocol))
 
 
+def plan_of_what_if(now: Inputs, run: Run, tried: WhatIf) -> PlannedStudy:
+    study = of_what_if.plan(run, tried, now.setup.compare.splits, now.setup.compare.seed)
+    return PlannedStudy(study, inherited(run) | {"cautions": run.provenance.get("cautions", [])})
+
+
 def paper_plan(now: Inputs) -> PlannedStudy:
     settings = now.setup.compare
     experiment = EXPERIMENTS[settings.paper]
@@ -238,4 +245,5 @@ def departures(settings: CompareSettings) -> list[str]:
 
 def _on_my_data(now: Inputs, study: Study, *, flatters: bool) -> PlannedStudy:
     split = now.split if study.protocol == "unseen" else None
-    return PlannedStudy(study, {"inputs": inputs_of(now.data, split), "cautions": [FLATTERING] if flatters else []})
+    provenance = {"inputs": inputs_of(now.data, split), "advice": list(now.drawing.advice)}
+    return PlannedStudy(study, provenance | {"cautions": [FLATTERING] if flatters else []})

@@ -24,7 +24,8 @@ def of_fit(now: Inputs) -> float | None:
     """Return the seconds until the next fit has its quick answer."""
     if not entry_named(now.setup.fit.model).priors:
         return None
-    return _if_long(_of_reading(now.data) + of_quick_fit(now.data, len(now.split.train)))
+    data, split = now.to_fit
+    return _if_long(_of_reading(data) + of_quick_fit(data, len(split.train)))
 
 
 def of_study(study: Study) -> float | None:

@@ -15,7 +15,7 @@ from hierviz.data.trees.edits import with_label
 from hierviz.data.trees.succession import successors
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.workspace.inputs import Inputs
-from hierviz.workspace.setup import Setup, Tree
+from hierviz.workspace.setup import Setup, Tree, Upload
 
 
 def inferred(now: Inputs, edited: Hierarchy) -> list[str]:
@@ -51,11 +51,16 @@ def after_edit(now: Inputs, setup: Setup, identities: Sequence[str]) -> Setup:
     assert new is not None
     own = {name: identity for name, identity in zip(new.all_names, identities, strict=True) if name != identity}
     setup = replace(setup, tree=replace(setup.tree, identities=own, ties=old.ties))
-    if (matching := _matching(now)) is None:
+    if old.hierarchy is None:
         return setup
     numbers = {
         was: node for was, node in succession(old, identities).items() if was < len(now.tree) and node < len(new)
     }
+    if setup.upload is not None and setup.ready is None:
+        names = {now.tree.names[was]: new.names[node] for was, node in numbers.items()}
+        setup = replace(setup, upload=_with_reviews_following(setup.upload, names))
+    if (matching := _matching(now)) is None:
+        return setup
     by_spelling = match_labels(now.source, new)
     setup = replace(setup, tree=replace(setup.tree, ties=_ties(now, new, numbers, by_spelling)))
     return _with_new_names(now, setup, matching, new, numbers, by_spelling.matched)
@@ -131,3 +136,8 @@ def _with_new_names(
         kept={title: following(tree) for title, tree in setup.kept.items()},
         last_tree=setup.last_tree and following(setup.last_tree),
     )
+
+
+def _with_reviews_following(upload: Upload, names: Mapping[str, str]) -> Upload:
+    labels = {line: names.get(name, name) for line, name in upload.reviews.labels.items()}
+    return replace(upload, reviews=replace(upload.reviews, labels=labels))

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from hierviz.analysis.checking.search import suggest_from_rows
+from hierviz.base.arrays import Array
 from hierviz.base.digests import digest
 from hierviz.base.errors import InputError
 from hierviz.base.memo import Memo
@@ -18,16 +19,18 @@ from hierviz.base.notices import Notice
 from hierviz.data.cells import sheet_names
 from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.matching import Matching, align, count_labels, match_labels
-from hierviz.data.tables.reading import build_dataset
+from hierviz.data.tables.reading import Roles, build_dataset
+from hierviz.data.tables.reviews import rows_without_class, with_reviews
 from hierviz.data.tables.splits import Split, hold_out
 from hierviz.data.tables.table import Table, parse_table
 from hierviz.data.tables.unlabelled import read_texts, unlabelled_dataset
+from hierviz.data.tables.versions import with_held_out
 from hierviz.data.trees.edits import with_titles_of
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.jobs.job import Job
 from hierviz.jobs.runs.provenance import inputs_of
 from hierviz.workspace.columns import ColumnRoles, column_roles
-from hierviz.workspace.setup import Labels, Setup, Tree, Upload
+from hierviz.workspace.setup import KeptRows, Labels, Setup, Tree, Upload
 from hierviz.workspace.sources import Sources
 
 _SAMPLED_LABELS = 20
@@ -128,7 +131,7 @@ class Inputs:
     def data(self) -> Dataset:
         """The data on the tree, with every label a node's name."""
         aligned = self.memo.call(_aligned, self.source, self.matching, self.labels, self.labels.set_aside_unmatched)
-        return self.memo.call(_reading_text, aligned, self.text_features)
+        return self.memo.call(_reading_text, self.memo.call(_keeping, aligned, self.kept_rows), self.text_features)
 
     @property
     def text_features(self) -> str:
@@ -137,6 +140,60 @@ class Inputs:
     @property
     def split(self) -> Split:
         return self.memo.call(hold_out, self.data, self.setup.hold_out.share, self.setup.hold_out.seed)
+
+    @property
+    def basis_of_held_out(self) -> str:
+        columns, held_out = self.upload.columns, self.setup.hold_out
+        return digest(held_out.share, held_out.seed, self.upload.options.sheet, columns.group, columns.split)
+
+    @property
+    def kept_rows(self) -> KeptRows | None:
+        """The rows that stay held out from an earlier version of the table."""
+        is_kept = self.setup.ready is None and self.upload.held_out.made_for == self.basis_of_held_out
+        return self.upload.held_out if is_kept else None
+
+    # Reviews. They bear on fits alone. The check and comparisons go by the file's own labels.
+
+    @property
+    def basis_of_reviews(self) -> str:
+        return digest(self.upload.options.sheet, self.columns.roles.of_classes[-1:])
+
+    @property
+    def reviews(self) -> Mapping[int, str]:
+        if self.setup.ready is not None or self.setup.upload is None or not self.upload.reviews.labels:
+            return {}
+        return self.upload.reviews.labels if self.upload.reviews.made_for == self.basis_of_reviews else {}
+
+    @property
+    def stamp_of_reviews(self) -> str:
+        return digest(sorted(self.reviews.items())) if self.reviews else ""
+
+    @property
+    def as_given(self) -> tuple[Dataset, Split]:
+        """The rows and their split, with the file's own labels or with none."""
+        if self.has_no_labels:
+            return self.unlabelled, self.memo("no split", self.unlabelled, lambda: hold_out(self.unlabelled, 0, 0))
+        return self.data, self.split
+
+    @property
+    def to_fit(self) -> tuple[Dataset, Split]:
+        """What the next fit receives."""
+        data, split = self.as_given
+        if not self.reviews:
+            return data, split
+        names = data.text_columns
+        roles = Roles(features=names, text=names) if self.has_no_labels else self.columns.roles
+        inputs = (data, self.setup.hold_out, self.reviews)
+        return self.memo("reviewed", inputs, lambda: with_reviews(data, split, self.table, roles, self.reviews))
+
+    @property
+    def rows_without_class(self) -> Array:
+        """The upload's rows that are there to be classified, as positions in its table."""
+        if self.setup.ready is not None:
+            return np.zeros(0, dtype=int)
+        if self.has_no_labels:
+            return np.arange(len(self.table.lines))
+        return self.memo.call(rows_without_class, self.table, self.columns.roles, self.source, self.data)
 
     # The tree.
 
@@ -169,7 +226,7 @@ class Inputs:
         """Suggest a tree. Any tree of these classes gets the flat one's split, so no held-out row is looked at."""
         flat, held_out = self.flat_tree, self.setup.hold_out
         data = _aligned(self.source, match_labels(self.source, flat, self.labels.classes), self.labels, True)
-        split = hold_out(data, held_out.share, held_out.seed)
+        split = hold_out(_keeping(data, self.kept_rows), held_out.share, held_out.seed)
         train = data.take(split.train)
         tree = suggest_from_rows(train.X, train.y, flat.leaves, held_out.seed, train.units, self.text_features)
         tree = with_titles_of(tree, self.drawing.hierarchy)
@@ -184,7 +241,7 @@ class Inputs:
         """All that decides the training rows and their classes. Regrouping the tree leaves it the same."""
         tree = self.tree
         nodes = {label: (tree.names[node], bool(tree.children[node])) for label, node in self.matching.matched.items()}
-        return self.source, nodes, self.labels, self.setup.hold_out, self.text_features
+        return self.source, nodes, self.labels, self.setup.hold_out, self.kept_rows, self.text_features
 
     @property
     def has_seen_held_out_rows(self) -> bool:
@@ -196,10 +253,9 @@ class Inputs:
 
     def changed_since(self, job: Job) -> list[str]:
         """Return which of "data", "tree" and "split" differ from those that the job was given."""
-        theirs = job.provenance.get("inputs", {})
+        theirs = job.provenance.get("made_from") or job.provenance.get("inputs", {})
         try:
-            data = self.unlabelled if self.has_no_labels else self.data
-            ours = inputs_of(data, hold_out(data, 0, 0) if self.has_no_labels else self.split)
+            ours = inputs_of(*self.as_given)
         except InputError:
             return ["set-up"] if theirs else []
         changed = [name for name in theirs if theirs[name] != ours[name]]
@@ -220,6 +276,10 @@ def _labels_for(labels: Labels, counts: Mapping[str, int]) -> Labels:
 
 def _aligned(source: Dataset, matching: Matching, labels: Labels, set_aside_unmatched: bool) -> Dataset:
     return replace(align(source, matching, drop_unmatched=set_aside_unmatched), first_names=labels.first_names)
+
+
+def _keeping(data: Dataset, kept: KeptRows | None) -> Dataset:
+    return data if kept is None else with_held_out(data, kept.lines)
 
 
 def _reading_text(data: Dataset, text_features: str) -> Dataset:

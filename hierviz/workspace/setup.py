@@ -3,10 +3,14 @@
 `changes` leads from one set-up to the next, and `inputs` derives from it what a fit receives.
 """
 
+from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
+from hierviz.base.arrays import Array
 from hierviz.data.tables.splits import TEST_SHARE
 from hierviz.data.tables.table import ReadOptions
 from hierviz.data.trees.tree import Hierarchy
@@ -17,12 +21,40 @@ Origin = Literal["data", "sample", "user", "suggested", "reworked"]
 
 
 @dataclass(frozen=True)
+class Reviews:
+    """The labels that were given on review. They hold while the table's sheet and column of labels stay the same."""
+
+    made_for: str = ""
+    labels: Mapping[int, str] = field(default_factory=dict)
+    """A class or a group, by the row's line in the file."""
+
+
+@dataclass(frozen=True)
+class KeptRows:
+    """The rows that an earlier version of a table held out. They hold while the split's settings stay the same."""
+
+    made_for: str = ""
+    bits: str = ""
+    """A bit for each line of the file, in Base64."""
+
+    @classmethod
+    def of(cls, made_for: str, lines: Array) -> "KeptRows":
+        return cls(made_for, b64encode(np.packbits(np.bincount(lines) > 0).tobytes()).decode())
+
+    @property
+    def lines(self) -> Array:
+        return np.flatnonzero(np.unpackbits(np.frombuffer(b64decode(self.bits), np.uint8)))
+
+
+@dataclass(frozen=True)
 class Upload:
     name: str
     file: str
     """Where the store has its bytes."""
     options: ReadOptions = field(default_factory=ReadOptions)
     columns: Columns = Columns()
+    reviews: Reviews = Reviews()
+    held_out: KeptRows = KeptRows()
 
 
 @dataclass(frozen=True)
@@ -74,6 +106,8 @@ class Tree:
     """The identity of each node whose identity is not its name, by that name. See `identities`."""
     ties: Mapping[str, str] = field(default_factory=dict)
     """By its path, the identity of a label's node, where the label's spelling would not find it."""
+    advice: tuple[str, ...] = ()
+    """The check's advice that it has followed, in words."""
 
     @property
     def node_identities(self) -> list[str]:

@@ -201,6 +201,8 @@ class Shelf(Generic[Kept]):
                 del self._open[other.id]
 
     def _save(self, job: Any) -> None:
+        if job.status == Status.DISCARDED:  # as a follow-up may find
+            return
         with job.saving:  # so that an older state never lands after a newer one
             form, content = self._format, self._format.encode(job)
             try:

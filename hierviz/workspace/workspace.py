@@ -12,14 +12,14 @@ from hierviz.base.digests import digest
 from hierviz.base.errors import InputError, StaleError
 from hierviz.base.history import History, Step
 from hierviz.base.memo import Memo
-from hierviz.data.tables.splits import hold_out
 from hierviz.jobs.comparisons import file as comparison_file
 from hierviz.jobs.comparisons.comparison import Comparison
-from hierviz.jobs.job import Job, Status
+from hierviz.jobs.job import Job
 from hierviz.jobs.runner import Runner
 from hierviz.jobs.runs import file as run_file
-from hierviz.jobs.runs.follow_ups import FollowUp
+from hierviz.jobs.runs.provenance import inputs_of
 from hierviz.jobs.runs.run import Run
+from hierviz.jobs.runs.what_if import WhatIf
 from hierviz.jobs.storage.store import Store
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.logit.estimators import CorMNL
@@ -27,6 +27,7 @@ from hierviz.workspace import estimates, fitting, named_trees
 from hierviz.workspace import file as workspace_file
 from hierviz.workspace.checker import Checker
 from hierviz.workspace.comparing import PlannedStudy
+from hierviz.workspace.following_up import FollowUps
 from hierviz.workspace.inputs import FLATTERING, Inputs
 from hierviz.workspace.setup import Setup
 from hierviz.workspace.shelf import Format, Shelf
@@ -56,6 +57,7 @@ class Workspace:
         self.store, self.runner, self.owner = store, runner, owner
         self.runs = Shelf(store, runner, owner, RUNS)
         self.comparisons = Shelf(store, runner, owner, COMPARISONS)
+        self.follow_ups = FollowUps(runner, owner)
         self.last_seen = time.monotonic()
         self.last_view: dict[str, Any] = {}
         """What was last looked at, such as a run or a tab, for the next browser tab to start from. It is not stored."""
@@ -128,8 +130,8 @@ class Workspace:
             name = self.runs.fresh_name(CATALOGUE[now.setup.fit.model].title)
             also = named_trees.for_model(now, now.setup.fit.model)
             estimator = fitting.estimator(now.setup.fit, now.tree, [tree.hierarchy for tree in also])
-            run = Run.within_memory(estimator.reading_text(now.text_features), now.data, now.split, name)
-            run.provenance |= {"learnt_tree": now.drawing.is_learnt} | named_trees.provenance_of(also)
+            run = Run.within_memory(estimator.reading_text(now.text_features), *now.to_fit, name)
+            run.provenance |= _origin(now) | named_trees.provenance_of(also)
             has_seen_more = any(tree.learnt_from not in (None, now.training_digest) for tree in also)
             flattering = [FLATTERING] if now.has_seen_held_out_rows or has_seen_more else []
             run.provenance["cautions"] = [*run.provenance.get("cautions", ()), *flattering]
@@ -144,9 +146,10 @@ class Workspace:
         """Fit a table that has no labels. That leaves the prior as it is, so its mode is all that is needed."""
 
         def plan() -> Run:
-            data = now.unlabelled
+            data, split = now.to_fit
             estimator = CorMNL(data.hierarchy, sampler="quick", text_features=data.text_features, random_state=0)
-            run = Run.of(estimator, data, hold_out(data, 0, 0), self.runs.fresh_name("From the titles"))
+            run = Run.of(estimator, data, split, self.runs.fresh_name("From the titles"))
+            run.provenance |= _origin(now)
             self.runs.start(run)
             return run
 
@@ -162,27 +165,17 @@ class Workspace:
 
         return self._once(("afresh", run.id), plan)
 
-    def fit_baselines(self, key: str) -> None:
-        run = self.runs.open(key)
-        with self._lock:
-            if not ((last := run.follow_ups.get("baselines")) and last.is_active):
-                self._send(run, FollowUp.of_baselines(run))
+    def keep_what_if(self, run: Run, what_if: WhatIf) -> Run:
+        def plan() -> Run:
+            kept = what_if.as_run(run, self.runs.fresh_name(f"{run.name}, what-if"))
+            self.runs.start(kept)
+            return kept
 
-    def seek_advice(self, run: Run) -> None:
-        """Work out advice for a finished run that is on show. Asking again keeps the work going."""
-        is_ready = run.status in (Status.DONE, Status.STOPPED) and not run.is_active and run.snapshot is not None
-        if is_ready and run.data is not None and not run.data.has_no_labels and run.advice is None:
-            with self._lock:
-                follow_up = run.follow_ups.get("advice") or FollowUp.of_advice(run)
-                follow_up.last_seen = time.monotonic()
-                if follow_up.status in (Status.WAITING, Status.PAUSED):
-                    self._send(run, follow_up)
+        return self._once((run.id, what_if), plan)
 
-    def _send(self, run: Run, follow_up: Job) -> None:
-        self.runner.submit(follow_up, self.owner)
-        run.follow_ups = run.follow_ups | {follow_up.name: follow_up}
-
-    def start_comparison(self, now: Inputs, question: str, make_plan: Callable[[Inputs], PlannedStudy]) -> Comparison:
+    def start_comparison(
+        self, now: Inputs, question: object, make_plan: Callable[[Inputs], PlannedStudy]
+    ) -> Comparison:
         def plan() -> Comparison:
             planned = make_plan(now)
             comparison = Comparison.plan(planned.study, self.comparisons.fresh_name(planned.study.title))
@@ -246,6 +239,12 @@ class Workspace:
         ready = 2 * self._sources.size(setup.ready.file) if setup.ready and setup.ready.file else 0
         upload = UPLOAD_GROWTH * self._sources.size(setup.upload.file) if setup.upload else 0
         return ready + upload + sum(run.resident_bytes for run in self.runs.opened() if not run.is_active)
+
+
+def _origin(now: Inputs) -> dict[str, Any]:
+    """Record what a run takes from the set-up. Reviews do not make it stale, so they are recorded apart."""
+    of_tree = {"learnt_tree": now.drawing.is_learnt, "advice": list(now.drawing.advice)}
+    return of_tree | {"made_from": inputs_of(*now.as_given), "reviews": now.stamp_of_reviews}
 
 
 def _files(history: History[Setup]) -> set[str]:

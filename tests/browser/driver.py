@@ -170,7 +170,7 @@ class Visitor:
             return [run for run in self.runs()[before:] if run.status == "done"]
 
         run = until(ended, PATIENCE / 1000)[-1]
-        self.sees("Finished in")
+        self.sees("Finished in").settle()  # the charts below come a moment after those words
         return run
 
     def open(self, path=""):

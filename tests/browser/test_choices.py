@@ -46,7 +46,7 @@ def test_the_choice_of_columns_and_a_new_file_reach_the_fit(visitor, tmp_path):
     assert list(run.data.X) == ["noise1", "noise2"]
     assert list(run.split.test) == list(np.flatnonzero(table["set"] == "test")) and len(run.split.train) == 150
     assert run.snapshot.held_out.error_rate > 0.7  # the features are noise, and guessing errs on five in six
-    visitor.sees("not clearly better than guessing").sees("guessing 83.3%")
+    visitor.sees("not clearly better than guessing").sees("guessing 17%")
 
     other = table.assign(noise1=table["noise1"] + 1, site=[f"s{row % 7}" for row in table.index])
     other.drop(columns=["code", "set"]).to_csv(tmp_path / "leak.csv", index=False)

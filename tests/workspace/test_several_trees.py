@@ -17,11 +17,11 @@ from hierviz.data.trees.edits import with_label
 from hierviz.data.trees.formats import nodes
 from hierviz.jobs.runs.file import read_run, run_bytes
 from hierviz.results.exports.new_rows import read_new_rows
-from hierviz.results.exports.predictions import predict_table, score_rows
+from hierviz.results.exports.predictions import predict_table
 from hierviz.results.exports.report import run_report
 from hierviz.results.exports.script import script_bundle
 from hierviz.workspace import changes, comparing, named_trees
-from tests.helpers import DIAMOND, STORED, apply, blobs, csv_of, finished, tree_of
+from tests.helpers import DIAMOND, STORED, apply, blobs, csv_of, finished, tally_of, tree_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 QUICK = ("Bayesian logit..sampler", "quick")
@@ -70,7 +70,7 @@ def test_without_a_label_the_classes_are_the_combinations_also_in_new_rows(tmp_p
     assert list(data.y) == [" × ".join(row) for row in frame[["genotype", "drug", "cage"]][1:].to_numpy()]
     run = finished("cormnl", data, also=list(data.also), sampler="quick")
     rows = read_new_rows(raw(frame), run)
-    assert score_rows(rows)["value"][0] == pytest.approx(log_probability(run.model, data.X, data.y))
+    assert tally_of(rows).scores()["value"][0] == pytest.approx(log_probability(run.model, data.X, data.y))
     found = predict_table(rows)
     for name, part in (("drug: low", "× low ×"), ("cage: 2", "× 2"), ("ko", "ko ×")):
         np.testing.assert_allclose(found[f"p({name})"], found.filter(like=part).sum(axis=1), atol=1e-5)

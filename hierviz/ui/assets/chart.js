@@ -1,7 +1,7 @@
 // A Plotly chart that updates in place and keeps its zoom.
 
 import { Painter } from "./paint.js";
-import { placeLabels } from "./figures/labels.js";
+import { fitCells, placeLabels } from "./figures/labels.js";
 import { themed } from "./figures/theme.js";
 
 // Milliseconds without an update before a chart that is out of sight is drawn. Until then, those in sight have the browser.
@@ -83,6 +83,7 @@ class Chart {
       for (const [axis, range] of Object.entries(this.zoom)) Object.assign(layout[axis], { range, autorange: false });
       Object.assign(layout, { width, uirevision: this.component.data.view }, height && { height }, paint && { dragmode: false });
       placeLabels(data, layout, width, this.places);
+      fitCells(data, layout, width);
       await Plotly.react(this.plot, data, layout, this.config(Plotly));
       if (!this.drawn) this.listen();
       this.drawn = wanted;

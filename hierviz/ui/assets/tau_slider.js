@@ -79,8 +79,8 @@ class Slider {
   drawCurve(at, held) {
     const [{ find }, { scores, flat }] = [this, this.data];
     this.root.classList.toggle("scored", Boolean(scores));
-    const isPastFlat = flat !== null && held > PAST_FLAT;
-    find(".about").textContent = isPastFlat ? "MNL pools all classes a little" : scores ? "The curve is the held-out score" : "";
+    const isPastFlat = flat !== null && held > PAST_FLAT && Boolean(this.data.frames);
+    find(".about").textContent = isPastFlat ? "MNL pools all classes a little" : scores ? this.data.curve : "";
     find(".score").textContent = scores && held !== null ? `score ${signed(scores[Math.round(at)])}` : "";
     find(".without").hidden = !scores || flat === null;
     if (!scores) return;

@@ -1,59 +1,86 @@
 """Following the chosen run: its buttons, its scores, its advice and its results."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from hierviz.base.notices import Remedy
+from hierviz.base.errors import InputError, count
 from hierviz.jobs.job import Status
 from hierviz.jobs.runs.findings import description
 from hierviz.jobs.runs.run import Run
 from hierviz.models.catalogue import entry_of
 from hierviz.models.plan import Advice
 from hierviz.ui import controls
-from hierviz.ui.fit.results import results
+from hierviz.ui.fit import answer
+from hierviz.ui.fit.launcher import start
+from hierviz.ui.fit.results import SEEKERS, results
+from hierviz.ui.fit.rows import is_of_upload
 from hierviz.ui.shared import jobs
-from hierviz.ui.shared import run as run_view
 from hierviz.ui.shared.compiling import COMPILING, is_compiling
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import duration, hint, notice
+from hierviz.ui.words import hint, notice
+
+
+def seek(tab: Tab, run: Run) -> None:
+    """Start the further fits that the part on show needs. Advice waits while someone is waiting for those."""
+    follow_ups, part = tab.space.follow_ups, tab.view.get("Results")
+    follow_ups.seek_twins(run)
+    with suppress(InputError):  # as when too many jobs are queued, which the part itself will say
+        if part in SEEKERS:
+            SEEKERS[part](tab, run)
+    if part in SEEKERS:
+        follow_ups.put_off_advice(run)
+    else:
+        follow_ups.seek_advice(run)
 
 
 def follow(tab: Tab, run: Run | None) -> None:
-    with st.container():
-        if is_compiling():
-            notice(COMPILING)
-        elif run is None:
-            notice("Press Fit to start. The charts appear here, and update while it runs.")
-    if run is None:
-        return
-    with st.container():
-        stopping = partial(_keep_quick_answer, tab, run) if run.shows_quick_answer else None
-        jobs.job_controls(tab, run, tab.space.runs, description(run), partial(_going_on, tab, run), stopping)
-        if run.preview and run.preview.expected_seconds:
-            wait = duration(run.preview.expected_seconds)
-            notice(f"The sampler would take about {wait}, so this run has stopped at its quick answer.", "warning")
-        jobs.staleness(tab, run)
-    if (snapshot := run.snapshot) is not None:
+    with st.container(gap="xsmall"):
         with st.container():
-            run_view.verdict(run, Remedy.SETTINGS, *([Remedy.CONTINUE] if run.can_continue else []))
-            run_view.scores(snapshot)
+            if is_compiling():
+                notice(COMPILING)
+            elif run is None:
+                notice("Press Fit to start. The charts appear here, and update while it runs.")
+        if run is None:
+            return
+        with st.container(gap="xsmall"):
+            stopping = partial(_keep_quick_answer, tab, run) if run.shows_quick_answer else None
+            jobs.job_controls(tab, run, tab.space.runs, description(run), partial(_going_on, tab, run), stopping)
+            jobs.staleness(tab, run)
+        if (snapshot := run.snapshot) is None:  # after the status, so that it is never of an earlier state
+            return
+        with st.container(gap="xsmall"):
+            answer.show_answer(run, snapshot)
+            answer.show_findings(run, snapshot)
         with st.container():
-            _advice(tab, run)
+            _next_steps(tab, run)
         results(tab, run, snapshot)
 
 
-def _advice(tab: Tab, run: Run) -> None:
+def _next_steps(tab: Tab, run: Run) -> None:
+    """Offer the rows that await a class, and a better fit: with the latest reviews, or else as the advice has it."""
+
+    def offer(words: str, label: str, act: Callable[[], object], **more: Any) -> None:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
+            with st.container(width="content"):
+                hint(words)
+            controls.button(label, act, f"{label} {run.id}", type="tertiary", icon=":material/play_arrow:", **more)
+
     def take(advice: Advice) -> None:
         tab.look("run", tab.space.start_afresh(run, model=advice.model, **advice.settings).id)
 
-    if (advice := run.advice) is None or not advice.words:
-        return None
-    if not advice.button:
-        return hint(advice.words)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        notice(advice.words)
-        return controls.button(advice.button, partial(take, advice), f"advice {run.id}", help="As a new run.")
+    now, part, is_current = tab.now, tab.view.get("Results"), is_of_upload(tab, run)
+    with st.container(horizontal=True, vertical_alignment="center", key="next-steps"):
+        if is_current and (n_rows := len(now.rows_without_class)) and part != "rows":
+            words = f"{count(n_rows, 'row has', 'rows have')} no label."
+            offer(words, "Classify them", partial(tab.look, "Results", "rows"))
+        if is_current and now.stamp_of_reviews != run.provenance.get("reviews", ""):
+            offer("This fit is from before your latest reviews.", "Fit with them", partial(start, tab))
+        elif (advice := run.advice) and advice.button and part not in SEEKERS:
+            offer(advice.words, advice.button, partial(take, advice), help="As a new run.")
 
 
 def _keep_quick_answer(tab: Tab, run: Run) -> None:

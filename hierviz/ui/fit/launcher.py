@@ -19,15 +19,22 @@ _MODELS = "For the best predictions, choose Blend. For measurements with few row
 _MODELS += "\n".join(f"- **{entry.title}**: {entry.summary}" for entry in CATALOGUE.values())
 
 
-def launcher(tab: Tab) -> None:
-    def start() -> None:
-        tab.look("run", tab.space.start_run(tab.shown_inputs()).id)
+def start(tab: Tab) -> None:
+    now = tab.shown_inputs()
+    tab.look("run", (tab.space.start_from_titles if now.has_no_labels else tab.space.start_run)(now).id)
 
+
+def launcher(tab: Tab) -> None:
     now, choose_model = tab.now, tab.setter(changes.choose_fit, "model")
     fit, entry = now.setup.fit, CATALOGUE[now.setup.fit.model]
-    bar, below = st.container(horizontal=True, vertical_alignment="bottom"), st.container(gap="xsmall")
+    with st.container(gap="xsmall", key="launcher"):
+        bar = st.container(horizontal=True, vertical_alignment="bottom")
+        below = st.container(gap="xxsmall")
     with below:
-        is_ready = data_are_ready(tab)
+        is_ready = not now.has_no_labels and data_are_ready(tab)
+        if now.has_no_labels:
+            hint("The table has no labels. Fit classifies its text from the tree's titles, and any reviews of yours.")
+    can_fit = is_ready or now.has_no_labels
     with bar:
         controls.select("Model", fit.model, titles(), choose_model, width=175, help=_MODELS)
         further_trees(tab, fit.model)
@@ -35,16 +42,22 @@ def launcher(tab: Tab) -> None:
             prior_view.preset_controls(tab)
         with st.popover("Settings", icon=":material/tune:", key="fit settings"), st.container(width=520):
             model_settings(tab)
-        controls.button("Fit", start, type="primary", icon=":material/play_arrow:", disabled=not is_ready)
+        controls.button("Fit", partial(start, tab), type="primary", icon=":material/play_arrow:", disabled=not can_fit)
+        if entry.priors:
+            prior_view.prior_switch(tab)
         st.space("stretch")
         jobs.picker(tab, tab.space.runs, width=230)
     with below, refusals():
-        with st.container(gap=None):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             if is_ready:
-                seconds = estimates.of_fit(now)
-                wait = f" Its quick answer takes about {duration(seconds)}." if seconds else ""
-                hint(f"{entry.summary} The next fit gets {describe_split(now.data, now.split)}{wait}")
-                one_tree_hint(tab, fit.model)
-            departures(fitting.departures(fit), partial(tab.change, changes.reset_fit))
-        if is_ready and entry.priors:
-            prior_view.prior_panel(tab)
+                with st.container(gap=None):
+                    seconds = estimates.of_fit(now)
+                    wait = f" Its quick answer takes about {duration(seconds)}." if seconds else ""
+                    summary = "" if tab.space.runs.cards() else f"{entry.summary} "
+                    hint(f"{summary}The next fit gets {describe_split(*now.to_fit)}{wait}")
+                    one_tree_hint(tab, fit.model)
+            with st.container(width="content"):
+                departures(fitting.departures(fit), partial(tab.change, changes.reset_fit))
+        with st.container():
+            if is_ready and entry.priors:
+                prior_view.prior_panel(tab)

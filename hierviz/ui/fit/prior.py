@@ -29,30 +29,39 @@ _SCOPES = {"tree": "Whole tree", "depth": "By depth", "node": "Per node"}
 
 
 def preset_controls(tab: Tab) -> None:
+    def choose(prior: str) -> None:
+        setter("prior")(prior)
+        if prior == fitting.OWN:
+            tab.look("prior", True)
+
     fit, setter = tab.now.setup.fit, partial(tab.setter, changes.choose_fit)
-    controls.select(
-        "Prior", fit.prior, {**CATALOGUE[fit.model].priors} | {fitting.OWN: "My own"}, setter("prior"), width=190
-    )
+    controls.select("Prior", fit.prior, {**CATALOGUE[fit.model].priors} | {fitting.OWN: "My own"}, choose, width=190)
     meaning = "Automatic relevance determination: a scale σ for each feature."
     controls.toggle("ARD", fitting.has_ard(fit), setter("ard"), help=meaning)
 
 
+def prior_switch(tab: Tab) -> None:
+    controls.toggle("See the prior", _is_on_show(tab), partial(tab.look, "prior"), "see the prior")
+
+
+def _is_on_show(tab: Tab) -> bool:
+    return bool(tab.view.get("prior", tab.now.setup.fit.prior == fitting.OWN))
+
+
 def prior_panel(tab: Tab) -> None:
-    """Show the prior's panel. Its pictures are drawn only while it is open."""
+    """Show the prior's pictures, under the fields of a user's own, while they are asked for."""
+    if not _is_on_show(tab):
+        return
     now = tab.now
-    fit, is_own = now.setup.fit, now.setup.fit.prior == fitting.OWN
-    title = "Set and see the prior" if is_own else "See the prior"
-    panel = st.expander(title, is_own, key=title, type="compact", on_change="rerun")
-    with panel:
-        if is_own:
-            _own_prior(tab)
-        if panel.open:
-            also = [tree.hierarchy for tree in named_trees.for_model(now, fit.model)]
-            pictures = now.memo.call(_draw, fit.model, now.tree, also, fitting.prior(fit, now.tree))
-            for column, (name, how, figure) in zip(st.columns(3), pictures, strict=False):
-                with column:
-                    heading(name, how)
-                    chart(figure, f"prior-{name.split()[0].lower()}", file_name("prior", fit.prior, name))
+    fit = now.setup.fit
+    if fit.prior == fitting.OWN:
+        _own_prior(tab)
+    also = [tree.hierarchy for tree in named_trees.for_model(now, fit.model)]
+    pictures = now.memo.call(_draw, fit.model, now.tree, also, fitting.prior(fit, now.tree))
+    for column, (name, how, figure) in zip(st.columns(3), pictures, strict=False):
+        with column:
+            heading(name, how)
+            chart(figure, f"prior-{name.split()[0].lower()}", file_name("prior", fit.prior, name))
 
 
 def _own_prior(tab: Tab) -> None:

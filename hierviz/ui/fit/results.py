@@ -1,12 +1,14 @@
 """A finished run's tables, its baselines and its paragraph of method."""
 
+from collections.abc import Callable
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
+from hierviz.analysis.evaluation.focus import group_of
 from hierviz.jobs.job import Status
 from hierviz.jobs.runs.follow_ups import RIVALS
+from hierviz.jobs.runs.held_out import HeldOut
 from hierviz.jobs.runs.members import member_run
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
@@ -14,13 +16,16 @@ from hierviz.results.exports.method import method_paragraphs
 from hierviz.results.exports.results import RESULTS
 from hierviz.results.exports.tables import csv_bytes
 from hierviz.ui import controls
+from hierviz.ui.fit import exploring, rows, what_if
 from hierviz.ui.page import page_file
 from hierviz.ui.shared import run as run_view
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import grid, heading, hint, notice, plain
+from hierviz.ui.words import grid, heading, hint, notice, plain, refusals
 
 PARTS = {
-    "charts": "Charts",
+    "charts": "Explore",
+    "what if": "What if",
+    "rows": "Rows",
     "classes": "By class",
     "drivers": "Drivers",
     "mistakes": "Mistakes",
@@ -28,7 +33,10 @@ PARTS = {
     "baselines": "Baselines",
     "method": "Method",
 }
-_OF_WHOLE_RUN = ("baselines", "method")
+SEEKERS: dict[str, Callable[[Tab, Run], object]] = {"what if": what_if.seek, "rows": rows.seek}
+"""The parts that need further fits, each with what starts those."""
+_OF_WHOLE_RUN = ("what if", "rows", "baselines", "method")
+_OF_ONE_NODE = ("charts", "what if", "drivers", "mistakes")
 
 
 def results(tab: Tab, run: Run, snapshot: Snapshot) -> None:
@@ -36,15 +44,19 @@ def results(tab: Tab, run: Run, snapshot: Snapshot) -> None:
     shown = _member_choice(run, snapshot)
     with st.container(horizontal=True, vertical_alignment="center"):
         part = controls.view_tabs("Results", PARTS)
-        st.page_link(page_file("runs"), label="Predict new rows, or get the report", icon=":material/arrow_forward:")
+        st.space("stretch")
+        if part in _OF_ONE_NODE:
+            exploring.node_choice(tab, snapshot)
+        st.page_link(page_file("runs"), label="Report and files", icon=":material/arrow_forward:")
     with st.container(key=f"results-{part}"):
         if part == "charts":
-            run_view.charts(tab, *shown)
+            exploring.explore(tab, *shown)
             run_view.diagnostics(snapshot)
         elif run.is_active:
             hint("This comes once the fit has ended, or has been paused or stopped.")
         else:
-            _at_rest(tab, *((run, snapshot) if part in _OF_WHOLE_RUN else shown), part)
+            with refusals():
+                _at_rest(tab, *((run, snapshot) if part in _OF_WHOLE_RUN else shown), part)
 
 
 def _member_choice(run: Run, snapshot: Snapshot) -> tuple[Run, Snapshot]:
@@ -66,16 +78,24 @@ def _member_choice(run: Run, snapshot: Snapshot) -> tuple[Run, Snapshot]:
 
 
 def _at_rest(tab: Tab, run: Run, snapshot: Snapshot, part: str) -> None:
+    tree, selected = snapshot.fitted.hierarchy.collapsed, exploring.selected_node(tab, snapshot)
     match part:
+        case "what if":
+            what_if.what_ifs(tab, run, snapshot)
+        case "rows":
+            rows.rows(tab, run, snapshot)
         case "classes":
             for cell, name in zip(st.columns([2, 3], gap="medium"), ("scores", "classes"), strict=True):
                 with cell:
                     _table(run, snapshot, name)
         case "drivers":
-            node = _node_choice(snapshot, RESULTS["drivers"].table(run, snapshot))
+            node = None if selected == tree.names[0] else group_of(tree, selected)
             _table(run, snapshot, "drivers", node)
             if snapshot.fitted.encoder.reads_text:
                 _table(run, snapshot, "typical", node)
+        case "mistakes" if tree.index.get(selected) and (held_out := HeldOut.of(run, snapshot)):
+            found = held_out.mistakes(snapshot.fitted.hierarchy.index[selected])
+            run_view.rows_table(run, "mistakes", (f"Mistakes among the rows of {tree.mention([selected])}", found))
         case "mistakes":
             _table(run, snapshot, "mistakes")
             if snapshot.fitted.can_tell_novelty:
@@ -88,6 +108,7 @@ def _at_rest(tab: Tab, run: Run, snapshot: Snapshot, part: str) -> None:
         case "method":
             heading("Method", "Ready to paste. Point at it, and copy it with the button in its corner.")
             st.code("\n\n".join(method_paragraphs(run)), language=None, wrap_lines=True)
+            notice(snapshot.fitted.remarks)
 
 
 def _table(run: Run, snapshot: Snapshot, name: str, node: str | None = None) -> None:
@@ -101,15 +122,6 @@ def _table(run: Run, snapshot: Snapshot, name: str, node: str | None = None) -> 
         hint(note)
     file = run_view.download_name(run, name, ".csv")
     return controls.download(f"{result.title}, as CSV", partial(csv_bytes, table), file, type="tertiary")
-
-
-def _node_choice(snapshot: Snapshot, table: pd.DataFrame | None) -> str | None:
-    if table is None:
-        return None
-    options = {None: "All"} | {name: snapshot.fitted.hierarchy.caption(name, 200) for name in table["node"].unique()}
-    value, look = controls.view_choice("results node", options)
-    controls.select("Node", value, options, look, "results node", width=360)
-    return value
 
 
 def _baselines(tab: Tab, run: Run, snapshot: Snapshot) -> None:
@@ -126,5 +138,5 @@ def _baselines(tab: Tab, run: Run, snapshot: Snapshot) -> None:
     elif len(run.rivals) < len(RIVALS):
         notice([follow_up.error] if follow_up and follow_up.status == Status.FAILED else [], "error")
         controls.button(
-            "Fit the baselines", partial(tab.space.fit_baselines, run.id), f"rivals {run.id}", type="primary"
+            "Fit the baselines", partial(tab.space.follow_ups.fit_baselines, run), f"rivals {run.id}", type="primary"
         )

@@ -184,7 +184,9 @@ def _advice_row(tab: Tab, check: Check, move: Move) -> None:
 
 def _apply(tab: Tab, check: Check, moves: list[Move]) -> None:
     title = advice(check, moves[0]) if len(moves) == 1 else f"Follow {len(moves)} pieces of advice"
-    tab.change(changes.follow_advice, check.tree, mend(check.tree, moves).tree, title)
+    tab.change(
+        changes.follow_advice, check.tree, mend(check.tree, moves).tree, title, [advice(check, own) for own in moves]
+    )
     tab.held["applied"] = (tab.history.revision, title)
 
 

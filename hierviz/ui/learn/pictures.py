@@ -17,6 +17,7 @@ from hierviz.teaching.lessons.foundations import at_each_stop
 from hierviz.teaching.lessons.lesson import Shown
 from hierviz.teaching.lessons.toys import funnel, machine
 from hierviz.teaching.playground.results import Results
+from hierviz.teaching.playground.scenario import TAU_STOPS
 from hierviz.ui import controls
 from hierviz.ui.components import chart, tau_slider
 from hierviz.ui.hierarchy import checking
@@ -169,7 +170,8 @@ def _toy_slider(student: Student, *, is_scored: bool) -> None:
     tau_slider(
         "τ",
         state.tau,
-        lambda _group, tau: student.change("Moved the τ slider", tau=tau),
+        lambda _group, stop: student.change("Moved the τ slider", tau=None if stop is None else TAU_STOPS[stop]),
+        stops=TAU_STOPS,
         can_learn=False,
         scores=[held.score(held.estimates) for held in swept] if is_scored else None,
         frames={_key(name): frames_of([TOYS[name][1](held) for held in swept])},

@@ -20,7 +20,7 @@ from hierviz.teaching.figures.maps import Look, Maps
 from hierviz.teaching.figures.playground import HEIGHT, prior_figure, progress_drawing, strip_figure, tree_marks
 from hierviz.teaching.playground.holding import TOO_LARGE
 from hierviz.teaching.playground.results import Results
-from hierviz.teaching.playground.scenario import ALL_GROUPS, Scenario
+from hierviz.teaching.playground.scenario import ALL_GROUPS, TAU_STOPS, Scenario
 from hierviz.ui.components import chart, tau_slider, tree_editor
 from hierviz.ui.playground.bench import Bench
 from hierviz.ui.playground.score_bars import score_bars
@@ -201,11 +201,12 @@ class Panels:
                 "frames", inputs, lambda: {n: f(sweep) for n, f in self._followers.items()}
             )
 
-        def hold(group: str, tau: float | None) -> None:
+        def hold(group: str, stop: int | None) -> None:
+            tau = None if stop is None else TAU_STOPS[stop]
             if group == ALL_GROUPS or group in self.bench.state.tree.index:
                 self.bench.set("Moved the τ slider", self.bench.state.holding(group, tau))
 
-        more |= {"group": group, "is_mixed": len(held) > 1}
+        more |= {"stops": TAU_STOPS, "group": group, "is_mixed": len(held) > 1}
         return tau_slider(f"τ of {group or 'every group'}", held.pop() if len(held) == 1 else None, hold, **more)
 
 

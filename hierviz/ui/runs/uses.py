@@ -10,6 +10,8 @@ from hierviz.jobs.runs.file import run_bytes
 from hierviz.jobs.runs.findings import cautions, description, differences, what_it_holds
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.storage.archive import SUFFIX
+from hierviz.results.exports import markup
+from hierviz.results.exports.answer import headlines
 from hierviz.results.exports.draws import arviz_netcdf, can_hold_coefficients
 from hierviz.results.exports.report import run_report
 from hierviz.results.exports.script import is_repeatable, script_bundle
@@ -84,5 +86,5 @@ def side_by_side(tab: Tab, run: Run) -> None:
                 if (snapshot := shown.snapshot) is not None:
                     with st.container():
                         run_view.verdict(shown)
-                    run_view.scores(snapshot, columns=2)
+                    st.html(markup.tiles(headlines(shown, snapshot)))
                     run_view.charts(tab, shown, snapshot, columns=1, key=f"side{side}")

@@ -1,11 +1,11 @@
 """A run on a page: its verdict, its scores, and the charts that its catalogue entry names."""
 
-import math
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
+from hierviz.analysis.evaluation.focus import group_of
 from hierviz.base.notices import Remedy
 from hierviz.jobs.runs.findings import findings
 from hierviz.jobs.runs.held_out import MOST_ROWS
@@ -29,43 +29,6 @@ def verdict(run: Run, *offered: Remedy) -> None:
     notices([found.advising(*offered) for found in findings(run)])
 
 
-def scores(snapshot: Snapshot, *, columns: int = 4) -> None:
-    """Show each score beside guessing the commonest class and, for simulated data, the best attainable."""
-    held_out, tree = snapshot.held_out, snapshot.fitted.hierarchy
-    if held_out is None:
-        hint("No labelled rows were held out, so there are no scores.")
-        return
-    measures = [
-        (
-            "Held-out log-probability",
-            lambda scored: _figure(scored.mean_log_probability, ".3f"),
-            "The mean for the true class. 0 is perfect; higher is better. Guessing goes by the class frequencies.",
-        ),
-        (
-            "Error rate",
-            lambda scored: _figure(scored.error_rate, ".1%"),
-            "How often the likeliest class is wrong. Guessing always names the commonest training class.",
-        ),
-        (
-            "Tree distance of mistakes",
-            lambda scored: _figure(scored.mistake_distance(tree), ".2f"),
-            "Mean branches from the true to the predicted class. Siblings are 2 apart.",
-        ),
-    ]
-    cells = st.columns(columns)
-    for position, (label, measure, meaning) in enumerate(measures):
-        marks = {"guessing": snapshot.guess, "best attainable": snapshot.best if position < 2 else None}
-        beside = " · ".join(f"{name} {measure(scored)}" for name, scored in marks.items() if scored)
-        cell = cells[position % columns]
-        cell.metric(label, measure(held_out), beside, delta_color="off", delta_arrow="off", help=meaning)
-    meaning = "Held-out rows that are labelled with a class. During a run, a sample of them."
-    cells[-1].metric("Rows scored", f"{len(held_out):,}", help=meaning)
-
-
-def _figure(value: float, form: str) -> str:
-    return "–" if math.isnan(value) else format(value, form).replace("-", "−")
-
-
 def charts(
     tab: Tab, run: Run, snapshot: Snapshot, *, columns: int = 2, key: str = "fit", at_rest: bool = False
 ) -> None:
@@ -78,7 +41,8 @@ def charts(
 
 
 def _chart(tab: Tab, run: Run, snapshot: Snapshot, name: str, view: View, key: str) -> None:
-    choices: Choices = tab.view
+    tree = snapshot.fitted.hierarchy
+    choices: Choices = tab.view | {"node": group_of(tree, tab.view.get("node", ""))}
     offered = view.controls(run, snapshot, choices)
     own = {control.name: control.value(choices) for control in offered}
     drawing = snapshot.cached(name, own, lambda: view.drawing(run, snapshot, own))
@@ -88,14 +52,14 @@ def _chart(tab: Tab, run: Run, snapshot: Snapshot, name: str, view: View, key: s
     def clicked(point: str) -> None:
         if view.rows_at:
             tab.look(f"{key}-{name} point", (run.id, own, point))
-        elif point in snapshot.fitted.structure.tau_names:
+        elif point in tree.collapsed.index or point in snapshot.fitted.structure.tau_names:
             tab.look("node", point)
 
     chart(drawing.figure, f"{key}-{name}", file, view=(run.id, own), on_click=clicked)
     *of_chart, point = tab.view.get(f"{key}-{name} point", [None])
     with st.container():
         if view.rows_at and of_chart == [run.id, own]:
-            _rows(run, key, view.rows_at(run, snapshot, point))
+            rows_table(run, key, view.rows_at(run, snapshot, point))
     if drawing.finding:
         hint(drawing.finding)
     if key == "fit" and (shown := [control for control in offered if control.label]):
@@ -108,7 +72,7 @@ def _chart(tab: Tab, run: Run, snapshot: Snapshot, name: str, view: View, key: s
                     controls.select(control.label, value, control.options, look, control.name, width=190)
 
 
-def _rows(run: Run, key: str, found: tuple[str, pd.DataFrame] | None) -> None:
+def rows_table(run: Run, key: str, found: tuple[str, pd.DataFrame] | None) -> None:
     if found is None:
         return hint("This run was saved without its rows." if run.data is None else "The rows come when the fit ends.")
     heading(found[0], f"The surest first, up to {MOST_ROWS}.")

@@ -9,7 +9,7 @@ import streamlit as st
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.ui import controls
 from hierviz.ui.tab import Tab
-from hierviz.ui.words import plain
+from hierviz.ui.words import hint
 from hierviz.workspace import changes, fitting
 
 
@@ -30,7 +30,7 @@ def departures(found: Sequence[str], reset: Callable[[], object]) -> None:
     if found:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             with st.container(width="content"):
-                plain("Not at their defaults: " + " · ".join(found))
+                hint("Not at their defaults: " + " · ".join(found))
             controls.button("Reset to defaults", reset, type="tertiary", icon=":material/restart_alt:")
 
 
