@@ -1,4 +1,4 @@
-"""How long a person waits, in Chromium. Parts: edit, score, click, paint."""
+"""How long a person waits, in Chromium. Parts: edit, score, what-if, click, paint."""
 
 import sys
 import tempfile
@@ -49,6 +49,14 @@ _PASTE = [
     "const editor = [...document.querySelectorAll('*')].map((e) => e.shadowRoot?.querySelector('svg')).find(Boolean);"
     "editor.dispatchEvent(new KeyboardEvent('keydown', {key: 'v', ctrlKey: true}))",
     f"return ![undefined, memo.before].includes({_SCORE})",
+]
+_WHAT_IF_MAP = "document.querySelector('[data-chart=what-if-map]').dataset.stamp"
+_NEXT_TAU = [
+    f"memo.stamp = {_WHAT_IF_MAP};"
+    "const slider = [...document.querySelectorAll('.st-key-tau-slider *')].find((e) => e.shadowRoot).shadowRoot;"
+    "const range = slider.querySelector('input');"
+    "range.value = (Math.round(range.value) + 1) % 8; range.dispatchEvent(new Event('input'))",
+    f"return {_WHAT_IF_MAP} !== memo.stamp",
 ]
 ONE_CHART = "import streamlit as st\nst.button('x')\nst.plotly_chart({'data': [{'y': [1, 2]}]})\n"
 
@@ -115,6 +123,45 @@ def score() -> None:
     common.show([{"edit to new score s": change, "idle rerun s": rerun, "ratio": change / rerun}], "150 classes")
 
 
+def what_if() -> None:
+    """A move of τ is timed once its stops are fitted. Other what-ifs are set against one quick fit on the page."""
+    rows = []
+    for name, tree, n_rows in (("iras_lrs", "tree.nwk", None), ("isco08", "codes.csv", 2_667)):
+        with served() as (visitor, _):
+            folder, page, table = common.data_folder(name), visitor.page, visitor.app.folder / "rows.csv"
+            pd.read_csv(folder / "data.csv", dtype=str).sample(frac=1, random_state=0)[:n_rows].to_csv(
+                table, index=False
+            )
+            page.set_viewport_size({"width": 1366, "height": 768})
+            visitor.open("data").tab("Upload").upload(table)
+            if name == "isco08":
+                visitor.tab("Meaning").sees("all read it so")
+            visitor.switch("Hierarchy").upload(folder / tree).sees("agree").switch("Fit").press("Settings")
+            visitor.choose("Sampler", "Quick fit (approximate)").page.keyboard.press("Escape")
+            visitor.fit()
+            visitor.sees("points").tab("What if").sees("The score on folds")
+            quick = visitor.fit().seconds  # the first one also read the titles
+
+            def at_rest(visitor=visitor) -> None:
+                visitor.sees("The score on folds").settle().page.wait_for_timeout(1_500)
+
+            began = time.perf_counter()
+            visitor.sees("The score on folds")
+            row = {"data": name, "quick fit s": quick, "all stops s": time.perf_counter() - began}
+            rerun, move = (median_wait(visitor, action, at_rest) for action in (_RERUN, _NEXT_TAU))
+            row |= {"idle rerun s": rerun, "a move of τ s": move, "ratio": move / rerun}
+            fitted = visitor.runs()[0].fitted.hierarchy
+            visitor.press("Reset").choose("Move a class", fitted.caption(fitted.leaves[0], 200))
+            at_rest()
+            began = time.perf_counter()
+            with visitor.hurrying():
+                visitor.choose("To the group", fitted.caption(fitted.names[0], 200))
+                visitor.sees("moved to")
+                waited = time.perf_counter() - began
+            rows.append(row | {"a moved class s": waited, "in quick fits": waited / quick})
+    common.show(rows, "What-ifs on the Fit page")
+
+
 def click() -> None:
     with served() as (visitor, _):
         visitor.open("data").tab("Examples").choose("Example", "Digits").press("Use this example and its tree")
@@ -146,4 +193,4 @@ def paint() -> None:
 
 
 if __name__ == "__main__":
-    common.chosen({"edit": edit, "score": score, "click": click, "paint": paint})
+    common.chosen({"edit": edit, "score": score, "what-if": what_if, "click": click, "paint": paint})
