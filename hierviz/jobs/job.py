@@ -125,6 +125,11 @@ class Job(ABC):
         (then, before), (last, _) = rises[0], rises[-1]
         return (1 - progress) * (last - then) / (progress - before)
 
+    @property
+    def is_awaited(self) -> bool:
+        """Return whether a page has nothing to show until this job's first results."""
+        return False
+
     def claim(self) -> Task | None:
         """Hand out the next task, if there is one. The runner calls this under its lock."""
         if self.status == Status.RUNNING:

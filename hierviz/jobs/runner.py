@@ -16,6 +16,8 @@ RUNNING_JOBS = 2
 ABANDONED_SECONDS = 20.0
 HALF_LIFE = 2.0
 """The next task goes to whoever has had least time lately, and this is how many seconds "lately" means."""
+HEAD_START = 0.5
+"""The seconds of work for which a job goes first while a page stands blank for it."""
 
 _log = logging.getLogger(__name__)
 
@@ -102,11 +104,18 @@ class Runner:
                     self._live_workers -= 1
                     return None
                 self._admit()
-                for job in sorted(self._owners, key=lambda j: [self._usage.get(k, 0) for k in (self._owners[j], j)]):
+                for job in sorted(self._owners, key=self._place_in_line):
                     if task := job.claim():
                         job.busy.add(task.key)
                         return job, task
                 self._changed.wait(0.05)
+
+    def _place_in_line(self, job: Job) -> tuple[float, ...]:
+        """Put first results first, in the order of asking. Taking turns would make them all come with the last."""
+        used = self._usage.get(job, 0)
+        if job.is_awaited and used < HEAD_START:
+            return (0,)
+        return (1, self._usage.get(self._owners[job], 0), used)
 
     def _perform(self, job: Job, task: Task) -> None:
         began, problem = time.monotonic(), None

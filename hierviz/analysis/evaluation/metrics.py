@@ -57,11 +57,16 @@ class Predictions:
 
     @classmethod
     def by_guessing(cls, train_counts: Array, truth: Array) -> Predictions:
-        """Predict from how common each class was in training alone, and so always name the commonest."""
-        prior = (train_counts + 1 / len(train_counts)) / (train_counts.sum() + 1)
+        """Always name the class that was commonest in training, with the better of its frequencies and an even guess.
+
+        Frequencies from a few rows can be far worse than no knowledge, and a model would look good beside them.
+        """
+        frequencies = (train_counts + 0.5) / (train_counts + 0.5).sum()
+        even = np.full(len(train_counts), 1 / len(train_counts))
+        prior = max(frequencies, even, key=lambda own: np.log(own[truth]).sum())
         ones = np.ones(len(truth), dtype=int)
-        ranks = np.argsort(np.argsort(-prior, kind="stable")).astype(np.int32)
-        return cls(truth, ones * prior.argmax(), np.log(prior[truth]), ones * prior.max(), ranks[truth])
+        ranks = np.argsort(np.argsort(-frequencies, kind="stable")).astype(np.int32)
+        return cls(truth, ones * frequencies.argmax(), np.log(prior[truth]), ones * prior.max(), ranks[truth])
 
     def __len__(self) -> int:
         return len(self.truth)

@@ -1,6 +1,6 @@
 """Pooling in the plane of the data: a group's rows, each class's own mean, and the mean that corLDA gives it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from hierviz.analysis.evaluation.regions import shown_rows
 from hierviz.base.arrays import Array
 from hierviz.data.tables.frames import take_rows
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.models.fitted import AnyFitted
 from hierviz.models.lda.fitted import FittedLDA
 from hierviz.models.lda.training import dense
 
@@ -16,8 +17,8 @@ FEW_CLASSES = 14
 """So many classes can each have a label and an arrow."""
 FIRST_CLASSES = 8
 """The group that is shown first has no more classes than this."""
-APART, PULLED = "apart", "pulled"
-"""The planes in which the classes differ most, and in which pooling moves them most."""
+APART, PULLED, STEADY = "apart", "pulled", "steady"
+"""The planes in which the classes differ most, in which pooling moves them most, and of their own means alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +36,11 @@ class PooledMeans:
     nodes_of_rows: Array
     features: list[str]
     """The features along the axes, or none for a projection."""
+    true_means: dict[int, Array] = field(default_factory=dict)
+    """Each class's true mean, if the rows were simulated from such means."""
 
     @classmethod
-    def of(cls, model: FittedLDA, X: Any, labels: Any, top: int, plane: str) -> Self:
+    def of(cls, model: FittedLDA, X: Any, labels: Any, top: int, plane: str, truth: AnyFitted | None = None) -> Self:
         """Gather the classes under the node `top`, from the model's training rows."""
         tree, discriminant = model.structure.tree, model.solution.discriminant
         inside = [node for node in range(top, len(tree)) if top in (0, *tree.path(node))]
@@ -50,15 +53,17 @@ class PooledMeans:
         np.add.at(own, place, rows / counts[place, None])
         by_node = np.argsort(np.append(model.structure.nodes, 0))
         pooled = discriminant.means[by_node[inside]] @ discriminant.axes.T
-        shown = shown_rows(len(rows))
+        shown, true = shown_rows(len(rows)), _true_means(model, truth, list(classes))
 
         if rows.shape[1] <= 2:
-            rows, own, pooled = (_in_features(model, points) for points in (rows[shown], own, pooled))
+            rows, own, pooled, true = (_in_features(model, points) for points in (rows[shown], own, pooled, true))
         else:
             arrows = pooled[np.searchsorted(inside, seen)] - own
-            spread = np.vstack([own, pooled]) - pooled.mean(axis=0)
+            origin, spread = pooled[0], np.vstack([own, pooled]) - pooled.mean(axis=0)
+            if plane == STEADY:
+                origin, spread = own.mean(axis=0), own - own.mean(axis=0)
             directions = _leading_pair(arrows if plane == PULLED and len(arrows) else spread)
-            rows, own, pooled = ((points - pooled[0]) @ directions for points in (rows[shown], own, pooled))
+            rows, own, pooled, true = ((points - origin) @ directions for points in (rows[shown], own, pooled, true))
         return cls(
             tree,
             top,
@@ -68,7 +73,17 @@ class PooledMeans:
             rows,
             nodes[shown],
             model.encoder.features if model.plan.n_features <= 2 else [],
+            dict(zip(classes.values(), true, strict=False)),
         )
+
+    @property
+    def moves(self) -> dict[int, float]:
+        """Return how far pooling moves each class that has rows."""
+        return {node: float(np.linalg.norm(self.positions[node] - own)) for node, own in self.own_means.items()}
+
+    def miss(self, means: dict[int, Array]) -> float:
+        """Return the mean distance of some means from the truth, over the classes that have rows."""
+        return float(np.mean([np.linalg.norm(means[node] - self.true_means[node]) for node in self.own_means]))
 
 
 def most_pooled_group(model: FittedLDA) -> int:
@@ -80,6 +95,16 @@ def most_pooled_group(model: FittedLDA) -> int:
         return 0
     small = [node for node in tree.inner_nodes if np.ptp(tree.spans[node]) <= FIRST_CLASSES]
     return max(small, key=lambda node: np.ptp(owed[tree.spans[node]]), default=0)
+
+
+def _true_means(model: FittedLDA, truth: AnyFitted | None, classes: list[str]) -> Array:
+    """Return the classes' true means in the model's whitened coordinates, or none if the truth has no means."""
+    if not isinstance(truth, FittedLDA):
+        return np.zeros((0, model.plan.n_features))
+    known, ours = truth.solution.discriminant, model.encoder
+    branches = truth.structure.leaves[[truth.hierarchy.leaves.index(name) for name in classes]]
+    values = (known.centre + known.whitening.inverse(known.means[branches] @ known.axes.T)) * truth.encoder.scale
+    return model.solution.discriminant.whitened((values + truth.encoder.offset - ours.offset) / ours.scale)
 
 
 def _in_features(model: FittedLDA, whitened: Array) -> Array:

@@ -33,7 +33,7 @@ from hierviz.models.training import Lane, Training
 SNAPSHOT_SECONDS = 0.4
 MOST_DESIGN_EFFECT = 1.1
 """Groups multiply a variance by at most their mean size over the rows. Up to this, a 95% interval still covers 93%."""
-_OF_ONE_FIT = ("was_sharpened", "lacked_memory")
+_OF_ONE_FIT = ("was_sharpened", "lacked_memory", "origin")
 
 
 class Checkpoint(NamedTuple):
@@ -162,6 +162,10 @@ class Run(Job):
         """Return the bytes that a further fit of its rows needs."""
         quick = self.split and self.plan.memory and self.plan.preview(len(self.split.train))
         return quick.memory if quick else self.memory
+
+    @property
+    def is_awaited(self) -> bool:
+        return self.is_transient and self.snapshot is None
 
     @property
     def has_follow_ups(self) -> bool:

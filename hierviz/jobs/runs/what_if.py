@@ -14,8 +14,9 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.jobs.runs.refits import quick_estimator
 from hierviz.jobs.runs.run import Run
 from hierviz.models.estimator import TreeClassifier
+from hierviz.models.logit.held_prior import held_prior
 from hierviz.models.logit.posterior import Posterior
-from hierviz.models.logit.priors import HELD, SharedPrior
+from hierviz.models.logit.priors import SharedPrior
 from hierviz.models.structure import Structure
 
 EVERY_GROUP = ""
@@ -95,14 +96,7 @@ class WhatIf:
         factors = {name: self.factor_of(name) for name in structure.tau_names}
         if others and root not in dict(self.factors):
             factors[root] = 1.0
-        return SharedPrior(
-            intercept=_held(float(np.exp(model.median_log_scales.tau0))),
-            tau=[_held(typical)],
-            nodes={name: _held(learnt.get(name, typical) * factor) for name, factor in factors.items()},
-            ard=model.model.prior.ard if isinstance(model.model.prior, SharedPrior) else _usual_ard(model),
-            shared=0.0,
-            ceiling=None,
-        )
+        return held_prior(model, {name: learnt.get(name, typical) * factor for name, factor in factors.items()})
 
     def describe(self, run: Run) -> str:
         tree = run.estimator.hierarchy
@@ -160,12 +154,3 @@ def _posterior(run: Run) -> Posterior:
     if not isinstance(run.fitted, Posterior):
         raise InputError("Only a logit model's τ can be held.")
     return run.fitted
-
-
-def _held(scale: float) -> tuple[float, float]:
-    return float(f"{scale:.3g}"), HELD
-
-
-def _usual_ard(model: Posterior) -> tuple[float, float] | None:
-    """Return a log-normal pair for σ about where a gamma prior's fit put it."""
-    return (float(np.exp(model.median_log_scales.sigma.mean())), 0.7) if model.model.has_ard else None

@@ -9,7 +9,7 @@ from hierviz.models.lda.estimators import LDA, CorLDA
 _USE_LENGTHS = Setting(
     "use_lengths", "Use branch lengths", "If the tree has them, a longer branch lets a class's mean move further."
 )
-_lda = partial(Entry, family="Discriminant analysis")
+_lda = partial(Entry, family="Discriminant analysis", playground_tau=1.6)
 
 ENTRIES = {
     "corlda": _lda(

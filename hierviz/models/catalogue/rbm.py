@@ -66,7 +66,7 @@ _rbm = partial(
     presets={"Defaults": {"validation_share": 0.1}, "The paper's": PAPER_RBM | {"validation_share": 0.0}},
     playground_settings=_playful,
     simulated_tau=5.0,
-    playground_tau=3.0,
+    playground_tau=25.0,
     paper=Paper(
         "Chen and Srihari, 2014",
         "Chen, G. and Srihari, S. N. (2014). Restricted Boltzmann Machine for Classification with Hierarchical "

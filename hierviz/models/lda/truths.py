@@ -21,20 +21,29 @@ NO_PROFILE = np.zeros(len(PAGELS))
 
 def from_prior(prior: MeanPrior, n_features: int, fixed_taus: Array, rng: np.random.Generator) -> Solution:
     """Draw means for classes that are equally common, with W the identity. Each node's τ is given, or NaN."""
-    structure = prior.structure
-    plain = prior.variances(SIMULATED_PAGEL) * SIMULATED_VARIANCE / n_features
-    typical = np.log(np.bincount(structure.tau_index, plain) / np.bincount(structure.tau_index)) / 2
+    structure, (plain, typical) = prior.structure, _simulated_scales(prior, n_features)
     log_taus = np.where(np.isnan(fixed_taus), rng.normal(typical, NODE_DEVIATION), np.log(fixed_taus))
-    variances = prior.scaled(plain, log_taus - typical)
-    means = structure.path_sums(np.sqrt(variances)[:, None] * rng.standard_normal((len(structure), n_features)))
-    means -= means.mean(axis=0)
+    steps = np.sqrt(prior.scaled(plain, log_taus - typical))[:, None] * rng.standard_normal(
+        (len(structure), n_features)
+    )
+    return with_means(prior, structure.path_sums(steps), log_taus)
 
-    axes = principal_axes(means)[0]
+
+def with_means(prior: MeanPrior, means: Array, log_taus: Array) -> Solution:
+    """Build a model from its classes' means, with W the identity."""
+    structure, n_features, means = prior.structure, means.shape[1], means - means.mean(axis=0)
+    (plain, typical), axes = _simulated_scales(prior, n_features), principal_axes(means)[0]
     identity = Whitening(np.ones(n_features), np.zeros((n_features, 0)), np.ones(1))
     known = Discriminant(np.zeros(n_features), identity, axes, np.ones(axes.shape[1]), *_known(structure, means @ axes))
-    weights = np.ones(len(structure.tree_names))
+    weights, variances = np.ones(len(structure.tree_names)), prior.scaled(plain, log_taus - typical)
     scales = Scales(NO_PROFILE, weights, variances, log_taus, np.zeros(len(log_taus)), typical)
     return Solution(np.ones(len(means)), known, scales, Tail(), 1.0, Novelty(identity.stretches))
+
+
+def _simulated_scales(prior: MeanPrior, n_features: int) -> tuple[Array, Array]:
+    """Return each branch's variance, and each node's log τ, at δ = 0."""
+    plain, groups = prior.variances(SIMULATED_PAGEL) * SIMULATED_VARIANCE / n_features, prior.structure.tau_index
+    return plain, np.log(np.bincount(groups, plain) / np.bincount(groups)) / 2
 
 
 def from_posterior(solution: Solution, structure: Structure, rng: np.random.Generator) -> Solution:

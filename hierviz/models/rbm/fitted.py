@@ -20,8 +20,8 @@ from hierviz.models.rbm.training import CONVERGED, CURVES, DIVERGED, RUNNING
 
 class FittedRBM(Fitted[RBMPlan]):
     @classmethod
-    def from_prior(cls, plan: RBMPlan, fixed_taus: Array, rng: np.random.Generator) -> Self:
-        machines = random_machines(plan.network, fixed_taus, plan.draw_features(500, "normal", rng), rng)
+    def from_prior(cls, plan: RBMPlan, fixed_taus: Array, rng: np.random.Generator, contrast: float = 1.0) -> Self:
+        machines = random_machines(plan.network, fixed_taus, plan.draw_features(500, "normal", rng), rng, contrast)
         return cls(plan, stored(machines) | {"outcome": np.full(len(machines), RUNNING)})
 
     @property

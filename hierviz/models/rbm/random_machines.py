@@ -12,10 +12,13 @@ JOINT_SCALE, TOP_DOWN_SCALE = 9.0, 3.0
 """The scales of branch vectors at the root, with `SIMULATED_HIDDEN_UNITS`, that make the classes differ visibly."""
 
 
-def random_machines(network: Network, fixed: Array, probe: Array, rng: np.random.Generator) -> list[Machine]:
+def random_machines(
+    network: Network, fixed: Array, probe: Array, rng: np.random.Generator, contrast: float = 1.0
+) -> list[Machine]:
     """Draw normal weights. Biases centre the units and even out the classes, or one would take nearly every row.
 
-    `fixed` gives each group's scale, or NaN. `probe` holds some rows of features.
+    `fixed` gives each group's scale, or NaN. `probe` holds some rows of features. `contrast` multiplies the
+    weights between those and the hidden units.
     """
     structure, is_top_down = network.structure, network.routing is not None
     depths = np.array([family.depth for family in structure.families])
@@ -25,7 +28,7 @@ def random_machines(network: Network, fixed: Array, probe: Array, rng: np.random
         own = scales[number] if is_top_down else scales[structure.tau_index, None]
         deviation = own * np.sqrt(SIMULATED_HIDDEN_UNITS / site.n_hidden)
         machine.branch_weights[:] = rng.normal(0, deviation, machine.branch_weights.shape)
-        machine.weights[:] = rng.normal(0, _weight_scale(site, joint=not is_top_down), machine.weights.shape)
+        machine.weights[:] = rng.normal(0, contrast * _weight_scale(site, joint=not is_top_down), machine.weights.shape)
         if is_top_down:
             inputs = network.inputs(number, machines, probe)
             machine.hidden_bias[:] = -inputs.mean(axis=0) @ machine.weights
