@@ -89,7 +89,7 @@ def test_predict_lists_the_top_classes_and_accepts_to_an_accuracy_in_any_chunks(
     out = str(tmp_path / "run.hierviz")
     main(["fit", *files, "--sampler", "quick", "--out", out])
     capsys.readouterr()
-    command = ["predict", out, files[0], "--top", "2", "--accuracy", "0.8"]
+    command = ["predict", out, files[0], "--top", "2", "--accuracy", "0.75"]
     assert main(command) == 0
     printed, model = capsys.readouterr(), load_run(out).model
     found = pd.read_csv(io.StringIO(printed.out))

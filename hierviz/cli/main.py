@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from hierviz.base.errors import InputError
 from hierviz.base.folders import APP_FOLDER
@@ -20,10 +21,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")
 
-    from hierviz.cli import commands  # slow to import
-
+    module = import_module(f"hierviz.cli.{'course' if options.command == 'course' else 'commands'}")  # slow to import
     try:
-        exit_status = int(getattr(commands, options.command.replace("-", "_"))(options))
+        exit_status = int(getattr(module, options.command.replace("-", "_"))(options))
         sys.stdout.flush()
         return exit_status
     except InputError as error:
@@ -122,6 +122,12 @@ def _parser() -> argparse.ArgumentParser:
     _add_common(compare, cluster=True)
 
     commands.add_parser("fetch-model", help="download the sentence model, to predict with a run that reads meaning")
+
+    course = commands.add_parser("course", help="write the lessons as a static site, which needs no server")
+    course.add_argument("folder", metavar="FOLDER")
+    course.add_argument(
+        "lessons", nargs="*", metavar="LESSON", help="a built-in lesson's key, or a file (all built-in)"
+    )
 
     reproduce = commands.add_parser("reproduce", help="rerun an experiment from the papers")
     reproduce.add_argument(

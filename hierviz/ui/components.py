@@ -1,4 +1,4 @@
-"""The browser components: a Plotly chart that updates in place, the tree editor, a slider and the review table.
+"""The browser components: a Plotly chart that updates in place, the tree editor, a slider, and two lists of choices.
 
 `st.plotly_chart` remounts whenever its figure changes, so it flickers and loses the zoom.
 """
@@ -14,13 +14,13 @@ from hierviz.base.digests import digest
 from hierviz.base.errors import InputError
 from hierviz.base.notices import Notice
 from hierviz.data.trees.edits import stamp
-from hierviz.data.trees.lists import from_lists, to_lists
+from hierviz.data.trees.lists import from_lists
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.results.figures.common import Figure
-from hierviz.results.figures.frames import Frames
-from hierviz.results.figures.palette import Palette, palette_of
+from hierviz.results.figures.frames import Slider
 from hierviz.ui.serving import ASSETS
 from hierviz.ui.tab import Action, Message, this_tab
+from hierviz.ui.tree_data import TreeLook, tree_data
 
 
 def _component(name: str, **options: Any) -> Callable[..., Any]:
@@ -33,6 +33,7 @@ def _component(name: str, **options: Any) -> Callable[..., Any]:
 _chart = _component("chart", isolate_styles=False)
 _editor = _component("tree_editor", css=(ASSETS / "tree_editor.css").read_text(encoding="utf-8"))
 _slider = _component("tau_slider", css=(ASSETS / "tau_slider.css").read_text(encoding="utf-8"))
+_answers = _component("answers", isolate_styles=False)
 _review = _component("review", css=(ASSETS / "review.css").read_text(encoding="utf-8"))
 
 
@@ -75,26 +76,15 @@ def tree_editor(
     key: str,
     get_tree: Callable[[], Hierarchy | None],
     on_edit: Callable[[Hierarchy | None, list[str]], None],
+    look: TreeLook,
     *,
-    height: int | None,
     identities: Sequence[str] | None = None,
-    palette: Palette | None = None,
-    notes: Mapping[int, str] | None = None,
-    sizes: Mapping[int, float] | None = None,
-    vacant: list[int] | None = None,
-    tray: Sequence[tuple[str, str]] = (),
-    check: Mapping[str, Any] | None = None,
-    compact: bool = False,
-    locked: bool = False,
-    tools: bool = True,
-    picked: str = "",
     on_pick: Callable[[str], None] | None = None,
 ) -> None:
     """Show the editor. The browser owns a working copy, and sends the whole tree after each edit until it is answered.
 
     An edit names the tree that it was made on, and is not applied if something else has replaced that. None is a
-    tree with no classes. `vacant` are the classes with no rows, if that is known. A drop may turn one into a group.
-    `check` is what `hierarchy.checking.marks` gives. Without a `height`, it takes what its column has left.
+    tree with no classes.
 
     `on_edit` also gets each node's identity: one of `identities`, or a new one. Descriptions are too long to travel,
     so they stay here, under those.
@@ -124,32 +114,15 @@ def tree_editor(
             words = "The tree had been changed elsewhere, so your last edit was not applied."
             tab.message = Message(Notice(words, "warning"), "Use my version", partial(on_edit, edited, of_nodes))
 
-    answered, palette = tab.held.get(key, _Answered()), palette or (palette_of(tree) if tree else None)
-    stand_ins = [] if tree is None else ["" if own else n for n, own in zip(tree.names, tree.labels, strict=True)]
+    answered = tab.held.get(key, _Answered())
+    exchange = {
+        "identities": list(identities or ()),
+        "answered": {"author": answered.author, "number": answered.number},
+    }
     _editor(
         key=key,
-        data={
-            "tree": tree and {name: values for name, values in to_lists(tree).items() if name != "descriptions"},
-            "identities": list(identities or ()),
-            "stamp": stamp(tree),
-            "answered": {"author": answered.author, "number": answered.number},
-            "names": stand_ins,
-            "colours": palette.colours if palette else [],
-            "symbols": palette.symbols if palette else [],
-            "picked": tree.index.get(picked) if tree else None,
-            "can_pick": on_pick is not None,
-            "tools": tools,
-            "can_link": not compact,
-            "notes": {str(node): note for node, note in (notes or {}).items()},
-            "sizes": {str(node): round(size, 1) for node, size in (sizes or {}).items()},
-            "vacant": vacant,
-            "tray": [list(item) for item in tray],
-            "check": check,
-            "height": height,
-            "compact": compact,
-            "locked": locked,
-        },
-        height=height or "content",
+        data=tree_data(key, tree, look, can_pick=on_pick is not None) | exchange,
+        height=look.height or "content",
         on_picked_change=_queue(key, "picked", on_pick and (lambda state: on_pick(state["name"]))),
         on_edit_change=_queue(key, "edit", receive),
     )
@@ -167,24 +140,11 @@ def _edited(lists: Mapping[str, Any] | None, descriptions: Mapping[str, str]) ->
 
 
 def tau_slider(
-    title: str,
-    held: float | None,
-    on_hold: Callable[[str, int | None], None],
-    *,
-    stops: Sequence[float],
-    group: str = "",
-    learnt: float | None = None,
-    can_learn: bool = True,
-    is_mixed: bool = False,
-    scores: Sequence[float] | None = None,
-    flat: float | None = None,
-    frames: Mapping[str, Frames] | None = None,
-    curve: str = "The curve is the held-out score",
+    slider: Slider, on_hold: Callable[[str, int | None], None], on_want: Callable[[], None] | None = None
 ) -> None:
-    """Show the slider. `scores`, and the `frames` of charts by their keys, have an entry for each of the `stops`.
+    """Show the slider. `on_hold` gets the group that was on show, and a stop's number or None for the data's τ.
 
-    `flat` is the score without the tree. `on_hold` gets the group that was on show, and a stop's number or None for the
-    data's τ. `is_mixed` says that the groups are not all held alike.
+    `on_want` hears when a person comes near a slider that has no frames.
     """
     tab, key = this_tab(), "tau-slider"
 
@@ -192,10 +152,24 @@ def tau_slider(
         tab.held[key] = state["token"]
         on_hold(str(state["group"]), None if state["stop"] is None else int(state["stop"]))
 
-    data: dict[str, Any] = {"title": title, "group": group, "stops": list(stops), "held": held, "curve": curve}
-    data |= {"learnt": learnt, "can_learn": can_learn, "is_mixed": is_mixed}
-    data |= {"scores": scores, "flat": flat, "frames": frames, "answered": tab.held.get(key)}
-    _slider(key=key, data=data, height=122, on_held_change=_queue(key, "held", receive))
+    _slider(
+        key=key,
+        data=vars(slider) | {"answered": tab.held.get(key), "can_ask": on_want is not None},
+        height=122,
+        on_held_change=_queue(key, "held", receive),
+        on_wanted_change=_queue(key, "wanted", on_want and (lambda _state: on_want())),
+    )
+
+
+def answer_buttons(answers: Sequence[str], question: str, on_answer: Callable[[int], None]) -> None:
+    """Show a button for each answer. Streamlit's own would read a lecturer's words as Markdown."""
+
+    def receive(state: Mapping[str, Any]) -> None:
+        if state["question"] == question:  # a double click must not reach the next one
+            on_answer(int(state["answer"]))
+
+    data = {"answers": list(answers), "question": question}
+    _answers(key="answer-buttons", data=data, on_chosen_change=_queue("answer-buttons", "chosen", receive))
 
 
 def review_table(

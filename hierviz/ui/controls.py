@@ -134,6 +134,10 @@ def text(label: str, value: str, on_change: OnChange, name: str = "", **more: An
     st.text_input(label, value, **_bind(name or label, value, on_change), **more)
 
 
+def paragraphs(label: str, value: str, on_change: OnChange, name: str = "", **more: Any) -> None:
+    st.text_area(label, value, **_bind(name or label, value, on_change), **more)
+
+
 def text_form(label: str, value: str, submit: str, on_submit: OnChange, name: str, height: int | None = None) -> None:
     """Take text that counts once its button is pressed. What was typed outlasts a refusal, until `value` changes."""
     key = _bind(name, value, do_nothing)["key"]

@@ -15,6 +15,7 @@ from hierviz.ui.words import notice, plain
 POLL_SECONDS = 0.5
 """The time between redraws. Any faster only saturates the browser."""
 HEARTBEAT_SECONDS = 2.0
+LOOKS_A_REDRAW = 8
 
 
 class Undoable(Protocol):
@@ -29,8 +30,13 @@ class Undoable(Protocol):
     def redo(self) -> None: ...
 
 
-def open_page(name: str, subject: Callable[[Tab], Undoable] | None = None) -> Tab:
-    """Begin a page, before all else. Undo acts on the workspace's set-up, or on the page's own `subject`."""
+def open_page(
+    name: str, subject: Callable[[Tab], Undoable] | None = None, follow_address: Callable[[Tab], None] | None = None
+) -> Tab:
+    """Begin a page, before all else. Undo acts on the workspace's set-up, or on the page's own `subject`.
+
+    The address is followed after the person's actions, and before Undo is drawn, since it can bring a history.
+    """
     try:
         SERVER.claim_folder()
     except InputError as error:
@@ -40,7 +46,7 @@ def open_page(name: str, subject: Callable[[Tab], Undoable] | None = None) -> Ta
     undoable = tab if subject is None else subject(tab)
     if tab.page != name or tab.revision != tab.history.revision:
         tab.page, tab.message = name, None
-    with st.container(key="frame"):
+    with (frame := st.container(key="frame")):
         with st.container():
             if tab.pending:
                 with st.spinner("Working"):
@@ -49,6 +55,9 @@ def open_page(name: str, subject: Callable[[Tab], Undoable] | None = None) -> Ta
             tab.next_page = None
             st.switch_page(page_file(next_page))
         tab.revision = tab.history.revision
+    if follow_address:
+        follow_address(tab)
+    with frame:
         _undo_buttons(undoable)
         _heartbeat(tab, follows_workspace=subject is None)
         _message(tab)
@@ -60,9 +69,27 @@ def page_file(name: str) -> str:
     return str(APP_FOLDER / "pages" / f"{name}.py")
 
 
-def live(draw: Callable[[], None], is_active: Callable[[], bool], *, interval: float = POLL_SECONDS) -> None:
-    """Redraw a part of the page for as long as it is active, and the whole page when that ends or someone acts."""
-    _follow(draw, is_active, interval, was_active=is_active())
+def live(
+    draw: Callable[[], None],
+    is_active: Callable[[], bool],
+    *,
+    interval: float = POLL_SECONDS,
+    is_blank: Callable[[], bool] = lambda: False,
+) -> None:
+    """Redraw a part of the page for as long as it is active, and the whole page when that ends or someone acts.
+
+    A crowded server redraws less often. But it is cheap to look whether a part has ended, or `is_blank` no longer.
+    """
+    standing, crowding = (is_blank(), is_active()), SERVER.runner.crowding
+    _follow(draw, is_active, interval, was_active=standing[1])
+    if standing[1] and crowding > 1:
+
+        @st.fragment(run_every=interval * max(crowding // LOOKS_A_REDRAW, 1))
+        def look() -> None:
+            if (is_blank(), is_active()) != standing:
+                st.rerun()
+
+        look()
 
 
 def placeholder(draw: Callable[[], None], is_missing: Callable[[], bool]) -> None:

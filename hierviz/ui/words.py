@@ -10,12 +10,12 @@ import streamlit as st
 
 from hierviz.base.errors import InputError
 from hierviz.base.notices import Kind, Notice
+from hierviz.results.exports import markup
 
 
 def notice(message: str | Sequence[str], kind: Kind = "info") -> None:
     if lines := [message] if isinstance(message, str) else message:
-        body = "".join(f"<p>{escape(line)}</p>" for line in lines)
-        st.html(f'<div class="notice {kind}" role="{"alert" if kind == "error" else "status"}">{body}</div>')
+        st.html(markup.notice(lines, kind))
 
 
 def notices(found: Sequence[Notice]) -> None:
@@ -30,7 +30,7 @@ def plain(words: str) -> None:
 
 
 def hint(words: str) -> None:
-    st.html(f'<p class="hint">{escape(words)}</p>')
+    st.html(markup.hint(words))
 
 
 def lead_sentence(words: str) -> None:
@@ -46,7 +46,7 @@ def quiet_line(lines: Sequence[str]) -> None:
 
 
 def heading(title: str, how_to_read: str = "") -> None:
-    st.html(f'<h3 class="heading">{escape(title)}</h3><p class="hint">{escape(how_to_read)}</p>')
+    st.html(markup.heading(title, how_to_read))
 
 
 def figure(number: str, change: float, title: str, meaning: str) -> None:

@@ -52,6 +52,8 @@ class Card:
     flaw: str = ""
     tree: Hierarchy | None = None
     has_learnt_tree: bool = False
+    origin: str = ""
+    """Names the Playground's fit that it is a copy of."""
 
     @classmethod
     def of(cls, content: dict[str, Any]) -> "Card":
@@ -66,6 +68,7 @@ class Card:
             content.get("flaw", ""),
             from_lists(content["fit"]["tree"]) if "fit" in content else None,
             provenance.get("learnt_tree", False),
+            provenance.get("origin", ""),
         )
 
     @property
@@ -118,7 +121,9 @@ class Shelf(Generic[Kept]):
         job.save = self._save
         self._runner.submit(job, self._owner)
         with self._lock:
-            self._cards.setdefault(job.id, Card(job.name, job.created.isoformat(), job.status))
+            self._cards.setdefault(
+                job.id, Card(job.name, job.created.isoformat(), job.status, origin=job.provenance.get("origin", ""))
+            )
             self._hold(job)
         if job.status == Status.WAITING:
             self._save(job)

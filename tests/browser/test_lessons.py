@@ -37,6 +37,10 @@ def test_an_exercise_is_noticed_and_the_place_is_kept(visitor):
     visitor.sees("classes can only be moved").node("tern").wait_for()
     visitor.undo().sees("When you had done it: corMNL gave")
 
+    visitor.page.reload()
+    visitor.sees("When you had done it: corMNL gave").page.get_by_role("button", name="Redo").first.click()
+    visitor.sees("MNL never looks at the tree").does_not_see("When you had done it")
+
     other = visitor.second_tab().open("learn").sees("1 of 2 done").press("Go on").sees("MNL never looks")
     assert other.page.url.endswith("learn?lesson=no-examples&step=2")
 
@@ -45,6 +49,23 @@ def test_the_browsers_back_button_goes_back_one_step(visitor):
     visitor.open("learn?lesson=why-pool&step=1").press("Next").sees("step 2 of 3").page.wait_for_timeout(700)
     visitor.page.go_back()
     visitor.sees("step 1 of 3")
+
+
+def test_the_browsers_back_button_leaves_a_page_in_one_press(visitor):
+    visitor.open("data").switch("Playground").press("Shuffle").press("Shuffle").switch("Learn").press("Start")
+    for words in ("Your own lesson", "Back to the true tree", "In use"):
+        visitor.page.wait_for_timeout(700)
+        visitor.page.go_back()
+        visitor.sees(words).settle()
+
+
+def test_a_finished_lesson_can_be_reviewed_and_is_erased_only_when_that_is_confirmed(visitor):
+    visitor.open("learn?lesson=funnel")
+    for step in LESSONS["funnel"].steps:
+        visitor.press(step.question.answers[0]).press("Do it for me")
+        visitor.page.locator(".st-key-turning button").nth(1).click()
+    visitor.open("learn").press("Start again").sees("Erase your answers").press("Review").sees("You said: Longer")
+    visitor.press("All lessons").press("Start again").press("Erase them").sees("step 1 of 3").does_not_see("You said")
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def test_text_is_read_by_its_meaning_in_a_fit_the_check_and_a_verdict(visitor, t
     visitor.open("fit").press("Settings").choose("Sampler", "Quick fit (approximate)").page.keyboard.press("Escape")
     run = visitor.fit()
     assert (run.estimator.text_features, run.plan.n_features, run.plan.centre is None) == ("meaning", 384, False)
-    visitor.sees("titles changed the score by").tab("Method").sees("sentence vectors of 384 numbers")
+    visitor.tab("Method").sees("titles changed the score by").sees("sentence vectors of 384 numbers")
 
     visitor.switch("Compare").set(Splits=4).press("Does my tree help?").sees("Finished in")
     [path] = until(lambda: list(visitor.folder.glob("comparison-*.hierviz")))

@@ -45,14 +45,17 @@ def test_the_pictures_follow_a_drag_of_tau_with_no_server(arrive, own_app):
     assert visitor.chart("play-pooling").evaluate(widths) == pytest.approx([0.1] * 3, abs=0.002)
     assert visitor.chart("play-map-0").evaluate("plot => plot.data[0].source") != before
     assert_apart(label_boxes(visitor))
+    dragged = visitor.sees("τ held: 0.05").page.locator(".scores").text_content()
     own_app.process.send_signal(signal.SIGCONT)
     visitor.page.mouse.up()
     assert address(visitor.sees("τ held: 0.05").sees("approximate"))["held"] == "all_0.05"
+    assert visitor.page.locator(".scores").text_content() == dragged
 
     visitor.node("falcons").click()
     visitor.sees("τ of falcons").page.get_by_role("slider", name="τ").press("End")
-    visitor.sees("τ held: 4").page.reload()
+    visitor.sees("τ held: 4").settle().page.reload()
     visitor.sees("τ held: 4").sees("Each group has its own τ").sees("linnet (6)")
+    expect(visitor.page.locator(".st-key-undo").get_by_role("button", name="Undo")).to_be_enabled()
     assert visitor.chart("play-pooling").evaluate(widths) == pytest.approx([0.1, 0.1, 8], abs=0.002)
     assert "held" not in address(visitor.press("Let the data decide").does_not_see("τ held"))
 
@@ -65,6 +68,38 @@ def test_a_class_with_no_rows_can_be_seen_and_other_pictures_open(visitor):
     visitor.tab("Prior and posterior").sees("Before the data").tab("20 samples").sees("Estimates from 20 fresh samples")
     visitor.press("Prior: Groups are alike").page.get_by_text("Paper, §4 (ARD)").click()
     assert address(visitor.sees("Prior: Paper, §4"))["prior"] == "section 4"
+
+
+def test_erasing_everything_leaves_painting_within_reach_and_a_later_visit_only_looks(visitor):
+    visitor.open("playground").tab("Erase").press("Erase all").sees("Paint some").does_not_see("Fitting…")
+    expect(visitor.page.locator("[data-testid=stTopNavLink][aria-current=page]").first).to_contain_text("Playground")
+    box = visitor.page.locator(".painting").bounding_box()
+    visitor.drag((box["x"] + 40, box["y"] + 40), (box["x"] + 100, box["y"] + 60))
+    visitor.does_not_see("0 rows").switch("Data").switch("Playground").sees("as painted")
+    expect(visitor.page.locator(".painting")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_three_models_fit_a_projector(visitor):
+    assert not visitor.open("?v=3&models=hierarchical-rbm,treemnl,cormnl&prior=section 3, three levels").scrolls()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["cormnl", "corlda"])
+def test_the_fits_that_are_kept_are_those_on_show_and_are_kept_once(visitor, model):
+    for _ in range(2):
+        visitor.open(f"?v=3&models={model}&held=all_0.05").sees("The curve is").press("Share").press("Keep these fits")
+        until(lambda: all(run.status == "done" for run in visitor.runs()))
+    [held] = [run for run in visitor.runs() if run.name.endswith("τ held")]
+    assert len(visitor.runs()) == 2 and held.model.tau_["finches"].mean() == pytest.approx(0.05, rel=0.02)
+    shown = re.search(r"−(\d\.\d\d)", visitor.page.locator(f"[data-model={model}]").inner_text())[1]
+    assert held.snapshot.held_out.mean_log_probability == pytest.approx(-float(shown), abs=0.02)
+
+
+@pytest.mark.slow
+def test_the_playground_starts_from_the_data_pages_table_and_keeps_it_over_a_reload(visitor):
+    visitor.open().press("Data").press("Use the Data page's table").sees("Gentoo male").page.reload()
+    visitor.sees("Always right, and sure").sees(FINISHED).sees("Gentoo male").sees("projection of 4 features")
 
 
 def test_a_full_canvas_says_why_it_takes_no_more(visitor):
@@ -117,7 +152,7 @@ def test_a_mangled_link_gives_the_default_and_hidden_controls_stay_hidden(visito
     visitor.open("?v=1&tree=((a,b").sees("That link could not be read").sees("finches")
     visitor.open("playground?v=1&hidden=models,prior").sees("Training rows")
     assert visitor.page.get_by_role("combobox").count() == 0
-    visitor.does_not_see("Prior:")
+    visitor.does_not_see("Prior:").press("Share").press("Show all the controls").sees("Prior:").sees("hidden=models")
 
 
 def address(visitor):
@@ -188,5 +223,5 @@ def test_models_added_in_a_hurry_all_appear_and_no_message_relies_on_a_cache(vis
 @pytest.mark.slow
 def test_side_by_side_flags_fits_on_different_data(visitor):
     for seed in (1, 2):
-        visitor.open(f"?v=1&seed={seed}").sees(FINISHED).press("Share").press("Keep these fits")
+        visitor.open(f"?v=3&models=mnl&seed={seed}").sees(FINISHED).press("Share").press("Keep these fits")
     visitor.open("runs").tab("Side by side").sees("made on different data")

@@ -68,7 +68,8 @@ def test_a_version_2_set_up_still_gives_the_same_data():
 @pytest.mark.parametrize(
     "change",
     [
-        {"v": "3"},
+        {"v": "4"},
+        {"table": "x,y,class\n1,2,linnet"},
         {"held": "2_0.5"},
         {"held": "all_0"},
         {"v": ""},

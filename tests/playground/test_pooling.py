@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from benchmarks.lessons import shown
-from hierviz import CorMNL, SharedPrior
+from hierviz import CorMNL, SharedPrior, simulate
+from hierviz.analysis.evaluation.pooled_means import APART, PooledMeans
 from hierviz.analysis.evaluation.pooling import coefficients
 from hierviz.analysis.evaluation.regions import projected_plane
 from hierviz.data.trees.edits import shuffled
@@ -15,6 +16,7 @@ from hierviz.results.figures.frames import frames_of
 from hierviz.results.figures.palette import palette_of
 from hierviz.results.figures.pooling import pooling_figure
 from hierviz.teaching.figures.maps import Maps
+from hierviz.teaching.playground.holding import holding_of
 from hierviz.teaching.playground.scenario import ALL_GROUPS, BIRDS, Scenario
 from hierviz.teaching.playground.stage import Stage
 from tests.helpers import FIGURE_2, blobs, finished
@@ -55,11 +57,11 @@ def test_holding_one_group_leaves_the_others_to_the_data(results):
 
 
 def test_a_frame_laid_over_the_figure_is_the_figure_at_that_tau(results):
-    def draw(snapshot):
-        figure = pooling_figure(results.pooling_of(snapshot), palette_of(BIRDS), 300, frame=results.pooling)
+    def draw(own):
+        figure = pooling_figure(own.pooling, palette_of(BIRDS), 300, frame=results.pooling)
         return json.loads(json.dumps(figure))
 
-    base, figures = draw(results.learnt["cormnl"]), [draw(snapshot) for snapshot in results.sweep(ALL_GROUPS)]
+    base, figures = draw(results), [draw(own) for own in results.sweep(ALL_GROUPS)]
     frames = frames_of(figures)
     for values, expected in zip(frames["values"], figures, strict=True):
         overlaid = copy.deepcopy(base)
@@ -106,3 +108,35 @@ def test_a_projection_of_many_features_separates_only_what_is_there(signal, low,
         np.array([points[classes == k].mean(axis=0) for k in classes]).var(axis=0).sum() / points.var(axis=0).sum()
     )
     assert low <= between < high
+
+
+def test_a_held_cor_lda_is_its_own_fit_at_the_learnt_tau_and_pools_wholly_or_not_at_all_at_the_ends(runner):
+    results = Stage(runner, "").final_results(Scenario(source="corlda", models=("corlda",), rows=100))
+    learnt, holding = results.learnt["corlda"].fitted, holding_of(results.learnt["corlda"].fitted, results.train)
+    test = results.test.X
+    np.testing.assert_allclose(holding.fit(results.taus).predict_chunk(test), learnt.predict_chunk(test), atol=1e-9)
+
+    def means_at(tau):
+        held = holding.fit(dict.fromkeys(("finches", "seabirds", "falcons"), tau))
+        return PooledMeans.of(held, results.train.X, results.train.y, 0, APART)
+
+    free, tied, tree = means_at(1e4), means_at(1e-4), learnt.structure.tree
+    for name, own in results.train.X.groupby(results.train.y).mean().iterrows():
+        node = tree.index[name]
+        np.testing.assert_allclose(free.positions[node], own, atol=1e-4)
+        np.testing.assert_allclose(tied.positions[node], tied.positions[tree.parents[node]], atol=1e-4)
+
+
+def test_the_true_means_are_those_of_many_simulated_rows(runner):
+    scenario = Scenario(source="corlda", models=("corlda",))
+    means, many = Stage(runner, "").final_results(scenario).means, simulate(scenario.simulated().truth, 60_000, 2, 0)
+    for name, own in many.X.groupby(many.y).mean().iterrows():
+        np.testing.assert_allclose(means.true_means[means.tree.index[name]], own, atol=0.1)
+
+
+@pytest.mark.parametrize("source", ["cormnl", "hierarchical-rbm", "rbm", "hrbmh"])
+def test_a_world_has_signal_and_guessing_is_no_worse_than_an_even_guess(runner, source):
+    results = Stage(runner, "").final_results(Scenario(source=source, models=("mnl",), rows=10, sampler="quick"))
+    guess, best = results.shown["mnl"].guess, results.shown["mnl"].best
+    assert guess.mean_log_probability >= np.log(1 / 12) - 1e-12 and best.error_rate < guess.error_rate - 0.2
+    assert -0.5 < results.scores["mnl"].share < 1

@@ -1,6 +1,7 @@
 """Frames: what differs between figures of one form, so that a browser can show any of them without asking."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from hierviz.results.figures.common import Figure
@@ -12,6 +13,27 @@ class Frames(TypedDict):
     paths: list[Path]
     values: list[list[Any]]
     """For each figure, what it has at each path."""
+
+
+@dataclass(frozen=True)
+class Slider:
+    """The τ slider. `scores` has an entry for each stop. So have `frames`, by key, with a last one for the data's τ."""
+
+    title: str
+    held: float | None
+    stops: Sequence[float]
+    group: str = ""
+    learnt: float | None = None
+    can_learn: bool = True
+    is_mixed: bool = False
+    """Whether the groups are not all held alike."""
+    scores: Sequence[float] | None = None
+    flat: float | None = None
+    """The score without the tree."""
+    frames: Mapping[str, Frames] | None = None
+    curve: str = "The curve is the held-out score"
+    past_flat: str = ""
+    """Why a large τ takes classes beyond their estimates without the tree."""
 
 
 def frames_of(figures: Sequence[Figure], always: Sequence[Path] = ()) -> Frames:

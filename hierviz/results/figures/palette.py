@@ -76,9 +76,10 @@ def _own_palette(tree: Hierarchy) -> Palette:
         first, last = tree.spans[branch]
         middle = 0.41 if 0.13 < hue < 0.5 else 0.47 if hue < 0.13 else 0.56  # so that all look about as light
         for node in range(branch, stop):
-            position = (tree.spans[node].mean() - first) / (last - first) - 0.5  # from -0.5 to 0.5 across the branch
+            # From 0.5 down to -0.5 across the branch. Lists often end with their rare classes, which need strong marks.
+            position = 0.5 - (tree.spans[node].mean() - first) / (last - first)
             turn = 0.09 if hue < 0.3 else -0.07  # lighter shades lean toward yellow, as they do in nature
-            shade = (hue + turn * position) % 1, middle + 0.3 * position, min(saturation, 0.72)
+            shade = (hue + turn * position) % 1, middle + 0.24 * position, min(saturation, 0.72)
             colour = colorsys.hls_to_rgb(*(shade if last - first > 1 else (hue, light, saturation)))
             rgb[node] = np.round(255 * np.array(colour))
             symbols[node] = _SYMBOLS[(tree.spans[node, 0] if not tree.children[node] else number) % len(_SYMBOLS)]

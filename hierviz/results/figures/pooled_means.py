@@ -21,8 +21,8 @@ from hierviz.results.figures.common import (
     shaded_band,
     text,
 )
-from hierviz.results.figures.palette import ACCENT, FAINT, MUTED, PAGE, palette_of, series_colour
-from hierviz.results.figures.pooling import MARGIN, SHORTEST_HEAD, arrow, label_trace
+from hierviz.results.figures.palette import ACCENT, FAINT, INK, MUTED, PAGE, Palette, palette_of, series_colour
+from hierviz.results.figures.pooling import MARGIN, SHORTEST_HEAD, arrow, crosses, label_trace
 
 LEAST_CONTRAST = 60
 """Close relatives in a large tree have nearly one colour. Below this range in RGB, they keep only their shapes."""
@@ -31,9 +31,21 @@ VISIBLE_DROP, NARROW = 6.0, 0.04
 _GAP = (np.nan, np.nan)
 
 
-def pooled_means_figure(found: PooledMeans, drawn: Hierarchy, height: int) -> Figure:
-    """Draw the rows, the means and the tree, in the colours of the tree as it is `drawn`."""
-    tree, palette, classes, seen = found.tree, palette_of(drawn), list(found.counts), list(found.own_means)
+def pooled_means_figure(
+    found: PooledMeans,
+    drawn: Hierarchy,
+    height: int,
+    palette: Palette | None = None,
+    *,
+    picked: str | None = None,
+    with_pooled: bool = True,
+    with_truth: bool = True,
+) -> Figure:
+    """Draw the rows, the means and the tree, by default in the colours of the tree as it is `drawn`.
+
+    Given `picked`, which may be empty, a click on a class picks it.
+    """
+    tree, palette, classes, seen = found.tree, palette or palette_of(drawn), list(found.counts), list(found.own_means)
     is_few = len(classes) <= FEW_CLASSES
     size = 14 if is_few else 8
     in_drawn = {node: drawn.index[tree.names[node]] for node in classes}
@@ -44,26 +56,34 @@ def pooled_means_figure(found: PooledMeans, drawn: Hierarchy, height: int) -> Fi
 
     def marks(points: Any, nodes: Any, words: str, **looks: Any) -> Trace:
         marker = palette.marker([in_drawn[n] for n in nodes]) | {"color": [colours[n] for n in nodes]} | looks
-        return dots_at(np.reshape(points, (-1, 2)), [hover[node] + words for node in nodes], marker)
+        names = [tree.names[node] for node in nodes]
+        if picked in drawn.leaves:
+            marker["opacity"] = [looks.get("opacity", 1) * (1 if name == picked else 0.5) for name in names]
+        clicks = {} if picked is None else {"customdata": names}
+        return dots_at(np.reshape(points, (-1, 2)), [hover[node] + words for node in nodes], marker, **clicks)
 
     pooled, own = [found.positions[node] for node in classes], list(found.own_means.values())
-    bounds = _bounds(np.vstack([found.rows, *found.positions.values(), *own]))
-    traces = _branches(found, drawn)
-    traces.append(marks(found.rows, found.nodes_of_rows, "", size=7 if is_few else 4, opacity=0.4, line={"width": 0}))
-    if is_few:
+    bounds = _bounds(np.vstack([found.rows, *found.positions.values(), *own, *found.true_means.values()]))
+    traces = _branches(found, drawn) if with_pooled else []
+    rows = marks(found.rows, found.nodes_of_rows, "", size=7 if is_few else 4, opacity=0.4, line={"width": 0})
+    traces.append(rows | {"meta": "ground"})
+    if with_pooled and is_few:
         shortest = SHORTEST_HEAD * np.ptp(bounds, axis=1).min()
         traces += [arrow(found.own_means[node], found.positions[node], colours[node], size, shortest) for node in seen]
-    else:
+    elif with_pooled:
         traces.append(polyline([end for n in seen for end in (found.own_means[n], found.positions[n], _GAP)], MUTED, 1))
     rim = {"color": [colours[node] for node in seen], "width": 1.6}
-    traces.append(marks(own, seen, ", their own mean", size=0.75 * size, color=PAGE, line=rim))
-    traces.append(marks(pooled, classes, ", pooled", size=size, opacity=1, line={"color": PAGE, "width": 1}))
+    traces.append(marks(own, seen, ", their own mean", size=0.75 * size if with_pooled else size, color=PAGE, line=rim))
+    if with_pooled:
+        traces.append(marks(pooled, classes, ", pooled", size=size, opacity=1, line={"color": INK, "width": 0.7}))
+    if with_truth and found.true_means:
+        truth = np.array([found.true_means[node] for node in classes])
+        traces.append(crosses(truth, [f"{hover[node]}, the truth" for node in classes], list(colours.values())))
     if is_few:
-        names = [text(drawn.titles.get(tree.names[node], tree.names[node]), 24) for node in classes]
-        labels = [
-            (f"{name} ({found.counts[n]:,})", found.positions[n], size) for name, n in zip(names, classes, strict=True)
-        ]
-        traces.append(label_trace(labels) | {"textfont": {"color": list(colours.values())}})
+        places = {node: found.positions[node] for node in classes} if with_pooled else found.own_means
+        names = {node: text(drawn.titles.get(tree.names[node], tree.names[node]), 24) for node in places}
+        labels = [(f"{names[node]} ({found.counts[node]:,})", place, size) for node, place in places.items()]
+        traces.append(label_trace(labels) | {"textfont": {"color": [colours[node] for node in places]}})
 
     titles = [text(name, 40) for name in found.features] or ["standard deviations within a class"]
     x, y = (

@@ -125,7 +125,7 @@ def crosses(points: Array, hover: list[str], colours: list[str] | str, opacity: 
 def _rarest_on_top(points: Array, rows: Array, hover: list[str], marker: dict[str, Any], names: list[str]) -> Trace:
     order = np.argsort(-rows, kind="stable")
     ordered: dict[str, Any] = {name: [values[k] for k in order] for name, values in marker.items()}
-    ordered["line"] = {"color": PAGE, "width": 1}
+    ordered["line"] = {"color": INK, "width": 0.7}
     return dots_at(points[order], [hover[k] for k in order], ordered, customdata=[names[k] for k in order])
 
 

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hierviz.analysis.evaluation.metrics import fold
 from hierviz.analysis.evaluation.regions import Plane, bounds_around, feature_plane, projected_plane
 from hierviz.base.arrays import Array
 from hierviz.data.tables.labels import locate
 from hierviz.models.fitted import AnyFitted
 from hierviz.results.figures.common import Figure, Trace, dots_at, text
 from hierviz.results.figures.palette import INK, Palette, palette_of
-from hierviz.results.figures.regions import chance_image, region_figure
+from hierviz.results.figures.regions import chance_image, region_figure, region_image
+from hierviz.teaching.playground import own_table
 from hierviz.teaching.playground.results import Results
 from hierviz.teaching.playground.scenario import Scenario
 
@@ -38,8 +40,7 @@ class Maps:
 
     @property
     def plane(self) -> Plane:
-        scenario = self.results.scenario
-        return _plane(replace(scenario, tree=scenario.true_tree, held=(), models=(), hidden=()))
+        return _plane(self.results.scenario.world_alone)
 
     @property
     def palette(self) -> Palette:
@@ -58,34 +59,38 @@ class Maps:
         order = [model.hierarchy.leaves.index(leaf) for leaf in scenario.tree.leaves]
         return plane.seen_by(model, _truth(scenario)).probabilities(model.thinned(DRAWS_BUDGET))[..., order]
 
-    def figure(self, model: AnyFitted | None, finest: int = FINEST) -> Figure:
+    def figure(self, model: AnyFitted | None) -> Figure:
         """Draw a model's map or, without a model, just the points."""
-        scenario, plane, look = self.results.scenario, replace(self.plane, finest=finest), self.look
-        tree, chances = scenario.tree, None if model is None else self.probabilities(model, plane)
+        scenario, plane = self.results.scenario, replace(self.plane, finest=FINEST)
+        truth = self.probabilities(_truth(scenario), plane) if self.look.with_truth else None
         drawn = region_figure(
-            plane,
-            tree,
-            1 if look.by_group and not look.picked else tree.height,
-            None if look.picked else chances,
-            self._nodes,
-            HEIGHT,
-            truth=self._true_probabilities if look.with_truth and finest == FINEST else None,
-            bare=True,
-            palette=self.palette,
+            plane, scenario.tree, self._depth, None, self._nodes, HEIGHT, truth=truth, bare=True, palette=self.palette
         )
         drawn["layout"]["margin"] = dict.fromkeys("lrtb", 2)
         if len(scenario.models) > 1:  # the maps are small
             for trace in drawn["data"]:
                 trace.get("marker", {}).update(size=7 if len(self._nodes) <= 300 else 4)
-        if look.picked and chances is not None:
-            colour = self.palette.rgb[tree.index[look.picked]]
-            shade = chance_image(chances[..., self._picked] / max(self.peak, 1e-300), colour, plane.axes())
-            drawn["data"] = [shade, *(trace | {"opacity": 0.45} for trace in drawn["data"]), self._picked_rows()]
+        if model is not None:
+            if self.look.picked:
+                drawn["data"] = [*(trace | {"opacity": 0.45} for trace in drawn["data"]), self._picked_rows()]
+            drawn["data"].insert(0, self._colours(self.probabilities(model, plane), plane))
         return drawn
 
-    def shades(self, models: list[AnyFitted]) -> list[Figure]:
-        """Return coarse maps that hold only their first trace, the colours."""
-        return [{"data": self.figure(model, COARSE)["data"][:1]} for model in models]
+    def shades(self, model: AnyFitted) -> Figure:
+        """Return a coarse map that holds only its first trace, the colours."""
+        plane = replace(self.plane, finest=COARSE)
+        return {"data": [self._colours(self.probabilities(model, plane), plane)]}
+
+    def _colours(self, chances: Array, plane: Plane) -> Trace:
+        tree, rgb = self.results.scenario.tree, self.palette.rgb
+        if self.look.picked:
+            shares = chances[..., self._picked] / max(self.peak, 1e-300)
+            return chance_image(shares, rgb[tree.index[self.look.picked]], plane.axes())
+        return region_image(fold(chances, tree, self._depth), rgb[tree.level(self._depth)], plane.axes())
+
+    @property
+    def _depth(self) -> int:
+        return 1 if self.look.by_group and not self.look.picked else self.results.scenario.tree.height
 
     @property
     def _picked(self) -> int:
@@ -94,10 +99,6 @@ class Maps:
     @cached_property
     def _nodes(self) -> Array:
         return locate(self.results.train.y, self.results.scenario.tree)
-
-    @cached_property
-    def _true_probabilities(self) -> Array:
-        return self.probabilities(_truth(self.results.scenario), replace(self.plane, finest=FINEST))
 
     def _picked_rows(self) -> Trace:
         """Draw the picked class's training rows. With none, draw some of those held out, as outlines."""
@@ -113,6 +114,7 @@ class Maps:
 
 
 def _truth(scenario: Scenario) -> AnyFitted:
+    """Return the simulation's true model. For other rows it only gives the units."""
     return scenario.simulated().truth.fitted_
 
 
@@ -120,7 +122,9 @@ def _truth(scenario: Scenario) -> AnyFitted:
 def _plane(scenario: Scenario) -> Plane:
     """Lay the plane in the true model's units. With two features, the frame never moves while points are painted."""
     train, truth = Results(scenario, {}).train, _truth(scenario)
+    columns = truth.encoder.columns
     if scenario.features > 2:
-        return projected_plane(truth, train.X, locate(train.y, scenario.tree))
-    rows = scenario.simulated().X.iloc[-500:]
+        return projected_plane(truth, train.X.set_axis(columns, axis=1), locate(train.y, scenario.tree))
+    rows = own_table.read(scenario.table)[0] if scenario.table else scenario.simulated().X.iloc[-500:]
+    rows = rows.set_axis(columns, axis=1)
     return replace(feature_plane(truth, rows, 0, 1), points=train.X.to_numpy(), bounds=bounds_around(rows.to_numpy()))

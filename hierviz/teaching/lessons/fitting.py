@@ -164,7 +164,7 @@ ORTHOGONAL = Lesson(
             "Chen and Srihari add a penalty on that overlap. Each branch must then hold only what is new at its "
             "level, and can be read on its own.",
             _RBM,
-            ("tree", "scores and maps"),
+            ("tree", "scores", "maps"),
             Question("With the penalty, the error will…", ("Fall a lot", "Hardly change", "Rise a lot"), 1),
             lambda before, now: (
                 f"The cosine fell from {before.cosine:.2f} to {now.cosine:.2f}. The error was {_error(before):.0%}, "

@@ -7,7 +7,7 @@ import numpy as np
 from hierviz.data.trees.edits import same_groups
 from hierviz.data.trees.reading import parse_hierarchy
 from hierviz.data.trees.tree import Hierarchy
-from hierviz.teaching.lessons.lesson import Exercise, Lesson, LessonStep, Question, changing
+from hierviz.teaching.lessons.lesson import Exercise, Lesson, LessonStep, Question, Viewing, changing
 from hierviz.teaching.playground.results import Results
 from hierviz.teaching.playground.scenario import ALL_GROUPS, BIRDS, TAU_STOPS, Scenario
 
@@ -99,7 +99,7 @@ LITTLE_DATA = Lesson(
     "Classes borrow strength from their relatives.",
     (
         LessonStep(
-            "Now we tell twelve birds apart by two features. A class is described by two **coefficients**, so it is a "
+            "The logit models describe no clouds. They give a class two **coefficients**, one a feature, so it is a "
             "point. **MNL** places each from its own rows, given in brackets. **corMNL** pools it with its group.",
             _FEW,
             ("tree", "pooling without truth"),
@@ -161,7 +161,7 @@ LITTLE_DATA = Lesson(
             "Each bar runs from guessing, at 0%, to the model that made the data, at 100%. Even that model often "
             "errs, because these birds overlap.",
             _FEW,
-            ("pooling", "scores and maps"),
+            ("pooling", "scores", "maps"),
             Question("With many more rows, the tree's lead will…", ("Grow", "Stay", "Shrink"), 2),
             lambda before, now: f"Now {_both(now)}. {_lead_was(before)} Each class can now speak for itself.",
             lambda before, now: abs(_lead(now)) < _lead(before),
@@ -209,18 +209,19 @@ NO_EXAMPLES = Lesson(
             "near the middle. corMNL knows one more thing: that a linnet is a finch. "
             "Each φ is what one branch of the tree adds.",
             _UNSEEN,
-            ("tree", "linnet's pooling"),
+            ("tree", "pooling"),
             Question("Where will corMNL put linnet?", ("Near the middle too", "Toward the finches", "Anywhere"), 1),
             lambda _, now: "MNL misses the true linnet by {:.2f}, and corMNL by {:.2f}.".format(*_linnet_misses(now)),
             lambda _, now: _linnet_misses(now)[1] < _linnet_misses(now)[0],
-            veiled=("bare tree", "linnet alone"),
+            veiled=("bare tree", "alone"),
+            viewing=Viewing(focus="linnet"),
             equation=r"\beta_{\text{linnet}} = \phi_{\text{finches}} + \underbrace{\phi_{\text{linnet}}}_{\approx\,0}",
         ),
         LessonStep(
             "Each map shows the probability of linnet, with held-out linnets as outlines. It is small everywhere: "
             "the tree says where a class is, and not that it is common.",
             _UNSEEN,
-            ("bare tree", "linnet's maps"),
+            ("bare tree", "scores", "maps"),
             Question(
                 "If the tree calls linnet a falcon, whose probability for real linnets falls?",
                 ("MNL's", "corMNL's", "Both"),
@@ -232,6 +233,7 @@ NO_EXAMPLES = Lesson(
             ),
             lambda before, now: _linnet(now) < 0.8 * _linnet(before) and _linnet(now, "mnl") == _linnet(before, "mnl"),
             _regrouping("Drag linnet onto the falcons.", _LINNET_MOVED),
+            viewing=Viewing(focus="linnet"),
         ),
     ),
 )
@@ -277,17 +279,18 @@ MISPLACED = Lesson(
             "One bird is in the wrong group, and this time the colours do not tell. The **check** fits the classes "
             "without the tree, and then asks of each where it would fit best.",
             _MISPLACED,
-            ("checked tree", "disguised alone"),
+            ("checked tree", "alone"),
             Question("Which bird lies far from its group?", ("siskin", "skua", "gannet", "merlin"), 2),
             lambda _, now: f"The check marks gannet, and no other bird. The odds for the move are {_odds(now)} to 1.",
             lambda _, now: _advises_the_move(now),
-            veiled=("disguised tree", "disguised alone"),
+            veiled=("bare tree", "alone"),
+            viewing=Viewing(is_disguised=True),
         ),
         LessonStep(
             "A stranger stretches its group: τ must grow to take it in, and then the others are hardly pooled. The "
             "Hierarchy page runs this same check on your own tree.",
             _MISPLACED,
-            ("checked tree", "disguised pooling"),
+            ("checked tree", "pooling without truth"),
             Question("Without the stranger, the finches' circle will…", ("Shrink", "Stay", "Grow"), 0),
             lambda before, now: (
                 f"The finches' τ fell from {before.tau_above('linnet'):.2f} to {now.tau_above('linnet'):.2f}, and the "
@@ -295,6 +298,7 @@ MISPLACED = Lesson(
             ),
             lambda before, now: now.tau_above("linnet") < before.tau_above("linnet") and not now.check.moves,
             _regrouping("Drag the marked bird to where it belongs.", BIRDS),
+            viewing=Viewing(is_disguised=True),
         ),
     ),
 )

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from hierviz.base import limits
 from hierviz.base.errors import InputError, listing
 from hierviz.data.trees.formats import newick
 from hierviz.data.trees.reading import parse_hierarchy
@@ -17,6 +18,7 @@ from hierviz.data.trees.tabular.choice import TreeOptions
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.catalogue import CATALOGUE, titles
 from hierviz.models.catalogue.logit import PRESETS, SAMPLERS
+from hierviz.teaching.playground import own_table
 from hierviz.teaching.playground.scenario import (
     ALL_GROUPS,
     CONTROLS,
@@ -29,15 +31,19 @@ from hierviz.teaching.playground.scenario import (
 )
 from hierviz.teaching.playground.worlds import WORLDS
 
-VERSION = 2
+VERSION = 3
 _TWO_GROUPS = parse_hierarchy(
     "((linnet,twite,siskin,redpoll,serin)finches,(puffin,gannet,tern,skua,fulmar)seabirds)birds;"
 ).hierarchy
-DEFAULTS = {"1": Scenario(_TWO_GROUPS, _TWO_GROUPS, world="mixed", rows=200, seed=5, prior="wide"), "2": Scenario()}
+DEFAULTS = {
+    "1": Scenario(_TWO_GROUPS, _TWO_GROUPS, world="mixed", rows=200, seed=5, prior="wide"),
+    "2": Scenario(),
+    "3": Scenario(),
+}
 """For each version, what a link leaves unsaid."""
 LONGEST_LINK = 4_000
 """The most characters. Proxies commonly refuse addresses of 8,000, and mail programs break shorter ones."""
-LARGEST_FILE = 100_000
+LARGEST_FILE = limits.MB
 RANGES: dict[str, tuple[Any, Any]] = {
     "rows": (10, 1_000),
     "features": (2, 20),
@@ -89,7 +95,9 @@ _FIELDS = {
     "sampler": _one_of(SAMPLERS),
     "orthogonality": _Field(_number),
     "hidden": _some_of(CONTROLS),
+    "table": _Field(own_table.checked),
 }
+NAMES = {"v", "held", "points", *_FIELDS}
 
 
 def to_query(scenario: Scenario) -> dict[str, str]:
@@ -139,6 +147,10 @@ def from_query(query: Mapping[str, str]) -> tuple[Scenario, list[str]]:
         raise InputError("Its trees and classes do not belong together.")
     if not 1 <= len(scenario.models) <= MOST_MODELS:
         raise InputError(f"It must name from 1 to {MOST_MODELS} models.")
+    if scenario.table:
+        scenario = replace(scenario, features=own_table.read(scenario.table)[0].shape[1])
+        if "points" in query and scenario.features > 2:
+            raise InputError("Its painted points do not belong with its table.")
     if "points" in query:
         listed = [] if query["points"] == "none" else [point.split("_") for point in query["points"].split("~")]
         by_position = {str(position): leaf for position, leaf in enumerate(leaves)}

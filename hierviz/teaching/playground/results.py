@@ -10,6 +10,7 @@ import numpy as np
 from hierviz.analysis.checking.check import Check, ClassSummary
 from hierviz.analysis.checking.covariance import FittedTree
 from hierviz.analysis.checking.flat_fit import FlatFit
+from hierviz.analysis.evaluation.pooled_means import STEADY, PooledMeans
 from hierviz.analysis.evaluation.pooling import Pooling
 from hierviz.analysis.evaluation.rbm import branch_geometry
 from hierviz.base.arrays import Array
@@ -19,11 +20,12 @@ from hierviz.jobs.job import Status
 from hierviz.jobs.runs.run import Run
 from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.models.catalogue import CATALOGUE
+from hierviz.models.lda.fitted import FittedLDA
 from hierviz.models.logit.posterior import Posterior
 from hierviz.models.rbm.fitted import FittedRBM
-from hierviz.teaching.playground.holding import Holding, can_hold
+from hierviz.teaching.playground.holding import can_hold, holding_of, scorer
 from hierviz.teaching.playground.repeats import Repeats
-from hierviz.teaching.playground.scenario import TAU_STOPS, Scenario
+from hierviz.teaching.playground.scenario import TAU_STOPS, Scenario, has_steps
 
 
 class Score(NamedTuple):
@@ -32,18 +34,18 @@ class Score(NamedTuple):
     log_probability: float
     error: float
     share: float
-    """How far the model has come, from guessing at 0 to the true model at 1."""
+    """How far the model has come, from guessing at 0 to the true model at 1. With no true model, 1 is never to err."""
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "Score | None":
-        if not (snapshot.held_out and snapshot.guess and snapshot.best):
+        own, guess, best = snapshot.held_out, snapshot.guess, snapshot.best
+        if not (own and guess):
             return None
-        own, low, high = (scored.mean_log_probability for scored in (snapshot.held_out, snapshot.guess, snapshot.best))
-        error = snapshot.held_out.error_rate
-        gone, whole = own - low, high - low
-        if np.isnan(own):
-            gone, whole = snapshot.guess.error_rate - error, snapshot.guess.error_rate - snapshot.best.error_rate
-        return cls(own, error, gone / whole if whole > 0 else np.nan)
+        gone = own.mean_log_probability - guess.mean_log_probability
+        whole = (best.mean_log_probability if best else 0) - guess.mean_log_probability
+        if np.isnan(gone + whole):
+            gone, whole = guess.error_rate - own.error_rate, guess.error_rate - (best.error_rate if best else 0)
+        return cls(own.mean_log_probability, own.error_rate, gone / whole if whole > 0 else np.nan)
 
 
 @dataclass(frozen=True)
@@ -64,22 +66,22 @@ class Spread:
         return float(alone), float(pooled)
 
 
+@dataclass(eq=False)
 class Results:
-    def __init__(
-        self,
-        scenario: Scenario,
-        runs: Mapping[str, Run],
-        repeats: Repeats | None = None,
-        *,
-        are_stand_ins: bool = False,
-    ) -> None:
-        self.scenario, self.runs, self.repeats = scenario, runs, repeats
-        jobs = [*runs.values(), *([repeats] if repeats else [])]
+    scenario: Scenario
+    runs: Mapping[str, Run]
+    repeats: Repeats | None = None
+    are_stand_ins: bool = False
+    problem: str = ""
+    """Why some results will not come."""
+
+    def __post_init__(self) -> None:
+        jobs = [*self.runs.values(), *([self.repeats] if self.repeats else [])]
         have_ended = all(job.status == Status.DONE and not job.is_active for job in jobs)
-        self.is_final = bool(runs) and have_ended and not are_stand_ins
-        self.learnt = {key: run.snapshot for key, run in runs.items() if run.snapshot}
+        self.is_final = bool(self.runs) and have_ended and not self.are_stand_ins
+        self.learnt = {key: run.snapshot for key, run in self.runs.items() if run.snapshot}
         """Each model's results, with every τ left to the data."""
-        self._key = scenario.pooling_model or ""
+        self._key = self.scenario.pooling_model or ""
 
     @property
     def state(self) -> Scenario:
@@ -87,11 +89,11 @@ class Results:
 
     @cached_property
     def train(self) -> Dataset:
-        return self._side(is_test=False)
+        return _sides(self.scenario.world_alone)[0]
 
     @cached_property
     def test(self) -> Dataset:
-        return self._side(is_test=True)
+        return _sides(self.scenario.world_alone)[1]
 
     @property
     def lead(self) -> str | None:
@@ -102,14 +104,20 @@ class Results:
             default=None,
         )
 
+    @property
+    def traced(self) -> Run | None:
+        """The run whose progress shows: the lead's, unless it is solved in one step."""
+        keys = [key for key in (self.lead or "", *self.scenario.models) if key in self.runs and has_steps(key)]
+        return self.runs[keys[0]] if keys else None
+
     # Holding τ.
 
     @property
     def can_hold(self) -> bool:
         scenario = self.scenario
-        return (
-            bool(self._key) and not scenario.is_curved and can_hold(len(scenario.tree.collapsed) - 1, scenario.features)
-        )
+        if not scenario.model_with("pooling"):
+            return bool(self._key)
+        return not scenario.is_curved and can_hold(len(scenario.tree.collapsed) - 1, scenario.features)
 
     @cached_property
     def held(self) -> dict[str, float]:
@@ -129,21 +137,33 @@ class Results:
         run = self.runs.get(self._key)
         return self.can_hold and self.has_pooling and run is not None and (not run.is_active or run.seconds > 2)
 
-    def sweep(self, group: str) -> list[Snapshot]:
-        """Return the pooling model at each of `TAU_STOPS`, worked out once while the fit runs and once at its end."""
-        run, taus = self.runs[self._key], [self.scenario.holding(group, tau).held_taus() for tau in TAU_STOPS]
-        moment = None if run.is_active else self.learnt[self._key]
-        return run.cached("sweep", (taus, moment), lambda: self._holding_at(taus))
+    def sweep(self, group: str) -> list["Results"]:
+        """Return the results with a group's τ at each of `TAU_STOPS`, and last with it left to the data.
+
+        They are worked out once while the fit runs, and once at its end.
+        """
+        run, scenarios = self.runs[self._key], [self.scenario.holding(group, tau) for tau in (*TAU_STOPS, None)]
+        taus, moment = [own.held_taus() for own in scenarios], None if run.is_active else self.learnt[self._key]
+        snapshots = run.cached("sweep", (taus, moment), lambda: self._holding_at(taus))
+        swept = [replace(self, scenario=scenario) for scenario in scenarios]
+        for results, snapshot in zip(swept, snapshots, strict=True):
+            results.learnt, results.shown = self.learnt, self.learnt | {self._key: snapshot}
+        return swept
 
     def sweep_scores(self, group: str) -> list[float]:
-        return [snapshot.held_out.mean_log_probability for snapshot in self.sweep(group) if snapshot.held_out]
+        return [results.scores[self._key].log_probability for results in self.sweep(group)[:-1]]
 
     def _holding_at(self, choices: list[dict[str, float]]) -> list[Snapshot]:
         learnt = self.learnt[self._key]
-        holding = Holding(learnt.fitted, self.train, self.test)
+        holding = holding_of(learnt.fitted, self.train)
+
+        def held(taus: dict[str, float]) -> Snapshot:
+            fit = holding.fit(taus)
+            return Snapshot(fit, learnt.diagnostics, score(fit), learnt.best, learnt.guess)
+
         with single_threaded_blas():
-            fits = [holding.fit(taus) for taus in choices]
-            return [Snapshot(fit, learnt.diagnostics, holding.score(fit), learnt.best, learnt.guess) for fit in fits]
+            score = scorer(learnt.fitted, self.test)
+            return [held(taus) if taus else learnt for taus in choices]
 
     # What follows from the fits.
 
@@ -165,24 +185,35 @@ class Results:
 
     @cached_property
     def pooling(self) -> Pooling:
-        return self.pooling_of(self.shown[self._key])
+        return self._pooling_of(self.shown[self._key])
 
     @cached_property
     def learnt_pooling(self) -> Pooling:
-        return self.pooling_of(self.learnt[self._key]) if self.held else self.pooling
+        return self._pooling_of(self.learnt[self._key]) if self.held else self.pooling
 
-    def pooling_of(self, pooled: Snapshot) -> Pooling:
+    def _pooling_of(self, pooled: Snapshot) -> Pooling:
         flat, truth = self.learnt[CATALOGUE[self._key].flat or ""], self.train.truth
         return pooled.cached(
             "pooling", flat, lambda: Pooling.of(pooled.fitted, flat.fitted, self.train.y, truth and truth.fitted_)
         )
 
     @cached_property
+    def means(self) -> PooledMeans:
+        """The classes' means in the plane of the data, by the model of discriminant analysis."""
+        snapshot, truth = self.shown[self.scenario.model_with("means") or ""], self.train.truth
+        model, train = snapshot.fitted, self.train
+        assert isinstance(model, FittedLDA)
+        with single_threaded_blas():
+            return snapshot.cached(
+                "means", None, lambda: PooledMeans.of(model, train.X, train.y, 0, STEADY, truth and truth.fitted_)
+            )
+
+    @cached_property
     def taus(self) -> dict[str, float]:
         """The pooling model's median τ by group, as it has learnt them."""
-        posterior = self.learnt[self._key].fitted
-        assert isinstance(posterior, Posterior)
-        return dict(zip(posterior.structure.tau_names, np.exp(posterior.median_log_scales.tau).tolist(), strict=True))
+        model = self.learnt[self._key].fitted
+        assert isinstance(model, Posterior | FittedLDA)
+        return dict(zip(model.structure.tau_names, np.exp(np.median(model.log_taus, axis=0)).tolist(), strict=True))
 
     def tau_above(self, name: str) -> float:
         tree = self.scenario.tree.collapsed
@@ -192,7 +223,7 @@ class Results:
     def spread(self) -> Spread | None:
         def of_repeats() -> Spread:
             poolings = [
-                Pooling.of(Holding(pooled, rows).fit(self.held) if self.held else pooled, flat, rows.y, None)
+                Pooling.of(holding_of(pooled, rows).fit(self.held) if self.held else pooled, flat, rows.y, None)
                 for rows, flat, pooled in repeats
             ]
             return Spread(self.pooling, np.array([p.alone for p in poolings]), np.array([p.pooled for p in poolings]))
@@ -214,16 +245,19 @@ class Results:
     @cached_property
     def check(self) -> Check:
         scenario = self.scenario
-        classes = _classes(replace(scenario, tree=scenario.true_tree, held=()))
+        classes = _classes(scenario.world_alone)
         with single_threaded_blas():
             return Check.of(classes, FittedTree(classes.evidence, scenario.tree))
 
-    def _side(self, *, is_test: bool) -> Dataset:
-        data = self.scenario.data()
-        return data.take(np.flatnonzero(np.asarray(data.is_test) == is_test))
+
+@lru_cache(maxsize=64)
+def _sides(scenario: Scenario) -> tuple[Dataset, Dataset]:
+    data = scenario.data()
+    is_test = np.asarray(data.is_test)
+    return data.take(np.flatnonzero(~is_test)), data.take(np.flatnonzero(is_test))
 
 
 @lru_cache(maxsize=4)
 def _classes(scenario: Scenario) -> ClassSummary:
-    train = Results(scenario, {}).train
+    train, _ = _sides(scenario)
     return ClassSummary(FlatFit(train.X, train.y, scenario.tree.leaves, scenario.seed).finish())

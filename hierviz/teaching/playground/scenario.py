@@ -10,12 +10,14 @@ import pandas as pd
 from hierviz.base.errors import InputError
 from hierviz.data.tables.dataset import Dataset, as_labels
 from hierviz.data.trees.edits import same_groups, with_classes_of, with_renamed_classes
+from hierviz.data.trees.formats import newick
 from hierviz.data.trees.reading import parse_hierarchy
+from hierviz.data.trees.tabular.choice import TreeOptions
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.simulation import simulate
-from hierviz.teaching.playground import worlds
+from hierviz.teaching.playground import own_table, worlds
 
 MOST_NODES = 60
 MOST_POINTS = 1_000
@@ -38,6 +40,8 @@ BIRDS = parse_hierarchy(
     "((linnet,twite,siskin,redpoll)finches,(puffin,gannet,tern,skua)seabirds,(hobby,merlin,kestrel,saker)falcons)birds;"
 ).hierarchy
 
+ROW_STOPS = (10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400, 600, 800, 1000)
+
 Point = tuple[float, float, str]
 
 
@@ -54,8 +58,10 @@ class Scenario:
     absent: str = ""
     """A class with no training rows."""
     seed: int = 0
+    table: str = ""
+    """A lecturer's own rows, as `own_table` writes them. They replace the simulated ones."""
     points: tuple[Point, ...] | None = None
-    """Painted rows, which replace the simulated ones."""
+    """Painted rows, which replace either."""
     models: tuple[str, ...] = ("cormnl",)
     prior: str = "shared"
     is_curved: bool = False
@@ -70,6 +76,25 @@ class Scenario:
     @property
     def has_true_tree(self) -> bool:
         return same_groups(self.tree, self.true_tree)
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.points is None and not self.table
+
+    def with_table(self, data: Dataset) -> tuple[Self, list[str]]:
+        """Start from a person's own rows and tree. Also say what was left out of them."""
+        check_tree(data.hierarchy)
+        tree = parse_hierarchy(newick.write(data.hierarchy), TreeOptions("newick")).hierarchy  # as a link holds it
+        table, notices = own_table.of(data)
+        n_features, rows = own_table.read(table)[0].shape[1], min(self.rows, own_table.most_training_rows(table))
+        own = replace(self, tree=tree, true_tree=tree, table=table, features=n_features, rows=rows)
+        return replace(own, points=None, absent="", held=()), notices
+
+    @property
+    def row_stops(self) -> list[int]:
+        """The numbers of training rows that a slider offers."""
+        most = own_table.most_training_rows(self.table) if self.table else ROW_STOPS[-1]
+        return sorted({min(stop, most) for stop in ROW_STOPS})
 
     def held_taus(self) -> dict[str, float]:
         """Return the held τ by group. In a flat tree, the top is the only group to hold."""
@@ -105,7 +130,8 @@ class Scenario:
         if names := _renamed_classes(self.tree, tree):
             points = self.points and tuple((x, y, names[name]) for x, y, name in self.points)
             true_tree = with_renamed_classes(self.true_tree, names)
-            return replace(self, tree=tree, true_tree=true_tree, points=points, absent=names.get(self.absent, ""))
+            table, absent = self.table and own_table.renamed(self.table, names), names.get(self.absent, "")
+            return replace(self, tree=tree, true_tree=true_tree, table=table, points=points, absent=absent)
 
         points = self.points and tuple(point for point in self.points if point[2] in new)
         absent = self.absent if self.absent in new else ""
@@ -134,14 +160,37 @@ class Scenario:
 
     @property
     def pooling_model(self) -> str | None:
-        """The one of its models that has a picture of pooling."""
-        return next((key for key in self.models if "pooling" in CATALOGUE[key].views), None)
+        """The one of its models whose τ can be held: corMNL, or else corLDA."""
+        return self.model_with("pooling") or self.model_with("lambda")
+
+    def model_with(self, view: str) -> str | None:
+        """Return the one of its models that has a view. One that uses the tree comes first."""
+        keys = [key for key in self.models if view in CATALOGUE[key].views]
+        return max(keys, key=lambda key: CATALOGUE[key].estimator.uses_tree, default=None)
 
     @property
     def fitted_models(self) -> tuple[str, ...]:
-        """Its models, and the one without the tree that the picture of pooling needs."""
+        """Its models, and the one without the tree that pooling is measured against."""
         flat = self.pooling_model and CATALOGUE[self.pooling_model].flat
         return self.models if flat in (None, *self.models) else (*self.models, str(flat))
+
+    @property
+    def pictures(self) -> list[str]:
+        """The pictures that its models have, beside the tree, the scores and the maps."""
+        pools, has_priors = self.model_with("pooling"), all(CATALOGUE[key].priors for key in self.models)
+        offered = {
+            "pooling": pools,
+            "means": self.model_with("means"),
+            "prior": pools or has_priors,
+            "samples": pools and self.is_simulated and not self.is_curved,  # each would have its own curved features
+            "traces": any(map(has_steps, self.models)),
+        }
+        return [name for name, is_offered in offered.items() if is_offered]
+
+    def has_slider_under(self, picture: str) -> bool:
+        """Return whether one of its pictures follows the τ slider."""
+        of_model = ("pooling", "prior", "samples") if self.model_with("pooling") else ("means",)
+        return bool(self.pooling_model) and picture in of_model and "tau" not in self.hidden
 
     @property
     def can_do_without_kernels(self) -> bool:
@@ -149,11 +198,19 @@ class Scenario:
         return all(CATALOGUE[key].quick for key in self.models)
 
     def data(self) -> Dataset:
-        if self.points is None:
+        if self.is_simulated:
             return replace(self.simulated(), hierarchy=self.tree, name="Playground")
-        X = pd.DataFrame([point[:2] for point in self.points], columns=["x1", "x2"], dtype=float)
+        if self.points is None:
+            return own_table.split(self.table, self.tree, self.rows, self.absent, self.seed)
+        columns = own_table.read(self.table)[0].columns if self.table else ["x1", "x2"]
+        X = pd.DataFrame([point[:2] for point in self.points], columns=columns, dtype=float)
         y = as_labels(name for *_, name in self.points)
         return Dataset(X, y, self.tree, is_test=np.zeros(len(X), bool), name="Painted")
+
+    @property
+    def world_alone(self) -> Self:
+        """All that its rows depend on, so that what follows from those can be shared."""
+        return replace(self, tree=self.true_tree, models=(), is_curved=False, held=(), hidden=())
 
     def seen_by(self, key: str) -> Self:
         """Keep all that one model's fit depends on. One that ignores the tree is not even told the classes' order."""
@@ -168,6 +225,11 @@ class Scenario:
         return entry.build(
             self.seen_by(key).tree, random_state=self.seed, **entry.playground_settings(self.rows), **chosen
         )
+
+
+def has_steps(key: str) -> bool:
+    """Return whether a model's fit has traces or curves to follow."""
+    return not {"traces", "curves"}.isdisjoint(CATALOGUE[key].views)
 
 
 def _renamed_classes(old: Hierarchy, new: Hierarchy) -> dict[str, str]:

@@ -23,6 +23,8 @@ STEP_SHARE = 0.02
 _NO_LIMIT = 1e6  # as a share of a fit
 PATIENCE = 0.35
 """The seconds that a change waits for first results, so that the redraw it causes can already show them."""
+MOST_PATIENCE = 8
+"""On a crowded server it waits up to so many times as long. Drawing a blank page first would delay everyone."""
 
 
 class Stage:
@@ -46,14 +48,18 @@ class Stage:
     def is_active(self) -> bool:
         return any(job.is_active for job in self._jobs)
 
+    def is_blank(self) -> bool:
+        """Return whether a fit has yet to give its first results, once it has had its `PATIENCE`."""
+        self._await(at_rest=False)
+        return any(run.is_active and not run.snapshot for run in self.runs.values())
+
     @property
     def is_playing(self) -> bool:
         return any(run.is_active for run in self.runs.values())
 
     @property
     def can_go_on(self) -> bool:
-        """Whether any fit can go on. A quick fit that has ended has nothing more to draw."""
-        return any(run.status != Status.DONE or not run.plan.is_approximate for run in self.runs.values())
+        return any(run.status != Status.DONE or _can_extend(run) for run in self.runs.values())
 
     @property
     def problems(self) -> list[str]:
@@ -67,11 +73,11 @@ class Stage:
             kept = {key: run for key, run in self.runs.items() if self._seen[key] == seen.get(key)}
             self._seen = seen
             self._restart(kept, pause_at=None)
-        key = scenario.pooling_model or ""
+        key = scenario.model_with("pooling") or ""
         if self._repeats and self._repeats.scenario != self._seen.get(key):
             self._pool.leave(self._repeats, self)
             self._repeats = None
-        if with_repeats and key in self.runs and scenario.points is None and not self.lacks_kernels:
+        if with_repeats and key in self.runs and "samples" in scenario.pictures and not self.lacks_kernels:
             make = partial(Repeats, self._seen[key], key, self.runs[key].memory)
             self._repeats = self._pool.take(("repeats", self._seen[key]), self, make)
             self._keep_going(self._repeats)
@@ -83,14 +89,23 @@ class Stage:
             if self._pool.holds(job):
                 self._keep_going(job)
         self._await(at_rest=False)
-        return Results(self._scenario, self.runs, self._repeats, are_stand_ins=self.lacks_kernels)
+        return Results(self._scenario, self.runs, self._repeats, self.lacks_kernels, " ".join(self.problems))
+
+    def final_results(self, scenario: Scenario, *, with_repeats: bool = False) -> Results:
+        """Wait for what a page would show of a scenario once its fits have ended."""
+        self.show(scenario, with_repeats=with_repeats)
+        while not (results := self.results()).is_final:
+            if self.problems:
+                raise InputError(" ".join(self.problems))
+            time.sleep(0.02)
+        return results
 
     def play(self) -> None:
         """Go on, or draw more if all have finished."""
         self._take_over()
         finished = all(run.status == Status.DONE for run in self.runs.values())
         for run in self.runs.values():
-            if run.status != Status.DONE or (finished and not run.plan.is_approximate):
+            if run.status != Status.DONE or (finished and _can_extend(run)):
                 run.pause_at = None
                 self._submit(run)
 
@@ -166,17 +181,26 @@ class Stage:
         def is_awaited(run: Run) -> bool:
             return run.is_active and (at_rest or not run.snapshot)
 
-        while time.monotonic() < self._changed_at + PATIENCE and any(map(is_awaited, self.runs.values())):
-            time.sleep(0.01)
+        while any(map(is_awaited, self.runs.values())):
+            crowding = min(self._runner.crowding, MOST_PATIENCE)
+            if time.monotonic() > self._changed_at + crowding * PATIENCE:
+                return
+            time.sleep(0.01 * crowding)
 
 
 def _new_run(seen: Scenario, allowance: Callable[[float], float]) -> Run:
     [key], data = seen.models, seen.data()
     if data.y.nunique() < 2:
-        raise InputError("It takes rows of two classes to fit. Paint some, or ask for more rows.")
+        remedy = "Ask for more rows." if seen.points is None else "Paint some, or press Unpaint."
+        raise InputError(f"It takes rows of two classes to fit. {remedy}")
     run = Run.of(seen.estimator(key), data, hold_out(data, 0.0, 0), CATALOGUE[key].title)
     run.is_transient, run.allowance = True, allowance
     return run
+
+
+def _can_extend(run: Run) -> bool:
+    """Return whether a fit that has ended has more to draw, as a quick or an exact one has not."""
+    return not run.plan.is_approximate and run.snapshot is not None and run.snapshot.fitted.can_train_more
 
 
 def _unwatched_allowance(seconds: float) -> float:

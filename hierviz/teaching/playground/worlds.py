@@ -11,10 +11,17 @@ from hierviz.data.tables.dataset import Dataset
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.estimator import TreeClassifier
+from hierviz.models.lda import truths
+from hierviz.models.lda.estimators import LDAEstimator
+from hierviz.models.lda.fitted import FittedLDA
+from hierviz.models.lda.plan import LDAPlan
 from hierviz.models.logit.boundaries import mapped
 from hierviz.models.logit.estimators import CorMNL, LogitEstimator
 from hierviz.models.logit.plan import LogitPlan
 from hierviz.models.logit.posterior import Posterior
+from hierviz.models.rbm.estimators import RBMEstimator
+from hierviz.models.rbm.fitted import FittedRBM
+from hierviz.models.rbm.plan import RBMPlan
 from hierviz.models.simulation import simulate
 
 WORLDS = {
@@ -22,15 +29,19 @@ WORLDS = {
     "mixed": "First group alike, others distinct",
     "alike": "Alike within every group",
     "distinct": "Distinct within every group",
+    "outlying": "In clear groups, with some rows far out",
     "rings": "In rings within each group",
     "prior": "Drawn from the prior",
 }
+OF_THEIR_OWN = ("outlying", "rings")
+"""The worlds that come with a generating model."""
 TEST_ROWS = 1_000
 ALIKE, DISTINCT = 0.1, 2.0
 EVEN_TAUS = (1.5, 0.4)
 """The τ at the top of the tree, and below it."""
 RARITY = 2.0
 """The log of how much commoner a group's first class is than its last."""
+RBM_TAU, RBM_CONTRAST = 25.0, 2.5
 SECTOR_SLOPE, RING_WIDTH = 3.0, 0.3
 
 
@@ -41,6 +52,8 @@ def simulated(
     more: dict[str, Any] = {"rare": {absent: 0.0} if absent else None, "n_test": TEST_ROWS}
     if world == "rings":
         return simulate(_in_rings(tree, features, seed), rows, features, seed, **more)
+    if world == "outlying":
+        source, world, more = "cormnl", "even", more | {"distribution": "heavy"}
     entry = CATALOGUE[source]
     model = entry.build(tree, **entry.named_prior(prior))
     root, *groups = model.structure.tau_names
@@ -50,19 +63,27 @@ def simulated(
         alike = {"mixed": groups[:1], "alike": groups}.get(world, [])
         taus = {name: ALIKE if name in alike else DISTINCT for name in (root, *groups)}
     taus = {} if world == "prior" else {name: entry.playground_tau * tau for name, tau in taus.items()}
-    if world == "even" and isinstance(model, LogitEstimator):
+    if world == "even" and isinstance(model, LogitEstimator | LDAEstimator):
         model = _evenly_spaced(model, np.array(list(taus.values())), features, seed)
+    if isinstance(model, RBMEstimator):
+        model = _clear_machine(model, np.array([taus.get(name, np.nan) for name in (root, *groups)]), features, seed)
     return simulate(model, rows, features, seed, tau=taus, **more)
 
 
-def _evenly_spaced(model: LogitEstimator, taus: Array, n_features: int, seed: int) -> TreeClassifier:
+def _clear_machine(model: RBMEstimator, taus: Array, n_features: int, seed: int) -> TreeClassifier:
+    """Draw an RBM whose hidden units tell strongly on the features. With so few features, the usual ones hardly do."""
+    plan, rng = RBMPlan.for_simulation(model.set_params(random_state=0), n_features), np.random.default_rng([seed, 1])
+    fixed = np.where(np.isnan(taus), RBM_TAU * rng.lognormal(0, 0.5, len(taus)), taus)
+    return FittedRBM.from_prior(plan, fixed, rng, contrast=RBM_CONTRAST * (2 / n_features) ** 0.15).as_estimator()
+
+
+def _evenly_spaced(model: LogitEstimator | LDAEstimator, taus: Array, n_features: int, seed: int) -> TreeClassifier:
     """Stand each group's children in a ring about it, with a spread of exactly τ.
 
     A few groups that are drawn at random often fall on each other, and then there is nothing for a tree to show.
     """
-    plan, rng = LogitPlan.for_simulation(model.set_params(random_state=0), n_features), np.random.default_rng([seed, 1])
-    structure, tree = model.structure, model.hierarchy.collapsed
-    weights = np.zeros(plan.model.weights_shape)
+    structure, tree, rng = model.structure, model.hierarchy.collapsed, np.random.default_rng([seed, 1])
+    weights = np.zeros((len(structure), 1 + n_features))
     for group, tau in enumerate(taus):
         branches = structure.leaving(group)
         n = branches.stop - branches.start
@@ -74,6 +95,12 @@ def _evenly_spaced(model: LogitEstimator, taus: Array, n_features: int, seed: in
     for branch, leaf in zip(structure.leaves, tree.leaf_nodes, strict=True):
         siblings = tree.children[tree.parents[leaf]]
         weights[branch, 0] = RARITY * (0.5 - siblings.index(leaf) / (len(siblings) - 1))
+    model.set_params(random_state=0)
+    if isinstance(model, LDAEstimator):
+        sums, of_means = structure.path_sums(weights), LDAPlan.for_simulation(model, n_features)
+        solution = truths.with_means(of_means.prior, sums[:, 1:], np.log(taus))
+        return FittedLDA(of_means, solution._replace(counts=1_000 * np.exp(sums[:, 0])).arrays()).as_estimator()
+    plan = LogitPlan.for_simulation(model, n_features)
     log_scales = plan.model.draw_log_scales(1, rng).map(lambda draws: draws[0])._replace(tau=np.log(taus))
     return Posterior.known(plan, weights, log_scales).as_estimator()
 

@@ -1,5 +1,6 @@
 // A Plotly chart that updates in place and keeps its zoom.
 
+import { followers, laidOver } from "./followers.js";
 import { Painter } from "./paint.js";
 import { fitCells, placeLabels } from "./figures/labels.js";
 import { themed } from "./figures/theme.js";
@@ -7,8 +8,13 @@ import { themed } from "./figures/theme.js";
 // Milliseconds without an update before a chart that is out of sight is drawn. Until then, those in sight have the browser.
 const LULL = 2500;
 
+// A picture for print is 7 inches wide at 300 dots an inch, with text of about 10 points, in ink on white.
+const PRINT = { width: 700, scale: 3, theme: { ink: "#1a1c23", page: "#ffffff", size: 14 } };
+const PRINTER = { width: 20, height: 20, path: "M5 1h10v4H5zM1 6h18v9h-3v-4H4v4H1zM5 12h10v7H5z" };
+
 // Streamlit's own Plotly may also claim window.Plotly, so hold on to ours.
 let plotly;
+export const usePlotly = (library) => (plotly = Promise.resolve(library));
 export function loadPlotly() {
   return (plotly ??= new Promise((resolve, reject) => {
     const script = document.createElement("script");
@@ -19,15 +25,7 @@ export function loadPlotly() {
   }));
 }
 
-function overlaid(figure, frame) {
-  if (!frame) return figure;
-  const whole = JSON.parse(figure);
-  frame.paths.forEach((path, i) => {
-    const part = path.slice(0, -1).reduce((part, key) => part?.[key], whole);
-    if (part) part[path.at(-1)] = frame.values[i];
-  });
-  return JSON.stringify(whole);
-}
+const overlaid = (figure, frame) => (frame ? JSON.stringify(laidOver(JSON.parse(figure), frame)) : figure);
 
 class Chart {
   constructor(parent) {
@@ -49,6 +47,7 @@ class Chart {
   update(component) {
     if (this.component?.data.view !== component.data.view) this.zoom = {};
     this.component = component;
+    followers.set(component.data.name, this);
     Object.assign(this.plot.style, component.data.fills ? { position: "absolute", inset: 0 } : { position: "relative" });
     this.plot.classList.toggle("fills-column", component.data.fills);
     this.refresh();
@@ -71,19 +70,33 @@ class Chart {
     return getComputedStyle(this.plot).getPropertyValue(name).trim();
   }
 
+  laidOut(theme, width, height, places) {
+    const { data, layout } = themed(overlaid(this.component.data.figure, this.frame), theme);
+    for (const [axis, range] of Object.entries(this.zoom)) Object.assign(layout[axis], { range, autorange: false });
+    Object.assign(layout, { width }, height && { height });
+    placeLabels(data, layout, width, places);
+    fitCells(data, layout, width);
+    return { data, layout };
+  }
+
+  saveForPrint(Plotly) {
+    const { width, scale, theme } = PRINT;
+    const height = this.component.data.fills && Math.round(width * Math.min(this.plot.clientHeight / this.plot.clientWidth, 1.2));
+    const { data, layout } = this.laidOut({ ...theme, font: this.colour("--st-font") }, width, height);
+    const options = { format: "png", filename: `${this.component.data.file}-print`, width, height: layout.height, scale };
+    Plotly.downloadImage({ data, layout: { ...layout, paper_bgcolor: theme.page } }, options);
+  }
+
   async draw() {
     const Plotly = await loadPlotly();
     if (!this.plot.isConnected) return Plotly.purge(this.plot);
-    const { figure, stamp, name, paint } = this.component.data;
+    const { stamp, name, paint } = this.component.data;
     const [ink, page, font, size] = ["--st-text-color", "--st-background-color", "--st-font", "--chart-text"].map((name) => this.colour(name));
     const [width, height] = [this.plot.clientWidth, this.component.data.fills && this.plot.clientHeight];
     const wanted = [stamp, this.frame?.id, ink, width, height, Boolean(paint), JSON.stringify(this.zoom)].join();
     if (width && wanted !== this.drawn) {
-      const { data, layout } = themed(overlaid(figure, this.frame), { ink, page, font, size: Number(size) || undefined });
-      for (const [axis, range] of Object.entries(this.zoom)) Object.assign(layout[axis], { range, autorange: false });
-      Object.assign(layout, { width, uirevision: this.component.data.view }, height && { height }, paint && { dragmode: false });
-      placeLabels(data, layout, width, this.places);
-      fitCells(data, layout, width);
+      const { data, layout } = this.laidOut({ ink, page, font, size: Number(size) || undefined }, width, height, this.places);
+      Object.assign(layout, { uirevision: this.component.data.view }, paint && { dragmode: false });
       await Plotly.react(this.plot, data, layout, this.config(Plotly));
       if (!this.drawn) this.listen();
       this.drawn = wanted;
@@ -107,8 +120,9 @@ class Chart {
       },
     });
     const reset = { name: "reset", title: "Reset the zoom", icon: Plotly.Icons.home, click: () => this.resetZoom() };
+    const print = { name: "print", title: "Download for print", icon: PRINTER, click: () => this.saveForPrint(Plotly) };
     return (this.settings ??= {
-      modeBarButtons: [[reset, save("png", Plotly.Icons.camera), save("svg", Plotly.Icons.disk)]],
+      modeBarButtons: [[reset, save("png", Plotly.Icons.camera), save("svg", Plotly.Icons.disk), print]],
       displaylogo: false,
       showSendToCloud: false,
       showTips: false,

@@ -1,4 +1,6 @@
-// A slider for τ, under the curve of the held-out score. While it is dragged, charts show frames that came with it.
+// A slider for τ, under the curve of the held-out score. While it is dragged, pictures show frames that came with it.
+
+import { followers } from "./followers.js";
 
 const FRAME = `
   <div class="top"><label></label><span class="score"></span><button type="button">Let the data decide</button></div>
@@ -24,6 +26,7 @@ class Slider {
       event.preventDefault();
       this.choose(Math.min(Math.max(Math.round(this.input.value) + KEYS[event.key], 0), this.input.max));
     };
+    this.root.onpointerenter = this.input.onfocus = () => this.askForFrames();
     this.find("button").onclick = () => this.choose(null);
   }
 
@@ -42,9 +45,21 @@ class Slider {
     this.draw();
   }
 
+  // A busy server makes the frames only for those who are about to use them.
+  askForFrames() {
+    if (this.data.frames || this.hasAsked || !this.data.can_ask) return;
+    this.hasAsked = true;
+    this.setStateValue("wanted", { at: Date.now() });
+  }
+
   release() {
     this.isDragging = false;
     if (this.stop !== undefined) this.send();
+  }
+
+  letGo() {
+    this.stop = undefined;
+    this.showFrames();
   }
 
   send() {
@@ -79,8 +94,7 @@ class Slider {
   drawCurve(at, held) {
     const [{ find }, { scores, flat }] = [this, this.data];
     this.root.classList.toggle("scored", Boolean(scores));
-    const isPastFlat = flat !== null && held > PAST_FLAT && Boolean(this.data.frames);
-    find(".about").textContent = isPastFlat ? "MNL pools all classes a little" : scores ? this.data.curve : "";
+    find(".about").textContent = (held > PAST_FLAT && this.data.past_flat) || (scores ? this.data.curve : "");
     find(".score").textContent = scores && held !== null ? `score ${signed(scores[Math.round(at)])}` : "";
     find(".without").hidden = !scores || flat === null;
     if (!scores) return;
@@ -95,10 +109,11 @@ class Slider {
   }
 
   showFrames() {
-    const frames = Number.isInteger(this.stop) ? (this.data.frames ?? {}) : {};
+    const frames = this.stop === undefined ? {} : (this.data.frames ?? {});
+    const stop = this.stop ?? this.data.stops.length;
     for (const name of new Set([...this.previewed, ...Object.keys(frames)])) {
-      const frame = frames[name] && { paths: frames[name].paths, values: frames[name].values[this.stop], id: `stop ${this.stop}` };
-      document.querySelector(`[data-chart="${name}"]`)?.parentElement.chart.preview(frame ?? null);
+      const frame = frames[name] && { paths: frames[name].paths, values: frames[name].values[stop], id: `stop ${stop}` };
+      followers.get(name)?.preview(frame ?? null);
     }
     this.previewed = Object.keys(frames);
   }

@@ -1,10 +1,12 @@
 // The tree editor: what is selected, folded and being renamed, and the exchange with Python.
 
+import { followers, laidOver } from "./followers.js";
 import { COMMANDS, commandFor } from "./tree_commands.js";
 import { Exchange } from "./tree_exchange.js";
 import { Marks } from "./tree_marks.js";
 import { depth, destination, EMPTY, matches, Refusal, TreeModel } from "./tree_model.js";
 import { listenToPointer } from "./tree_pointer.js";
+import { savePicture } from "./tree_picture.js";
 import { TreeView } from "./tree_view.js";
 
 const MOST_UNFOLDED = 60; // a larger tree opens folded
@@ -19,6 +21,7 @@ const FRAME = `
     <input class="rename" aria-label="Name" hidden><p class="message" role="status"></p><div class="fits" hidden></div>
     <div class="menu" role="menu" aria-label="Also in" hidden></div>
     <p class="unsaved" role="alert" hidden>Not saved yet: waiting for the server. Keep this tab open.</p>
+    <button class="save" title="Download as SVG, for print" aria-label="Download the tree as SVG">⤓</button>
     <span class="exit" tabindex="-1"></span></div>
   <div class="tray" hidden></div><div class="ghost"></div>`;
 
@@ -41,6 +44,7 @@ class Editor {
     this.open();
     this.buildToolbar(find(".toolbar"), find(".spacer"), find("dl"));
     find("button.misplaced").onclick = () => (this.svg.focus({ preventScroll: true }), this.nextMisplaced());
+    find(".save").onclick = () => this.savePicture();
     const menu = find(".menu");
     menu.addEventListener("focusout", (event) => (menu.hidden = !menu.contains(event.relatedTarget)));
     menu.onpointerdown = (event) => event.preventDefault(); // Safari gives a clicked button no focus
@@ -53,14 +57,13 @@ class Editor {
 
   update({ data, setStateValue }) {
     Object.assign(this, { data, setStateValue });
+    followers.set(data.name, this);
     const tree = data.tree ?? EMPTY;
     if (this.exchange.receive(data)) {
       this.unsaved.hidden = true;
       if (shape(tree) !== shape(this.model.lists(this.model.numbered()))) this.replaceTree(tree);
       this.model.numbered().forEach((node, i) => (node.identity = data.identities[i] ?? node.identity));
-      const vacant = data.vacant && new Set(data.vacant);
-      const look = (i) => ({ colour: data.colours[i], symbol: data.symbols[i], isPicked: i === data.picked, note: data.notes[i], size: data.sizes[i], name: data.names[i], vacant: vacant?.has(i) });
-      this.looks = new Map(this.model.numbered().map((node, i) => [node.id, look(i)]));
+      this.takeLooks();
       this.marks = new Marks(this.model.numbered(), data.check);
     }
     const seen = JSON.stringify(data);
@@ -70,6 +73,19 @@ class Editor {
     this.frame.classList.toggle("compact", data.compact);
     this.frame.classList.toggle("bare", data.locked || !data.tools);
     this.fillTray();
+    this.render();
+  }
+
+  takeLooks() {
+    const { colours, symbols, picked, notes, sizes, names, vacant } = laidOver(this.data, this.previewed);
+    const empty = vacant && new Set(vacant);
+    const look = (i) => ({ colour: colours[i], symbol: symbols[i], isPicked: i === picked, note: notes[i], size: sizes[i], name: names[i], vacant: empty?.has(i) });
+    this.looks = new Map(this.model.numbered().map((node, i) => [node.id, look(i)]));
+  }
+
+  preview(frame) {
+    this.previewed = frame;
+    if (!this.exchange.waiting) this.takeLooks();
     this.render();
   }
 
@@ -264,6 +280,13 @@ class Editor {
     command.run(this, event);
     if (command.viewing && this.cursorId !== cursorId) this.pick(this.cursor);
     this.render();
+  }
+
+  savePicture() {
+    this.view.drawsAll = true;
+    this.render();
+    savePicture(this.frame, this.svg, this.model.root.label);
+    this.view.drawsAll = false;
   }
 
   buildToolbar(toolbar, spacer, help) {

@@ -142,7 +142,8 @@ export class TreeView {
   hit(clientX, clientY) {
     const [frame, { camera }] = [this.svg.getBoundingClientRect(), this];
     if (clientX < frame.left || clientX > frame.right || clientY < frame.top || clientY > frame.bottom) return null;
-    const [x, y] = [(clientX - frame.left - camera.x) / camera.scale, (clientY - frame.top - camera.y) / camera.scale];
+    const shrunk = frame.width / this.svg.clientWidth; // an exported page shrinks to fit its frame
+    const [x, y] = [((clientX - frame.left) / shrunk - camera.x) / camera.scale, ((clientY - frame.top) / shrunk - camera.y) / camera.scale];
     for (const box of this.boxes.values()) {
       const beyond = x - box.x - box.width;
       if (x >= box.x && beyond <= 13 && Math.abs(y - box.y) <= ROW / 2) {
@@ -155,7 +156,7 @@ export class TreeView {
   // `classesOf` gives the CSS classes that mark a node as selected, found and so on.
   draw(classesOf) {
     const { x, y, scale } = this.camera;
-    const [top, bottom] = [-y / scale - ROW, (this.svg.clientHeight - y) / scale + ROW];
+    const [top, bottom] = this.drawsAll ? [-Infinity, Infinity] : [-y / scale - ROW, (this.svg.clientHeight - y) / scale + ROW];
     this.scene.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
     this.scene.replaceChildren();
     this.drawLinks(classesOf, top, bottom);

@@ -27,11 +27,11 @@ DRIVERS_A_CHILD = 3
 
 def explore(tab: Tab, run: Run, snapshot: Snapshot) -> None:
     """Show the map first, but while a fit runs the charts that follow it."""
-    first, second = st.container(), st.container()
-    with second if run.is_active else first:
-        _map_and_words(tab, run, snapshot)
-    with first if run.is_active else second:
-        run_view.charts(tab, run, snapshot)
+    with st.container(key="charts-first" if run.is_active else "map-first"):  # the style reorders, so none is remounted
+        with st.container():
+            _map_and_words(tab, run, snapshot)
+        with st.container():
+            run_view.charts(tab, run, snapshot)
     with st.container():
         if not run.is_active:
             _of_node(tab, run, snapshot)

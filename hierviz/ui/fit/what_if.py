@@ -20,6 +20,7 @@ from hierviz.jobs.runs.snapshot import Snapshot
 from hierviz.jobs.runs.what_if import EVERY_GROUP, FEWEST_ROWS, WhatIf
 from hierviz.results.exports.answer import Headline, shares, signed
 from hierviz.results.exports.markup import tiles
+from hierviz.results.figures.frames import Slider
 from hierviz.results.figures.views import tree_map
 from hierviz.results.figures.views.base import Picture
 from hierviz.results.figures.views.pooling import pooling_picture
@@ -109,10 +110,9 @@ def _tau_control(tab: Tab, run: Run, snapshot: Snapshot, explorer: Explorer) -> 
         _changer(tab, run, lambda now, factor: now.scaling(own, factor))(1.0 if stop is None else FACTORS[stop])
 
     factor, scores = state.factor_of(group), [score(Question(state.scaling(group, own))) for own in FACTORS]
-    tau_slider(
+    slider = Slider(
         f"τ of {tree.caption(group, 22)}" if group else "Typical τ",
         None if factor == 1 else stops[FACTORS.index(factor)],
-        hold,
         stops=stops,
         group=group,
         learnt=stops[FACTORS.index(1.0)],
@@ -120,6 +120,7 @@ def _tau_control(tab: Tab, run: Run, snapshot: Snapshot, explorer: Explorer) -> 
         flat=score(Question(state.as_learnt, is_flat=True)),
         curve="The score on folds",
     )
+    tau_slider(slider, hold)
 
 
 def _other_controls(tab: Tab, run: Run, snapshot: Snapshot) -> None:

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from hierviz.analysis.checking import findings
 from hierviz.analysis.checking.check import Check
 from hierviz.analysis.checking.findings import CAVEAT, DRAWN_ALONE, Findings, advice, signed
-from hierviz.analysis.checking.groups import Reason, Standing
+from hierviz.analysis.checking.groups import Reason
 from hierviz.analysis.checking.moves import Move, can_come_first, mend
-from hierviz.base.errors import InputError, count, shorten
+from hierviz.base.errors import InputError, count
 from hierviz.data.trees.edits import stamp
 from hierviz.jobs.comparisons import checked
 from hierviz.results.exports.names import file_name
+from hierviz.results.figures.check_marks import check_marks
 from hierviz.results.figures.comparison import chart_figure
 from hierviz.ui import controls
 from hierviz.ui.components import chart
@@ -28,9 +28,7 @@ from hierviz.workspace.checker import Checker
 PATIENCE = 0.4
 """The seconds that a page waits for the check, so that the marks of a small tree come with the edit."""
 MOST_ADVICE, FEW_CLASSES = 20, 40
-MOST_SHADED = 40
 SCALE = "Evidence is a natural log of the odds. Above 3 is strong."
-_SIGNS = {Standing.SUPPORTED: "✓", Standing.CONTRADICTED: "✕", Standing.UNDECIDED: "?"}
 _SWITCH = (
     "A tree that you regroup while its score shows has learnt from the training rows, so the verdict then tests it on "
     "held-out rows only. Turn this off to draw blind."
@@ -100,24 +98,7 @@ def _answer(tab: Tab, found: Findings) -> None:
 
 
 def marks(shown: Shown) -> dict[str, Any] | None:
-    """Return the editor's marks: a badge for some nodes, and each node's evidence for moving to each group."""
-    if not (check := shown.check) or not shown.found:
-        return None
-    tree, badges = check.tree, {}
-    for node, (evidence, standing, reason) in check.supports.items():
-        if standing != Standing.UNTESTED:
-            text, title = f"{_SIGNS[standing]} {signed(evidence)}", str(reason or standing)
-            badges[node] = {"kind": str(standing), "text": text, "title": title}
-    moves = [move for move in check.moves if move.kind == "move" and move.nodes[0] < len(tree)]
-    for move in moves:
-        target, title = check.names[move.to], f"seems misplaced: {advice(check, move)}"
-        to = shorten(tree.titles.get(target, target), 24 if tree.titles else 16) if move.to else "top"
-        badges[move.nodes[0]] = {"kind": "misplaced", "text": f"→ {to}", "title": title}
-    fits = []
-    for gains in check.gains:
-        best = [column for column in np.argsort(-gains)[:MOST_SHADED] if np.isfinite(gains[column])]
-        fits.append([[tree.inner_nodes[column], round(gains[column], 1)] for column in best] if len(best) > 1 else [])
-    return {"badges": {str(node): badge for node, badge in badges.items()}, "fits": fits}
+    return check_marks(shown.check) if shown.check and shown.found else None
 
 
 def legend(shown: Shown) -> None:

@@ -16,6 +16,7 @@ from hierviz.ui import controls
 from hierviz.ui.components import tree_editor
 from hierviz.ui.hierarchy import checking
 from hierviz.ui.tab import Tab
+from hierviz.ui.tree_data import TreeLook
 from hierviz.ui.words import heading, hint
 from hierviz.workspace import changes, named_trees
 from hierviz.workspace.inputs import Inputs
@@ -74,17 +75,14 @@ def editor(tab: Tab, shown: checking.Shown) -> None:
 
     now = tab.now
     tree, (rows, waiting) = now.drawing.hierarchy, _rows_and_tray(now)
-    tree_editor(
-        "editor",
-        lambda: tab.now.drawing.hierarchy,
-        edit,
+    look = TreeLook(
         height=520,
-        identities=now.drawing.node_identities,
         notes={node: count(n, "row") for node, n in enumerate(rows)},
         vacant=[node for node, n in enumerate(rows) if not n] if rows else None,
         tray=[(label, count(n, "row")) for label, n in waiting.items()][:MOST_IN_TRAY],
         check=checking.marks(shown),
     )
+    tree_editor("editor", lambda: tab.now.drawing.hierarchy, edit, look, identities=now.drawing.node_identities)
     if tree is None:
         hint("The tree is empty. Add groups with “Add child”, and drag labels into them. “?” lists the keys.")
         return

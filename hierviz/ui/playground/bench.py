@@ -24,6 +24,8 @@ class Bench(Generic[State]):
         self.stage = new_stage(tab)
         self.picked = ""
         """The name of the node that was last clicked. It may have gone since."""
+        self.wants_frames = False
+        """Whether its person has come near the τ slider."""
 
     @property
     def state(self) -> State:
@@ -41,6 +43,9 @@ class Bench(Generic[State]):
     def pick(self, name: str) -> None:
         """Pick a node. A second click lets go."""
         self.picked = "" if name == self.picked else name
+
+    def want_frames(self) -> None:
+        self.wants_frames = True
 
     @property
     def can_undo(self) -> bool:

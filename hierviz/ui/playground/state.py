@@ -7,13 +7,14 @@ import streamlit as st
 from hierviz.base.errors import InputError
 from hierviz.base.history import History, Step
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.teaching.lessons.lesson import Viewing
 from hierviz.teaching.playground import link
 from hierviz.teaching.playground.drafts import Drafts
 from hierviz.teaching.playground.scenario import Scenario
+from hierviz.ui import address, controls
 from hierviz.ui.playground.bench import Bench
 from hierviz.ui.tab import Tab
 
-_STREAMLITS_OWN = ("embed", "embed_options")
 _REMEMBERED_ADDRESSES = 100
 
 
@@ -25,6 +26,7 @@ class Playground(Bench[Scenario]):
             self.history = tab.view.get("playground", self.history)
         self.notices: Sequence[str] = ()
         """What there is to say about the link or the file that was last opened."""
+        self.tool = "look"
         self._written: list[Mapping[str, str]] = []
         self._address = self._address_of(self.scenario)
 
@@ -32,22 +34,44 @@ class Playground(Bench[Scenario]):
     def scenario(self) -> Scenario:
         return self.state
 
+    @property
+    def picture(self) -> str:
+        """The one of the scenario's pictures that is on show, if it has any."""
+        return controls.viewed(self._tab, "Picture", self.scenario.pictures) or ""
+
+    @property
+    def viewing(self) -> Viewing:
+        view, focus = self._tab.view, self.picked if self.scenario.tree.index.get(self.picked) else ""
+        return Viewing(focus, view.get("Map") == "groups", view.get("true boundaries", False))
+
     def open(self, scenario: Scenario, notices: Sequence[str] = ()) -> None:
         self.set("Opened another set-up", scenario)
         self.notices = notices
 
     def pick(self, name: str) -> None:
         """Pick a node. While painting, a class becomes the brush."""
-        if self._tab.view.get("tool") == "paint" and name in self.scenario.tree.leaves:
+        if self.tool == "paint" and name in self.scenario.tree.leaves:
             self._tab.look("brush", name)
         else:
             super().pick(name)
 
     def take_tool(self, tool: str) -> None:
-        self._tab.look("tool", tool)
+        self.tool = tool
         if tool == "paint" and self.picked in self.scenario.tree.leaves:
             self._tab.look("brush", self.picked)
             self.picked = ""
+
+    def erase_all(self) -> None:
+        self.change("Erased all points", points=())
+        self.take_tool("paint")
+
+    def start_from_table(self) -> None:
+        """Take the rows and the tree that the other pages work on."""
+        scenario, notices = self.scenario.with_table(self._tab.now.data)
+        self.open(scenario, notices)
+
+    def close_notices(self) -> None:
+        self.notices = ()
 
     def edit_tree(self, tree: Hierarchy | None) -> None:
         if tree is None:
@@ -57,13 +81,14 @@ class Playground(Bench[Scenario]):
 
     def follow_address(self) -> None:
         """Open an address that this tab did not write, as a link. Then make the address show the scenario."""
-        query = {name: value for name, value in st.query_params.to_dict().items() if name not in _STREAMLITS_OWN}
+        query = address.query()
         # While controls move quickly, the browser can report an address that is a few changes old.
         if query and query not in self._written:
             self._open_address(query)
-        self._written = [*self._written[-_REMEMBERED_ADDRESSES:], query, self._address]
-        if self._address != query:
+        if self._written and self._address != query:
             st.query_params.from_dict(self._address)
+        address.restate(self._address)
+        self._written = [*self._written[-_REMEMBERED_ADDRESSES:], query, self._address]
 
     def _open_address(self, query: dict[str, str]) -> None:
         try:
@@ -100,4 +125,6 @@ class Playground(Bench[Scenario]):
 def playground_of(tab: Tab) -> Playground:
     if "playground" not in tab.held:
         tab.held["playground"] = Playground(tab)
+    if tab.page != "playground":  # on a later visit, a first click must not paint
+        tab.held["playground"].tool = "look"
     return tab.held["playground"]

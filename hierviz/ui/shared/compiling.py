@@ -10,7 +10,7 @@ from hierviz.ui.words import notice
 
 COMPILING = "First start: the samplers are compiling, which takes about a minute. Quick fits need no wait."
 _STANDING_IN = "First start: these are quick, approximate fits. The samplers take over once they have compiled."
-_WAITING = "First start: the RBM is fitted once it has compiled, in a minute or two."
+_WAITING = "First start: some models are fitted only once they have compiled, in a minute or two."
 
 
 def is_compiling(*, needs_all: bool = False) -> bool:

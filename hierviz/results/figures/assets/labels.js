@@ -1,11 +1,12 @@
 // Moves a figure's labels to where they cover no mark and no other label. One with no such place is left to the hover.
-// The labels are the trace whose `meta` is "labels". Its figure has one plot, with fixed margins and ranges.
+// The labels are the trace whose `meta` is "labels", and they may cover one whose `meta` is "ground".
+// Its figure has one plot, with fixed margins and ranges.
 
 const REACHES = [2, 10, 22, 38, 58, 84]; // pixels between a mark and its label
+const FARTHEST_KEPT = 38; // a label that was pushed further comes back when it can
 const TURNS = 16;
 const LEADER_FROM = 8;
 const CROSSING = 22; // what it costs to lie on a line, in pixels of reach
-const JUMP = 9; // and to leave the last place, so that labels keep still while their marks move
 const CELL_LINE = 15.5; // pixels
 const NARROWEST_CELL = 45;
 
@@ -21,24 +22,34 @@ function along(from, to) {
 }
 
 // Each label has its mark's `x`, `y` and `radius`, and half its own size as `across` and `up`. All are in pixels.
+// A label keeps the place that it had `last` for as long as that is free, so that labels lie still while a fit settles.
 export function arrange(labels, marks, lines, room, last = new Map()) {
   const taken = [...marks];
-  return labels.map(({ key, x, y, radius, across, up }) => {
+  const boxAt = ({ x, y, radius, across, up }, reach, turn) => {
+    const [cos, sin] = [Math.cos((2 * Math.PI * turn) / TURNS), Math.sin((2 * Math.PI * turn) / TURNS)];
+    const out = Math.min((across + radius) / Math.abs(cos), (up + radius) / Math.abs(sin)) + reach;
+    const box = { x: x + out * cos, y: y + out * sin, across, up, reach, turn };
+    const isInside = box.x >= across && box.x <= room.width - across && box.y >= up && box.y <= room.height - up;
+    return isInside && !taken.some((other) => overlap(box, other)) ? box : null;
+  };
+  const bestFor = (label) => {
     let best = null;
     for (const reach of REACHES) {
       for (let turn = 0; turn < TURNS && !(best?.cost <= reach); turn++) {
-        const [cos, sin] = [Math.cos((2 * Math.PI * turn) / TURNS), Math.sin((2 * Math.PI * turn) / TURNS)];
-        const out = Math.min((across + radius) / Math.abs(cos), (up + radius) / Math.abs(sin)) + reach;
-        const box = { x: x + out * cos, y: y + out * sin, across, up, reach, place: `${reach} ${turn}` };
-        const isInside = box.x >= across && box.x <= room.width - across && box.y >= up && box.y <= room.height - up;
-        if (!isInside || taken.some((other) => overlap(box, other))) continue;
-        box.cost = reach + (lines.some((dot) => overlap(box, dot)) ? CROSSING : 0) + (last.get(key) === box.place ? 0 : JUMP);
+        const box = boxAt(label, reach, turn);
+        if (!box) continue;
+        box.cost = reach + (lines.some((dot) => overlap(box, dot)) ? CROSSING : 0);
         if (!(best?.cost <= box.cost)) best = box;
       }
     }
-    if (best) (taken.push(best), last.set(key, best.place));
     return best;
+  };
+  const claim = (label, box) => (box && (taken.push(box), last.set(label.key, box)), box);
+  const kept = labels.map((label) => {
+    const before = last.get(label.key);
+    return claim(label, before?.reach <= FARTHEST_KEPT && boxAt(label, before.reach, before.turn));
   });
+  return labels.map((label, i) => kept[i] || claim(label, bestFor(label)));
 }
 
 // Widen one range, so that a unit is as long across as up.
@@ -68,12 +79,12 @@ export function placeLabels(data, layout, width, last) {
   const pixels = ({ x, y }, ys = numbers(y)) => numbers(x).map((value, i) => ({ x: (value - left) / unit.x, y: (ys[i] - bottom) / unit.y }));
   const radius = ({ marker }, i) => 0.6 * entry(marker.size, i);
 
-  const marks = data.filter(({ mode }) => mode === "markers").flatMap((own) => pixels(own).map((at, i) => square(at, radius(own, i))));
+  const marks = data.filter(({ mode, meta }) => mode === "markers" && meta !== "ground").flatMap((own) => pixels(own).map((at, i) => square(at, radius(own, i))));
   const lines = data.filter(({ mode }) => mode?.includes("lines")).flatMap((own) => along(...pixels(own)));
   const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: `600 ${layout.font.size}px ${layout.font.family}` });
   const labels = pixels(trace).map((at, i) => {
     const across = ruler.measureText(trace.text[i].replace(/<[^>]*>/g, "").replace(/&\w+;/g, "&")).width / 2 + 2;
-    return { ...at, key: trace.text[i], radius: radius(trace, i), across, up: 0.62 * layout.font.size };
+    return { ...at, key: trace.text[i].replace(/ \([\d,]+\)$/, ""), radius: radius(trace, i), across, up: 0.62 * layout.font.size };
   });
 
   const places = arrange(labels, marks, lines, room, last);

@@ -1,0 +1,107 @@
+"""A lecturer writes a lesson, and takes lessons and scenarios away as pages that need no server."""
+
+import shutil
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from benchmarks.lessons import carried_out
+from hierviz.cli.main import main
+from hierviz.teaching.lessons import own_file
+from hierviz.teaching.lessons.course import LESSONS
+from hierviz.teaching.playground.stage import Stage
+from tests.browser.test_playground import FINISHED
+
+AWKWARD = "<img src=x onerror=alert(1)> [a](http://example.invalid) $x$ :smile: </script>"
+
+
+def write(visitor, label, text):
+    field = visitor.page.get_by_role("textbox", name=label)
+    field.fill(text)
+    field.blur()
+    return visitor.settle()
+
+
+@pytest.fixture
+def offline(arrive, tmp_path):
+    """Opens a saved page in a browser with no network."""
+
+    def offline(path, **options):
+        reader = arrive(None, offline=True, **options)
+        if path.suffix != ".html":
+            path = shutil.copy(path, tmp_path / "page.html")
+        assert path.stat().st_size <= 8_000_000
+        reader.page.goto(path.as_uri())
+        reader.page.locator(".js-plotly-plot, nav").first.wait_for()
+        return reader
+
+    return offline
+
+
+def bars(visitor):
+    return visitor.page.locator(".scores").text_content()
+
+
+def test_a_lesson_is_written_reordered_shared_by_link_and_file_and_taken_offline(visitor, arrive, classroom, offline):
+    visitor.open("?v=3&rows=30").sees(FINISHED).press("Lesson").press("Add as a step").sees("Right answer")
+    write(visitor, "Prose", f"**Thirty** {AWKWARD}")
+    write(visitor, "Question", "Who moves?")
+    write(visitor, "Answers, one a line", f"The common\n*rare* {AWKWARD}").choose("Right answer", "The common")
+    write(visitor, "Explanation", "So it is.")
+    visitor.press("To the Playground").pick("Models", "corLDA").press("Lesson").press("Add as a step")
+    write(visitor.sees("Step, of 2"), "Prose", "Two models.").press("Move earlier").press("Remove the step").undo()
+    link = visitor.press("Share").page.locator("code").inner_text()
+    file, page = visitor.download("Lesson file"), visitor.download("Web page")
+    first, second = own_file.from_bytes(file.read_bytes()).steps
+    assert (first.text, first.scenario.models, second.scenario.rows) == ("Two models.", ("cormnl", "corlda"), 30)
+
+    student = arrive(classroom).open(link.removeprefix(classroom.url)).sees("Two models.")
+    student.does_not_see("Edit").press("Next").sees(f"Thirty {AWKWARD}")
+    student.page.get_by_role("button", name=f"*rare* {AWKWARD}").click()
+    student.sees("The answer: The common.").sees("So it is.").sees("The curve is the held-out score")
+    reader = offline(page).sees("Two models.")
+    reader.page.get_by_role("button", name="Next").click()
+    reader.sees(f"Thirty {AWKWARD}").page.get_by_role("button", name=AWKWARD).click()
+    assert bars(reader.sees("The answer: The common.")) == bars(student)
+
+    colleague = arrive(classroom).open("learn").press("Copy or open")
+    damaged = file.with_name("damaged.toml")
+    damaged.write_text(file.read_text().replace('"pooling"', '"poling"'))
+    colleague.upload(damaged).sees("Step 1: It cannot have the picture")
+    colleague.upload(shutil.copy(file, file.with_name("lesson.toml"))).sees("Two models.").sees("Step 1 of 2")
+
+
+@pytest.mark.slow
+def test_a_saved_playground_shows_the_apps_numbers_at_each_tau_and_class(visitor, offline):
+    visitor.open().sees("The curve is the held-out score").press("Share")
+    reader = offline(visitor.download("Web page"), viewport={"width": 800, "height": 450}).sees("These need the app")
+    visitor.page.keyboard.press("Escape")
+    learnt = bars(visitor)
+    assert bars(reader) == learnt
+    for person in (visitor, reader):
+        person.page.get_by_role("slider", name="τ").press("Home")
+        person.sees("τ held: 0.05").node("tern").click()
+        person.sees("The probability of tern")
+    assert bars(reader) == bars(visitor.settle()) != learnt
+    expect(reader.chart("play-map-0")).to_have_attribute("data-frame", "stop 0")
+    reader.page.get_by_role("button", name="Let the data decide").click()
+    assert bars(reader.does_not_see("τ held")) == learnt
+
+    reader.chart("play-pooling").hover()
+    assert Image.open(reader.download("Download for print")).width == 2_100
+    assert "seabirds" in reader.download("Download the tree as SVG").read_text()
+
+
+@pytest.mark.slow
+def test_the_course_is_a_static_site_with_the_apps_results(offline, runner, tmp_path):
+    keys, stages = ("why-pool", "no-examples", "funnel"), [Stage(runner, "before"), Stage(runner, "now")]
+    assert main(["course", str(tmp_path / "site"), *keys]) == 0
+    reader = offline(tmp_path / "site" / "index.html")
+    reader.page.get_by_role("link", name="Why pool at all?").click()
+    for step in (step for key in keys for step in LESSONS[key].steps):
+        reader.sees(step.question.text).page.locator(".answer-buttons button").nth(step.question.right).click()
+        if step.exercise:
+            reader.sees(step.exercise.task).page.get_by_role("button", name="Do it for me").click()
+        reader.sees(step.result(*carried_out(step, stages))).page.locator(".turning .primary").click()
+    reader.sees("Classes that form a tree")
