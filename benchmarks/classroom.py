@@ -5,7 +5,10 @@ Two cores cannot run the browsers as well, so the visitors speak Streamlit's own
 
 import asyncio
 import json
+import os
 import secrets
+import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -18,6 +21,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
 from benchmarks import common
+from hierviz.base.folders import APP_FOLDER
 from hierviz.jobs.runs.file import read_run
 from tests.browser.driver import App
 
@@ -29,28 +33,34 @@ LINKS = [
     *(("learn", f"lesson={key}&step=1") for key in ("why-pool", "little-data", "no-examples", "wrong-tree")),
 ]
 HEARTBEAT_SECONDS = 60
-EDITORS, EDITING_SECONDS, MOST_SECONDS = 20, 3.0, 200
+EDITORS, EDITING_SECONDS, MOST_SECONDS = 20, (3.0, 0.0), 200
 
 
 class Session:
     def __init__(self, socket):
-        self.socket, self.page_hash, self.fragment, self.query, self.errors = socket, "", "", "", 0
-        self.interval = 0.5
+        self.socket, self.page_hash, self.query, self.errors = socket, "", "", 0
+        self.timers = {}
+        """For each fragment that the page asks to have polled: its interval, and when it is next due."""
 
     async def open(self, page, query):
         """Return the seconds until a fit is drawn."""
         began, self.query = time.monotonic(), query
         elements = await self.rerun(page, query)
         while not any(map(is_picture, elements)) or any("Fitting…" in element.html.body for element in elements):
-            await asyncio.sleep(self.interval)
-            elements = await self.rerun(page, self.query, self.fragment)
+            elements = await self.poll(page)
         return time.monotonic() - began
 
     async def watch(self, page):
         """For as long as the page asks to be polled."""
-        while self.fragment:
-            await asyncio.sleep(self.interval)
-            await self.rerun(page, self.query, self.fragment)
+        while self.timers:
+            await self.poll(page)
+
+    async def poll(self, page):
+        fragment = min(self.timers, key=lambda own: self.timers[own][1])
+        interval, due = self.timers[fragment]
+        await asyncio.sleep(due - time.monotonic())
+        self.timers[fragment] = (interval, time.monotonic() + interval)
+        return await self.rerun(page, self.query, fragment)
 
     async def rerun(self, page="", query="", fragment="", widgets=()):
         """Return the elements that the run drew."""
@@ -65,9 +75,10 @@ class Session:
         while True:
             message = ForwardMsg.FromString(await self.socket.recv())
             if message.HasField("navigation"):  # the whole page is drawn anew, with its timers
-                self.page_hash, self.fragment = message.navigation.page_script_hash, ""
+                self.page_hash, self.timers = message.navigation.page_script_hash, {}
             elif message.HasField("auto_rerun") and message.auto_rerun.interval != HEARTBEAT_SECONDS:
-                self.fragment, self.interval = message.auto_rerun.fragment_id, message.auto_rerun.interval
+                interval = message.auto_rerun.interval
+                self.timers.setdefault(message.auto_rerun.fragment_id, (interval, time.monotonic() + interval))
             elif message.HasField("page_info_changed"):
                 self.query = message.page_info_changed.query_string
             elif message.delta.HasField("new_element"):
@@ -108,17 +119,22 @@ async def start_long_fit(app):
         for label, value in (("Warm-up", 10_000), ("Draws a chain", 100_000), ("Chains", 16)):
             field = next(e.number_input.id for e in elements if e.number_input.label == label)
             elements = await session.rerun("fit", widgets=[{"id": field, "double_value": value}])
-        for label in ("Fit", "Run the sampler"):  # so long a fit stops at its quick answer, to ask
-            while not (buttons := [e.button.id for e in elements if e.button.label == label]):
+        for label in ("Fit", "Run the sampler"):  # on a slow machine, so long a fit stops at its quick answer to ask
+            for _ in range(20):
+                if buttons := [e.button.id for e in elements if e.button.label == label]:
+                    elements = await session.rerun("fit", widgets=[{"id": buttons[0], "trigger_value": True}])
+                    break
                 await asyncio.sleep(0.5)
                 elements = await session.rerun("fit")
-            elements = await session.rerun("fit", widgets=[{"id": buttons[0], "trigger_value": True}])
 
 
 @contextmanager
-def warm_server():
+def warm_server(checkout=APP_FOLDER):
+    compiling = "from hierviz.models.compiling import compile_kernels; compile_kernels()"
+    subprocess.run([sys.executable, "-c", compiling], cwd=checkout, check=True)
     with tempfile.TemporaryDirectory() as folder:
-        app = App(Path(folder), HIERVIZ_CLASSROOM="1")
+        command = (sys.executable, "-m", "streamlit", "run", str(checkout / "app.py"))
+        app = App(Path(folder), command, HIERVIZ_CLASSROOM="1", PYTHONPATH=str(checkout))
         try:
             for link in (("", "v=2&seed=999999"), ("learn", "lesson=priors")):
                 asyncio.run(student(app, [link]))
@@ -158,11 +174,20 @@ def waits() -> None:
 
 
 def edits() -> None:
-    """Nothing can be shared: each visitor asks for a scenario of their own, and watches it to its end."""
-    with warm_server() as app:
-        delays = np.linspace(0, EDITING_SECONDS, EDITORS)
-        students = (student(app, [("", f"v=2&seed={1 + n}")], delay) for n, delay in enumerate(delays))
-        common.show([asyncio.run(beside_a_long_fit(app, students))], f"{EDITORS} visitors' waits after an edit")
+    """Nothing can be shared: each visitor asks for a scenario of their own, and watches it to its end.
+
+    HIERVIZ_EARLIER may name a checkout of an earlier commit, to be measured too.
+    """
+    earlier = os.environ.get("HIERVIZ_EARLIER")
+    for seconds in EDITING_SECONDS:
+        rows = []
+        for checkout in (APP_FOLDER, *([Path(earlier).resolve()] if earlier else [])):
+            with warm_server(checkout) as app:
+                delays = np.linspace(0, seconds, EDITORS)
+                students = (student(app, [("", f"v=2&seed={1 + n}")], delay) for n, delay in enumerate(delays))
+                rows.append({"checkout": checkout.name} | asyncio.run(beside_a_long_fit(app, students)))
+        rows = [row | {"share of the last one's median": row["median s"] / rows[-1]["median s"]} for row in rows]
+        common.show(rows, f"The waits of {EDITORS} visitors who each make an edit, within {seconds:g} s")
 
 
 def memory() -> None:

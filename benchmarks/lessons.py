@@ -1,7 +1,6 @@
 """Whether each lesson's claims hold at other seeds than the one that it ships with. Name lessons to run only those."""
 
 import sys
-import time
 from dataclasses import replace
 
 from benchmarks import common
@@ -17,13 +16,7 @@ SEEDS = range(1, 26)
 
 def shown(state, stage, *, with_repeats=False):
     """What a page would show once its fits have ended."""
-    if not isinstance(state, Scenario):
-        return state
-    stage.show(state, with_repeats=with_repeats)
-    while not (results := stage.results()).is_final:
-        assert not stage.problems, stage.problems
-        time.sleep(0.02)
-    return results
+    return stage.final_results(state, with_repeats=with_repeats) if isinstance(state, Scenario) else state
 
 
 def carried_out(step, stages, seed=None):

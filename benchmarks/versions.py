@@ -20,7 +20,7 @@ from pathlib import Path
 
 TOP = Path(__file__).parent.parent
 REQUIREMENTS = [TOP / "requirements.txt", TOP / "requirements-dask.txt"]
-PAGES = ("playground", "hierarchy", "data", "fit", "compare", "runs", "learn")
+PAGES = ("playground", "hierarchy", "data", "fit", "compare", "runs", "learn", "write")
 
 
 def try_in_fresh_environment(end: str, python: str) -> bool:
@@ -137,8 +137,14 @@ def try_pages() -> None:
 
 def try_exports(end: str) -> None:
     from hierviz import load_run
+    from hierviz.cli.main import main
     from hierviz.results.exports.draws import arviz_netcdf
     from hierviz.results.exports.report import run_report
+    from hierviz.teaching.lessons import own_file
+
+    lesson = own_file.from_bytes((TOP / "tests" / "stored" / "v3" / "lesson.toml").read_bytes())
+    assert own_file.read(own_file.write(lesson)) == lesson
+    assert main(["course", "site", "priors"]) == 0
 
     run = load_run("logit.hierviz")
     assert "corMNL" in run_report(run)
