@@ -42,4 +42,11 @@ class Classifying(FollowUp):
             self._share = max(self._share, chunk.rows.stop / len(new))
             yield
         shortlist, confidence = Shortlist.joined(shortlists), np.concatenate(confidences)
+        confidence[self._was_trained_on()] = 0
         self.result = Classified(self._table, self._rows, new.model.hierarchy, shortlist, confidence, new.notices)
+
+    def _was_trained_on(self) -> Array:
+        """Mark the rows that the run had a review of. It only repeats that review, which may since be taken back."""
+        data = self._run.data
+        reviewed = [] if data is None or data.lines is None else data.lines[data.is_reviewed]
+        return np.isin(self._table.lines[self._rows], reviewed)

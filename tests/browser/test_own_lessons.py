@@ -49,11 +49,14 @@ def test_a_lesson_is_written_reordered_shared_by_link_and_file_and_taken_offline
     write(visitor, "Question", "Who moves?")
     write(visitor, "Answers, one a line", f"The common\n*rare* {AWKWARD}").choose("Right answer", "The common")
     write(visitor, "Explanation", "So it is.")
+    write(write(visitor, "Title", "Birds"), "Summary", "Few rows.").pick("Until they answer", "The tree alone")
     visitor.press("To the Playground").pick("Models", "corLDA").press("Lesson").press("Add as a step")
     write(visitor.sees("Step, of 2"), "Prose", "Two models.").press("Move earlier").press("Remove the step").undo()
     link = visitor.press("Share").page.locator("code").inner_text()
     file, page = visitor.download("Lesson file"), visitor.download("Web page")
-    first, second = own_file.from_bytes(file.read_bytes()).steps
+    lesson = own_file.from_bytes(file.read_bytes())
+    first, second = lesson.steps
+    assert (lesson.title, lesson.summary, second.pictures_before) == ("Birds", "Few rows.", ("bare tree",))
     assert (first.text, first.scenario.models, second.scenario.rows) == ("Two models.", ("cormnl", "corlda"), 30)
 
     student = arrive(classroom).open(link.removeprefix(classroom.url)).sees("Two models.")
@@ -70,6 +73,12 @@ def test_a_lesson_is_written_reordered_shared_by_link_and_file_and_taken_offline
     damaged.write_text(file.read_text().replace('"pooling"', '"poling"'))
     colleague.upload(damaged).sees("Step 1: It cannot have the picture")
     colleague.upload(shutil.copy(file, file.with_name("lesson.toml"))).sees("Two models.").sees("Step 1 of 2")
+
+
+@pytest.mark.slow
+def test_a_copy_of_a_built_in_lesson_is_edited_beside_its_own_tree(visitor):
+    visitor.open("learn").press("Copy or open").choose("Copy a lesson", LESSONS["means"].title).sees("Right answer")
+    assert [name for _, name in visitor.drawn()] == list(LESSONS["means"].steps[0].start.tree.all_names)
 
 
 @pytest.mark.slow

@@ -43,7 +43,11 @@ def test_rows_are_reviewed_and_each_fit_gets_the_labels_of_its_time(arrive, own_
     expect(page.locator(".row .line").first).to_have_text(str(lines[0]))
 
     page.locator(".row .cells").first.click()
-    for key in ("Enter", "2", "g", "/", "t", "Enter"):  # with no pause for an answer
+    place = page.locator(".rows").bounding_box()
+    page.keyboard.press("Enter")
+    visitor.sees("Reviewed: 1").settle()
+    assert page.locator(".rows").bounding_box() == pytest.approx(place, abs=2)
+    for key in ("2", "g", "/", "t", "Enter"):  # with no pause for an answer
         page.keyboard.press(key)
     group = FOUR_BY_FIVE.names[FOUR_BY_FIVE.parents[FOUR_BY_FIVE.index[chances.loc[lines[2]].idxmax()]]]
     names = [chances.loc[lines[0]].idxmax(), chances.loc[lines[1]].nlargest(2).index[1], group, "t"]
@@ -58,6 +62,8 @@ def test_rows_are_reviewed_and_each_fit_gets_the_labels_of_its_time(arrive, own_
     table = pd.read_csv(visitor.tab("Rows").sees("Reviewed: 3").download("Table with your labels"))
     assert dict(zip(table.dropna().index + 2, table["label"].dropna(), strict=True)) == train | test | reviews
     assert list(pd.read_csv(visitor.download("Classified rows"))["status"]).count("reviewed") == 3
+    assert pd.read_csv(visitor.download("All rows"))["class"].count() == 303
+    visitor.enter("Accuracy needed", 50).sees("of 57 rows")
 
 
 @pytest.mark.slow

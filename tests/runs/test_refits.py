@@ -53,6 +53,7 @@ def test_planted_labels_are_found_among_training_and_held_out_rows_alike():
     assert len(suspects.rows) >= 0.8 * len(planted) and set(suspects.rows) <= set(planted)
     assert all(np.isin(suspects.rows, side).any() for side in run.split)
     assert list(leaves[suspects.shortlist.classes[:, 0]]) == list(data.y[suspects.rows])
+    assert (np.diff(suspects.shortlist.confidence - suspects.label_probability) <= 0).all()
 
     whole, shared = (read_run(run_bytes(run, with_rows=with_rows)) for with_rows in (True, False))
     assert list(refits.suspects_of(whole, whole.snapshot).rows) == list(suspects.rows)

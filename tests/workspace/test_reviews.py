@@ -58,6 +58,24 @@ def test_rows_without_labels_are_classified_as_python_would(restart):
     assert list(found["status"]) == list(statuses) and found["class"][1] == "left"
     assert list(found["class"].isna()) == list(statuses == "to review")
 
+    whole = pd.read_csv(io.BytesIO(job.result.whole_csv(acceptance, {7: "left", 3: "right"}, now.data, [])))
+    expected = pd.DataFrame({"class": FRAME["label"], "status": "labelled"}, dtype=object)
+    expected.iloc[::5], expected.iloc[1] = found[["class", "status"]], ["right", "reviewed"]
+    assert whole[["class", "status"]].astype(object).equals(expected) and list(whole["f0"]) == list(FRAME["f0"])
+
+
+def test_a_row_is_not_accepted_on_the_strength_of_a_review_that_was_taken_back(restart):
+    now = uploaded(space := restart())
+    chances = fitted(space).model.predict_proba(FRAME[::5])
+    surest = chances.max(axis=1).argmax()
+    review(space, line := 2 + 5 * surest, FIGURE_2.leaves[chances[surest].argmax()])
+    run = fitted(space)
+    review(space, line, None)
+    space.runner.wait(job := space.follow_ups.classify(run, now.table, now.rows_without_class))
+    space.runner.wait(space.follow_ups.seek_folds(run))
+    is_accepted = job.result.is_accepted(refits.acceptance_of(run, 0.8))
+    assert is_accepted.any() and not is_accepted[surest]
+
 
 def test_reviews_train_and_never_change_what_is_scored(restart):
     train, test = sides(uploaded(space := restart()))

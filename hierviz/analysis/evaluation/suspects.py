@@ -36,8 +36,13 @@ class Suspects:
         return cls(rows[is_suspect], probability[is_suspect], Shortlist.of(model, data.take(rows[is_suspect]).X))
 
     def worst(self, n_rows: int) -> "Suspects":
-        """Keep as many of a `joined` list as are worth a person's time, among so many rows."""
-        kept = np.arange(min(len(self.rows), max(round(MOST_SHARE * n_rows), FEWEST_LISTED)))
+        """Keep as many of a `joined` list as are worth a person's time, among so many rows.
+
+        Those for which the model is surest of another class come first. It merely does not know the last.
+        """
+        n_kept = max(round(MOST_SHARE * n_rows), FEWEST_LISTED)
+        margins = self.label_probability - self.shortlist.confidence
+        kept = np.argsort(margins[:n_kept], kind="stable")
         return Suspects(self.rows[kept], self.label_probability[kept], self.shortlist.take(kept))
 
     @classmethod

@@ -11,13 +11,14 @@ from hierviz.analysis.evaluation.shortlist import Shortlist
 from hierviz.analysis.evaluation.titles import with_titles
 from hierviz.base.arrays import Array
 from hierviz.base.notices import Notice
+from hierviz.data.tables.dataset import Dataset
 from hierviz.data.tables.reading import Roles
 from hierviz.data.tables.reviews import relabelled_cells
 from hierviz.data.tables.table import Table
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.results.exports.tables import beside_own_columns, csv_bytes, own_columns, unused_name
 
-ACCEPTED, REVIEWED, TO_REVIEW = "accepted", "reviewed", "to review"
+ACCEPTED, REVIEWED, TO_REVIEW, LABELLED = "accepted", "reviewed", "to review", "labelled"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +40,36 @@ class Classified:
 
     def csv(self, acceptance: Acceptance | None, reviews: Mapping[int, str], cautions: Sequence[str]) -> bytes:
         """Write the rows with their `class`, which is empty while it awaits review, and the likeliest few."""
-        reviewed, is_accepted = pd.Series(reviews, dtype=object).reindex(self.lines), self.is_accepted(acceptance)
-        likeliest = np.array(self.tree.leaves, dtype=object)[self.shortlist.classes[:, 0]]
-        answers = {
-            "class": np.where(reviewed.notna(), reviewed, np.where(is_accepted, likeliest, "")),
-            "status": np.where(reviewed.notna(), REVIEWED, np.where(is_accepted, ACCEPTED, TO_REVIEW)),
+        answers = self._answers(acceptance, reviews, {}).iloc[self.rows].reset_index(drop=True)
+        return self._written(self.rows, pd.concat([answers, self.shortlist.table(self.tree)], axis=1), cautions)
+
+    def whole_csv(
+        self, acceptance: Acceptance | None, reviews: Mapping[int, str], given: Dataset, cautions: Sequence[str]
+    ) -> bytes:
+        """Write every row of the table with its `class`, whether the file, the model or a review gave it."""
+        labels = dict(zip(np.asarray(given.lines).tolist(), given.y, strict=True))
+        return self._written(slice(None), self._answers(acceptance, reviews, labels), cautions)
+
+    def _answers(
+        self, acceptance: Acceptance | None, reviews: Mapping[int, str], labels: Mapping[int, str]
+    ) -> pd.DataFrame:
+        """Give each row of the table its class, title and status. Each source overrides those before it."""
+        likeliest = pd.Series(np.array(self.tree.leaves, dtype=object)[self.shortlist.classes[:, 0]], self.lines)
+        sources = {
+            LABELLED: pd.Series(labels, dtype=object),
+            TO_REVIEW: pd.Series("", self.lines),
+            ACCEPTED: likeliest[self.is_accepted(acceptance)],
+            REVIEWED: pd.Series(reviews, dtype=object),
         }
-        parts = [with_titles(pd.DataFrame(answers), self.tree, {"class": "title"}), self.shortlist.table(self.tree)]
+        answers = pd.DataFrame("", self.table.lines, ["class", "status"], dtype=object)
+        for status, classes in sources.items():
+            answers.loc[classes.index, "class"], answers.loc[classes.index, "status"] = classes, status
+        return with_titles(answers.reset_index(drop=True), self.tree, {"class": "title"})
+
+    def _written(self, rows: slice | Array, added: pd.DataFrame, cautions: Sequence[str]) -> bytes:
         if warnings := [*cautions, *(notice for notice in self.notices if notice.kind == "warning")]:
-            parts.append(pd.DataFrame({"warning": np.full(len(self.rows), " ".join(warnings), dtype=object)}))
-        return csv_bytes(beside_own_columns(self.table, self.rows, pd.concat(parts, axis=1)))
+            added = added.assign(warning=" ".join(warnings))
+        return csv_bytes(beside_own_columns(self.table, rows, added))
 
 
 def reviewed_csv(table: Table, roles: Roles, reviews: Mapping[int, str]) -> bytes:

@@ -13,7 +13,7 @@ def score_bars(results: Results) -> str:
     """Return the bars as HTML. They keep their height with no scores, so that the map under them never moves."""
     scenario, ends = results.scenario, ""
     if scenario.points is not None:
-        ends = "<span>Painted rows have no true model, so nothing is scored. Unpaint brings the scores back.</span>"
+        ends = "<span>Painted rows have no true model, so nothing is scored.</span>"
     if scored := next((snapshot for snapshot in results.shown.values() if snapshot.guess), None):
         best = f"The true model ↑{_of(scored.best)}" if scored.best else "Always right, and sure ↑"
         ends = f"<span>↑ Guessing{_of(scored.guess)}</span><span>{best}</span>"

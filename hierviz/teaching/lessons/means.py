@@ -30,9 +30,13 @@ def _shares(results: Results) -> tuple[float, float]:
     return results.scores["corlda"].share, results.scores["cormnl"].share
 
 
+def _scores(results: Results) -> str:
+    return "corLDA gets {:.0%} of the way from guessing to the truth, and corMNL {:.0%}.".format(*_shares(results))
+
+
 MEANS = Lesson(
     "How does pooling look in the data?",
-    "Each class is a cloud, and when a model of the clouds wins.",
+    "Pooling the classes' means, and when a model of their clouds wins.",
     (
         LessonStep(
             "Now each bird has two measurements, and twelve species fall into three groups. A species is a **cloud** "
@@ -63,22 +67,19 @@ MEANS = Lesson(
             _WIDE,
             ("means", "scores"),
             Question("Which predicts new birds better?", _WHICH, 0),
-            lambda _, now: (
-                "corLDA reaches {:.0%} and corMNL {:.0%}. With few rows, a true assumption stands in for data."
-            ).format(*_shares(now)),
+            lambda _, now: f"{_scores(now)} With few rows, a true assumption stands in for data.",
             lambda _, now: _shares(now)[0] > _shares(now)[1],
             veiled=("means",),
         ),
         LessonStep(
-            "In this world the classes are **not** normal clouds: they are wedges, and some birds lie far out. The "
-            "best boundaries are still straight. There are now 1,000 birds, with 10 measurements.",
+            "In this world the classes are **not** normal clouds: they are slices of one crowd, and some birds lie "
+            "far out. The best boundaries are still straight. There are now 1,000 birds, with 10 measurements.",
             _OUTLYING,
             ("means", "scores"),
             Question("Which predicts new birds better now?", _WHICH, 1),
             lambda _, now: (
-                "corLDA reaches {:.0%} and corMNL {:.0%}. More rows cannot mend a false assumption, so with many "
-                "rows it pays to assume less."
-            ).format(*_shares(now)),
+                f"{_scores(now)} More rows cannot mend a false assumption, so with many rows it pays to assume less."
+            ),
             lambda _, now: _shares(now)[1] > _shares(now)[0],
             veiled=("means",),
         ),

@@ -28,7 +28,11 @@ NAMES = Lesson(
             "A name is only a first guess at the words that customers use. Examples show the words themselves.",
             Requests(reads_names=True),
             ("curves", "requests"),
-            Question(f"With {SIZES[-1]} examples of each class, the names will add…", ("More", "As much", "Less"), 2),
+            Question(
+                f"With {SIZES[-1]} examples of each class, rather than none, the names will add…",
+                ("More", "As much", "Less"),
+                2,
+            ),
             lambda before, now: (
                 f"With no examples the names added {100 * before.gain:z.0f} points, and with {now.n_examples} they add "
                 f"{100 * now.gain:z.0f}. Like any prior, a name matters most where the rows are fewest."
@@ -44,7 +48,7 @@ NAMES = Lesson(
             Question("Beside no names at all, muddled ones will do…", ("Far worse", "About the same", "Far better"), 1),
             lambda before, now: (
                 f"True names gave {before.accuracy:.0%}, muddled ones give {now.accuracy:.0%}, and none gives "
-                f"{now.unnamed.accuracy:.0%}. The rows contradict the names, so the model stops listening to them."
+                f"{now.unnamed.accuracy:.0%}. The rows contradict the names, so they do little harm."
             ),
             lambda _, now: abs(now.gain) < 0.08,
             Exercise("Muddle the names.", "muddle", changing(has_muddled_names=True)),

@@ -33,14 +33,14 @@ def of(data: Dataset) -> tuple[str, list[str]]:
         notices.append(f"The Playground takes only numbers, so it leaves out {listing(others)}.")
     usable = np.flatnonzero(numbers.notna().all(axis=1).to_numpy() & data.y.isin(data.hierarchy.leaves).to_numpy())
     if n_lacking := len(data) - len(usable):
-        notices.append(f"It leaves out {count(n_lacking, 'row')} with an empty cell, or with no class.")
+        notices.append(f"The Playground leaves out {count(n_lacking, 'row')} with an empty cell, or with no class.")
     if len(usable) < FEWEST_ROWS:
         raise InputError(f"The Playground needs {FEWEST_ROWS} rows with a class and no empty cell.")
     if len(usable) > MOST_ROWS:
-        notices.append(f"It takes {MOST_ROWS:,} of the {len(usable):,} rows, at random.")
+        notices.append(f"The Playground takes {MOST_ROWS:,} of the {len(usable):,} rows, at random.")
         usable = np.sort(np.random.default_rng(0).choice(usable, MOST_ROWS, replace=False))
     if data.units is not None:
-        notices.append("It holds out single rows, so groups or copies of rows may flatter its scores.")
+        notices.append("The Playground may hold out one of a group or of some copies, which flatters its scores.")
     numbers = numbers.iloc[usable]
     standard = ((numbers - numbers.mean()) / numbers.std().replace(0, 1)).round(3)
     return _written(list(standard.columns), standard.to_numpy().tolist(), data.y.iloc[usable]), notices

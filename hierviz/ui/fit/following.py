@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from hierviz.base.errors import InputError, count
@@ -22,6 +23,7 @@ from hierviz.ui.shared import jobs
 from hierviz.ui.shared.compiling import COMPILING, is_compiling
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import hint, notice
+from hierviz.workspace.inputs import Inputs
 
 
 def seek(tab: Tab, run: Run) -> None:
@@ -74,13 +76,19 @@ def _next_steps(tab: Tab, run: Run) -> None:
 
     now, part, is_current = tab.now, tab.view.get("Results"), is_of_upload(tab, run)
     with st.container(horizontal=True, vertical_alignment="center", key="next-steps"):
-        if is_current and (n_rows := len(now.rows_without_class)) and part != "rows":
+        if is_current and part != "rows" and (n_rows := _n_unreviewed(now)):
             words = f"{count(n_rows, 'row has', 'rows have')} no label."
             offer(words, "Classify them", partial(tab.look, "Results", "rows"))
         if is_current and now.stamp_of_reviews != run.provenance.get("reviews", ""):
             offer("This fit is from before your latest reviews.", "Fit with them", partial(start, tab))
+        elif is_current and part == "rows":  # or the first review would move the table from under the pointer
+            hint("Your reviews will train the next fit.")
         elif (advice := run.advice) and advice.button and part not in SEEKERS:
             offer(advice.words, advice.button, partial(take, advice), help="As a new run.")
+
+
+def _n_unreviewed(now: Inputs) -> int:
+    return int((~np.isin(now.table.lines[now.rows_without_class], list(now.reviews))).sum())
 
 
 def _keep_quick_answer(tab: Tab, run: Run) -> None:

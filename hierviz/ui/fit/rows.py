@@ -30,8 +30,8 @@ from hierviz.workspace.following_up import is_at_rest
 PAGE = 50
 OPEN, ACCEPTED, DOUBTFUL, DONE = "open", "accepted", "doubtful", "done"
 _TITLES = {OPEN: "To review", ACCEPTED: "Accepted", DOUBTFUL: "Doubtful labels", DONE: "Reviewed"}
-_OF_DOUBTS = "A model that never saw the row finds its label unlikely. The first are the most doubtful."
-_OF_SCORES = "Your labels train the next fit. Held-out rows stay held out, and are scored by the file's labels."
+_OF_DOUBTS = "A model that never saw the row finds its label unlikely. For the first, it is surest of another class."
+_OF_SCORES = "Held-out rows stay held out, and are scored by the file's labels."
 
 
 def is_of_upload(tab: Tab, run: Run) -> bool:
@@ -87,7 +87,9 @@ def _acceptance(tab: Tab, run: Run, classified: Classified | None, *, is_waiting
         if not found.is_met:
             notice(found.grounds, "warning")
             return found
-        lead_sentence(found.outcome(int(classified.is_accepted(found).sum()), len(classified.rows)))
+        is_accepted = classified.is_accepted(found)[~np.isin(classified.lines, list(tab.now.reviews))]
+        n_accepted, n_open = int(is_accepted.sum()), len(is_accepted)
+        lead_sentence(found.outcome(n_accepted, n_open) if n_open else "You have reviewed every row.")
     hint(found.grounds)
     return found
 
@@ -178,7 +180,10 @@ def _downloads(tab: Tab, run: Run, classified: Classified | None, acceptance: Ac
             name = file_name(now.upload.name, run.name, "classified", suffix=".csv")
             meaning = f"The {count(len(classified.rows), 'row')} without labels, each with its status and top five."
             controls.download("Classified rows", make, name, type="primary", help=meaning)
+            make = partial(classified.whole_csv, acceptance, now.reviews, now.as_given[0], cautions(run))
+            name = file_name(now.upload.name, run.name, "all rows", suffix=".csv")
+            controls.download("All rows", make, name, help="Every row with its class, and where that came from.")
         make, name = partial(reviewed_csv, now.table, now.columns.roles, now.reviews), now.upload.name
-        meaning = "Your whole table, with the labels that you gave here."
+        meaning = "Your table with the labels that you gave here, and none of the model's. It can be uploaded again."
         file = file_name(name, "reviewed", suffix=".csv")
         controls.download("Table with your labels", make, file, disabled=not now.reviews, help=meaning)

@@ -141,7 +141,7 @@ def _other_controls(tab: Tab, run: Run, snapshot: Snapshot) -> None:
         controls.multiselect("Leave out", state.without, columns, leave_out, f"without {run.id}", **options)
     if what_if.has_titles(run):
         drop = change(lambda now, is_on: replace(now, drops_titles=not is_on))
-        controls.toggle("Use the titles", not state.drops_titles, drop, f"titles {run.id}")
+        controls.toggle("Use the classes' titles", not state.drops_titles, drop, f"titles {run.id}")
 
 
 def _move_control(tab: Tab, run: Run, snapshot: Snapshot) -> None:
@@ -220,7 +220,7 @@ def _headlines(run: Run, found: Answer, earlier: Answer | None) -> list[Headline
         gain, (low, high) = run.cached("lead", (found, earlier), lambda: lead(own, earlier.predictions, found.units))
         verdict = "better" if low > 0 else "worse" if high < 0 else "no clear change"
         meaning = f"In the score, with a 95% interval from {signed(low, '+.3f')} to {signed(high, '+.3f')}."
-        figures.append(Headline("Change", signed(gain, "+.3f"), verdict, meaning))
+        figures.append(Headline("Change in score", signed(gain, "+.3f"), verdict, meaning))
     return figures
 
 

@@ -75,4 +75,5 @@ def _writing(tab: Tab, student: Student) -> None:
         with panel, st.container(width=420):
             copies = {name: lesson.title for name, lesson in LESSONS.items() if can_copy(lesson)}
             controls.select("Copy a lesson", None, copies, copy)
+            hint("These are the lessons made of Playground states. A copy loses its equations, exercises and results.")
             controls.uploader("Open a lesson's file", open_file, own_file.LARGEST)

@@ -7,6 +7,7 @@ from typing import Any
 from hierviz.base.errors import InputError
 from hierviz.base.history import History
 from hierviz.base.text import fresh
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.teaching.lessons.library import Library
 from hierviz.teaching.lessons.own import OwnLesson, OwnStep
 from hierviz.ui.playground.bench import Bench
@@ -30,6 +31,10 @@ class Writer(Bench[OwnLesson | None]):
     def number(self) -> int:
         """The step on show, from 0."""
         return min(self._tab.view.get("step to write", 0), len(self.lesson.steps) - 1)
+
+    @property
+    def tree(self) -> Hierarchy:
+        return self.lesson.steps[self.number].scenario.tree
 
     def follow_store(self) -> None:
         """Take up what another tab has written. Undo must not then bring back this tab's older text."""

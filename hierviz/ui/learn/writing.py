@@ -54,7 +54,9 @@ def _of_lesson(tab: Tab, writer: Writer) -> None:
     lesson, number = writer.lesson, writer.number
     steps = {n: f"{n + 1}. {shorten(own.text or own.question, 40)}" for n, own in enumerate(lesson.steps)}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        controls.text("Title", lesson.title, writer.setter("Title", "title"), max_chars=LONGEST["title"], width=280)
+        controls.text("Title", lesson.title, writer.setter("Title", "title"), max_chars=LONGEST["title"], width=240)
+        looks = {"max_chars": LONGEST["summary"], "placeholder": "For the list of lessons"}
+        controls.text("Summary", lesson.summary, writer.setter("Summary", "summary"), **looks)
         controls.select(f"Step, of {len(steps)}", number, steps, writer.show_step, "step to write", width=230)
         with st.container(key="icons", horizontal=True, gap="xxsmall", width="content", wrap=False):
             for label, icon, act, is_possible in (
@@ -68,7 +70,6 @@ def _of_lesson(tab: Tab, writer: Writer) -> None:
             "Open this step's state there. Change it, and press Lesson to add a step or to replace this one's state."
         )
         controls.button("To the Playground", to_playground, icon=":material/toys:", help=about)
-        st.space("stretch")
         controls.button("Preview", preview, type="primary", help="Open it as a student who has yet to answer.")
         if (panel := st.popover("Share", key="write.share", on_change="rerun")).open:
             with panel, st.container(width=440):
@@ -77,8 +78,6 @@ def _of_lesson(tab: Tab, writer: Writer) -> None:
 
 def _sharing(tab: Tab, writer: Writer) -> None:
     lesson = writer.lesson
-    describe = writer.setter("Summary", "summary")
-    controls.text("A line for the list of lessons", lesson.summary, describe, max_chars=LONGEST["summary"])
     if is_classroom():
         hint("Whoever has this link can take the lesson, with your later changes. Only you can edit it.")
     else:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 from hierviz.base.history import History, Step
+from hierviz.data.trees.tree import Hierarchy
 from hierviz.teaching.playground.pool import Pool
 from hierviz.teaching.playground.stage import Stage
 from hierviz.ui.tab import SERVER, Tab
@@ -31,10 +32,14 @@ class Bench(Generic[State]):
     def state(self) -> State:
         return self.history.present
 
+    @property
+    def tree(self) -> Hierarchy | None:
+        return getattr(self.state, "tree", None)
+
     def set(self, title: str, state: State) -> None:
         self._move(self.history.then(Step(title, state)))
 
-    def change(self, title: str, **values: Any) -> None:
+    def change(self, title: str, /, **values: Any) -> None:
         self.set(title, replace(self.state, **values))
 
     def setter(self, label: str, name: str) -> Callable[[Any], None]:

@@ -48,7 +48,7 @@ class Easel:
         on_edit = self.on_edit
         tree_editor(
             TREE,
-            lambda: getattr(self.bench.state, "tree", None),
+            lambda: self.bench.tree,
             lambda tree, _identities: on_edit(tree) if on_edit else None,
             TreeLook.of(block, is_locked=on_edit is None, has_tools=self.has_tools),
             on_pick=self.bench.pick,
