@@ -4,6 +4,7 @@ import _thread
 import errno
 import json
 import os
+import signal
 import stat
 import sys
 from pathlib import Path
@@ -65,6 +66,15 @@ def test_a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode_and_links(fi
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data.csv", "link", "run"]
 
 
+@pytest.fixture
+def heeding_ctrl_c():
+    """A shell starts a background job with the signal ignored."""
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, usual)
+
+
+@pytest.mark.usefixtures("heeding_ctrl_c")
 @pytest.mark.parametrize("steps", [5, 300], ids=["early", "later"])
 def test_ctrl_c_keeps_the_work(fit, tmp_path, capsys, monkeypatch, steps):
     """`interrupt_main` wakes no wait, so like Ctrl-C on Windows it is only seen when one times out."""

@@ -148,6 +148,7 @@ def test_folds_leave_the_samplers_draws_alone_and_a_tempered_run_predicts_the_sa
     X, y = rows(40, list(TRADES), 0)
     data = Dataset(as_marked_text(X, ["job"]), as_labels(y), titled(TRADES))
     monkeypatch.setattr(tempering, "CLEAR", -np.inf)
+    monkeypatch.setattr(tempering, "CLEAR_ERRORS", -np.inf)
     monkeypatch.setattr(tempering, "EMPHASES", (3.0,))
     tempered = finished(data=data, chains=1, warmup=20, draws=20)
     monkeypatch.setattr(tempering, "CLEAR", np.inf)
