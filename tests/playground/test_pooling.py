@@ -3,12 +3,13 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks.lessons import shown
-from hierviz import CorMNL, SharedPrior, simulate
+from hierviz import MNL, CorMNL, SharedPrior, simulate
 from hierviz.analysis.evaluation.pooled_means import APART, PooledMeans
-from hierviz.analysis.evaluation.pooling import coefficients
+from hierviz.analysis.evaluation.pooling import Pooling, coefficients
 from hierviz.analysis.evaluation.regions import projected_plane
 from hierviz.data.trees.edits import shuffled
 from hierviz.jobs.runner import Runner
@@ -19,7 +20,7 @@ from hierviz.teaching.figures.maps import Maps
 from hierviz.teaching.playground.holding import holding_of
 from hierviz.teaching.playground.scenario import ALL_GROUPS, BIRDS, Scenario
 from hierviz.teaching.playground.stage import Stage
-from tests.helpers import FIGURE_2, blobs, finished
+from tests.helpers import FIGURE_2, blobs, finished, tree_of
 
 WRONG = shuffled(BIRDS, np.random.default_rng(0))
 
@@ -140,3 +141,15 @@ def test_a_world_has_signal_and_guessing_is_no_worse_than_an_even_guess(runner, 
     guess, best = results.shown["mnl"].guess, results.shown["mnl"].best
     assert guess.mean_log_probability >= np.log(1 / 12) - 1e-12 and best.error_rate < guess.error_rate - 0.2
     assert -0.5 < results.scores["mnl"].share < 1
+
+
+def test_a_deep_tree_gets_circles_only_for_its_upper_levels():
+    def halved(name, depth):
+        return f"({halved(name + '0', depth - 1)},{halved(name + '1', depth - 1)}){name}" if depth else name
+
+    tree = tree_of(halved("n", 4) + ";")
+    X, y = np.random.default_rng(0).normal(size=(64, 2)), pd.Series(list(tree.leaves) * 4)
+    models = (kind(tree, sampler="quick", random_state=0).fit(X, y).fitted_ for kind in (CorMNL, MNL))
+    whole = Pooling.of(*models, y, None)
+    assert sorted(whole.within("n").groups) == ["n", "n0", "n00", "n01", "n1", "n10", "n11"]
+    assert len(whole.within("n").classes) == 16 and len(whole.within("n0").groups) == 7

@@ -60,6 +60,15 @@ def test_planted_labels_are_found_among_training_and_held_out_rows_alike():
     assert shared.out_of_fold.suspects is None and refits.acceptance_of(shared, 0.8) == refits.acceptance_of(run, 0.8)
 
 
+def test_guessing_a_group_names_the_commonest_group_and_not_that_of_the_commonest_class():
+    data = blobs(n=400)
+    counts = {"a": 40, "b": 4, "c": 32, "d": 32}
+    rows = np.concatenate([np.flatnonzero(data.y == name)[:n] for name, n in counts.items()])
+    run = finished(data=data.take(rows), sampler="quick")
+    [groups] = [own for own in headlines(run, run.snapshot) if own.label == "Right of 2 groups"]
+    assert groups.beside == f"guessing {run.data.y.iloc[run.split.test].isin(['c', 'd']).mean():.0%}"
+
+
 def test_folds_keep_a_groups_rows_together_and_never_see_a_held_out_row():
     run = finished(data=replace(blobs(), groups=np.arange(120) // 6), sampler="quick")
     folds = refits.folds_of(run)

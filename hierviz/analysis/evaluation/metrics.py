@@ -101,8 +101,11 @@ class Predictions:
 
     def is_right_at(self, tree: Hierarchy, depth: int) -> Array:
         """Mark the rows whose likeliest class lies in the right node of `tree.level(depth)`."""
-        starts = tree.spans[tree.level(depth), 0]
-        return np.searchsorted(starts, self.truth, "right") == np.searchsorted(starts, self.predicted, "right")
+        return _groups_at(tree, depth, self.truth) == _groups_at(tree, depth, self.predicted)
+
+    def commonest_share_at(self, tree: Hierarchy, depth: int) -> float:
+        """Return how often one would be right who always named the commonest node of `tree.level(depth)`."""
+        return float(np.bincount(_groups_at(tree, depth, self.truth)).max() / len(self))
 
     def mistake_distance(self, tree: Hierarchy) -> float:
         """Average the branches between the true and the predicted class, over mistakes. Siblings are 2 apart."""
@@ -161,3 +164,7 @@ def log_probability(model: Any, X: Any, y: Any) -> float:
     if not len(predictions):
         raise InputError("No row is labelled with a class, so there is nothing to score.")
     return predictions.mean_log_probability
+
+
+def _groups_at(tree: Hierarchy, depth: int, classes: Array) -> Array:
+    return np.searchsorted(tree.spans[tree.level(depth), 0], classes, "right")

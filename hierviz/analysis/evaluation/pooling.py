@@ -13,7 +13,7 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.fitted import AnyFitted
 from hierviz.models.logit.posterior import Posterior
 
-MOST_MARKS = 26
+MOST_MARKS, MOST_CIRCLES = 26, 8
 
 
 def has_one_softmax(model: AnyFitted) -> bool:
@@ -97,8 +97,9 @@ class Pooling:
         def means(of_classes: Array) -> Array:
             return np.array([of_classes[slice(*tree.spans[node])].mean(axis=0) for node in nodes])
 
-        above = {tree.names[own] for node in nodes for own in (0, *tree.path(node)[:-1]) if own in below(tree, top)}
-        inside = [family for family, name in enumerate(self.groups) if name in above]
+        above = {own for node in nodes for own in (0, *tree.path(node)[:-1]) if own in below(tree, top)}
+        circled = {tree.names[own] for own in _upper_levels(tree, above)}
+        inside = [family for family, name in enumerate(self.groups) if name in circled]
         return replace(
             self,
             classes=[tree.names[node] for node in nodes],
@@ -134,3 +135,10 @@ class Pooling:
         points = points - points.mean(axis=0)
         directions = np.linalg.svd(points, full_matrices=False)[2][:2].T
         return directions * np.where(points[0] @ directions < 0, -1, 1)
+
+
+def _upper_levels(tree: Hierarchy, groups: set[int]) -> list[int]:
+    """Keep the top group, its children, and as many more whole levels as can be told apart."""
+    depths = sorted(tree.depths[group] for group in groups)
+    too_deep = max(depths[MOST_CIRCLES + 1], depths[0] + 2) if len(depths) > MOST_CIRCLES + 1 else np.inf
+    return [group for group in groups if tree.depths[group] < too_deep]

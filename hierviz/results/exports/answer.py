@@ -53,13 +53,18 @@ def shares(scored: Predictions, tree: Hierarchy) -> list[Share]:
     found = [Share("Right", 1 - scored.error_rate, "How often the likeliest class is the right one.")]
     if (in_top := _in_top(scored, tree)) is not None:
         found.append(Share("In its top five", in_top, "How often the right class is among the five likeliest."))
+    for label, depth in _levels(tree).items():
+        meaning = f"How often the likeliest class lies in the right group at level {depth}."
+        found.append(Share(label, scored.is_right_at(tree, depth).mean(), meaning))
+    return found
+
+
+def _levels(tree: Hierarchy) -> dict[str, int]:
+    """Choose a few upper levels, evenly spread, and label their depths."""
     sizes = {len(tree.level(depth)): depth for depth in range(tree.height - 1, 0, -1)}
     levels = sorted((depth, n) for n, depth in sizes.items() if 1 < n <= MOST_GROUPS_A_CLASS * len(tree.leaves))
-    for position in np.unique(np.linspace(0, len(levels) - 1, min(len(levels), MOST_LEVELS)).round().astype(int)):
-        depth, n_groups = levels[position]
-        meaning = f"How often the likeliest class lies in the right one of the {n_groups:,} groups at level {depth}."
-        found.append(Share(f"Right of {n_groups:,} groups", scored.is_right_at(tree, depth).mean(), meaning))
-    return found
+    positions = np.linspace(0, len(levels) - 1, min(len(levels), MOST_LEVELS)).round().astype(int)
+    return {f"Right of {n:,} groups": depth for depth, n in (levels[position] for position in positions)}
 
 
 def headlines(run: Run, snapshot: Snapshot) -> list[Headline]:
@@ -67,6 +72,7 @@ def headlines(run: Run, snapshot: Snapshot) -> list[Headline]:
     if scored is None:
         return []
     guessed = {share.label: share.value for share in shares(guess, tree)} if guess else {}
+    guessed |= {label: scored.commonest_share_at(tree, depth) for label, depth in _levels(tree).items()}
     figures: list[Headline] = []
     for label, value, meaning in shares(scored, tree):
         marks = [f"guessing {guessed[label]:.0%}"] if label in guessed else []
