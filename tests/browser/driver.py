@@ -25,8 +25,11 @@ PATIENCE = int(os.environ.get("HIERVIZ_TEST_PATIENCE", 120_000))
 """Milliseconds. It allows for a first compilation on a busy machine, and measures nothing."""
 A_WHILE = 5_000
 """Milliseconds after which a click is taken to have missed."""
-CLOSED_TAB = "starlette.websockets.WebSocketDisconnected"
-"""Streamlit logs this if a tab closes while it is being sent a message."""
+HARMLESS = (
+    "starlette.websockets.WebSocketDisconnected",
+    "streamlit.runtime.media_file_storage.MediaFileStorageError: Deferred file",
+)
+"""Streamlit logs these if a tab closes while it is being sent a message, or a download is clicked as it is redrawn."""
 PAGES = ("", "playground", "hierarchy", "data", "fit", "compare", "runs", "learn")
 IDLE_FOR_A_MOMENT = """async () => {
     for (const since = performance.now(); performance.now() - since < 200; ) {
@@ -71,9 +74,9 @@ class App:
         self.process.wait()
 
     def tracebacks(self):
-        """How each one in the log ends, but for those of `CLOSED_TAB`."""
+        """How each one in the log ends, but for the `HARMLESS`."""
         endings = re.findall(r"Traceback.*\n(?:[ \t].*\n)*(.*)", self.log.read_text())
-        return [ending for ending in endings if not ending.startswith(CLOSED_TAB)]
+        return [ending for ending in endings if not ending.startswith(HARMLESS)]
 
     def answers(self):
         assert self.process.poll() is None, self.log.read_text()

@@ -67,7 +67,7 @@ def test_level_columns_and_a_split_by_recording_score_as_on_the_command_line(vis
         slider.press("ArrowRight")
     visitor.sees("719 training rows").sees("Unused, because their groups are in training")
     scores = visitor.switch("Fit").fit().snapshot.held_out
-    visitor.sees("Converged").sees(f"{scores.error_rate:.1%}")
+    visitor.sees("Converged").sees(f"{1 - scores.error_rate:.1%}")
     visitor.switch("Compare").enter("Training rows", 100).set(Splits=2)
     visitor.press("Does my tree help?").sees("Finished in")
 

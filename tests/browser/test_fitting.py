@@ -11,7 +11,8 @@ from tests.helpers import AWKWARD, RAGGED, blobs, csv_of, until
 
 @pytest.mark.slow
 def test_a_fit_survives_a_refresh_keeps_its_zoom_and_converges(visitor):
-    page = visitor.open("fit").set(Draws_a_chain=30_000).press("Fit").sees("Still drawing").page
+    visitor.open("fit").set(Draws_a_chain=100_000, Chains=16).press("Fit")
+    page = visitor.sees("has stopped at its quick answer").press("Run the sampler").sees("Still drawing").page
     page.reload()
     traces = visitor.sees("Still drawing").chart("fit-traces")
     traces.scroll_into_view_if_needed()
@@ -61,9 +62,11 @@ def test_an_rbm_trains_on_digits_pauses_and_resumes(visitor):
     with visitor.hurrying():  # on a busy machine, a page that follows this fit is never idle
         visitor.press("Fit").sees("Learnt filters").press("Pause").sees("Paused · Epoch").sees("Dreamt samples")
     paused = visitor.stamp("fit-curves")
+    visitor.chart("fit-curves").evaluate("plot => (plot.marked = true)")
     with visitor.hurrying():
-        visitor.press("Resume").sees_change("fit-curves", paused)
+        visitor.press("Resume").sees("Still fitting").sees_change("fit-curves", paused)
         visitor.press("Stop and keep").sees("Stopped · Epoch")
+    assert visitor.chart("fit-curves").evaluate("plot => plot.marked")
 
 
 def test_simulated_data_bring_their_truth_and_the_prior_can_be_seen(visitor):

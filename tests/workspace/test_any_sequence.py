@@ -222,12 +222,16 @@ class Session:
         can_derive = chosen.source() is not None and not chosen.decisions()[0]
         moves = ["edit", "edit", "clear", "paste", "file", "sample", "flat", "suggest", "restore", "advice", "advice"]
         keeps_classes = now.drawing.hierarchy is None or set(now.tree.leaves) == set(tree.leaves)
-        match self.rng.choice([*moves, "keep", "keep", "open", "drop", "switch"]):
-            case "edit" | "paste" | "advice" if not keeps_classes:
+        match self.rng.choice([*moves, "what-if", "keep", "keep", "open", "drop", "switch"]):
+            case "edit" | "paste" | "advice" | "what-if" if not keeps_classes:
                 self.do(changes.use_tree_file, tree, "tree.nwk", "c", note={"tree": tree})
             case "advice" if can_derive and now.drawing.hierarchy and chosen.rows(now.tree):
                 if not same_groups(tree, now.tree):
                     self.do(changes.follow_advice, now.tree, tree, "Move", note={"tree": tree})
+            case "what-if" if can_derive and now.drawing.hierarchy and chosen.rows(now.tree):
+                if not same_groups(tree, now.tree):
+                    self.do(changes.note_scored_tree, tree, "Tried", note={})
+                    self.do(changes.use_moved_tree, now.tree, tree, note={"tree": tree})
             case "keep" if now.drawing.hierarchy:
                 self.do(changes.keep_tree, name := self.rng.choice("ab"), note={"kept": chosen.kept | {name: now.tree}})
             case "open" if chosen.kept:

@@ -27,7 +27,9 @@ DRIVERS_A_CHILD = 3
 
 def explore(tab: Tab, run: Run, snapshot: Snapshot) -> None:
     """Show the map first, but while a fit runs the charts that follow it."""
-    with st.container(key="charts-first" if run.is_active else "map-first"):  # the style reorders, so none is remounted
+    with st.container(key="explore"):  # the style reorders, since a new place or key would remount every chart
+        with st.container(key="explore-order"):
+            st.html(f'<i class="{"charts-first" if run.is_active else "map-first"}"></i>')
         with st.container():
             _map_and_words(tab, run, snapshot)
         with st.container():
