@@ -88,7 +88,7 @@ def _turning(tab: Tab, student: Student, key: str, number: int) -> None:
         looks = "primary" if student.is_done else "secondary"
         controls.button(label, partial(student.go, onward), f"next {key} {number}", type=looks)
         st.space("stretch")
-        with st.container(key="icons", horizontal=True, gap="xsmall", width="content", wrap=False):
+        with st.container(key="icons", horizontal=True, gap="xsmall", width="content"):
             icon = partial(controls.button, type="tertiary")
             if student.is_author:
                 icon("Edit", partial(writer_of(tab).open, name, number), icon=":material/edit:", help="Edit this step")
