@@ -43,9 +43,10 @@ class FollowUps:
         if (advice := run.follow_ups.get("advice")) and advice.status in (Status.WAITING, Status.RUNNING):
             self._runner.halt(advice, Status.PAUSED, self._owner)
 
-    def seek_twins(self, run: Run) -> None:
-        if can_refit(run) and run.status != Status.PAUSED and refits.lacks_twins(run):
-            self._seek(run, "twins", FollowUp.of_twins)
+    def seek_twins(self, run: Run) -> Job | None:
+        """Return the work on what the tree added, unless the run has that or cannot."""
+        is_wanted = can_refit(run) and run.status != Status.PAUSED and refits.lacks_twins(run)
+        return self._seek(run, "twins", FollowUp.of_twins) if is_wanted else None
 
     def seek_folds(self, run: Run) -> Job | None:
         """Return the work on a run's folds, unless it has them or cannot."""

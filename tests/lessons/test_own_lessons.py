@@ -61,7 +61,8 @@ def test_the_stored_file_and_the_stored_lesson_open():
     ("old", "new", "words"),
     [
         ("hierviz_lesson = 3", "", "not a lesson's file"),
-        ("hierviz_lesson = 3", "hierviz_lesson = 4", "newer"),
+        ("hierviz_lesson = 3", "hierviz_lesson = 4", "is of version 4"),
+        ("hierviz_lesson = 3", 'hierviz_lesson = "3"', "whole number"),
         ('title = "Mine"', "title = Mine", "line 2"),
         ('title = "Mine"', 'title = " "', "needs a title"),
         ("right = 2", "right = 3", "Step 1: The right answer is number 3"),

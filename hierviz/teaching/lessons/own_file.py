@@ -60,8 +60,9 @@ def read(text: str) -> OwnLesson:
         raise InputError(f"This is not a lesson's file, or it is damaged: {error}.") from None
     if MARK not in whole:
         raise InputError(f"This is not a lesson's file, which begins with “{MARK} = {VERSION}”.")
+    _check_kinds({MARK: whole[MARK]}, _OF_LESSON)
     if whole[MARK] != VERSION:
-        raise InputError(f"This lesson is of a newer hierviz. This one reads version {VERSION}.")
+        raise InputError(f"This lesson is of version {whole[MARK]}, and this hierviz reads version {VERSION}.")
     _check_kinds(whole, _OF_LESSON)
     limits.check_count(len(whole.get("step", [])), MOST_STEPS, "The lesson", "steps")
     steps = []

@@ -27,13 +27,13 @@ from hierviz.workspace.inputs import Inputs
 
 
 def seek(tab: Tab, run: Run) -> None:
-    """Start the further fits that the part on show needs. Advice waits while someone is waiting for those."""
+    """Start the further fits that the answer and the part on show need. Advice waits for those."""
     follow_ups, part = tab.space.follow_ups, tab.view.get("Results")
-    follow_ups.seek_twins(run)
+    twins = follow_ups.seek_twins(run)
     with suppress(InputError):  # as when too many jobs are queued, which the part itself will say
         if part in SEEKERS:
             SEEKERS[part](tab, run)
-    if part in SEEKERS:
+    if part in SEEKERS or (twins and twins.is_active):
         follow_ups.put_off_advice(run)
     else:
         follow_ups.seek_advice(run)
