@@ -8,8 +8,8 @@ from hierviz.teaching.lessons.lesson import Lesson, LessonStep, Question
 from hierviz.teaching.playground.results import Results
 from hierviz.teaching.playground.scenario import Scenario
 
-_CLOUDS = Scenario(source="corlda", models=("corlda",), rows=40)
-_WIDE = replace(_CLOUDS, models=("corlda", "cormnl"), rows=100, features=20)
+_CLOUDS = Scenario(source="corlda", world="tight", models=("corlda",), rows=40)
+_WIDE = replace(_CLOUDS, world="even", models=("corlda", "cormnl"), rows=100, features=20)
 _OUTLYING = replace(_WIDE, world="outlying", rows=1_000, features=10, sampler="quick")
 _WHICH = ("corLDA, the generative one", "corMNL, the discriminative one")
 

@@ -26,6 +26,7 @@ from hierviz.models.simulation import simulate
 
 WORLDS = {
     "even": "In clear groups, some of them rare",
+    "tight": "In tight groups, some of them rare",
     "mixed": "First group alike, others distinct",
     "alike": "Alike within every group",
     "distinct": "Distinct within every group",
@@ -37,8 +38,8 @@ OF_THEIR_OWN = ("outlying", "rings")
 """The worlds that come with a generating model."""
 TEST_ROWS = 1_000
 ALIKE, DISTINCT = 0.1, 2.0
-EVEN_TAUS = (1.5, 0.4)
-"""The τ at the top of the tree, and below it."""
+EVEN_TAUS = {"even": (1.5, 0.4), "tight": (1.5, 0.22)}
+"""For each evenly spaced world, the τ at the top of the tree, and below it."""
 RARITY = 2.0
 """The log of how much commoner a group's first class is than its last."""
 RBM_TAU, RBM_CONTRAST = 25.0, 2.5
@@ -57,13 +58,14 @@ def simulated(
     entry = CATALOGUE[source]
     model = entry.build(tree, **entry.named_prior(prior))
     root, *groups = model.structure.tau_names
-    if world == "even":
-        taus = {root: EVEN_TAUS[0]} | dict.fromkeys(groups, EVEN_TAUS[1])
+    if world in EVEN_TAUS:
+        top, lower = EVEN_TAUS[world]
+        taus = {root: top} | dict.fromkeys(groups, lower)
     else:
         alike = {"mixed": groups[:1], "alike": groups}.get(world, [])
         taus = {name: ALIKE if name in alike else DISTINCT for name in (root, *groups)}
     taus = {} if world == "prior" else {name: entry.playground_tau * tau for name, tau in taus.items()}
-    if world == "even" and isinstance(model, LogitEstimator | LDAEstimator):
+    if world in EVEN_TAUS and isinstance(model, LogitEstimator | LDAEstimator):
         model = _evenly_spaced(model, np.array(list(taus.values())), features, seed)
     if isinstance(model, RBMEstimator):
         model = _clear_machine(model, np.array([taus.get(name, np.nan) for name in (root, *groups)]), features, seed)
