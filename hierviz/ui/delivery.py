@@ -13,7 +13,7 @@ _clear = ForwardMsgQueue.clear
 
 
 def keep_unsent_fragments() -> None:
-    ForwardMsgQueue.clear = _clear_sparing_fragments  # type: ignore[method-assign]
+    ForwardMsgQueue.clear = _clear_sparing_fragments  # type: ignore[method-assign, assignment]
 
 
 def _clear_sparing_fragments(self: ForwardMsgQueue, /, *args: Any, **options: Any) -> None:

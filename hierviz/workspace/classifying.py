@@ -48,5 +48,5 @@ class Classifying(FollowUp):
     def _was_trained_on(self) -> Array:
         """Mark the rows that the run had a review of. It only repeats that review, which may since be taken back."""
         data = self._run.data
-        reviewed = [] if data is None or data.lines is None else data.lines[data.is_reviewed]
+        reviewed = np.zeros(0) if data is None or data.lines is None else data.lines[data.is_reviewed]
         return np.isin(self._table.lines[self._rows], reviewed)

@@ -55,8 +55,8 @@ def _of_lesson(tab: Tab, writer: Writer) -> None:
     steps = {n: f"{n + 1}. {shorten(own.text or own.question, 40)}" for n, own in enumerate(lesson.steps)}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         controls.text("Title", lesson.title, writer.setter("Title", "title"), max_chars=LONGEST["title"], width=240)
-        looks = {"max_chars": LONGEST["summary"], "placeholder": "For the list of lessons"}
-        controls.text("Summary", lesson.summary, writer.setter("Summary", "summary"), **looks)
+        describe, use = writer.setter("Summary", "summary"), "For the list of lessons"
+        controls.text("Summary", lesson.summary, describe, max_chars=LONGEST["summary"], placeholder=use)
         controls.select(f"Step, of {len(steps)}", number, steps, writer.show_step, "step to write", width=230)
         with st.container(key="icons", horizontal=True, gap="xxsmall", width="content", wrap=False):
             for label, icon, act, is_possible in (
