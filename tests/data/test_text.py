@@ -1,5 +1,6 @@
 """Columns of free text: when they are read as text, and what they become."""
 
+import copy
 import warnings
 
 import numpy as np
@@ -124,6 +125,23 @@ def test_scripts_without_spaces_and_empty_cells(tmp_path, weather, food, filler)
     data = read(tmp_path, pd.DataFrame({"said": ["", "", *texts[2:]], "label": labels}))
     model = MNL(data.hierarchy, sampler="quick", random_state=0).fit(data.X[:40], data.y[:40])
     assert data.text_columns == ["said"] and model.score(data.X[40:], data.y[40:]) == 1
+
+
+@pytest.mark.parametrize(
+    "handled",
+    [
+        lambda X: X.rename(columns={"word": "other"}),
+        lambda X: pd.DataFrame({"own": X["word"].str.lower()}),
+        lambda X: pd.concat([X, X[["size"]].add_prefix("own ").assign(more=1.0)], axis=1),
+        lambda X: pd.DataFrame({"size": X["size"]}).merge(X),
+        copy.deepcopy,
+    ],
+)
+def test_a_column_stays_text_however_its_table_is_handled(tmp_path, handled):
+    rows = pd.DataFrame({"word": ["Red", "Blue"] * 10, "size": np.sin(np.arange(20)), "label": ["a", "b"] * 10})
+    data = read(tmp_path, rows, text=["word"])
+    assert TableEncoder.learn(handled(data.X), "standard").reads_text
+    assert not TableEncoder.learn(rows[["word", "size"]], "standard").reads_text
 
 
 def test_text_with_no_words_is_refused():

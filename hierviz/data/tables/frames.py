@@ -92,7 +92,7 @@ def typed(frame: pd.DataFrame, text: Sequence[str] | None = None) -> pd.DataFram
     if columns:
         frame = frame.assign(**{name: _typed_values(column) for name, column in columns.items()})
         mark_notations(frame, columns.values())
-    return as_marked_text(frame, texts) if texts or marked_text(frame) else frame
+    return as_marked_text(frame, texts)
 
 
 def as_numbers(frame: pd.DataFrame, notations: Mapping[str, Notation]) -> Array:

@@ -1,18 +1,30 @@
-"""What a data frame's types cannot say of its columns: which are text, and how its numbers were written.
+"""What pandas' own types cannot say of a column: that it is text, and how its numbers were written.
 
-`read_dataset` gives a plain data frame, and scikit-learn hands an estimator nothing else, so these marks travel in the
-frame's `attrs`. No other module reads or writes those.
+scikit-learn hands an estimator nothing but the data frame. So text has a type of its own, which stays with a column
+that is renamed or joined to others. Numbers must remain floats, so their notations are in the frame's `attrs`.
 """
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from hierviz.data.tables.columns import Column
 from hierviz.data.tables.prose import holds_prose
 
-_TEXT, _NOTATIONS = "text", "notations"
+_NOTATIONS = "notations"
+
+
+class TextDtype(pd.StringDtype):
+    """Strings that a model is to read as text, however short. To pandas they are ordinary strings."""
+
+    def __init__(self) -> None:
+        super().__init__("python", na_value=np.nan)
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """Stay this type in a copy, as when scikit-learn sends rows to another process."""
+        return TextDtype, ()
 
 
 class Notation(NamedTuple):
@@ -23,7 +35,7 @@ class Notation(NamedTuple):
 
 
 def marked_text(frame: pd.DataFrame) -> list[str]:
-    return frame.attrs.get(_TEXT, [])
+    return [str(name) for name, kind in frame.dtypes.items() if isinstance(kind, TextDtype)]
 
 
 def text_columns(frame: pd.DataFrame) -> list[str]:
@@ -33,10 +45,11 @@ def text_columns(frame: pd.DataFrame) -> list[str]:
 
 
 def as_marked_text(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Make those columns plain strings, and mark them, so that any model takes them as text."""
-    marked = frame.astype(dict.fromkeys(names, object))
-    marked.attrs[_TEXT] = list(names)
-    return marked
+    """Give those columns the type that any model takes as text."""
+    unmarked = [name for name in names if not isinstance(frame[name].dtype, TextDtype)]
+    if not unmarked:
+        return frame
+    return frame.astype(dict.fromkeys(unmarked, object)).astype(dict.fromkeys(unmarked, TextDtype()))
 
 
 def marked_notations(frame: pd.DataFrame) -> Mapping[str, Notation]:
