@@ -29,7 +29,6 @@ from hierviz.features.vocabulary import commonest_words
 from hierviz.jobs.comparisons import verdict
 from hierviz.models.logit.titles import Wording
 from hierviz.models.structure import Structure
-from hierviz.workspace.estimates import of_quick_fit
 
 SEEDS = range(5)
 SETS = {
@@ -155,17 +154,6 @@ def analysis() -> None:
     show(pd.DataFrame({"job": titles, "CPU s": seconds, "ratio": seconds / seconds[0]}), "isco08, by meaning")
 
 
-def estimates() -> None:
-    rows = []
-    for name, way, n_rows in product(ROWS, ("words", "meaning"), (500, 4_000)):
-        tree, train, test = sample(name, n_rows, 0)
-        read_ahead(tree, train)
-        data = Dataset(with_types(train[["text"]], ["text"]), as_labels(train["label"]), tree, text_features=way)
-        seconds = measured(quick(tree, way, 0), train, test[:200])["CPU s"]
-        rows.append({"data": name, "by": way, "rows": n_rows, "CPU s": seconds, "said": of_quick_fit(data, n_rows)})
-    show(rows, "What the Fit page says beforehand")
-
-
 def whole(way: str) -> None:
     """Run each way in a process of its own, since the peak is the process's."""
     tree, train, test = sample("naics2012", None, 0)
@@ -194,4 +182,4 @@ def growth() -> None:
 if __name__ == "__main__":
     parts = {f"whole-{way}": partial(whole, way) for way in ("meaning", "words")}
     parts |= {name: partial(of_set, name) for name in SETS} | {"no-labels": without_labels}
-    chosen(parts | {"growth": growth, "analysis": analysis, "estimates": estimates})
+    chosen(parts | {"growth": growth, "analysis": analysis})

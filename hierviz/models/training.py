@@ -98,6 +98,11 @@ class Training(ABC):
     def progress(self) -> float:
         return 1 - sum(map(self.remaining, range(len(self.lanes)))) / (self.n_steps * len(self.lanes))
 
+    @property
+    def share_of_work(self) -> float:
+        """Return the progress as a share of the time that all the steps take."""
+        return self.progress
+
     def step(self, lane: int, cancel: Array, most: int = sys.maxsize) -> None:
         """Advance one lane for about `CHUNK_SECONDS`, by `most` steps at most. One thread at a time steps a lane."""
         current = self.lanes[lane]

@@ -135,10 +135,7 @@ class Workspace:
             has_seen_more = any(tree.learnt_from not in (None, now.training_digest) for tree in also)
             flattering = [FLATTERING] if now.has_seen_held_out_rows or has_seen_more else []
             run.provenance["cautions"] = [*run.provenance.get("cautions", ()), *flattering]
-            run.answer_quickly_first()
-            run.expected_seconds = estimates.of_fit(now)
-            self.runs.start(run)
-            return run
+            return self._start_with_preview(run)
 
         return self._once(("run", now.revision), plan)
 
@@ -158,12 +155,17 @@ class Workspace:
     def start_afresh(self, run: Run, *, exact: bool = False, model: str | None = None, **changed: Any) -> Run:
         def plan() -> Run:
             name = self.runs.fresh_name(CATALOGUE[model].title if model else run.name)
-            again = run.afresh(name, exact=exact, model=model, **changed)
-            again.answer_quickly_first()
-            self.runs.start(again)
-            return again
+            return self._start_with_preview(run.afresh(name, exact=exact, model=model, **changed))
 
         return self._once(("afresh", run.id), plan)
+
+    def _start_with_preview(self, run: Run) -> Run:
+        assert run.data is not None and run.split is not None
+        wait = estimates.of_fit(run.estimator, run.data, len(run.split.train))
+        run.answer_quickly_first(wait.sampler)
+        run.expected_seconds = wait.answer
+        self.runs.start(run)
+        return run
 
     def keep_what_if(self, run: Run, what_if: WhatIf) -> Run:
         def plan() -> Run:

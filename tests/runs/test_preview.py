@@ -53,9 +53,8 @@ def test_a_run_can_stop_at_its_quick_answer_be_stored_and_go_on(tmp_path):
         assert [notice[:12] for notice in (*findings(kept), *cautions(kept))] == ["Approximate:"] * 2
     assert "sampler='quick'" in script_text(run)
 
-    steps = run.steps_taken
     runner.submit(run)
-    until(lambda: run.steps_taken > steps)
+    until(lambda: run.steps_taken)
     assert stopped(runner, run).shows_quick_answer
 
 
@@ -78,3 +77,26 @@ def test_a_long_run_stops_to_ask_but_only_once(monkeypatch):
     runner.submit(run)
     runner.wait(run)
     assert run.status == Status.DONE and not run.shows_quick_answer
+
+
+def test_a_run_that_is_far_too_large_stops_without_trying_its_sampler(monkeypatch):
+    runner, run = Runner(), planned()
+    run.answer_quickly_first(foreseen_seconds=3_600)
+    with monkeypatch.context() as patch:
+        patch.setattr(run, "_set_up", None)
+        runner.submit(run)
+        runner.wait(run)
+    assert run.status == Status.STOPPED and run.has_whole_quick_answer and run.preview.expected_seconds == 3_600
+    runner.submit(run)
+    runner.wait(run)
+    assert_same_arrays(run.fitted.arrays, finished().fitted.arrays)
+
+
+@pytest.mark.parametrize(("status", "is_stored"), [(Status.STOPPED, False), (Status.PAUSED, True)])
+def test_a_warm_up_is_stored_for_a_pause_but_not_beside_a_kept_quick_answer(status, is_stored):
+    runner = Runner()
+    run = started(runner, warmup=200_000, chains=1)
+    until(lambda: run.steps_taken)
+    runner.halt(run, status)
+    runner.wait(run)
+    assert ("checkpoint" in encode_run(run, with_rows=True, own=True)) == is_stored and run.can_continue

@@ -2,8 +2,12 @@
 
 import pytest
 
+from benchmarks.common import even_tree
+from hierviz import Blend, ClassRBM, CorMNL, simulate
+from hierviz.base.threads import new_cancel_flag
 from hierviz.jobs import job as job_module
 from hierviz.jobs.job import Status
+from hierviz.workspace import estimates as foreseen
 from tests.helpers import planned
 
 
@@ -27,3 +31,30 @@ def test_a_slow_start_and_coarse_steps_do_not_throw_the_estimate(monkeypatch):
 def test_what_was_expected_gives_way_to_the_pace(monkeypatch):
     found = estimates(monkeypatch, lambda second: second / 100, 95, expected=60)
     assert found[0] == 60 and 30 < found[30] < 70 and found[80] == pytest.approx(20)
+
+
+def test_the_share_of_work_follows_the_gradients_more_closely_than_the_steps_do():
+    """It is for long fits, which have many weights. With a few hundred, later trajectories are hardly longer."""
+    data = simulate(CorMNL(even_tree(10, 10)), 200, 60, 0)
+    training = CorMNL(data.hierarchy, chains=1, draws=250, random_state=0).plan(data.X, data.y).begin(data.X, data.y)
+    while (n_left := 250 - training.steps_taken(0)) > 0:
+        training.step(0, new_cancel_flag(), most=n_left)
+    said, of_steps = training.share_of_work, training.progress
+    gradients = training.finish()["evaluations"][0]
+    true = gradients[:250].sum() / gradients.sum()
+    assert abs(said - true) < abs(of_steps - true) / 2 and training.share_of_work == 1
+
+
+def test_the_sampler_and_the_blend_are_foreseen_by_their_settings(monkeypatch):
+    monkeypatch.setattr(foreseen, "WORTH_SAYING", 1e-9)
+    monkeypatch.setattr(foreseen, "core_count", lambda: 2)
+    data = simulate(CorMNL(even_tree(4, 5)), 300, 20, 0)
+
+    def wait(kind=CorMNL, **settings):
+        return foreseen.of_fit(kind(data.hierarchy, **settings), data, len(data))
+
+    usual = wait(draws=500).sampler
+    assert wait(draws=1_000, warmup=500).sampler == wait(draws=500, chains=8).sampler == pytest.approx(2 * usual)
+    assert wait(draws=500, boundaries="curved").sampler > 5 * usual
+    assert wait(sampler="quick") == wait(ClassRBM) == (None, None)
+    assert wait(Blend).answer > 0 and wait(Blend).sampler is None

@@ -9,6 +9,8 @@ from hierviz.models.training import Training
 
 LONG_SECONDS = 180.0
 """A run that would take longer than this stops at its quick answer, to ask."""
+SURELY_LONG = 3.0
+"""An estimate of this many times `LONG_SECONDS` needs no check of the pace."""
 PACING_SECONDS = 4.0
 """How long the run's own training is watched before its pace is judged."""
 
@@ -16,8 +18,9 @@ PACING_SECONDS = 4.0
 class Preview:
     """A quick fit ahead of a run's own. It is not part of a checkpoint, so it starts again if it is interrupted."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, foreseen_seconds: float | None = None) -> None:
+        """`foreseen_seconds` is an estimate for the run's own training, from its size alone."""
+        self.plan, self._foreseen_seconds = plan, foreseen_seconds or 0.0
         self.training: Training | None = None
         self.answer: AnyFitted | None = None
         self.is_kept = False
@@ -43,15 +46,23 @@ class Preview:
         training = self.training
         return Fitted.of(self.plan, training.results()) if training and training.has_results else self.answer
 
-    def foresees_a_long_wait(self, training: Training, seconds: float) -> bool:
-        """Return whether the run would take long, by its pace since it first had results, and so after compiling."""
-        if self._may_take_long or not training.has_results:
+    def foresees_a_long_wait(self, training: Training | None, seconds: float) -> bool:
+        """Return whether the run would take long, by its size or else by its pace."""
+        if self._may_take_long:
             return False
-        then, before = self._first_seen = self._first_seen or (seconds, training.progress)
-        if seconds - then >= PACING_SECONDS and training.progress > before:
-            expected = (seconds - then) / (training.progress - before)
-            self.expected_seconds = expected if expected > LONG_SECONDS else None
+        if self._foreseen_seconds > SURELY_LONG * LONG_SECONDS:
+            self.expected_seconds = self._foreseen_seconds
+        elif training and (expected := self._seconds_at_its_pace(training, seconds)) > LONG_SECONDS:
+            self.expected_seconds = expected
         return self.expected_seconds is not None
+
+    def _seconds_at_its_pace(self, training: Training, seconds: float) -> float:
+        """Go by the pace since it first had results, and so after compiling. Give 0 until that is known."""
+        if not training.has_results:
+            return 0.0
+        then, before = self._first_seen = self._first_seen or (seconds, training.share_of_work)
+        done = training.share_of_work - before
+        return (seconds - then) / done if seconds - then >= PACING_SECONDS and done > 0 else 0.0
 
     def go_on(self) -> None:
         """Let the run go on to its own answer, however long that takes."""

@@ -125,11 +125,11 @@ class Run(Job):
         fork.restore(self.checkpoint, self.progress, self.describe())
         return fork
 
-    def answer_quickly_first(self) -> None:
+    def answer_quickly_first(self, foreseen_seconds: float | None = None) -> None:
         """Give it a preview, before it starts. A model with no quicker way is left as it is."""
         assert self.split is not None
         if plan := self.plan.preview(len(self.split.train)):
-            self.preview, self.memory = Preview(plan), max(self.memory, plan.memory)
+            self.preview, self.memory = Preview(plan, foreseen_seconds), max(self.memory, plan.memory)
 
     @property
     def shows_quick_answer(self) -> bool:
@@ -189,7 +189,7 @@ class Run(Job):
     @property
     def progress(self) -> float:
         if training := self._training or (self.preview.training if self.preview else None):
-            return training.progress
+            return training.share_of_work
         return 1.0 if self.status == Status.STOPPED and self.shows_quick_answer else self._standing[0]
 
     @property
@@ -263,11 +263,13 @@ class Run(Job):
         training = self._training
         if self.preview and self.preview.answer is None:
             return self._claim_preview(self.preview)
-        if training is None:
-            return None if self.busy & {"set up", "preview"} else Task("set up", self._set_up)
+        if training is None and self.busy & {"set up", "preview"}:
+            return None
         if self.preview and self.shows_quick_answer and self.preview.foresees_a_long_wait(training, self.seconds):
             self.halt(Status.STOPPED)
             return self.claim()
+        if training is None:
+            return Task("set up", self._set_up)
         if self._extend:
             self._extend = False
             training.extend()
@@ -356,8 +358,10 @@ class Run(Job):
         if self.preview:
             self.preview.training = None
         if self._training is not None:
-            self.restore(self.checkpoint, self._training.progress, self._training.describe())
+            self.restore(self.checkpoint, self._training.share_of_work, self._training.describe())
             self._training = None
+        if self.status == Status.STOPPED and self.shows_quick_answer:
+            self._checkpoint = None  # a warm-up's windows would be most of the file, and it can be repeated exactly
         if self.status == Status.DONE:
             self.preview = None
 

@@ -37,6 +37,7 @@ from functools import cached_property
 import numpy as np
 
 from hierviz.base.arrays import Array
+from hierviz.base.memo import Memo
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.logit.priors import Pairs, Prior
 from hierviz.models.logit.scales import ScalePrior, Scales
@@ -45,6 +46,8 @@ from hierviz.models.structure import Structure
 
 LOWEST_LOGIT = -200.0
 """The floor on a logit less the largest one, which keeps every probability above zero."""
+
+_TYPICAL = Memo()
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +103,15 @@ class Logit:
 
     def draw_log_scales(self, n: int, rng: np.random.Generator) -> Scales:
         return self.prior.draw(self.pairs, n, rng)
+
+    @property
+    def typical_log_scales(self) -> Array:
+        """Return the prior's packed medians, from a few draws. Trees of one shape share them, as when a class moves."""
+
+        def medians() -> Array:
+            return np.median(self.draw_log_scales(101, np.random.default_rng(0)).pack(), axis=0)
+
+        return _TYPICAL(type(self.prior), (self.prior, self.structure.n_taus, self.pairs.pack().tobytes()), medians)
 
     @property
     def held_log_scales(self) -> Array | None:

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from hierviz.base.errors import InputError
 from hierviz.data.tables.splits import describe_split
 from hierviz.models.catalogue import CATALOGUE, titles
 from hierviz.ui import controls
@@ -14,6 +15,7 @@ from hierviz.ui.shared.settings import departures, model_settings
 from hierviz.ui.tab import Tab
 from hierviz.ui.words import duration, hint, refusals
 from hierviz.workspace import changes, estimates, fitting
+from hierviz.workspace.inputs import Inputs
 
 _MODELS = "For the best predictions, choose Blend. For measurements with few rows a class, or λ, choose corLDA.\n\n"
 _MODELS += "\n".join(f"- **{entry.title}**: {entry.summary}" for entry in CATALOGUE.values())
@@ -51,13 +53,25 @@ def launcher(tab: Tab) -> None:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             if is_ready:
                 with st.container(gap=None):
-                    seconds = estimates.of_fit(now)
-                    wait = f" Its quick answer takes about {duration(seconds)}." if seconds else ""
                     summary = "" if tab.space.runs.cards() else f"{entry.summary} "
-                    hint(f"{summary}The next fit gets {describe_split(*now.to_fit)}{wait}")
+                    hint(f"{summary}The next fit gets {describe_split(*now.to_fit)} {_wait(now)}")
                     one_tree_hint(tab, fit.model)
             with st.container(width="content"):
                 departures(fitting.departures(fit), partial(tab.change, changes.reset_fit))
         with st.container():
             if is_ready and entry.priors:
                 prior_view.prior_panel(tab)
+
+
+def _wait(now: Inputs) -> str:
+    data, split = now.to_fit
+    try:
+        estimator = fitting.estimator(now.setup.fit, now.tree)
+    except InputError:  # the prior's panel says what is wrong with it
+        return ""
+    answer, sampler = estimates.of_fit(estimator, data, len(split.train))
+    if sampler and answer:
+        return f"Its quick answer takes about {duration(answer)}. The sampler would take roughly {duration(sampler)}."
+    if sampler:
+        return f"After a quick answer, the sampler would take roughly {duration(sampler)}."
+    return f"It takes about {duration(answer)}." if answer else ""

@@ -28,7 +28,7 @@ class Chains(Training):
         super().__init__(options.chains, options.warmup + (options.draws or FIRST_DRAWS), options.seed)
         self.model, self.design, self.sampler, self.options = model, design, sampler, options
         self.capacity, self.axes = capacity, axes
-        self.origin = np.median(model.draw_log_scales(101, np.random.default_rng(0)).pack(), axis=0).clip(-12, 1)
+        self.origin = model.typical_log_scales.clip(-12, 1)
         """The log scales that chains start near."""
         self.tempering: Callable[[], Arrays] | None = None
         """Gives any temperature that the finished chains are to predict at."""
@@ -80,6 +80,13 @@ class Chains(Training):
     @property
     def is_warming_up(self) -> bool:
         return self._least_steps < min(self.options.warmup + FEWEST_DRAWS, self.n_steps)
+
+    @property
+    def share_of_work(self) -> float:
+        def work(n_steps: int) -> float:
+            return n_steps - (1 - self.sampler.warmup_cost) * min(n_steps, self.options.warmup)
+
+        return float(np.mean([work(self.steps_taken(lane)) for lane in range(len(self.lanes))])) / work(self.n_steps)
 
     def describe(self) -> str:
         step, warmup = self._least_steps, self.options.warmup

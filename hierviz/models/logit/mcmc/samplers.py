@@ -1,13 +1,14 @@
 """Each sampler as a resumable step over a dictionary of arrays: a `ChainState`, and its own tuning."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
 from hierviz.base.arrays import Array, Arrays
 from hierviz.models.logit.mcmc import adaptation
 from hierviz.models.logit.mcmc.coordinates import make_point
+from hierviz.models.logit.mcmc.cost import DRAW_GRADIENTS, WARMUP_GRADIENTS
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.hmc import Buffers, Momenta, Tuning, run_hmc
 from hierviz.models.logit.mcmc.likelihood import make_scratch
@@ -25,6 +26,9 @@ _TUNING_KEYS = (
 
 
 class Sampler(Protocol):
+    warmup_cost: ClassVar[float]
+    """The time of an iteration in warm-up, as a share of a later one's."""
+
     def start(self, log_scales: Array, rng: np.random.Generator) -> Arrays: ...
 
     def longest_chunk(self, step: int) -> float:
@@ -36,6 +40,8 @@ class Sampler(Protocol):
 
 @dataclass(frozen=True)
 class AdaptiveHMC:
+    warmup_cost: ClassVar[float] = WARMUP_GRADIENTS / DRAW_GRADIENTS
+
     design: Design
     prior: ScalePrior
     warmup: int
@@ -98,6 +104,8 @@ class AdaptiveHMC:
 @dataclass(frozen=True)
 class PaperSampler:
     """Fixed-step HMC or slice sampling. Neither has anything to tune."""
+
+    warmup_cost: ClassVar[float] = 1.0
 
     design: Design
     prior: ScalePrior

@@ -56,7 +56,7 @@ class QuickTraining(Training):
     def _origin(self) -> Array:
         if (held := self.model.held_log_scales) is not None:
             return held
-        return np.median(self.model.draw_log_scales(101, np.random.default_rng(0)).pack(), axis=0).clip(-12, 0)
+        return self.model.typical_log_scales.clip(-12, 0)
 
     def _moves_scales(self, number: int) -> bool:
         return number >= HELD_ROUNDS and not self.model.prior.holds_scales
