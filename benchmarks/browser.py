@@ -123,8 +123,14 @@ def score() -> None:
     common.show([{"edit to new score s": change, "idle rerun s": rerun, "ratio": change / rerun}], "150 classes")
 
 
+def seconds_to_fit(run) -> float:
+    train, began = run.data.take(run.split.train), time.perf_counter()
+    run.estimator.unfitted().fit(train.X, train.y)
+    return time.perf_counter() - began
+
+
 def what_if() -> None:
-    """A move of τ is timed once its stops are fitted. Other what-ifs are set against one quick fit on the page."""
+    """A move of τ is timed once its stops are fitted. Other what-ifs are set against one quick fit in Python."""
     rows = []
     for name, tree, n_rows in (("iras_lrs", "tree.nwk", None), ("isco08", "codes.csv", 2_667)):
         with served() as (visitor, _):
@@ -138,19 +144,19 @@ def what_if() -> None:
                 visitor.tab("Meaning").sees("all read it so")
             visitor.switch("Hierarchy").upload(folder / tree).sees("agree").switch("Fit").press("Settings")
             visitor.choose("Sampler", "Quick fit (approximate)").page.keyboard.press("Escape")
-            visitor.fit()
-            visitor.sees("points").tab("What if").sees("The score on folds")
-            quick = visitor.fit().seconds  # the first one also read the titles
+            run = visitor.fit()
+            visitor.sees("points").tab("What if")
 
             def at_rest(visitor=visitor) -> None:
                 visitor.sees("The score on folds").settle().page.wait_for_timeout(1_500)
 
             began = time.perf_counter()
             visitor.sees("The score on folds")
-            row = {"data": name, "quick fit s": quick, "all stops s": time.perf_counter() - began}
+            row = {"data": name, "all stops s": time.perf_counter() - began}
+            row["quick fit s"] = quick = min(seconds_to_fit(run) for _ in range(2))  # the first also reads the text
             rerun, move = (median_wait(visitor, action, at_rest) for action in (_RERUN, _NEXT_TAU))
             row |= {"idle rerun s": rerun, "a move of τ s": move, "ratio": move / rerun}
-            fitted = visitor.runs()[0].fitted.hierarchy
+            fitted = run.fitted.hierarchy
             visitor.press("Reset").choose("Move a class", fitted.caption(fitted.leaves[0], 200))
             at_rest()
             began = time.perf_counter()

@@ -5,6 +5,7 @@ they are few. So one more unit is imagined: as bad as a unit could be for the lo
 a share of single rows that is exactly Clopper and Pearson's interval, and for any bounded mean it is Gaffke's.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -30,16 +31,24 @@ class Interval(NamedTuple):
 NO_INTERVAL = Interval(np.nan, np.nan)
 
 
+@lru_cache(maxsize=2)
+def _resamples(n_units: int) -> tuple[Array, Array, Array]:
+    """Draw each unit's block, and in each resample the weights of the blocks and of the imagined unit."""
+    rng = np.random.default_rng(0)
+    blocks = rng.permutation(n_units) % MOST_BLOCKS
+    return blocks, rng.exponential(size=(RESAMPLES, min(n_units, MOST_BLOCKS))), rng.exponential(size=RESAMPLES)
+
+
 class Resampling:
     """The same resamples of some rows, for any score of them."""
 
     def __init__(self, n_rows: int, units: Array | None) -> None:
         self._units = np.arange(n_rows) if units is None else pd.factorize(units)[0]
-        self.n_units, rng = int(self._units.max()) + 1, np.random.default_rng(0)
-        self._blocks = rng.permutation(self.n_units)[self._units] % MOST_BLOCKS
-        self._weights = rng.exponential(size=(RESAMPLES, min(self.n_units, MOST_BLOCKS)))
+        self.n_units = int(self._units.max()) + 1
+        blocks, self._weights, of_imagined = _resamples(self.n_units)
+        self._blocks = blocks[self._units]
         self._unit_sizes = np.bincount(self._units)
-        self._imagined = rng.exponential(size=RESAMPLES) * np.average(self._unit_sizes, weights=self._unit_sizes)
+        self._imagined = of_imagined * np.average(self._unit_sizes, weights=self._unit_sizes)
         """The imagined unit's weight, in rows. It is as large as the unit of a typical row."""
 
     def of_mean(self, values: Array, least: float, most: float, sizes: Array | None = None) -> Interval:

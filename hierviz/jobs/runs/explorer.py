@@ -4,7 +4,7 @@ import threading
 from collections.abc import Generator, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -59,6 +59,7 @@ class Explorer(FollowUp):
         self._by_fold: dict[Question, dict[int, Answer]] = {}
         self._answers: dict[Question, Answer | InputError] = {}
         self._plans: dict[int, tuple[WhatIf, Plan]] = {}
+        self._on_show: Question | None = None
         self._lock = threading.Lock()
 
     def answer(self, question: Question) -> Answer | None:
@@ -81,7 +82,7 @@ class Explorer(FollowUp):
                 for number in range(len(self._folds))
                 if number not in done
             }
-            self._steps = steps
+            self._steps, self._on_show = steps, next(iter(questions), None)
         return bool(steps)
 
     def answer_at_once(self, question: Question, cancel: Array) -> Generator[None, None, Answer]:
@@ -93,6 +94,11 @@ class Explorer(FollowUp):
 
     def describe(self) -> str:
         return "Fitting on folds"
+
+    def _due(self) -> list[tuple[Any, Step]]:
+        """Leave the question on show to itself, since small fits slow each other down under the GIL."""
+        due = super()._due()
+        return [((question, number), step) for (question, number), step in due if question == self._on_show] or due
 
     def _work(self, question: Question, number: int, cancel: Array) -> Iterator[None]:
         try:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
+from typing import Any
 
 from hierviz.analysis.evaluation.metrics import Predictions
 from hierviz.base.arrays import Array
@@ -80,11 +81,14 @@ class FollowUp(Job):
         if self._run.status == Status.DISCARDED or not (self._steps or self.busy):
             self.halt(Status.DONE)
             return None
-        due = list(self._steps.items())[: self._at_once]
+        due = self._due()
         for key in set(self._under_way.copy()) - set(dict(due)):  # what is no longer wanted
             self._under_way.pop(key, None)
         free = [(key, step) for key, step in due if key not in self.busy]
         return Task(free[0][0], partial(self._advance, *free[0])) if free and len(self.busy) < self._at_once else None
+
+    def _due(self) -> list[tuple[Any, Step]]:
+        return list(self._steps.items())[: self._at_once]
 
     def _advance(self, key: Hashable, step: Step) -> None:
         chunks = self._under_way.pop(key, None) or step(self.cancel) or iter(())

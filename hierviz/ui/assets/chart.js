@@ -12,14 +12,20 @@ const LULL = 2500;
 const PRINT = { width: 700, scale: 3, theme: { ink: "#1a1c23", page: "#ffffff", size: 14 } };
 const PRINTER = { width: 20, height: 20, path: "M5 1h10v4H5zM1 6h18v9h-3v-4H4v4H1zM5 12h10v7H5z" };
 
+// Plotly takes each number on a bar's colour scale for a faulty colour, and logging that is half of drawing a map.
+function quieted(library) {
+  library.setPlotConfig({ logging: 0 });
+  return library;
+}
+
 // Streamlit's own Plotly may also claim window.Plotly, so hold on to ours.
 let plotly;
-export const usePlotly = (library) => (plotly = Promise.resolve(library));
+export const usePlotly = (library) => (plotly = Promise.resolve(quieted(library)));
 export function loadPlotly() {
   return (plotly ??= new Promise((resolve, reject) => {
     const script = document.createElement("script");
     script.src = new URL("plotly/plotly.min.js", import.meta.url);
-    script.onload = () => resolve(window.Plotly);
+    script.onload = () => resolve(quieted(window.Plotly));
     script.onerror = reject;
     document.head.append(script);
   }));
