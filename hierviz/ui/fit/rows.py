@@ -31,6 +31,7 @@ PAGE = 50
 OPEN, ACCEPTED, DOUBTFUL, DONE = "open", "accepted", "doubtful", "done"
 _TITLES = {OPEN: "To review", ACCEPTED: "Accepted", DOUBTFUL: "Doubtful labels", DONE: "Reviewed"}
 _OF_DOUBTS = "A model that never saw the row finds its label unlikely. For the first, it is surest of another class."
+_TO_ACCEPT_MORE = "To accept more, ask for less, or review some rows and fit again."
 _OF_SCORES = "Held-out rows stay held out, and are scored by the file's labels."
 
 
@@ -90,7 +91,7 @@ def _acceptance(tab: Tab, run: Run, classified: Classified | None, *, is_waiting
         is_accepted = classified.is_accepted(found)[~np.isin(classified.lines, list(tab.now.reviews))]
         n_accepted, n_open = int(is_accepted.sum()), len(is_accepted)
         lead_sentence(found.outcome(n_accepted, n_open) if n_open else "You have reviewed every row.")
-    hint(found.grounds)
+    hint(f"{found.grounds} {_TO_ACCEPT_MORE}" if n_accepted < n_open / 2 else found.grounds)
     return found
 
 
