@@ -15,7 +15,7 @@ from hierviz.models.catalogue import CATALOGUE
 from hierviz.models.folds import scoring_weights
 from hierviz.models.logit.boundaries import LEAST_GAIN, clear_gain
 from hierviz.models.logit.plan import LogitPlan
-from hierviz.models.plan import Advice, Plan
+from hierviz.models.plan import Advice, Plan, TrainingSet
 
 MOST_ROWS = 5_000
 """Other models are not tried on more rows. That would be slow, and a sample would favour those that need few."""
@@ -58,16 +58,17 @@ def _other_models(run: Run, blend: BlendPlan, train: Dataset, cancel: Array) -> 
     if not weights.any():
         return []
 
-    def on_folds(draft: Plan) -> Array:
-        plan = (
-            draft if draft is own_plan else replace(draft, groups=blend.groups).prepared(train.X, train.y, None, cancel)
-        )
-        its_rows = rows if plan is own_plan else plan.training_set(train.X, train.y, None)
+    def on_folds(plan: Plan, its_rows: TrainingSet) -> Array:
         return np.concatenate([predict_fold(plan, its_rows, fold, cancel) for fold in folds])
 
-    own = on_folds(own_plan)
-    is_logit = isinstance(own_plan, LogitPlan)
-    logs = logs_of([own if is_logit and name == LOGIT else on_folds(plan) for name, plan in blend.members.items()])
+    def of_member(name: str, draft: Plan) -> Array:
+        if name == LOGIT and isinstance(own_plan, LogitPlan):
+            return own
+        plan = replace(draft, groups=blend.groups).prepared(train.X, train.y, None, cancel)
+        return on_folds(plan, plan.training_set(train.X, train.y, None))
+
+    own = on_folds(own_plan, rows)
+    logs = logs_of([of_member(name, draft) for name, draft in blend.members.items()])
     rivals = {"blend": logs[..., 0]}
     if LDA in blend.members:
         rivals = {"corlda": logs[..., 1], "blend": pooled(logs, best_weights(logs, truth, weights))}

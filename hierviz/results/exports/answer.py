@@ -50,12 +50,17 @@ def sentence(run: Run, snapshot: Snapshot) -> str:
 
 def shares(scored: Predictions, tree: Hierarchy) -> list[Share]:
     """Return how often the class is right, is in the top five, and lies in the right group at the upper levels."""
-    found = [Share("Right", 1 - scored.error_rate, "How often the likeliest class is the right one.")]
-    if (in_top := _in_top(scored, tree)) is not None:
-        found.append(Share("In its top five", in_top, "How often the right class is among the five likeliest."))
+    found = _shares_of_classes(scored, tree)
     for label, depth in _levels(tree).items():
         meaning = f"How often the likeliest class lies in the right group at level {depth}."
         found.append(Share(label, scored.is_right_at(tree, depth).mean(), meaning))
+    return found
+
+
+def _shares_of_classes(scored: Predictions, tree: Hierarchy) -> list[Share]:
+    found = [Share("Right", 1 - scored.error_rate, "How often the likeliest class is the right one.")]
+    if (in_top := _in_top(scored, tree)) is not None:
+        found.append(Share("In its top five", in_top, "How often the right class is among the five likeliest."))
     return found
 
 
@@ -71,7 +76,7 @@ def headlines(run: Run, snapshot: Snapshot) -> list[Headline]:
     scored, guess, best, tree = snapshot.held_out, snapshot.guess, snapshot.best, snapshot.fitted.hierarchy
     if scored is None:
         return []
-    guessed = {share.label: share.value for share in shares(guess, tree)} if guess else {}
+    guessed = {share.label: share.value for share in _shares_of_classes(guess, tree)} if guess else {}
     guessed |= {label: scored.commonest_share_at(tree, depth) for label, depth in _levels(tree).items()}
     figures: list[Headline] = []
     for label, value, meaning in shares(scored, tree):

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-import numpy as np
-
+from hierviz.teaching.lessons.arrows import Moves
 from hierviz.teaching.lessons.lesson import Lesson, LessonStep, Question
 from hierviz.teaching.playground.results import Results
 from hierviz.teaching.playground.scenario import Scenario
@@ -14,11 +13,9 @@ _OUTLYING = replace(_WIDE, world="outlying", rows=1_000, features=10, sampler="q
 _WHICH = ("corLDA, the generative one", "corMNL, the discriminative one")
 
 
-def _moves(results: Results) -> tuple[float, float]:
-    """Return the mean arrow of the four rarest classes that have rows, and of the four commonest."""
+def _moves(results: Results) -> Moves:
     means = results.means
-    moves = [means.moves[node] for node in sorted(means.moves, key=means.counts.__getitem__)]
-    return float(np.mean(moves[:4])), float(np.mean(moves[-4:]))
+    return Moves.of(list(means.moves.values()), [means.counts[node] for node in means.moves])
 
 
 def _misses(results: Results) -> tuple[float, float]:
@@ -45,8 +42,8 @@ MEANS = Lesson(
             _CLOUDS,
             ("tree", "means without truth"),
             Question("Which means will move furthest?", ("Those of many birds", "Those of few", "All alike"), 1),
-            lambda _, now: "The four rarest move by {:.2f}, and the four commonest by {:.2f}.".format(*_moves(now)),
-            lambda _, now: _moves(now)[0] > _moves(now)[1],
+            lambda _, now: _moves(now).sentence,
+            lambda _, now: _moves(now).rare_move_further,
             veiled=("bare tree", "own means"),
             equation=r"\text{bird} \sim N(\mu_{\text{class}},\ W)",
         ),

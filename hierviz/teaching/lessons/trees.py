@@ -7,6 +7,7 @@ import numpy as np
 from hierviz.data.trees.edits import same_groups
 from hierviz.data.trees.reading import parse_hierarchy
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.teaching.lessons.arrows import Moves
 from hierviz.teaching.lessons.lesson import Exercise, Lesson, LessonStep, Question, Viewing, changing
 from hierviz.teaching.playground.results import Results
 from hierviz.teaching.playground.scenario import ALL_GROUPS, BIRDS, TAU_STOPS, Scenario
@@ -47,10 +48,8 @@ def _lead_was(results: Results) -> str:
     return f"Before, it was {_share(results):.0%} against {_share(results, 'mnl'):.0%}."
 
 
-def _moves(results: Results) -> tuple[float, float]:
-    """Return the mean arrow of the four rarest classes, and of the four commonest."""
-    moves = results.pooling.moves[np.argsort(results.pooling.rows, kind="stable")]
-    return float(moves[:4].mean()), float(moves[-4:].mean())
+def _moves(results: Results) -> Moves:
+    return Moves.of(results.pooling.moves, results.pooling.rows)
 
 
 def _best_stop(results: Results) -> int:
@@ -106,8 +105,8 @@ LITTLE_DATA = Lesson(
             Question(
                 "Which classes will the tree move furthest?", ("The common ones", "The rare ones", "All alike"), 1
             ),
-            lambda _, now: "The four rarest move by {:.2f}, and the four commonest by {:.2f}.".format(*_moves(now)),
-            lambda _, now: _moves(now)[0] > _moves(now)[1],
+            lambda _, now: _moves(now).sentence,
+            lambda _, now: _moves(now).rare_move_further,
             veiled=("bare tree", "alone"),
             equation=r"\beta_{\text{class}} \sim N(\beta_{\text{group}},\ \tau^2)",
         ),
