@@ -23,7 +23,7 @@ ignore_their_warnings()
 
 def data_folder(name: str) -> Path:
     if "HIERVIZ_TEST_DATA" not in os.environ:
-        sys.exit("This needs the public data sets. Set HIERVIZ_TEST_DATA; docs/development.md says to what.")
+        sys.exit("This needs the public data sets. Set HIERVIZ_TEST_DATA; benchmarks/__init__.py says to what.")
     return Path(os.environ["HIERVIZ_TEST_DATA"], "data", name)
 
 

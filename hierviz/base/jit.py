@@ -1,4 +1,7 @@
-"""How kernels are compiled: cached on disk, without the GIL, and with float32 loops that LLVM can vectorise."""
+"""How kernels are compiled: cached on disk, without the GIL, and with float32 loops that LLVM can vectorise.
+
+No kernel has `parallel=True`, which can abort the process when two threads call it.
+"""
 
 import os
 import platform

@@ -1,4 +1,7 @@
-"""The frame around every page. It paints before it waits for the models to load."""
+"""The frame around every page. It paints before it waits for the models to load.
+
+It is not in `app.py`, since `st.navigation` beside a `pages/` folder breaks deep links.
+"""
 
 from functools import partial
 

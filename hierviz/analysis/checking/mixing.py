@@ -6,6 +6,7 @@ however many the rows, even for a plainly real clade. This test sets the rest of
 Each of the parent's n classes is a direction from their mean, so that no outlier counts for much. Let R² be the share
 of the group's indicator that the first q principal components explain. Under mixing, R² is nearly
 Beta(q/2, (n − 1 − q)/2), as in Hotelling's test. The best of a few q is taken, with Bonferroni's correction.
+−log p is the evidence, which counts unless that for the group's own branch is more than slightly against it.
 """
 
 import math

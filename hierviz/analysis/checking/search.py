@@ -1,4 +1,8 @@
-"""A greedy search for a better tree, from the user's or from nothing."""
+"""A greedy search for a better tree, from the user's or from nothing.
+
+It moves, dissolves and then forms groups until nothing has strong evidence. A move needs evidence of `STRONG`, and odds
+of a tenth of the number of possible moves.
+"""
 
 import math
 from collections.abc import Iterator, Sequence

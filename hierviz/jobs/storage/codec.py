@@ -1,4 +1,4 @@
-"""Models and data sets as JSON values and arrays, and back. `docs/run-format.md` describes the result."""
+"""Models and data sets as JSON values and arrays, and back. This package's docstring describes the result."""
 
 from dataclasses import asdict
 from typing import Any

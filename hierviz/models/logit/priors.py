@@ -91,6 +91,9 @@ class Prior(ABC):
 class GammaPrior(Prior):
     """In Shahbaba and Neal's prior, each pair is the shape and the scale of a Gamma distribution on a precision, τ⁻².
 
+    The defaults are those of their section 3, where MNL has `tau=(1, 1)` and Figure 3 a middle level of (1, 20). Their
+    section 4 has `intercept=(0.5, 1)`, `tau=(0.5, 100)`, or (0.5, 20) for MNL, and `ard=(1, 10)`.
+
     Parameters
     ----------
     intercept : pair of float, default=(1.0, 10.0)
@@ -117,6 +120,8 @@ class GammaPrior(Prior):
 @dataclass(frozen=True)
 class SharedPrior(Prior):
     """In the default prior of MNL and treeMNL, a pair is a scale's median and the standard deviation of its logarithm.
+
+    The app's ARD is `ard=(1, 0.7)`. Its "Wide and independent" prior is `tau=(0.7, 1.2), shared=0, ceiling=3`.
 
     Parameters
     ----------

@@ -1,4 +1,7 @@
-"""Frames: what differs between figures of one form, so that a browser can show any of them without asking."""
+"""Frames: what differs between figures of one form, so that a browser can show any of them without asking.
+
+A chart follows the τ slider through these, so its figure must have the same traces at every τ.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""What a Playground or a lesson shows, as plain values. The app draws them, and an exported page stores them."""
+"""What a Playground or a lesson shows, as plain values. The app draws them, and an exported page stores them.
+
+Both use the same scripts, so neither the blocks nor those scripts may need Streamlit.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

@@ -3,9 +3,11 @@
 1. A Hamiltonian trajectory of random length moves weights and scales together.
 2. The scales and the weights grow by one factor, which crosses the flat ridge of separable classes (`growth`).
 3. Each τ is redrawn given the differences between classes, which mixes well where the data are strong (`regrouping`).
-4. Every scale is redrawn given the weights. Like the third move, this needs no likelihood.
+4. Every scale is redrawn given the weights, and with ARD the τs trade a factor with the σs. Like the third
+   move, this needs no likelihood.
 
-`adaptation` learns the `Tuning`.
+`adaptation` learns the `Tuning`. A few dozen stiff directions, in which a scale and its weights move together, hold
+the step size down. Higher-order integrators, friction and a start from the quick fit do not help.
 """
 
 from typing import NamedTuple

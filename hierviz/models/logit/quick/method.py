@@ -1,7 +1,9 @@
-"""The quick fit as a method of inference. `docs/quick-fit.md` explains it.
+"""The quick fit as a method of inference. `docs/quick-fit.md` says when to trust it.
 
-A few particles follow Langevin dynamics over the weights, in units in which a Gaussian stand-in makes the posterior
-nearly round. Between rounds the scales climb the evidence, which is stochastic EM. Nothing is run to convergence.
+A Gaussian with Kronecker-factored curvature stands in for the posterior of the weights. Alone it underestimates τ where
+classes are nearly separable, so it serves to scale a few Langevin particles that follow the true posterior. Between
+rounds each log τ takes a Newton step up the evidence, which is stochastic EM. Nothing is run to convergence. The draws
+mix the last particles with the Gaussian's noise. Beyond about 8,000 rows, one point takes stochastic gradient steps.
 """
 
 from functools import partial
