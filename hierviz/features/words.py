@@ -50,7 +50,9 @@ class Words(ColumnEncoder):
         room = (min(request.room, PLAIN_WORDS) if request.is_plain else request.room) // frame.shape[1]
         learn = Vocabulary.of_presence if request.is_plain else Vocabulary.learn
         titles = pd.Series(request.titles, dtype=object)
-        vocabularies = {str(name): learn(pd.concat([column, titles]), room) for name, column in frame.items()}
+        vocabularies = {
+            str(name): learn(pd.concat([column.astype(object), titles]), room) for name, column in frame.items()
+        }
         zeros = np.zeros(sum(map(len, vocabularies.values())))
         if not len(zeros) and request.room == limits.FEATURES:
             raise InputError(f"The training rows have no words in {listing(vocabularies)}.")
