@@ -46,10 +46,12 @@ def test_the_quick_answer_comes_first_and_can_be_kept(visitor, tmp_path):
     (tmp_path / "tree.nwk").write_text(newick.write(RAGGED))
     visitor.open("data").upload(tmp_path / "data.csv").sees("4,695 rows")
     visitor.switch("Hierarchy").upload(tmp_path / "tree.nwk").switch("Fit")
-    visitor.set(**{"Warm-up": 10_000, "Draws a chain": 100_000}).press("Fit").sees("quick, approximate answer")
-    visitor.sees("Shrinkage at each node (approximate)").chart("fit-regions").locator("image").first.wait_for()
+    visitor.set(**{"Warm-up": 10_000, "Draws a chain": 100_000}).sees("the sampler would take roughly")
+    visitor.press("Fit").sees("Shrinkage at each node (approximate)").chart("fit-regions").locator(
+        "image"
+    ).first.wait_for()
     visitor.sees("Held-out log-probability").sees("so this run has stopped at its quick answer").page.reload()
-    visitor.press("Run the sampler").sees("Warming up").press("Keep this answer")
+    visitor.press("Run the sampler").sees("Warming up").sees("quick, approximate answer").press("Keep this answer")
     visitor.sees("Stopped · The quick answer").sees("Run the sampler for exact draws").does_not_see("Converged")
     [run] = until(lambda: [run for run in visitor.runs() if run.status == "stopped"])
     assert run.fitted.is_approximate and len(run.split.train) == 3_521
