@@ -46,7 +46,7 @@ def test_the_quick_answer_comes_first_and_can_be_kept(visitor, tmp_path):
     (tmp_path / "tree.nwk").write_text(newick.write(RAGGED))
     visitor.open("data").upload(tmp_path / "data.csv").sees("4,695 rows")
     visitor.switch("Hierarchy").upload(tmp_path / "tree.nwk").switch("Fit")
-    visitor.set(**{"Warm-up": 10_000, "Draws a chain": 100_000}).sees("the sampler would take roughly")
+    visitor.set(**{"Warm-up": 10_000, "Draws a chain": 100_000}).sees("The sampler would take roughly")
     visitor.press("Fit").sees("Shrinkage at each node (approximate)").chart("fit-regions").locator(
         "image"
     ).first.wait_for()

@@ -100,3 +100,11 @@ def test_a_warm_up_is_stored_for_a_pause_but_not_beside_a_kept_quick_answer(stat
     runner.halt(run, status)
     runner.wait(run)
     assert ("checkpoint" in encode_run(run, with_rows=True, own=True)) == is_stored and run.can_continue
+
+
+def test_a_quick_answer_is_not_whole_while_the_scores_on_show_are_of_an_earlier_round():
+    runner = Runner()
+    run = started(runner, warmup=200_000, chains=1)
+    until(lambda: run.has_whole_quick_answer)
+    stopped(runner, run).preview.answer = finished(sampler="quick", draws=None).fitted  # as if not yet scored
+    assert run.shows_quick_answer and not run.has_whole_quick_answer

@@ -139,7 +139,7 @@ class Run(Job):
     @property
     def has_whole_quick_answer(self) -> bool:
         """Return whether it shows a quick answer that has come to its end."""
-        return self.shows_quick_answer and (self.preview is None or self.preview.answer is not None)
+        return self.shows_quick_answer and (self.preview is None or self.preview.answer is self.fitted)
 
     @property
     def has_ended(self) -> bool:

@@ -73,5 +73,5 @@ def _wait(now: Inputs) -> str:
     if sampler and answer:
         return f"Its quick answer takes about {duration(answer)}. The sampler would take roughly {duration(sampler)}."
     if sampler:
-        return f"After a quick answer, the sampler would take roughly {duration(sampler)}."
+        return f"A quick answer comes in seconds. The sampler would take roughly {duration(sampler)}."
     return f"It takes about {duration(answer)}." if answer else ""
