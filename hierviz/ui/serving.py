@@ -22,7 +22,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hierviz.results.figures.library import PLOTLY_JS, THEME_JS
-from hierviz.ui.delivery import keep_unsent_fragments
+from hierviz.ui.delivery import repair_delivery
 
 SHELL = str(Path(__file__).with_name("shell.py"))
 ASSETS = Path(__file__).with_name("assets")
@@ -66,7 +66,7 @@ def middleware() -> list[Middleware]:
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
-    keep_unsent_fragments()
+    repair_delivery()
     threading.Thread(target=_prepare_models, name="hierviz-compiler", daemon=True).start()
     yield
 

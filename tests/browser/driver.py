@@ -25,11 +25,8 @@ PATIENCE = int(os.environ.get("HIERVIZ_TEST_PATIENCE", 120_000))
 """Milliseconds. It allows for a first compilation on a busy machine, and measures nothing."""
 A_WHILE = 5_000
 """Milliseconds after which a click is taken to have missed."""
-HARMLESS = (
-    "starlette.websockets.WebSocketDisconnected",
-    "streamlit.runtime.media_file_storage.MediaFileStorageError: Deferred file",
-)
-"""Streamlit logs these if a tab closes while it is being sent a message, or a download is clicked as it is redrawn."""
+HARMLESS = "starlette.websockets.WebSocketDisconnected"
+"""Streamlit logs this if a tab closes while it is being sent a message."""
 PAGES = ("", "playground", "hierarchy", "data", "fit", "compare", "runs", "learn")
 IDLE_FOR_A_MOMENT = """async () => {
     for (const since = performance.now(); performance.now() - since < 200; ) {
@@ -283,32 +280,21 @@ class Visitor:
         return self.settle()
 
     def upload(self, path, label=None):
-        area = self.page.locator("[data-testid=stFileUploader]", has_text=label)
-        until(partial(self._give_file, area, path, self._exchange.n_asked), PATIENCE / 1000)
+        area, n_asked = self.page.locator("[data-testid=stFileUploader]", has_text=label), self._exchange.n_asked
+
+        def is_sent_or_refused():
+            self.page.wait_for_timeout(30)
+            return self._exchange.n_asked > n_asked or area.get_by_role("alert").count()
+
+        area.locator("visible=true").locator("input[type=file]").set_input_files(path)
+        until(is_sent_or_refused, PATIENCE / 1000)
         return self.settle()
 
-    def _give_file(self, area, path, n_asked):
-        """Whether the page sent the file, or refused it. A field that is being redrawn can drop it."""
-        area.locator("visible=true").locator("input[type=file]").set_input_files(path)
-        for _ in range(4 * A_WHILE // 30):
-            self.page.wait_for_timeout(30)
-            if self._exchange.n_asked > n_asked or area.get_by_role("alert").count():
-                return True
-        return False
-
     def download(self, name):
-        download = until(partial(self._ask_for_download, name), PATIENCE / 1000)
-        self.last_download = download.suggested_filename
-        return download.path()
-
-    def _ask_for_download(self, name):
-        """A click can be lost on a page that is being redrawn, and a person clicks again."""
-        try:
-            with self.page.expect_download(timeout=8 * A_WHILE) as download:
-                self.page.get_by_role("button", name=name).last.click()
-        except TimeoutError:
-            return None
-        return download.value
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name=name).last.click()
+        self.last_download = download.value.suggested_filename
+        return download.value.path()
 
     def sees(self, text):
         expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
