@@ -16,6 +16,15 @@ class Size(NamedTuple):
     n_classes: int
     n_branches: int
     n_features: int
+    text_features: str | None = None
+    """How its text is read, if it has any."""
+
+
+class Wait(NamedTuple):
+    """A fit's seconds until its first whole answer, and then for its sampler. None is short, or not known."""
+
+    answer: float | None = None
+    sampler: float | None = None
 
 
 @cache

@@ -3,6 +3,7 @@
 Folds are of the training rows alone, and never divide a unit, such as a patient's rows or the copies of one row.
 """
 
+import math
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import NamedTuple
 
@@ -40,6 +41,11 @@ def enough_folds(
     """Take only as many folds as score `enough` rows between them."""
     found = folds(rows.spans[:, 0], rows.units, n_folds, rng)
     return found[: 1 + np.searchsorted(np.cumsum([len(fold.scored) for fold in found]), enough)]
+
+
+def count_enough_folds(n_rows: int, n_folds: int = QUICK_FOLDS, enough: int = ENOUGH_ROWS) -> int:
+    """Foresee how many `enough_folds` takes, if the folds are even."""
+    return min(math.ceil(enough * n_folds / n_rows), n_folds)
 
 
 def scoring_folds(rows: TrainingSet, n_classes: int, n_folds: int, enough: int, rng: np.random.Generator) -> list[Fold]:

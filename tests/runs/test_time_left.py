@@ -1,5 +1,8 @@
 """What a job says of the time that it still needs, on a clock that the test turns."""
 
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 
 from benchmarks.common import even_tree
@@ -7,6 +10,8 @@ from hierviz import Blend, ClassRBM, CorMNL, simulate
 from hierviz.base.threads import new_cancel_flag
 from hierviz.jobs import job as job_module
 from hierviz.jobs.job import Status
+from hierviz.models.folds import count_enough_folds, enough_folds
+from hierviz.models.logit import cost as logit_cost
 from hierviz.workspace import estimates as foreseen
 from tests.helpers import planned
 
@@ -47,7 +52,7 @@ def test_the_share_of_work_follows_the_gradients_more_closely_than_the_steps_do(
 
 def test_the_sampler_and_the_blend_are_foreseen_by_their_settings(monkeypatch):
     monkeypatch.setattr(foreseen, "WORTH_SAYING", 1e-9)
-    monkeypatch.setattr(foreseen, "core_count", lambda: 2)
+    monkeypatch.setattr(logit_cost, "core_count", lambda: 2)
     data = simulate(CorMNL(even_tree(4, 5)), 300, 20, 0)
 
     def wait(kind=CorMNL, **settings):
@@ -58,3 +63,9 @@ def test_the_sampler_and_the_blend_are_foreseen_by_their_settings(monkeypatch):
     assert wait(draws=500, boundaries="curved").sampler > 5 * usual
     assert wait(sampler="quick") == wait(ClassRBM) == (None, None)
     assert wait(Blend).answer > 0 and wait(Blend).sampler is None
+
+
+@pytest.mark.parametrize("n_rows", [40, 400, 600, 1_000, 1_400, 5_000])
+def test_the_number_of_folds_is_foreseen(n_rows):
+    rows = SimpleNamespace(spans=np.arange(n_rows)[:, None] % 7, units=None)
+    assert count_enough_folds(n_rows) == len(enough_folds(rows, np.random.default_rng(0)))

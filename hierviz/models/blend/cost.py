@@ -6,15 +6,18 @@ On numbers the corMNL first tries boundaries, and is taken to choose curved ones
 import math
 
 from hierviz.base.threads import core_count
-from hierviz.models import folds
+from hierviz.models.blend.estimator import Blend
 from hierviz.models.blend.plan import ENOUGH_ROWS, N_FOLDS
-from hierviz.models.cost import Size, seconds_a_multiplication
+from hierviz.models.cost import Size, Wait, seconds_a_multiplication
+from hierviz.models.folds import count_enough_folds
 from hierviz.models.logit.basis import CURVED_LANDMARKS
 from hierviz.models.logit.boundaries import LENGTHS, MOST_ROWS
+from hierviz.models.logit.cost import quick_seconds
 from hierviz.models.logit.mode.cost import mode_seconds
 from hierviz.models.logit.mode.method import suits_mode
+from hierviz.models.logit.quick.particles import SMALLEST_BATCH
 
-A_FIT, A_CLASS, DOUBLING_ROWS, BATCHED_ROWS = 2e10, 1.2e9, 3_000, 8_000
+A_FIT, A_CLASS, DOUBLING_ROWS, BATCHED_ROWS = 2e10, 1.2e9, 3_000, 2 * SMALLEST_BATCH
 """Particles on curved features cost these multiplications, which grow with the rows until they come in batches."""
 A_TRIAL = 0.4
 """A trial of boundaries costs this share of a fit."""
@@ -22,13 +25,18 @@ WITH_LDA = 1.5
 """On sentence vectors, corLDA adds half to corMNL's time."""
 
 
-def seconds_on_meaning(size: Size) -> float:
-    return WITH_LDA * mode_seconds(size) * _turns(size.n_rows)
+def blend_wait(_blend: Blend, size: Size) -> Wait:
+    match size.text_features:
+        case "words":  # corMNL is then the only member
+            return Wait(quick_seconds(size))
+        case "meaning":
+            return Wait(WITH_LDA * mode_seconds(size) * _turns(size.n_rows))
+    return Wait(_seconds_on_numbers(size))
 
 
-def seconds_on_numbers(size: Size) -> float:
+def _seconds_on_numbers(size: Size) -> float:
     tried = size._replace(n_rows=min(size.n_rows, MOST_ROWS))
-    n_trials = len(LENGTHS) * _count_folds(tried.n_rows, folds.QUICK_FOLDS, folds.ENOUGH_ROWS)
+    n_trials = len(LENGTHS) * count_enough_folds(tried.n_rows)
     return n_trials * A_TRIAL * _curved_seconds(tried) + _curved_seconds(size) * _turns(size.n_rows)
 
 
@@ -42,8 +50,4 @@ def _curved_seconds(size: Size) -> float:
 
 def _turns(n_rows: int) -> int:
     """Count the fits that one core takes in turn."""
-    return math.ceil((1 + _count_folds(n_rows, N_FOLDS, ENOUGH_ROWS)) / core_count())
-
-
-def _count_folds(n_rows: int, n_folds: int, enough: int) -> int:
-    return min(math.ceil(enough * n_folds / n_rows), n_folds)
+    return math.ceil((1 + count_enough_folds(n_rows, N_FOLDS, ENOUGH_ROWS)) / core_count())

@@ -6,6 +6,7 @@ from inspect import signature
 from typing import Any, NamedTuple
 
 from hierviz.data.trees.tree import Hierarchy
+from hierviz.models.cost import Size, Wait
 from hierviz.models.estimator import TreeClassifier
 from hierviz.models.logit.presets import preset_prior
 
@@ -62,6 +63,8 @@ class Entry:
     """Settings for when many fits are wanted, and only their predictions matter."""
     quick: Mapping[str, Any] | None = None
     """Settings for an approximation that a comparison takes in place of `brief`, if there is one."""
+    wait: Callable[[Any, Size], Wait] = lambda estimator, size: Wait()
+    """How long a fit of one of its estimators will take."""
     playground_settings: Callable[[int], Mapping[str, Any]] = lambda n_rows: {}
     """Settings for the Playground, where a fit should take a few seconds."""
     simulated_tau: float = 1.0

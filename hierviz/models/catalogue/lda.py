@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from hierviz.models.blend.cost import blend_wait
 from hierviz.models.blend.estimator import Blend
 from hierviz.models.catalogue.entry import EVERY_MODELS_VIEWS, USE_NAMES, Entry, Setting
 from hierviz.models.lda.estimators import LDA, CorLDA
@@ -27,6 +28,7 @@ ENTRIES = {
         Blend,
         family="Blend",
         settings=(USE_NAMES, _USE_LENGTHS),
+        wait=blend_wait,
         flat="blend",
     ),
 }

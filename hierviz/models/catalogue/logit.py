@@ -3,6 +3,7 @@
 from functools import partial
 
 from hierviz.models.catalogue.entry import EVERY_MODELS_VIEWS, USE_NAMES, Entry, Paper, Setting
+from hierviz.models.logit.cost import logit_wait
 from hierviz.models.logit.estimators import MNL, CorMNL, TreeMNL
 
 PRESETS = {
@@ -48,6 +49,7 @@ _logit = partial(
     priors=PRESETS,
     brief={"chains": 2, "warmup": 120, "draws": 250},
     quick={"sampler": "quick", "draws": 100},
+    wait=logit_wait,
     playground_settings=lambda n_rows: _PLAYGROUND_SETTINGS,
     more="Draw more",
     paper=Paper(

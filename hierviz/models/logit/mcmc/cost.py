@@ -15,7 +15,7 @@ USUAL_DRAWS = 750
 
 
 def chain_seconds(size: Size, warmup: int, draws: int | None) -> float:
-    n_rows, n_classes, n_branches, n_features = size
+    n_rows, n_classes, n_branches, n_features, _ = size
     of_a_row = n_classes * (A_LOGIT + A_PRODUCT * n_features) + A_CELL * n_features
     of_a_gradient = n_rows * of_a_row + A_WEIGHT * n_branches * n_features
     n_gradients = warmup * WARMUP_GRADIENTS + (draws or USUAL_DRAWS) * DRAW_GRADIENTS

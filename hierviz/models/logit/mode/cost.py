@@ -7,6 +7,6 @@ A_LOGIT, A_PRODUCT, A_WEIGHT = 3.5e4, 180.0, 5.0e5
 
 
 def mode_seconds(size: Size) -> float:
-    n_rows, n_classes, n_branches, n_features = size
+    n_rows, n_classes, n_branches, n_features, _ = size
     cost = n_rows * n_classes * (A_LOGIT + A_PRODUCT * n_features) + A_WEIGHT * n_branches * n_features
     return cost * seconds_a_multiplication()
