@@ -242,7 +242,7 @@ def _difference_chart(
     title: str, direction: str, found: Mapping[str, Difference], scale: float, margin: float
 ) -> Chart:
     rows = [{"name": name, "splits": (scale * d.by_split).tolist()} | ends(d, scale) for name, d in found.items()]
-    band = " The grey band is the margin." if margin else ""
+    band = " A gain within the grey band is too small to matter." if margin else ""
     return Chart("differences", title, f"{direction} {INTERVALS}{band}", {"rows": rows, "margin": margin})
 
 

@@ -45,7 +45,7 @@ def sentence(run: Run, snapshot: Snapshot) -> str:
     points, low, high = _added(run, snapshot)
     if low > 0 or high < 0:
         return f"{words}. The tree {'adds' if low > 0 else 'costs'} {abs(points):.1f} points."
-    return f"{words}. The tree makes no clear difference to that."
+    return f"{words}. On this one split, the tree makes no clear difference to that."
 
 
 def shares(scored: Predictions, tree: Hierarchy) -> list[Share]:

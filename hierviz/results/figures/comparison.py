@@ -61,7 +61,8 @@ def _gains(values: dict[str, Any]) -> Figure:
             for node, gain in zip(nodes, gains, strict=True)
         ]
         beside.append(dots(gains, rows, hover, {"symbol": symbol, "color": MUTED, "size": 8}))
-    return outline.figure(beside, {}, {}, xaxis2=axis("gain", domain=[0.45, 1], anchor="y", zeroline=True))
+    gain = axis("gain", domain=[0.45, 1], anchor="y", zeroline=True, side="top")  # the foot is often out of sight
+    return outline.figure(beside, {}, {}, xaxis2=gain)
 
 
 def _calibration(values: dict[str, Any]) -> Figure:

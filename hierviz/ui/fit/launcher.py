@@ -54,7 +54,8 @@ def launcher(tab: Tab) -> None:
             if is_ready:
                 with st.container(gap=None):
                     summary = "" if tab.space.runs.cards() else f"{entry.summary} "
-                    hint(f"{summary}The next fit gets {describe_split(*now.to_fit)} {_wait(now)}")
+                    reading = f" Text is read by {now.text_features}." if now.data.text_columns else ""
+                    hint(f"{summary}The next fit gets {describe_split(*now.to_fit)}{reading} {_wait(now)}")
                     one_tree_hint(tab, fit.model)
             with st.container(width="content"):
                 departures(fitting.departures(fit), partial(tab.change, changes.reset_fit))
