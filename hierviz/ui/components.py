@@ -1,4 +1,4 @@
-"""The browser components: a Plotly chart that updates in place, the tree editor, a slider, and two lists of choices.
+"""The browser components: a Plotly chart that updates in place, the tree editor, a slider, and some small ones.
 
 `st.plotly_chart` remounts whenever its figure changes, so it flickers and loses the zoom.
 """
@@ -34,6 +34,7 @@ _chart = _component("chart", isolate_styles=False)
 _editor = _component("tree_editor", css=(ASSETS / "tree_editor.css").read_text(encoding="utf-8"))
 _slider = _component("tau_slider", css=(ASSETS / "tau_slider.css").read_text(encoding="utf-8"))
 _answers = _component("answers", isolate_styles=False)
+_autosave = _component("autosave", isolate_styles=False)
 _review = _component("review", css=(ASSETS / "review.css").read_text(encoding="utf-8"))
 
 
@@ -42,6 +43,7 @@ def chart(
     key: str,
     file: str,
     *,
+    caption: str = "",
     view: object = None,
     fills: bool = False,
     on_click: Callable[[str], None] | None = None,
@@ -50,13 +52,14 @@ def chart(
 ) -> None:
     """Show a figure. The zoom is kept for as long as `view` stays the same. A click reports a point's `customdata`.
 
-    `file` names the picture when it is downloaded. One that `fills` takes the height that its column has left.
+    `file` names the picture when it is downloaded, and `caption` goes under it in print. One that `fills` takes the
+    height that its column has left.
     """
     encoded = json.dumps(figure, separators=(",", ":"))
     data = {"figure": encoded, "stamp": digest(encoded.encode()), "view": str(view), "name": key, "file": file}
     _chart(
         key=key,
-        data=data | {"paint": paint, "fills": fills},
+        data=data | {"paint": paint, "fills": fills, "caption": caption},
         height="content" if fills else figure["layout"]["height"],
         on_clicked_change=_queue(key, "clicked", on_click and (lambda state: on_click(state["name"]))),
         on_points_change=_queue(key, "points", on_paint and (lambda state: on_paint(state["points"]))),
@@ -170,6 +173,11 @@ def answer_buttons(answers: Sequence[str], question: str, on_answer: Callable[[i
 
     data = {"answers": list(answers), "question": question}
     _answers(key="answer-buttons", data=data, on_chosen_change=_queue("answer-buttons", "chosen", receive))
+
+
+def autosave(container: str) -> None:
+    """Have the text areas of the container with this key report at each pause in the typing. Call it inside that."""
+    _autosave(key="autosave", data={"container": container})
 
 
 def review_table(

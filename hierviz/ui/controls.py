@@ -64,10 +64,14 @@ def _captions(options: Options) -> dict[Any, str]:
 
 
 def select(label: str, value: Any, options: Options, on_change: OnChange, name: str = "", **more: Any) -> None:
-    """Show a drop-down list, whose options are never read as Markdown. It is blank if `value` is not one of them."""
+    """Show a drop-down list, whose options are never read as Markdown. It is blank if `value` is not one of them.
+
+    With `stays_open` it keeps its key when its options change, as when the click on it ends the typing of those.
+    """
     captions = _captions(options)
     values = {caption: option for option, caption in captions.items()}
-    bound = _bind(name or label, captions.get(value), lambda new: new in values and on_change(values[new]), captions)
+    form = None if more.pop("stays_open", False) else captions
+    bound = _bind(name or label, captions.get(value), lambda new: new in values and on_change(values[new]), form)
     st.selectbox(label, list(values), list(captions).index(value) if value in captions else None, **bound, **more)
 
 
@@ -134,8 +138,9 @@ def text(label: str, value: str, on_change: OnChange, name: str = "", **more: An
     st.text_input(label, value, **_bind(name or label, value, on_change), **more)
 
 
-def paragraphs(label: str, value: str, on_change: OnChange, name: str = "", **more: Any) -> None:
-    st.text_area(label, value, **_bind(name or label, value, on_change), **more)
+def paragraphs(label: str, value: str, on_change: OnChange, name: str = "", same: Any = None, **more: Any) -> None:
+    """Show a text area. What was typed is left alone for as long as `same` makes the same of it as of `value`."""
+    st.text_area(label, value, **_bind(name or label, value, on_change, same=same), **more)
 
 
 def text_form(label: str, value: str, submit: str, on_submit: OnChange, name: str, height: int | None = None) -> None:

@@ -8,10 +8,13 @@ from playwright.sync_api import expect
 
 from benchmarks.lessons import carried_out
 from hierviz.cli.main import main
+from hierviz.jobs.storage.store import Store
 from hierviz.teaching.lessons import own_file
 from hierviz.teaching.lessons.course import LESSONS
+from hierviz.teaching.lessons.library import Library
 from hierviz.teaching.playground.stage import Stage
 from tests.browser.test_playground import FINISHED
+from tests.helpers import until
 
 AWKWARD = "<img src=x onerror=alert(1)> [a](http://example.invalid) $x$ :smile: </script>"
 
@@ -76,6 +79,31 @@ def test_a_lesson_is_written_reordered_shared_by_link_and_file_and_taken_offline
 
 
 @pytest.mark.slow
+def test_typing_is_kept_without_leaving_the_field_and_is_not_disturbed(visitor):
+    visitor.open().sees(FINISHED).press("Lesson").press("Add as a step").sees("Right answer")
+    prose, answers = (visitor.page.get_by_role("textbox", name=name) for name in ("Prose", "Answers, one a line"))
+
+    def type_until_stored(keys, words):
+        visitor.page.keyboard.type(keys)
+        until(
+            lambda: any(words in own_file.write(own) for own in Library(Store(visitor.settle().folder)).own().values())
+        )
+
+    answers.click()
+    type_until_stored("The rare \n", "The rare")
+    visitor.page.keyboard.type("The common")
+    expect(answers).to_have_value("The rare \nThe common")
+    visitor.page.get_by_role("combobox", name="Right answer").click()
+    visitor.settle().page.get_by_role("option", name="The common").click()
+    visitor.settle()
+    prose.click()
+    type_until_stored("Half a thou", "Half a thou")
+    visitor.page.reload()
+    expect(prose).to_have_value("Half a thou")
+    expect(visitor.page.get_by_role("combobox", name="Right answer")).to_have_value("The common")
+
+
+@pytest.mark.slow
 def test_a_copy_of_a_built_in_lesson_is_edited_beside_its_own_tree(visitor):
     visitor.open("learn").press("Copy or open").choose("Copy a lesson", LESSONS["means"].title).sees("Right answer")
     assert [name for _, name in visitor.drawn()] == list(LESSONS["means"].steps[0].start.tree.all_names)
@@ -98,7 +126,9 @@ def test_a_saved_playground_shows_the_apps_numbers_at_each_tau_and_class(visitor
     assert bars(reader.does_not_see("τ held")) == learnt
 
     reader.chart("play-pooling").hover()
-    assert Image.open(reader.download("Download for print")).width == 2_100
+    printed = Image.open(reader.download("Download for print")).convert("L")
+    foot = printed.crop((0, printed.height - 70, 200, printed.height))  # where only a caption has ink
+    assert printed.width == 2_100 and foot.getextrema()[0] < 60 and foot.getextrema()[1] == 255
     assert "seabirds" in reader.download("Download the tree as SVG").read_text()
 
 

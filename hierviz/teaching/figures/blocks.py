@@ -31,6 +31,8 @@ class Chart(NamedTuple):
     is_map: bool = False
     fills: bool = True
     """Whether it takes the height that its column has left."""
+    caption: str = ""
+    """What its marks mean, for print."""
 
 
 class Tree(NamedTuple):

@@ -11,7 +11,7 @@ from hierviz.results.figures.frames import Slider, frames_of
 from hierviz.results.figures.relevance import shares_figure
 from hierviz.teaching.figures import requests, toys
 from hierviz.teaching.figures.blocks import Block, Box, Chart
-from hierviz.teaching.figures.panels import Panels, hint
+from hierviz.teaching.figures.panels import Panels, captioned
 from hierviz.teaching.lessons.foundations import at_each_stop
 from hierviz.teaching.lessons.lesson import LessonStep, Shown
 from hierviz.teaching.playground.results import Results
@@ -99,7 +99,7 @@ def _of_scenario(panels: Panels, name: str) -> list[Block]:
 
 def _of_toy(toy: Shown, name: str) -> list[Block]:
     words, draw = TOYS[name]
-    return [hint(words), Chart(draw(toy), _key(name), file_name("lesson", name))]
+    return captioned(words, Chart(draw(toy), _key(name), file_name("lesson", name)))
 
 
 def _key(name: str) -> str:

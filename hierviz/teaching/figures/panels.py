@@ -44,6 +44,10 @@ def hint(words: str) -> Markup:
     return Markup(markup.hint(words))
 
 
+def captioned(words: str, chart: Chart) -> list[Block]:
+    return [hint(words), chart._replace(caption=words)]
+
+
 @dataclass
 class Panels:
     results: Results
@@ -104,7 +108,7 @@ class Panels:
         words = HOW_TO_READ if with_pooled else "Each class's estimate without the tree, sized by its rows."
         view = (scenario.seed, scenario.features)
         chart = Chart(draw(results), POOLING, file_name("Playground", "pooling"), view, can_pick=True)
-        return [hint(words + (OF_TRUTH if has_truth else "")), chart]
+        return captioned(words + (OF_TRUTH if has_truth else ""), chart)
 
     def means(self, *, with_pooled: bool = True, with_truth: bool = True) -> list[Block]:
         results, scenario, key = self.results, self.scenario, self.scenario.model_with("means")
@@ -122,7 +126,7 @@ class Panels:
         words += OF_TRUTH if with_truth and results.means.true_means else ""
         words += f" A projection of {scenario.features} features." if scenario.features > 2 else ""
         view = (scenario.seed, scenario.features)
-        return [hint(words), Chart(draw(results), MEANS, file_name("Playground", "means"), view, can_pick=True)]
+        return captioned(words, Chart(draw(results), MEANS, file_name("Playground", "means"), view, can_pick=True))
 
     def middle(self, picture: str, seed: int = 0) -> list[Block]:
         """Return one of the scenario's `pictures`. The `seed` is of the worlds that the prior draws."""
@@ -141,7 +145,7 @@ class Panels:
             f"the tree, and by {pooled:.2f} with it."
         )
         figure = spread_figure(spread.shown, spread.alone, spread.pooled, self.palette, HEIGHT)
-        return [hint(words), Chart(figure, "play-spread", file_name("Playground", "samples"))]
+        return captioned(words, Chart(figure, "play-spread", file_name("Playground", "samples")))
 
     def prior(self, seed: int = 0) -> list[Block]:
         if (lead := self.results.lead) is None or not CATALOGUE[lead].priors:
@@ -149,7 +153,7 @@ class Panels:
         draw = partial(prior_figure, self.results, seed)
         figure = self.results.shown[lead].cached("worlds", (seed, self.scenario), draw)
         words = f"Worlds that {CATALOGUE[lead].title} finds plausible, and which classes it takes to be alike (blue)."
-        return [hint(words), Chart(figure, "play-prior", file_name("Playground", "prior"))]
+        return captioned(words, Chart(figure, "play-prior", file_name("Playground", "prior")))
 
     def traces(self, *, as_strip: bool = False) -> list[Block]:
         run = self.results.traced
@@ -159,7 +163,7 @@ class Panels:
         if as_strip:
             return [Chart(strip_figure(drawing.figure), "play-strip", file, run.id, fills=False)]
         words = f"{drawing.title} of {run.name}. {drawing.how_to_read}"
-        return [hint(words), Chart(drawing.figure, "play-traces", file, run.id)]
+        return captioned(words, Chart(drawing.figure, "play-traces", file, run.id))
 
     def status(self, *, with_diagnostics: bool = True) -> list[Block]:
         run = self.results.traced or self.results.runs.get(self.results.lead or "")
@@ -176,6 +180,7 @@ class Panels:
         """Draw each model's map. The scores take the fourth quarter beside three maps."""
         maps, scenario, look = Maps(self.results, self.look), self.scenario, self.look
         inputs, boxes = (scenario.tree, scenario.models, look, look.picked and maps.peak), []
+        about = self._about(maps)
         for number, key in enumerate(scenario.models):
             snapshot, name, title = self.results.shown.get(key), f"play-map-{number}", CATALOGUE[key].title
             figure = (
@@ -183,16 +188,18 @@ class Panels:
             )
             view, file = (scenario.seed, scenario.source, scenario.features), file_name("Playground", title, "map")
             above = [Markup(markup.heading(title))] if len(scenario.models) > 1 else []
-            boxes.append(Box([*above, Chart(figure, name, file, view, can_pick=True, is_map=True)], has_gaps=False))
+            chart = Chart(figure, name, file, view, can_pick=True, is_map=True, caption=f"{title}. {about}")
+            boxes.append(Box([*above, chart], has_gaps=False))
             if key == scenario.pooling_model:
                 self._followers[name] = _Follower(partial(_shades, maps, key), _PLACING, inputs)
         if with_scores:
             boxes.append(Box(self.scores(), "centred"))
-        return [hint(self._about(maps)), Box(boxes, "quarters" if with_scores else "maps")]
+        invitation = "" if look.picked else " Click a class for its own probability."
+        return [hint(about + invitation), Box(boxes, "quarters" if with_scores else "maps")]
 
     def _about(self, maps: Maps) -> str:
         features, picked = self.scenario.features, self.look.picked
-        words = f"The likeliest {'group' if self.look.by_group else 'class'}. Click a class for its own probability."
+        words = f"The likeliest {'group' if self.look.by_group else 'class'}."
         if picked:
             words = f"The probability of {picked}, up to {maps.peak:.0%}."
             if features == 2 and self.scenario.points is None and picked not in set(self.results.train.y):

@@ -2,14 +2,13 @@
 
 import { followers, laidOver } from "./followers.js";
 import { Painter } from "./paint.js";
+import { PRINT, savePrint } from "./print.js";
 import { fitCells, placeLabels } from "./figures/labels.js";
 import { themed } from "./figures/theme.js";
 
 // Milliseconds without an update before a chart that is out of sight is drawn. Until then, those in sight have the browser.
 const LULL = 2500;
 
-// A picture for print is 7 inches wide at 300 dots an inch, with text of about 10 points, in ink on white.
-const PRINT = { width: 700, scale: 3, theme: { ink: "#1a1c23", page: "#ffffff", size: 14 } };
 const PRINTER = { width: 20, height: 20, path: "M5 1h10v4H5zM1 6h18v9h-3v-4H4v4H1zM5 12h10v7H5z" };
 
 // Plotly takes each number on a bar's colour scale for a faulty colour, and logging that is half of drawing a map.
@@ -86,11 +85,9 @@ class Chart {
   }
 
   saveForPrint(Plotly) {
-    const { width, scale, theme } = PRINT;
-    const height = this.component.data.fills && Math.round(width * Math.min(this.plot.clientHeight / this.plot.clientWidth, 1.2));
-    const { data, layout } = this.laidOut({ ...theme, font: this.colour("--st-font") }, width, height);
-    const options = { format: "png", filename: `${this.component.data.file}-print`, width, height: layout.height, scale };
-    Plotly.downloadImage({ data, layout: { ...layout, paper_bgcolor: theme.page } }, options);
+    const [{ width, theme }, { fills, caption, file }] = [PRINT, this.component.data];
+    const height = fills && Math.round(width * Math.min(this.plot.clientHeight / this.plot.clientWidth, 1.2));
+    savePrint(Plotly, this.laidOut({ ...theme, font: this.colour("--st-font") }, width, height), caption, `${file}-print`);
   }
 
   async draw() {

@@ -10,6 +10,7 @@ from hierviz.teaching.figures.of_lessons import step_blocks
 from hierviz.teaching.lessons import own_file
 from hierviz.teaching.lessons.own import CONTROLS, LONGEST, MOST_ANSWERS, MOST_PICTURES, PICTURES, OwnStep
 from hierviz.ui import address, controls
+from hierviz.ui.components import autosave
 from hierviz.ui.learn.student import student_of
 from hierviz.ui.learn.writer import Writer, writer_of
 from hierviz.ui.page import live, page_file
@@ -35,8 +36,9 @@ def writing(tab: Tab) -> None:
     writer.stage.show(step.scenario, with_repeats="samples" in step.pictures)
     _of_lesson(tab, writer)
     words, pictures = st.columns([2, 3], gap="medium")
-    with words, st.container(gap="xsmall"):
+    with words, st.container(gap="xsmall", key="draft-words"):
         _words(writer, step)
+        autosave("draft-words")
     with pictures, st.container(gap="xsmall"):
         _choices(writer, step)
         live(partial(_pictures, writer, step), lambda: writer.stage.is_active)
@@ -100,18 +102,21 @@ def _words(writer: Writer, step: OwnStep) -> None:
         controls.paragraphs(label, getattr(step, name), writer.step_setter(name), f"{name} {own}", **looks)
 
     def set_answers(lines: str) -> None:
-        answers = tuple(dict.fromkeys(filter(None, map(str.strip, lines.splitlines()))))
-        writer.edit_step(number, lambda now: now.with_answers(answers))
+        writer.edit_step(number, lambda now: now.with_answers(_answers(lines)))
 
     field("Prose", "text", 135, "What should students notice? Put ** about words to make them bold.")
     field("Question", "question", 68, "What should they predict? A step can do without.")
     label = f"Answers, one a line, up to {MOST_ANSWERS}"
-    controls.paragraphs(label, "\n".join(step.answers), set_answers, f"answers {own}", height=112)
+    controls.paragraphs(label, "\n".join(step.answers), set_answers, f"answers {own}", same=_answers, height=112)
     if step.question and not step.has_question:
         notice("Students see the question once it has two answers.", "warning")
     options = {0: "None"} | dict(enumerate(step.answers, start=1))
-    controls.select("Right answer", step.right, options, writer.step_setter("right"), f"right {own}")
+    controls.select("Right answer", step.right, options, writer.step_setter("right"), f"right {own}", stays_open=True)
     field("Explanation", "explanation", 90, "Shown once they have answered.")
+
+
+def _answers(lines: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, lines.splitlines()))))
 
 
 def _choices(writer: Writer, step: OwnStep) -> None:

@@ -42,7 +42,8 @@ class Easel:
     def _chart(self, block: Chart) -> None:
         painting = self.painting if block.is_map else {}
         view, on_click = (block.view, bool(painting)), self.bench.pick if block.can_pick else None
-        chart(block.figure, block.key, block.file, view=view, fills=block.fills, on_click=on_click, **painting)
+        looks: dict[str, Any] = {"caption": block.caption, "view": view, "fills": block.fills}
+        chart(block.figure, block.key, block.file, on_click=on_click, **looks, **painting)
 
     def _tree(self, block: Tree) -> None:
         on_edit = self.on_edit

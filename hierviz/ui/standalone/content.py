@@ -154,7 +154,7 @@ def _as_data(block: Block) -> Data:
                 "kind": "chart",
                 "key": block.key,
                 "can_pick": block.can_pick,
-                "data": data | {"fills": block.fills},
+                "data": data | {"fills": block.fills, "caption": block.caption},
             }
         case Tree():
             data = tree_data(TREE, block.tree, TreeLook.of(block, is_locked=True), can_pick=True)
