@@ -34,6 +34,10 @@ class History(Generic[Value]):
         past = (*self.past, replace(step, value=self.present))
         return History(step.value, past[-MOST_STEPS:], (), self.revision + 1)
 
+    def amended(self, value: Value) -> "History[Value]":
+        """Make a change that is undone together with the last."""
+        return History(value, self.past, (), self.revision + 1)
+
     def undone(self) -> "History[Value]":
         if not self.past:
             return self

@@ -176,7 +176,7 @@ def answer_buttons(answers: Sequence[str], question: str, on_answer: Callable[[i
 
 
 def autosave(container: str) -> None:
-    """Have the text areas of the container with this key report at each pause in the typing. Call it inside that."""
+    """Have the text areas of the container with this key report as they are typed in. Call it inside that."""
     _autosave(key="autosave", data={"container": container})
 
 

@@ -64,14 +64,10 @@ def _captions(options: Options) -> dict[Any, str]:
 
 
 def select(label: str, value: Any, options: Options, on_change: OnChange, name: str = "", **more: Any) -> None:
-    """Show a drop-down list, whose options are never read as Markdown. It is blank if `value` is not one of them.
-
-    With `stays_open` it keeps its key when its options change, as when the click on it ends the typing of those.
-    """
+    """Show a drop-down list, whose options are never read as Markdown. It is blank if `value` is not one of them."""
     captions = _captions(options)
     values = {caption: option for option, caption in captions.items()}
-    form = None if more.pop("stays_open", False) else captions
-    bound = _bind(name or label, captions.get(value), lambda new: new in values and on_change(values[new]), form)
+    bound = _bind(name or label, captions.get(value), lambda new: new in values and on_change(values[new]), captions)
     st.selectbox(label, list(values), list(captions).index(value) if value in captions else None, **bound, **more)
 
 

@@ -1,6 +1,7 @@
 """A lecturer writes a lesson, and takes lessons and scenarios away as pages that need no server."""
 
 import shutil
+from itertools import product
 
 import pytest
 from PIL import Image
@@ -17,6 +18,7 @@ from tests.browser.test_playground import FINISHED
 from tests.helpers import until
 
 AWKWARD = "<img src=x onerror=alert(1)> [a](http://example.invalid) $x$ :smile: </script>"
+HELD = "τ is held at 0.05 for “finches”, “seabirds”, “falcons”."
 
 
 def write(visitor, label, text):
@@ -47,10 +49,10 @@ def bars(visitor):
 
 
 def test_a_lesson_is_written_reordered_shared_by_link_and_file_and_taken_offline(visitor, arrive, classroom, offline):
-    visitor.open("?v=3&rows=30").sees(FINISHED).press("Lesson").press("Add as a step").sees("Right answer")
+    visitor.open("?v=3&rows=30").sees(FINISHED).press("Lesson").press("Add as a step").sees("Answers, one a line")
     write(visitor, "Prose", f"**Thirty** {AWKWARD}")
     write(visitor, "Question", "Who moves?")
-    write(visitor, "Answers, one a line", f"The common\n*rare* {AWKWARD}").choose("Right answer", "The common")
+    write(visitor, "Answers, one a line", f"[x] The common\n*rare* {AWKWARD}")
     write(visitor, "Explanation", "So it is.")
     write(write(visitor, "Title", "Birds"), "Summary", "Few rows.").pick("Until they answer", "The tree alone")
     visitor.press("To the Playground").pick("Models", "corLDA").press("Lesson").press("Add as a step")
@@ -80,32 +82,32 @@ def test_a_lesson_is_written_reordered_shared_by_link_and_file_and_taken_offline
 
 @pytest.mark.slow
 def test_typing_is_kept_without_leaving_the_field_and_is_not_disturbed(visitor):
-    visitor.open().sees(FINISHED).press("Lesson").press("Add as a step").sees("Right answer")
+    visitor.open().sees(FINISHED).press("Lesson").press("Add as a step").sees("Answers, one a line")
     prose, answers = (visitor.page.get_by_role("textbox", name=name) for name in ("Prose", "Answers, one a line"))
 
     def type_until_stored(keys, words):
-        visitor.page.keyboard.type(keys)
+        visitor.page.keyboard.type(keys, delay=50)
         until(
             lambda: any(words in own_file.write(own) for own in Library(Store(visitor.settle().folder)).own().values())
         )
 
     answers.click()
-    type_until_stored("The rare \n", "The rare")
-    visitor.page.keyboard.type("The common")
-    expect(answers).to_have_value("The rare \nThe common")
-    visitor.page.get_by_role("combobox", name="Right answer").click()
-    visitor.settle().page.get_by_role("option", name="The common").click()
-    visitor.settle()
+    type_until_stored("The common \n\n[x]", "The common")
+    type_until_stored("The rare", "The rare")
+    expect(answers).to_have_value("The common \n\n[x]The rare")
     prose.click()
-    type_until_stored("Half a thou", "Half a thou")
+    type_until_stored(sentence := "Typed steadily, over several seconds, and saved meanwhile.", sentence)
     visitor.page.reload()
-    expect(prose).to_have_value("Half a thou")
-    expect(visitor.page.get_by_role("combobox", name="Right answer")).to_have_value("The common")
+    expect(prose).to_have_value(sentence)
+    visitor.sees("The right answer is “The rare”.").undo()
+    expect(prose).to_have_value("")
 
 
 @pytest.mark.slow
 def test_a_copy_of_a_built_in_lesson_is_edited_beside_its_own_tree(visitor):
-    visitor.open("learn").press("Copy or open").choose("Copy a lesson", LESSONS["means"].title).sees("Right answer")
+    visitor.open("learn").press("Copy or open").choose("Copy a lesson", LESSONS["means"].title).sees(
+        "Answers, one a line"
+    )
     assert [name for _, name in visitor.drawn()] == list(LESSONS["means"].steps[0].start.tree.all_names)
 
 
@@ -121,6 +123,8 @@ def test_a_saved_playground_shows_the_apps_numbers_at_each_tau_and_class(visitor
         person.sees("τ held: 0.05").node("tern").click()
         person.sees("The probability of tern")
     assert bars(reader) == bars(visitor.settle()) != learnt
+    for person, name in product((visitor, reader), ("play-pooling", "play-map-0")):
+        expect(person.chart(name)).to_have_js_property("layout.meta", HELD)
     expect(reader.chart("play-map-0")).to_have_attribute("data-frame", "stop 0")
     reader.page.get_by_role("button", name="Let the data decide").click()
     assert bars(reader.does_not_see("τ held")) == learnt

@@ -85,9 +85,18 @@ def test_a_damaged_or_oversized_file_names_the_cause(old, new, words):
         own_file.from_bytes(own_file.write(LESSON).replace(old, new).encode())
 
 
-def test_the_right_answer_follows_its_words_or_else_its_place():
-    changes = [("two", "one"), ("one", "too"), ("one", "three", "four")]
-    assert [STEP.with_answers(answers).right for answers in changes] == [1, 2, 0]
+@pytest.mark.parametrize(
+    ("lines", "answers", "right"),
+    [
+        ("one\n[x] two", ("one", "two"), 2),
+        (" [X]two \r\n\none\n[x]", ("two", "one"), 1),
+        ("one\nthree", ("one", "three"), 0),
+        ("one\ntwo\n[x] one\n[x] a[x]", ("one", "two", "a[x]"), 1),
+    ],
+)
+def test_the_right_answer_is_the_one_that_is_marked_and_never_another(lines, answers, right):
+    step = STEP.with_answer_lines(lines)
+    assert (step.answers, step.right) == (answers, right) and STEP.with_answer_lines(step.answer_lines) == step
 
 
 def test_a_link_follows_its_authors_edits_and_answers_belong_to_the_questions_they_were_for(tmp_path):
@@ -96,7 +105,7 @@ def test_a_link_follows_its_authors_edits_and_answers_belong_to_the_questions_th
     assert lecturer.add(LESSON) == name and not student.owns(name) and not student.own()
     lecturer.write(name, LESSON.with_step(0, replace(STEP, text="Look again.")))
     assert (student.find(name).key, student.find(first.key).lesson.steps[0].text) == (first.key, "Look again.")
-    lecturer.write(name, LESSON.with_step(0, STEP.with_answers(("two", "one"))))
+    lecturer.write(name, LESSON.with_step(0, STEP.with_answer_lines("[x] two\none")))
     assert student.find(name).key != first.key
     assert [student.find(other) for other in ("own-*", "own-../lecturer/" + name)] == [None, None]
     lecturer.delete(name)

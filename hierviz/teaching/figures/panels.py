@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hierviz.base.errors import listing
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.models.catalogue import CATALOGUE
 from hierviz.results.exports import markup
@@ -100,7 +101,8 @@ class Panels:
             return self._waiting(POOLING)
 
         def draw(own: Results) -> Figure:
-            return pooling_figure(own.pooling, self.palette, HEIGHT, frame=results.learnt_pooling, **shown)
+            drawn = pooling_figure(own.pooling, self.palette, HEIGHT, frame=results.learnt_pooling, **shown)
+            return _noting_held(drawn, own)
 
         shown: dict[str, Any] = {"picked": self.picked, "with_pooled": with_pooled, "with_truth": with_truth}
         self._followers[POOLING] = _Follower(draw, _RANGES, (shown, self.disguise, results.learnt_pooling))
@@ -116,7 +118,8 @@ class Panels:
             return self._waiting(MEANS)
 
         def draw(own: Results) -> Figure:
-            return pooled_means_figure(own.means, scenario.tree, HEIGHT, self.palette, **shown)
+            drawn = pooled_means_figure(own.means, scenario.tree, HEIGHT, self.palette, **shown)
+            return _noting_held(drawn, own) if key == scenario.pooling_model else drawn
 
         shown: dict[str, Any] = {"picked": self.picked, "with_pooled": with_pooled, "with_truth": with_truth}
         if key == scenario.pooling_model:
@@ -188,10 +191,11 @@ class Panels:
             )
             view, file = (scenario.seed, scenario.source, scenario.features), file_name("Playground", title, "map")
             above = [Markup(markup.heading(title))] if len(scenario.models) > 1 else []
+            if key == scenario.pooling_model:
+                figure = _noting_held(figure, self.results)
+                self._followers[name] = _Follower(partial(_shades, maps, key), _PLACING, inputs)
             chart = Chart(figure, name, file, view, can_pick=True, is_map=True, caption=f"{title}. {about}")
             boxes.append(Box([*above, chart], has_gaps=False))
-            if key == scenario.pooling_model:
-                self._followers[name] = _Follower(partial(_shades, maps, key), _PLACING, inputs)
         if with_scores:
             boxes.append(Box(self.scores(), "centred"))
         invitation = "" if look.picked else " Click a class for its own probability."
@@ -244,7 +248,15 @@ class Panels:
 
 
 def _shades(maps: Maps, key: str, results: Results) -> Figure:
-    return maps.shades(results.shown[key].fitted)
+    return _noting_held(maps.shades(results.shown[key].fitted), results)
+
+
+def _noting_held(figure: Figure, results: Results) -> Figure:
+    """Say which τ are held, for a printed caption. It is part of the figure, so that the slider's frames carry it."""
+    held = results.held
+    parts = [f"{tau:g} for {listing(n for n in held if held[n] == tau)}" for tau in dict.fromkeys(held.values())]
+    words = f"τ is held at {', and '.join(parts)}." if held else ""
+    return figure | {"layout": figure.get("layout", {}) | {"meta": words}}
 
 
 def _by_number(of_nodes: Mapping[int, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from hierviz.teaching.playground.worlds import OF_THEIR_OWN
 MOST_STEPS, MOST_PICTURES, MOST_ANSWERS = 20, 3, 6
 LONGEST = {"title": 100, "summary": 200, "text": 1_500, "question": 300, "answers": 200, "explanation": 1_000}
 """The most characters. For answers, it is of each."""
+MARK = "[x]"
 
 
 class Picture(NamedTuple):
@@ -104,12 +105,20 @@ class OwnStep:
             viewing=self.viewing._replace(focus=focus),
         )
 
-    def with_answers(self, answers: tuple[str, ...]) -> Self:
-        """Change the answers. The right one keeps its words if they are still there, or its place among as many."""
-        right = self.right if len(answers) == len(self.answers) else 0
-        if self.right and self.answers[self.right - 1] in answers:
-            right = answers.index(self.answers[self.right - 1]) + 1
-        return replace(self, answers=answers, right=right)
+    @property
+    def answer_lines(self) -> str:
+        """The answers as they are typed: one a line, with a mark before the right one."""
+        return "\n".join(f"{MARK} {own}" if n == self.right else own for n, own in enumerate(self.answers, start=1))
+
+    def with_answer_lines(self, lines: str) -> Self:
+        """Read typed answers. Blank and repeated lines count for nothing, and of several marks the first counts."""
+        is_marked: dict[str, bool] = {}
+        for line in map(str.strip, lines.splitlines()):
+            has_mark = line.lower().startswith(MARK)
+            if words := line[len(MARK) :].strip() if has_mark else line:
+                is_marked[words] = has_mark or is_marked.get(words, False)
+        right = next((number for number, own in enumerate(is_marked.values(), start=1) if own), 0)
+        return replace(self, answers=tuple(is_marked), right=right)
 
     def check(self) -> None:
         _check_lengths(text=self.text, question=self.question, explanation=self.explanation)

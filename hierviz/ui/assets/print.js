@@ -13,7 +13,7 @@ function wrapped(words, fits) {
   return lines;
 }
 
-// On paper there is no page around a picture, so it takes its legend and its caption along.
+// On paper there is no page around a picture, so it takes its legend and its caption along. `meta` ends the caption.
 export async function savePrint(Plotly, { data, layout }, caption, filename) {
   const { width, scale, theme } = PRINT;
   const showlegend = data.some((trace) => trace.showlegend);
@@ -24,7 +24,7 @@ export async function savePrint(Plotly, { data, layout }, caption, filename) {
   const canvas = document.createElement("canvas");
   const pen = canvas.getContext("2d");
   const font = (pen.font = `${theme.size}px ${layout.font.family}`);
-  const lines = wrapped(caption, (line) => pen.measureText(line).width <= width - 2 * MARGIN);
+  const lines = wrapped(`${caption} ${layout.meta ?? ""}`, (line) => pen.measureText(line).width <= width - 2 * MARGIN);
   const height = layout.height + (lines.length && lines.length * LINE + MARGIN);
   Object.assign(canvas, { width: width * scale, height: height * scale }); // which resets the pen
   pen.scale(scale, scale);

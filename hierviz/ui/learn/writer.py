@@ -66,13 +66,27 @@ class Writer(Bench[OwnLesson | None]):
         self.edit_step(self.number, lambda own: replace(own, scenario=step.scenario, viewing=step.viewing))
 
     def edit_step(self, number: int, change: Callable[[OwnStep], OwnStep]) -> None:
-        if number >= len(self.lesson.steps):
-            raise InputError("That step has been removed.")
-        self.set(f"Edited step {number + 1}", self.lesson.with_step(number, change(self.lesson.steps[number]).tidied()))
+        self.set(f"Edited step {number + 1}", self.lesson.with_step(number, change(self._step(number)).tidied()))
 
     def step_setter(self, field: str) -> Callable[[Any], None]:
         number = self.number
         return lambda value: self.edit_step(number, lambda step: replace(step, **{field: value}))
+
+    def typist(self, field: str) -> Callable[[str], None]:
+        """Return a setter for words that arrive as they are typed. One Undo takes back all that was added in a row."""
+        number, title = self.number, f"Added to the {field} of step {self.number + 1}"
+
+        def take(words: str) -> None:
+            old = self._step(number)
+            lesson = self.lesson.with_step(number, replace(old, **{field: words}))  # type: ignore[arg-type]
+            if not words.startswith(getattr(old, field)):
+                self.set(f"Edited step {number + 1}", lesson)
+            elif self.history.past and self.history.past[-1].title == title:
+                self._move(self.history.amended(lesson))
+            else:
+                self.set(title, lesson)
+
+        return take
 
     def move_step(self, by: int) -> None:
         number = self.number
@@ -89,6 +103,11 @@ class Writer(Bench[OwnLesson | None]):
         title = self.lesson.title
         self.set("Deleted the lesson", None)
         self._tab.tell(f"Deleted “{title}”. Its link no longer opens.", "Undo", self.undo)
+
+    def _step(self, number: int) -> OwnStep:
+        if number >= len(self.lesson.steps):
+            raise InputError("That step has been removed.")
+        return self.lesson.steps[number]
 
     def _choose(self, name: str) -> None:
         if name != self.name:

@@ -8,7 +8,7 @@ from hierviz.base.errors import shorten
 from hierviz.results.exports.names import file_name
 from hierviz.teaching.figures.of_lessons import step_blocks
 from hierviz.teaching.lessons import own_file
-from hierviz.teaching.lessons.own import CONTROLS, LONGEST, MOST_ANSWERS, MOST_PICTURES, PICTURES, OwnStep
+from hierviz.teaching.lessons.own import CONTROLS, LONGEST, MARK, MOST_ANSWERS, MOST_PICTURES, PICTURES, OwnStep
 from hierviz.ui import address, controls
 from hierviz.ui.components import autosave
 from hierviz.ui.learn.student import student_of
@@ -55,6 +55,7 @@ def _of_lesson(tab: Tab, writer: Writer) -> None:
 
     lesson, number = writer.lesson, writer.number
     steps = {n: f"{n + 1}. {shorten(own.text or own.question, 40)}" for n, own in enumerate(lesson.steps)}
+    steps[number] = f"{number + 1}. This step"  # its words change as they are typed, which would close the list
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         controls.text("Title", lesson.title, writer.setter("Title", "title"), max_chars=LONGEST["title"], width=240)
         describe, use = writer.setter("Summary", "summary"), "For the list of lessons"
@@ -99,24 +100,27 @@ def _words(writer: Writer, step: OwnStep) -> None:
 
     def field(label: str, name: str, height: int, about: str) -> None:
         looks = {"height": height, "max_chars": LONGEST[name], "placeholder": about}
-        controls.paragraphs(label, getattr(step, name), writer.step_setter(name), f"{name} {own}", **looks)
+        controls.paragraphs(label, getattr(step, name), writer.typist(name), f"{name} {own}", **looks)
 
     def set_answers(lines: str) -> None:
-        writer.edit_step(number, lambda now: now.with_answers(_answers(lines)))
+        writer.edit_step(number, lambda now: now.with_answer_lines(lines))
+
+    def tidy(lines: str) -> str:
+        return step.with_answer_lines(lines).answer_lines
 
     field("Prose", "text", 135, "What should students notice? Put ** about words to make them bold.")
     field("Question", "question", 68, "What should they predict? A step can do without.")
-    label = f"Answers, one a line, up to {MOST_ANSWERS}"
-    controls.paragraphs(label, "\n".join(step.answers), set_answers, f"answers {own}", same=_answers, height=112)
-    if step.question and not step.has_question:
-        notice("Students see the question once it has two answers.", "warning")
-    options = {0: "None"} | dict(enumerate(step.answers, start=1))
-    controls.select("Right answer", step.right, options, writer.step_setter("right"), f"right {own}", stays_open=True)
+    label = f"Answers, one a line, up to {MOST_ANSWERS}. Put {MARK} before the right one"
+    looks = {"height": 150, "placeholder": f"The common classes\n{MARK} The rare classes"}
+    controls.paragraphs(label, step.answer_lines, set_answers, f"answers {own}", tidy, **looks)
+    with st.container():
+        if step.question and not step.has_question:
+            notice("Students see the question once it has two answers.", "warning")
+        elif step.right:
+            hint(f"The right answer is “{step.answers[step.right - 1]}”.")
+        elif step.answers:
+            hint("None is marked, so no answer counts as right or wrong.")
     field("Explanation", "explanation", 90, "Shown once they have answered.")
-
-
-def _answers(lines: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(str.strip, lines.splitlines()))))
 
 
 def _choices(writer: Writer, step: OwnStep) -> None:
