@@ -56,7 +56,8 @@ def build_design(model: Logit, rows: TrainingSet) -> Design:
     order = np.lexsort((-spans[:, 1], spans[:, 0]))
     spans = spans[order]
     features = np.ones((len(X), X.shape[1] + 1), dtype=np.float32)
-    features[:, 1:] = X[order]
+    for start in range(0, len(X), BLOCK_ROWS):  # all at once, the sorted rows would be one more copy in float64
+        features[start : start + BLOCK_ROWS, 1:] = X[order[start : start + BLOCK_ROWS]]
 
     if nested:
         above, outputs = np.full(len(structure), -1), np.arange(len(structure))
