@@ -77,7 +77,7 @@ def regions() -> Work:
     run.complete()
 
     def work() -> str:
-        VIEWS["regions"].draw(run, run.snapshot, {"region_level": 2, "single_draws": True})
+        VIEWS["regions"].draw(run, run.snapshot, {"node": "root", "region_level": 2, "single_draws": True})
         return "drawn"
 
     return work
