@@ -2,7 +2,7 @@
 
 Warm-up is included and compiling is not. Every sampler gets the same model, priors, data and lengths, in a process of
 its own. Each peer runs centred and non-centred on the first seed, and keeps the better for the other two. The largest
-workload would take over an hour that way, so it has only non-centred NumPyro, which is best or close to it elsewhere.
+workload would take long that way, so it has only non-centred NumPyro, which is best or close to it elsewhere.
 Parts: figure2, glass, imclef200, imclef3521.
 """
 
