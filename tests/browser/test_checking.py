@@ -33,6 +33,7 @@ def tree_in_use(visitor):
     return tree_of(visitor.download("Newick").read_text())
 
 
+@pytest.mark.slow
 def test_a_misplaced_class_is_marked_and_advice_is_applied_and_undone(visitor, tmp_path):
     with_rows_and_tree(visitor, tmp_path).sees("No change has strong evidence")
     has_badge(visitor, "g0", "✓")

@@ -39,6 +39,7 @@ def stored(visitor):
     return {path.name: path.read_bytes() for path in visitor.folder.glob("*.hierviz") if path.stem != "check"}
 
 
+@pytest.mark.slow
 def test_the_choice_of_columns_and_a_new_file_reach_the_fit(visitor, tmp_path):
     table = pd.read_csv(FAULTS / "leak.csv")
     with_six_classes(visitor, "leak.csv").take("code", to_be="unused").take("set", to_be="split")

@@ -9,6 +9,7 @@ from hierviz.features.numbers import Numbers
 from tests.helpers import AWKWARD, FAULTS, columns_of
 
 
+@pytest.mark.slow
 def test_words_units_dates_and_a_split_of_digits_are_mended(visitor, tmp_path):
     table = pd.read_csv(FAULTS / "not_detected.csv")
     table = table.assign(Mass=table["Mass"].map("{} g".format), fold=table.index // 120)

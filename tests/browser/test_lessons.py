@@ -51,6 +51,7 @@ def test_the_browsers_back_button_goes_back_one_step(visitor):
     visitor.sees("step 1 of 3")
 
 
+@pytest.mark.slow
 def test_the_browsers_back_button_leaves_a_page_in_one_press(visitor):
     visitor.open("data").switch("Playground").press("Shuffle").press("Shuffle").switch("Learn").press("Start")
     for words in ("Your own lesson", "Back to the true tree", "In use"):

@@ -48,6 +48,7 @@ def bars(visitor):
     return visitor.page.locator(".scores").text_content()
 
 
+@pytest.mark.slow
 def test_a_lesson_is_written_reordered_shared_by_link_and_file_and_taken_offline(visitor, arrive, classroom, offline):
     visitor.open("?v=3&rows=30").sees(FINISHED).press("Lesson").press("Add as a step").sees("Answers, one a line")
     write(visitor, "Prose", f"**Thirty** {AWKWARD}")

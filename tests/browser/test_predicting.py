@@ -4,6 +4,7 @@ import urllib.request
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from hierviz.data.tables.examples import EXAMPLES
 from tests.helpers import FAULTS, csv_of, until
@@ -11,6 +12,7 @@ from tests.helpers import FAULTS, csv_of, until
 PENGUINS = EXAMPLES["penguins"].load()
 
 
+@pytest.mark.slow
 def test_the_download_follows_a_run_that_is_trained_further(visitor, tmp_path):
     (tmp_path / "new.csv").write_bytes(csv_of(PENGUINS))
 

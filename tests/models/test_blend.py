@@ -86,7 +86,8 @@ def advice_for(run):
     return advise(run, blend_to_try(run), new_cancel_flag())
 
 
-@pytest.mark.parametrize("key", ["cormnl", pytest.param("drbm", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("key", ["cormnl", "drbm"])
 def test_another_model_is_advised_where_it_is_clearly_better(key):
     run = finished(key, measurements(8), **(QUICK if key == "cormnl" else {}))
     advice = advice_for(run)

@@ -146,6 +146,7 @@ def awkward_features(X):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "prior"), [(CorMNL, None), (TreeMNL, ARD), (MNL, GammaPrior(ard=(1, 1)))])
 @pytest.mark.parametrize("name", awkward_features(np.ones((2, 3))))
 def test_it_fits_awkward_features_as_the_sampler_does(kind, prior, name):

@@ -75,6 +75,7 @@ def test_crossed_trees_beat_either_and_a_useless_one_has_the_least_relevance():
     assert np.mean(gains) > 0.08
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sampler", ["quick", "auto"])
 @pytest.mark.parametrize("kind", ["ard", "curved", "text"])
 def test_a_real_tree_outweighs_a_useless_one_with_any_features(kind, sampler):

@@ -38,6 +38,7 @@ def test_what_was_expected_gives_way_to_the_pace(monkeypatch):
     assert found[0] == 60 and 30 < found[30] < 70 and found[80] == pytest.approx(20)
 
 
+@pytest.mark.slow
 def test_the_share_of_work_follows_the_gradients_more_closely_than_the_steps_do():
     """It is for long fits, which have many weights. With a few hundred, later trajectories are hardly longer."""
     data = simulate(CorMNL(even_tree(10, 10)), 200, 60, 0)

@@ -313,6 +313,7 @@ class Session:
         return sum(node is None for node in found.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spelling", ["levels", "paths", "codes"])
 def test_after_any_edits_a_row_is_where_the_user_left_it(tmp_path, spelling):
     waiting = Counter()

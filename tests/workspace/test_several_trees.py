@@ -173,6 +173,7 @@ def test_a_learnt_further_tree_is_judged_on_held_out_rows_alone(restart):
     assert comparing.verdict_plan(apply(space, changes.choose_fit, also=("kept learnt",))).study.protocol == "unseen"
 
 
+@pytest.mark.slow
 def test_the_verdict_says_which_further_tree_adds_something(tmp_path):
     (path := tmp_path / "mice.csv").write_bytes(raw(mice(900).drop(columns="label")))
     data = read_dataset(path, crossed=["genotype", "drug", "cage"])
