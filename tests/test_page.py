@@ -11,7 +11,7 @@ def streamlit(monkeypatch):
     streamlit = Mock(**{"fragment.return_value": lambda part: part})
     monkeypatch.setattr(page, "st", streamlit)
     monkeypatch.setattr(page, "SERVER", Mock(**{"runner.crowding": 1}))
-    monkeypatch.setattr(page, "this_tab", lambda: Mock(pending=[]))
+    monkeypatch.setattr(page, "this_tab", lambda: Mock(**{"has_work.return_value": False}))
     return streamlit
 
 

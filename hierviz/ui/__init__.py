@@ -7,7 +7,8 @@ The rules of state:
 - All else is derived by pure functions, cached on all their arguments. A page describes the object that a fit gets
   (`workspace/inputs.py`).
 - Drawing changes nothing. A callback queues an action, and the page carries the queue out first (`tab.py`).
-- A control shows a value and reports a new one. Use no bare Streamlit widget (`controls.py`).
+- A control shows a value and reports a new one. An echo of the old one is no action. Use no bare Streamlit widget
+  (`controls.py`).
 - An action names the revision that it was made on, and its job by id. A tree edit names the tree (`Workspace.change`,
   `assets/tree_exchange.js`).
 - A notice has a kind, a subject and remedies. A page or command says which remedies it offers (`base/notices.py`).

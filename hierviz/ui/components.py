@@ -19,7 +19,7 @@ from hierviz.data.trees.tree import Hierarchy
 from hierviz.results.figures.common import Figure
 from hierviz.results.figures.frames import Slider
 from hierviz.ui.serving import ASSETS
-from hierviz.ui.tab import Action, Message, this_tab
+from hierviz.ui.tab import Action, Message, do_nothing, this_tab
 from hierviz.ui.tree_data import TreeLook, tree_data
 
 
@@ -74,6 +74,9 @@ class _Answered(NamedTuple):
     result: str | None = None
     """The stamp of the tree that it left, unless it was made on another."""
 
+    def covers(self, author: str, number: int) -> bool:
+        return author == self.author and number <= self.number
+
 
 def tree_editor(
     key: str,
@@ -100,11 +103,12 @@ def tree_editor(
             own: tree.descriptions.get(name, "") for own, name in zip(identities, tree.all_names, strict=True)
         }
 
+    def is_new(edit: Mapping[str, Any]) -> bool:
+        return not tab.held.get(key, _Answered()).covers(str(edit["author"]), int(edit["number"]))
+
     def receive(edit: Mapping[str, Any]) -> None:
         last, this = tab.held.get(key, _Answered()), _Answered(str(edit["author"]), int(edit["number"]))
         is_same_author = this.author == last.author
-        if is_same_author and this.number <= last.number:
-            return
         tab.held[key] = this
         edited, of_nodes = _edited(edit["tree"], descriptions)
         present = stamp(get_tree())
@@ -127,7 +131,7 @@ def tree_editor(
         data=tree_data(key, tree, look, can_pick=on_pick is not None) | exchange,
         height=look.height or "content",
         on_picked_change=_queue(key, "picked", on_pick and (lambda state: on_pick(state["name"]))),
-        on_edit_change=_queue(key, "edit", receive),
+        on_edit_change=_queue(key, "edit", receive, is_new),
     )
 
 
@@ -195,9 +199,9 @@ def review_table(
 
     def receive(state: Mapping[str, Any]) -> None:
         for choice in state["choices"]:
-            last, this = tab.held.get(key, _Answered()), _Answered(str(state["author"]), int(choice["number"]))
-            if this.author != last.author or this.number > last.number:
-                tab.held[key] = this
+            author, number = str(state["author"]), int(choice["number"])
+            if not tab.held.get(key, _Answered()).covers(author, number):
+                tab.held[key] = _Answered(author, number)
                 on_choose(str(choice["file"]), int(choice["line"]), choice["name"] and str(choice["name"]))
 
     own, answered = tree.collapsed, tab.held.get(key, _Answered())
@@ -212,11 +216,20 @@ def review_table(
     _review(key=key, data=data, on_choices_change=_queue(key, "choices", receive))
 
 
-def _queue(key: str, field: str, act: Callable[[Any], None] | None) -> Callable[[], None]:
-    """Return a callback for one field of a component's state."""
+def _queue(
+    key: str, field: str, act: Callable[[Any], None] | None, is_new: Callable[[Any], bool] = lambda _sent: True
+) -> Callable[[], None]:
+    """Return a callback for one field of a component's state. Its value is stamped, so the same one is an echo."""
+    if act is None:
+        return do_nothing
+    tab = this_tab()
+    heard = tab.held.setdefault("heard", {})
+
+    def is_unheard(state: Mapping[str, Any]) -> bool:
+        return bool(sent := state.get(field)) and sent != heard.get((key, field)) and is_new(sent)
 
     def report(state: Mapping[str, Any]) -> None:
-        if act is not None and state.get(field):
-            act(state[field])
+        heard[key, field] = state[field]
+        act(state[field])
 
-    return partial(this_tab().pending.append, Action(key, report))
+    return partial(tab.pending.append, Action(key, report, is_new=is_unheard))

@@ -43,11 +43,11 @@ def _bind(
     key = f"{name} {tab.token} {widget.generation}"
 
     def report(new: Any) -> None:
-        if same(new) != widget.value:
-            widget.value = same(new)
-            on_change(new)
+        widget.value = same(new)
+        on_change(new)
 
-    return {"key": key, "on_change": partial(tab.pending.append, Action(key, report, turn))}
+    action = Action(key, report, turn, is_new=lambda new: same(new) != widget.value)
+    return {"key": key, "on_change": partial(tab.pending.append, action)}
 
 
 def _captions(options: Options) -> dict[Any, str]:

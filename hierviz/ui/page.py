@@ -103,7 +103,7 @@ def _follow(draw: Callable[[], None], is_active: Callable[[], bool], interval: f
     @st.fragment(run_every=interval * crowding if was_active else None)
     def part() -> None:
         SERVER.workspace(tab.owner)  # counts as a visit
-        if tab.pending or is_active() != was_active or (was_active and SERVER.runner.crowding > crowding):
+        if tab.has_work() or is_active() != was_active or (was_active and SERVER.runner.crowding > crowding):
             st.rerun()
         draw()
 
@@ -117,7 +117,7 @@ def _heartbeat(tab: Tab, *, follows_workspace: bool) -> None:
     @st.fragment(run_every=HEARTBEAT_SECONDS if follows_workspace else 30 * HEARTBEAT_SECONDS)
     def beat() -> None:
         space = SERVER.peek(tab.owner)
-        if tab.pending or (follows_workspace and space is not None and space.signature != drawn):
+        if tab.has_work() or (follows_workspace and space is not None and space.signature != drawn):
             st.rerun()
 
     beat()

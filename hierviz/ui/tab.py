@@ -48,6 +48,13 @@ class Action(NamedTuple):
     """The key of the widget whose value it takes."""
     act: Callable[[Any], object]
     turn: Turn = Turn.CHOICE
+    is_new: Callable[[Any], bool] = lambda _value: True
+    """Tells a person's act from an echo. A timer that crosses a redraw sends the old page's values again."""
+
+    def is_meant(self) -> bool:
+        if self.turn == Turn.PRESS:
+            return True
+        return self.key in st.session_state and self.is_new(st.session_state[self.key])
 
 
 @dataclass(frozen=True)
@@ -87,18 +94,24 @@ class Tab:
     def history(self) -> History[Setup]:
         return self.space.history
 
+    def has_work(self) -> bool:
+        return any(action.is_meant() for action in self.pending)
+
     def carry_out(self) -> None:
+        """Do what the person has asked. Only that ends the last message, which may be an error or a way back."""
         self.pending.sort(key=lambda action: action.turn)
-        self.message, failure = None, None
+        has_acted, failure = False, None
         while self.pending:
             action = self.pending[0]
             # A new click can interrupt only here.
-            is_known = action.turn == Turn.PRESS or action.key in st.session_state
-            value = st.session_state.get(action.key)
+            is_meant, value = action.is_meant(), st.session_state.get(action.key)
             del self.pending[0]
+            if not is_meant:
+                continue
+            if not has_acted:
+                has_acted, self.message = True, None
             try:
-                if is_known:
-                    action.act(value)
+                action.act(value)
             except InputError as error:
                 failure = Message(Notice(str(error), "error"))
             self.message = failure or self.message

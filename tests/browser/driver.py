@@ -36,6 +36,21 @@ IDLE_FOR_A_MOMENT = """async () => {
     }
     return true;
 }"""
+CROSS_EACH_REQUEST = """
+    const timers = new Map(), [start, stop, send] = [setInterval, clearInterval, WebSocket.prototype.send];
+    let isCrossing = false;
+    const crossing = (act) => ((isCrossing = true), act(), (isCrossing = false));
+    window.setInterval = (act, delay) => {
+        const id = start(() => crossing(act), delay);
+        if (String(act).includes("sendUpdateWidgetsMessage")) timers.set(id, act);
+        return id;
+    };
+    window.clearInterval = (id) => (timers.delete(id), stop(id));
+    WebSocket.prototype.send = function (message) {
+        send.call(this, message);
+        if (!isCrossing) setTimeout(() => timers.forEach(crossing));
+    };"""
+"""Every fragment's timer fires just after each request, as one does now and then by chance."""
 
 
 expect.set_options(timeout=PATIENCE)

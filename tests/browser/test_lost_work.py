@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from hierviz import read_hierarchy
 from hierviz.data.tables.examples import EXAMPLES
 from hierviz.jobs.runs.file import run_bytes
+from tests.browser.driver import CROSS_EACH_REQUEST
 from tests.helpers import FAULTS, finished
 
 
@@ -62,6 +63,21 @@ def test_each_tab_deletes_the_run_that_it_shows(visitor):
     expect(other.page.get_by_role("option")).to_have_text(["MNL · Penguins"])
     visitor.undo().sees("Restored “corMNL · Penguins”")
     expect(visitor.page.get_by_role("combobox", name="Run")).to_have_value("corMNL · Penguins")
+
+
+@pytest.mark.slow
+def test_a_message_stays_when_a_timer_crosses_the_redraw(visitor, tmp_path):
+    def stays(text):
+        visitor.sees(text).page.wait_for_timeout(500)  # for the timer's own redraw, if it makes one
+        assert visitor.settle().page.get_by_text(text).count() == 1
+
+    (tmp_path / "broken.hierviz").write_text("no run")
+    visitor.page.add_init_script(CROSS_EACH_REQUEST)
+    visitor.open("fit").fit()
+    visitor.switch("Runs").upload(tmp_path / "broken.hierviz", "Open a run file")
+    stays("The run file is damaged")
+    visitor.press("Delete").press("Delete it")
+    stays("Deleted “corMNL · Penguins”")
 
 
 @pytest.mark.slow
