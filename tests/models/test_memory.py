@@ -80,6 +80,18 @@ def test_a_quick_fit_of_many_classes_on_counts_stays_within_its_estimate(peak):
     assert run.memory / 3 < peak() < run.memory
 
 
+@pytest.mark.slow
+def test_a_sampler_that_tries_tempering_on_a_fold_stays_within_its_estimate(peak, monkeypatch):
+    monkeypatch.setattr("hierviz.models.logit.mcmc.methods.TRIAL_ITERATIONS", 2)
+    finished()  # loads the kernels
+    data = numbers(40_000, 400)
+    tracemalloc.clear_traces()
+    run = planned(data=data, chains=1, warmup=2, draws=2)
+    assert run.plan.method.options.may_temper
+    run.complete()
+    assert peak() < run.memory
+
+
 def test_the_map_of_many_classes_is_coarser():
     data = simulate(CorMNL(grouped_tree(60, 100)), 50, 2, random_state=0)
     for plane in (

@@ -51,13 +51,15 @@ class Design(NamedTuple):
     """The start and stop of the branches at each of the drawn tree's groups. Empty if a node has a second parent."""
 
 
-def build_design(model: Logit, rows: TrainingSet) -> Design:
+def build_design(model: Logit, rows: TrainingSet, axes: Array | None = None) -> Design:
+    """Lay out the rows, rotated onto any `axes`."""
     X, spans, structure, nested = rows.features, rows.spans, model.structure, model.nested
     order = np.lexsort((-spans[:, 1], spans[:, 0]))
     spans = spans[order]
     features = np.ones((len(X), X.shape[1] + 1), dtype=np.float32)
     for start in range(0, len(X), BLOCK_ROWS):  # all at once, the sorted rows would be one more copy in float64
-        features[start : start + BLOCK_ROWS, 1:] = X[order[start : start + BLOCK_ROWS]]
+        some = X[order[start : start + BLOCK_ROWS]]
+        features[start : start + BLOCK_ROWS, 1:] = some if axes is None else some @ axes.T
 
     if nested:
         above, outputs = np.full(len(structure), -1), np.arange(len(structure))

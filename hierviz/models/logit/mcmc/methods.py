@@ -51,10 +51,7 @@ class Sampling(Method):
 
     def training(self, rows: TrainingSet) -> Chains:
         axes = principal_axes(rows.features) if self.rotates_features else None
-        if axes is None:
-            design = build_design(self.model, rows)
-        else:
-            design = build_design(self.model.rotated(axes), rows._replace(features=rows.features @ axes.T))
+        design = build_design(self.model if axes is None else self.model.rotated(axes), rows, axes)
         chains = Chains(self.model, design, self.sampler(design), self.options, self.capacity, axes)
         if self.options.may_temper:
             chains.tempering = cache(partial(self._tempering, rows))
