@@ -69,6 +69,13 @@ def test_every_chart_of_a_comparison():
     assert drawn == set(FIGURES)
 
 
+def test_a_map_keeps_for_print_its_axes_and_a_key_to_a_class_without_rows(runner):
+    scenario = Scenario(rows=40, absent="skua")
+    figure = Maps(shown(scenario, Stage(runner, ""))).figure(None)
+    assert [trace["name"] for trace in figure["data"]] == list(scenario.tree.leaves)
+    assert [figure["layout"][axis]["title"]["text"] for axis in ("xaxis", "yaxis")] == ["x1", "x2"]
+
+
 @pytest.mark.parametrize("features", [2, 3])
 def test_the_playground(runner, features):
     results = shown(Scenario(rows=40, features=features, absent="skua"), Stage(runner, ""))

@@ -1,7 +1,6 @@
 """Decision regions, with the data points and any boundaries over them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,8 @@ from hierviz.results.figures.common import Figure, Trace, dots, figure, node_tex
 from hierviz.results.figures.palette import INK, MUTED, Palette, palette_of
 
 MOST_IN_LEGEND = 12
-_FRAME: dict[str, Any] = {"showline": True, "mirror": True, "linecolor": MUTED, "automargin": False}
+_WHOLE_PLOT = {"xref": "paper", "yref": "paper", "x0": 0, "x1": 1, "y0": 0, "y1": 1}
+_FRAME = {"type": "rect", "line": {"color": MUTED, "width": 1}} | _WHOLE_PLOT
 
 
 def region_figure(
@@ -30,7 +30,10 @@ def region_figure(
     bare: bool = False,
     palette: Palette | None = None,
 ) -> Figure:
-    """Draw the regions. Probabilities are over the plane's grid and the leaves. `nodes` labels the plane's points."""
+    """Draw the regions. Probabilities are over the plane's grid and the leaves. `nodes` labels the plane's points.
+
+    A `bare` figure hides its axes and its legend, which come back in print.
+    """
     level, axes, palette = tree.level(depth), plane.axes(), palette or palette_of(tree)
     traces = [] if probabilities is None else [region_image(fold(probabilities, tree, depth), palette.rgb[level], axes)]
     for draw in draws:
@@ -39,18 +42,11 @@ def region_figure(
         traces.append(polyline(boundaries(fold(truth, tree, depth), axes), INK, 1.5, opacity=0.8))
     traces += _points(plane.points, nodes, tree, level, palette)
     x, y = (
-        axis(
-            "" if bare else text(title, 50),
-            range=bounds.tolist(),
-            showgrid=False,
-            showticklabels=not bare,
-            scaleanchor=False,
-            **(_FRAME if bare else {}),
-        )
+        axis(text(title, 50), range=bounds.tolist(), showgrid=False, visible=not bare, scaleanchor=False)
         for title, bounds in zip(plane.titles, plane.bounds, strict=True)
     )
     legend = {"font": {"size": 11}, "itemsizing": "constant"}
-    return figure(traces, height, xaxis=x, yaxis=y, showlegend=not bare, legend=legend)
+    return figure(traces, height, xaxis=x, yaxis=y, showlegend=not bare, legend=legend, shapes=[_FRAME] * bare)
 
 
 def region_image(probabilities: Array, colours: Array, axes: Array) -> Trace:
@@ -81,6 +77,10 @@ def _points(points: Array, nodes: Array, tree: Hierarchy, level: list[int], pale
     in_level = np.array(level)[np.searchsorted(tree.spans[level, 0], tree.spans[nodes, 0], side="right") - 1]
     shown = np.minimum(nodes, in_level)
     size = 9 if len(points) <= 120 else 7 if len(points) <= 300 else 5
+    if len(level) <= MOST_IN_LEGEND:  # a class without rows still has a region, so a point that is nowhere names it
+        unseen = np.setdiff1d(level, shown)
+        points = np.concatenate([points, np.full((len(unseen), 2), np.nan)])
+        nodes, shown = np.concatenate([nodes, unseen]), np.concatenate([shown, unseen])
     entries = shown
     if len(np.unique(shown)) > MOST_IN_LEGEND:
         paths = {node: tree.path(node) or [0] for node in np.unique(shown)}

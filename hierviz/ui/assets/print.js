@@ -13,10 +13,12 @@ function wrapped(words, fits) {
   return lines;
 }
 
-// On paper there is no page around a picture, so it takes its legend and its caption along. `meta` ends the caption.
+// On paper there is no page around a picture, so it takes its legend, its axes and its caption along.
+// The layout's `meta` ends the caption.
 export async function savePrint(Plotly, { data, layout }, caption, filename) {
   const { width, scale, theme } = PRINT;
   const showlegend = data.some((trace) => trace.showlegend);
+  for (const axis of [layout.xaxis, layout.yaxis]) if (axis?.title?.text) axis.visible = true;
   const picture = new Image();
   picture.src = await Plotly.toImage({ data, layout: { ...layout, showlegend } }, { format: "png", width, height: layout.height, scale });
   await picture.decode();
