@@ -130,12 +130,13 @@ def toggle(label: str, value: bool, on_change: OnChange, name: str = "", **more:
     st.toggle(label, value, **_bind(name or label, value, on_change), **more)
 
 
-def text(label: str, value: str, on_change: OnChange, name: str = "", **more: Any) -> None:
-    st.text_input(label, value, **_bind(name or label, value, on_change), **more)
+def text(label: str, value: str, on_change: OnChange, name: str = "", same: Any = None, **more: Any) -> None:
+    """Show a text field. What was typed is left alone for as long as `same` makes the same of it as of `value`."""
+    st.text_input(label, value, **_bind(name or label, value, on_change, same=same), **more)
 
 
 def paragraphs(label: str, value: str, on_change: OnChange, name: str = "", same: Any = None, **more: Any) -> None:
-    """Show a text area. What was typed is left alone for as long as `same` makes the same of it as of `value`."""
+    """Show a text area, in the way of `text`."""
     st.text_area(label, value, **_bind(name or label, value, on_change, same=same), **more)
 
 

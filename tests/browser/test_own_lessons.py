@@ -84,7 +84,7 @@ def test_a_lesson_is_written_reordered_shared_by_link_and_file_and_taken_offline
 @pytest.mark.slow
 def test_typing_is_kept_without_leaving_the_field_and_is_not_disturbed(visitor):
     visitor.open().sees(FINISHED).press("Lesson").press("Add as a step").sees("Answers, one a line")
-    prose, answers = (visitor.page.get_by_role("textbox", name=name) for name in ("Prose", "Answers, one a line"))
+    title, prose, answers = (visitor.page.get_by_role("textbox", name=name) for name in ("Title", "Prose", "Answers"))
 
     def type_until_stored(keys, words):
         visitor.page.keyboard.type(keys, delay=50)
@@ -96,6 +96,10 @@ def test_typing_is_kept_without_leaving_the_field_and_is_not_disturbed(visitor):
     type_until_stored("The common \n\n[x]", "The common")
     type_until_stored("The rare", "The rare")
     expect(answers).to_have_value("The common \n\n[x]The rare")
+    title.fill("")
+    visitor.page.wait_for_timeout(600)  # long enough for the empty field to be sent
+    type_until_stored("Rare ", "Rare ")
+    type_until_stored("birds", 'title = "Rare birds"')
     prose.click()
     type_until_stored(sentence := "Typed steadily, over several seconds, and saved meanwhile.", sentence)
     visitor.page.reload()

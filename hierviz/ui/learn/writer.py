@@ -73,20 +73,20 @@ class Writer(Bench[OwnLesson | None]):
         return lambda value: self.edit_step(number, lambda step: replace(step, **{field: value}))
 
     def typist(self, field: str) -> Callable[[str], None]:
-        """Return a setter for words that arrive as they are typed. One Undo takes back all that was added in a row."""
-        number, title = self.number, f"Added to the {field} of step {self.number + 1}"
+        """Return a setter for a step's words, which arrive as they are typed."""
+        number = self.number
 
         def take(words: str) -> None:
             old = self._step(number)
             lesson = self.lesson.with_step(number, replace(old, **{field: words}))  # type: ignore[arg-type]
-            if not words.startswith(getattr(old, field)):
-                self.set(f"Edited step {number + 1}", lesson)
-            elif self.history.past and self.history.past[-1].title == title:
-                self._move(self.history.amended(lesson))
-            else:
-                self.set(title, lesson)
+            self._take_typing(f"the {field} of step {number + 1}", getattr(old, field), words, lesson)
 
         return take
+
+    def type_about(self, field: str, words: str) -> None:
+        """Take the lesson's title or summary as it is typed."""
+        lesson = replace(self.lesson, **{field: words})  # type: ignore[arg-type]
+        self._take_typing(f"the {field}", getattr(self.lesson, field), words, lesson)
 
     def move_step(self, by: int) -> None:
         number = self.number
@@ -103,6 +103,16 @@ class Writer(Bench[OwnLesson | None]):
         title = self.lesson.title
         self.set("Deleted the lesson", None)
         self._tab.tell(f"Deleted “{title}”. Its link no longer opens.", "Undo", self.undo)
+
+    def _take_typing(self, place: str, old: str, new: str, lesson: OwnLesson) -> None:
+        """Change the lesson, so that one Undo takes back all that was added in a row."""
+        title = f"Added to {place}"
+        if not new.startswith(old):
+            self.set(f"Edited {place}", lesson)
+        elif self.history.past and self.history.past[-1].title == title:
+            self._move(self.history.amended(lesson))
+        else:
+            self.set(title, lesson)
 
     def _step(self, number: int) -> OwnStep:
         if number >= len(self.lesson.steps):

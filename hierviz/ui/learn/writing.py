@@ -1,6 +1,7 @@
 """Writing a lesson: its title and steps, one step's words, and that step's pictures."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -57,9 +58,7 @@ def _of_lesson(tab: Tab, writer: Writer) -> None:
     steps = {n: f"{n + 1}. {shorten(own.text or own.question, 40)}" for n, own in enumerate(lesson.steps)}
     steps[number] = f"{number + 1}. This step"  # its words change as they are typed, which would close the list
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        controls.text("Title", lesson.title, writer.setter("Title", "title"), max_chars=LONGEST["title"], width=240)
-        describe, use = writer.setter("Summary", "summary"), "For the list of lessons"
-        controls.text("Summary", lesson.summary, describe, max_chars=LONGEST["summary"], placeholder=use)
+        _title_and_summary(writer)
         controls.select(f"Step, of {len(steps)}", number, steps, writer.show_step, "step to write", width=230)
         with st.container(key="icons", horizontal=True, gap="xxsmall", width="content", wrap=False):
             for label, icon, act, is_possible in (
@@ -77,6 +76,22 @@ def _of_lesson(tab: Tab, writer: Writer) -> None:
         if (panel := st.popover("Share", key="write.share", on_change="rerun")).open:
             with panel, st.container(width=440):
                 _sharing(tab, writer)
+
+
+def _title_and_summary(writer: Writer) -> None:
+    lesson = writer.lesson
+
+    def title_of(typed: str) -> str:
+        """Keep the last title while the field is empty, as it is before a new one is typed."""
+        return typed if typed.strip() else lesson.title
+
+    def set_title(typed: str) -> None:
+        writer.type_about("title", title_of(typed))
+
+    looks: dict[str, Any] = {"max_chars": LONGEST["title"], "placeholder": lesson.title, "width": 240}
+    controls.text("Title", lesson.title, set_title, same=title_of, live=True, **looks)
+    looks = {"max_chars": LONGEST["summary"], "placeholder": "For the list of lessons"}
+    controls.text("Summary", lesson.summary, partial(writer.type_about, "summary"), live=True, **looks)
 
 
 def _sharing(tab: Tab, writer: Writer) -> None:
