@@ -21,7 +21,7 @@ class Size(NamedTuple):
 
 
 class Wait(NamedTuple):
-    """A fit's seconds until its first whole answer, and then for its sampler. None is short, or not known."""
+    """A fit's seconds until its first whole answer, and then for its sampler. None is no wait to announce."""
 
     answer: float | None = None
     sampler: float | None = None
