@@ -21,8 +21,8 @@ from tests.helpers import until
 
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 CHROMIUM = next(filter(None, map(shutil.which, BROWSERS)), None)
-PATIENCE = int(os.environ.get("HIERVIZ_TEST_PATIENCE", 120_000))
-"""Milliseconds. It allows for a first compilation on a busy machine, and measures nothing."""
+PATIENCE = int(os.environ.get("HIERVIZ_TEST_PATIENCE", 300_000))
+"""Milliseconds. It allows for a comparison that gives way to two other tests' browsers, and measures nothing."""
 A_WHILE = 5_000
 """Milliseconds after which a click is taken to have missed."""
 HARMLESS = "starlette.websockets.WebSocketDisconnected"
