@@ -10,7 +10,8 @@ from scipy.linalg import block_diag
 
 from hierviz.base.arrays import Array
 from hierviz.base.jit import kernel
-from hierviz.models.logit.mcmc.coordinates import Centring, carry_gradient, make_point, place
+from hierviz.base.loops import copy
+from hierviz.models.logit.mcmc.coordinates import Centring, Point, carry_gradient, make_point, place
 from hierviz.models.logit.mcmc.design import Design
 from hierviz.models.logit.mcmc.hmc import Tuning
 from hierviz.models.logit.mcmc.scale_updates import fill_deviations
@@ -79,7 +80,8 @@ def learn_tuning(
     noncentred = np.divide(weights, s, out=np.zeros_like(s), where=s > 0)
     noncentred[:, ~design.has_intercept, 0] = (-1) ** np.arange(len(s))[:, None]  # unused, so as wide as their prior
     centring = Centring(inverse_typical, centredness)
-    x, x_gradient, scale_gradient = _in_coordinates(design, prior, centring, noncentred, log_scales, gradients)
+    point = make_point(weights.shape[1:], log_scales.shape[1])
+    x, x_gradient, scale_gradient = _in_coordinates(design, prior, centring, noncentred, log_scales, gradients, point)
 
     _, n_branches, n_columns = x.shape
     branch_rotation, feature_rotation = _NO_BRANCH_ROTATION, _NO_FEATURE_ROTATION
@@ -117,17 +119,28 @@ def deviations(design: Design, prior: ScalePrior, log_scales: Array) -> Array:
     return result
 
 
+@kernel
 def _in_coordinates(
-    design: Design, prior: ScalePrior, centring: Centring, noncentred: Array, log_scales: Array, gradients: Array
+    design: Design,
+    prior: ScalePrior,
+    centring: Centring,
+    noncentred: Array,
+    log_scales: Array,
+    gradients: Array,
+    point: Point,
 ) -> tuple[Array, Array, Array]:
-    """Return each draw's x under a new centring, and the posterior's gradients for x and for the log scales."""
+    """Return each draw's x under a new centring, and the posterior's gradients for x and for the log scales.
+
+    `point` is scratch. As a loop in Python, this would wait for the lock twice a draw, behind every page of a class.
+    """
     x, x_gradient, scale_gradient = np.empty_like(noncentred), np.empty_like(noncentred), np.empty_like(log_scales)
-    point = make_point(noncentred.shape[1:], log_scales.shape[1])
     for draw in range(len(noncentred)):
         place(design, prior.n_taus, centring, noncentred[draw], log_scales[draw], point)
-        point.weight_gradient[:] = gradients[draw]
+        copy(gradients[draw], point.weight_gradient)
         carry_gradient(design, prior, centring, point)
-        x[draw], x_gradient[draw], scale_gradient[draw] = point.x, point.x_gradient, point.scale_gradient
+        copy(point.x, x[draw])
+        copy(point.x_gradient, x_gradient[draw])
+        copy(point.scale_gradient, scale_gradient[draw])
     return x, x_gradient, scale_gradient
 
 
