@@ -72,7 +72,8 @@ class Maps:
                 trace.get("marker", {}).update(size=7 if len(self._nodes) <= 300 else 4)
         if model is not None:
             if self.look.picked:
-                drawn["data"] = [*(trace | {"opacity": 0.45} for trace in drawn["data"]), self._picked_rows()]
+                faded = {"opacity": 0.45, "showlegend": False}
+                drawn["data"] = [*(trace | faded for trace in drawn["data"]), self._picked_rows()]
             drawn["data"].insert(0, self._colours(self.probabilities(model, plane), plane))
         return drawn
 
@@ -106,11 +107,11 @@ class Maps:
         node = self.results.scenario.tree.index[name]
         marker = {"symbol": self.palette.symbols[node], "size": 10, "line": {"color": INK, "width": 1.2}}
         if (self._nodes == node).any() or self.results.scenario.features > 2:
-            return dots_at(
-                self.plane.points[self._nodes == node], text(name), marker | {"color": self.palette.colours[node]}
-            )
+            own = self.plane.points[self._nodes == node]
+            return dots_at(own, text(name), marker | {"color": self.palette.colours[node]}, name=text(name, 18))
         unseen = test.X.to_numpy()[np.asarray(test.y) == name][:MOST_UNSEEN_ROWS]
-        return dots_at(unseen, f"{text(name)}, held out", marker | {"color": "rgba(0,0,0,0)"})
+        words = f"{text(name, 18)}, held out"
+        return dots_at(unseen, words, marker | {"color": "rgba(0,0,0,0)"}, name=words)
 
 
 def _truth(scenario: Scenario) -> AnyFitted:

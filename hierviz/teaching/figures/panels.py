@@ -189,7 +189,8 @@ class Panels:
             figure = (
                 snapshot.cached("map", inputs, partial(maps.figure, snapshot.fitted)) if snapshot else maps.figure(None)
             )
-            view, file = (scenario.seed, scenario.source, scenario.features), file_name("Playground", title, "map")
+            view = (scenario.seed, scenario.source, scenario.features)
+            file = file_name("Playground", title, look.picked, "map")
             above = [Markup(markup.heading(title))] if len(scenario.models) > 1 else []
             if key == scenario.pooling_model:
                 figure = _noting_held(figure, self.results)
