@@ -71,9 +71,8 @@ def _writing(tab: Tab, student: Student) -> None:
 
     st.html("<h3>Your own lesson</h3>")
     hint("Set up the Playground and press Lesson there, or start from one of these.")
-    if (panel := st.popover("Copy or open", key="learn.own", on_change="rerun")).open:
-        with panel, st.container(width=420):
-            copies = {name: lesson.title for name, lesson in LESSONS.items() if can_copy(lesson)}
-            controls.select("Copy a lesson", None, copies, copy)
-            hint("These are the lessons made of Playground states. A copy loses its equations, exercises and results.")
-            controls.uploader("Open a lesson's file", open_file, own_file.LARGEST)
+    with st.popover("Copy or open", key="learn.own"), st.container(width=420):  # filled first, to open where it fits
+        copies = {name: lesson.title for name, lesson in LESSONS.items() if can_copy(lesson)}
+        controls.select("Copy a lesson", None, copies, copy)
+        hint("These are the lessons made of Playground states. A copy loses its equations, exercises and results.")
+        controls.uploader("Open a lesson's file", open_file, own_file.LARGEST)
