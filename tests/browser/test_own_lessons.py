@@ -77,6 +77,7 @@ def test_a_lesson_is_written_reordered_shared_by_link_and_file_and_taken_offline
     colleague = arrive(classroom).open("learn").press("Copy or open")
     damaged = file.with_name("damaged.toml")
     damaged.write_text(file.read_text().replace('"pooling"', '"poling"'))
+    expect(colleague.page.get_by_role("button", name="Upload").last).to_be_in_viewport(ratio=1)
     colleague.upload(damaged).sees("Step 1: It cannot have the picture")
     colleague.upload(shutil.copy(file, file.with_name("lesson.toml"))).sees("Two models.").sees("Step 1 of 2")
 
@@ -96,6 +97,13 @@ def test_typing_is_kept_without_leaving_the_field_and_is_not_disturbed(visitor):
     type_until_stored("The common \n\n[x]", "The common")
     type_until_stored("The rare", "The rare")
     expect(answers).to_have_value("The common \n\n[x]The rare")
+    for keys, reason in (("\n[x] Both", "Only one answer"), ("\nc\nd\ne\nf\ng", "up to 6 answers")):
+        visitor.page.keyboard.type(keys)
+        visitor.sees(reason).settle()
+        expect(answers).to_have_value("The common \n\n[x]The rare" + keys)
+        for _ in keys:
+            visitor.page.keyboard.press("Backspace")
+        visitor.does_not_see("not saved yet")
     title.fill("")
     visitor.page.wait_for_timeout(600)  # long enough for the empty field to be sent
     type_until_stored("Rare ", "Rare ")

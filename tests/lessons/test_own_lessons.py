@@ -91,12 +91,17 @@ def test_a_damaged_or_oversized_file_names_the_cause(old, new, words):
         ("one\n[x] two", ("one", "two"), 2),
         (" [X]two \r\n\none\n[x]", ("two", "one"), 1),
         ("one\nthree", ("one", "three"), 0),
-        ("one\ntwo\n[x] one\n[x] a[x]", ("one", "two", "a[x]"), 1),
+        ("one\ntwo\n[x] one\na[x]", ("one", "two", "a[x]"), 1),
     ],
 )
 def test_the_right_answer_is_the_one_that_is_marked_and_never_another(lines, answers, right):
     step = STEP.with_answer_lines(lines)
     assert (step.answers, step.right) == (answers, right) and STEP.with_answer_lines(step.answer_lines) == step
+
+
+def test_two_marks_are_refused_as_neither_is_surely_meant():
+    with pytest.raises(InputError, match="Only one answer"):
+        STEP.with_answer_lines("[x] one\n[x] two")
 
 
 def test_a_link_follows_its_authors_edits_and_answers_belong_to_the_questions_they_were_for(tmp_path):

@@ -111,12 +111,14 @@ class OwnStep:
         return "\n".join(f"{MARK} {own}" if n == self.right else own for n, own in enumerate(self.answers, start=1))
 
     def with_answer_lines(self, lines: str) -> Self:
-        """Read typed answers. Blank and repeated lines count for nothing, and of several marks the first counts."""
+        """Read typed answers. Blank and repeated lines count for nothing."""
         is_marked: dict[str, bool] = {}
         for line in map(str.strip, lines.splitlines()):
             has_mark = line.lower().startswith(MARK)
             if words := line[len(MARK) :].strip() if has_mark else line:
                 is_marked[words] = has_mark or is_marked.get(words, False)
+        if sum(is_marked.values()) > 1:
+            raise InputError(f"Only one answer can have the mark {MARK}.")
         right = next((number for number, own in enumerate(is_marked.values(), start=1) if own), 0)
         return replace(self, answers=tuple(is_marked), right=right)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from hierviz.base.errors import InputError
 from hierviz.base.history import History
@@ -14,12 +14,20 @@ from hierviz.ui.playground.bench import Bench
 from hierviz.ui.tab import Tab
 
 
+class Refused(NamedTuple):
+    """Typed answers that cannot be stored. They stay in their field, to be mended."""
+
+    lines: str
+    reason: str
+
+
 class Writer(Bench[OwnLesson | None]):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab, None)
         self._tab, self.library = tab, Library(tab.space.store)
         self.name: str = tab.view.get("lesson to write", "")
         self.history = tab.view.get("history of writing", self.history)
+        self._refused: dict[tuple[str, int, str], Refused] = {}
 
     @property
     def lesson(self) -> OwnLesson:
@@ -88,6 +96,19 @@ class Writer(Bench[OwnLesson | None]):
         lesson = replace(self.lesson, **{field: words})  # type: ignore[arg-type]
         self._take_typing(f"the {field}", getattr(self.lesson, field), words, lesson)
 
+    def type_answers(self, number: int, lines: str) -> None:
+        self._refused.pop(place := self._place_of_answers(number), None)
+        try:
+            (step := self._step(number).with_answer_lines(lines)).check()
+        except InputError as error:
+            self._refused[place] = Refused(lines, str(error))
+        else:
+            self.edit_step(number, lambda _old: step)
+
+    @property
+    def refused_answers(self) -> Refused | None:
+        return self._refused.get(self._place_of_answers(self.number))
+
     def move_step(self, by: int) -> None:
         number = self.number
         if 0 <= number + by < len(self.lesson.steps):
@@ -113,6 +134,10 @@ class Writer(Bench[OwnLesson | None]):
             self._move(self.history.amended(lesson))
         else:
             self.set(title, lesson)
+
+    def _place_of_answers(self, number: int) -> tuple[str, int, str]:
+        """Name a step's answers as they are stored, so that what was typed over them goes when Undo changes them."""
+        return self.name, number, self._step(number).answer_lines
 
     def _step(self, number: int) -> OwnStep:
         if number >= len(self.lesson.steps):

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from hierviz.base.errors import shorten
+from hierviz.base.errors import InputError, shorten
 from hierviz.results.exports.names import file_name
 from hierviz.teaching.figures.of_lessons import step_blocks
 from hierviz.teaching.lessons import own_file
@@ -111,31 +111,38 @@ def _sharing(tab: Tab, writer: Writer) -> None:
 
 
 def _words(writer: Writer, step: OwnStep) -> None:
-    number, own = writer.number, f"{writer.name} {writer.number}"
+    own = f"{writer.name} {writer.number}"
 
     def field(label: str, name: str, height: int, about: str) -> None:
         looks = {"height": height, "max_chars": LONGEST[name], "placeholder": about}
         controls.paragraphs(label, getattr(step, name), writer.typist(name), f"{name} {own}", **looks)
 
-    def set_answers(lines: str) -> None:
-        writer.edit_step(number, lambda now: now.with_answer_lines(lines))
-
-    def tidy(lines: str) -> str:
-        return step.with_answer_lines(lines).answer_lines
-
     field("Prose", "text", 135, "What should students notice? Put ** about words to make them bold.")
     field("Question", "question", 68, "What should they predict? A step can do without.")
+    _answers(writer, step, f"answers {own}")
+    field("Explanation", "explanation", 90, "Shown once they have answered.")
+
+
+def _answers(writer: Writer, step: OwnStep, name: str) -> None:
+    def tidy(lines: str) -> str:
+        try:
+            return step.with_answer_lines(lines).answer_lines
+        except InputError:
+            return lines
+
+    refused, take = writer.refused_answers, partial(writer.type_answers, writer.number)
     label = f"Answers, one a line, up to {MOST_ANSWERS}. Put {MARK} before the right one"
     looks = {"height": 150, "placeholder": f"The common classes\n{MARK} The rare classes"}
-    controls.paragraphs(label, step.answer_lines, set_answers, f"answers {own}", tidy, **looks)
+    controls.paragraphs(label, refused.lines if refused else step.answer_lines, take, name, tidy, **looks)
     with st.container():
-        if step.question and not step.has_question:
+        if refused:
+            notice(f"These answers are not saved yet. {refused.reason}", "warning")
+        elif step.question and not step.has_question:
             notice("Students see the question once it has two answers.", "warning")
         elif step.right:
             hint(f"The right answer is “{step.answers[step.right - 1]}”.")
         elif step.answers:
             hint("None is marked, so no answer counts as right or wrong.")
-    field("Explanation", "explanation", 90, "Shown once they have answered.")
 
 
 def _choices(writer: Writer, step: OwnStep) -> None:
