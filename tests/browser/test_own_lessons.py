@@ -83,6 +83,15 @@ def test_a_lesson_is_written_reordered_shared_by_link_and_file_and_taken_offline
 
 
 @pytest.mark.slow
+def test_an_oversized_file_is_refused_in_words_that_can_be_read(visitor, tmp_path):
+    (tmp_path / "large.toml").write_bytes(b"#" * 2 * own_file.LARGEST)
+    visitor.open("learn").press("Copy or open").upload(tmp_path / "large.toml")
+    reason = visitor.page.get_by_role("alert").get_by_text("or smaller")
+    expect(reason).to_be_in_viewport(ratio=1)
+    assert reason.bounding_box()["width"] > 100
+
+
+@pytest.mark.slow
 def test_typing_is_kept_without_leaving_the_field_and_is_not_disturbed(visitor):
     visitor.open().sees(FINISHED).press("Lesson").press("Add as a step").sees("Answers, one a line")
     title, prose, answers = (visitor.page.get_by_role("textbox", name=name) for name in ("Title", "Prose", "Answers"))
