@@ -6,6 +6,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from string import Template
 from typing import Any, NamedTuple
 
 import streamlit as st
@@ -22,12 +23,21 @@ from hierviz.ui.serving import ASSETS
 from hierviz.ui.tab import Action, Message, do_nothing, this_tab
 from hierviz.ui.tree_data import TreeLook, tree_data
 
+_LOADER = Template("""
+const { default: update } = await import(new URL("hierviz-assets/$name.js", location.href).href);
+export default function (component) {
+  const timer = setTimeout(update, 0, component);
+  return () => clearTimeout(timer);
+}""")
+"""Streamlit imports this for each update, and imports that overlap end in any order, so old data can come last.
+
+It cleans up at once after an update that a newer one has replaced. The timer lets that cancel the update.
+"""
+
 
 def _component(name: str, **options: Any) -> Callable[..., Any]:
     """Declare a component, a plain module in `assets/` with no build step. The server registers it at its first use."""
-    loader = f'const address = new URL("hierviz-assets/{name}.js", location.href);\n'
-    loader += "export default (await import(address.href)).default;\n"
-    return st.components.v2.component(f"hierviz_{name}", js=loader, **options)
+    return st.components.v2.component(f"hierviz_{name}", js=_LOADER.substitute(name=name), **options)
 
 
 _chart = _component("chart", isolate_styles=False)

@@ -1,0 +1,27 @@
+"""What holds for every browser component."""
+
+HOLD_EARLY_UPDATES = """
+    const addressOf = URL.createObjectURL, type = "text/javascript", held = [];
+    let isHolding = true;
+    window.turn = () => isHolding && new Promise((resume) => held.push(resume));
+    window.stopHolding = () => ((isHolding = false), held.length);
+    window.release = () => held.forEach((resume) => resume());
+    const afterItsTurn = (blob) => ({ toString: () => addressOf(new Blob(["await turn();", blob], { type })) });
+    URL.createObjectURL = (blob) => (blob.type === type ? afterItsTurn(blob) : addressOf(blob));"""
+"""Streamlit imports a component's module for each update. These imports end late, as they do now and then by chance."""
+
+
+def test_an_update_that_comes_late_does_not_replace_a_newer_one(visitor):
+    def on_show():
+        slider, tree = (visitor.page.locator(part).all_text_contents() for part in (".slider label", "[role=tree]"))
+        return slider, tree, visitor.stamp("play-pooling"), visitor.stamp("play-map-0")
+
+    visitor.page.add_init_script(HOLD_EARLY_UPDATES)
+    visitor.open().sees("Draw 600 of 600 · R-hat").settle()
+    assert visitor.page.evaluate("stopHolding()") >= 4
+    visitor.press("Shuffle").sees("The curve is the held-out score").sees("Draw 600 of 600 · R-hat").settle()
+    visitor.page.wait_for_timeout(1000)  # for Plotly
+    newest = on_show()
+    visitor.page.evaluate("release()")
+    visitor.page.wait_for_timeout(1000)
+    assert on_show() == newest
