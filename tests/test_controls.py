@@ -7,6 +7,7 @@ import pytest
 
 from hierviz import read_hierarchy
 from hierviz.base.errors import InputError
+from hierviz.results.figures.frames import Slider
 from hierviz.ui import components, controls
 from hierviz.ui import tab as tabs
 from hierviz.ui.tree_data import TreeLook
@@ -66,3 +67,14 @@ def test_the_offer_of_my_version_outlasts_the_editors_second_attempt(tab, monkey
     for attempt in (1, 2):
         send(tab, "tree", editor.call_args.kwargs["on_edit_change"], {"edit": edit | {"attempt": attempt}})
         assert tab.message.button == "Use my version"
+
+
+def test_a_message_outlasts_a_pointer_that_passes_the_slider_and_ends_when_it_moves(tab, monkeypatch):
+    monkeypatch.setattr(components, "_slider", slider := Mock())
+    components.tau_slider(Slider("τ", None, (0.1, 1.0)), Mock(), want := Mock())
+    callbacks = slider.call_args.kwargs
+    tab.tell("Deleted.", "Undo", Mock())
+    assert send(tab, "tau-slider", callbacks["on_wanted_change"], {"wanted": {"at": 1}})
+    assert want.called and tab.message.button == "Undo"
+    send(tab, "tau-slider", callbacks["on_held_change"], {"held": {"group": "", "stop": 1, "token": 1}})
+    assert tab.message is None

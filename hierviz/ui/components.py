@@ -161,7 +161,7 @@ def tau_slider(
 ) -> None:
     """Show the slider. `on_hold` gets the group that was on show, and a stop's number or None for the data's τ.
 
-    `on_want` hears when a person comes near a slider that has no frames.
+    `on_want` hears when a person comes near a slider that has no frames. Passing by leaves a message in place.
     """
     tab, key = this_tab(), "tau-slider"
 
@@ -174,7 +174,7 @@ def tau_slider(
         data=vars(slider) | {"answered": tab.held.get(key), "can_ask": on_want is not None},
         height=122,
         on_held_change=_queue(key, "held", receive),
-        on_wanted_change=_queue(key, "wanted", on_want and (lambda _state: on_want())),
+        on_wanted_change=_queue(key, "wanted", on_want and (lambda _state: on_want()), ends_message=False),
     )
 
 
@@ -227,7 +227,12 @@ def review_table(
 
 
 def _queue(
-    key: str, field: str, act: Callable[[Any], None] | None, is_new: Callable[[Any], bool] = lambda _sent: True
+    key: str,
+    field: str,
+    act: Callable[[Any], None] | None,
+    is_new: Callable[[Any], bool] = lambda _sent: True,
+    *,
+    ends_message: bool = True,
 ) -> Callable[[], None]:
     """Return a callback for one field of a component's state. Its value is stamped, so the same one is an echo."""
     if act is None:
@@ -242,4 +247,4 @@ def _queue(
         heard[key, field] = state[field]
         act(state[field])
 
-    return partial(tab.pending.append, Action(key, report, is_new=is_unheard))
+    return partial(tab.pending.append, Action(key, report, is_new=is_unheard, ends_message=ends_message))

@@ -50,6 +50,7 @@ class Action(NamedTuple):
     turn: Turn = Turn.CHOICE
     is_new: Callable[[Any], bool] = lambda _value: True
     """Tells a person's act from an echo. A timer that crosses a redraw sends the old page's values again."""
+    ends_message: bool = True
 
     def is_meant(self) -> bool:
         if self.turn == Turn.PRESS:
@@ -108,7 +109,7 @@ class Tab:
             del self.pending[0]
             if not is_meant:
                 continue
-            if not has_acted:
+            if action.ends_message and not has_acted:
                 has_acted, self.message = True, None
             try:
                 action.act(value)
