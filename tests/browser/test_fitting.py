@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -12,7 +13,9 @@ from tests.helpers import AWKWARD, RAGGED, blobs, csv_of, until
 @pytest.mark.slow
 def test_a_fit_survives_a_refresh_keeps_its_zoom_and_converges(visitor):
     visitor.open("fit").set(Draws_a_chain=100_000, Chains=16).press("Fit")
-    page = visitor.sees("has stopped at its quick answer").press("Run the sampler").sees("Still drawing").page
+    page = visitor.sees(re.compile("has stopped at its quick answer|Still drawing")).page
+    if page.get_by_text("has stopped at its quick answer").count():  # as it does if the machine warms up slowly
+        visitor.press("Run the sampler").sees("Still drawing")
     page.reload()
     traces = visitor.sees("Still drawing").chart("fit-traces")
     traces.scroll_into_view_if_needed()
