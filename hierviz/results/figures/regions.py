@@ -9,7 +9,7 @@ from hierviz.analysis.evaluation.regions import Plane, boundaries
 from hierviz.base.arrays import Array
 from hierviz.data.trees.tree import Hierarchy
 from hierviz.results.figures.axes import axis
-from hierviz.results.figures.common import Figure, Trace, dots, figure, node_text, png, polyline, text
+from hierviz.results.figures.common import Figure, Trace, dots_at, figure, node_text, png, polyline, text
 from hierviz.results.figures.palette import INK, MUTED, Palette, palette_of
 
 MOST_IN_LEGEND = 12
@@ -28,6 +28,7 @@ def region_figure(
     draws: Sequence[Array] = (),
     truth: Array | None = None,
     bare: bool = False,
+    can_pick: bool = False,
     palette: Palette | None = None,
 ) -> Figure:
     """Draw the regions. Probabilities are over the plane's grid and the leaves. `nodes` labels the plane's points.
@@ -40,7 +41,7 @@ def region_figure(
         traces.append(polyline(boundaries(fold(draw, tree, depth), axes), INK, 1, opacity=0.35))
     if truth is not None:
         traces.append(polyline(boundaries(fold(truth, tree, depth), axes), INK, 1.5, opacity=0.8))
-    traces += _points(plane.points, nodes, tree, level, palette)
+    traces += _points(plane.points, nodes, tree, level, palette, can_pick=can_pick)
     x, y = (
         axis(text(title, 50), range=bounds.tolist(), showgrid=False, visible=not bare, scaleanchor=False)
         for title, bounds in zip(plane.titles, plane.bounds, strict=True)
@@ -70,7 +71,9 @@ def _image(pixels: Array, axes: Array) -> Trace:
     return {"type": "image", "source": png(pixels), "zsmooth": "fast", "hoverinfo": "skip"} | placed
 
 
-def _points(points: Array, nodes: Array, tree: Hierarchy, level: list[int], palette: Palette) -> list[Trace]:
+def _points(
+    points: Array, nodes: Array, tree: Hierarchy, level: list[int], palette: Palette, *, can_pick: bool
+) -> list[Trace]:
     """Draw a trace for each legend entry: a node of the level, or its widest branch if the level has too many."""
     if not len(nodes):
         return []
@@ -91,5 +94,6 @@ def _points(points: Array, nodes: Array, tree: Hierarchy, level: list[int], pale
         own = entries == entry
         marker = palette.marker(shown[own]) | {"size": size, "opacity": 1, "line": {"width": 0.7, "color": INK}}
         hover = [node_text(tree, tree.names[node]) for node in nodes[own]]
-        traces.append(dots(points[own, 0], points[own, 1], hover, marker, name=node_text(tree, tree.names[entry], 18)))
+        clicks = {"customdata": [tree.names[node] for node in nodes[own]]} if can_pick else {}
+        traces.append(dots_at(points[own], hover, marker, name=node_text(tree, tree.names[entry], 18), **clicks))
     return traces

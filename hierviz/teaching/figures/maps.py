@@ -64,7 +64,16 @@ class Maps:
         scenario, plane = self.results.scenario, replace(self.plane, finest=FINEST)
         truth = self.probabilities(_truth(scenario), plane) if self.look.with_truth else None
         drawn = region_figure(
-            plane, scenario.tree, self._depth, None, self._nodes, HEIGHT, truth=truth, bare=True, palette=self.palette
+            plane,
+            scenario.tree,
+            self._depth,
+            None,
+            self._nodes,
+            HEIGHT,
+            truth=truth,
+            bare=True,
+            can_pick=True,
+            palette=self.palette,
         )
         drawn["layout"]["margin"] = dict.fromkeys("lrtb", 2)
         if len(scenario.models) > 1:  # the maps are small
@@ -108,7 +117,8 @@ class Maps:
         marker = {"symbol": self.palette.symbols[node], "size": 10, "line": {"color": INK, "width": 1.2}}
         if (self._nodes == node).any() or self.results.scenario.features > 2:
             own = self.plane.points[self._nodes == node]
-            return dots_at(own, text(name), marker | {"color": self.palette.colours[node]}, name=text(name, 18))
+            marker |= {"color": self.palette.colours[node]}
+            return dots_at(own, text(name), marker, name=text(name, 18), customdata=[name] * len(own))
         unseen = test.X.to_numpy()[np.asarray(test.y) == name][:MOST_UNSEEN_ROWS]
         words = f"{text(name, 18)}, held out"
         return dots_at(unseen, words, marker | {"color": "rgba(0,0,0,0)"}, name=words)
