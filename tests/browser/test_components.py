@@ -25,3 +25,16 @@ def test_an_update_that_comes_late_does_not_replace_a_newer_one(visitor):
     visitor.page.evaluate("release()")
     visitor.page.wait_for_timeout(1000)
     assert on_show() == newest
+
+
+def test_a_click_counts_when_the_chart_is_redrawn_under_it(visitor):
+    visitor.open().sees("The curve is the held-out score").sees("redpoll (0)").settle()
+    chart, mouse = visitor.chart("play-map-0"), visitor.page.mouse
+    mouse.move(*visitor.centre(chart.locator(".point").first))
+    mouse.down()
+    chart.evaluate(
+        "plot => { const now = Date.now(); Date.now = () => now; return Plotly.redraw(plot).then(() => {}) }"
+    )
+    visitor.page.wait_for_timeout(200)  # Plotly's clock stands still, so to it the release follows at once
+    mouse.up()
+    visitor.sees("The probability of linnet")

@@ -27,15 +27,9 @@ def test_a_fit_survives_a_refresh_keeps_its_zoom_and_converges(visitor):
     assert traces.evaluate("plot => plot.marked && plot.layout.xaxis.range") == zoom
     visitor.press("Stop and keep").sees("Converged")
 
-    def click_selects_gentoo():
-        """The chart can be drawn anew between aiming and clicking, and a person then aims again."""
-        visitor.chart("fit-shrinkage").scroll_into_view_if_needed()
-        point = visitor.chart("fit-shrinkage").locator(".subplot.x2y .point").nth(3)
-        page.mouse.click(*visitor.centre(point), delay=50)
-        page.wait_for_timeout(1_000)
-        return visitor.settle().page.get_by_text("The children of “Gentoo”").count()
-
-    assert any(click_selects_gentoo() for _ in range(3))
+    visitor.chart("fit-shrinkage").scroll_into_view_if_needed()
+    page.mouse.click(*visitor.centre(visitor.chart("fit-shrinkage").locator(".subplot.x2y .point").nth(3)), delay=50)
+    visitor.sees("The children of “Gentoo”")
     visitor.press("Discard").press("Discard it").sees("Press Fit to start")
 
 

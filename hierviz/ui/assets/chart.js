@@ -101,7 +101,7 @@ class Chart {
       const { data, layout } = this.laidOut({ ink, page, font, size: Number(size) || undefined }, width, height, this.places);
       Object.assign(layout, { uirevision: this.component.data.view }, paint && { dragmode: false });
       await Plotly.react(this.plot, data, layout, this.config(Plotly));
-      if (!this.drawn) this.listen();
+      if (!this.drawn) this.listen(Plotly);
       this.drawn = wanted;
       Object.assign(this.plot.dataset, { chart: name, stamp, frame: this.frame?.id ?? "" });
     }
@@ -135,7 +135,7 @@ class Chart {
   }
 
   // Plotly's uirevision gives up a zoom whenever the figure brings a new range, as growing traces do.
-  listen() {
+  listen(Plotly) {
     this.plot.on("plotly_relayout", (change) => {
       for (const key of Object.keys(change)) {
         const axis = key.match(/^([xy]axis\d*)\.range/)?.[1];
@@ -144,6 +144,10 @@ class Chart {
       this.refresh();
     });
     this.plot.on("plotly_doubleclick", () => this.resetZoom());
+    // Plotly looks for the point under the pointer once in 50 ms, and finds none during a press. A redraw then would
+    // lose the click. This lets it look again at the release, which falls on a cover that it lays over the page.
+    const lookAgain = () => Plotly.Fx.unhover(this.plot);
+    this.plot.addEventListener("pointerdown", () => addEventListener("pointerup", lookAgain, { once: true }));
     this.plot.on("plotly_click", ({ points: [point] }) => {
       if (point.customdata) this.component.setStateValue("clicked", { name: point.customdata, at: Date.now() });
     });
