@@ -16,8 +16,10 @@ from hierviz.teaching.lessons.own import MOST_PICTURES, MOST_STEPS, PICTURES, Ow
 from hierviz.teaching.playground import link
 
 MARK, VERSION = "hierviz_lesson", 3
+END = "end"
+"""An empty table that closes the file. Most first parts of a TOML file are valid, and would pass for the whole."""
 LARGEST = 5 * limits.MB
-_OF_LESSON = {MARK: int, "title": str, "summary": str, "step": list, "tables": dict}
+_OF_LESSON = {MARK: int, "title": str, "summary": str, "step": list, "tables": dict, END: dict}
 _OF_STEP = {
     "text": str,
     "pictures": list,
@@ -44,16 +46,24 @@ def write(lesson: OwnLesson) -> str:
         steps.append({name: value for name, value in fields.items() if value} | {"playground": query})
     whole = {MARK: VERSION, "title": lesson.title, "summary": lesson.summary, "step": steps}
     named = {name: rows for rows, name in tables.items()}
-    return tomli_w.dumps(whole | ({"tables": named} if named else {}), multiline_strings=True)
+    return tomli_w.dumps(whole | ({"tables": named} if named else {}), multiline_strings=True) + f"\n[{END}]\n"
 
 
 def from_bytes(raw: bytes) -> OwnLesson:
+    """Read a file from outside the workspace, which may have lost its end on the way."""
     limits.check_size(len(raw), LARGEST, "The lesson")
-    return read(decode(raw)[0])
+    whole = _parse(decode(raw)[0])
+    if END not in whole:
+        raise InputError(f"This lesson may be cut short: it lacks its last line, “[{END}]”. If it is whole, add that.")
+    return _lesson(whole)
 
 
 @lru_cache(maxsize=64)
 def read(text: str) -> OwnLesson:
+    return _lesson(_parse(text))
+
+
+def _parse(text: str) -> dict[str, Any]:
     try:
         whole = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -64,6 +74,12 @@ def read(text: str) -> OwnLesson:
     if whole[MARK] != VERSION:
         raise InputError(f"This lesson is of version {whole[MARK]}, and this hierviz reads version {VERSION}.")
     _check_kinds(whole, _OF_LESSON)
+    if whole.get(END):
+        raise InputError(f"{listing(whole[END])} must stand above the line “[{END}]”.")
+    return whole
+
+
+def _lesson(whole: Mapping[str, Any]) -> OwnLesson:
     limits.check_count(len(whole.get("step", [])), MOST_STEPS, "The lesson", "steps")
     steps = []
     for number, fields in enumerate(whole.get("step", []), start=1):
