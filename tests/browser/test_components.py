@@ -1,5 +1,7 @@
 """What holds for every browser component."""
 
+from hierviz.teaching.playground.scenario import BIRDS
+
 HOLD_EARLY_UPDATES = """
     const addressOf = URL.createObjectURL, type = "text/javascript", held = [];
     let isHolding = true;
@@ -38,3 +40,12 @@ def test_a_click_counts_when_the_chart_is_redrawn_under_it(visitor):
     visitor.page.wait_for_timeout(200)  # Plotly's clock stands still, so to it the release follows at once
     mouse.up()
     visitor.sees("The probability of linnet")
+
+
+def test_a_class_that_is_picked_on_a_map_takes_the_trees_selection_with_it(visitor):
+    visitor.open().sees("The curve is the held-out score").node("tern").click()
+    visitor.sees("The probability of tern").settle()
+    visitor.page.mouse.click(*visitor.centre(visitor.chart("play-map-0").locator(".point").first))
+    visitor.sees("The probability of linnet").page.keyboard.press("Delete")  # the tree has lost the focus
+    visitor.settle().page.get_by_role("button", name="Delete").click()
+    assert set(BIRDS.all_names) - {name for _, name in visitor.settle().drawn()} == {"linnet"}

@@ -50,6 +50,8 @@ class Editor {
     menu.onpointerdown = (event) => event.preventDefault(); // Safari gives a clicked button no focus
     this.listenToKeys();
     listenToPointer(this);
+    // A press on a Plotly chart leaves the focus where it was, and keys would go on editing the tree.
+    addEventListener("pointerdown", (event) => event.composedPath().includes(this.frame) || find(":focus")?.blur(), true);
     addEventListener("beforeunload", (event) => this.frame.isConnected && !this.unsaved.hidden && event.preventDefault());
     new ResizeObserver(() => this.render()).observe(this.svg);
     document.fonts.ready.then(() => (this.view.widths.clear(), this.render()));
@@ -64,6 +66,7 @@ class Editor {
       if (shape(tree) !== shape(this.model.lists(this.model.numbered()))) this.replaceTree(tree);
       this.model.numbered().forEach((node, i) => (node.identity = data.identities[i] ?? node.identity));
       this.takeLooks();
+      this.followPick();
       this.marks = new Marks(this.model.numbered(), data.check);
     }
     const seen = JSON.stringify(data);
@@ -81,6 +84,14 @@ class Editor {
     const empty = vacant && new Set(vacant);
     const look = (i) => ({ colour: colours[i], symbol: symbols[i], isPicked: i === picked, note: notes[i], size: sizes[i], name: names[i], vacant: empty?.has(i) });
     this.looks = new Map(this.model.numbered().map((node, i) => [node.id, look(i)]));
+  }
+
+  // A class that was picked elsewhere, as on a map, looks chosen. So it is what the toolbar must act on.
+  followPick() {
+    const node = this.model.numbered()[this.data.picked];
+    if (node && node.label !== this.pickedLabel && !this.frame.matches(":focus-within")) this.select(node);
+    if (!this.seen) this.wanted = null; // the frame may have no size yet, and scrolling to the node would spoil the fit
+    this.pickedLabel = node?.label;
   }
 
   preview(frame) {
