@@ -48,7 +48,7 @@ class Maps:
 
     @cached_property
     def peak(self) -> float:
-        """The highest probability that any model gives the picked class. It sets one scale for all the maps."""
+        """The picked class's highest probability with τ learnt. It sets one scale, for every model and every held τ."""
         learnt, coarse = self.results.learnt, replace(self.plane, finest=COARSE)
         fits = [learnt[key].fitted for key in self.results.scenario.models if key in learnt]
         return max((float(self.probabilities(fit, coarse)[..., self._picked].max()) for fit in fits), default=1.0)

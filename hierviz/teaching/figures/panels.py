@@ -206,7 +206,7 @@ class Panels:
         features, picked = self.scenario.features, self.look.picked
         words = f"The likeliest {'group' if self.look.by_group else 'class'}."
         if picked:
-            words = f"The probability of {picked}, up to {maps.peak:.0%}."
+            words = f"The probability of {picked}, full colour from {maps.peak:.0%}."
             if features == 2 and self.scenario.points is None and picked not in set(self.results.train.y):
                 words += " Outlines: held-out rows."
         return words + (f" A projection of {features} features." if features > 2 else "")
