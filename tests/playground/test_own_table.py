@@ -33,6 +33,12 @@ def test_a_table_is_standardised_split_and_comes_back_from_a_link():
     np.testing.assert_array_equal(fewer.X, own.X.iloc[[*range(10), *range(40, 60)]])
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_third_of_each_class_is_held_out(seed):
+    own = Scenario(seed=seed).with_table(rows())[0].data()
+    assert own.y[own.is_test].value_counts().to_dict() == dict.fromkeys(TREE.leaves, 5)
+
+
 def test_what_is_left_out_is_said_and_too_wide_a_table_is_refused():
     data = rows(2_000)
     data.X["kind"], data.X.iloc[0, 0] = pd.Categorical(["p", "q"] * 1_000), np.nan
@@ -55,5 +61,6 @@ def test_every_picture_is_drawn_and_scored_against_never_erring(runner, width):
     panels = Panels(results := Stage(runner, "").final_results(scenario), "c")
     drawn = [*(panels.middle(name) for name in scenario.pictures), panels.maps(), panels.scores(), panels.slider()]
     assert "Fitting…" not in str(drawn) and "samples" not in scenario.pictures
+    assert "Score on 20 rows" in str(panels.scores())
     own, guess = results.scores["corlda"], results.shown["corlda"].guess.mean_log_probability
     assert own.share == pytest.approx(1 - own.log_probability / guess)

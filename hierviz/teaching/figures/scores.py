@@ -17,7 +17,9 @@ def score_bars(results: Results) -> str:
     if scored := next((snapshot for snapshot in results.shown.values() if snapshot.guess), None):
         best = f"The true model ↑{_of(scored.best)}" if scored.best else "Always right, and sure ↑"
         ends = f"<span>↑ Guessing{_of(scored.guess)}</span><span>{best}</span>"
-    title = f"Score: guessing is 0%, {'no error' if scenario.table else 'the truth'} 100%"
+    title = "Score: guessing is 0%, the truth 100%"
+    if scenario.table and scenario.points is None:
+        title = f"Score on {len(results.test):,} rows: guessing is 0%, perfect 100%"
     meaning = (
         f"The mean log-probability of the true class on {len(results.test):,} held-out rows, and how often the "
         "likeliest class is wrong."

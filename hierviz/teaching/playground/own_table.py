@@ -11,6 +11,7 @@ import pandas as pd
 
 from hierviz.base.errors import InputError, count, listing
 from hierviz.data.tables.dataset import Dataset, as_labels
+from hierviz.data.tables.splits import stratified_sample
 from hierviz.data.trees.tree import Hierarchy
 
 FEWEST_ROWS, MOST_ROWS = 15, 1_500
@@ -78,7 +79,9 @@ def split(table: str, tree: Hierarchy, n_train: int, absent: str, seed: int) -> 
     Rows of a class that has left the tree stay in the table, in case it comes back.
     """
     X, y = read(table)
-    pool, test = np.split(np.random.default_rng(seed).permutation(len(X)), [most_training_rows(table)])
+    rng = np.random.default_rng(seed)
+    test = stratified_sample(pd.factorize(y)[0], len(X) - most_training_rows(table), rng)
+    pool = rng.permutation(np.setdiff1d(np.arange(len(X)), test))
     is_known = y.isin(tree.leaves).to_numpy()
     train, test = pool[is_known[pool] & (y.iloc[pool] != absent).to_numpy()][:n_train], test[is_known[test]]
     is_test = np.isin(np.arange(len(X)), test)
