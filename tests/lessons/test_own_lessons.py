@@ -75,7 +75,9 @@ def test_the_stored_file_and_the_stored_lesson_open():
         ('rows = "60"', 'rows = "6000"', "limit of 1,000"),
         ('rows = "60"', 'row = "60"', "has no “row”"),
         ('rows = "60"', 'table = "mine"', "no table of rows"),
-        ("[end]", '[end]\nheld = "all_1"', "“held” must stand above"),
+        ("[end]", '[end]\nheld = "all_1"', "last line must be"),
+        ('"Look."', r'"Look at \tau."', "Unescaped .* line 6"),
+        ('"Look."', r'"Look at $\beta$."', "Unescaped .* line 6"),
         ('"Look."', f'"{"x" * 1501}"', "limit is 1,500"),
         ('"Look."', "[" * 5_000, "damaged"),
         ('"Look."', f'"{"x" * 6_000_000}"', "5 MB"),
@@ -90,16 +92,19 @@ def test_a_damaged_or_oversized_file_names_the_cause(old, new, words):
 def test_a_file_that_is_cut_short_anywhere_never_opens_as_another_lesson():
     whole = own_file.write(OwnLesson("Mine", (STEP, replace(STEP, scenario=Scenario(rows=300))))).rstrip().encode()
     for length in range(len(whole)):
-        with pytest.raises(InputError):
+        with pytest.raises(InputError, match="cut short" if length >= len(own_file.MARK) else "not a lesson's file"):
             own_file.from_bytes(whole[:length])
-    with pytest.raises(InputError, match="cut short"):
-        own_file.from_bytes(whole[: whole.rindex(b"[[step]]")])
 
 
-def test_the_manuals_lesson_opens_also_with_a_step_added_below_it():
+@pytest.mark.parametrize("typed", [r"'\tau'", r'"\\tau"'])
+def test_a_backslash_that_is_typed_as_toml_asks_stays_one(typed):
+    assert own_file.from_bytes(own_file.write(LESSON).replace('"Look."', typed).encode()).steps[0].text == r"\tau"
+
+
+def test_the_manuals_lesson_opens():
     manual = (Path(__file__).parents[2] / "docs" / "run-format.md").read_text()
-    text = manual.split("```toml\n")[1].split("```")[0] + '[[step]]\npictures = ["maps"]\nplayground = { v = 3 }'
-    assert [step.pictures for step in own_file.from_bytes(text.encode()).steps] == [("pooling", "scores"), ("maps",)]
+    text = manual.split("```toml\n")[1].split("```")[0]
+    assert [step.pictures for step in own_file.from_bytes(text.encode()).steps] == [("pooling", "scores")]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A lecturer's lesson as a TOML file, which can be read and edited by hand. It holds nothing that runs."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,10 +17,12 @@ from hierviz.teaching.lessons.own import MOST_PICTURES, MOST_STEPS, PICTURES, Ow
 from hierviz.teaching.playground import link
 
 MARK, VERSION = "hierviz_lesson", 3
-END = "end"
-"""An empty table that closes the file. Most first parts of a TOML file are valid, and would pass for the whole."""
+END = "[end]"
+"""A file's last line. The first part of a TOML file is often valid, and would pass for the whole."""
 LARGEST = 5 * limits.MB
-_OF_LESSON = {MARK: int, "title": str, "summary": str, "step": list, "tables": dict, END: dict}
+_LATEX = re.compile(r"\\(?=[bfrt][a-z]|nu\b)")
+"""The backslash of a typed \\tau or \\beta, which TOML would read as a control character."""
+_OF_LESSON = {MARK: int, "title": str, "summary": str, "step": list, "tables": dict, "end": dict}
 _OF_STEP = {
     "text": str,
     "pictures": list,
@@ -46,40 +49,28 @@ def write(lesson: OwnLesson) -> str:
         steps.append({name: value for name, value in fields.items() if value} | {"playground": query})
     whole = {MARK: VERSION, "title": lesson.title, "summary": lesson.summary, "step": steps}
     named = {name: rows for rows, name in tables.items()}
-    return tomli_w.dumps(whole | ({"tables": named} if named else {}), multiline_strings=True) + f"\n[{END}]\n"
+    return tomli_w.dumps(whole | ({"tables": named} if named else {}), multiline_strings=True) + f"\n{END}\n"
 
 
 def from_bytes(raw: bytes) -> OwnLesson:
-    """Read a file from outside the workspace, which may have lost its end on the way."""
+    """Read a file from outside the workspace, which may have been edited by hand or have lost its end."""
     limits.check_size(len(raw), LARGEST, "The lesson")
-    whole = _parse(decode(raw)[0])
-    if END not in whole:
-        raise InputError(f"This lesson may be cut short: it lacks its last line, “[{END}]”. If it is whole, add that.")
-    return _lesson(whole)
+    text = decode(raw)[0]
+    if MARK in text and text.rstrip().splitlines()[-1].strip() != END:
+        raise InputError(f"This lesson may be cut short: its last line must be “{END}”.")
+    _parse(_LATEX.sub(r"\\q", text))  # no escape begins with q, so this is refused wherever escapes count
+    return read(text)
 
 
 @lru_cache(maxsize=64)
 def read(text: str) -> OwnLesson:
-    return _lesson(_parse(text))
-
-
-def _parse(text: str) -> dict[str, Any]:
-    try:
-        whole = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"This is not a lesson's file, or it is damaged: {error}.") from None
+    whole = _parse(text)
     if MARK not in whole:
         raise InputError(f"This is not a lesson's file, which begins with “{MARK} = {VERSION}”.")
     _check_kinds({MARK: whole[MARK]}, _OF_LESSON)
     if whole[MARK] != VERSION:
         raise InputError(f"This lesson is of version {whole[MARK]}, and this hierviz reads version {VERSION}.")
     _check_kinds(whole, _OF_LESSON)
-    if whole.get(END):
-        raise InputError(f"{listing(whole[END])} must stand above the line “[{END}]”.")
-    return whole
-
-
-def _lesson(whole: Mapping[str, Any]) -> OwnLesson:
     limits.check_count(len(whole.get("step", [])), MOST_STEPS, "The lesson", "steps")
     steps = []
     for number, fields in enumerate(whole.get("step", []), start=1):
@@ -90,6 +81,13 @@ def _lesson(whole: Mapping[str, Any]) -> OwnLesson:
     lesson = OwnLesson(whole.get("title", ""), tuple(steps), whole.get("summary", ""))
     lesson.check()
     return lesson
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"This is not a lesson's file, or it is damaged: {error}.") from None
 
 
 def _step(fields: Any, tables: Mapping[str, Any]) -> OwnStep:
