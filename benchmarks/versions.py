@@ -162,6 +162,7 @@ def try_everything(folder: Path, end: str) -> None:
     with warnings.catch_warnings(record=True) as caught:
         for category in (DeprecationWarning, FutureWarning):
             warnings.simplefilter("always", category)
+        warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing a major refactor")  # on a day's first import
         try_commands(folder)
         try_readers()
         try_baselines()
