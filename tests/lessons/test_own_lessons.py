@@ -34,10 +34,16 @@ def test_a_copy_of_a_built_in_lesson_comes_back_from_its_file(key):
 @given(some.text(max_size=60).filter(lambda text: "\r" not in text))
 def test_any_words_come_back_from_a_file_and_stay_text(words):
     lesson = OwnLesson("Mine", (replace(STEP, text=words, answers=(words, "other")),))
-    assert own_file.read(own_file.write(lesson)) == lesson
+    assert own_file.read(own_file.write(lesson)) == lesson == own_file.from_bytes(own_file.write(lesson).encode())
     markings = ('<div class="prose">', "</div>", "<p>", "</p>", "<b>", "</b>")
     html = markup.prose(f"<{words}>")
     assert html.count("<") == sum(map(html.count, markings))
+
+
+@pytest.mark.parametrize("pasted", ["page\fnext", "a\bbc", "one\rtwo", "a\tbc", "\\\fnext", r"\frac \beta \rho \nu"])
+def test_a_pasted_control_character_is_not_taken_for_latex(pasted):
+    lesson = OwnLesson("Mine", (replace(STEP, text=pasted, explanation=f"Two\nlines: {pasted}"),))
+    assert own_file.from_bytes(own_file.write(lesson).encode()) == lesson
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -22,6 +22,8 @@ END = "[end]"
 LARGEST = 5 * limits.MB
 _LATEX = re.compile(r"\\(?=[bfrt][a-z]|nu\b)")
 """The backslash of a typed \\tau or \\beta, which TOML would read as a control character."""
+_LONG_ESCAPES = {r"\b": r"\u0008", r"\f": r"\u000c", r"\r": r"\u000d"}
+"""How real control characters are written, so that they are not taken for LaTeX."""
 _OF_LESSON = {MARK: int, "title": str, "summary": str, "step": list, "tables": dict, "end": dict}
 _OF_STEP = {
     "text": str,
@@ -49,7 +51,8 @@ def write(lesson: OwnLesson) -> str:
         steps.append({name: value for name, value in fields.items() if value} | {"playground": query})
     whole = {MARK: VERSION, "title": lesson.title, "summary": lesson.summary, "step": steps}
     named = {name: rows for rows, name in tables.items()}
-    return tomli_w.dumps(whole | ({"tables": named} if named else {}), multiline_strings=True) + f"\n{END}\n"
+    text = tomli_w.dumps(whole | ({"tables": named} if named else {}), multiline_strings=True)
+    return re.sub(r"\\.", lambda escape: _LONG_ESCAPES.get(escape[0], escape[0]), text) + f"\n{END}\n"
 
 
 def from_bytes(raw: bytes) -> OwnLesson:
