@@ -92,6 +92,17 @@ def test_an_oversized_file_is_refused_in_words_that_can_be_read(visitor, tmp_pat
 
 
 @pytest.mark.slow
+def test_a_refusal_is_not_covered_by_the_menu_that_took_the_file(visitor, tmp_path):
+    (tmp_path / "cut.toml").write_text(f"{own_file.MARK} = {own_file.VERSION}")
+    visitor.open("learn").press("Copy or open").upload(tmp_path / "cut.toml").sees("may be cut short")
+    message = visitor.page.locator(".st-key-message")
+    box, menu = message.bounding_box(), visitor.page.get_by_role("dialog").bounding_box()
+    x, y = box["x"] + box["width"] - 8, box["y"] + 8
+    assert menu["x"] < x < menu["x"] + menu["width"] and menu["y"] < y < menu["y"] + menu["height"]
+    assert message.evaluate("(message, point) => message.contains(document.elementFromPoint(...point))", [x, y])
+
+
+@pytest.mark.slow
 def test_typing_is_kept_without_leaving_the_field_and_is_not_disturbed(visitor):
     visitor.open().sees(FINISHED).press("Lesson").press("Add as a step").sees("Answers, one a line")
     title, prose, answers = (visitor.page.get_by_role("textbox", name=name) for name in ("Title", "Prose", "Answers"))
